@@ -54,11 +54,26 @@ def test_a_short_row_broadcast_over_many(length, threads):
 
 
 @pytest.mark.parametrize("overlap", [lambda x: (x[1:], x[:-1]), lambda x: (x[:-1], x[1:]), lambda x: (x, x[::-1])])
-def test_overlapping_arrays_are_not_split(overlap, splits):
+def test_an_input_that_overlaps_out_is_read_before_it_is_written(overlap):
     x, out = overlap(mixed("float32", SIZE))
     expected = nolibm.exp2(x, threads=1)
     assert_same_bits(nolibm.exp2(x, out=out, threads=4), expected)
-    assert not splits
+
+
+@pytest.mark.parametrize("shape", [(1 << 26,), (2, 3, 1 << 23), (1 << 13, 1 << 13)])
+@pytest.mark.parametrize("threads", [1, 2])
+def test_an_interrupt_waits_for_no_more_than_a_short_part(shape, threads, monkeypatch):
+    sizes = []
+
+    def interrupt(self, arrays, outs):
+        sizes.append(outs[0].size)
+        raise KeyboardInterrupt
+
+    out = np.empty(shape, np.float16)[..., 1:]  # never touched, so it takes no memory
+    monkeypatch.setattr(plan.Plan, "_apply", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        nolibm.pow(np.float16(2), np.float16(3), out=out, threads=threads)
+    assert 0 < max(sizes) < 1 << 22
 
 
 def test_parts_run_at_once_and_cover_everything_once():
@@ -68,7 +83,7 @@ def test_parts_run_at_once_and_cover_everything_once():
         meeting.wait()
         parts[0] += 1
 
-    run_in_parts(task, [counts], 2)
+    run_in_parts(task, [counts], 1, 2)
     assert (counts == 1).all()
 
 

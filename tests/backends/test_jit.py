@@ -71,9 +71,9 @@ def emulate_permutes(text):
 def compile_as_avx512(graph):
     text = with_loop(graph, AVX512)
     compile_object(text, AVX512)  # the real thing compiles, and imports nothing
-    kernel = jit.load(compile_object(emulate_permutes(text), host(), jit=True), host())
+    code = jit.load(emulate_permutes(text), "ufunc_loop", host())
     dtypes = [type.dtype for type in (*graph.input_types, *graph.output_types)]
-    return make_ufunc("emulated", kernel.ufunc_loop, dtypes, len(graph.input_types), kernel)
+    return make_ufunc("emulated", code.address, dtypes, len(graph.input_types), code)
 
 
 @pytest.mark.parametrize("ops", [STANDARD, OpSet.MINIMAL], ids=str)
@@ -105,7 +105,7 @@ def test_other_widths(function, fmt):
 
 
 @pytest.mark.parametrize("index", [INT32, UINT64], ids=str)
-@pytest.mark.parametrize("entry", [FLOAT32, FLOAT64], ids=str)
+@pytest.mark.parametrize("entry", [FLOAT32, FLOAT64, INT32, UINT64], ids=str)
 def test_lookups_of_every_size(entry, index):
     def body(n):
         tables = [np.arange(1 << bits) + 1000.0 * column for bits in range(1, 8) for column in range(bits % 3 + 1)]

@@ -1,32 +1,35 @@
-"""The cache of compiled graphs."""
+"""Compiled graphs. A kernel lives while something uses it, or while it is among the latest asked for."""
 
+from collections import deque
 from typing import Any
+from weakref import WeakValueDictionary
 
 import numpy as np
 
-from nolibm._arrays.ufunc import make_ufunc
+from nolibm._arrays.ufunc import make_ufunc, owner_of
 from nolibm._backends.llvm.jit import compile_kernel
 from nolibm._backends.llvm.machine import LLVM_LOCK, Machine, host
+from nolibm._backends.llvm.memory import Code
 from nolibm._ir import Graph
 
 FEW = 2048  # elements; up to here, NumPy's buffers cost less than `run_unaligned`
 
-_compiled: dict[tuple[str, Machine], np.ufunc] = {}
-_on_bytes: dict[np.ufunc, tuple[np.ufunc, list[Any]]] = {}  # the same loops on untyped elements, and those dtypes
+_alive: WeakValueDictionary[tuple[str, Machine], Code] = WeakValueDictionary()
+_latest: deque[Code] = deque(maxlen=64)  # so that a function which is fused anew for each call compiles only once
 
 
 def compile_graph(graph: Graph, machine: Machine | None = None) -> np.ufunc:
-    """The graph as a ufunc, compiled once for each process however many threads ask."""
+    """The graph as a ufunc, compiled once however many threads ask."""
     key = graph.digest, machine or host()
     with LLVM_LOCK:
-        if key not in _compiled:
-            kernel = compile_kernel(graph, key[1])
-            dtypes = [type.dtype for type in (*graph.input_types, *graph.output_types)]
-            loop, inputs = kernel.ufunc_loop, len(graph.input_types)
-            _compiled[key] = ufunc = make_ufunc(graph.function, loop, dtypes, inputs, kernel)
-            untyped = [np.dtype(f"V{dtype.itemsize}") for dtype in dtypes]
-            _on_bytes[ufunc] = make_ufunc(graph.function, loop, untyped, inputs, kernel), untyped
-        return _compiled[key]
+        code = _alive[key] = _alive.get(key) or compile_kernel(graph, key[1])
+        if code in _latest:
+            _latest.remove(code)
+        _latest.append(code)
+    dtypes, inputs = [type.dtype for type in (*graph.input_types, *graph.output_types)], len(graph.input_types)
+    untyped = [np.dtype(f"V{dtype.itemsize}") for dtype in dtypes]
+    on_bytes = make_ufunc(graph.function, code.address, untyped, inputs, code)
+    return make_ufunc(graph.function, code.address, dtypes, inputs, (on_bytes, untyped))
 
 
 def run_unaligned(kernel: np.ufunc, *arrays: np.ndarray[Any, Any]) -> None:
@@ -34,5 +37,5 @@ def run_unaligned(kernel: np.ufunc, *arrays: np.ndarray[Any, Any]) -> None:
 
     NumPy copies unaligned numbers through buffers, which the loops do not need. Untyped elements are never unaligned.
     """
-    twin, untyped = _on_bytes[kernel]
-    twin(*map(np.ndarray.view, arrays, untyped))
+    on_bytes, untyped = owner_of(kernel)
+    on_bytes(*map(np.ndarray.view, arrays, untyped))

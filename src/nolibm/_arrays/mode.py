@@ -12,7 +12,6 @@ from functools import cache
 
 from nolibm._backends.llvm.jit import load
 from nolibm._backends.llvm.machine import host
-from nolibm._backends.llvm.objects import compile_object
 
 # Made from bits, since reading a decimal is itself arithmetic.
 _PROBES: tuple[float, ...] = struct.unpack("3d", struct.pack("3Q", 1, 969 << 52, 1941 << 51))
@@ -24,7 +23,7 @@ _EXCHANGE = {
         0x1F80,
         """declare void @llvm.x86.sse.stmxcsr(ptr)
         declare void @llvm.x86.sse.ldmxcsr(ptr)
-        define i64 @array(i64 %new) nounwind {
+        define i64 @exchange(i64 %new) nounwind {
           %word = alloca i64
           store i64 0, ptr %word
           call void @llvm.x86.sse.stmxcsr(ptr %word)
@@ -38,7 +37,7 @@ _EXCHANGE = {
         0,
         """declare i64 @llvm.aarch64.get.fpcr()
         declare void @llvm.aarch64.set.fpcr(i64)
-        define i64 @array(i64 %new) nounwind {
+        define i64 @exchange(i64 %new) nounwind {
           %old = call i64 @llvm.aarch64.get.fpcr()
           call void @llvm.aarch64.set.fpcr(i64 %new)
           ret i64 %old
@@ -68,5 +67,5 @@ def default_mode() -> Iterator[None]:
 
 @cache
 def _compile_exchange() -> tuple[Callable[[int], int], object]:
-    kernel = load(compile_object(_EXCHANGE[host().arch][1], host(), jit=True), host())
-    return ctypes.PYFUNCTYPE(ctypes.c_uint64, ctypes.c_uint64)(kernel.array), kernel
+    code = load(_EXCHANGE[host().arch][1], "exchange", host())
+    return ctypes.PYFUNCTYPE(ctypes.c_uint64, ctypes.c_uint64)(code.address), code

@@ -4,7 +4,7 @@ import math
 import sys
 import warnings
 from collections.abc import Sequence
-from functools import cache
+from functools import lru_cache
 from itertools import combinations
 from typing import Any, TypeAlias
 
@@ -142,7 +142,7 @@ def check_holds(name: str, out: np.dtype[Any], result: Type) -> None:
         raise OperandError(f"out is {out}, which cannot hold {name}'s {result} result; use {choices}")
 
 
-@cache
+@lru_cache(maxsize=256)
 def _can_take(dtype: np.dtype[Any], result: Type) -> bool:
     if dtype.name in TYPES:
         return holds(TYPES[dtype.name], result)

@@ -9,7 +9,7 @@ from numpy import ndarray
 from nolibm._arrays.kernels import compile_graph, run_unaligned
 from nolibm._arrays.mode import default_mode, mode_is_default
 from nolibm._arrays.operands import Array, as_mask, as_outputs, check_shapes, convert_number, holds, warn_if_rounded
-from nolibm._arrays.threads import LARGE, can_split, default_threads, run_in_parts
+from nolibm._arrays.threads import LARGE, default_threads, is_one_to_one, is_overwritten, run_in_parts
 from nolibm._errors import RequestError
 from nolibm._formats import TYPES, Format
 from nolibm._ir import Graph
@@ -36,7 +36,7 @@ class Plan:
         self.dtypes = tuple(type.dtype for type in (*self.inputs, *self.outputs))
         if len(self.dtypes) > _MAX_OPERANDS:
             raise RequestError(f"{name} has {len(self.dtypes)} operands and results; the limit is {_MAX_OPERANDS}")
-        self.kernel = compile_graph(program.graph)
+        self.kernel, self.cost = compile_graph(program.graph), program.graph.operations
         arrays = {k: TYPES[dtype.name] for k, dtype in enumerate(operands) if isinstance(dtype, np.dtype)}
         self.rounded = [(k, fmt) for k, type in arrays.items() if fmt and not holds(fmt, type)]
         self.converts_numbers = program.feed is not None or len(arrays) < len(operands)
@@ -73,8 +73,7 @@ class Plan:
         if where is not True:
             arrays.append(as_mask(where))
         try:
-            whole = self.threads == 1 and all(x.ndim < 2 for x in arrays)  # nothing to share, and no rows to tile
-            if where is True and (whole or _is_small(arrays if out is None else (*arrays, *outs))):
+            if where is True and _is_small(arrays if out is None else (*arrays, *outs)):
                 return self._apply(arrays, outs)
             return self._run_large_or_masked(arrays, outs)
         except ValueError:
@@ -111,19 +110,20 @@ class Plan:
         dtypes = [None] * count + [None if o is not None else t.dtype for o, t in zip(outs, self.outputs, strict=True)]
         access: Any = [["readonly"]] * count + [["writeonly", "allocate", "no_broadcast"]] * len(outs)
         iterator = np.nditer([*arrays, *outs], ["zerosize_ok"], access, dtypes)  # type: ignore[list-item, arg-type, unused-ignore]
-        results, views = iterator.operands[count:], iterator.itviews
+        results, views = iterator.operands[count:], list(iterator.itviews)
         if count > len(self.inputs):  # what a mask skips in a new array is zero, not stale memory
             for result, out in zip(results, outs, strict=True):
                 if out is None:
                     result[...] = 0
-        if iterator.itersize >= LARGE and can_split(views[:count], views[count:]):
+        if iterator.itersize >= LARGE and all(map(is_one_to_one, views[count:])):
+            views = [*(x.copy() if is_overwritten(x, views[count:]) else x for x in views[:count]), *views[count:]]
 
             def task(part: Sequence[Array]) -> None:
                 with default_mode():  # a thread inherits its mode from whichever started it
                     for piece in _tile_repeated_rows(part):
                         self._apply(piece[:count], tuple(piece[count:]))
 
-            run_in_parts(task, views, self.threads or default_threads())
+            run_in_parts(task, views, self.cost, self.threads or default_threads())
         else:
             self._apply(arrays, results)
         results = tuple(y[()] if out is None and not y.ndim else y for y, out in zip(results, outs, strict=True))

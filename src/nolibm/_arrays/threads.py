@@ -20,6 +20,7 @@ MAX_THREADS = 1024
 _SHARE = 1 << 18  # the fewest elements that repay waking a thread, for the quickest functions
 LARGE = 2 * _SHARE
 _PARTS_PER_THREAD = 4  # so that a thread which starts late, or meets rare inputs, holds nobody up
+_PART_COST = 1 << 28  # operations in one part: some tens of milliseconds
 
 
 def parse_threads(threads: Any, source: str = "threads") -> int:
@@ -40,16 +41,17 @@ def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def can_split(inputs: Sequence[Array], outputs: Sequence[Array]) -> bool:
-    """Whether parts may run in any order: no element is written twice, or read by one part and written by another."""
+def is_overwritten(x: Array, outputs: Sequence[Array]) -> bool:
+    """Whether one part could write what another has yet to read."""
 
-    def in_place(x: Array, out: Array) -> bool:
+    def in_place(out: Array) -> bool:
         return (x.ctypes.data, x.strides, x.itemsize) == (out.ctypes.data, out.strides, out.itemsize)
 
-    return all(_is_one_to_one(out) and all(in_place(x, out) or not overlap(x, out) for x in inputs) for out in outputs)
+    return any(not in_place(out) and overlap(x, out) for out in outputs)
 
 
-def _is_one_to_one(array: Array) -> bool:
+def is_one_to_one(array: Array) -> bool:
+    """Whether no two elements share memory, so that parts may be written in any order."""
     span = array.itemsize
     for stride, length in sorted(zip(map(abs, array.strides), array.shape, strict=True)):
         if length > 1 and stride < span:
@@ -58,13 +60,14 @@ def _is_one_to_one(array: Array) -> bool:
     return True
 
 
-def run_in_parts(task: Callable[[Sequence[Array]], object], views: Sequence[Array], threads: int) -> None:
-    """Call `task` on matching parts of views that have one shape. The calling thread takes parts too."""
-    shape, shares = views[0].shape, max(views[0].size // _SHARE, 1)
-    count = min(shares, threads * _PARTS_PER_THREAD)
-    axis = next((k for k, length in enumerate(shape) if length >= count), shape.index(max(shape)))
-    step = -(-shape[axis] // count)
-    waiting = deque((slice(None),) * axis + (slice(i, i + step),) for i in range(0, shape[axis], step))
+def run_in_parts(task: Callable[[Sequence[Array]], object], views: Sequence[Array], cost: int, threads: int) -> None:
+    """Call `task` on matching parts of views that have one shape. `cost` counts the operations for each element.
+
+    The calling thread takes parts too. Python sees a Ctrl-C only between parts, so even one thread gets several.
+    """
+    size = views[0].size
+    count = max(min(size // _SHARE, threads * _PARTS_PER_THREAD * (threads > 1)), size * cost // _PART_COST, 1)
+    waiting = deque(_parts(views[0].shape, count))
 
     def work() -> None:
         while waiting:
@@ -85,6 +88,14 @@ def run_in_parts(task: Callable[[Sequence[Array]], object], views: Sequence[Arra
         for helper in helpers:
             if not helper.cancel():
                 helper.result()
+
+
+def _parts(shape: tuple[int, ...], count: int) -> list[tuple[slice, ...]]:
+    """About `count` blocks that cover the shape, cut along as few of its first axes as will do."""
+    if count <= 1 or not shape:
+        return [()]
+    step, inner = -(-shape[0] // count), _parts(shape[1:], -(-count // shape[0]))
+    return [(slice(i, i + step), *rest) for i in range(0, shape[0], step) for rest in inner]
 
 
 @cache

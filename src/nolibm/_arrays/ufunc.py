@@ -14,25 +14,43 @@ _REGISTER_LOOP_FOR_TYPE = 2
 _NO_IDENTITY = -1
 _FIRST_USER_TYPE = 256
 
-_borrowed: list[object] = []  # NumPy keeps bare pointers into these
+
+class _Head(ctypes.Structure):
+    """The start of NumPy's PyUFuncObject, which its ABI fixes too. A ufunc releases its `obj` when it is freed."""
+
+    _fields_ = (
+        ("python", ctypes.c_byte * object.__basicsize__),
+        ("counts_and_identity", c_int * 4),
+        ("functions_and_data", c_void_p * 2),
+        ("ntypes_and_reserved", c_int * 2),
+        ("name_types_doc_and_ptr", c_void_p * 4),
+        ("obj", c_void_p),
+    )
 
 
 def make_ufunc(name: str, loop: int, dtypes: Sequence[np.dtype[Any]], inputs: int, owner: object) -> np.ufunc:
-    """A ufunc with one loop, for these input and then output dtypes. `owner` keeps the loop's code mapped."""
+    """A ufunc with one loop, for these input and then output dtypes. `owner` lives as long as it does."""
     numbers = [dtype.num for dtype in dtypes]
     user_types = {number for number in numbers if number >= _FIRST_USER_TYPE}  # those of ml_dtypes
     loops, data = (c_void_p * 1)(loop), (c_void_p * 1)()
     types = bytes(0 if user_types else number for number in numbers)
     label = name.encode("ascii", "replace")
-    _borrowed.append((loops, data, types, label, owner))
     create = _api(_FROM_FUNC_AND_DATA, py_object, c_void_p, c_void_p, c_char_p, *[c_int] * 4, c_char_p, c_char_p, c_int)
     ufunc = create(
         loops, data, types, 0 if user_types else 1, inputs, len(dtypes) - inputs, _NO_IDENTITY, label, b"", 0
     )
+    borrowed = owner, loops, data, types, label  # NumPy keeps bare pointers into these
+    ctypes.pythonapi.Py_IncRef(py_object(borrowed))
+    _Head.from_address(id(ufunc)).obj = id(borrowed)
     register = _api(_REGISTER_LOOP_FOR_TYPE, c_int, py_object, c_int, c_void_p, c_void_p, c_void_p)
     for number in user_types:
         register(ufunc, number, loop, (c_int * len(numbers))(*numbers), None)
     return cast(np.ufunc, ufunc)
+
+
+def owner_of(ufunc: np.ufunc) -> Any:
+    """What `make_ufunc` was given as the owner."""
+    return py_object.from_address(id(ufunc) + _Head.obj.offset).value[0]
 
 
 @cache

@@ -12,9 +12,10 @@ from dataclasses import dataclass
 from functools import cache, partial
 from typing import Any, Literal
 
-import llvmlite.binding as llvm
 from numpy.typing import NDArray
 
+from nolibm._backends.llvm.jit import load
+from nolibm._backends.llvm.machine import native
 from nolibm._formats import Format
 
 # How a result comes back. The last three are the ways of returning sine and cosine together.
@@ -132,18 +133,11 @@ def _call(signature: Signature) -> list[str]:
 
 @cache
 def _compile(signature: Signature, address: int) -> tuple[object, Callable[..., object]]:
-    """The engine that owns the code, and the loop.
+    """The code, and the loop that runs it.
 
     Each address gets a loop of its own: a call that has had several targets is predicted more slowly.
     """
-    llvm.initialize_native_target()
-    llvm.initialize_native_asmprinter()
-    features = llvm.get_host_cpu_features()
-    if signature.lanes * signature.format.bits < 512:
-        # An AVX2 function expects eight pointers in two ymm registers, not in one zmm register.
-        features.update({name: False for name in features if name.startswith(("avx512", "avx10"))})
-    target = llvm.Target.from_triple(llvm.get_process_triple())
-    machine = target.create_target_machine(cpu=llvm.get_host_cpu_name(), features=features.flatten(), opt=3, jit=True)
-    engine = llvm.create_mcjit_compiler(llvm.parse_assembly(source(signature)), machine)
-    engine.finalize_object()
-    return engine, ctypes.CFUNCTYPE(None, ctypes.c_void_p)(engine.get_function_address("loop"))
+    # An AVX2 function expects eight pointers in two ymm registers, not in one zmm register.
+    machine = native().capped("avx2" if signature.lanes * signature.format.bits < 512 else "avx512")
+    code = load(source(signature), "loop", machine)
+    return code, ctypes.CFUNCTYPE(None, ctypes.c_void_p)(code.address)

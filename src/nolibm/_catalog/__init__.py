@@ -34,7 +34,7 @@ def graph(
     return build(parse_function(function), parse_format(format), accuracy, parse_ops(ops))
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=512)
 def build(function: Function, fmt: Format, accuracy: Accuracy, ops: OpSet) -> Graph:
     """The modules for tolerances and domains are imported late, so that a default call does not wait for them."""
     if accuracy.ulp is None:

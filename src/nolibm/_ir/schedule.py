@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from nolibm._ir.graph import Graph
+
+_MAX_DEPTH = 16  # of branches within branches; the library's own graphs reach 3
+_MAX_GROWTH = 16  # steps for each node of the graph
 
 
 class Branch(NamedTuple):
@@ -16,9 +19,20 @@ class Branch(NamedTuple):
     merges: list[int]
 
 
+class _TooIntricateError(Exception):
+    pass
+
+
 def schedule(graph: Graph) -> list[int | Branch]:
-    """Node numbers and branches, in an order that can be run. A node that two branches need appears in both."""
-    return _schedule(graph, graph.outputs, frozenset())
+    """Node numbers and branches, in an order that can be run. A node that two branches need appears in both.
+
+    Where that would nest too deep or repeat too much, there are no branches: each rare `where` is an ordinary step,
+    which evaluates both sides and gives the same bits.
+    """
+    try:
+        return _schedule(graph, graph.outputs, frozenset(), 0, iter(range(_MAX_GROWTH * len(graph))))
+    except _TooIntricateError:
+        return [*sorted(_ancestors(graph, graph.outputs, frozenset(), repairs=True))]
 
 
 def usual_nodes(graph: Graph, roots: Iterable[int], known: frozenset[int] = frozenset()) -> list[int]:
@@ -37,9 +51,13 @@ def _ancestors(graph: Graph, roots: Iterable[int], known: frozenset[int], *, rep
     return found
 
 
-def _schedule(graph: Graph, roots: Iterable[int], known: frozenset[int]) -> list[int | Branch]:
+def _schedule(
+    graph: Graph, roots: Iterable[int], known: frozenset[int], depth: int, budget: Iterator[int]
+) -> list[int | Branch]:
     nodes = graph.nodes
     waiting = usual_nodes(graph, roots, known)
+    if depth > _MAX_DEPTH or any(next(budget, None) is None for _ in waiting):
+        raise _TooIntricateError
     # A repair may use any of the usual nodes, so it waits for those that it does.
     needs = {
         i: _ancestors(graph, nodes[i].args, known, repairs=True) if nodes[i].rare else set(nodes[i].args)
@@ -56,7 +74,7 @@ def _schedule(graph: Graph, roots: Iterable[int], known: frozenset[int]) -> list
         if ready := [i for i in waiting if i in left and left.isdisjoint(needs[i])]:
             condition = nodes[ready[0]].args[0]
             merges = [i for i in ready if nodes[i].args[0] == condition]
-            repairs = _schedule(graph, [nodes[i].args[1] for i in merges], frozenset(done))
+            repairs = _schedule(graph, [nodes[i].args[1] for i in merges], frozenset(done), depth + 1, budget)
             steps.append(Branch(condition, repairs, merges))
             left.difference_update(merges)
             done.update(merges)

@@ -12,9 +12,9 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-import llvmlite.binding as llvm
 import numpy as np
 
+from nolibm._backends.llvm.jit import load
 from nolibm._backends.llvm.machine import LLVM_LOCK, host
 from nolibm._verify.reference import Array
 from nolibm._verify.tally import Tally
@@ -31,7 +31,8 @@ _LIMITS = (
 
 # V is a vector of doubles, M of flags and W of 64-bit integers. t is the true value and y the result.
 _SOURCE = """
-define i64 @screen(ptr %ts, ptr %ys, i64 %length, i64 %first, ptr %limits, ptr %totals, ptr %suspects, i64 %known) {
+attributes #0 = { nounwind }
+define i64 @screen(ptr %ts, ptr %ys, i64 %length, i64 %first, ptr %limits, ptr %totals, ptr %suspects, i64 %known) #0 {
 start:
   LOAD_LIMITS
   br label %loop
@@ -238,10 +239,9 @@ def _source() -> str:
 
 @cache
 def _compiled() -> tuple[Callable[..., int], Any]:
-    """The loop, and the engine that keeps it mapped. The caller holds LLVM's lock, so that there is only one."""
-    engine = llvm.create_mcjit_compiler(llvm.parse_assembly(_source()), host().target_machine(jit=True))
-    engine.finalize_object()
-    return ctypes.CFUNCTYPE(ctypes.c_int64, *[ctypes.c_int64] * 8)(engine.get_function_address("screen")), engine
+    """The loop, and the code that it runs. The caller holds LLVM's lock, so that there is only one."""
+    code = load(_source(), "screen", host())
+    return ctypes.CFUNCTYPE(ctypes.c_int64, *[ctypes.c_int64] * 8)(code.address), code
 
 
 class Screen:

@@ -1,36 +1,40 @@
-"""Compiling a graph into this process."""
+"""Compiling into this process.
 
-from typing import Any, NamedTuple
+LLVM makes an ELF object on every system, and we link and map it ourselves. So code and constants always lie side by
+side, within reach of the 32-bit distances by which one finds the other.
+"""
 
-import llvmlite.binding as llvm
+import re
+import sys
 
+from nolibm._backends.llvm.flat import link_flat
 from nolibm._backends.llvm.loops import array_module
-from nolibm._backends.llvm.machine import LLVM_LOCK, Machine
+from nolibm._backends.llvm.machine import Machine
+from nolibm._backends.llvm.memory import Code
 from nolibm._backends.llvm.objects import compile_object
 from nolibm._backends.llvm.strided import add_ufunc_loop
 from nolibm._errors import RequestError
 from nolibm._ir import Graph
 
 
-class Kernel(NamedTuple):
-    """The addresses of a graph's array function and ufunc loop, valid while `engine` lives."""
-
-    array: int
-    ufunc_loop: int
-    engine: Any
-
-
-def compile_kernel(graph: Graph, machine: Machine) -> Kernel:
-    if machine.arch not in ("x86_64", "aarch64"):
-        raise RequestError(f"the JIT runs on x86-64 and aarch64, not {machine.arch}; `nolibm emit --to c` serves any")
+def compile_kernel(graph: Graph, machine: Machine) -> Code:
+    """The graph as the inner loop of a ufunc."""
     module = array_module(graph, machine, "array")
     add_ufunc_loop(module, graph, machine, "array", "ufunc_loop")
-    return load(compile_object(str(module), machine, jit=True), machine)
+    return load(str(module), "ufunc_loop", machine)
 
 
-def load(code: bytes, machine: Machine) -> Kernel:
-    with LLVM_LOCK:
-        engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), machine.target_machine(jit=True))
-        engine.add_object_file(llvm.ObjectFileRef.from_data(code))
-        engine.finalize_object()
-        return Kernel(engine.get_function_address("array"), engine.get_function_address("ufunc_loop"), engine)
+def load(text: str, entry: str, machine: Machine) -> Code:
+    """Compile LLVM IR that imports nothing. Its function `entry` can then be called as a C function."""
+    if machine.arch not in ("x86_64", "aarch64"):
+        raise RequestError(f"the JIT runs on x86-64 and aarch64, not {machine.arch}; `nolibm emit --to c` serves any")
+    if sys.platform == "win32":
+        text = for_windows(text, entry, machine)
+    image, offsets = link_flat(compile_object(text, machine))
+    return Code(image, offsets[entry])
+
+
+def for_windows(text: str, entry: str, machine: Machine) -> str:
+    """Windows grows a stack only page by page, has no red zone, and on x86-64 passes arguments in other registers."""
+    text = re.sub(r"(?m)^( *define .*) \{$", r'\1 noredzone "probe-stack"="inline-asm" {', text)
+    return re.sub(rf"define (?=\w+ @{entry}\()", "define win64cc ", text) if machine.arch == "x86_64" else text

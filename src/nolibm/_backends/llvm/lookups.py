@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from nolibm._backends.llvm.machine import Machine
 from nolibm._backends.llvm.text import Function, Register, element_type, literal, splat, vector
-from nolibm._formats import Type
+from nolibm._formats import FLOAT32, FLOAT64, Type
 from nolibm._ir import Node
 
 # By register width, the most table bits for which permutes and selects beat loads.
@@ -35,11 +35,12 @@ def _permute(code: Function, width: int, type: Type, table: tuple[int, ...], ind
         whole = code.concatenate([_permute(code, width, type, table, part) for part in parts])
         return code.shuffle(whole, whole, range(index.lanes))
     if len(table) * type.bits <= 128:  # within each 128 bits a permute is cheaper; for doubles it reads bit 1
-        element, suffix = element_type(type), "ps" if type.bits == 32 else "pd"
-        entries = vector(element, [literal(type, bits) for bits in table] * (lanes // len(table)))
+        fmt, suffix = (FLOAT32, "ps") if type.bits == 32 else (FLOAT64, "pd")  # integers too go through it as floats
+        entries = vector(element_type(fmt), [literal(fmt, bits) for bits in table] * (lanes // len(table)))
         name = f"llvm.x86.{'avx512' if width == 512 else 'avx'}.vpermilvar.{suffix}.{width}"
         control = index if type.bits == 32 else code.binary("shl", index, 1)
-        return entries._replace(name=code.intrinsic(name, entries.type, entries, control))
+        result = entries._replace(name=code.intrinsic(name, entries.type, entries, control))
+        return code.convert("bitcast", result, element_type(type))
     reach = lanes * (2 if width == 512 else 1)
     if len(table) > reach:
         half = len(table) // 2

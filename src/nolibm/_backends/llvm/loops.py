@@ -43,7 +43,7 @@ def choose_shape(graph: Graph, machine: Machine) -> Shape:
 
 
 def new_module(machine: Machine) -> Module:
-    attributes = 'nounwind "no-builtins" "no-stack-arg-probe"'
+    attributes = 'nounwind "no-builtins"'
     if machine.vector_bits > 128:  # a spilled register that straddles two pages makes a loop twice as slow
         attributes += f" alignstack={machine.vector_bits // 8}"
     if machine.vector_bits == 512:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 import threading
 from dataclasses import dataclass, replace
 from functools import cache
@@ -10,6 +11,7 @@ from typing import Any
 
 import llvmlite.binding as llvm
 
+from nolibm._backends.llvm.memory import require_headroom
 from nolibm._errors import RequestError
 
 LLVM_LOCK = threading.RLock()  # held around every use of LLVM, and across fork so that a child finds it idle
@@ -74,6 +76,7 @@ class Machine:
 
     def target_machine(self, **options: Any) -> Any:
         """llvmlite's code generator for this processor."""
+        require_headroom()
         _initialise()
         target = llvm.Target.from_triple(self.triple)
         return target.create_target_machine(cpu=self.cpu, features=self.feature_string, opt=3, **options)
@@ -89,10 +92,16 @@ def _initialise() -> None:
 @cache
 def host() -> Machine:
     """This processor, capped by the environment variable NOLIBM_ISA."""
+    return native().capped(os.environ.get("NOLIBM_ISA", "").strip().lower() or "avx512")
+
+
+def native() -> Machine:
+    """All that this processor has. The triple is Linux's on every system, since the JIT links ELF objects."""
     try:
         flags = llvm.get_host_cpu_features()
     except RuntimeError:  # some systems do not tell; the architecture's baseline serves
         flags = {}
     present = frozenset(name for name, on in flags.items() if on)
     machine = Machine(llvm.get_process_triple(), llvm.get_host_cpu_name(), present, frozenset(flags) - present)
-    return machine.capped(os.environ.get("NOLIBM_ISA", "").strip().lower() or "avx512")
+    reserved = {"reserve-x18"} if machine.arch == "aarch64" and sys.platform != "linux" else set()  # Apple, Windows
+    return replace(machine, triple=f"{machine.arch}-unknown-linux-gnu", features=present | reserved)

@@ -1,7 +1,6 @@
 """From LLVM IR to an ELF object that imports nothing."""
 
 import struct
-from dataclasses import replace
 from typing import Any
 
 import llvmlite.binding as llvm
@@ -12,20 +11,14 @@ from nolibm._errors import RequestError
 _SYMBOL_TABLE = 2  # ELF's SHT_SYMTAB
 
 
-def compile_object(text: str, machine: Machine, *, jit: bool = False) -> bytes:
+def compile_object(text: str, machine: Machine) -> bytes:
     """Position-independent code. The IR is already what is wanted, so only the code generator optimises it."""
-    code = _generate(text, machine, jit=jit)
-    # Imports are the same in every object format, so another system's are read from its ELF twin.
-    elf = code if code.startswith(b"\x7fELF") else _generate(text, replace(machine, triple=f"{machine.arch}-linux"))
-    if imports := imported_symbols(elf):
+    with LLVM_LOCK:
+        target = machine.target_machine(reloc="pic", codemodel="small")
+        code = bytes(target.emit_object(parse_module(text, llvm.create_context(), target)))
+    if imports := imported_symbols(code):
         raise RequestError(f"on {machine.cpu} this kernel would import {', '.join(imports)}; choose a smaller op set")
     return code
-
-
-def _generate(text: str, machine: Machine, *, jit: bool = False) -> bytes:
-    with LLVM_LOCK:
-        target = machine.target_machine(reloc="pic", codemodel="small", jit=jit)
-        return bytes(target.emit_object(parse_module(text, llvm.create_context(), target)))
 
 
 def parse_module(text: str, context: Any, target: Any) -> Any:

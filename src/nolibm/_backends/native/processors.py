@@ -42,7 +42,7 @@ def choose_machine(target: str | None, cpu: str | None) -> Machine:
         if host().arch != arch or arch == "riscv64":
             raise RequestError(f"cpu 'native' is this {host().arch} machine, which cannot stand for the target {arch}")
         reserved = {"reserve-x18"} if arch == "aarch64" else set()
-        return replace(host(), triple=triple, features=host().features | reserved)
+        return replace(host(), features=host().features | reserved)
     known = {each: features for features, names in _PROCESSORS[arch].items() for each in names.split()}
     name = name or next(iter(known))
     if name not in known:

@@ -136,7 +136,7 @@ class Printer:
         """Without branches: stores the results as if no rare condition held, and returns whether one does."""
         body = _Body(self, routine)
         order = usual_nodes(body.graph, body.graph.outputs)
-        lines = body.run(order) + _assign("*{}", routine.outputs, body.results())
+        lines = body.run(order, repaired=False) + _assign("*{}", routine.outputs, body.results())
         conditions = dict.fromkeys(body.graph.nodes[i].args[0] for i in order if body.graph.nodes[i].rare)
         test = " | ".join(body.values[i].code for i in conditions)
         return body.define(signature, [*lines, f"return {test or 'false'};"])
@@ -226,14 +226,14 @@ class _Body:
         stored, held = self.dialect.stored, self.dialect.held
         return [self._resign(self.values[i], held(inner), stored(outer)).code for i, inner, outer in outputs]
 
-    def run(self, steps: Sequence[int | Branch]) -> list[str]:
+    def run(self, steps: Sequence[int | Branch], *, repaired: bool = True) -> list[str]:
         lines: list[str] = []
         for step in steps:
             if isinstance(step, Branch):
                 lines += self._branch(step)
                 continue
             node = self.graph.nodes[step]
-            value = self.values[node.args[2]] if node.rare else self._expression(node)
+            value = self.values[node.args[2]] if node.rare and not repaired else self._expression(node)
             nested = step in self._nestable and len(value.code) <= _NESTED_WIDTH and node.op != "where"
             if nested or node.op == "const" or value.code.isidentifier():
                 self.values[step] = value
