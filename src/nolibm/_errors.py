@@ -11,3 +11,7 @@ class RequestError(NolibmError, ValueError):
 
 class OperandError(NolibmError, TypeError):
     """An argument has a type that cannot be served."""
+
+
+class NumberError(RequestError, OperandError):
+    """A Python number that the type of the other operands cannot hold."""

@@ -5,6 +5,8 @@ import pytest
 from array_checks import assert_same_bits, mixed, run_python
 
 import nolibm
+from nolibm._backends.llvm.machine import host
+from nolibm._backends.native.processors import choose_machine
 from nolibm._functions import FUNCTIONS
 
 numba = pytest.importorskip("numba")
@@ -89,3 +91,37 @@ def test_numba_finds_nolibm_by_itself_and_can_cache_it(tmp_path):
     (tmp_path / "cached.py").write_text(source)
     code = "import sys; sys.path.append(sys.argv[1]); from cached import f; print(f(1e22), len(f.stats.cache_hits))"
     assert [run_python(code, tmp_path).split() for _ in range(2)] == [["-0.8522008497671888", hits] for hits in "01"]
+
+
+def test_a_cached_function_takes_a_fused_one_and_notices_when_it_changes(tmp_path):
+    (tmp_path / "cached.py").write_text("import numba\n@numba.njit(cache=True)\ndef f(g, v):\n    return g(v)\n")
+    code = """
+        import sys, nolibm
+        sys.path.append(sys.argv[1])
+        from cached import f
+        k = float(sys.argv[2])
+        functions = nolibm.fuse(lambda a: k * nolibm.exp2(a)), nolibm.graph("exp2", "f64")
+        print(*(f(g, 3.0) for g in functions), len(f.stats.cache_hits))
+    """
+    printed = [run_python(code, tmp_path, k).split() for k in (2, 2, 3)]
+    assert printed == [["16.0", "8.0", "0"], ["16.0", "8.0", "2"], ["24.0", "8.0", "1"]]
+
+
+@pytest.mark.skipif(host().arch != "x86_64", reason="needs Numba's x86 code generator")
+@pytest.mark.parametrize("cpu", ["sapphirerapids", "icelake-server", "znver4"])
+def test_the_simd_form_vectorises_for_avx512(cpu):
+    """Compiled, not run."""
+    code = """
+        import numba, nolibm, nolibm.numba
+        sin = nolibm.numba.simd(nolibm.sin)
+
+        @numba.njit(["void(f4[::1], f4[::1])", "void(f8[::1], f8[::1])"])
+        def loop(x, y):
+            for i in range(x.size):
+                y[i] = sin(x[i])
+
+        print(*loop.inspect_llvm().values())
+    """
+    features = ",".join(f"+{name}" for name in choose_machine("x86-64", cpu).features)
+    text = run_python(code, NUMBA_CPU_NAME=cpu, NUMBA_CPU_FEATURES=features)
+    assert set(re.findall(r"call <\d+ x (float|double)> @nolibm\.simd", text)) == {"float", "double"}

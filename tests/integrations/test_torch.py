@@ -1,4 +1,6 @@
+import re
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -78,9 +80,82 @@ def test_gradients_at_the_edges():
     assert gradient(nolibm.sin, leaf(1e8, dtype=torch.bfloat16)) == [nolibm.cos(1e8, dtype="bfloat16")]
 
 
-@pytest.mark.parametrize("name", ["tanh", "sigmoid", "sin"])
-def test_second_derivatives(name):
-    assert torch.autograd.gradgradcheck(getattr(nolibm, name), leaf(0.0, 0.7, -2.0))
+def test_what_is_unused_or_not_selected_contributes_nothing():
+    both, x = nolibm.fuse(lambda a: (a * 2, nolibm.sqrt(a))), leaf(0.0, -1.0, 4.0)
+    assert torch.autograd.grad(both(x)[0].sum(), x)[0].tolist() == [2, 2, 2]
+    assert torch.func.jacrev(both)(x.detach())[0].diagonal().tolist() == [2, 2, 2]
+    y = nolibm.fuse(lambda a: nolibm.where(a > 0, nolibm.log(a) / a**1.5, a * a))(x)
+    for expected in ([0, -2], [2, 2], [0, 0]):
+        (y,) = torch.autograd.grad(y.sum(), x, create_graph=True)
+        assert y[:2].tolist() == expected
+
+
+@pytest.mark.parametrize("test", [lambda a: a >= 0.7, lambda a: a + 0.3 >= 1])
+def test_the_backward_pass_takes_the_forward_passs_branch_and_constants(test):
+    k, x = 3, leaf(0.69921875, dtype=torch.bfloat16)
+    y = nolibm.fuse(lambda a: nolibm.where(test(a), k * a, a))(x)
+    k = 5
+    y.backward()
+    assert (y.item(), x.grad.item()) == ((3 * x).item(), 3)
+
+
+@pytest.mark.parametrize(("dtype", "x"), [(torch.float32, 100.0), (torch.float16, 12.0)])
+def test_the_manuals_softplus(dtype, x):
+    page, scope = (Path(__file__).parents[2] / "docs" / "fuse.md").read_text(), {"nolibm": nolibm}
+    exec(re.search(r"@nolibm.fuse\ndef softplus.*?(?=```)", page, re.DOTALL)[0], scope)
+    t = leaf(x, 0.0, -1000.0, dtype=dtype)
+    y = scope["softplus"](t)
+    assert (y[0].item(), torch.autograd.grad(y.sum(), t)[0].tolist()) == (x, [1, 0.5, 0])
+
+
+def test_an_exported_program_keeps_its_gradient_and_runs_in_a_new_process(tmp_path):
+    fused = nolibm.fuse(lambda a, k: nolibm.where(a > 0, k * nolibm.tanh(a), a))
+
+    class Model(torch.nn.Module):
+        def forward(self, x):
+            return fused(nolibm.sin(x, ulp=3.5), 2.5)
+
+    x = leaf(0.5, -1.0)
+    expected = [Model()(x).tolist(), torch.autograd.grad(Model()(x).sum(), x)[0].tolist()]
+    torch.export.save(torch.export.export(Model(), (x,)), tmp_path / "model.pt2")
+    code = """
+        import sys, torch, nolibm.torch
+        x = torch.tensor([0.5, -1.0], dtype=torch.float64, requires_grad=True)
+        y = torch.export.load(sys.argv[1]).module()(x)
+        print([y.tolist(), torch.autograd.grad(y.sum(), x)[0].tolist()])
+    """
+    assert run_python(code, tmp_path / "model.pt2").strip() == str(expected)
+    with pytest.raises(ValueError, match="export the program again"):
+        torch.ops.nolibm.elementwise("sin.0123456789abcdef", [x], 0)
+
+
+def test_the_default_device_does_not_matter():
+    x = torch.tensor([4.0])
+    with torch.device("meta"):
+        results = nolibm.pow(x, 2.5), nolibm.pow(x, [2.5]), nolibm.pow(x, 2.5, where=np.array([True]))
+    assert [y.tolist() for y in results] == [[32]] * 3
+
+
+def test_tensors_can_still_be_resized():
+    x, out = torch.ones(2), torch.ones(2)
+    for y in (x, out, nolibm.sin(x), *nolibm.sincos(x, out=(out, None))):
+        assert y.resize_(100).shape == (100,)
+    x.untyped_storage().resize_(4)
+    with pytest.raises(ValueError, match="does not hold its elements"):
+        nolibm.sin(x)
+
+
+@pytest.mark.filterwarnings("ignore:dtype=")
+@pytest.mark.parametrize("fmt", FORMATS)
+def test_dtype_converts_tensors_as_it_does_arrays(fmt):
+    x, same = mixed("float64"), nolibm.fuse(lambda a: a)
+    x[:3] = [1 + 2**-11 + 2**-30, 1 + 2**-8 + 2**-30, 1000]
+    for operand in (x, mixed("int64") >> 30):
+        assert_same_bits(array(same(tensor(operand), dtype=fmt)), same(operand, dtype=fmt))
+
+
+def test_python_bools_stay_pythons():
+    assert nolibm.fuse(lambda a, p, q: a * (p + q))(torch.ones(1), True, True).item() == 2
 
 
 def test_a_fused_function_is_differentiated_as_a_whole():

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any
 
 from numpy import ndarray
@@ -13,7 +12,7 @@ from nolibm._arrays.call import Call, remember
 from nolibm._arrays.mode import default_mode
 from nolibm._arrays.operands import Kind, holds, promote
 from nolibm._arrays.plan import Program
-from nolibm._arrays.protocols import record_for_torch, torch_is_compiling
+from nolibm._arrays.protocols import Caller, record_for_torch, torch_is_compiling
 from nolibm._catalog import build
 from nolibm._errors import OperandError, RequestError
 from nolibm._formats import TYPES, Type, parse_format
@@ -24,7 +23,7 @@ from nolibm._legalize import legalize
 __all__ = ["CatalogFunction", "Elementwise", "GraphFunction", "Program"]
 
 
-class Elementwise(ABC):
+class Elementwise(Caller, ABC):
     """An element-wise function of arrays. A subclass sets `name` and `arity`, and defines `_specialise`."""
 
     name: str
@@ -44,8 +43,21 @@ class Elementwise(ABC):
         dtype: Any = None,
         **named: Any,
     ) -> Any:
-        operands += tuple(named.values())
-        options = (ops, threads, dtype, *named)
+        if named:
+            raise OperandError(f"{self.name} has no option {min(named)!r}; it has out, ops, threads, where and dtype")
+        return self._run(operands, (), out, ops, threads, where, dtype)
+
+    def _run(
+        self,
+        operands: tuple[Any, ...],
+        variant: tuple[str, ...],
+        out: Any = None,
+        ops: Any = "standard",
+        threads: Any = None,
+        where: Any = True,
+        dtype: Any = None,
+    ) -> Any:
+        options = (ops, threads, dtype, *variant)
         if not (operands and type(operands[0]) is ndarray) and torch_is_compiling():
             return record_for_torch(self, options, operands, out, where)
         return self._find_call(*options).run(operands, out, where)
@@ -65,24 +77,15 @@ class Elementwise(ABC):
         try:
             return self._calls[options]
         except (KeyError, TypeError):
-            ops, threads, dtype, *keywords = options
-        function = self._with_keywords(tuple(keywords)) if keywords else self
-        return remember(self._calls, options, Call(function, ops, threads, dtype))
+            ops, threads, dtype, *variant = options
+        return remember(self._calls, options, Call(self._variant(*variant), ops, threads, dtype))
 
-    def _with_keywords(self, keywords: tuple[str, ...]) -> Elementwise:
-        """This function, with its last operands passed under these names."""
-        raise OperandError(f"{self.name} has no option {keywords[0]!r}; it has out, ops, threads, where and dtype")
+    def _variant(self, *key: str) -> Elementwise:
+        """The function that serves calls which pass their operands in one way."""
+        return self
 
-    @cached_property
-    def _calls(self) -> dict[Any, Call]:
-        return {}
-
-    def __getstate__(self) -> dict[str, Any]:
-        """Machine code stays behind: the process that unpickles this compiles its own."""
-        return {name: value for name, value in vars(self).items() if name != "_calls"}
-
-    def _count_results(self, call: Call, likely_kinds: Sequence[Kind]) -> int:
-        return len(call.program(likely_kinds).graph.outputs)
+    @abstractmethod
+    def _count_results(self, likely_kinds: tuple[Kind, ...]) -> int: ...
 
     def _check_count(self, kinds: Sequence[Kind]) -> None:
         if len(kinds) != self.arity:
@@ -96,11 +99,16 @@ class CatalogFunction(Elementwise):
         function = parse_function(name)
         self.name, self.arity, self.accuracy = function.name, function.arity, accuracy
 
+    def types_for(self, kinds: Sequence[Kind]) -> tuple[Sequence[Type], Sequence[Type]]:
+        """Those of the inputs, and those of the results."""
+        self._check_count(kinds)
+        return [promote(kinds)] * len(kinds), [promote(kinds)] * parse_function(self.name).results
+
     def _specialise(self, kinds: tuple[Kind, ...], ops: OpSet) -> Program:
         self._check_count(kinds)
         return Program(build(parse_function(self.name), promote(kinds), self.accuracy, ops))
 
-    def _count_results(self, call: Call, likely_kinds: Sequence[Kind]) -> int:
+    def _count_results(self, likely_kinds: tuple[Kind, ...]) -> int:
         return parse_function(self.name).results
 
 
@@ -108,15 +116,19 @@ class GraphFunction(Elementwise):
     """One fixed graph. It refuses operands that its input types cannot hold."""
 
     def __init__(self, graph: Graph) -> None:
-        self.name, self.arity, self._graph = graph.function, len(graph.input_types), graph
+        self.name, self.arity, self.fixed = graph.function, len(graph.input_types), graph
 
-    def _specialise(self, kinds: tuple[Kind, ...], ops: OpSet) -> Program:
+    def types_for(self, kinds: Sequence[Kind]) -> tuple[Sequence[Type], Sequence[Type]]:
         self._check_count(kinds)
-        for kind, type in zip(kinds, self._graph.input_types, strict=True):
+        for kind, type in zip(kinds, self.fixed.input_types, strict=True):
             if not (holds(type, kind) if isinstance(kind, Type) else kind is int or type.kind == "float"):
                 given = kind if isinstance(kind, Type) else "a Python float"
                 raise OperandError(f"{self.name} was made for {type}, which cannot hold {given}; convert the operand")
-        return Program(self._graph if ops == OpSet.STANDARD else legalize(self._graph, ops))
+        return self.fixed.input_types, self.fixed.output_types
 
-    def _count_results(self, call: Call, likely_kinds: Sequence[Kind]) -> int:
-        return len(self._graph.outputs)
+    def _specialise(self, kinds: tuple[Kind, ...], ops: OpSet) -> Program:
+        self.types_for(kinds)
+        return Program(self.fixed if ops == OpSet.STANDARD else legalize(self.fixed, ops))
+
+    def _count_results(self, likely_kinds: tuple[Kind, ...]) -> int:
+        return len(self.fixed.outputs)

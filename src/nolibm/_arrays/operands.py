@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from nolibm._errors import OperandError, RequestError
+from nolibm._errors import NumberError, OperandError, RequestError
 from nolibm._formats import FLOAT16, FLOAT32, FLOAT64, FORMATS, TYPES, Format, Type
 
 Array: TypeAlias = np.ndarray[Any, Any]
@@ -86,7 +86,7 @@ def convert_number(value: Any, type: Type) -> Array:
     try:
         return np.asarray(value, type.dtype)
     except OverflowError:
-        raise RequestError(f"the Python integer {value} does not fit {type}") from None
+        raise NumberError(f"the Python integer {value} does not fit {type}") from None
 
 
 def warn_if_rounded(name: str, x: Array, fmt: Type) -> None:

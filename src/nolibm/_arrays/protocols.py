@@ -9,8 +9,9 @@ from __future__ import annotations
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from itertools import product
-from typing import TYPE_CHECKING, Any
+from itertools import count, product
+from typing import TYPE_CHECKING, Any, Self
+from weakref import WeakValueDictionary
 
 import numpy as np
 from numpy import ndarray
@@ -26,6 +27,31 @@ if TYPE_CHECKING:
 _PLAIN = frozenset({ndarray, float, int})
 # The classes that those protocols cannot serve, by module, and the integration that does.
 _ADAPTERS = (("torch", "Tensor", "torch"), ("dask.array", "Array", "dask"))
+
+
+class Caller:
+    """A function that keeps a call for each combination of options. torch.compile knows it by its key."""
+
+    _key: str
+    _calls: dict[Any, Call]
+    _compiled_calls: list[Call]  # those that a compiled graph refers to
+
+    def __new__(cls, *arguments: Any) -> Self:
+        self = super().__new__(cls)
+        self._key, self._calls, self._compiled_calls = f"#{next(_serial)}", {}, []
+        CALLERS[self._key] = self
+        return self
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Machine code stays behind: the process that unpickles this compiles its own."""
+        return {name: value for name, value in vars(self).items() if name not in Caller.__annotations__}
+
+    def _find_call(self, *options: Any) -> Call:
+        raise NotImplementedError
+
+
+CALLERS: WeakValueDictionary[str, Caller] = WeakValueDictionary()
+_serial = count()
 
 
 class UfuncView:
@@ -63,7 +89,8 @@ class UfuncView:
 
     @property
     def nout(self) -> int:
-        return self.call.function._count_results(self.call, self._kinds)
+        with default_mode():
+            return self.call.function._count_results(self.call.operand_kinds(self._kinds))
 
 
 def is_number(x: Any) -> bool:
@@ -86,10 +113,10 @@ def torch_is_compiling() -> bool:
     return "torch.compiler" in sys.modules and sys.modules["torch.compiler"].is_dynamo_compiling()
 
 
-def record_for_torch(owner: Any, options: tuple[Any, ...], operands: tuple[Any, ...], out: Any, where: Any) -> Any:
+def record_for_torch(caller: Caller, options: tuple[Any, ...], operands: tuple[Any, ...], out: Any, where: Any) -> Any:
     from nolibm._integrations.dynamo import record  # torch.compile can follow this statement, but not import_module
 
-    return record(owner, options, operands, out, where)
+    return record(caller._key, options, operands, out, where)
 
 
 def are_plain(operands: Sequence[Any], out: Any, where: Any) -> bool:

@@ -11,7 +11,7 @@ from nolibm._arrays.call import Call, remember
 from nolibm._arrays.elementwise import CatalogFunction
 from nolibm._arrays.kernels import FEW, run_unaligned
 from nolibm._arrays.mode import default_mode
-from nolibm._arrays.protocols import record_for_torch, torch_is_compiling
+from nolibm._arrays.protocols import Caller, record_for_torch, torch_is_compiling
 from nolibm._arrays.threads import LARGE
 from nolibm._errors import OperandError
 from nolibm._ir import Accuracy, OpSet
@@ -79,12 +79,11 @@ class Binary(Protocol):
     ) -> Any: ...
 
 
-class _Entry:
+class _Entry(Caller):
     """A public function's calls, under their options. Those with none of the rarer ones are under a shorter key too."""
 
     def __init__(self, name: str) -> None:
         self.name = name
-        self.calls: dict[Any, Call] = {}
 
     def run(self, operands: tuple[Any, ...], out: Any, ulp: Any, ops: Any, threads: Any, rarer: dict[str, Any]) -> Any:
         where = rarer.pop("where", True)
@@ -96,7 +95,7 @@ class _Entry:
     def _find_call(self, ulp: Any, ops: Any, threads: Any, *rarer: tuple[str, Any]) -> Call:
         key = (ulp, ops, threads, rarer)
         try:
-            return self.calls[key]
+            return self._calls[key]
         except (KeyError, TypeError):
             accuracy = dict(rarer)
         dtype = accuracy.pop("dtype", None)
@@ -107,8 +106,8 @@ class _Entry:
             call = Call(CatalogFunction(self.name, Accuracy.parse(ulp, **accuracy)), ops, threads, dtype)
         if not rarer:
             short = (ONE if ulp is None else ulp, ops, threads)
-            call = remember(self.calls, short, self.calls.get(short, call))
-        return remember(self.calls, key, call)
+            call = remember(self._calls, short, self._calls.get(short, call))
+        return remember(self._calls, key, call)
 
 
 # Python spends 25 ns on each keyword-only default at every call, so the bodies below gather the rarer options.
@@ -117,7 +116,7 @@ class _Entry:
 def unary(described: Callable[[], None]) -> Unary:
     """The one-argument function that has this name and docstring."""
     entry = _Entry(described.__name__)
-    calls, one_result = entry.calls, entry.name != "sincos"
+    calls, one_result = entry._calls, entry.name != "sincos"
     last: tuple[Any, ...] = (None,) * 5  # the latest call, which spares its like two look-ups
 
     def function(
@@ -151,7 +150,7 @@ def unary(described: Callable[[], None]) -> Unary:
 def binary(described: Callable[[], None]) -> Binary:
     """The two-argument function that has this name and docstring."""
     entry = _Entry(described.__name__)
-    calls = entry.calls
+    calls = entry._calls
 
     def function(
         x1: Any, x2: Any, out: Any = None, *, ulp: Any = ONE, ops: Any = "standard", threads: Any = None, **rarer: Any

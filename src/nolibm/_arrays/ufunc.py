@@ -50,7 +50,8 @@ def make_ufunc(name: str, loop: int, dtypes: Sequence[np.dtype[Any]], inputs: in
 
 def owner_of(ufunc: np.ufunc) -> Any:
     """What `make_ufunc` was given as the owner."""
-    return py_object.from_address(id(ufunc) + _Head.obj.offset).value[0]
+    borrowed: Any = py_object.from_address(id(ufunc) + _Head.obj.offset).value
+    return borrowed[0]
 
 
 @cache

@@ -11,42 +11,80 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
 
+from numpy import generic, ndarray
+
 from nolibm._arrays.elementwise import Elementwise, Program
 from nolibm._arrays.operands import Kind
 from nolibm._errors import OperandError, RequestError
-from nolibm._fuse.trace import Trace
+from nolibm._fuse.captured import Captured
+from nolibm._fuse.trace import Recording, Trace
+from nolibm._fuse.values import Form
 from nolibm._ir import OpSet
 
 _OPTIONS = ("out", "ops", "threads", "where", "dtype")
 
 
 class TracedFunction(Elementwise):
-    """A function whose graph comes from running Python on traced values."""
+    """A function whose graph comes from running Python on traced values, once for each combination of types."""
+
+    def __init__(self, forms: str = "") -> None:
+        self._forms = forms
+        self._recordings: dict[tuple[Kind, ...], Recording] = {}
 
     def _run_body(self, trace: Trace, arguments: Sequence[Any]) -> Any:
         raise NotImplementedError
 
+    def record(self, kinds: tuple[Kind, ...]) -> Recording:
+        if kinds not in self._recordings:  # of two threads that trace at once, the first to finish counts
+            trace = Trace(self.name, kinds, self._forms)
+            self._recordings.setdefault(kinds, trace.finish(self._run_body(trace, trace.arguments)))
+        return self._recordings[kinds]
+
     def _specialise(self, kinds: tuple[Kind, ...], ops: OpSet) -> Program:
-        trace = Trace(self.name, kinds, ops)
-        return trace.finish(trace.results(self._run_body(trace, trace.arguments)))
+        formula, feed = self.record(kinds)
+        return Program(formula.graph(ops), feed)
+
+    def _count_results(self, likely_kinds: tuple[Kind, ...]) -> int:
+        return len(self.record(likely_kinds).formula.outputs)
 
 
-class Fused(TracedFunction):
+class Fused(Elementwise):
     """What `fuse` returns. Call it as the function was called, with `out`, `ops`, `threads`, `where` or `dtype`."""
 
-    def __init__(self, function: Callable[..., Any], keywords: tuple[str, ...] = ()) -> None:
+    def __init__(self, function: Callable[..., Any]) -> None:
         update_wrapper(self, function, updated=())
         name = getattr(function, "__name__", "")
         self.name = name if name.isidentifier() else "fused"
         self._function, self._signature = function, inspect.signature(function)
-        self._keywords = keywords  # the names under which the last operands are passed
-        self._variants: dict[tuple[str, ...], Fused] = {}
+        self._captured: Captured | None = None
+        self._variants: dict[tuple[str, ...], _Variant] = {}
         parameters = self._signature.parameters.values()
         required = sum(p.default is p.empty and p.kind <= p.POSITIONAL_OR_KEYWORD for p in parameters)
         self.arity = None if any(p.kind is p.VAR_POSITIONAL for p in parameters) else required
+        self._positions = {p.name: k for k, p in enumerate(parameters) if p.kind is p.POSITIONAL_OR_KEYWORD}
+        # A parameter hides the option of its name, except for an `out=None`, which means what the option does.
+        own = [p.name for p in parameters if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)]
+        passed_on = "out" in own and self._signature.parameters["out"].default is None
+        self._options = tuple(name for name in _OPTIONS if name not in own or (name == "out" and passed_on))
 
     def __repr__(self) -> str:
         return f"<fused {self.name}{self._signature}>"
+
+    def __call__(self, /, *operands: Any, **named: Any) -> Any:
+        options: dict[str, Any] = {}
+        keywords: tuple[str, ...] = ()
+        if named:
+            options = {name: named.pop(name) for name in self._options if name in named}
+            for name, position in self._positions.items():  # so that f(x) and f(a=x) share a trace
+                if name in named and position == len(operands):
+                    operands += (named.pop(name),)
+            keywords = tuple(named)
+            operands += tuple(named.values())
+        forms = ""
+        for x in operands:
+            if not x.ndim if type(x) is ndarray else isinstance(x, (bool, generic)):
+                forms = "".join([_form(each) for each in operands])
+        return self._run(operands, (forms, *keywords), **options)
 
     def __reduce__(self) -> str | tuple[Any, ...]:
         """By name where another process can import it; otherwise its code travels, if cloudpickle is there."""
@@ -56,39 +94,68 @@ class Fused(TracedFunction):
         portable = find_spec("cloudpickle") is not None
         if named and not (portable and self.__module__ == "__main__"):
             return name
-        if portable:
-            return _restore, (import_module("cloudpickle").dumps(self._function), self._keywords)
-        return Fused, (self._function, self._keywords)
+        code = import_module("cloudpickle").dumps(self._as_captured()) if portable else self._function
+        return _restore, (code, {key: variant._recordings for key, variant in self._variants.items()})
 
-    def _with_keywords(self, keywords: tuple[str, ...]) -> Elementwise:
-        if keywords not in self._variants:
-            self._variants[keywords] = Fused(self._function, keywords)
-        return self._variants[keywords]
+    def _variant(self, forms: str = "", *keywords: str) -> _Variant:
+        key = forms, *keywords
+        return self._variants.get(key) or self._variants.setdefault(key, _Variant(self, forms, keywords))
+
+    def _specialise(self, kinds: tuple[Kind, ...], ops: OpSet) -> Program:
+        return self._variant()._specialise(kinds, ops)
+
+    def _count_results(self, likely_kinds: tuple[Kind, ...]) -> int:
+        return self._variant()._count_results(likely_kinds)
+
+    def _as_captured(self) -> Callable[..., Any]:
+        return self._captured.function() if self._captured else self._function
+
+
+class _Variant(TracedFunction):
+    """A fused function, for operands of certain forms, the last of which are passed under these names."""
+
+    def __init__(self, fused: Fused, forms: str, keywords: tuple[str, ...]) -> None:
+        super().__init__(forms)
+        self.name, self.arity, self._fused, self._keywords = fused.name, fused.arity, fused, keywords
 
     def _run_body(self, trace: Trace, arguments: Sequence[Any]) -> Any:
-        count = len(arguments) - len(self._keywords)
+        fused, count = self._fused, len(arguments) - len(self._keywords)
+        named = dict(zip(self._keywords, arguments[count:], strict=True))
         try:
-            bound = self._signature.bind(
-                *arguments[:count], **dict(zip(self._keywords, arguments[count:], strict=True))
-            )
+            bound = fused._signature.bind(*arguments[:count], **named)
         except TypeError as error:
-            raise OperandError(f"{self.name}{self._signature}: {error}") from None
-        return self._function(*bound.args, **bound.kwargs)
+            raise OperandError(f"{self.name}{fused._signature}: {error}") from None
+        captured = fused._captured or Captured(fused._function)
+        results = captured.function()(*bound.args, **bound.kwargs)
+        fused._captured = captured  # only now, so that a variable which made the trace fail can still be mended
+        return results
 
 
-def _restore(pickled: bytes, keywords: tuple[str, ...]) -> Fused:
-    return Fused(pickle.loads(pickled), keywords)
+def _form(x: Any) -> str:
+    if type(x) is bool:
+        return Form.PYTHON_BOOL.value
+    if isinstance(x, (generic, int, float)):
+        return Form.SCALAR.value
+    return (Form.ZERO_DIMENSIONAL if type(x) is ndarray and not x.ndim else Form.ARRAY).value
+
+
+def _restore(code: Any, recordings: dict[tuple[str, ...], dict[tuple[Kind, ...], Recording]]) -> Fused:
+    fused = Fused(pickle.loads(code) if isinstance(code, bytes) else code)
+    for key, known in recordings.items():
+        fused._variant(*key)._recordings.update(known)
+    return fused
 
 
 def fuse(function: Callable[..., Any]) -> Fused:
     """Make one kernel of an element-wise function: no temporaries, and the bits of its steps done one at a time.
 
     The function may use arithmetic, comparisons, `nolibm.where` and nolibm's functions on arrays and numbers, and may
-    return a tuple. It is traced once for each combination of argument types.
+    return a tuple. It is traced once for each combination of argument types. Variables that it takes from outside are
+    read at its first call.
 
-    >>> softplus = nolibm.fuse(lambda x: nolibm.where(x > 40, x, nolibm.log1p(nolibm.exp(x))))
-    >>> softplus([0.0, 1000.0]).tolist()
-    [0.6931471805599453, 1000.0]
+    >>> elu = nolibm.fuse(lambda x: nolibm.where(x > 0, x, nolibm.expm1(x)))
+    >>> elu([-1000.0, 1000.0]).tolist()
+    [-1.0, 1000.0]
     """
     if isinstance(function, Fused):
         return function
@@ -119,3 +186,11 @@ def where(condition: Any, x: Any, y: Any) -> Any:
     array([1., 6.])
     """
     return SELECT(condition, x, y)
+
+
+def record(function: Elementwise, kinds: tuple[Kind, ...]) -> Recording:
+    """The formula of any element-wise function."""
+    if isinstance(function := function._variant(), TracedFunction):
+        return function.record(kinds)
+    trace = Trace(function.name, kinds)
+    return trace.finish(trace.apply(function, OpSet.STANDARD, trace.arguments))

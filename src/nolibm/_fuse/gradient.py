@@ -1,122 +1,135 @@
-"""Reverse-mode differentiation of an element-wise call. The result is itself one kernel, and differentiable."""
+"""Reverse-mode differentiation of a formula. The result is itself a formula: one kernel, and differentiable.
 
-import math
+It repeats the forward steps in their own types, so it takes the branches that they took. Its own arithmetic is in
+float32 at least, so the gradient of a narrow format is rounded only once.
+"""
+
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
-from nolibm._arrays import api
-from nolibm._arrays.call import Call
 from nolibm._errors import RequestError
-from nolibm._formats import FLOAT32, Format
-from nolibm._fuse.function import TracedFunction, where
+from nolibm._formats import FLOAT32, Type
+from nolibm._fuse.derivatives import FIRST, SECOND
+from nolibm._fuse.formula import Callee, Formula, Step
 from nolibm._fuse.trace import Trace
-from nolibm._fuse.values import Element
-
-_LN2, _LN10 = 0.6931471805599453, 2.302585092994046
-_ERF_SLOPE = 1.1283791670955126  # 2 / sqrt(pi)
+from nolibm._fuse.values import Element, Form
+from nolibm._ir import Accuracy
 
 
-def _larger(g: Any, a: Any, b: Any) -> Any:
-    return where(a == b, g * 0.5, where(a < b, 0, g))
+class Calculus:
+    """What a derivative is written in: the library's functions under their names, and the operations below."""
+
+    def __init__(self, trace: Trace) -> None:
+        self._trace, self.where = trace, trace.select
+
+    def __getattr__(self, function: str) -> Callable[..., Any]:
+        return partial(self._trace.call, function)
+
+    def times(self, a: Element, b: Element) -> Element:
+        """a * b, but 0 if either is 0, even beside an infinity."""
+        return self._trace.add("times", a.kind, [a, b])
+
+    def held(self, x: Element) -> Element:
+        """x, taken as a constant by further differentiation."""
+        return self._trace.add("held", x.kind, [x])
+
+    def chain(self, g: Element, d: Element) -> Element:
+        """g * d, but 0 if g is 0: what was not used, or not selected, contributes nothing."""
+        step = self._trace.steps[d.index]
+        if step.op == "divide" and self._trace.steps[step.args[0]].op == "const":  # c / x may overflow on its own
+            top, bottom = (Element(self._trace, arg, Form.ARRAY) for arg in step.args)
+            return self.share(g * top, bottom)
+        return self._trace.add("chain", g.kind, [g, d])
+
+    def share(self, g: Element, d: Element) -> Element:
+        """g / d, but 0 if g is 0."""
+        return self._trace.add("share", g.kind, [g, d])
 
 
-def _bell(x: Any) -> Any:
-    """sigmoid'(x), in a form that does not cancel where sigmoid is near 1."""
-    e = api.exp(-abs(x))
-    return e / ((1 + e) * (1 + e))
+def _larger(m: Calculus, g: Any, a: Any, b: Any) -> Any:
+    return m.where(a == b, g * 0.5, m.where(a < b, 0, g))
 
 
-def _angle(g: Any, y: Any, x: Any) -> tuple[Any, Any]:
-    """Scaled, so that the squares neither overflow nor vanish."""
-    scale = where(abs(x) > abs(y), abs(x), abs(y))
-    u, v = x / scale, y / scale
-    common = g / (u * u + v * v) / scale
-    return where(scale == 0, 0, common * u), where(scale == 0, 0, -common * v)
-
-
-# For each step: from the result's gradient g, the result y and the operands, each operand's gradient.
-_RULES: dict[str, Callable[..., Any]] = {
-    "astype": lambda g, y, x: g,
-    "positive": lambda g, y, x: g,
-    "negative": lambda g, y, x: -g,
-    "absolute": lambda g, y, x: where(x == 0, 0, where(x < 0, -g, g)),
-    "square": lambda g, y, x: g * (2 * x),
-    "rint": lambda g, y, x: None,
-    "add": lambda g, y, a, b: (g, g),
-    "subtract": lambda g, y, a, b: (g, -g),
-    "multiply": lambda g, y, a, b: (g * b, g * a),
-    "divide": lambda g, y, a, b: (g / b, -g * (y / b)),
-    "maximum": lambda g, y, a, b: (_larger(g, a, b), _larger(g, b, a)),
-    "minimum": lambda g, y, a, b: (_larger(g, b, a), _larger(g, a, b)),
-    "where": lambda g, y, condition, a, b: (None, where(condition, g, 0), where(condition, 0, g)),
-    "sin": lambda g, y, x: g * api.cos(x),
-    "cos": lambda g, y, x: -g * api.sin(x),
-    "tan": lambda g, y, x: g * (1 + y * y),
-    "sinpi": lambda g, y, x: g * (math.pi * api.cospi(x)),
-    "cospi": lambda g, y, x: g * (-math.pi * api.sinpi(x)),
-    "asin": lambda g, y, x: g * api.rsqrt((1 - x) * (1 + x)),
-    "acos": lambda g, y, x: -g * api.rsqrt((1 - x) * (1 + x)),
-    "atan": lambda g, y, x: g / (1 + x * x),
-    "atan2": lambda g, y, a, b: _angle(g, a, b),
-    "exp": lambda g, y, x: g * y,
-    "exp2": lambda g, y, x: g * (_LN2 * y),
-    "exp10": lambda g, y, x: g * (_LN10 * y),
-    "expm1": lambda g, y, x: g * api.exp(x),
-    "log": lambda g, y, x: g / x,
-    "log2": lambda g, y, x: g / _LN2 / x,
-    "log10": lambda g, y, x: g / _LN10 / x,
-    "log1p": lambda g, y, x: g / (1 + x),
-    "pow": lambda g, y, a, b: (
-        where(b == 0, 0, g * (b * api.pow(a, b - 1))),
-        where((a == 0) & (b >= 0), 0, g * (y * api.log(a))),
-    ),
-    "sinh": lambda g, y, x: g * api.cosh(x),
-    "cosh": lambda g, y, x: g * api.sinh(x),
-    "tanh": lambda g, y, x: g * (4 * _bell(2 * x)),
-    "sigmoid": lambda g, y, x: g * _bell(x),
-    "erf": lambda g, y, x: g * (_ERF_SLOPE * api.exp(-x * x)),
-    "sqrt": lambda g, y, x: g / (2 * y),
-    "rsqrt": lambda g, y, x: g * (-0.5 * y / x),
-    "cbrt": lambda g, y, x: g / (3 * y * y),
+# For each step but a call: from the result's gradient g and the operands, each operand's gradient.
+_RULES: dict[str, Callable[..., tuple[Any, ...]]] = {
+    "astype": lambda m, g, x: (g,),
+    "positive": lambda m, g, x: (g,),
+    "negative": lambda m, g, x: (-g,),
+    "absolute": lambda m, g, x: (m.where(x == 0, 0, m.where(x < 0, -g, g)),),
+    "square": lambda m, g, x: (m.chain(g, 2 * x),),
+    "rint": lambda m, g, x: (None,),
+    "held": lambda m, g, x: (None,),
+    "add": lambda m, g, a, b: (g, g),
+    "subtract": lambda m, g, a, b: (g, -g),
+    "multiply": lambda m, g, a, b: (m.chain(g, b), m.chain(g, a)),
+    "divide": lambda m, g, a, b: (m.share(g, b), m.chain(g, -(a / b / b))),
+    "maximum": lambda m, g, a, b: (_larger(m, g, a, b), _larger(m, g, b, a)),
+    "minimum": lambda m, g, a, b: (_larger(m, g, b, a), _larger(m, g, a, b)),
+    "where": lambda m, g, condition, a, b: (None, m.where(condition, g, 0), m.where(condition, 0, g)),
+    "exact_power": lambda m, g, base, exponent, root, power: (None, None, None, g),
+    "times": lambda m, g, a, b: (m.times(g, b), m.times(g, a)),
+    "chain": lambda m, g, a, d: (m.chain(g, d), m.times(g, a)),
+    "share": lambda m, g, a, d: (m.share(g, d), -m.share(m.times(g, m.share(a, d)), d)),
 }
 
 
-class Gradient(TracedFunction):
-    """From a call's `count` operands, then the gradients of its results: the gradients of the `wanted` operands."""
+def differentiate(formula: Formula, used: Sequence[int], wanted: Sequence[tuple[int, Type]]) -> Formula:
+    """From the formula's inputs, and then the gradients of its `used` outputs, the gradients of some inputs.
 
-    arity = None
+    `wanted` has the position of each of those inputs, and the type to round its gradient to.
+    """
+    inputs = formula.input_types
+    trace = Trace(f"{formula.name}_gradient", [*inputs, *(formula.output_types[k] for k in used)])
+    arguments: list[Any] = trace.arguments
+    values: list[Element] = []
+    varying: set[int] = set()
+    for i, step in enumerate(formula.steps):
+        if step.op == "input":
+            values.append(arguments[step.detail])
+            varies = any(position == step.detail for position, _ in wanted)
+        else:
+            values.append(trace.add(step.op, step.type, [values[arg] for arg in step.args], step.detail))
+            varies = not varying.isdisjoint(step.args)
+        if varies and step.type.kind == "float":
+            varying.add(i)
+    gradients: dict[int, Element] = {}
 
-    def __init__(self, call: Call, count: int, wanted: tuple[int, ...]) -> None:
-        self.name, self._call, self._count, self._wanted = f"{call.function.name}_gradient", call, count, wanted
+    def accumulate(targets: Sequence[int], parts: Sequence[Element | None]) -> None:
+        for i, part in zip(targets, parts, strict=True):
+            if part is not None and i in varying:
+                part = trace.element(part, _working(formula.steps[i].type))
+                gradients[i] = gradients[i] + part if i in gradients else part
 
-    def _run_body(self, trace: Trace, arguments: Sequence[Any]) -> Any:
-        # Narrow formats are widened, so that each gradient is rounded only once. `+` parts operands that are one value.
-        widened = [trace.element(x, FLOAT32) if _is_narrow(x) else x for x in arguments]
-        operands = [+x if k in self._wanted else x for k, x in enumerate(widened[: self._count])]
-        start = len(trace.elements)
-        results = trace.results(trace.inline(self._call, operands))
-        steps = trace.elements[start:]
-        varying = {id(operands[k]) for k in self._wanted}
-        for y in steps:
-            if isinstance(y.kind, Format) and any(id(x) in varying for x in y.operands):
-                varying.add(id(y))
-        gradients: dict[int, Any] = {}
-
-        def accumulate(targets: Sequence[Any], parts: Sequence[Any]) -> None:
-            for x, part in zip(targets, parts, strict=True):
-                if part is not None and id(x) in varying:
-                    part = trace.element(part, x.kind)
-                    gradients[id(x)] = gradients[id(x)] + part if id(x) in gradients else part
-
-        accumulate(results, widened[self._count :])
-        for y in reversed(steps):
-            if id(y) in gradients:
-                if y.step not in _RULES:
-                    raise RequestError(f"{y.step} has no derivative; detach its operands")
-                parts = _RULES[y.step](gradients[id(y)], y, *y.operands)
-                accumulate(y.operands, parts if isinstance(parts, tuple) else (parts,))
-        return [trace.element(gradients.get(id(operands[k]), 0), arguments[k].kind) for k in self._wanted]
+    accumulate([formula.outputs[k] for k in used], arguments[len(inputs) :])
+    for i, step in reversed(list(enumerate(formula.steps))):
+        if i in gradients and step.args:
+            operands = [trace.element(values[arg], _working(values[arg].kind)) for arg in step.args]
+            accumulate(step.args, _parts(trace, step, gradients[i], operands))
+    places = {step.detail: i for i, step in enumerate(formula.steps) if step.op == "input"}
+    return trace.finish([trace.element(gradients.get(places[k], 0), type) for k, type in wanted]).formula
 
 
-def _is_narrow(x: Any) -> bool:
-    return isinstance(x, Element) and x.value.type.is_narrow
+def _working(type: Type) -> Type:
+    return FLOAT32 if type.is_narrow else type
+
+
+def _parts(trace: Trace, step: Step, g: Element, operands: list[Element]) -> Sequence[Element | None]:
+    m = Calculus(trace)
+    if step.op in _RULES:
+        return _RULES[step.op](m, g, *operands)
+    callee: Callee = step.detail
+    if not isinstance(callee.function, str):
+        raise RequestError(f"the graph {callee.function.function} has no derivative; detach its operands")
+    name = ("sin", "cos")[callee.result] if callee.function == "sincos" else callee.function
+    if step.type.is_narrow:  # the result is taken again, with float32's accuracy
+        callee = callee._replace(accuracy=Accuracy.parse())
+    trace.ops = callee.ops
+    if step.op == "slope":  # a first derivative, whose own is given
+        x = operands[0]
+        y, d = trace.add("call", x.kind, [x], callee), trace.add("slope", x.kind, operands, callee)
+        return m.times(g, SECOND[name](m, x, y, d)), None
+    slopes = FIRST[name](m, *operands, trace.add("call", g.kind, operands, callee))
+    if name in SECOND:
+        slopes = trace.add("slope", g.kind, [*operands, slopes], callee)
+    return [m.chain(g, slope) for slope in (slopes if isinstance(slopes, tuple) else (slopes,))]

@@ -2,16 +2,18 @@
 
 import operator
 from collections.abc import Callable, Sequence
+from functools import reduce
 
 import numpy as np
 
 from nolibm._arrays.operands import Kind, holds, promote
 from nolibm._blocks.narrowing import round_to_odd
 from nolibm._errors import OperandError
-from nolibm._formats import BOOL, FLOAT32, FLOAT64, TYPES, Format, Type
-from nolibm._ir import Value, rint, where
+from nolibm._formats import BOOL, FLOAT16, FLOAT32, FLOAT64, NARROW_FORMATS, TYPES, Format, Type
+from nolibm._ir import Value, rare, rint, where
 
-_COMPARISONS: dict[str, Callable[..., Value]] = {
+ML_DTYPES = frozenset(NARROW_FORMATS) - {FLOAT16}
+COMPARISONS: dict[str, Callable[..., Value]] = {
     "less": operator.lt,
     "less_equal": operator.le,
     "greater": operator.gt,
@@ -40,24 +42,41 @@ _ARITHMETIC: dict[str, Callable[..., Value]] = {
     "rint": rint,
     "isnan": lambda a: a != a,
 }
-STEPS = _COMPARISONS | _LOGIC | _ON_TRUTH | _ARITHMETIC
+STEPS = COMPARISONS | _LOGIC | _ON_TRUTH | _ARITHMETIC
+# The products and the quotient of the chain rule. A gradient of 0 stays 0, even beside an infinity or NaN.
+_CHAIN_RULE: dict[str, Callable[..., Value]] = {
+    "chain": lambda g, d: where(g == 0, 0, g * d),
+    "share": lambda g, d: where(g == 0, 0, g / d),
+    "times": lambda a, b: where((a == 0) | (b == 0), 0, a * b),
+}
 _ON_BOOLS = {"add": "bitwise_or", "multiply": "bitwise_and", "maximum": "bitwise_or", "minimum": "bitwise_and"}
 
 
 def common_type(kinds: Sequence[Kind]) -> Type:
+    """The narrowest type that holds the operands. It is NumPy's choice too, as long as none is of ml_dtypes."""
+    return promote(kinds) if any(kind is float or isinstance(kind, Format) for kind in kinds) else result_type(kinds)
+
+
+def result_type(kinds: Sequence[Kind]) -> Type:
+    """That of `numpy.where`."""
+    return TYPES[np.result_type(*(np.empty(1, k.dtype) if isinstance(k, Type) else k(1) for k in kinds)).name]
+
+
+def ufunc_type(kinds: Sequence[Kind]) -> Type:
     """The type to which NumPy converts the operands of arithmetic."""
-    if any(kind is float or isinstance(kind, Format) for kind in kinds):
-        return promote(kinds)
-    return TYPES[np.result_type(*(kind.dtype if isinstance(kind, Type) else 0 for kind in kinds)).name]
+    types = [kind for kind in kinds if isinstance(kind, Type)]
+    if len(set(types)) < 2 or ML_DTYPES.isdisjoint(types):
+        return common_type(kinds)
+    return TYPES[reduce(lambda a, b: np.add.resolve_dtypes((a, b, None))[0], (type.dtype for type in types)).name]
 
 
 def operand_type(step: str, kinds: Sequence[Kind]) -> Type:
-    common = common_type(kinds)
+    common = ufunc_type(kinds)
     if step in _ON_TRUTH:
         return BOOL
     if step in _LOGIC and common.kind == "float":
         raise OperandError(f"&, |, ^ and ~ take bools or integers, not {common}; put comparisons in parentheses")
-    if step in _COMPARISONS and common is FLOAT64 and all(isinstance(k, Type) and k.is_integer for k in kinds):
+    if step in COMPARISONS and common is FLOAT64 and all(isinstance(k, Type) and k.is_integer for k in kinds):
         raise OperandError("uint64 cannot be compared with a signed integer here; convert one with astype")
     if common is BOOL and step in ("subtract", "negative", "positive", "square"):
         raise OperandError(f"{step} takes numbers, not bools; use ^ or ~, or convert with astype")
@@ -73,9 +92,20 @@ def perform(step: str, operands: Sequence[Value]) -> Value:
         if step == "absolute":
             return operands[0]
         step = _ON_BOOLS.get(step, step)
-    working = FLOAT32 if type.is_narrow else TYPES["uint8"] if type is BOOL and step in _COMPARISONS else type
-    result = STEPS[step](*(x.cast(working) for x in operands))
+    working = FLOAT32 if type.is_narrow else TYPES["uint8"] if type is BOOL and step in COMPARISONS else type
+    result = (STEPS.get(step) or _CHAIN_RULE[step])(*(x.cast(working) for x in operands))
     return result if result.type is BOOL else result.cast(type)
+
+
+def exact_power(base: Value, exponent: Value, root: Value, power: Value) -> Value:
+    """`power`, except at the three exponents that NumPy turns into exact operations when the exponent is a scalar."""
+    x, y = (value.cast(FLOAT32) if value.type.is_narrow else value for value in (base, exponent))
+
+    def exact() -> Value:
+        inverse = (1 / x).cast(base.type) if x.can("div") else power
+        return where(y == 2, (x * x).cast(base.type), where(y == 0.5, root, inverse))
+
+    return rare((y == 2) | (y == 0.5) | (y == -1), power, exact)
 
 
 def convert(x: Value, type: Type) -> Value:
@@ -86,8 +116,6 @@ def convert(x: Value, type: Type) -> Value:
         return convert(x.cast(FLOAT32), type)
     if type is BOOL:
         return x != 0
-    if x.type.kind == "float" and type.is_integer:
-        raise OperandError(f"a fused function cannot convert floats to {type}: out of range, processors disagree")
     if not (isinstance(type, Format) and type.is_narrow):
         return x.cast(type)
     return (x if holds(FLOAT32, x.type) else round_to_odd(x.cast(FLOAT64), type)).cast(FLOAT32).cast(type)

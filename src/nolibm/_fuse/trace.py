@@ -1,48 +1,58 @@
-"""Recording what a function does to its arguments, as one graph."""
+"""Recording what a function does to its arguments, as a formula."""
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable, Sequence
-from operator import itemgetter
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from nolibm._arrays import api
 from nolibm._arrays.call import Call
-from nolibm._arrays.elementwise import CatalogFunction, Program
-from nolibm._arrays.operands import Kind, convert_number, kind_of
-from nolibm._errors import OperandError, RequestError
-from nolibm._formats import BOOL, Format, Type
+from nolibm._arrays.elementwise import CatalogFunction, Elementwise, GraphFunction
+from nolibm._arrays.operands import Kind, convert_number, kind_of, promote
+from nolibm._errors import OperandError
+from nolibm._formats import BOOL, FLOAT32, Format, Type
 from nolibm._functions import ALIASES, FUNCTIONS
-from nolibm._fuse.steps import STEPS, common_type, convert, operand_type, perform
-from nolibm._fuse.values import Element, Number, Traced
-from nolibm._ir import Node, OpSet, Tracer, where
-from nolibm._ir.opset import NUMERIC_FEATURES
-from nolibm._ir.serialize import MAX_NODES
-from nolibm._legalize import legalize
+from nolibm._fuse.formula import Callee, Formula, Step, check_size, restrict
+from nolibm._fuse.numbers import Feed
+from nolibm._fuse.steps import COMPARISONS, ML_DTYPES, STEPS, common_type, operand_type, ufunc_type
+from nolibm._fuse.values import Element, Form, Number, Traced
+from nolibm._ir import Accuracy, OpSet
+
+
+class Recording(NamedTuple):
+    formula: Formula
+    feed: Feed | None  # None where the operands are the formula's inputs
 
 
 class Trace:
     """Python numbers reach the kernel as further inputs, already converted to the type that each step needs."""
 
-    def __init__(self, name: str, kinds: Sequence[Kind], ops: OpSet) -> None:
-        self.name, self.ops, self.tracer = name, ops, Tracer(ops)
-        self.elements: list[Element] = []
-        self._feeds: list[Callable[[Sequence[Any]], Any]] = []
-        self._fed: dict[tuple[int, Type], Element] = {}
+    def __init__(self, name: str, kinds: Sequence[Kind], forms: str = "") -> None:
+        self.name, self.ops = name, OpSet.STANDARD
+        self.steps: list[Step] = []
+        self._known: dict[Step, int] = {}
+        self._feed = Feed(len(kinds))
+        self._fed: dict[tuple[int, Type], int] = {}
+        self._computed: dict[tuple[Any, ...], int] = {}
         self.arguments = [
-            self._input(itemgetter(k), kind) if isinstance(kind, Type) else Number(self, kind(1), itemgetter(k))
-            for k, kind in enumerate(kinds)
+            self._argument(k, kind, Form(forms[k] if forms else Form.ARRAY)) for k, kind in enumerate(kinds)
         ]
 
-    def finish(self, results: Sequence[Element]) -> Program:
-        if not self._feeds:  # a kernel takes its length from an input
-            self._input(lambda arguments: 0, BOOL)
-        feeds, graph = self._feeds, legalize(self.tracer.finish(self.name, [y.value for y in results]), self.ops)
-        if self.arguments and all(isinstance(x, Element) for x in self.arguments):
-            return Program(graph)
-        return Program(graph, lambda arguments: [feed(arguments) for feed in feeds])
+    def _argument(self, position: int, kind: Kind, form: Form) -> Traced:
+        if not isinstance(kind, Type):
+            return Number(self, position, kind)
+        index = self._input(position, kind)  # every array is an input, in order, even a bool that Python computes with
+        if form is Form.PYTHON_BOOL and kind is BOOL:
+            return Number(self, self._feed.apply(bool, [position]), bool)
+        return Element(self, index, Form.SCALAR if form is Form.PYTHON_BOOL else form)
+
+    def finish(self, returned: Any) -> Recording:
+        outputs = [y.index for y in self.results(returned)]
+        if not self._feed.inputs:  # a kernel takes its length from an input
+            self._input(self._feed.constant(0), BOOL)
+        return Recording(Formula.of(self.name, self.steps, outputs), self._feed if self._feed.is_needed else None)
 
     def results(self, returned: Any) -> list[Element]:
         several = returned if isinstance(returned, tuple | list) else [returned]
@@ -61,81 +71,171 @@ class Trace:
             raise OperandError(f"{self.name} uses an array that is not among its arguments; pass it as one")
         return kind_of(self.name, np.asarray(x).dtype)
 
+    def add(self, op: str, type: Type, operands: Sequence[Element] = (), detail: Any = None) -> Element:
+        """A step whose operands have the types that it needs. Equal steps are recorded once."""
+        step = Step(op, type, tuple(x.index for x in operands), detail)
+        if self._known.setdefault(step, len(self.steps)) == len(self.steps):
+            self.steps.append(step)
+            check_size(self.name, len(self.steps))
+        return Element(self, self._known[step], _form_of(operands))
+
     def element(self, x: Any, type: Type) -> Element:
-        """Any operand, converted to a type."""
+        """Any operand, converted to a type. A Python number is rounded once."""
         kind = self.kind(x)
         if isinstance(x, Element):
-            return x if kind is type else Element(self, convert(x.value, type), "astype", [x])
+            if kind is not type and x.kind.kind == "float" and type.is_integer:
+                raise OperandError(
+                    f"a fused function cannot convert floats to {type}: out of range, processors disagree"
+                )
+            return x if kind is type else self.add("astype", type, [x])
         if isinstance(x, Number):
-            if (id(x), type) not in self._fed:
-                self._fed[id(x), type] = self._input(x.compute, type, [x])
-            return self._fed[id(x), type]
+            return Element(self, self._input(x.index, type), Form.SCALAR)
         if isinstance(kind, Type) and kind is not type:
             return self.element(self.element(x, kind), type)
         constant = convert_number(np.asarray(x).item() if kind is type else x, type)
-        bits = constant.view(f"u{constant.itemsize}").item()
-        return Element(self, self.tracer.add(Node("const", type, bits=bits)))
+        return self.add("const", type, detail=constant.view(f"u{constant.itemsize}").item())
+
+    def compute(self, python: Callable[..., Any], *operands: Any) -> Any:
+        """A Python function of Python numbers, put off until the call if any of them is an argument."""
+        if not any(isinstance(x, Number) for x in operands):
+            return python(*operands)
+        key = python, *((self.kind(x), x.index if isinstance(x, Number) else _spelling(x)) for x in operands)
+        if key not in self._computed:
+            values = [x.index if isinstance(x, Number) else self._feed.constant(x) for x in operands]
+            self._computed[key] = self._feed.apply(python, values)
+            check_size(self.name, len(self._computed))
+        result = type(python(*(x.python_type(1) if isinstance(x, Number) else type(x)(1) for x in operands)))
+        inverts = python is operator.pow and not isinstance(operands[1], Number) and operands[1] < 0
+        return Number(self, self._computed[key], float if inverts else result)
 
     def step(self, name: str, *operands: Any) -> Any:
         """What NumPy's ufunc of this name gives."""
         if name == "power":
             return self._power(*operands)
         if name == "sqrt":  # correctly rounded in both libraries
-            return api.sqrt(*operands)
+            return self.call("sqrt", *operands)
         if name not in STEPS:
             own = ALIASES.get(name, name)
             advice = f"use nolibm.{own}" if own in FUNCTIONS else f"of NumPy's ufuncs it can use {', '.join(STEPS)}"
             raise OperandError(f"a fused function cannot use numpy.{name}; {advice}")
-        type = operand_type(name, [self.kind(x) for x in operands])
-        elements = [self.element(x, type) for x in operands]
-        self._check_size()
-        return Element(self, perform(name, [x.value for x in elements]), name, elements)
+        kinds = [self.kind(x) for x in operands]
+        type = operand_type(name, kinds)
+        if name in COMPARISONS and type.is_integer and kinds.count(int) == 1:
+            return self._compare_with_int(name, type, operands, kinds.index(int))
+        return self.add(name, BOOL if name in (*COMPARISONS, "isnan") else type, self._as_numpy_does(operands, type))
 
-    def select(self, condition: Any, then: Any, otherwise: Any) -> Element:
-        type = common_type([self.kind(then), self.kind(otherwise)])
-        elements = self.element(condition, BOOL), self.element(then, type), self.element(otherwise, type)
-        condition, then, otherwise = (x.value for x in elements)
-        return Element(self, where(condition, then, otherwise), "where", elements)
+    def select(
+        self, condition: Any, then: Any, otherwise: Any, promotion: Callable[..., Type] = common_type
+    ) -> Element:
+        type = promotion([self.kind(then), self.kind(otherwise)])
+        return self.add("where", type, [self.element(condition, BOOL), *self._as_numpy_does((then, otherwise), type)])
+
+    def clip(self, x: Any, low: Any, high: Any) -> Any:
+        """All three are promoted together, and x as an array. An integer bound beyond x's type is no bound."""
+        own = common_type([self.kind(x)])
+        type = ufunc_type([own, *(self.kind(bound) for bound in (low, high) if bound is not None)])
+        if type in ML_DTYPES and low is not None and high is not None:  # they have maximum and minimum, but no clip
+            type = FLOAT32
+        x = self.element(self.element(x, own), type).alias(_form_of([x]))
+        for name, bound, limit, end in (("maximum", low, max, 0), ("minimum", high, min, 1)):
+            if bound is not None:
+                loose = type.is_integer and self.kind(bound) is int
+                x = self.step(name, x, self.compute(limit, bound, _ends(type)[end]) if loose else bound)
+        return x
+
+    def call(self, name: str, *operands: Any) -> Any:
+        """One of the library's functions, at the default accuracy."""
+        return self.apply(CatalogFunction(name, Accuracy.parse()), self.ops, operands)
 
     def inline(self, call: Call, operands: Sequence[Any]) -> Any:
         """A call of one of nolibm's functions, or of another fused one. Both op sets restrict it."""
-        function, outer = call.function, self.ops
-        ops = call.ops.without(*(feature for feature in NUMERIC_FEATURES if feature not in outer))
         kinds = call.operand_kinds([self.kind(x) for x in operands])
-        if body := getattr(function, "_run_body", None):  # its steps are recorded here, so they can be differentiated
-            typed = zip(operands, kinds, strict=True)
-            arguments = [self.element(x, kind) if isinstance(kind, Type) else x for x, kind in typed]
-            self.ops = ops
+        if call.format:
+            operands = [
+                self.element(x, kind) if isinstance(kind, Type) else x for x, kind in zip(operands, kinds, strict=True)
+            ]
+        return self.apply(call.function, restrict(call.ops, self.ops), operands)
+
+    def apply(self, function: Elementwise, ops: OpSet, operands: Sequence[Any]) -> Any:
+        if isinstance(function, CatalogFunction | GraphFunction):
+            results = self._call(function, ops, operands)
+        else:  # its steps are recorded here, so they can be differentiated
+            # It cannot change its arguments, as it could not when called on arrays.
+            arguments = [x.alias() if isinstance(x, Element) else x for x in operands]
+            outer, self.ops = self.ops, ops
             try:
-                results = self.results(body(self, arguments))
+                results = self.results(function._run_body(self, arguments))  # type: ignore[attr-defined]
             finally:
                 self.ops = outer
-        else:
-            graph = function._specialise(kinds, ops).graph
-            inputs = [self.element(x, type) for x, type in zip(operands, graph.input_types, strict=True)]
-            values = self.tracer.inline(graph, [x.value for x in inputs])
-            name = function.name if isinstance(function, CatalogFunction) else f"the graph {function.name}"
-            steps = ["sin", "cos"] if name == "sincos" else [name] * len(values)
-            results = [Element(self, value, step, inputs) for value, step in zip(values, steps, strict=True)]
-        self._check_size()
+        results = [y.alias(_form_of(operands)) for y in results]
         return tuple(results) if len(results) > 1 else results[0]
+
+    def _call(self, function: CatalogFunction | GraphFunction, ops: OpSet, operands: Sequence[Any]) -> list[Element]:
+        kinds = [self.kind(x) for x in operands]
+        inputs, outputs = function.types_for(kinds)
+        if promote(kinds) is not promote([float if kind is int else kind for kind in kinds]):
+            # 2 ** n is taken for an integer. Here the format would differ if a negative n made it a float.
+            operands = [self.compute(operator.index, x) if self.kind(x) is int else x for x in operands]
+        elements = [self.element(x, type) for x, type in zip(operands, inputs, strict=True)]
+        if isinstance(function, CatalogFunction):
+            callee = Callee(function.name, function.accuracy, ops)
+        else:
+            callee = Callee(function.fixed, None, ops)
+        return [self.add("call", type, elements, callee._replace(result=k)) for k, type in enumerate(outputs)]
+
+    def _as_numpy_does(self, operands: Sequence[Any], type: Type) -> list[Element]:
+        """NumPy takes a Python integer to a float by way of float64, and ml_dtypes any number by way of float32."""
+        rounded: dict[Kind, Callable[..., float]] = {int: float} if type.kind == "float" else {}
+        if type in ML_DTYPES:
+            rounded = dict.fromkeys((int, float), FLOAT32.round)
+        first = (self.compute(rounded[kind], x) if (kind := self.kind(x)) in rounded else x for x in operands)
+        return [self.element(x, type) for x in first]
+
+    def _compare_with_int(self, name: str, type: Type, operands: Sequence[Any], position: int) -> Element:
+        """A Python integer beyond the type compares with every element as it does with the type's nearest value."""
+        number, (low, high) = operands[position], _ends(type)
+        nearest = self.compute(min, self.compute(max, self.compute(operator.index, number), low), high)
+        inside = [nearest if k == position else x for k, x in enumerate(operands)]
+        beyond = self.compute(COMPARISONS[name], *(number if k == position else nearest for k in range(2)))
+        compared = self.add(name, BOOL, self._as_numpy_does(inside, type))
+        return self.select(self.compute(operator.eq, number, nearest), compared, beyond)
 
     def _power(self, base: Any, exponent: Any) -> Any:
         """The exponents that NumPy turns into exact operations, and otherwise our own pow."""
-        common = common_type([self.kind(base), self.kind(exponent)])
-        constant = exponent if type(exponent) in (int, float) else None
+        kinds = [self.kind(base), self.kind(exponent)]
+        common = common_type(kinds)
+        constant = None if isinstance(exponent, Traced) else exponent
         if constant == 2:
             return self.step("square", self.element(base, common))
         if not isinstance(common, Format):
             raise OperandError("a fused function has no integer powers but squares; multiply, or use nolibm.pow")
         if constant == -1:
             return self.step("divide", 1, self.element(base, common))
-        return api.sqrt(self.element(base, common)) if constant == 0.5 else api.pow(base, exponent)
+        x, y = self._as_numpy_does((base, exponent), promote(kinds))
+        if constant == 0.5:
+            return self.call("sqrt", x)
+        if constant is not None or y.form is Form.ARRAY:
+            return self.call("pow", x, y)
+        return self.add("exact_power", common, [x, y, self.call("sqrt", x), self.call("pow", x, y)])
 
-    def _input(self, feed: Callable[[Sequence[Any]], Any], type: Type, source: Sequence[Number] = ()) -> Element:
-        self._feeds.append(feed)
-        return Element(self, self.tracer.input(type, len(self._feeds) - 1), operands=source)
+    def _input(self, value: int, type: Type) -> int:
+        """The step at which one of the feed's values enters as this type."""
+        if (value, type) not in self._fed:
+            self._fed[value, type] = self.add("input", type, detail=len(self._feed.inputs)).index
+            self._feed.inputs.append(value)
+        return self._fed[value, type]
 
-    def _check_size(self) -> None:
-        if len(self.tracer.nodes) > MAX_NODES:
-            raise RequestError(f"{self.name} has over {MAX_NODES:,} operations, which is the limit; split it")
+
+def _form_of(operands: Sequence[Any]) -> Form:
+    """That of a ufunc's result."""
+    return Form.ARRAY if any(isinstance(x, Element) and x.form is Form.ARRAY for x in operands) else Form.SCALAR
+
+
+def _spelling(number: float) -> str:
+    """It tells 0.0 from -0.0, and has no limit on an integer's length."""
+    return number.hex() if isinstance(number, float) else hex(number)
+
+
+def _ends(type: Type) -> tuple[int, int]:
+    limits = np.iinfo(type.dtype)
+    return int(limits.min), int(limits.max)

@@ -4,28 +4,26 @@ from typing import Any
 
 import torch
 
-from nolibm._arrays.call import Call
+from nolibm._arrays.protocols import CALLERS
 from nolibm._integrations.torch import apply
 from nolibm._ir import OpSet
 
-_calls: list[Call] = []
 
-
-def record(owner: Any, options: tuple[Any, ...], operands: tuple[Any, ...], out: Any, where: Any) -> Any:
-    """`owner._find_call(*options)` is the call. Taking the owner's id makes the compiled code depend on it."""
+def record(caller: str, options: tuple[Any, ...], operands: tuple[Any, ...], out: Any, where: Any) -> Any:
+    """A graph can hold only plain values, so it holds the function's key and the number of these options."""
     outs = out if isinstance(out, tuple) else () if out is None else (out,)
     constants = [str(option) if isinstance(option, OpSet) else option for option in options]
-    return _apply(_enrol(owner, id(owner), *constants), operands, outs, where)
+    return _apply(caller, _enrol(caller, *constants), operands, outs, where)
 
 
 @torch.compiler.assume_constant_result  # type: ignore[untyped-decorator]
-def _enrol(owner: Any, identity: int, *options: Any) -> int:
-    call = owner._find_call(*options)
-    if call not in _calls:
-        _calls.append(call)
-    return _calls.index(call)
+def _enrol(caller: str, *options: Any) -> int:
+    function = CALLERS[caller]
+    if (call := function._find_call(*options)) not in function._compiled_calls:
+        function._compiled_calls.append(call)
+    return function._compiled_calls.index(call)
 
 
 @torch.compiler.allow_in_graph  # type: ignore[untyped-decorator]
-def _apply(call: int, operands: tuple[Any, ...], outs: tuple[Any, ...], where: Any) -> Any:
-    return apply(_calls[call], operands, outs, where)
+def _apply(caller: str, call: int, operands: tuple[Any, ...], outs: tuple[Any, ...], where: Any) -> Any:
+    return apply(CALLERS[caller]._compiled_calls[call], operands, outs, where)

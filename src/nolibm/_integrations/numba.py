@@ -21,6 +21,7 @@ from nolibm._formats import FLOAT64, TYPES, Type
 from nolibm._functions import FUNCTIONS
 from nolibm._fuse.function import SELECT, where
 from nolibm._integrations.numba_code import linkable_module
+from nolibm._integrations.numba_types import function_type
 from nolibm._ir import Accuracy, Graph
 
 
@@ -60,7 +61,7 @@ def _numba_type(function: Elementwise | Graph) -> Any:
 
     specialised = specialise(function, "standard", {}, simd=False)
     cpu_target.typing_context.refresh()
-    return cpu_target.typing_context.resolve_value_type(specialised)
+    return function_type(function, cpu_target.typing_context.resolve_value_type(specialised))
 
 
 def _overload(function: Callable[..., Any], call: Call, *, simd: bool = False) -> None:
@@ -81,7 +82,7 @@ def _ufunc(call: Call, count: int) -> Any:
     """Numba's own ufunc machinery broadcasts arrays, around the SIMD form."""
     scalar = _intrinsic(call, True)
     bodies = {1: lambda a: scalar((a,)), 2: lambda a, b: scalar((a, b)), 3: lambda a, b, c: scalar((a, b, c))}
-    if count not in bodies or call.function._count_results(call, [FLOAT64] * count) > 1:
+    if count not in bodies or call.function._count_results((FLOAT64,) * count) > 1:
         raise TypingError(f"inside Numba, {call.function.name} takes numbers, not arrays; call it in a loop")
     return numba.vectorize(bodies[count])
 

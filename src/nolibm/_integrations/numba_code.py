@@ -52,8 +52,12 @@ def _define(module: Module, graph: Graph, machine: Machine, name: str, lanes: in
 
 
 def _define_with_variants(module: Module, graph: Graph, machine: Machine, name: str) -> list[str]:
-    """One variant for a full register of each width of element that the rest of the loop may have."""
-    widths = {lanes for bits in (32, 64) if (lanes := machine.vector_bits // bits) >= 2}
+    """One variant for a full register of each width of element that the rest of the loop may have.
+
+    On most processors with AVX-512, LLVM prefers 256-bit registers.
+    """
+    registers = {machine.vector_bits, min(machine.vector_bits, 256)}
+    widths = {lanes for size in registers for bits in (32, 64) if (lanes := size // bits) >= 2}
     variants = {lanes: f"{name}.v{lanes}" for lanes in sorted(widths)}
     for lanes, variant in {0: f"{name}.scalar", **variants}.items():
         _define(module, graph, machine, variant, lanes, "noinline")

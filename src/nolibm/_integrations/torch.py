@@ -1,18 +1,24 @@
-"""PyTorch CPU tensors: kernels run on their memory, inside a custom operator that has a gradient."""
+"""PyTorch CPU tensors: kernels run on their memory, inside a custom operator that has a gradient.
+
+The operator's first argument is a formula as text, so a program that holds it needs nothing from this process.
+"""
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import lru_cache
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 import torch
 
 from nolibm._arrays.call import Call
-from nolibm._arrays.elementwise import GraphFunction
+from nolibm._arrays.elementwise import Elementwise, Program
 from nolibm._arrays.mode import default_mode
 from nolibm._arrays.operands import (
     Array,
+    Kind,
     as_operand,
     as_outputs,
     check_shapes,
@@ -22,19 +28,23 @@ from nolibm._arrays.operands import (
     warn_if_rounded,
 )
 from nolibm._errors import OperandError, RequestError
-from nolibm._formats import FORMATS, TYPES, Type
-from nolibm._fuse.gradient import Gradient
+from nolibm._formats import BOOL, FORMATS, TYPES, Type
+from nolibm._fuse.formula import Formula
+from nolibm._fuse.function import record
+from nolibm._fuse.gradient import differentiate
+from nolibm._ir import OpSet
 
 _TYPES = {getattr(torch, name): type for name, type in TYPES.items()}
 _SYMBOLIC = {torch.SymInt: int, torch.SymFloat: float, torch.SymBool: bool}
-_graphs: dict[str, GraphFunction] = {}  # an operator's arguments cannot be Python objects, so it takes a key of this
+_PLAIN = (torch.Tensor, torch.nn.Parameter)
+_REMEMBERED = 256  # calls and formulas; the kernels of older ones are freed
 
 
 def apply(call: Call, operands: Sequence[Any], outs: Sequence[Any], where: Any) -> Any:
     name = call.function.name
     operands = [_as_operand(name, x) for x in operands]
     tensors = [x for x in operands if isinstance(x, torch.Tensor)]
-    mask = None if where is True else _as_operand(name, np.asarray(where) if type(where) is int else where)
+    mask = None if where is True else _as_operand(name, np.asarray(where) if type(where) in (int, bool) else where)
     if mask is not None and getattr(mask, "dtype", None) is not torch.bool:
         raise OperandError("where= must hold bools")
     if not all(y is None or isinstance(y, torch.Tensor) for y in outs):
@@ -42,10 +52,10 @@ def apply(call: Call, operands: Sequence[Any], outs: Sequence[Any], where: Any) 
     given = [_as_operand(name, y) for y in outs if y is not None]
     if given and torch.is_grad_enabled() and any(x.requires_grad for x in (*tensors, *given)):
         raise RequestError(f"{name} cannot record a gradient through out=; leave out out, or use torch.no_grad()")
-    if given and not torch.compiler.is_compiling() and all(type(x) is torch.Tensor for x in given):
+    if given and not torch.compiler.is_compiling() and all(type(x) in _PLAIN for x in (*tensors, *given)):
         results = _write(call, operands, outs, mask)
     else:
-        results = list(_Differentiable.apply(call, *operands))
+        results = list(_record_gradient(call, operands))
         stand_ins = tuple(None if y is None else np.empty(0, _TYPES[y.dtype].dtype) for y in outs)
         as_outputs(name, stand_ins or None, [_TYPES[y.dtype] for y in results])
         for k, out in enumerate(outs or [None] * len(results)):
@@ -59,7 +69,8 @@ def apply(call: Call, operands: Sequence[Any], outs: Sequence[Any], where: Any) 
 def _as_operand(name: str, x: Any) -> Any:
     """A CPU tensor, or a Python number."""
     if not isinstance(x, torch.Tensor):
-        x = as_operand(name, _SYMBOLIC[type(x)](x) if type(x) in _SYMBOLIC else x)
+        x = _SYMBOLIC[type(x)](x) if type(x) in _SYMBOLIC else x
+        x = x if type(x) is bool else as_operand(name, x)
         if not isinstance(x, np.ndarray):
             return x
         kind_of(name, x.dtype)
@@ -77,16 +88,29 @@ def _as_operand(name: str, x: Any) -> Any:
 
 
 def _array(x: Any) -> Any:
-    """A view of a tensor's memory. Anything else passes through."""
+    """A view of a tensor's memory, where `numpy()` would bar resizing it for ever. Anything else passes through."""
     if not isinstance(x, torch.Tensor):
         return x
-    type, x = _TYPES[x.dtype], x.detach().resolve_neg()
-    return x.view(_dtype(type.signed)).numpy().view(type.dtype) if type.is_narrow else x.numpy()
+    dtype, x = _TYPES[x.dtype].dtype, x.detach().resolve_neg()
+    if not x.numel():
+        return np.empty(x.shape, dtype)
+    last = x.storage_offset() + sum((length - 1) * stride for length, stride in zip(x.shape, x.stride(), strict=True))
+    if not x.data_ptr() or x.untyped_storage().nbytes() <= last * dtype.itemsize:
+        raise RequestError("this tensor's storage does not hold its elements; it may have been freed")
+    interface = {
+        "version": 3,
+        "data": (x.data_ptr(), False),
+        "shape": tuple(x.shape),
+        "strides": tuple(stride * dtype.itemsize for stride in x.stride()),
+        "typestr": f"|V{dtype.itemsize}",
+    }
+    return np.asarray(SimpleNamespace(__array_interface__=interface, tensor=x)).view(dtype)
 
 
 def _tensor(array: Array) -> Any:
+    """A copy, in memory of PyTorch's own."""
     type = TYPES[array.dtype.name]
-    return torch.from_numpy(array.view(type.signed.dtype) if type.is_narrow else array).view(_dtype(type))
+    return torch.from_numpy(array.view(type.signed.dtype) if type.is_narrow else array).view(_dtype(type)).clone()
 
 
 def _dtype(type: Type) -> Any:
@@ -97,7 +121,7 @@ def _threads(asked: int | None) -> int | None:
     return asked or (None if os.environ.get("NOLIBM_THREADS") else torch.get_num_threads())
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=_REMEMBERED)
 def _on_threads(call: Call, threads: int | None) -> Call:
     return Call(call.function, call.ops, threads, call.format)
 
@@ -114,88 +138,132 @@ def _write(call: Call, operands: Sequence[Any], outs: Sequence[Any], mask: Any) 
     return [_tensor(np.asarray(y)) if out is None else out for y, out in pairs]
 
 
-def _allocate(graph: str, inputs: Sequence[Any], threads: int) -> list[Any]:
+class _Operation(Elementwise):
+    """A formula. Operands of other types than its inputs are converted, as `dtype=` converts arrays."""
+
+    def __init__(self, formula: Formula) -> None:
+        self.name, self.arity, self.formula = formula.name, len(formula.input_types), formula
+
+    def _specialise(self, kinds: tuple[Kind, ...], ops: OpSet) -> Program:
+        self._check_count(kinds)
+        return Program(self.formula.graph(ops))
+
+    def _count_results(self, likely_kinds: tuple[Kind, ...]) -> int:
+        return len(self.formula.outputs)
+
+
+@lru_cache(maxsize=_REMEMBERED)
+def _operation(formula: str) -> _Operation:
+    with default_mode():
+        return _Operation(Formula.from_text(formula))
+
+
+def _allocate(formula: str, inputs: Sequence[Any], threads: int) -> list[Any]:
     """The results, laid out as an input of their shape is."""
-    function = _graphs[graph]
+    operation = _operation(formula)
     try:
         shaped = torch.broadcast_tensors(*inputs)
     except RuntimeError:
-        check_shapes(function.name, inputs, ())
+        check_shapes(operation.name, inputs, ())
         raise
     model = next((x for x, full in zip(inputs, shaped, strict=True) if x.shape == full.shape), None)
-    dtypes = map(_dtype, function._graph.output_types)
+    dtypes = map(_dtype, operation.formula.output_types)
     return [
         shaped[0].new_empty(shaped[0].shape, dtype=d) if model is None else torch.empty_like(model, dtype=d)
         for d in dtypes
     ]
 
 
-def _compute(graph: str, inputs: Sequence[Any], threads: int) -> list[Any]:
-    results = _allocate(graph, inputs, threads)
-    _graphs[graph](*map(_array, inputs), out=tuple(map(_array, results)), threads=_threads(threads))
+def _compute(formula: str, inputs: Sequence[Any], threads: int) -> list[Any]:
+    results = _allocate(formula, inputs, threads)
+    _operation(formula)(*map(_array, inputs), out=tuple(map(_array, results)), threads=_threads(threads))
     return results
 
 
-torch.library.define("nolibm::elementwise", "(str graph, Tensor[] inputs, int threads) -> Tensor[]")
-torch.library.impl("nolibm::elementwise", "cpu", _compute)
-torch.library.register_fake("nolibm::elementwise", _allocate)
+def _save(ctx: Any, inputs: tuple[Any, ...], output: Any) -> None:
+    ctx.formula, tensors, ctx.threads = inputs
+    ctx.save_for_backward(*tensors)
+    ctx.wanted = tuple((k, _TYPES[x.dtype]) for k, x in enumerate(tensors) if x.requires_grad)
+    ctx.set_materialize_grads(False)  # so that a result which nothing uses is not differentiated
 
 
-@lru_cache(maxsize=1024)
-def _enrol(call: Call, dtypes: tuple[Any, ...]) -> tuple[str, Any]:
-    """The key and the program for operands of these dtypes, or types of Python number."""
-    program = call.program([_TYPES.get(dtype, dtype) for dtype in dtypes])
-    key = f"{program.graph.function}.{program.graph.digest}"
-    _graphs.setdefault(key, GraphFunction(program.graph))
-    return key, program
+def _gradients(ctx: Any, given: Sequence[Any]) -> list[Any]:
+    """One for each input, or None."""
+    inputs, used = ctx.saved_tensors, tuple(k for k, g in enumerate(given) if g is not None)
+    if not used or not ctx.wanted:
+        return [None] * len(inputs)
+    formula = _gradient(ctx.formula, used, ctx.wanted)
+    parts = _Differentiable.apply(formula, ctx.threads, *inputs, *(given[k] for k in used))
+    summed = {k: part.sum_to_size(inputs[k].shape) for (k, _), part in zip(ctx.wanted, parts, strict=True)}
+    return list(map(summed.get, range(len(inputs))))
 
 
-@lru_cache(maxsize=1024)
-def _gradient(call: Call, count: int, wanted: tuple[int, ...]) -> Call:
-    return Call(Gradient(call, count, wanted), call.ops, call.threads, None)
+@lru_cache(maxsize=_REMEMBERED)
+def _gradient(formula: str, used: tuple[int, ...], wanted: tuple[tuple[int, Type], ...]) -> str:
+    with default_mode():
+        return differentiate(_operation(formula).formula, used, wanted).to_text()
+
+
+_OPERATOR = "nolibm::elementwise"
+torch.library.define(_OPERATOR, "(str graph, Tensor[] inputs, int threads) -> Tensor[]")
+torch.library.impl(_OPERATOR, "cpu", _compute)
+torch.library.register_fake(_OPERATOR, _allocate)
+torch.library.register_autograd(_OPERATOR, lambda ctx, given: (None, _gradients(ctx, given), None), setup_context=_save)
 
 
 class _Differentiable(torch.autograd.Function):  # type: ignore[misc]
-    @staticmethod
-    def forward(call: Call, *operands: Any) -> tuple[Any, ...]:
-        dtypes: tuple[Any, ...] = tuple(getattr(x, "dtype", type(x)) for x in operands)
-        key, (graph, feed) = _enrol(call, dtypes)
-        with default_mode():
-            for x in operands:
-                if call.format and type(x) is torch.Tensor and not holds(call.format, _TYPES[x.dtype]):
-                    warn_if_rounded(call.function.name, _array(x), call.format)
-            inputs = [
-                _as_input(x, t) for x, t in zip(feed(operands) if feed else operands, graph.input_types, strict=True)
-            ]
-        return tuple(torch.ops.nolibm.elementwise(key, inputs, call.threads or 0))
+    """The operator with the same gradient, in the form that `torch.func` can transform."""
 
     @staticmethod
-    def setup_context(context: Any, inputs: tuple[Any, ...], results: tuple[Any, ...]) -> None:
-        context.call, *operands = inputs
-        context.numbers = [None if isinstance(x, torch.Tensor) else x for x in operands]
-        context.save_for_backward(*(x if isinstance(x, torch.Tensor) else None for x in operands))
+    def forward(formula: str, threads: int, *inputs: Any) -> tuple[Any, ...]:
+        return tuple(torch.ops.nolibm.elementwise(formula, inputs, threads))
 
     @staticmethod
-    def backward(context: Any, *gradients: Any) -> tuple[Any, ...]:
-        operands = [
-            number if x is None else x for x, number in zip(context.saved_tensors, context.numbers, strict=True)
-        ]
-        wanted = tuple(k for k, needed in enumerate(context.needs_input_grad[1:]) if needed)
-        parts = _Differentiable.apply(_gradient(context.call, len(operands), wanted), *operands, *gradients)
-        summed = {k: part.sum_to_size(operands[k].shape) for k, part in zip(wanted, parts, strict=True)}
-        return None, *map(summed.get, range(len(operands)))
+    def setup_context(ctx: Any, inputs: tuple[Any, ...], output: Any) -> None:
+        _save(ctx, (inputs[0], inputs[2:], inputs[1]), output)
 
     @staticmethod
-    def vmap(info: Any, axes: tuple[Any, ...], call: Call, *operands: Any) -> tuple[Any, ...]:
+    def backward(ctx: Any, *given: Any) -> tuple[Any, ...]:
+        return None, None, *_gradients(ctx, given)
+
+    @staticmethod
+    def vmap(info: Any, axes: tuple[Any, ...], formula: str, threads: int, *inputs: Any) -> tuple[Any, ...]:
         """The batch becomes a first axis, ahead of all that broadcast."""
-        pairs = list(zip(operands, axes[1:], strict=True))
-        rank = max(getattr(x, "ndim", 0) - (axis is not None) for x, axis in pairs)
+        pairs = list(zip(inputs, axes[2:], strict=True))
+        rank = max(x.ndim - (axis is not None) for x, axis in pairs)
         lined = [x if k is None else x.movedim(k, 0)[(slice(None), *[None] * (rank + 1 - x.ndim))] for x, k in pairs]
-        results = _Differentiable.apply(call, *lined)
+        results = _Differentiable.apply(formula, threads, *lined)
         return results, (0,) * len(results)
 
 
+@lru_cache(maxsize=_REMEMBERED)
+def _enrol(call: Call, dtypes: tuple[Any, ...]) -> tuple[str, list[Type], Any]:
+    """The formula, the types of its inputs and its feed, for operands of these dtypes, or types of Python number."""
+    kinds = [BOOL if dtype is bool else _TYPES.get(dtype, dtype) for dtype in dtypes]
+    formula, feed = record(call.function, call.operand_kinds(kinds))
+    return formula.within(call.ops).to_text(), formula.input_types, feed
+
+
+def _record_gradient(call: Call, operands: Sequence[Any]) -> Any:
+    """The results, as new tensors that autograd and the compilers know the origin of."""
+    with default_mode():
+        dtypes: tuple[Any, ...] = tuple(getattr(x, "dtype", type(x)) for x in operands)
+        formula, types, feed = _enrol(call, dtypes)
+        inputs = [_as_input(x, type) for x, type in zip(feed(operands) if feed else operands, types, strict=True)]
+        for x in operands:
+            if call.format and _has_memory(x) and not holds(call.format, _TYPES[x.dtype]):
+                warn_if_rounded(call.function.name, _array(x), call.format)
+    return _Differentiable.apply(formula, call.threads or 0, *inputs)
+
+
+def _has_memory(x: Any) -> bool:
+    """A tensor that a compiler or `torch.func` passes has none."""
+    with suppress(RuntimeError):
+        return type(x) in _PLAIN and not torch.compiler.is_compiling() and bool(x.data_ptr())
+    return False
+
+
 def _as_input(x: Any, type: Type) -> Any:
-    if not isinstance(x, torch.Tensor):
-        return torch.full((), convert_number(x, type).item(), dtype=_dtype(type))
-    return x if _TYPES[x.dtype] is type else x.to(_dtype(type))
+    if isinstance(x, torch.Tensor):
+        return x
+    return torch.full((), convert_number(x, type).item(), dtype=_dtype(type), device="cpu")
