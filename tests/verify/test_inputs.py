@@ -1,5 +1,6 @@
 import io
 import math
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -10,6 +11,8 @@ from nolibm._errors import NolibmError, RequestError
 from nolibm._formats import BFLOAT16, FLOAT16, FLOAT32, FLOAT64
 from nolibm._verify import inputs
 from nolibm._verify.inputs import parse_text, read_cases
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*as a header")
 
 
 @pytest.fixture
@@ -84,6 +87,10 @@ def test_text_is_rounded_once(read):
         ("1\nx\n", 1, "line 2: .*is not a number"),
         ("x\ny\n1\n", 1, "line 2: .*is not a number"),
         ("1\n#NUM!\n", 1, "line 2: .*is not a number"),
+        *((f"{first}\n2\n", 1, "line 1: .*is not a number") for first in ("np.float64(1.5)", "[1.5]", "x=3", "f(nan)")),
+        *((line, 2, "line 1: .*empty cell") for line in ("1.5,,2", "1.5; ;2", ",1.5,2", '1.5,"",2', "| 1 | | 2 |")),
+        (",1.5\n", 1, "line 1: .*empty cell"),
+        ("1 " * 300_000, 1, "a line of over"),
         ("1_000\n", 1, "line 1: .*is not a number"),
         ("0x3f800000\n", 1, "line 1: .*bit pattern"),
         ("1" * 5000, 1, "line 1: .*over 2048 characters"),
@@ -94,10 +101,30 @@ def test_text_is_rounded_once(read):
         (npy([1j]), 1, "not real numbers"),
         (npy([1.0, 2.0, 3.0]), 2, r"give shape \(n, 2\)"),
     ],
+    ids=lambda value: repr(value)[:40],
 )
 def test_what_is_wrong_or_ambiguous_is_named(read, content, arity, message):
     with pytest.raises(NolibmError, match=message):
         read(content, arity)
+
+
+def test_a_skipped_header_is_named(read):
+    with pytest.warns(UserWarning, match="line 2: skipped 'angle' as a header"):
+        assert read("\nangle\n2\n") == [[2]]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_text_is_read_in_blocks(encoding, tmp_path, monkeypatch):
+    monkeypatch.setattr(inputs, "_BLOCK", 1001)  # so that blocks end inside characters and line ends
+    x = np.random.default_rng(0).normal(size=20_000)
+    (tmp_path / "x.txt").write_bytes("\r\n".join(map(repr, x.tolist())).replace("-", "\N{MINUS SIGN}").encode(encoding))
+    tracemalloc.start()
+    try:
+        (column,) = read_cases(tmp_path / "x.txt", 1).rounded(FLOAT32)
+        assert tracemalloc.get_traced_memory()[1] < 20 * x.size
+    finally:
+        tracemalloc.stop()
+    assert np.array_equal(column, x.astype(np.float32))
 
 
 def test_a_missing_or_oversized_file(read, tmp_path, monkeypatch):
@@ -111,7 +138,7 @@ def test_a_missing_or_oversized_file(read, tmp_path, monkeypatch):
 @settings(derandomize=True, max_examples=100, deadline=None)
 @given(st.lists(st.floats(), min_size=1), st.sampled_from([repr, float.hex]))
 def test_every_float_reads_back(values, spell):
-    (column,) = parse_text("\n".join(map(spell, values)), 1, "text").rounded(FLOAT64)
+    (column,) = parse_text(map(spell, values), 1, "text").rounded(FLOAT64)
     assert repr(column.tolist()) == repr(values)
 
 
@@ -119,6 +146,6 @@ def test_every_float_reads_back(values, spell):
 @given(st.text("0123456789.,+-epxfinab #;\n", max_size=14), st.sampled_from([1, 2]))
 def test_any_text_is_read_or_refused_by_line(text, arity):
     try:
-        assert len(parse_text(text, arity, "text").rounded(FLOAT16)) == arity
+        assert len(parse_text(text.split("\n"), arity, "text").rounded(FLOAT16)) == arity
     except RequestError as error:
         assert ", line " in str(error) or "holds no inputs" in str(error)

@@ -1,10 +1,12 @@
-"""The `nolibm` command. Exit status: 0 done, 1 a bound was exceeded, 2 a wrong call."""
+"""The `nolibm` command. Exit status: 0 done, 1 a bound was exceeded, 2 a wrong call or a failure to write."""
 
 import sys
+import warnings
 from importlib import import_module
 
 import typer
 
+from nolibm._cli.streams import guarded
 from nolibm._errors import NolibmError
 
 # Each command's module and function.
@@ -32,8 +34,11 @@ def make_app(first_word: str = "") -> typer.Typer:
 
 def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
-    try:
-        make_app(*arguments[:1])(arguments, prog_name="nolibm")
-    except NolibmError as error:
-        print(f"error: {error}", file=sys.stderr)
-        sys.exit(2)
+    with guarded("stderr"), warnings.catch_warnings():
+        warnings.showwarning = lambda message, *place: print(f"warning: {message}", file=sys.stderr)
+        try:
+            with guarded("stdout"):
+                make_app(*arguments[:1])(arguments, prog_name="nolibm")
+        except (NolibmError, MemoryError) as error:
+            print(f"error: {str(error) or 'out of memory'}", file=sys.stderr)
+            sys.exit(2)

@@ -9,12 +9,15 @@ import typer
 
 from nolibm._arrays.call import runnable_ops
 from nolibm._arrays.elementwise import GraphFunction
+from nolibm._arrays.operands import warn_caller
 from nolibm._catalog import graph as catalog_graph
+from nolibm._catalog.domain import ends_in
 from nolibm._cli import options
 from nolibm._cli.graph_files import is_graph_file, read_graph
 from nolibm._errors import RequestError
 from nolibm._formats import BOOL, FORMATS, Format, Type, parse_format
 from nolibm._functions import ALIASES, FUNCTIONS
+from nolibm._ir import Graph
 
 _DECIMAL = re.compile(r"([0-9]*)\.?([0-9]*)(?:e([+-]?[0-9]+))?")
 _HEXADECIMAL = re.compile(r"0x([0-9a-f]*)\.?([0-9a-f]*)(?:p([+-]?[0-9]+))?")
@@ -61,9 +64,19 @@ def evaluate(
     if len(values) % arity:
         raise RequestError(f"{graph.function} takes {arity} arguments, so it needs values in groups of {arity}")
     inputs = [np.array([_read(v, t) for v in values[k::arity]], t.dtype) for k, t in enumerate(graph.input_types)]
+    _warn_outside_domain(graph, values, inputs)
     results = GraphFunction(graph)(*inputs, ops=op_set)
     for row in zip(*(results if isinstance(results, tuple) else (results,)), strict=True):
         print(*(_show(y, type, as_hex) for y, type in zip(row, graph.output_types, strict=True)))
+
+
+def _warn_outside_domain(graph: Graph, words: list[str], inputs: list[Any]) -> None:
+    domain, fmt = graph.accuracy and graph.accuracy.domain, graph.input_types[0]
+    if domain and isinstance(fmt, Format):
+        low, high = ends_in(fmt, domain)
+        values = (float(x) for row in zip(*inputs, strict=True) for x in row)
+        for word in dict.fromkeys(word for word, x in zip(words, values, strict=True) if not low <= x <= high):
+            warn_caller(f"{word} is outside the domain [{domain[0]!r}, {domain[1]!r}], so its result means nothing")
 
 
 def _read(text: str, type: Type) -> float:

@@ -4,31 +4,23 @@ from __future__ import annotations
 
 import codecs
 import io
-import math
 import os
-import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from itertools import chain
+from typing import IO, Any
 
-import gmpy2
 import numpy as np
 
 from nolibm._errors import OperandError, RequestError
-from nolibm._formats import FLOAT64, FORMATS, Format
-from nolibm._verify.reference import Array, exact_truth, round_parts, widen
+from nolibm._formats import FORMATS, Format
+from nolibm._verify.reference import Array, round_parts, widen
 from nolibm._verify.samples import Batch
+from nolibm._verify.text_cases import parse_lines
 
 MAX_BYTES = 1 << 28
-MAX_NUMBER_LENGTH = 2048  # the longest float64 has 1,077 characters in decimal
-
-_DECIMAL = re.compile(r"[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity|nan)", re.ASCII)
-_HEX = re.compile(r"[+-]?0x([\da-f]+\.?[\da-f]*|\.[\da-f]+)(p[+-]?\d+)?", re.ASCII)
-_BIT_PATTERN = re.compile(r"0x[\da-f]{4,}", re.ASCII)
-_C_SUFFIX = re.compile(r"(?<=[\d.])f$")
-_COMMENT = re.compile(r"#(?![A-Z/0]+[!?]|N/A)|//|^```")  # a spreadsheet's #NUM! is a bad value, not a comment
-_TYPOGRAPHY = str.maketrans({"\N{MINUS SIGN}": "-", "\N{INFINITY}": "inf", "\N{ZERO WIDTH NO-BREAK SPACE}": ""})
+_BLOCK = 1 << 18  # bytes read, or numbers rounded, at a time
 _ENCODINGS = ((codecs.BOM_UTF32_LE, "utf-32"), (codecs.BOM_UTF16_LE, "utf-16"), (codecs.BOM_UTF16_BE, "utf-16"))
 
 
@@ -37,7 +29,8 @@ class Cases:
     """One column for each argument, not yet rounded to a format."""
 
     columns: Sequence[Array]
-    spellings: Sequence[Sequence[str]] | None = None
+    sides: Sequence[Array] | None = None
+    """For text, the sign of what float64 lost of each number, which decides a tie."""
 
     def rounded(self, fmt: Format) -> Batch:
         return tuple(self._round(index, fmt) for index in range(len(self.columns)))
@@ -46,14 +39,12 @@ class Cases:
         column = self.columns[index]
         if column.dtype == fmt.dtype:
             return np.ascontiguousarray(column)
-        mantissa, exponent = np.frexp(widen(column))
-        truth = round_parts(fmt, mantissa, 0.0, exponent)
-        if self.spellings and fmt is not FLOAT64:
-            # Rounding to float64 first can land on a tie that the text is not.
-            for row in np.flatnonzero((abs(truth.offset) == 0.5) | (abs(column) > fmt.largest) & np.isfinite(column)):
-                text = self.spellings[index][int(row)]
-                truth[[row]] = exact_truth(lambda _, text=text: gmpy2.mpfr(text, 0, 0), fmt, [np.zeros(1)])
-        return truth.right.astype(fmt.dtype)
+        rounded = np.empty(len(column), fmt.dtype)
+        for part in (slice(start, start + _BLOCK) for start in range(0, len(column), _BLOCK)):
+            mantissa, exponent = np.frexp(widen(column[part]))
+            lost = self.sides[index][part] * 2.0**-80 if self.sides else 0.0
+            rounded[part] = round_parts(fmt, mantissa, lost, exponent).right
+        return rounded
 
 
 def read_cases(source: Any, arity: int) -> Cases:
@@ -67,17 +58,19 @@ def read_cases(source: Any, arity: int) -> Cases:
     name = "standard input" if source == "-" else os.fspath(source)
     try:
         if source == "-":
-            content = sys.stdin.buffer.read(MAX_BYTES + 1)
-        else:
-            with open(source, "rb") as file:
-                content = file.read(MAX_BYTES + 1)
+            return _read(sys.stdin.buffer, arity, name)
+        with open(source, "rb") as file:
+            _check_size(os.fstat(file.fileno()).st_size, name)
+            return _read(file, arity, name)
     except OSError as error:
         raise RequestError(f"cannot read {name}: {error.strerror}") from error
-    if len(content) > MAX_BYTES:
-        raise RequestError(f"{name} is over the limit of {MAX_BYTES >> 20} MiB; split it")
-    if content.startswith(b"\x93NUMPY") or name.lower().endswith(".npy"):
-        return _from_table(_load_npy(content, name), arity, name)
-    return parse_text(_decode(content, name), arity, name)
+
+
+def _read(file: IO[bytes], arity: int, name: str) -> Cases:
+    start = file.read(_BLOCK)
+    if start.startswith(b"\x93NUMPY") or name.lower().endswith(".npy"):
+        return _from_table(_load_npy(b"".join(_blocks(start, file, name)), name), arity, name)
+    return parse_text(_lines(start, file, name), arity, name)
 
 
 def _load_npy(content: bytes, name: str) -> Array:
@@ -108,68 +101,35 @@ def _from_arrays(arrays: Sequence[Any], name: str) -> Cases:
     return Cases(columns)
 
 
-def _decode(content: bytes, name: str) -> str:
-    encoding = next((encoding for mark, encoding in _ENCODINGS if content.startswith(mark)), "utf-8")
+def _lines(start: bytes, file: IO[bytes], name: str) -> Iterator[str]:
+    encoding = next((encoding for mark, encoding in _ENCODINGS if start.startswith(mark)), "utf-8")
     # Numbers are ASCII. A header or comment in another encoding does no harm.
-    text = content.decode(encoding, errors="replace")
-    if "\0" in text:
-        raise RequestError(f"{name} is neither text (UTF-8, or UTF-16 with a byte-order mark) nor a .npy file")
-    return text
+    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)("replace"), translate=True)
+    unfinished = ""
+    for block in chain(_blocks(start, file, name), [b""]):
+        text = unfinished + decoder.decode(block, final=not block)
+        if "\0" in text:
+            raise RequestError(f"{name} is neither text (UTF-8, or UTF-16 with a byte-order mark) nor a .npy file")
+        *lines, unfinished = text.split("\n")
+        yield from lines
+        if len(unfinished) > _BLOCK:
+            raise RequestError(f"{name} has a line of over {_BLOCK:,} characters; give one case a line")
+    yield unfinished
 
 
-def parse_text(text: str, arity: int, name: str) -> Cases:
-    rows: list[list[str]] = []
-    may_be_header = True
-    for number, line in enumerate(re.split(r"\r\n?|\n", text.translate(_TYPOGRAPHY).rstrip("\x1a")), 1):
-        line = _COMMENT.split(line, maxsplit=1)[0].strip()
-        fields = [_C_SUFFIX.sub("", f) if "x" not in f or "p" in f else f for f in _split(line)]
-        if not fields or (not rows and line.strip('"').startswith("sep=")):
-            may_be_header = not rows  # a title may stand above the header, with a blank line between
-        elif may_be_header and _is_header(fields):
-            may_be_header = False
-        elif problem := _problem(line, fields, arity):
-            raise RequestError(f"{name}, line {number}: {line[:60]!r} {problem}")
-        else:
-            rows.append(fields)
-            may_be_header = False
-    if not rows:
-        raise RequestError(f"{name} holds no inputs; give one case a line, such as {' '.join(['1.5'] * arity)}")
-    spellings = list(zip(*rows, strict=True))
-    return Cases([np.array([_value(field) for field in column]) for column in spellings], spellings)
+def _blocks(start: bytes, file: IO[bytes], name: str) -> Iterator[bytes]:
+    block, size = start, 0
+    while block:
+        _check_size(size := size + len(block), name)
+        yield block
+        block = file.read(_BLOCK)
 
 
-def _split(line: str) -> list[str]:
-    return re.findall(r"""[^\s,;|"']+""", line.lower())
+def _check_size(size: int, name: str) -> None:
+    if size > MAX_BYTES:
+        raise RequestError(f"{name} is over the limit of {MAX_BYTES >> 20} MiB; split it")
 
 
-def _is_number(field: str) -> bool:
-    return bool(_DECIMAL.fullmatch(field) or _HEX.fullmatch(field))
-
-
-def _is_header(fields: list[str]) -> bool:
-    """It starts with a word. A mistyped number, such as 1.5x or O.5, is no header."""
-    return not _is_number(fields[0]) and not re.match(r"[+\-.\d#]|.?\.\d|.\d+\.\d", fields[0])
-
-
-def _problem(line: str, fields: list[str], arity: int) -> str | None:
-    # In "1,5 2" the comma could be either thing, and so could it in a quoted "1,5".
-    separated_otherwise = re.search(r"[^\s,][\s;|]+[^\s,;|]|[\"']-?\d+,\d+[\"']", line)
-    if re.search(r"\d,\d", line) and (len(fields) != arity or separated_otherwise) and all(map(_is_number, fields)):
-        return "has a comma that could be a decimal comma or a separator; write decimals with a point, as in 1.5"
-    for field in fields:
-        if len(field) > MAX_NUMBER_LENGTH:
-            return f"has a number of over {MAX_NUMBER_LENGTH} characters"
-        if _BIT_PATTERN.fullmatch(field):
-            return "could be a bit pattern or an integer; write a hex float with its exponent, as in 0x1.8p+0"
-        if not _is_number(field):
-            return "is not a number; write 1.5, 0x1.8p+0, inf or nan, or start a comment with #"
-    if len(fields) != arity:
-        return f"has {len(fields)} value{'s' * (len(fields) != 1)}, and the function takes {arity}"
-    return None
-
-
-def _value(field: str) -> float:
-    try:
-        return float.fromhex(field) if "x" in field else float(field)
-    except OverflowError:
-        return -math.inf if field.startswith("-") else math.inf
+def parse_text(lines: Iterable[str], arity: int, name: str) -> Cases:
+    values, sides = (np.asarray(numbers).reshape(-1, arity).T for numbers in parse_lines(lines, arity, name))
+    return Cases(list(values), list(sides))
