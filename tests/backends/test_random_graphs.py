@@ -20,7 +20,7 @@ from nolibm._ir import Graph, Node, Tracer, lookup, rare, trace, where
 from nolibm._ir.interpreter import interpret
 from nolibm._ir.nodes import ARITY, COMPARISONS, LEAVES
 
-OPERATIONS = sorted(ARITY.keys() - LEAVES - (set() if host().has_fma else {"fma"})) + ["where", "cast", "lookup"]
+OPERATIONS = [*sorted(ARITY.keys() - LEAVES - (set() if host().has_fma else {"fma"})), "where", "cast", "lookup"]
 
 
 def constant(rng, tracer, type):

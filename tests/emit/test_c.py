@@ -23,9 +23,9 @@ from emit.loaders import Guest, call, check_library, symbol
 
 import nolibm
 from nolibm._arrays.kernels import compile_graph
+from nolibm._backends.llvm.flat import link_flat
 from nolibm._backends.llvm.machine import host
 from nolibm._backends.llvm.objects import imported_symbols
-from nolibm._backends.llvm.flat import link_flat
 from nolibm._emit.routines import name_routines
 from nolibm._formats import FLOAT32, FLOAT64
 from nolibm._ir import fma, sqrt, trace

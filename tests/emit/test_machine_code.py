@@ -10,11 +10,11 @@ from emit.loaders import Guest, check_blob, check_library
 
 import nolibm
 from nolibm._arrays.kernels import compile_graph
+from nolibm._backends.llvm.flat import link_flat
 from nolibm._backends.llvm.loops import array_module
 from nolibm._backends.llvm.machine import host
 from nolibm._backends.llvm.objects import compile_object, imported_symbols
 from nolibm._backends.llvm.strided import add_ufunc_loop
-from nolibm._backends.llvm.flat import link_flat
 from nolibm._backends.native.processors import _PROCESSORS, choose_machine
 from nolibm._emit.routines import name_routines
 

@@ -1,5 +1,7 @@
 """ulp=0.5: the results, and the two error bounds that they rest on."""
 
+import json
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -14,6 +16,8 @@ from nolibm._formats import FLOAT64, INT64
 from nolibm._functions.rounded import exponential, logarithm, sine
 from nolibm._ir import OpSet, trace
 from nolibm._ir.interpreter import interpret
+from nolibm._ir.schedule import usual_nodes
+from nolibm._legalize import rewrite
 from nolibm._verify.reference import correctly_rounded
 from nolibm._verify.samples import nearest_multiples
 
@@ -87,6 +91,23 @@ def test_near_exact_cases(function, ops):
 def test_subnormal_results_are_rounded_once(function, low, high, ops):
     x = np.concatenate([np.linspace(low, high, 8001), np.linspace(high - 4, high, 8000), np.arange(low, high)])
     assert_same_bits(getattr(nolibm, function)(x, ulp=0.5, ops=ops), correctly_rounded(function, FLOAT64, x))
+
+
+@every_function
+def test_our_own_hard_cases_take_the_slow_path_and_need_it(function, ops):
+    """The inputs and MPFR's results come from find_hard_cases.py."""
+    cases = json.loads(Path(__file__).with_name("hard_cases.json").read_text())[function]
+    x, right = np.array([[float.fromhex(word) for word in case] for case in cases]).T
+    graph = nolibm.graph(function, "float64", ulp=0.5, ops=ops)
+    assert_same_bits(graph(x), right)
+
+    def usual_arm(node, args):
+        return args[2] if node.rare else None
+
+    (fast,) = interpret(rewrite(graph, usual_arm), x)
+    assert (fast != right).sum() >= 4
+    conditions = {graph.nodes[i].args[0] for i in usual_nodes(graph, graph.outputs) if graph.nodes[i].rare}
+    assert np.any(interpret(replace(graph, outputs=tuple(conditions)), x), axis=0).all()
 
 
 @pytest.mark.skipif(not HARD_CASES.is_dir(), reason="the hard-to-round cases are not part of the repository")

@@ -23,8 +23,9 @@ def test_every_function_format_and_default_op_set_is_pinned():
 
 @pytest.mark.parametrize("function", FUNCTIONS)
 def test_this_machine_gives_the_pinned_bits(function):
-    """A few of each function's pins. `nolibm hashes` tries them all; after a change of recipe, add --refresh."""
-    outcomes = list(_hashes.confirm(list(_hashes.cases([function]))[sum(function.encode()) % 13 :: 13]))
+    """After a change of recipe, run `nolibm hashes --refresh`."""
+    outcomes = list(_hashes.confirm(_hashes.cases([function])))
+    assert len(outcomes) == sum(len(pins) for row, pins in _hashes.read_pins().items() if row.split()[0] == function)
     assert outcomes
     assert [outcome for outcome in outcomes if outcome.found not in (None, outcome.pinned)] == []
 

@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 
 import nolibm
-from nolibm._formats import FLOAT16, FLOAT64
+from nolibm._emit.targets import TARGETS, choose_target
+from nolibm._formats import FLOAT16, FLOAT32, FLOAT64
 from nolibm._functions import FUNCTIONS
 from nolibm._ir import OpSet
 from nolibm._verify import records, refresh, table
@@ -37,6 +38,14 @@ def test_the_recorded_worst_input_still_gives_the_recorded_error(function, fmt):
     record = Records.load(function).graphs[graph.digest]
     report = nolibm.check(graph, inputs=tuple([float.fromhex(x)] for x in record["worst_input"]))
     assert report.max_ulp == pytest.approx(record["max_ulp"], abs=0.01)
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_float32_is_swept_in_every_targets_default_op_set(target):
+    ops = choose_target(target).default_ops(FLOAT32)
+    for name in (name for name, function in FUNCTIONS.items() if function.arity == 1):
+        found = [Records.load(name).find(Request(FLOAT32, ulp, ops)) for ulp in (0.5, 1.0, 3.5)]
+        assert all(found[1:]) and all(record["exhaustive"] for record in found if record), name
 
 
 def test_the_manual_shows_the_records():

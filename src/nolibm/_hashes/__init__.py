@@ -22,13 +22,12 @@ from nolibm._functions import FUNCTIONS
 from nolibm._hashes.inputs import pinned_inputs
 from nolibm._ir import Graph, OpSet
 from nolibm._ir.interpreter import Array, interpret
-from nolibm._ir.opset import NUMERIC_FEATURES
+from nolibm._ir.opset import TARGET_DEFAULTS
 
 PINS = Path(__file__).with_name("pinned.json")
 
 # The two named op sets, and the default of each target that `emit` has.
-_REMOVED = ((), ("fma",), ("fma", "sqrt"), ("div", "sqrt", "float64"), NUMERIC_FEATURES)
-OP_SETS = (OpSet.MINIMAL, *(OpSet.STANDARD.without(*names) for names in _REMOVED))
+OP_SETS = (OpSet.MINIMAL, OpSet.STANDARD, *TARGET_DEFAULTS)
 _TIERS = (0.5, 1, 3.5)
 
 

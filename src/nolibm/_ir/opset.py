@@ -53,6 +53,12 @@ OpSet.MINIMAL = OpSet("minimal")
 OpSet.STANDARD = OpSet("standard")
 
 
+# What the targets of `emit` use unless told otherwise: WebAssembly, C, OpenCL in float32, and WGSL.
+TARGET_DEFAULTS = tuple(
+    OpSet.STANDARD.without(*names) for names in (["fma"], ["fma", "sqrt"], ["div", "sqrt", "float64"], NUMERIC_FEATURES)
+)
+
+
 def parse_ops(spec: object) -> OpSet:
     """The op set that `ops=` names. Reads what `str` of an op set writes."""
     if isinstance(spec, OpSet):

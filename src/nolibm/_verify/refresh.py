@@ -13,10 +13,10 @@ from pathlib import Path
 
 from nolibm import _catalog
 from nolibm._errors import NolibmError, RequestError
-from nolibm._formats import FLOAT64, FORMATS, Format
+from nolibm._formats import FLOAT32, FLOAT64, FORMATS, Format
 from nolibm._functions import FUNCTIONS, parse_function
 from nolibm._ir import Accuracy, Graph, OpSet
-from nolibm._ir.opset import numeric_variants
+from nolibm._ir.opset import TARGET_DEFAULTS, numeric_variants
 from nolibm._verify.inputs import read_cases
 from nolibm._verify.measure import MAX_INPUTS, Plan, measure
 from nolibm._verify.records import MAIN_OP_SETS, TIERS, Record, Records, Request
@@ -53,6 +53,8 @@ def wanted(function: str, request: Request) -> Plan:
     size = Space(request.fmt, FUNCTIONS[function].arity).size
     if size <= 1 << 16 or (size <= MAX_INPUTS and request.ops in MAIN_OP_SETS):
         return EXHAUSTIVE
+    if size <= MAX_INPUTS and request.fmt is FLOAT32 and request.ops in TARGET_DEFAULTS:
+        return EXHAUSTIVE
     if request.ops not in MAIN_OP_SETS:
         return SHALLOW
     if request.fmt is FLOAT64 and not REFERENCES[function][0].long_double:  # MPFR does it all
@@ -70,7 +72,7 @@ def stale(function: str, graphs: dict[Request, Graph], records: Records) -> dict
     for request, graph in graphs.items():  # the main op sets come first
         plan, record = wanted(function, request), records.graphs.get(graph.digest)
         if not _deep_enough(record, plan) or (record and record["bound"] != {"ulp": _bound(graphs, graph)}):
-            found.setdefault(graph.digest, (request, plan))
+            found[graph.digest] = (request, plan) if plan == EXHAUSTIVE else found.get(graph.digest, (request, plan))
     return found
 
 

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 
+from nolibm._backends.llvm.flat import link_flat
 from nolibm._backends.llvm.machine import Machine
 from nolibm._backends.llvm.objects import compile_object
-from nolibm._backends.llvm.flat import link_flat
 from nolibm._backends.native.modules import array_functions, assembly
 from nolibm._backends.routine import Routine, header
 from nolibm._errors import RequestError

@@ -1,0 +1,41 @@
+"""What must work on every system. `run` starts this under wine and under qemu; it needs no test tools."""
+
+import platform
+import sys
+import threading
+
+import numpy as np
+
+import nolibm
+from nolibm._arrays.mode import _compile_exchange
+from nolibm._cli import main
+
+
+def widest_frame():
+    """Sixty strided operands are staged on the stack, 30 pages of it, here in a thread whose stack is still small."""
+    x = np.arange(600.0)[::2]
+    assert np.array_equal(nolibm.fuse(lambda *terms: sum(terms))(*[x] * 60), 60 * x)
+    done.append(True)
+
+
+assert nolibm.sin(1e22) == -0.8522008497671888
+assert nolibm.exp2(np.float32([-149, 10])).tolist() == [2.0**-149, 1024]
+assert (nolibm.log2(np.full(1 << 20, 8.0), threads=2) == 3).all()
+assert all(nolibm.fuse(lambda a, k=k: a * k + 0.5)(2.0) == 2 * k + 0.5 for k in range(80))  # some are freed again
+assert "nolibm_sin_float32" in nolibm.emit("sin", "float32", to="c")
+assert nolibm.check("exp2", "float32", domain=(1, 1.25), exhaustive=True).passed
+
+exchange, _ = _compile_exchange()
+flushing = 0x9FC0 if platform.machine().lower() in ("x86_64", "amd64") else 1 << 24
+usual = exchange(flushing)
+subnormal = nolibm.exp2(-1074.0)
+assert exchange(usual) & flushing == flushing and subnormal == 5e-324
+
+done = []
+thread = threading.Thread(target=widest_frame)
+thread.start()
+thread.join()
+assert done
+
+print(f"smoke test passed on {sys.platform}, {platform.machine()}", flush=True)
+main(["hashes", *(sys.argv[1:] or ["sin", "exp2", "log2", "pow"])])
