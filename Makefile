@@ -19,7 +19,7 @@ check: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/python -m nolibm._generate --check
+	$(BIN)/python -m nolibm._refresh --check
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -3,87 +3,15 @@
 import typing as _typing
 from importlib import import_module as _import_module
 
-from nolibm._arrays.api import (
-    acos,
-    arccos,
-    arcsin,
-    arctan,
-    arctan2,
-    asin,
-    atan,
-    atan2,
-    cbrt,
-    cos,
-    cosh,
-    cospi,
-    erf,
-    exp,
-    exp2,
-    exp10,
-    expm1,
-    log,
-    log1p,
-    log2,
-    log10,
-    pow,
-    power,
-    rsqrt,
-    sigmoid,
-    sin,
-    sincos,
-    sinh,
-    sinpi,
-    sqrt,
-    tan,
-    tanh,
-)
+from nolibm import _integrations  # noqa: F401 (it tells the arrays of other libraries where to go)
+from nolibm._arrays import api as _api
+from nolibm._arrays.api import *  # noqa: F403
 from nolibm._arrays.mode import default_mode as _default_mode
 from nolibm._catalog import graph
 from nolibm._ir import Graph, OpSet
 
-__all__ = [
-    "Graph",
-    "OpSet",
-    "acos",
-    "arccos",
-    "arcsin",
-    "arctan",
-    "arctan2",
-    "asin",
-    "atan",
-    "atan2",
-    "canary",
-    "cbrt",
-    "check",
-    "cos",
-    "cosh",
-    "cospi",
-    "emit",
-    "erf",
-    "exp",
-    "exp2",
-    "exp10",
-    "expm1",
-    "fit",
-    "fuse",
-    "graph",
-    "log",
-    "log1p",
-    "log2",
-    "log10",
-    "pow",
-    "power",
-    "rsqrt",
-    "sigmoid",
-    "sin",
-    "sincos",
-    "sinh",
-    "sinpi",
-    "sqrt",
-    "tan",
-    "tanh",
-    "where",
-]
+__all__ = ["Graph", "OpSet", "canary", "check", "emit", "fit", "fuse", "graph", "where"]
+__all__ += _api.__all__
 
 # Tools, and the module that is imported when each is first used.
 _TOOLS = {"canary": "_canary", "check": "_verify", "emit": "_emit", "fit": "_fit", "fuse": "_fuse", "where": "_fuse"}

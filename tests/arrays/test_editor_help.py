@@ -41,6 +41,6 @@ def test_an_editor_sees_names_signatures_and_docstrings_without_running_anything
 
     completions = {item.name: item for item in after("nolibm.").complete()}
     assert set(nolibm.__all__) <= set(completions)
-    assert ">>> nolibm.sin(1e22)" in completions["sin"].docstring()
+    assert ">>> nolibm.sin(1e+22)" in completions["sin"].docstring()
     for name, parameter in [("sin", "ulp"), ("pow", "x2"), ("fuse", "function")]:
         assert parameter in [p.name for p in after(f"nolibm.{name}(").get_signatures()[0].params]

@@ -83,5 +83,5 @@ def test_a_processor_without_fma_gets_the_op_set_without_it_and_one_warning():
 def test_import_and_a_first_call_load_no_tool():
     loaded = run_python("import sys, nolibm; nolibm.sin([1.0]); print(*sys.modules)").split()
     heavy = ["gmpy2", "typer", "ml_dtypes", "torch", "numba", "pandas", "dask", "concurrent"]
-    tools = [f"nolibm._{name}" for name in ("verify", "fit", "fuse", "emit", "bench", "integrations", "cli")]
+    tools = [f"nolibm._{name}" for name in ("verify", "fit", "fuse", "emit", "bench", "refresh", "cli")]
     assert not set(loaded) & {*heavy, *tools}

@@ -3,10 +3,10 @@
 import json
 
 import pytest
+from nolibm_speed import targets
+from nolibm_speed.judge import SpeedTarget, Startup, Versus
 
-from nolibm._bench import targets
 from nolibm._bench.cases import Case
-from nolibm._bench.judge import Startup, Target, Versus
 from nolibm._cli import main
 
 
@@ -57,7 +57,7 @@ def test_plot(bench, tmp_path, sizes, name, start):
 
 @pytest.mark.parametrize(("limit", "status", "verdict"), [(1e-9, 0, "met"), (1e9, 1, "missed")])
 def test_a_missed_target_sets_the_status(bench, monkeypatch, limit, status, verdict):
-    target = Target("t", "", (Versus(Case("sin", "float32", size=8), ("numpy",)),), limit)
+    target = SpeedTarget("t", "", (Versus(Case("sin", "float32", size=8), ("numpy",)),), limit)
     monkeypatch.setattr(targets, "targets", lambda *args, **settings: [target])
     found, out, _ = bench("--target t --json")
     assert (found, json.loads(out)[0]["verdict"]) == (status, verdict)
@@ -87,7 +87,7 @@ def test_startup_is_timed_in_a_new_process():
         ("--seconds nan", "--seconds must be"),
         ("--inputs none.txt", "none.txt"),
         ("--inputs none.txt --arguments nan", "not both"),
-        ("--plot a.gif", ".svg, .png, .pdf"),
+        ("--plot a.gif", ".png, .svg, .pdf"),
         ("--plot none/a.png", "no folder"),
         ("--target fast", "the targets are defaults"),
         ("--target ulp1 --size 8", "drop --size"),

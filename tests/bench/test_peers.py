@@ -30,8 +30,8 @@ def needs(name):
 def check_peer(peer, function, fmt, target):
     """Whether the peer has the function. If so, its results must be near the right ones."""
     columns = arguments.draw(function, fmt, "ordinary", SIZE)
-    operands = arguments.Operands.place(columns, 1 + (function == "sincos"), SIZE)
-    if contender := peer.bind(function, operands, target):
+    operands = arguments.Operands.place(columns, len(FUNCTIONS[function].outputs), SIZE)
+    if contender := peer.bind(FUNCTIONS[function], operands, target):
         contender.call()
         right = np.reshape(correctly_rounded(function, fmt, *columns), (-1, SIZE)).astype(float)
         found = np.array(operands.outputs).astype(float)
@@ -46,9 +46,9 @@ def test_each_peer_computes_the_function_asked_for(name, fmt, target):
     peer = needs(name)
     if isinstance(peer, Native) and not peer.scalar and target is isa.BASELINE:
         pytest.skip("this processor has no instruction set for vector peers")
-    found = {function for function in arguments.ORDINARY if check_peer(peer, function, fmt, target)}
+    found = {function for function in FUNCTIONS if check_peer(peer, function, fmt, target)}
     if name.startswith(("svml", "sleef")) and name != "svml-cr":
-        assert set(arguments.ORDINARY) - found <= {"rsqrt"}
+        assert set(FUNCTIONS) - found <= {"rsqrt"}
     elif name != "svml-cr":
         assert {"sin", "exp", "log"} <= found
 
@@ -112,10 +112,6 @@ def test_peers_follow_the_accuracy():
     assert select(["tier", "copy"], FLOAT64, 4) == ("svml", "sleef-u35", "libmvec", "copy")
     assert select(["tier"], FLOAT16, 1) == ("numpy", "torch")
     assert "glibc" in select(["default"], FLOAT64, 0.5)
-
-
-def test_every_function_has_ordinary_arguments():
-    assert {name: len(arguments.ORDINARY[name]) for name in FUNCTIONS} == {n: f.arity for n, f in FUNCTIONS.items()}
 
 
 def test_sleef_is_found_inside_pytorch(monkeypatch):

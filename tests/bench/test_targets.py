@@ -4,10 +4,10 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from nolibm_speed import page, targets, verdicts
+from nolibm_speed.judge import Relative, SpeedTarget, Versus, judge, plan_for
 
-from nolibm._bench import page, tables, targets
 from nolibm._bench.cases import Case, Entry, Measurement
-from nolibm._bench.judge import Relative, Target, Versus, judge, plan_for
 from nolibm._bench.peers import PEERS, NumPy
 from nolibm._errors import RequestError
 
@@ -27,7 +27,7 @@ BOTH = (Versus(SIN, ("numpy", "copy")), Versus(LOG2, ("numpy", "copy")))
     [(1.9, 0.5, "met"), (2.1, 0.5, "missed"), (1.9, 0.6, "missed"), (None, None, "no target")],
 )
 def test_a_speed_is_against_the_fastest_peer_of_each_case(mean, worst, verdict):
-    outcome = judge(Target("t", "", BOTH, mean, worst), RESULTS)
+    outcome = judge(SpeedTarget("t", "", BOTH, mean, worst), RESULTS)
     assert [(figure.value, figure.against) for figure in outcome.figures] == [(8, "NumPy"), (0.5, "copy")]
     assert (outcome.mean, outcome.worst.case, outcome.verdict) == (pytest.approx(2), LOG2, verdict)
 
@@ -35,24 +35,24 @@ def test_a_speed_is_against_the_fastest_peer_of_each_case(mean, worst, verdict):
 @pytest.mark.parametrize(("limit", "verdict"), [(3, "missed"), (4, "met")])
 def test_a_cost_must_stay_under_its_limit(limit, verdict):
     nan, zeros = replace(SIN, arguments="nan"), replace(SIN, arguments="zeros")
-    target = Target("t", "", (Relative(nan, SIN), Relative(zeros, SIN)), worst=limit, unit="cost")
+    target = SpeedTarget("t", "", (Relative(nan, SIN), Relative(zeros, SIN)), worst=limit, unit="cost")
     outcome = judge(target, RESULTS | timed(nan, nolibm=4) | timed(zeros, nolibm=1))
     assert (outcome.worst.value, outcome.worst.against, outcome.verdict) == (4, "ordinary", verdict)
-    assert ("sin float32 nan" in tables.losses([outcome])) == (verdict == "missed")
+    assert ("sin float32 nan" in verdicts.losses([outcome])) == (verdict == "missed")
 
 
 def test_a_target_is_not_met_while_a_case_or_peer_is_absent(monkeypatch):
-    target = Target("t", "", BOTH, 1, 1)
+    target = SpeedTarget("t", "", BOTH, 1, 1)
     assert judge(target, {SIN: RESULTS[SIN]}).verdict == "incomplete"
     assert judge(target, {}).verdict == "not measured"
     monkeypatch.setattr(NumPy, "version", lambda self: None)
     outcome = judge(target, timed(SIN, nolibm=1, copy=2) | timed(LOG2, nolibm=1, copy=2))
     assert outcome.verdict == "incomplete"
-    assert "t lacks NumPy" in tables.summary([outcome])
+    assert "t lacks NumPy" in verdicts.summary([outcome])
 
 
 def test_a_loss_is_listed_even_within_the_limit():
-    text = tables.losses([judge(Target("t", "", BOTH, worst=0.1), RESULTS)])
+    text = verdicts.losses([judge(SpeedTarget("t", "", BOTH, worst=0.1), RESULTS)])
     assert "log2 float32" in text
     assert "sin" not in text
 
@@ -78,8 +78,8 @@ def test_the_page_is_rewritten_between_its_markers(tmp_path):
     assert text.startswith("before\n")
     assert text.endswith(f"{page.END}\nafter\n")
     assert "stale" not in text
-    assert all(f"| {target.name} " in text for target in chosen)
-    assert "tan float64" in text.partition("## Where nolibm loses")[2].partition("## Times")[0]
+    assert text.partition("## Other cases")[0].count("| sin ") == 4  # once in each tier
+    assert "tan float64" in text.partition("## Where nolibm loses")[2]
     assert "SVML HA" in (tmp_path / "speed.svg").read_text()
 
 

@@ -7,11 +7,11 @@ import sys
 
 import numpy as np
 import pytest
+from ladders import WITH_LADDERS
 
 import nolibm
 from nolibm._catalog.tolerance import cost
 from nolibm._errors import RequestError
-from nolibm._functions.tolerant import LADDERS
 
 TOLERANCES = [10.0**-k for k in range(2, 9)]
 
@@ -22,10 +22,10 @@ def assert_passes(name, fmt, **request):
     assert "out_of_range" not in report.faults, report
 
 
-@pytest.mark.parametrize("name", LADDERS)
+@pytest.mark.parametrize("name", WITH_LADDERS)
 def test_tolerances_hold_on_the_whole_range(name):
     """Each function takes another turn through the formats, kinds and op sets."""
-    turn = list(LADDERS).index(name)
+    turn = WITH_LADDERS.index(name)
     for k, tolerance in enumerate(TOLERANCES[turn % 2 :: 2], turn):
         both = {"atol": tolerance, "rtol": tolerance}
         request = [{"rtol": tolerance}, both, both if name.startswith("exp") else {"atol": tolerance}][k % 3]
@@ -33,7 +33,7 @@ def test_tolerances_hold_on_the_whole_range(name):
         assert_passes(name, fmt, ops=["standard", "minimal"][k % 2], **request)
 
 
-@pytest.mark.parametrize("name", LADDERS)
+@pytest.mark.parametrize("name", WITH_LADDERS)
 def test_narrow_formats_meet_a_tolerance_on_every_input(name):
     assert_passes(name, *(["float16"], ["bfloat16"])[len(name) % 2], rtol=1e-2)
 
@@ -59,7 +59,7 @@ def test_tolerances_hold_on_a_domain(name, domain, bound):
     assert_passes(name, "float32", domain=domain, **bound)
 
 
-@pytest.mark.parametrize("name", LADDERS)
+@pytest.mark.parametrize("name", WITH_LADDERS)
 def test_looser_is_never_dearer(name):
     costs = [cost(nolibm.graph(name, "float64", rtol=tolerance))[0] for tolerance in TOLERANCES]
     assert costs == sorted(costs)

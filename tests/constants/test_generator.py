@@ -2,13 +2,13 @@ import gmpy2
 import numpy as np
 import pytest
 
-from nolibm._constants import DATA
+from nolibm._catalog.narrow import tuning_file
 from nolibm._constants.minimax import fit_polynomial
 from nolibm._constants.pieces import closest_approach
 from nolibm._formats import FLOAT16, FLOAT32, FLOAT64
 from nolibm._functions import FUNCTIONS
-from nolibm._generate import as_text, families, family_text
-from nolibm._generate.narrow import tunings
+from nolibm._refresh.constants import PACKAGE, as_text, constants_text, folders
+from nolibm._refresh.narrow import tunings
 
 
 def test_remez_finds_chebyshev_s_polynomial():
@@ -38,14 +38,15 @@ def test_closest_approach_is_a_close_lower_bound():
 
 # `make check` regenerates everything; these two show within the tests that doing so gives the committed text.
 def test_a_family_regenerates():
-    assert family_text("circle") == (DATA / "circle.json").read_text()
+    folder = PACKAGE / "_blocks" / "circle"
+    assert constants_text(folder) == (folder / "constants.json").read_text()
 
 
 def test_a_narrow_tuning_regenerates():
-    assert as_text(tunings(FUNCTIONS["sin"])) == (DATA / "narrow" / "sin.json").read_text()
+    assert as_text(tunings(FUNCTIONS["sin"])) == tuning_file(FUNCTIONS["sin"]).read_text()
 
 
 def test_every_data_file_has_its_source():
-    assert sorted(path.stem for path in DATA.glob("*.json")) == families()
-    unary = sorted(name for name, function in FUNCTIONS.items() if function.arity == 1)
-    assert sorted(path.stem for path in DATA.glob("narrow/*.json")) == unary
+    assert sorted(path.parent for path in PACKAGE.rglob("constants.json")) == folders()
+    unary = {tuning_file(function) for function in FUNCTIONS.values() if function.arity == 1}
+    assert set(PACKAGE.rglob("tuning/*.json")) == unary

@@ -15,8 +15,8 @@ import pytest
 import nolibm
 from nolibm._arrays.kernels import compile_graph
 from nolibm._backends.llvm.machine import host
+from nolibm._emit import choose_target
 from nolibm._emit.routines import name_routines
-from nolibm._emit.targets import choose_target
 from nolibm._errors import RequestError
 from nolibm._formats import BOOL, FLOAT32, FLOAT64, FORMATS, NARROW_FORMATS, TYPES, UINT32
 from nolibm._functions import FUNCTIONS
@@ -101,7 +101,7 @@ def probes():
 
 def functions(to, ops=None, share=1, **machine):
     """Functions in the target's default op set. With `share` 3 a third of them are tried, unless all are asked for."""
-    target = choose_target(to, **machine)
+    target, _ = choose_target(to, **machine)
     formats = [fmt for fmt in FORMATS.values() if fmt.name not in target.lacking]
     if EVERYTHING:
         requests = [(name, fmt, ulp) for name in FUNCTIONS for fmt in formats for ulp in (1, 0.5, 3.5)]
@@ -124,7 +124,7 @@ def functions(to, ops=None, share=1, **machine):
 
 def routines(to, ops=None, share=1, **machine):
     """The functions, and the probes that the target can express, under the names that `emit` gives them."""
-    able = nolibm.OpSet.STANDARD.without(*choose_target(to, **machine).lacking)
+    able = nolibm.OpSet.STANDARD.without(*choose_target(to, **machine)[0].lacking)
     tried = [graph for graph in probes() if not missing_features(graph, able)]
     if share > 3 and not EVERYTHING:
         tried = [graph for graph in tried if not graph.function.startswith("on_")]

@@ -9,9 +9,9 @@ from emit.cases import program, run
 from emit.loaders import check_library
 
 import nolibm
+from nolibm._backends.target import targets
 from nolibm._cli import main
 from nolibm._emit.routines import name_routines
-from nolibm._emit.targets import TARGETS
 from nolibm._errors import OperandError, RequestError
 from nolibm._formats import FLOAT32
 from nolibm._functions import FUNCTIONS
@@ -37,7 +37,7 @@ def command(*words):
     return stop.value.code
 
 
-@pytest.mark.parametrize("to", TARGETS[1:])
+@pytest.mark.parametrize("to", [name for name in targets() if name != "json"])
 def test_the_header_names_the_bound_and_the_op_set(to):
     code = nolibm.emit("exp2", "f32", to=to, domain=(-1, 2))
     assert isinstance(code, bytes if to in ("bin", "obj", "wasm") else str)
@@ -64,7 +64,7 @@ def test_json_is_the_graph():
     )
 
 
-@pytest.mark.parametrize("to", TARGETS[1:])
+@pytest.mark.parametrize("to", [name for name in targets() if name != "json"])
 def test_a_graphs_text_stays_in_one_comment(to):
     graph = trace("plain", lambda x: x + 1, [FLOAT32])
     plain, awkward = (
@@ -114,7 +114,7 @@ def test_a_saved_fit_is_made_anew_only_for_a_target_that_needs_it():
     [
         *(({"prefix": prefix}, "no identifier") for prefix in ("", "9a", "a b", "a\n", "é", "a;", "a" * 65, None)),
         ({"to": "wgsl", "prefix": "__a"}, "two underscores"),
-        ({"to": "rust"}, "the choices are json, c"),
+        ({"to": "rust"}, "the choices are c, cuda"),
         ({"function": "sine"}, "unknown function"),
         ({"function": []}, "takes 1 to"),
         ({"function": ["sin"] * 10_000}, "takes 1 to 512"),

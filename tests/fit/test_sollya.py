@@ -7,9 +7,10 @@ import pytest
 
 import nolibm
 from nolibm._blocks.polynomial import horner
-from nolibm._fit import Request, reference_for, solve
+from nolibm._fit import FitRequest, solve
 from nolibm._formats import parse_format
 from nolibm._ir import trace
+from nolibm._verify.expression import reference_for
 
 pytestmark = pytest.mark.skipif(not shutil.which("sollya"), reason="Sollya is not installed")
 
@@ -35,7 +36,7 @@ def test_within_a_tenth_of_fpminimax(text, domain, fmt, degree, kind):
     """Sollya judges both polynomials in exact arithmetic, and `check` judges both as compiled."""
     atol, rtol = (None, 1e-2) if kind == "relative" else (1e-2, None)
     graph, (form, working, (polynomial,)), report = solve(
-        Request.parse(text, fmt, domain, atol, rtol, "standard", degree, 1)
+        FitRequest.parse(text, fmt, domain, atol, rtol, "standard", degree, 1)
     )
     assert working.name == fmt
     argument = f"({form.argument.replace('**', '^')} - ({form.partition.pieces[0][2].hex()}))"

@@ -6,9 +6,8 @@ from array_checks import assert_same_bits
 from functions.samples import around, array, assert_within, each_op_set, each_tier, each_wide_format, uniform
 
 import nolibm
-from nolibm._constants import load
 from nolibm._formats import FORMATS
-from nolibm._functions.arcsine import ArcsineConstants
+from nolibm._functions.arcsine.kernels import Fits
 
 each_function = pytest.mark.parametrize("function", ["asin", "acos"])
 
@@ -38,7 +37,7 @@ def test_the_ends_of_the_domain(fmt, ops, ulp):
 @each_wide_format
 def test_the_rough_inverse_of_the_root_is_within_its_bound(fmt):
     w = np.exp2(-uniform(0, 30, fmt))
-    mirror = array([load(ArcsineConstants, "arcsine", fmt).mirror], fmt)
+    mirror = array([Fits.arcsine(FORMATS[fmt]).mirror], fmt)
     unsigned = f"u{w.itemsize}"
     estimate = (mirror.view(unsigned) - w.view(unsigned)).view(fmt)
     assert abs(2 * w * estimate - 1).max() < 0.051

@@ -4,7 +4,7 @@ import itertools
 
 import numpy as np
 import pytest
-from array_checks import assert_same_bits
+from array_checks import assert_same_bits, mixed
 
 import nolibm
 from nolibm._formats import FLOAT32, FLOAT64, FORMATS, NARROW_FORMATS
@@ -74,3 +74,15 @@ def test_powers_of_two_are_exact(fmt, ops, ulp):
     exponents, powers = k.astype(fmt.dtype), np.ldexp(fmt.dtype.type(1), k)
     assert_same_bits(nolibm.exp2(exponents, ulp=ulp, ops=ops), powers)
     assert_same_bits(nolibm.log2(powers, ulp=ulp, ops=ops), exponents)
+
+
+@every_function
+@pytest.mark.parametrize("fmt", [FLOAT32, FLOAT64], ids=str)
+def test_the_symmetry_of_the_record_holds_to_the_bit(function, fmt):
+    record, call = FUNCTIONS[function], getattr(nolibm, function)
+    x, *others = (mixed(fmt.dtype, seed=k) for k in range(record.arity))
+    for ops in MAIN:
+        plus, minus = (np.reshape(call(each, *others, ops=ops), (len(record.outputs), -1)) for each in (x, -x))
+        for output, y, mirrored in zip(record.outputs, plus, minus, strict=True):
+            if output.symmetry:
+                assert_same_bits(mirrored, -y if output.symmetry == "odd" else y)

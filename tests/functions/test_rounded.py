@@ -11,9 +11,10 @@ import pytest
 from array_checks import assert_same_bits
 
 import nolibm
-from nolibm._blocks.bits import flip_sign
-from nolibm._formats import FLOAT64, INT64
-from nolibm._functions.rounded import exponential, logarithm, sine
+from nolibm._formats import FLOAT64
+from nolibm._functions.exponential import rounded as exponential
+from nolibm._functions.logarithm import rounded as logarithm
+from nolibm._functions.trigonometric import rounded as sine
 from nolibm._ir import OpSet, trace
 from nolibm._ir.interpreter import interpret
 from nolibm._ir.schedule import usual_nodes
@@ -41,20 +42,12 @@ def inputs(function):
 
 
 def stages(function, x):
-    """The fast path's words, its margin and its power of two; then the accurate path's words and power of two."""
-    zero = x.const(0, INT64)
-    if function in ("sin", "cos"):
-        (fast, sign), (slow, slow_sign) = (f(x, int(function == "cos")) for f in (sine.approximate, sine.accurate))
-        words = [flip_sign(word, sign) for word in fast[:2]]
-        return *words, abs(fast.scale) * fast.error, zero, *(flip_sign(word, slow_sign) for word in slow), zero
-    if function.startswith("log"):
-        cell, binary = logarithm.reduce(x), function == "log2"
-        fast, slow = logarithm.approximate(cell, binary=binary), logarithm.accurate(cell, binary=binary)
-        return fast.hi, fast.lo, abs(fast.scale) * fast.error, zero, *slow, zero
-    base = "2" if function == "exp2" else "e"
-    (fast, field), (slow, count) = exponential.approximate(x, base), exponential.accurate(x, base)
-    n = ((count << 52) - (FLOAT64.bias << 52)).signed_bits >> 52
-    return fast.hi, fast.lo, x.const(fast.error), field.signed_bits >> 52, x.const(1), *slow, n
+    """The fast path's words, margin and finishing factor; then the accurate path's words and factor."""
+    module = {"sin": sine, "cos": sine, "exp": exponential, "log": logarithm}[function[:3]]
+    variant = {"sin": 0, "cos": 1, "exp2": "2", "log2": "2"}.get(function, "e")
+    fast, slow, one = module.fast(x, variant), module.accurate(x, variant), x.const(1)
+    margin = abs(one if fast.scale is None else fast.scale) * fast.error
+    return fast.hi, fast.lo, margin, fast.finish(one), *slow.words, slow.finish(one)
 
 
 @every_function
@@ -63,10 +56,10 @@ def test_both_paths_stay_within_their_derived_bounds(function, ops):
     results = interpret(trace(function, partial(stages, function), [FLOAT64], ops), x)
     fast_share, slow_error = 0, 0
     with gmpy2.context(precision=400):
-        for argument, hi, lo, margin, n, *words, slow_n in zip(x.tolist(), *(y.tolist() for y in results), strict=True):
+        for argument, hi, lo, margin, factor, *words, slow_factor in np.transpose([x, *results]).tolist():
             true = getattr(gmpy2, function)(gmpy2.mpfr(argument))
-            fast_share = max(fast_share, abs(gmpy2.fsum([hi, lo]) - true * gmpy2.exp2(-n)) / margin)
-            slow_error = max(slow_error, abs(gmpy2.fsum(words) * gmpy2.exp2(slow_n) / true - 1))
+            fast_share = max(fast_share, abs(gmpy2.fsum([hi, lo]) - true / factor) / margin)
+            slow_error = max(slow_error, abs(gmpy2.fsum(words) * slow_factor / true - 1))
     assert 0.02 < fast_share < 0.8  # the margin also holds the test's own rounding
     assert slow_error < 2.0 ** (-135 if function.startswith("log") else -145)
 

@@ -1,15 +1,15 @@
 """The ladders' rungs keep the bounds that they state. A tolerance is served on the strength of these alone."""
 
-import math
 import os
 import random
 from functools import cache
 
 import numpy as np
 import pytest
+from ladders import WITH_LADDERS, rungs_of
 
 from nolibm._formats import FLOAT32, FLOAT64
-from nolibm._functions.tolerant import LADDERS, Setting
+from nolibm._functions import FUNCTIONS
 from nolibm._ir import OpSet, trace
 from nolibm._ir.interpreter import interpret
 from nolibm._verify.samples import Space, landmarks, random_batch
@@ -18,7 +18,6 @@ from nolibm._verify.wide import REFERENCES
 # NOLIBM_THOROUGH=1 takes every landmark, more random inputs and more rungs; it needs some minutes.
 THOROUGH = bool(os.environ.get("NOLIBM_THOROUGH"))
 SAMPLES, RUNGS = (60_000, 48) if THOROUGH else (1_500, 12)
-RANGES = {"sin": (-1, 1), "cos": (-1, 1), "tanh": (-1, 1), "erf": (-1, 1), "sigmoid": (0, 1), "expm1": (-1, math.inf)}
 
 
 @cache
@@ -32,23 +31,22 @@ def cases(name, fmt):
 
 @pytest.mark.parametrize("ops", [OpSet.STANDARD, OpSet.MINIMAL, OpSet.STANDARD.without("fma")][: 2 + THOROUGH], ids=str)
 @pytest.mark.parametrize("fmt", [FLOAT32, FLOAT64], ids=str)
-@pytest.mark.parametrize("name", LADDERS)
+@pytest.mark.parametrize("name", WITH_LADDERS)
 def test_rungs_keep_their_bounds(name, fmt, ops):
     x, truth = cases(name, fmt)
     right, finite = truth.right, np.isfinite(truth.right)
     special = ~finite | np.isinf(x) | ((x == 0) & (right == 0))
-    low, high = RANGES.get(name, (0 if name.startswith("exp") else -math.inf, math.inf))
-    setting = Setting(fmt, fmt, "fma" in ops, "div" in ops, -math.inf, math.inf)
-    rungs = [rung for ladder in LADDERS[name](name, setting) for rung in ladder]
+    low, high = FUNCTIONS[name].outputs[0].range
+    rungs = rungs_of(name, fmt, ops)
     for rung in random.Random(0).sample(rungs, min(RUNGS, len(rungs))):
         with np.errstate(all="ignore"):
-            graph = trace(name, rung.body, [fmt], ops)
+            graph = trace(name, rung, [fmt], ops)
             y = (graph(x) if THOROUGH else interpret(graph, x)[0]).astype(np.float64)  # compiling pays only for many
             wrong = special & (y.view(np.int64) != right.view(np.int64)) & ~(np.isnan(y) & np.isnan(right))
             assert not wrong.any(), (rung, x[wrong][:3], y[wrong][:3])
             assert ((low <= y) & (y <= high))[finite].all(), rung
             error = abs((y - right) / truth.ulp - truth.offset) - truth.doubt
-            for absolute, relative in rung.bounds:
+            for absolute, relative in rung.bound:
                 allowed = (absolute + fmt.smallest) / truth.ulp + relative * abs(right / truth.ulp + truth.offset)
                 over = finite & ~(error <= allowed)
                 assert not over.any(), (rung, x[over][:3], (error / allowed)[over].max())

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from nolibm import _hashes
+from nolibm._backends.target import targets
 from nolibm._cli import main
-from nolibm._emit.targets import TARGETS, choose_target
 from nolibm._formats import FLOAT32, FORMATS
 from nolibm._functions import FUNCTIONS
 from nolibm._hashes.inputs import pinned_inputs
@@ -16,14 +16,14 @@ def test_every_function_format_and_default_op_set_is_pinned():
     pins = _hashes.read_pins()
     for name in FUNCTIONS:
         for fmt in FORMATS.values():
-            targets = [target for target in map(choose_target, TARGETS) if fmt.name not in target.lacking]
-            wanted = {"minimal", *(str(target.default_ops(fmt)) for target in targets)}
+            able = [target for target in targets().values() if fmt.name not in target.lacking]
+            wanted = {"minimal", *(str(target.default_ops(fmt)) for target in able)}
             assert wanted <= pins[f"{name} {fmt} ulp=1"].keys()
 
 
 @pytest.mark.parametrize("function", FUNCTIONS)
 def test_this_machine_gives_the_pinned_bits(function):
-    """After a change of recipe, run `nolibm hashes --refresh`."""
+    """After a change of recipe, run `python -m nolibm._refresh`."""
     outcomes = list(_hashes.confirm(_hashes.cases([function])))
     assert len(outcomes) == sum(len(pins) for row, pins in _hashes.read_pins().items() if row.split()[0] == function)
     assert outcomes

@@ -49,7 +49,7 @@ def difference(function, point, variables):
 @pytest.mark.parametrize("name", FUNCTIONS)
 def test_three_orders_at_zeros_and_in_the_tails(name, dtype):
     """The tolerance is 16 ULP of the derivative, and the effect on it of 2 ULP in an argument of up to 100."""
-    true, limits = TRUE.get(name) or getattr(gmpy2, name), np.finfo(dtype)
+    true, limits = TRUE.get(name) or FUNCTIONS[name].outputs[0].truth().exact, np.finfo(dtype)
     points = PAIRS if FUNCTIONS[name].arity == 2 else [(sign * x,) for x in SIZES for sign in (1, -1)]
     points = np.array(points, dtype).tolist()
     compared = 0
@@ -64,7 +64,7 @@ def test_three_orders_at_zeros_and_in_the_tails(name, dtype):
                 allowed = float(limits.eps) * (16 * abs(right) + 2 * drift) + max(float(limits.tiny), 2.0**-380)
                 assert abs(value - right) <= allowed, (point, variables, value, float(right))
                 compared += 1
-    assert compared >= 30
+    assert compared >= (30 if FUNCTIONS[name].inputs[0].domain[0] < 1 else 18)  # six of the points lie above 1
 
 
 @pytest.mark.parametrize(

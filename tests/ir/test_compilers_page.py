@@ -1,9 +1,11 @@
 """docs/compilers.md stays true to the code."""
 
 import re
-import runpy
 from pathlib import Path
 
+import pytest
+
+import nolibm
 from nolibm._formats import TYPES
 from nolibm._ir.nodes import ARITY
 
@@ -11,9 +13,10 @@ ROOT = Path(__file__).parents[2]
 PAGE = (ROOT / "docs" / "compilers.md").read_text()
 
 
-def test_the_graph_sizes_are_current():
-    script = runpy.run_path(str(ROOT / "benchmarks" / "graph_sizes.py"))
-    assert script["current_page"]() == PAGE, "run `python benchmarks/graph_sizes.py`"
+@pytest.mark.parametrize(("fmt", "limits"), [("float32", (130, 50, 40)), ("float64", (400, 130, 60))])
+def test_minimal_graphs_stay_small(fmt, limits):
+    for function, limit in zip(("sin", "log2", "exp2"), limits, strict=True):
+        assert nolibm.graph(function, fmt, ops="minimal").operations <= limit, function
 
 
 def test_every_operation_and_type_is_described():

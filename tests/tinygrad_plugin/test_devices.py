@@ -21,7 +21,7 @@ from tinygrad.uop.ops import Ops
 
 from nolibm.tinygrad import _hooks, _lowering
 from nolibm.tinygrad._builder import Expansion
-from nolibm.tinygrad._dialects import Dialect, dialect_of
+from nolibm.tinygrad._dialects import Idiom, dialect_of
 
 FUNCTIONS = ["sin", "cos", "tan", "exp", "exp2", "log", "log2", "pow", "tanh", "sigmoid"]
 CORE = ["sin", "log2", "exp2"]
@@ -144,7 +144,7 @@ def test_canaries_survive_the_dialect(device, monkeypatch):
 
 @pytest.mark.parametrize("device", ["CPU:LLVM"], indirect=True)
 def test_canaries_fall_to_plain_uops(device, monkeypatch):
-    assert "signed zeros" in canary_faults(Dialect(), monkeypatch, "minimal")
+    assert "signed zeros" in canary_faults(Idiom(), monkeypatch, "minimal")
 
 
 def render(function, renderer, dtype=dtypes.float32):

@@ -102,7 +102,7 @@ def test_an_error_a_hair_from_the_bound_is_settled_by_mpfr(result, passes):
 
 def test_doubts_too_many_for_mpfr_are_counted_unless_the_plan_is_patient():
     subject = foreign(lambda x: np.full_like(x, 1 - 2.0**-24), "cos", FLOAT32, Accuracy(3.5), 1)
-    plan = measure.Plan(inputs=(np.full(3000, 1e-30, np.float32),))
+    plan = measure.Coverage(inputs=(np.full(3000, 1e-30, np.float32),))
     hasty, patient = (
         measure.measure("cos", Space(FLOAT32, 1), REFERENCES["cos"], [subject], replace(plan, patient=patient))[0]
         for patient in (False, True)
@@ -216,7 +216,9 @@ def test_a_fit_is_checked_against_its_expression():
 def test_a_thinned_profile_keeps_the_peak(monkeypatch):
     monkeypatch.setattr("nolibm._verify.tally._PROFILE_POINTS", 10_000)
     subject = foreign(planted("sin", [1.0], 0.85), "sin", FORMATS["float16"], Accuracy(1.0), 1)
-    (report,) = measure.measure("sin", Space(subject.fmt, 1), REFERENCES["sin"], [subject], measure.Plan(profile=True))
+    (report,) = measure.measure(
+        "sin", Space(subject.fmt, 1), REFERENCES["sin"], [subject], measure.Coverage(profile=True)
+    )
     x, share = report.profile
     assert (len(x), x[np.nanargmax(share)], np.nanmax(share)) == (4096, 1, report.max_ulp)
 
@@ -312,7 +314,7 @@ def test_a_sweep_sees_one_misrounding_just_below_a_power_of_two():
 @pytest.mark.parametrize(
     ("arguments", "error", "message"),
     [
-        ({"function": "gamma"}, RequestError, "unknown function 'gamma'; the functions are acos"),
+        ({"function": "gamma"}, RequestError, "unknown function 'gamma'; the functions are sin"),
         ({"format": "float64", "exhaustive": True}, RequestError, "at most 2\\*\\*32"),
         ({"of": "scipy"}, RequestError, "MODULE:NAME"),
         ({"of": "no_such_module:f"}, RequestError, "cannot import 'no_such_module'"),

@@ -1,19 +1,24 @@
 """The records stand in for the long sweeps: every graph must have one, and it must still be true."""
 
+import runpy
 from pathlib import Path
 
 import pytest
 
 import nolibm
-from nolibm._emit.targets import TARGETS, choose_target
+from nolibm import _hashes, _refresh
+from nolibm._backends.target import targets
 from nolibm._formats import FLOAT16, FLOAT32, FLOAT64
 from nolibm._functions import FUNCTIONS
 from nolibm._ir import OpSet
-from nolibm._verify import records, refresh, table
-from nolibm._verify.records import MAIN_OP_SETS, Records, Request
+from nolibm._refresh import records as refresh
+from nolibm._verify import records
+from nolibm._verify.offerings import MAIN_OP_SETS, Offering
+from nolibm._verify.records import Records
 
-REFRESH = "run `python -m nolibm._verify.records`"
+REFRESH = "run `python -m nolibm._refresh`"
 HARD_CASES = Path(__file__).parents[3] / "shared" / "hard-cases"
+LISTS = sorted(path for path in HARD_CASES.rglob("*.txt") if path.stem in FUNCTIONS)
 
 
 @pytest.mark.parametrize("function", FUNCTIONS)
@@ -40,35 +45,39 @@ def test_the_recorded_worst_input_still_gives_the_recorded_error(function, fmt):
     assert report.max_ulp == pytest.approx(record["max_ulp"], abs=0.01)
 
 
-@pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.parametrize("target", targets())
 def test_float32_is_swept_in_every_targets_default_op_set(target):
-    ops = choose_target(target).default_ops(FLOAT32)
+    ops = targets()[target].default_ops(FLOAT32)
     for name in (name for name, function in FUNCTIONS.items() if function.arity == 1):
-        found = [Records.load(name).find(Request(FLOAT32, ulp, ops)) for ulp in (0.5, 1.0, 3.5)]
+        found = [Records.load(name).find(Offering(name, FLOAT32, ulp, ops)) for ulp in (0.5, 1.0, 3.5)]
         assert all(found[1:]) and all(record["exhaustive"] for record in found if record), name
 
 
 def test_the_manual_shows_the_records():
-    assert table.tables() in table.PAGE.read_text(), REFRESH
+    pages = dict(runpy.run_path(str(_refresh.TABLES))["pages"]())
+    assert len(pages) >= 4
+    assert [path.name for path, text in pages.items() if path.read_text() != text] == [], REFRESH
 
 
 @pytest.mark.skipif(not HARD_CASES.is_dir(), reason="the hard-to-round cases are not part of the repository")
-@pytest.mark.parametrize("path", sorted(HARD_CASES.glob("*.txt")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", LISTS, ids=lambda path: path.stem)
 def test_hard_to_round_cases(path):
     report = nolibm.check(path.stem, FLOAT64, inputs=path)
     assert report.passed, report
 
 
 def test_a_changed_graph_is_stale_until_refreshed(tmp_path, monkeypatch):
-    request = Request(FLOAT16, 1.0, OpSet.STANDARD)
+    request = Offering("exp2", FLOAT16, 1.0, OpSet.STANDARD)
     graphs = {request: nolibm.graph("exp2", FLOAT16)}
     monkeypatch.setattr(records, "DIRECTORY", tmp_path)
-    monkeypatch.setattr(table, "PAGE", tmp_path / "absent.md")
+    monkeypatch.setattr(_refresh, "TABLES", tmp_path / "absent.py")
+    monkeypatch.setattr(_refresh, "_sources", lambda names: [])
+    monkeypatch.setattr(_hashes, "refresh", lambda cases: 0)
     monkeypatch.setattr(refresh, "shipped", lambda function: graphs)
-    assert [refresh.main(["exp2", *options]) for options in (["--stale"], [], ["--stale"])] == [1, 0, 0]
+    assert [_refresh.refresh(["exp2"], check=check) for check in (True, False, True)] == [False, True, True]
     assert list(refresh.refresh("exp2")) == []
     assert Records.load("exp2").find(request)["inputs"] == 65536
 
     graphs[request] = nolibm.graph("log2", FLOAT16)  # as a recipe that has gone wrong
-    assert [refresh.main(["exp2", *options]) for options in (["--stale"], [])] == [1, 1]
+    assert [_refresh.refresh(["exp2"], check=check) for check in (True, False)] == [False, False]
     assert [record["passed"] for record in Records.load("exp2").graphs.values()] == [False]

@@ -49,7 +49,7 @@ def test_known_values(function, fmt, arguments, right):
 
 def test_every_function_has_a_reference():
     for name, function in FUNCTIONS.items():
-        assert (REFERENCES[name][0].arity, len(REFERENCES[name])) == (function.arity, function.results)
+        assert (REFERENCES[name][0].arity, len(REFERENCES[name])) == (function.arity, len(function.outputs))
 
 
 @pytest.mark.parametrize("fmt", [FLOAT16, FLOAT32, FLOAT64], ids=str)

@@ -12,11 +12,11 @@ from nolibm._arrays.call import Call, remember
 from nolibm._arrays.mode import default_mode
 from nolibm._arrays.operands import Kind, holds, promote
 from nolibm._arrays.plan import Program
-from nolibm._arrays.protocols import Caller, record_for_torch, torch_is_compiling
+from nolibm._arrays.protocols import Adapters, Caller, torch_is_compiling
 from nolibm._catalog import build
 from nolibm._errors import OperandError, RequestError
-from nolibm._formats import TYPES, Type, parse_format
-from nolibm._functions import parse_function
+from nolibm._formats import TYPES, Format, Type, parse_format
+from nolibm._functions import Function, parse_function
 from nolibm._ir import Accuracy, Graph, OpSet, parse_ops
 from nolibm._legalize import legalize
 
@@ -59,7 +59,7 @@ class Elementwise(Caller, ABC):
     ) -> Any:
         options = (ops, threads, dtype, *variant)
         if not (operands and type(operands[0]) is ndarray) and torch_is_compiling():
-            return record_for_torch(self, options, operands, out, where)
+            return Adapters.record_for_torch(self._key, options, operands, out, where)
         return self._find_call(*options).run(operands, out, where)
 
     def graph(self, format: object, ops: str | OpSet = "standard") -> Graph:
@@ -95,21 +95,39 @@ class Elementwise(Caller, ABC):
 class CatalogFunction(Elementwise):
     """One of the library's functions, at one accuracy."""
 
-    def __init__(self, name: str, accuracy: Accuracy) -> None:
-        function = parse_function(name)
-        self.name, self.arity, self.accuracy = function.name, function.arity, accuracy
+    def __init__(self, function: Function, accuracy: Accuracy) -> None:
+        self.name, self.arity, self.record, self.accuracy = function.name, function.arity, function, accuracy
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _by_name, (self.name, self.accuracy)
+
+    def format_for(self, kinds: Sequence[Kind]) -> Format:
+        """That of the operands, apart from those whose type is fixed."""
+        self._check_count(kinds)
+        return promote([kind for kind, x in zip(kinds, self.record.inputs, strict=True) if not x.type])
 
     def types_for(self, kinds: Sequence[Kind]) -> tuple[Sequence[Type], Sequence[Type]]:
         """Those of the inputs, and those of the results."""
-        self._check_count(kinds)
-        return [promote(kinds)] * len(kinds), [promote(kinds)] * parse_function(self.name).results
+        return self.record.types(self.format_for(kinds))
 
     def _specialise(self, kinds: tuple[Kind, ...], ops: OpSet) -> Program:
-        self._check_count(kinds)
-        return Program(build(parse_function(self.name), promote(kinds), self.accuracy, ops))
+        graph = build(self.record, self.format_for(kinds), self.accuracy, ops)
+        _check_held(self.name, kinds, graph.input_types)
+        return Program(graph)
 
     def _count_results(self, likely_kinds: tuple[Kind, ...]) -> int:
-        return parse_function(self.name).results
+        return len(self.record.outputs)
+
+
+def _by_name(name: str, accuracy: Accuracy) -> CatalogFunction:
+    return CatalogFunction(parse_function(name), accuracy)
+
+
+def _check_held(name: str, kinds: Sequence[Kind], types: Sequence[Type]) -> None:
+    for kind, type in zip(kinds, types, strict=True):
+        if not (holds(type, kind) if isinstance(kind, Type) else kind is int or type.kind == "float"):
+            given = kind if isinstance(kind, Type) else "a Python float"
+            raise OperandError(f"{name} was made for {type}, which cannot hold {given}; convert the operand")
 
 
 class GraphFunction(Elementwise):
@@ -120,10 +138,7 @@ class GraphFunction(Elementwise):
 
     def types_for(self, kinds: Sequence[Kind]) -> tuple[Sequence[Type], Sequence[Type]]:
         self._check_count(kinds)
-        for kind, type in zip(kinds, self.fixed.input_types, strict=True):
-            if not (holds(type, kind) if isinstance(kind, Type) else kind is int or type.kind == "float"):
-                given = kind if isinstance(kind, Type) else "a Python float"
-                raise OperandError(f"{self.name} was made for {type}, which cannot hold {given}; convert the operand")
+        _check_held(self.name, kinds, self.fixed.input_types)
         return self.fixed.input_types, self.fixed.output_types
 
     def _specialise(self, kinds: tuple[Kind, ...], ops: OpSet) -> Program:
@@ -132,3 +147,6 @@ class GraphFunction(Elementwise):
 
     def _count_results(self, likely_kinds: tuple[Kind, ...]) -> int:
         return len(self.fixed.outputs)
+
+
+Graph._make_callable = GraphFunction

@@ -11,9 +11,8 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from nolibm._errors import NumberError, OperandError, RequestError
-from nolibm._formats import FLOAT16, FLOAT32, FLOAT64, FORMATS, TYPES, Format, Type
+from nolibm._formats import FLOAT16, FLOAT32, FLOAT64, FORMATS, TYPES, Array, Format, Type
 
-Array: TypeAlias = np.ndarray[Any, Any]
 # What promotion knows of an operand. `int` and `float` stand for Python numbers, which adopt the others' format.
 Kind: TypeAlias = Type | type[int] | type[float]
 

@@ -8,10 +8,10 @@ from numpy import ndarray
 
 from nolibm._arrays.kernels import compile_graph, run_unaligned
 from nolibm._arrays.mode import default_mode, mode_is_default
-from nolibm._arrays.operands import Array, as_mask, as_outputs, check_shapes, convert_number, holds, warn_if_rounded
+from nolibm._arrays.operands import as_mask, as_outputs, check_shapes, convert_number, holds, warn_if_rounded
 from nolibm._arrays.threads import LARGE, default_threads, is_one_to_one, is_overwritten, run_in_parts
 from nolibm._errors import RequestError
-from nolibm._formats import TYPES, Format
+from nolibm._formats import TYPES, Array, Format
 from nolibm._ir import Graph
 
 _MAX_OPERANDS = 63  # NumPy's limit on a ufunc's inputs and outputs together, less one for where=

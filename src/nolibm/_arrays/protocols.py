@@ -7,10 +7,9 @@ function's traced values see a call; `__array_wrap__` keeps masks and subclasses
 from __future__ import annotations
 
 import sys
-from collections.abc import Sequence
-from importlib import import_module
+from collections.abc import Callable, Sequence
 from itertools import count, product
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 from weakref import WeakValueDictionary
 
 import numpy as np
@@ -25,8 +24,14 @@ if TYPE_CHECKING:
     from nolibm._arrays.call import Call
 
 _PLAIN = frozenset({ndarray, float, int})
-# The classes that those protocols cannot serve, by module, and the integration that does.
-_ADAPTERS = (("torch", "Tensor", "torch"), ("dask.array", "Array", "dask"))
+
+
+class Adapters:
+    """The ways into `_integrations`, which sets them."""
+
+    # For each class that NumPy's protocols cannot serve: its module, its name, and what applies a call to it.
+    arrays: ClassVar[list[tuple[str, str, Callable[..., Any]]]] = []
+    record_for_torch: ClassVar[Callable[..., Any]]
 
 
 class Caller:
@@ -113,12 +118,6 @@ def torch_is_compiling() -> bool:
     return "torch.compiler" in sys.modules and sys.modules["torch.compiler"].is_dynamo_compiling()
 
 
-def record_for_torch(caller: Caller, options: tuple[Any, ...], operands: tuple[Any, ...], out: Any, where: Any) -> Any:
-    from nolibm._integrations.dynamo import record  # torch.compile can follow this statement, but not import_module
-
-    return record(caller._key, options, operands, out, where)
-
-
 def are_plain(operands: Sequence[Any], out: Any, where: Any) -> bool:
     for x in operands:
         if type(x) not in _PLAIN:
@@ -136,11 +135,11 @@ def dispatch(call: Call, operands: Sequence[Any], out: Any, where: Any) -> Any:
     outs = out if isinstance(out, tuple) else () if out is None else (out,)
     everything = (*operands, *outs, where)
     overriding = [x for x in everything if _override(x) is not ndarray.__array_ufunc__]
-    for module, name, adapter in _ADAPTERS:
+    for module, name, adapter in Adapters.arrays:
         kind = getattr(sys.modules.get(module), name, ())
         # A container such as xarray's goes first, and calls again with what it holds.
         if any(isinstance(x, kind) for x in everything) and all(isinstance(x, kind) for x in overriding):
-            return import_module(f"nolibm._integrations.{adapter}").apply(call, operands, outs, where)
+            return adapter(call, operands, outs, where)
     if overriding:
         options = ({"out": outs} if outs else {}) | ({} if where is True else {"where": where})
         if all(map(is_number, operands)):  # a ufunc needs an input

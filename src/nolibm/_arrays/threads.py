@@ -10,8 +10,9 @@ from contextlib import suppress
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from nolibm._arrays.operands import Array, overlap
+from nolibm._arrays.operands import overlap
 from nolibm._errors import RequestError
+from nolibm._formats import Array
 
 if TYPE_CHECKING:
     from concurrent.futures import ThreadPoolExecutor

@@ -1,1 +1,1 @@
-"""`nolibm bench`: time the public functions beside other libraries, and judge the speed targets."""
+"""`nolibm bench`: time the public functions beside other libraries."""

@@ -5,14 +5,12 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from nolibm._formats import Format
-
-Array = NDArray[Any]
+from nolibm._formats import Array, Format
+from nolibm._functions import FUNCTIONS
+from nolibm._functions.record import Input
 
 DISTINCT = 1 << 20  # a longer array repeats its values, far beyond what a branch predictor remembers
 _PAGE = 1 << 12
@@ -20,40 +18,13 @@ HUGE_PAGE = 1 << 21
 _VECTOR_BYTES = 64
 
 
-@dataclass(frozen=True)
-class Span:
-    """Uniform from `low` to `high`, or log-uniform from 2**low to 2**high."""
-
-    low: float
-    high: float
-    logarithmic: bool = False
-
-    def draw(self, rng: np.random.Generator, count: int) -> Array:
-        values = rng.uniform(self.low, self.high, count)
-        return np.exp2(values) if self.logarithmic else values
-
-
-_POSITIVE = Span(-14, 14, logarithmic=True)
-
-# One span per argument. Arguments and results are finite in float16 too.
-ORDINARY: dict[str, tuple[Span, ...]] = {
-    name: spans
-    for names, spans in {
-        "sin cos tan sincos sinpi cospi": (Span(-100, 100),),
-        "asin acos": (Span(-1, 1),),
-        "atan exp expm1 sinh cosh sigmoid": (Span(-10, 10),),
-        "atan2": (Span(-10, 10), Span(-10, 10)),
-        "exp2": (Span(-14, 14),),
-        "exp10 tanh erf": (Span(-4, 4),),
-        "log log2 log10 log1p sqrt rsqrt cbrt": (_POSITIVE,),
-        "pow": (Span(-4, 4, logarithmic=True), Span(-3.5, 3.5)),
-    }.items()
-    for name in names.split()
-}
+def _typical(x: Input, rng: np.random.Generator, count: int) -> Array:
+    values = rng.uniform(*x.typical, count)
+    return np.exp2(values) if x.logarithmic else values
 
 
 def _huge(x: Array, fmt: Format, rng: np.random.Generator) -> Array:
-    return Span(-20, math.log2(fmt.largest), logarithmic=True).draw(rng, x.size)
+    return np.exp2(rng.uniform(-20, math.log2(fmt.largest), x.size))
 
 
 # Each kind makes the first argument out of its ordinary values. A second argument stays ordinary.
@@ -71,7 +42,7 @@ KINDS: dict[str, Callable[[Array, Format, np.random.Generator], Array]] = {
 def draw(function: str, fmt: Format, kind: str, count: int) -> list[Array]:
     """One array per argument, the same in every run."""
     rng = np.random.default_rng(0)
-    first, *others = (span.draw(rng, count) for span in ORDINARY[function])
+    first, *others = (_typical(x, rng, count) for x in FUNCTIONS[function].inputs)
     columns = (KINDS[kind](first, fmt, rng), *others)
     return [np.clip(column, -fmt.largest, fmt.largest).astype(fmt.dtype) for column in columns]
 

@@ -1,14 +1,12 @@
 """What one measurement is asked to be, and what it finds."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-import nolibm
+from nolibm import _catalog
 from nolibm._bench import isa
 from nolibm._bench.arguments import KINDS
 from nolibm._bench.peers import PEERS, comparable
@@ -48,7 +46,7 @@ class Case:
             raise RequestError(f"the number of threads must be at least 1, not {self.threads}")
 
     def graph(self) -> Graph:
-        return nolibm.graph(self.function, self.format, ulp=self.ulp, ops=self.ops)
+        return _catalog.graph(self.function, self.format, ulp=self.ulp, ops=self.ops)
 
     def reading(self, path: Path) -> dict[str, Any]:
         """The fields that make this case read its arguments from a file, or from FUNCTION.txt in a folder."""
@@ -131,5 +129,5 @@ class Measurement:
         ]
 
 
-Plan = dict[Case, tuple[str, ...]]
+Agenda = dict[Case, tuple[str, ...]]
 """The cases to measure, each with the peers to time beside it."""

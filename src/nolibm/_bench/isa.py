@@ -1,7 +1,5 @@
 """The instruction sets that a run can be held to, and how to hold every library to one."""
 
-from __future__ import annotations
-
 import os
 from dataclasses import dataclass
 from functools import cache

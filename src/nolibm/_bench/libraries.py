@@ -1,7 +1,5 @@
 """Find the peers' shared libraries, and say which release each one is."""
 
-from __future__ import annotations
-
 import ctypes
 import importlib.metadata
 import importlib.util

@@ -4,8 +4,6 @@ Per vector it loads, calls through a register and stores. Its state stays in cal
 spills nothing. That also makes the C convention right for SVML, whose own differs only in preserving more registers.
 """
 
-from __future__ import annotations
-
 import ctypes
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Carry out a plan: time every contender, and measure the error of what it wrote."""
 
-from __future__ import annotations
-
 import math
 import os
 import pickle
@@ -13,14 +11,14 @@ from functools import lru_cache
 
 import numpy as np
 
-import nolibm
+from nolibm._arrays import api
 from nolibm._bench import arguments, isa, timing
-from nolibm._bench.arguments import DISTINCT, Array, Operands
-from nolibm._bench.cases import OURS, Case, Entry, Measurement, Plan
+from nolibm._bench.arguments import DISTINCT, Operands
+from nolibm._bench.cases import OURS, Agenda, Case, Entry, Measurement
 from nolibm._bench.peers import PEERS, Contender
 from nolibm._bench.rare import rare_share
 from nolibm._errors import NolibmError, RequestError
-from nolibm._formats import FORMATS, Format
+from nolibm._formats import FORMATS, Array, Format
 from nolibm._functions import FUNCTIONS
 from nolibm._ir import Accuracy
 from nolibm._verify.inputs import read_cases
@@ -32,7 +30,7 @@ ERROR_SAMPLE = 4096
 _BATCH_BYTES = 1 << 28
 
 
-def measure(plan: Plan, seconds: float) -> Iterator[Measurement]:
+def measure(plan: Agenda, seconds: float) -> Iterator[Measurement]:
     """Spend about `seconds` on each contender."""
     for case in plan:  # refuse a wrong request before any time is spent
         case.graph()
@@ -47,15 +45,15 @@ def measure(plan: Plan, seconds: float) -> Iterator[Measurement]:
             yield from measure_apart(batches, seconds, isa.environment(isa.ISAS[name]))
 
 
-def _batches(plan: Plan) -> list[Plan]:
+def _batches(plan: Agenda) -> list[Agenda]:
     """The cases that take turns together: as many as memory allows, so that a busy second spoils none of them.
 
     Cases of one function, format and size stay together, since they are compared with each other.
     """
-    groups: dict[tuple[str, str, int], Plan] = defaultdict(dict)
+    groups: dict[tuple[str, str, int], Agenda] = defaultdict(dict)
     for case, peers in plan.items():
         groups[case.function, case.format, case.size][case] = peers
-    batches: list[Plan] = []
+    batches: list[Agenda] = []
     for group in groups.values():
         if batches and _memory(batches[-1] | group) <= _BATCH_BYTES:
             batches[-1] |= group
@@ -64,12 +62,12 @@ def _batches(plan: Plan) -> list[Plan]:
     return batches
 
 
-def _memory(plan: Plan) -> int:
+def _memory(plan: Agenda) -> int:
     """At most three float64 arrays for each case, on huge pages."""
     return sum(24 * case.size + arguments.HUGE_PAGE for case in plan)
 
 
-def measure_apart(batches: list[Plan], seconds: float, environment: dict[str, str]) -> list[Measurement]:
+def measure_apart(batches: list[Agenda], seconds: float, environment: dict[str, str]) -> list[Measurement]:
     """Measure in a new process, for settings that libraries read only as they load."""
     command = [sys.executable, "-P", "-c", f"import {__name__} as m; m._serve()"]
     request = pickle.dumps((batches, seconds))
@@ -90,7 +88,7 @@ def _serve() -> None:
             pickle.dump(error, parent)
 
 
-def _measure_batch(batch: Plan, seconds: float) -> list[Measurement]:
+def _measure_batch(batch: Agenda, seconds: float) -> list[Measurement]:
     # Cases that differ only in nolibm's settings share their arrays, and so their peers' times.
     placed: dict[Case, Operands] = {}
     contenders: dict[tuple[Case, str], Contender] = {}
@@ -100,7 +98,9 @@ def _measure_batch(batch: Plan, seconds: float) -> list[Measurement]:
         contenders[case, OURS] = _public_call(case, placed[data])
         for name in peers:
             peer = PEERS[name]
-            if peer.version() is not None and (bound := peer.bind(case.function, placed[data], isa.ISAS[case.isa])):
+            if peer.version() is not None and (
+                bound := peer.bind(FUNCTIONS[case.function], placed[data], isa.ISAS[case.isa])
+            ):
                 contenders[data, name] = bound
     with np.errstate(all="ignore"):
         errors = [_error(case, name, c, placed[_data_of(case)]) for (case, name), c in contenders.items()]
@@ -142,7 +142,7 @@ def _read(path: str, fmt: Format, arity: int) -> tuple[Array, ...]:
 def _place(case: Case) -> Operands:
     try:
         columns = _columns(case, min(case.size, DISTINCT))
-        return Operands.place(columns, FUNCTIONS[case.function].results, case.size, case.offset)
+        return Operands.place(columns, len(FUNCTIONS[case.function].outputs), case.size, case.offset)
     except MemoryError:
         raise RequestError(f"not enough memory for arrays of {case.size:,} elements; try a smaller --size") from None
 
@@ -150,7 +150,7 @@ def _place(case: Case) -> Operands:
 def _public_call(case: Case, operands: Operands) -> Contender:
     """The call as a user writes it. Unpacking the arguments, or `partial` with keywords, would add to its time."""
     out = operands.outputs if len(operands.outputs) > 1 else operands.outputs[0]
-    function, symbol = getattr(nolibm, case.function), f"nolibm.{case.function}"
+    function, symbol = getattr(api, case.function), f"nolibm.{case.function}"
     x, y, ulp, ops, threads = operands.inputs[0], operands.inputs[-1], case.ulp, case.ops, case.threads
     if len(operands.inputs) == 1:
         return Contender(lambda: function(x, out=out, ulp=ulp, ops=ops, threads=threads), symbol)

@@ -1,7 +1,5 @@
 """The libraries that nolibm is timed beside, and how each one spells a function."""
 
-from __future__ import annotations
-
 import importlib.metadata
 import importlib.util
 from abc import ABC, abstractmethod
@@ -17,6 +15,7 @@ from nolibm._bench.isa import NEON, Isa
 from nolibm._bench.libraries import Library
 from nolibm._errors import RequestError
 from nolibm._formats import FLOAT32, Format, parse_format
+from nolibm._functions import Function
 
 
 @dataclass(frozen=True)
@@ -37,7 +36,7 @@ class Peer(ABC):
         """The release, "" if that is unknown, or None if the peer is not installed."""
 
     @abstractmethod
-    def bind(self, function: str, operands: Operands, isa: Isa) -> Contender | None:
+    def bind(self, function: Function, operands: Operands, isa: Isa) -> Contender | None:
         """The installed peer's call, on one thread, or None if it lacks this function or format."""
 
 
@@ -54,16 +53,17 @@ class Native(Peer):
         library = self.load()
         return library.version if library else None
 
-    def bind(self, function: str, operands: Operands, isa: Isa) -> Contender | None:
+    def bind(self, function: Function, operands: Operands, isa: Isa) -> Contender | None:
         fmt, library = parse_format(operands.inputs[0].dtype), self.load()
         lanes = 1 if self.scalar else isa.bits // fmt.bits
         if not library or fmt.is_narrow or not lanes:
             return None
         pair = "registers" if self.pair == "struct" and isa is NEON else self.pair
         returns = "value" if len(operands.outputs) == 1 else pair
-        logistic = function == "sigmoid"  # none of these libraries has it, so their users write it with exp
+        name = function.called.get(self.name.partition("-")[0]) or function.name_in("c")
+        logistic = name == "1 / (1 + exp(-x))"  # a function that they lack, as their users write it
         signature = loops.Signature(fmt, lanes, len(operands.inputs), returns, logistic)
-        for symbol in self.symbols("exp" if logistic else function, signature, isa):
+        for symbol in self.symbols("exp" if logistic else name, signature, isa):
             if address := library.address(symbol):
                 call = loops.bind(signature, address, operands.inputs + operands.outputs)
                 return Contender(call, f"1 / (1 + {symbol}(-x))" if logistic else symbol)
@@ -76,8 +76,7 @@ def _c_name(function: str, fmt: Format) -> str:
 
 def _svml(accuracy: str, function: str, signature: loops.Signature, isa: Isa) -> list[str]:
     # The name ends in the instruction set. Without that, SVML's dispatcher would choose, and it favours Intel.
-    name = _c_name("invsqrt" if function == "rsqrt" else function, signature.format)
-    return [f"__svml_{name}{signature.lanes}{accuracy}_{isa.svml}"]
+    return [f"__svml_{_c_name(function, signature.format)}{signature.lanes}{accuracy}_{isa.svml}"]
 
 
 def _sleef(accuracies: tuple[str, ...], function: str, signature: loops.Signature, isa: Isa) -> list[str]:
@@ -99,8 +98,8 @@ class NumPy(Peer):
     def version(self) -> str:
         return np.__version__
 
-    def bind(self, function: str, operands: Operands, isa: Isa) -> Contender | None:
-        ufunc = getattr(np, function, None)
+    def bind(self, function: Function, operands: Operands, isa: Isa) -> Contender | None:
+        ufunc = getattr(np, function.name_in("numpy"), None)
         if ufunc is None:
             return None
         return Contender(partial(ufunc, *operands.inputs, *operands.outputs), f"numpy.{ufunc.__name__}")
@@ -110,20 +109,20 @@ class PyTorch(Peer):
     def version(self) -> str | None:
         return importlib.metadata.version("torch") if importlib.util.find_spec("torch") else None
 
-    def bind(self, function: str, operands: Operands, isa: Isa) -> Contender | None:
+    def bind(self, function: Function, operands: Operands, isa: Isa) -> Contender | None:
         import torch
 
-        x = operands.inputs[0]
-        if not hasattr(torch, function) or x.itemsize == 1 or not x.flags.aligned:
+        x, name = operands.inputs[0], function.name_in("torch")
+        if not hasattr(torch, name) or x.itemsize == 1 or not x.flags.aligned:
             return None
         *inputs, out = (
             torch.frombuffer(array.view(np.uint8), dtype=getattr(torch, x.dtype.name))
             for array in operands.inputs + operands.outputs
         )
         torch.set_num_threads(1)
-        run, first, last = getattr(torch, function), inputs[0], inputs[-1]
+        run, first, last = getattr(torch, name), inputs[0], inputs[-1]
         call = (lambda: run(first, out=out)) if len(inputs) == 1 else (lambda: run(first, last, out=out))
-        return Contender(call, f"torch.{function}")
+        return Contender(call, f"torch.{name}")
 
 
 class Copy(Peer):
@@ -132,7 +131,7 @@ class Copy(Peer):
     def version(self) -> str:
         return ""
 
-    def bind(self, function: str, operands: Operands, isa: Isa) -> Contender:
+    def bind(self, function: Function, operands: Operands, isa: Isa) -> Contender:
         source, destination = (array.view(np.uint8).data for array in (operands.inputs[0], operands.outputs[0]))
         return Contender(partial(destination.__setitem__, slice(None), source), "memcpy")
 

@@ -1,14 +1,11 @@
 """How many inputs leave a kernel's hot loop."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np
 
 from nolibm._arrays.kernels import compile_graph
-from nolibm._bench.arguments import Array
-from nolibm._formats import BOOL, UINT32
+from nolibm._formats import BOOL, UINT32, Array
 from nolibm._ir import Graph, Node
 from nolibm._ir.schedule import usual_nodes
 

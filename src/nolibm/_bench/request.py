@@ -1,4 +1,4 @@
-"""From the words on a command line to cases and targets."""
+"""From the words on a command line to cases."""
 
 from __future__ import annotations
 
@@ -9,21 +9,21 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from nolibm._bench import isa, peers, targets
-from nolibm._bench.cases import MAX_SIZE, Case, Plan
-from nolibm._bench.judge import Target
+from nolibm._bench import isa, peers
+from nolibm._bench.cases import MAX_SIZE, Agenda, Case
 from nolibm._errors import RequestError
 from nolibm._formats import FORMATS, parse_format
 from nolibm._functions import FUNCTIONS, parse_function
 from nolibm._ir import OpSet
 
 MAX_CASES = 2000
+CORE, WIDE = ("sin", "log2", "exp2"), ("float32", "float64")  # what is timed unless others are named
 _SWEEP = [str(10**power) for power in range(len(str(MAX_SIZE)))]
 
-Words = Iterable[str] | None
+OptionWords = Iterable[str] | None
 
 
-def _split(words: Words) -> list[str]:
+def split_words(words: OptionWords) -> list[str]:
     return [part.strip().lower() for word in words or () for part in word.split(",")]
 
 
@@ -50,7 +50,7 @@ def _values(option: str, words: list[str], parse: Callable[[str], Any]) -> list[
 
 
 @dataclass(frozen=True)
-class Request:
+class BenchRequest:
     """What was asked for. `settings` has the values given for each field of a case, and none of the defaults."""
 
     functions: list[str]
@@ -60,28 +60,33 @@ class Request:
 
     @classmethod
     def parse(
-        cls, functions: Words, settings: Mapping[str, Words], ops: OpSet, peers: Words, inputs: Path | None
-    ) -> Request:
+        cls,
+        functions: OptionWords,
+        settings: Mapping[str, OptionWords],
+        ops: OpSet,
+        peers: OptionWords,
+        inputs: Path | None,
+    ) -> BenchRequest:
         parsers: dict[str, Callable[[str], Any]] = {
             "format": lambda word: parse_format(word).name,
             "ulp": _number,
             "arguments": str,
             "isa": lambda word: isa.choose(word).name,
         }
-        words = {name: _split(given) for name, given in settings.items()}
+        words = {name: split_words(given) for name, given in settings.items()}
         words["size"] = [size for word in words["size"] for size in (_SWEEP if word == "sweep" else [word])]
         values = {name: _values(name, given, parsers.get(name, _whole)) for name, given in words.items() if given}
         if inputs and "arguments" in values:
             raise RequestError("give --inputs or --arguments, not both")
-        named = [name for word in _split(functions) for name in (FUNCTIONS if word == "all" else [word])]
+        named = [name for word in split_words(functions) for name in (FUNCTIONS if word == "all" else [word])]
         names = [parse_function(name).name for name in named]
-        return cls(list(dict.fromkeys(names)), values | {"ops": [str(ops)]}, _split(peers), inputs)
+        return cls(list(dict.fromkeys(names)), values | {"ops": [str(ops)]}, split_words(peers), inputs)
 
-    def plan(self) -> Plan:
+    def plan(self) -> Agenda:
         """Every combination of the settings."""
         axes: dict[str, Sequence[Any]] = {
-            "function": self.functions or targets.CORE,
-            "format": targets.WIDE,
+            "function": self.functions or CORE,
+            "format": WIDE,
             **self.settings,
         }
         if (count := math.prod(map(len, axes.values()))) > MAX_CASES:
@@ -90,17 +95,3 @@ class Request:
         if self.inputs:
             cases = [replace(case, **case.reading(self.inputs)) for case in cases]
         return {case: peers.select(self.peers or ["default"], FORMATS[case.format], case.ulp) for case in cases}
-
-    def targets(self, names: Words) -> list[Target]:
-        fixed = [name for name, values in self.settings.items() if name not in ("isa", "ops") or len(values) > 1]
-        if fixed or self.peers:
-            raise RequestError(
-                f"a target sets its own cases and peers, so drop --{(fixed or ['peers'])[0]}; "
-                "it takes functions, one --isa, --ops, --without and a folder for --inputs"
-            )
-        if self.inputs and not self.inputs.is_dir():
-            raise RequestError(
-                f"targets read hard cases from a folder of FUNCTION.txt files, and {self.inputs} is none"
-            )
-        available = targets.targets(self.inputs, **{name: values[0] for name, values in self.settings.items()})
-        return targets.select(available, _split(names), self.functions)

@@ -1,7 +1,5 @@
 """The hardware and the releases behind a set of figures."""
 
-from __future__ import annotations
-
 import os
 import platform
 import re

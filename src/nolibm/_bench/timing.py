@@ -1,7 +1,5 @@
 """Time several calls against each other on a machine that is doing other things."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Sequence
 from itertools import repeat

@@ -20,6 +20,10 @@ def constant_words(like: Value, words: Sequence[float]) -> Words:
     return [like.const(word) for word in words]
 
 
+def constant_terms(like: Value, terms: Sequence[Sequence[float]]) -> list[Words]:
+    return [constant_words(like, words) for words in terms]
+
+
 def collect(levels: Levels) -> Words:
     """One word for each level that has terms."""
     words: list[Value] = []

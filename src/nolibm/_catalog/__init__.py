@@ -3,13 +3,14 @@
 from dataclasses import replace
 from functools import lru_cache
 
-from nolibm._catalog.tiers import choose, trace_recipe, within_ulp
+from nolibm._catalog.selector import within_ulp
 from nolibm._formats import Format, parse_format
 from nolibm._functions import Function, parse_function
+from nolibm._functions.recipe import Setting
 from nolibm._ir import Accuracy, Graph, OpSet, parse_ops
 from nolibm._legalize import legalize
 
-__all__ = ["build", "choose", "graph", "trace_recipe"]
+__all__ = ["build", "graph"]
 
 
 def graph(
@@ -41,7 +42,7 @@ def build(function: Function, fmt: Format, accuracy: Accuracy, ops: OpSet) -> Gr
         from nolibm._catalog.tolerance import within_tolerance
 
         return legalize(within_tolerance(function, fmt, accuracy, ops), ops)
-    traced = within_ulp(function, fmt, accuracy.ulp, ops)
+    traced = within_ulp(function, Setting.of(fmt, ops), accuracy.ulp)
     if accuracy.domain and traced.accuracy:
         from nolibm._catalog.domain import restrict
 

@@ -10,14 +10,9 @@ from typing import Any, NamedTuple
 import gmpy2
 import numpy as np
 
-from nolibm._formats import FLOAT64, Format
-from nolibm._functions.tolerant import Bound
-from nolibm._ir.interpreter import Array
-
-_MONOTONIC = {"exp", "exp2", "exp10", "expm1", "log", "log2", "log10", "log1p", "tanh", "erf", "sigmoid"}
-_MONOTONIC |= {"asin", "acos", "atan", "sinh", "sqrt", "rsqrt", "cbrt"}
-_CEILINGS = {**dict.fromkeys(("sin", "cos", "sincos", "sinpi", "cospi"), 1.0), "atan2": 3.15}
-_BY_FORMULA = {"sigmoid": lambda x: 1 / (1 + gmpy2.exp(-x)), "rsqrt": gmpy2.rec_sqrt}
+from nolibm._formats import FLOAT64, Array, Format
+from nolibm._functions.recipe import Recipe, Ulps
+from nolibm._functions.record import Function, Output
 
 
 class Line(NamedTuple):
@@ -30,24 +25,24 @@ class Line(NamedTuple):
 class Budget:
     """The magnitudes of the finite results, cut into binades. A line lies under another if it does at their ends."""
 
-    def __init__(self, function: str, fmt: Format, low: float, high: float) -> None:
-        least, most = (min(max(end, FLOAT64.smallest), fmt.largest) for end in _magnitudes(function, fmt, low, high))
+    def __init__(self, function: Function, fmt: Format, low: float, high: float) -> None:
+        sizes = [size for y in function.outputs for size in _magnitudes(y, function.inputs[0].domain, fmt, low, high)]
+        least, most = (min(max(end, FLOAT64.smallest), fmt.largest) for end in (min(sizes), max(sizes)))
         powers = np.ldexp(1.0, np.arange(fmt.emin, fmt.emax + 1))
         edges = np.concatenate([[least], powers[(least < powers) & (powers < most)], [most]])
         self.fmt = fmt
         self.ends = np.stack([edges[:-1], edges[1:]])
         self.ulps = np.ldexp(1.0, np.maximum(np.frexp(edges[:-1])[1] - 1, fmt.emin) - fmt.mantissa_bits)
 
-    def of_ulp(self, ulp: float) -> list[Line]:
-        return [Line(ulp * self.ulps - self.fmt.smallest, 0.0)]
-
-    def of_bounds(self, bounds: Sequence[Bound], working: Format) -> list[Line]:
-        """For a value that is computed in `working` and then rounded to the format."""
-        if working is self.fmt:
-            return [Line(*bound) for bound in bounds]
+    def lines(self, recipe: Recipe) -> list[Line]:
+        if isinstance(recipe.bound, Ulps):
+            return [Line(recipe.bound.ulp * self.ulps - self.fmt.smallest, 0.0)]
+        if recipe.working is self.fmt:
+            return [Line(*bound) for bound in recipe.bound]
+        # The value is computed in a wider format, and then rounded.
         u, unused = 2.0**-self.fmt.precision, self.fmt.smallest / 4  # that rounding takes only half of the grant
         lines = []
-        for absolute, relative in bounds:
+        for absolute, relative in recipe.bound:
             lines.append(Line(absolute * (1 + u) - unused, relative * (1 + u) + u))
             # It is half an ulp of the true value, unless the error crossed a power of two, and then at most the error.
             lines.append(Line(2 * absolute + self.ulps / 2 - 3 * unused, 2 * relative))
@@ -67,30 +62,23 @@ def _worst(needs: list[Array]) -> float:
     return float(np.max(needs, axis=1).min(axis=0).max())
 
 
-def _magnitudes(function: str, fmt: Format, low: float, high: float) -> tuple[float, float]:
-    """Bounds on |function(x)| for the finite inputs in [low, high] at which it is finite."""
-    if function in _MONOTONIC:
-        first, last = _finite_between(function, fmt)
-        values = _values(function, [min(max(end, first), last) for end in (low, high)])
-    elif function == "sin" and -1.57 <= low <= high <= 1.57:
-        values = _values(function, [low, high])
-    elif function == "cos" and -1.57 <= low <= high <= 1.57:
-        values = _values(function, [low, high, min(max(0.0, low), high)])
-    else:
-        return 0.0, _CEILINGS.get(function, math.inf)
-    sizes = [abs(value) for value in values]
+def _magnitudes(y: Output, domain: tuple[float, float], fmt: Format, low: float, high: float) -> tuple[float, float]:
+    """Bounds on |y| for the finite inputs in [low, high] at which it is finite."""
+    if not (y.monotonic and y.monotonic[0] <= low and high <= y.monotonic[-1]):
+        return 0.0, max(map(abs, y.range))
+
+    def value(x: float) -> Any:
+        with gmpy2.context(precision=80):
+            return y.truth().exact(gmpy2.mpfr(x))
+
+    def inside(end: float, inward: float) -> float:
+        """An end of the domain, or the next float if there is a pole."""
+        if math.isinf(end) or gmpy2.is_finite(value(end)):
+            return min(max(end, -fmt.largest), fmt.largest)
+        return fmt.decode(fmt.encode(end) + (1 if end * inward >= 0 else -1))
+
+    first, last = inside(domain[0], 1), inside(domain[1], -1)
+    values = [value(min(max(x, first), last)) for x in (low, high, *(x for x in y.monotonic if low < x < high))]
+    sizes = [abs(each) for each in values]
     least = float(gmpy2.context(round=gmpy2.RoundDown).plus(min(sizes))) if min(values) * max(values) > 0 else 0.0
     return least, float(gmpy2.context(round=gmpy2.RoundUp).plus(max(sizes)))
-
-
-def _finite_between(function: str, fmt: Format) -> tuple[float, float]:
-    if function in ("asin", "acos"):
-        return -1.0, 1.0
-    if function == "log1p":
-        return 2.0**-fmt.precision - 1, fmt.largest
-    return fmt.smallest if function.startswith("log") or function.endswith("sqrt") else -fmt.largest, fmt.largest
-
-
-def _values(function: str, inputs: list[float]) -> list[Any]:
-    with gmpy2.context(precision=80):
-        return [(_BY_FORMULA.get(function) or getattr(gmpy2, function))(gmpy2.mpfr(x)) for x in inputs]

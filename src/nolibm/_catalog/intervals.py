@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nolibm._formats import BOOL, Format, Type
+from nolibm._formats import BOOL, Array, Format, Type
 from nolibm._ir import Graph, Node
-from nolibm._ir.interpreter import Array, interpret
+from nolibm._ir.interpreter import interpret
 
 
 class Span(NamedTuple):

@@ -7,20 +7,23 @@ lists any that remain; those inputs take a rare path. Its findings are keyed by 
 
 from functools import partial, reduce
 from operator import or_
+from pathlib import Path
 from typing import Any
 
 from nolibm._constants import read
 from nolibm._errors import RequestError
 from nolibm._formats import FLOAT32, UINT32
+from nolibm._functions import Function, folder_of
 from nolibm._ir import Graph, Tracer, Value, rare, where
 
 
-def make_correctly_rounded(graph: Graph) -> Graph:
-    try:
-        tuning = read(f"narrow/{graph.function}")[graph.digest]
-    except (KeyError, FileNotFoundError):
-        name = graph.function
-        raise RequestError(f"{name}'s recipe has changed; run `python -m nolibm._generate {name}`") from None
+def tuning_file(function: Function) -> Path:
+    return folder_of(function) / "tuning" / f"{function.name}.json"
+
+
+def make_correctly_rounded(function: Function, graph: Graph) -> Graph:
+    if (tuning := read(tuning_file(function)).get(graph.digest)) is None:
+        raise RequestError(f"{function.name}'s recipe has changed; run `python -m nolibm._refresh {function.name}`")
     return apply_tuning(graph, tuning)
 
 

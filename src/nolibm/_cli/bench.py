@@ -1,7 +1,5 @@
 """`nolibm bench`. The benchmark itself is imported late, so that the other commands start quickly."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -61,16 +59,16 @@ def bench(
     as_json: Json = False,
 ) -> None:
     """Time functions beside SVML, SLEEF, glibc, NumPy and PyTorch, with each one's error."""
-    from nolibm._bench import request, run
+    from nolibm._bench import checkout, request, run
 
     lists = {"format": formats, "ulp": ulp, "size": size, "arguments": arguments, "offset": offset, "threads": threads}
-    asked = request.Request.parse(functions, lists | {"isa": isa}, op_set(ops, without), peers, inputs)
+    asked = request.BenchRequest.parse(functions, lists | {"isa": isa}, op_set(ops, without), peers, inputs)
     if not 0 <= seconds <= run.MAX_SECONDS:
         raise RequestError(f"--seconds must be from 0 to {run.MAX_SECONDS}, not {seconds:g}")
     if report and (target or functions):
         raise RequestError("--report covers every target and function, so it takes neither --target nor a function")
     if target or report:
-        output = run.judge_targets(asked.targets(target or ["all"]), seconds, plot, report)
+        output = checkout.speed_targets().judge_targets(asked, target or ["all"], seconds, plot, report)
     else:
         output = run.time_cases(asked.plan(), seconds, plot)
     print(output.json() if as_json else output.text)

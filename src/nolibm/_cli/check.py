@@ -1,7 +1,5 @@
 """`nolibm check`. The verifier is imported late, so that the other commands start quickly."""
 
-from __future__ import annotations
-
 import sys
 from contextlib import redirect_stdout
 from pathlib import Path
@@ -39,10 +37,10 @@ def check(
 ) -> None:
     """Measure a function's error against MPFR. Exits with 1 if it breaks its bound."""
     from nolibm._cli import checking
-    from nolibm._verify.measure import Plan
+    from nolibm._verify.measure import Coverage
 
     count = int(samples) if samples is not None and samples.is_integer() else samples
-    plan = Plan(exhaustive, count, seed, threads=threads, profile=plot is not None)  # type: ignore[arg-type]
+    plan = Coverage(exhaustive, count, seed, threads=threads, profile=plot is not None)  # type: ignore[arg-type]
     with redirect_stdout(sys.stderr):  # what a checked module prints must not spoil the JSON
         job = checking.prepare(function, format, of or [], (ulp, atol, rtol, domain), op_set(ops, without), inputs)
     raise typer.Exit(checking.run(job, plan, plot, as_json))

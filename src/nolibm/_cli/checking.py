@@ -1,7 +1,5 @@
 """The work of `nolibm check`: every format and implementation asked for, with a progress bar and tables."""
 
-from __future__ import annotations
-
 import json
 import sys
 from collections.abc import Sequence
@@ -21,7 +19,7 @@ from nolibm._errors import NolibmError
 from nolibm._formats import FORMATS, parse_format
 from nolibm._ir import OpSet
 from nolibm._verify.inputs import Cases, read_cases
-from nolibm._verify.measure import MAX_INPUTS, Interrupted, Plan
+from nolibm._verify.measure import MAX_INPUTS, Coverage, Interrupted
 from nolibm._verify.plot import plot, require_plotting
 from nolibm._verify.report import FAULTS, Report
 from nolibm._verify.request import bound_for, compare, identify, subject_for
@@ -73,7 +71,7 @@ def prepare(
     return Job(function, references, groups, None if inputs is None else read_cases(inputs, references[0].arity))
 
 
-def run(job: Job, plan: Plan, picture: Path | None, as_json: bool) -> int:
+def run(job: Job, plan: Coverage, picture: Path | None, as_json: bool) -> int:
     """Measure, print and draw. Returns the exit status."""
     if picture:
         require_plotting(picture)
@@ -95,7 +93,7 @@ def run(job: Job, plan: Plan, picture: Path | None, as_json: bool) -> int:
     return _INTERRUPTED if interrupted else int(not all(report.passed for report in reports))
 
 
-def _measure(job: Job, plan: Plan, reports: list[Report]) -> None:
+def _measure(job: Job, plan: Coverage, reports: list[Report]) -> None:
     console = Console(stderr=True)
     columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn(), TimeRemainingColumn()
     with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from nolibm._backends.target import targets
 from nolibm._cli.graph_files import is_graph_file, read_graph
 from nolibm._cli.options import Atol, Domain, Ops, Rtol, Ulp, Without
 from nolibm._errors import RequestError
@@ -18,7 +19,7 @@ _WORDS = "Functions (or all, or a graph's .json file), then formats. Every funct
 
 def emit(
     words: Annotated[list[str], typer.Argument(metavar="FUNCTION... FORMAT...", help=_WORDS, show_default=False)],
-    to: Annotated[str, typer.Option(help="json, c, bin, obj, llvm, asm, wasm, cuda, ptx, opencl or wgsl.")],
+    to: Annotated[str, typer.Option(help=f"One of {', '.join(targets())}.")],
     output: Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write to this file.")] = None,
     ulp: Ulp = None,
     atol: Atol = None,

@@ -35,10 +35,10 @@ def fit(
     as_json: options.Json = False,
 ) -> None:
     """Find the cheapest polynomial, or polynomial in pieces, that meets a tolerance for your own formula."""
-    from nolibm._fit import Request, solve
+    from nolibm._fit import FitRequest, solve
     from nolibm._verify import plot as plotting
 
-    request = Request.parse(expression, format, domain, atol, rtol, options.op_set(ops, without), degree, max_pieces)
+    request = FitRequest.parse(expression, format, domain, atol, rtol, options.op_set(ops, without), degree, max_pieces)
     if output and output.suffix.lower() != ".json":
         raise RequestError(f"a fit is saved as a .json file, not {output}; `nolibm emit` turns that into code")
     if plot:

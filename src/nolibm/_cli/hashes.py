@@ -28,7 +28,7 @@ def hashes(
     ran = [outcome for outcome in outcomes if outcome.found]
     wrong = [outcome for outcome in ran if outcome.found != outcome.pinned]
     for case, pinned, found in wrong:
-        print(f"{case.row}, {case.ops}: pinned {pinned}, but this machine gives {found}")
+        print(f"{_hashes.row_of(case)}, {case.ops}: pinned {pinned}, but this machine gives {found}")
     skipped = f"; {len(outcomes) - len(ran)} more need FMA, which it lacks" if len(ran) < len(outcomes) else ""
     print(f"this machine gives {len(ran) - len(wrong)} of {len(ran)} pinned hashes{skipped}")
     if wrong:

@@ -1,7 +1,5 @@
 """`nolibm list`."""
 
-from __future__ import annotations
-
 import json
 from typing import Annotated
 
@@ -31,7 +29,8 @@ def list_functions(
     from nolibm._formats import FLOAT32, FLOAT64, FORMATS
     from nolibm._functions import FUNCTIONS, parse_function
     from nolibm._ir import Accuracy
-    from nolibm._verify.records import MAIN_OP_SETS, TIERS, Records, Request
+    from nolibm._verify.offerings import MAIN_OP_SETS, TIERS, Offering
+    from nolibm._verify.records import Records
     from nolibm._verify.table import coverage_text, error_text, narrow_text
 
     asked, chosen = Accuracy.parse(ulp).ulp or 1, op_set(ops, without)
@@ -39,8 +38,9 @@ def list_functions(
     everything = [Records.load(parse_function(name).name) for name in functions or FUNCTIONS]
     if as_json:
         tiers, op_sets = TIERS if ulp is None else [tier], [chosen] if ops or without else MAIN_OP_SETS
-        requests = [Request(fmt, bound, each) for fmt in FORMATS.values() for bound in tiers for each in op_sets]
-        print(json.dumps([row for records in everything for row in records.rows(requests)], indent=2))
+        kinds = [(fmt, bound, each) for fmt in FORMATS.values() for bound in tiers for each in op_sets]
+        rows = (records.rows(Offering(records.function, *kind) for kind in kinds) for records in everything)
+        print(json.dumps([row for part in rows for row in part], indent=2))
         return
     table = Table(
         "function", title=f"ulp={tier:g}, {chosen}", title_justify="left", box=box.SIMPLE_HEAD, show_edge=False
@@ -50,7 +50,7 @@ def list_functions(
     for records in everything:
         cells = [records.function, narrow_text(records, tier, [chosen])]
         for fmt in (FLOAT32, FLOAT64):
-            record = records.find(Request(fmt, tier, chosen))
+            record = records.find(Offering(records.function, fmt, tier, chosen))
             cells += [error_text(record), coverage_text([record]), str(record["operations"]) if record else "-"]
         table.add_row(*cells)
     Console(highlight=False).print(table, _LEGEND, sep="\n")

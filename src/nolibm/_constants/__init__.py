@@ -1,28 +1,71 @@
-"""Generated constants. `specs/NAME.py` says what to compute; `python -m nolibm._generate` writes `data/NAME.json`."""
+"""Generated constants. A folder's `fits.py` says what to compute, and `python -m nolibm._refresh` writes the
+`constants.json` beside it. Code that needs a constant declares it, and that declaration is all that joins the two:
+
+    class Fits:
+        quarter = Stored(QuarterPolynomials)
+
+    Fits.quarter(x)                                          # in a kernel: the record for x's format
+    yield Fits.quarter.entry(FLOAT32, QuarterPolynomials(...))  # in fits.py
+"""
 
 import json
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Generic, Protocol, TypeAlias, TypeVar
 
-DATA = Path(__file__).with_name("data")
+from nolibm._errors import RequestError
+from nolibm._formats import Format
 
-Record = TypeVar("Record")
+Fields = TypeVar("Fields", bound=tuple[Any, ...])
+Entries: TypeAlias = Iterator[tuple[str, Any]]
+"""What `constants()` in a `fits.py` yields. It runs under a 256-bit MPFR context."""
 
 
-def load(record: Callable[..., Record], family: str, key: str) -> Record:
-    """One entry of a family's data, as the fields of `record`. Lists become tuples, and hex floats become floats."""
-    return record(**{field: _decode(value) for field, value in read(family)[key].items()})
+class Context(Protocol):
+    """A traced value, or the setting of a recipe: a format, and the features of an op set."""
+
+    @property
+    def format(self) -> Format: ...
+
+    def can(self, feature: str) -> bool: ...
+
+
+class Stored(Generic[Fields]):
+    """A generated record for each format, and perhaps for each of some variants, such as a logarithm's base."""
+
+    def __init__(self, record: Callable[..., Fields]) -> None:
+        self._record = record
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = f"{owner.__name__}.{name}"
+        self._path = Path(str(sys.modules[owner.__module__].__file__)).with_name("constants.json")
+
+    def __call__(self, where: Context | Format, variant: str = "") -> Fields:
+        """Where there is no FMA, the record that was made for that case, if one was."""
+        fmt, fused = (where, True) if isinstance(where, Format) else (where.format, where.can("fma"))
+        known = read(self._path)
+        fields = known.get(self._key(fmt, variant, fused)) or known.get(self._key(fmt, variant, True))
+        if fields is None:
+            raise RequestError(f"{self._path} lacks {self._key(fmt, variant, True)}; run `python -m nolibm._refresh`")
+        return self._record(**{name: _decode(value) for name, value in fields.items()})
+
+    def entry(self, fmt: Format, record: Fields, variant: str = "", *, fused: bool = True) -> tuple[str, Fields]:
+        return self._key(fmt, variant, fused), record
+
+    def _key(self, fmt: Format, variant: str, fused: bool) -> str:
+        return " ".join(filter(None, (self._name, fmt.name, variant, "" if fused else "unfused")))
 
 
 @cache
-def read(name: str) -> dict[str, Any]:
-    data: dict[str, Any] = json.loads((DATA / f"{name}.json").read_bytes())
-    return data
+def read(path: Path) -> dict[str, Any]:
+    """A generated file, or nothing if there is none yet."""
+    return dict(json.loads(path.read_bytes())) if path.exists() else {}
 
 
 def _decode(value: Any) -> Any:
+    """Lists become tuples, and hex floats become floats."""
     if isinstance(value, list):
         return tuple(map(_decode, value))
     return float.fromhex(value) if isinstance(value, str) else value

@@ -8,16 +8,16 @@ from nolibm._constants.minimax import Real
 from nolibm._formats import Format
 
 
-def expansion(value: Real, fmt: Format, count: int) -> list[float]:
+def expansion(value: Real, fmt: Format, count: int) -> tuple[float, ...]:
     """Full-width pieces, each the nearest float to what the earlier ones leave."""
     pieces = []
     for _ in range(count):
         pieces.append(fmt.round(value))
         value -= pieces[-1]
-    return pieces
+    return tuple(pieces)
 
 
-def cut_at(value: Real, fmt: Format, places: Iterable[int]) -> list[float]:
+def cut_at(value: Real, fmt: Format, places: Iterable[int]) -> tuple[float, ...]:
     """Pieces that are multiples of 2**place for each place, and then the rounded rest.
 
     None is negative, so subtracting 0 times each leaves a -0.0 as it is.
@@ -26,7 +26,7 @@ def cut_at(value: Real, fmt: Format, places: Iterable[int]) -> list[float]:
     for place in places:
         pieces.append(exactly(scaled(gmpy2.floor(scaled(value, -place)), place), fmt))
         value -= pieces[-1]
-    return [*pieces, fmt.round(value)]
+    return *pieces, fmt.round(value)
 
 
 def scaled(value: Real, exponent: int) -> Real:

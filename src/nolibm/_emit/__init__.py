@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 
+from nolibm._backends.llvm.machine import Machine
+from nolibm._backends.native.processors import choose_machine
 from nolibm._backends.routine import Routine
+from nolibm._backends.target import Options, Target, targets
 from nolibm._emit.routines import collect_graphs, limit_branches, name_routines, parse_prefix
-from nolibm._emit.targets import choose_target
-from nolibm._errors import OperandError
+from nolibm._errors import OperandError, RequestError
 from nolibm._ir import OpSet
 
 __all__ = ["emit"]
@@ -42,10 +44,30 @@ def emit(
     if not isinstance(without, str | list | tuple):
         raise OperandError(f"without must be a name or a list of names, not {without!r}")
     prefix = parse_prefix(prefix)
-    chosen = choose_target(to, target, cpu, prefix, header_only)
+    chosen, machine = choose_target(to, target, cpu, header_only)
     removed = without.lower().replace(",", " ").split() if isinstance(without, str) else without
     accuracy = {"ulp": ulp, "atol": atol, "rtol": rtol, "domain": domain}
     routines = name_routines(collect_graphs(function, format, chosen, ops, removed, accuracy), prefix)
-    if chosen.name != "json":
+    if chosen.branches:
         routines = [Routine(name, limit_branches(graph)) for name, graph in routines]
-    return chosen.write(routines)
+    return chosen.write(routines, Options(prefix, header_only, machine))
+
+
+def choose_target(
+    to: object, target: str | None = None, cpu: str | None = None, header_only: bool = False
+) -> tuple[Target, Machine | None]:
+    """For a processor, the target lacks what that does, and bears its name in messages."""
+
+    def those(having: str) -> str:
+        return ", ".join(name for name, each in targets().items() if getattr(each, having))
+
+    if (chosen := targets().get(to.strip().lower() if isinstance(to, str) else "")) is None:
+        raise RequestError(f"cannot emit to {to!r}; the choices are {', '.join(targets())}")
+    if header_only and not chosen.has_header_form:
+        raise RequestError(f"{chosen.name} has no header-only form; these have one: {those('has_header_form')}")
+    if chosen.for_a_processor:
+        machine = choose_machine(target, cpu)
+        return chosen._replace(name=f"the cpu {machine.cpu}", lacking=() if machine.has_fma else ("fma",)), machine
+    if target is not None or cpu is not None:
+        raise RequestError(f"{chosen.name} is for no one processor; target and cpu apply to {those('for_a_processor')}")
+    return chosen, None

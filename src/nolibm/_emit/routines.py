@@ -7,7 +7,7 @@ from typing import Any
 
 from nolibm import _catalog
 from nolibm._backends.routine import Routine
-from nolibm._emit.targets import Target
+from nolibm._backends.target import Target
 from nolibm._errors import OperandError, RequestError
 from nolibm._formats import FLOAT64, Format, Type, parse_format
 from nolibm._functions import FUNCTIONS
@@ -48,7 +48,7 @@ def collect_graphs(
             raise RequestError(f"this graph has {count} inputs and outputs; the limit is {MAX_OPERANDS}")
         if missing := missing_features(graph, OpSet.STANDARD.without(*target.lacking)):
             raise RequestError(
-                f"this graph needs {', '.join(missing)}, which {target.label} cannot do exactly; "
+                f"this graph needs {', '.join(missing)}, which {target.name} cannot do exactly; "
                 f"make it with an op set that has --without {','.join(target.lacking)}"
             )
     return graphs
@@ -111,7 +111,7 @@ def _graph(
             raise RequestError("emit needs a format after the function, such as float32")
         fmt = parse_format(function.format)
     if fmt is FLOAT64 and "float64" in target.lacking:
-        raise RequestError(f"{target.label} has no float64; use float32 or a narrower format")
+        raise RequestError(f"{target.name} has no float64; use float32 or a narrower format")
     ops = (ops or target.default_ops(fmt)).without(*without)
     if isinstance(function, str):
         return _catalog.graph(function, fmt, ops=ops, **accuracy)

@@ -12,7 +12,6 @@ from nolibm._arrays.call import runnable_ops
 from nolibm._catalog.domain import ends_in
 from nolibm._constants.minimax import PRECISION
 from nolibm._errors import NolibmError, RequestError
-from nolibm._fit.expression import Expression, parse_expression
 from nolibm._fit.forms import MAX_PIECES, forms
 from nolibm._fit.search import (
     MAX_DEGREE,
@@ -28,18 +27,18 @@ from nolibm._fit.survey import Survey, survey
 from nolibm._formats import FLOAT32, FLOAT64, Format, parse_format
 from nolibm._ir import Accuracy, Graph, OpSet, Value, trace
 from nolibm._legalize import legalize
-from nolibm._verify.measure import Plan
+from nolibm._verify.expression import Expression, parse_expression, reference_for
+from nolibm._verify.measure import Coverage
 from nolibm._verify.report import Report
 from nolibm._verify.request import compare
 from nolibm._verify.samples import to_format
 from nolibm._verify.subjects import from_graph
-from nolibm._verify.wide import Reference
 
 _SAMPLES = 1 << 13
 _ATTEMPTS = 3
 
 
-class Request(NamedTuple):
+class FitRequest(NamedTuple):
     f: Expression
     fmt: Format
     accuracy: Accuracy
@@ -51,7 +50,7 @@ class Request(NamedTuple):
     @classmethod
     def parse(
         cls, expression: Any, format: Any, domain: Any, atol: Any, rtol: Any, ops: Any, degree: Any, max_pieces: Any
-    ) -> "Request":
+    ) -> "FitRequest":
         f, fmt = parse_expression(expression), parse_format(format)
         if atol is None and rtol is None:
             raise RequestError("a fit needs a tolerance: atol, rtol or both")
@@ -96,10 +95,10 @@ def fit(
     >>> round(float(softplus(0.0)), 4)
     0.6931
     """
-    return solve(Request.parse(expression, format, domain, atol, rtol, ops, degree, max_pieces)).graph
+    return solve(FitRequest.parse(expression, format, domain, atol, rtol, ops, degree, max_pieces)).graph
 
 
-def solve(request: Request, *, profile: bool = False) -> Fitted:
+def solve(request: FitRequest, *, profile: bool = False) -> Fitted:
     """An input that the measurement finds over the tolerance becomes a landmark, and the search runs again."""
     f, accuracy = request.f, request.accuracy
     with gmpy2.context(precision=PRECISION):
@@ -111,7 +110,7 @@ def solve(request: Request, *, profile: bool = False) -> Fitted:
         graph = _graph(request, solution)
         marks = [float(x) for x in found.landmarks]
         marks += [float(solution.form.to_x(end)) for piece in solution.form.partition.pieces for end in piece[:2]]
-        plan = Plan(samples=_SAMPLES, extra=(to_format(request.fmt, marks),), threads=1, profile=profile)
+        plan = Coverage(samples=_SAMPLES, extra=(to_format(request.fmt, marks),), threads=1, profile=profile)
         (report,) = compare(f.text, [reference_for(f.text)], [from_graph(graph, request.fmt, accuracy, "fit")], plan)
         misses = [
             report.faults[name].example
@@ -122,12 +121,6 @@ def solve(request: Request, *, profile: bool = False) -> Fitted:
             return Fitted(graph, solution, report)
         found.landmarks.extend(gmpy2.mpfr(case.input[0]) for case in misses if case)
     raise RequestError(f"no fit stays {accuracy}: the last gave {report.describe(misses[0])}; narrow the domain")
-
-
-def reference_for(expression: str) -> Reference:
-    """What `check` holds a fit to. A fitted graph's `function` is its expression."""
-    f = parse_expression(expression)
-    return Reference(f.text, f, precision=PRECISION, special_values=False)
 
 
 def refit(graph: Graph, ops: OpSet) -> Graph | None:
@@ -142,7 +135,7 @@ def refit(graph: Graph, ops: OpSet) -> Graph | None:
     return fit(graph.function, graph.input_types[0], ops=ops, **stated) if again.digest == graph.digest else None
 
 
-def _refuse_the_impossible(request: Request, found: Survey) -> None:
+def _refuse_the_impossible(request: FitRequest, found: Survey) -> None:
     f, fmt, atol, rtol = request.f, request.fmt, request.accuracy.atol or 0.0, request.accuracy.rtol or 0.0
     if not atol and (zero := next((zero for zero in found.zeros if not zero.multiplicity), None)):
         raise RequestError(
@@ -157,7 +150,7 @@ def _refuse_the_impossible(request: Request, found: Survey) -> None:
         )
 
 
-def _search(request: Request, found: Survey) -> Solution:
+def _search(request: FitRequest, found: Survey) -> Solution:
     """In the format itself if that will do, since float64 halves the lanes and not every target has it."""
     f, fmt, ops, accuracy = request.f, request.fmt, request.ops, request.accuracy
     wide = fmt is FLOAT32 and "float64" in ops and "int64" in ops
@@ -183,7 +176,7 @@ def _search(request: Request, found: Survey) -> Solution:
     )
 
 
-def _graph(request: Request, solution: Solution) -> Graph:
+def _graph(request: FitRequest, solution: Solution) -> Graph:
     def body(x: Value) -> Value:
         polynomials = [polynomial.coefficients for polynomial in solution.polynomials]
         return solution.form.evaluate(x.cast(solution.working), polynomials).cast(request.fmt)

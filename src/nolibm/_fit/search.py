@@ -13,11 +13,11 @@ from gmpy2 import mpfr
 from nolibm._constants.ladders import SAFETY, horner_roundings
 from nolibm._constants.lattice import closest_coefficients
 from nolibm._constants.minimax import Real, Sample, errors, remez, round_coefficients
-from nolibm._fit.expression import Expression
 from nolibm._fit.forms import Form, Partition
 from nolibm._fit.survey import require_finite
 from nolibm._formats import Format
 from nolibm._ir import OpSet
+from nolibm._verify.expression import Expression
 
 MAX_DEGREE = 32
 MAX_PIECE_DEGREE = 12
@@ -62,7 +62,7 @@ def rounding_error(size: Real, fmt: Format) -> Real:
     return gmpy2.exp2(max(gmpy2.get_exp(size) - 1 if size else fmt.emin, fmt.emin) - fmt.precision)
 
 
-class Polynomial(NamedTuple):
+class Approximant(NamedTuple):
     """Coefficients, and their error as a share of the tolerance."""
 
     coefficients: tuple[float, ...]
@@ -73,7 +73,7 @@ class Polynomial(NamedTuple):
 class Solution(NamedTuple):
     form: Form
     working: Format
-    polynomials: list[Polynomial]
+    polynomials: list[Approximant]
 
 
 @dataclass
@@ -88,7 +88,7 @@ class Piece:
     least_terms: int = 1  # fewer are known to fail
     surprises: int = 0
     hopeless: bool = False
-    found: Polynomial | None = None
+    found: Approximant | None = None
     _floors: dict[int, Real] = field(default_factory=dict)
 
     @property
@@ -118,7 +118,7 @@ class Piece:
             self.least_terms += 1
         return self.found is not None
 
-    def finest(self, terms: int) -> Polynomial:
+    def finest(self, terms: int) -> Approximant:
         """The best of at most these terms. None is added once the ideal error is far below one rounding."""
         size = max((at.weight * abs(at.target) for at in self._samples(self._chebyshev(terms + 1))), default=0)
         enough = size * 2.0 ** -(self.problem.working.precision + 8)
@@ -134,7 +134,7 @@ class Piece:
         ideal = remez(samples, terms)
         return samples, ideal, max(map(abs, errors(ideal, samples)))
 
-    def _rounded(self, samples: list[Sample], ideal: list[Real], level: Real, *, finest: bool) -> Polynomial:
+    def _rounded(self, samples: list[Sample], ideal: list[Real], level: Real, *, finest: bool) -> Approximant:
         """The lattice is tried where it could decide the matter, or else if the `finest` coefficients are wanted."""
         working, terms = self.problem.working, len(ideal)
         self.problem.spend(len(samples) * terms * 2 + terms**4 // 8)
@@ -147,7 +147,7 @@ class Piece:
                 return min(best, other, key=lambda polynomial: polynomial.share)
         return best
 
-    def _bounded(self, coefficients: tuple[float, ...], samples: Sequence[Sample]) -> Polynomial:
+    def _bounded(self, coefficients: tuple[float, ...], samples: Sequence[Sample]) -> Approximant:
         rounded = self.form.argument == "x**2" or self.centre != 0
         fused, u, worst = "fma" in self.problem.ops, 2.0**-self.problem.working.precision, 0.0
         exact = errors(coefficients, samples)
@@ -155,7 +155,7 @@ class Piece:
             roundings = horner_roundings(coefficients, float(at.x), fused=fused, rounded_argument=rounded)
             share = abs(error) + at.weight * u * (roundings + self.form.factor_operations * abs(at.target))
             worst = max(worst, float(share) if gmpy2.is_finite(share) else math.inf)
-        return Polynomial(coefficients, worst * SAFETY, float(max(map(abs, exact), default=0)))
+        return Approximant(coefficients, worst * SAFETY, float(max(map(abs, exact), default=0)))
 
     def floor(self, terms: int) -> Real:
         """No polynomial does better on these terms + 1 points than the levelled error (de la Vallée Poussin)."""

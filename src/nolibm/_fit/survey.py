@@ -8,8 +8,8 @@ from gmpy2 import mpfr
 
 from nolibm._constants.minimax import Curve, Real
 from nolibm._errors import RequestError
-from nolibm._fit.expression import Expression
 from nolibm._formats import Format
+from nolibm._verify.expression import Expression
 
 MAX_DIPS = 512
 

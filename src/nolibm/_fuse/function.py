@@ -18,7 +18,7 @@ from nolibm._arrays.operands import Kind
 from nolibm._errors import OperandError, RequestError
 from nolibm._fuse.captured import Captured
 from nolibm._fuse.trace import Recording, Trace
-from nolibm._fuse.values import Form
+from nolibm._fuse.values import OperandForm
 from nolibm._ir import OpSet
 
 _OPTIONS = ("out", "ops", "threads", "where", "dtype")
@@ -133,10 +133,10 @@ class _Variant(TracedFunction):
 
 def _form(x: Any) -> str:
     if type(x) is bool:
-        return Form.PYTHON_BOOL.value
+        return OperandForm.PYTHON_BOOL.value
     if isinstance(x, (generic, int, float)):
-        return Form.SCALAR.value
-    return (Form.ZERO_DIMENSIONAL if type(x) is ndarray and not x.ndim else Form.ARRAY).value
+        return OperandForm.SCALAR.value
+    return (OperandForm.ZERO_DIMENSIONAL if type(x) is ndarray and not x.ndim else OperandForm.ARRAY).value
 
 
 def _restore(code: Any, recordings: dict[tuple[str, ...], dict[tuple[Kind, ...], Recording]]) -> Fused:

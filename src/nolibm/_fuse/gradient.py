@@ -10,10 +10,10 @@ from typing import Any
 
 from nolibm._errors import RequestError
 from nolibm._formats import FLOAT32, Type
-from nolibm._fuse.derivatives import FIRST, SECOND
+from nolibm._functions import FUNCTIONS
 from nolibm._fuse.formula import Callee, Formula, Step
 from nolibm._fuse.trace import Trace
-from nolibm._fuse.values import Element, Form
+from nolibm._fuse.values import Element, OperandForm
 from nolibm._ir import Accuracy
 
 
@@ -38,7 +38,7 @@ class Calculus:
         """g * d, but 0 if g is 0: what was not used, or not selected, contributes nothing."""
         step = self._trace.steps[d.index]
         if step.op == "divide" and self._trace.steps[step.args[0]].op == "const":  # c / x may overflow on its own
-            top, bottom = (Element(self._trace, arg, Form.ARRAY) for arg in step.args)
+            top, bottom = (Element(self._trace, arg, OperandForm.ARRAY) for arg in step.args)
             return self.share(g * top, bottom)
         return self._trace.add("chain", g.kind, [g, d])
 
@@ -121,15 +121,17 @@ def _parts(trace: Trace, step: Step, g: Element, operands: list[Element]) -> Seq
     callee: Callee = step.detail
     if not isinstance(callee.function, str):
         raise RequestError(f"the graph {callee.function.function} has no derivative; detach its operands")
-    name = ("sin", "cos")[callee.result] if callee.function == "sincos" else callee.function
+    output = FUNCTIONS[callee.function].outputs[callee.result]
     if step.type.is_narrow:  # the result is taken again, with float32's accuracy
         callee = callee._replace(accuracy=Accuracy.parse())
     trace.ops = callee.ops
-    if step.op == "slope":  # a first derivative, whose own is given
+    if step.op == "slope" and output.second_derivative:  # a first derivative, whose own is given
         x = operands[0]
         y, d = trace.add("call", x.kind, [x], callee), trace.add("slope", x.kind, operands, callee)
-        return m.times(g, SECOND[name](m, x, y, d)), None
-    slopes = FIRST[name](m, *operands, trace.add("call", g.kind, operands, callee))
-    if name in SECOND:
+        return m.times(g, output.second_derivative(m, x, y, d)), None
+    slopes = output.derivative(m, *operands, trace.add("call", g.kind, operands, callee))
+    if output.second_derivative:
         slopes = trace.add("slope", g.kind, [*operands, slopes], callee)
-    return [m.chain(g, slope) for slope in (slopes if isinstance(slopes, tuple) else (slopes,))]
+    return [
+        None if slope is None else m.chain(g, slope) for slope in (slopes if isinstance(slopes, tuple) else (slopes,))
+    ]

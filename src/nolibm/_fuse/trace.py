@@ -1,7 +1,5 @@
 """Recording what a function does to its arguments, as a formula."""
 
-from __future__ import annotations
-
 import operator
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -17,7 +15,7 @@ from nolibm._functions import ALIASES, FUNCTIONS
 from nolibm._fuse.formula import Callee, Formula, Step, check_size, restrict
 from nolibm._fuse.numbers import Feed
 from nolibm._fuse.steps import COMPARISONS, ML_DTYPES, STEPS, common_type, operand_type, ufunc_type
-from nolibm._fuse.values import Element, Form, Number, Traced
+from nolibm._fuse.values import Element, Number, OperandForm, Traced
 from nolibm._ir import Accuracy, OpSet
 
 
@@ -37,16 +35,17 @@ class Trace:
         self._fed: dict[tuple[int, Type], int] = {}
         self._computed: dict[tuple[Any, ...], int] = {}
         self.arguments = [
-            self._argument(k, kind, Form(forms[k] if forms else Form.ARRAY)) for k, kind in enumerate(kinds)
+            self._argument(k, kind, OperandForm(forms[k] if forms else OperandForm.ARRAY))
+            for k, kind in enumerate(kinds)
         ]
 
-    def _argument(self, position: int, kind: Kind, form: Form) -> Traced:
+    def _argument(self, position: int, kind: Kind, form: OperandForm) -> Traced:
         if not isinstance(kind, Type):
             return Number(self, position, kind)
         index = self._input(position, kind)  # every array is an input, in order, even a bool that Python computes with
-        if form is Form.PYTHON_BOOL and kind is BOOL:
+        if form is OperandForm.PYTHON_BOOL and kind is BOOL:
             return Number(self, self._feed.apply(bool, [position]), bool)
-        return Element(self, index, Form.SCALAR if form is Form.PYTHON_BOOL else form)
+        return Element(self, index, OperandForm.SCALAR if form is OperandForm.PYTHON_BOOL else form)
 
     def finish(self, returned: Any) -> Recording:
         outputs = [y.index for y in self.results(returned)]
@@ -89,7 +88,7 @@ class Trace:
                 )
             return x if kind is type else self.add("astype", type, [x])
         if isinstance(x, Number):
-            return Element(self, self._input(x.index, type), Form.SCALAR)
+            return Element(self, self._input(x.index, type), OperandForm.SCALAR)
         if isinstance(kind, Type) and kind is not type:
             return self.element(self.element(x, kind), type)
         constant = convert_number(np.asarray(x).item() if kind is type else x, type)
@@ -145,7 +144,7 @@ class Trace:
 
     def call(self, name: str, *operands: Any) -> Any:
         """One of the library's functions, at the default accuracy."""
-        return self.apply(CatalogFunction(name, Accuracy.parse()), self.ops, operands)
+        return self.apply(CatalogFunction(FUNCTIONS[name], Accuracy.parse()), self.ops, operands)
 
     def inline(self, call: Call, operands: Sequence[Any]) -> Any:
         """A call of one of nolibm's functions, or of another fused one. Both op sets restrict it."""
@@ -214,7 +213,7 @@ class Trace:
         x, y = self._as_numpy_does((base, exponent), promote(kinds))
         if constant == 0.5:
             return self.call("sqrt", x)
-        if constant is not None or y.form is Form.ARRAY:
+        if constant is not None or y.form is OperandForm.ARRAY:
             return self.call("pow", x, y)
         return self.add("exact_power", common, [x, y, self.call("sqrt", x), self.call("pow", x, y)])
 
@@ -226,9 +225,13 @@ class Trace:
         return self._fed[value, type]
 
 
-def _form_of(operands: Sequence[Any]) -> Form:
+def _form_of(operands: Sequence[Any]) -> OperandForm:
     """That of a ufunc's result."""
-    return Form.ARRAY if any(isinstance(x, Element) and x.form is Form.ARRAY for x in operands) else Form.SCALAR
+    return (
+        OperandForm.ARRAY
+        if any(isinstance(x, Element) and x.form is OperandForm.ARRAY for x in operands)
+        else OperandForm.SCALAR
+    )
 
 
 def _spelling(number: float) -> str:

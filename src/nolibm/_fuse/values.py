@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from nolibm._fuse.trace import Trace
 
 
-class Form(StrEnum):
+class OperandForm(StrEnum):
     """What the plain function would hold. `+=` changes an array in place but replaces a scalar; True + True is 2."""
 
     ARRAY = "a"
@@ -105,7 +105,7 @@ class Traced:
     def __array_function__(self, function: Any, types: Any, args: Any, options: Any) -> Any:
         if function is np.where and len(args) == 3:
             chosen = self.trace.select(args[0], args[1], args[2], result_type)
-            return chosen.alias(Form.ZERO_DIMENSIONAL if chosen.form is Form.SCALAR else chosen.form)
+            return chosen.alias(OperandForm.ZERO_DIMENSIONAL if chosen.form is OperandForm.SCALAR else chosen.form)
         if function is np.clip and len(args) == 3 and not options:
             return self.trace.clip(*args)
         raise OperandError(f"a fused function cannot use numpy.{function.__name__}; it works element by element")
@@ -116,7 +116,7 @@ class Element(Traced):
 
     kind: Type
 
-    def __init__(self, trace: Trace, index: int, form: Form) -> None:
+    def __init__(self, trace: Trace, index: int, form: OperandForm) -> None:
         self.trace, self.index, self.form, self.kind = trace, index, form, trace.steps[index].type
 
     def __repr__(self) -> str:
@@ -124,13 +124,13 @@ class Element(Traced):
 
     @property  # type: ignore[misc]
     def __class__(self) -> Any:
-        return self.dtype.type if self.form is Form.SCALAR else np.ndarray
+        return self.dtype.type if self.form is OperandForm.SCALAR else np.ndarray
 
     @property
     def dtype(self) -> np.dtype[Any]:
         return self.kind.dtype
 
-    def alias(self, form: Form | None = None) -> Element:
+    def alias(self, form: OperandForm | None = None) -> Element:
         """The same values in another array."""
         return Element(self.trace, self.index, form or self.form)
 
@@ -145,7 +145,7 @@ class Element(Traced):
         return self.trace.element(self, type).alias(self.form)  # type: ignore[arg-type]
 
     def _assign(self, result: Any) -> Any:
-        if self.form is Form.SCALAR:
+        if self.form is OperandForm.SCALAR:
             return result
         if not np.can_cast(result.dtype, self.dtype, "same_kind"):
             raise OperandError(f"augmented assignment cannot put {result.kind} into {self.kind}; write a = a + b")

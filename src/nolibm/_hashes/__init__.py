@@ -5,50 +5,34 @@ The reference interpreter makes the pins and the JIT confirms them, so neither v
 
 import hashlib
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from nolibm import _catalog
 from nolibm._arrays.kernels import compile_graph
 from nolibm._backends.llvm.machine import host
-from nolibm._errors import RequestError
 from nolibm._files import write_atomically
-from nolibm._formats import FLOAT64, FORMATS, Format
+from nolibm._formats import FORMATS, Array, Format
 from nolibm._functions import FUNCTIONS
 from nolibm._hashes.inputs import pinned_inputs
-from nolibm._ir import Graph, OpSet
-from nolibm._ir.interpreter import Array, interpret
-from nolibm._ir.opset import TARGET_DEFAULTS
+from nolibm._ir import Graph
+from nolibm._ir.interpreter import interpret
+from nolibm._verify.offerings import Offering, offerings
 
 PINS = Path(__file__).with_name("pinned.json")
 
-# The two named op sets, and the default of each target that `emit` has.
-OP_SETS = (OpSet.MINIMAL, OpSet.STANDARD, *TARGET_DEFAULTS)
-_TIERS = (0.5, 1, 3.5)
 
-
-class Case(NamedTuple):
-    function: str
-    format: Format
-    ulp: float
-    ops: OpSet
-
-    @property
-    def row(self) -> str:
-        return f"{self.function} {self.format} ulp={self.ulp:g}"
-
-    def graph(self) -> Graph:
-        return _catalog.graph(self.function, self.format, ulp=self.ulp, ops=self.ops)
-
-
-class Outcome(NamedTuple):
-    case: Case
+class Confirmation(NamedTuple):
+    case: Offering
     pinned: str
     found: str | None  # None where this processor cannot run the op set
+
+
+def row_of(case: Offering) -> str:
+    return f"{case.function} {case.fmt} ulp={case.ulp:g}"
 
 
 def hash_results(fmt: Format, results: Iterable[Array]) -> str:
@@ -61,11 +45,10 @@ def hash_results(fmt: Format, results: Iterable[Array]) -> str:
     return digest.hexdigest()[:16]
 
 
-def cases(functions: Iterable[str], formats: Sequence[Format] = tuple(FORMATS.values())) -> Iterator[Case]:
-    for function in functions:
-        for fmt in formats:
-            op_sets = [ops for ops in OP_SETS if fmt is not FLOAT64 or "float64" in ops]
-            yield from (Case(function, fmt, ulp, ops) for ulp in ((1,) if fmt.is_narrow else _TIERS) for ops in op_sets)
+def cases(functions: Iterable[str], formats: Iterable[Format] = FORMATS.values()) -> Iterator[Offering]:
+    """The offerings that are pinned."""
+    everything = (case for function in functions for case in offerings(function, formats))
+    return (case for case in everything if case.is_default and (case.ulp == 1 or not case.fmt.is_narrow))
 
 
 def read_pins() -> dict[str, dict[str, str]]:
@@ -74,29 +57,24 @@ def read_pins() -> dict[str, dict[str, str]]:
     return pins
 
 
-def confirm(chosen: Iterable[Case]) -> Iterator[Outcome]:
+def confirm(chosen: Iterable[Offering]) -> Iterator[Confirmation]:
     pins = read_pins()
     for case in chosen:
-        if pinned := pins.get(case.row, {}).get(str(case.ops)):
-            graph = case.graph()
+        if (pinned := pins.get(row_of(case), {}).get(str(case.ops))) and (graph := case.graph()) is not None:
             runnable = host().has_fma or all(node.op != "fma" for node in graph.nodes)
-            yield Outcome(case, pinned, _hash(_bare(graph), case.format, compiled=True) if runnable else None)
+            yield Confirmation(case, pinned, _hash(_bare(graph), case.fmt, compiled=True) if runnable else None)
 
 
-def refresh(chosen: Iterable[Case]) -> int:
+def refresh(chosen: Iterable[Offering]) -> int:
     """Rewrite these pins from the present recipes. Returns how many changed."""
-    old = read_pins()
-    new = {row: dict(hashes) for row, hashes in old.items() if row.split()[0] in FUNCTIONS}
+    new = {row: hashes for row, hashes in read_pins().items() if row.split()[0] in FUNCTIONS}
     changed = 0
     for case in chosen:
-        hashes, ops = new.setdefault(case.row, {}), str(case.ops)
-        try:
-            hashes[ops] = _hash(_bare(case.graph()), case.format, compiled=False)
-        except RequestError:
-            if case.ulp >= 1:  # only correct rounding is not offered everywhere
-                raise
-            hashes.pop(ops, None)
-        changed += hashes.get(ops) != old.get(case.row, {}).get(ops)
+        hashes, ops, graph = new.setdefault(row_of(case), {}), str(case.ops), case.graph()
+        old = hashes.pop(ops, None)
+        if graph is not None:
+            hashes[ops] = _hash(_bare(graph), case.fmt, compiled=False)
+        changed += hashes.get(ops) != old
     rows = (f"{json.dumps(row)}: {json.dumps(hashes, sort_keys=True)}" for row, hashes in sorted(new.items()) if hashes)
     write_atomically(PINS, ("{\n" + ",\n".join(rows) + "\n}\n").encode())
     return changed

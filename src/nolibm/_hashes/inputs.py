@@ -5,8 +5,7 @@ from itertools import product
 
 import numpy as np
 
-from nolibm._formats import Format
-from nolibm._ir.interpreter import Array
+from nolibm._formats import Array, Format
 
 
 def noise(label: str, count: int) -> Array:

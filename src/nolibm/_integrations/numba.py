@@ -28,8 +28,8 @@ from nolibm._ir import Accuracy, Graph
 @cache
 def register() -> None:
     """Teach Numba the public functions, and fused and fitted ones."""
-    for name in FUNCTIONS:
-        _overload(getattr(api, name), Call(CatalogFunction(name, Accuracy.parse()), "standard", None, None))
+    for name, function in FUNCTIONS.items():
+        _overload(getattr(api, name), Call(CatalogFunction(function, Accuracy.parse()), "standard", None, None))
     _overload(where, Call(SELECT, "standard", None, None))
     for kind in (Elementwise, Graph):
         typeof_impl.register(kind)(lambda function, context: _numba_type(function))
@@ -43,7 +43,7 @@ def specialise(function: Any, ops: object, accuracy: dict[str, Any], *, simd: bo
         name = getattr(function, "__name__", "")
         if name not in FUNCTIONS or function is not getattr(api, name):
             raise OperandError(f"expected one of nolibm's functions, or a fused or fitted one, not {function!r}")
-        function = CatalogFunction(name, Accuracy.parse(**accuracy))
+        function = CatalogFunction(FUNCTIONS[name], Accuracy.parse(**accuracy))
     elif any(value is not None for value in accuracy.values()):
         raise OperandError(f"{function.name} has its accuracy fixed already, so it takes only ops")
     call = Call(function, ops, None, None)

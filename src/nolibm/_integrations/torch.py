@@ -17,7 +17,6 @@ from nolibm._arrays.call import Call
 from nolibm._arrays.elementwise import Elementwise, Program
 from nolibm._arrays.mode import default_mode
 from nolibm._arrays.operands import (
-    Array,
     Kind,
     as_operand,
     as_outputs,
@@ -28,7 +27,7 @@ from nolibm._arrays.operands import (
     warn_if_rounded,
 )
 from nolibm._errors import OperandError, RequestError
-from nolibm._formats import BOOL, FORMATS, TYPES, Type
+from nolibm._formats import BOOL, FORMATS, TYPES, Array, Type
 from nolibm._fuse.formula import Formula
 from nolibm._fuse.function import record
 from nolibm._fuse.gradient import differentiate

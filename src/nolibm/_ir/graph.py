@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from nolibm._ir.nodes import LEAVES, Node
 
@@ -30,6 +30,8 @@ class Graph:
     accuracy: Accuracy | None = None
     ops: OpSet | None = None
 
+    _make_callable: ClassVar[Callable[[Graph], Callable[..., Any]]]  # set by `_arrays`, which can run a graph
+
     def __len__(self) -> int:
         """The number of nodes, inputs and constants included."""
         return len(self.nodes)
@@ -46,9 +48,7 @@ class Graph:
 
     @cached_property
     def _callable(self) -> Callable[..., Any]:
-        from nolibm._arrays.elementwise import GraphFunction
-
-        return GraphFunction(self)
+        return Graph._make_callable(self)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Graph, (self.function, self.nodes, self.outputs, self.accuracy, self.ops)
@@ -85,7 +85,7 @@ class Graph:
         """Load what `to_json` wrote. Anything malformed, cyclic, ill-typed or too new raises ValueError."""
         from nolibm._ir.serialize import from_json
 
-        return from_json(text)
+        return Graph(*from_json(text))
 
     def replay(self, builder: Any, *inputs: Any) -> Any:
         """Rebuild the graph in a compiler's own IR, by calling one method of `builder` for each node.

@@ -2,15 +2,13 @@
 
 from collections.abc import Callable
 from fractions import Fraction
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
-from nolibm._formats import BOOL, FLOAT64, Type
+from nolibm._formats import BOOL, FLOAT64, Array, Type
 from nolibm._ir.graph import Graph
 from nolibm._ir.nodes import Node
-
-Array: TypeAlias = np.ndarray[Any, Any]
 
 
 def interpret(graph: Graph, *inputs: Any) -> tuple[Array, ...]:

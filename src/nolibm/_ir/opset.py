@@ -41,6 +41,11 @@ class OpSet:
         """Whether an operation, `float64` or `int64` (which stands for uint64 too) is available."""
         return name in _OFFERED[self._base] and name not in self._removed
 
+    def _can(self, feature: str) -> bool:
+        """Whether one of `NUMERIC_FEATURES` is available: the one question that a recipe may ask."""
+        assert feature in NUMERIC_FEATURES, f"{feature} is a matter of spelling; leave it to the legaliser"
+        return feature in self
+
     def __str__(self) -> str:
         return self._base + (f" without {', '.join(sorted(self._removed))}" if self._removed else "")
 
@@ -51,12 +56,6 @@ class OpSet:
 
 OpSet.MINIMAL = OpSet("minimal")
 OpSet.STANDARD = OpSet("standard")
-
-
-# What the targets of `emit` use unless told otherwise: WebAssembly, C, OpenCL in float32, and WGSL.
-TARGET_DEFAULTS = tuple(
-    OpSet.STANDARD.without(*names) for names in (["fma"], ["fma", "sqrt"], ["div", "sqrt", "float64"], NUMERIC_FEATURES)
-)
 
 
 def parse_ops(spec: object) -> OpSet:

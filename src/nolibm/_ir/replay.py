@@ -1,16 +1,20 @@
 """Rebuilding a graph in someone else's IR. The builder's protocol is public; docs/compilers.md states it."""
 
+from __future__ import annotations
+
 import inspect
 import keyword
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from nolibm._errors import OperandError
 from nolibm._formats import BOOL
-from nolibm._ir.graph import Graph
 from nolibm._ir.nodes import Node
 from nolibm._ir.opset import OpSet
 from nolibm._ir.schedule import Branch, schedule
+
+if TYPE_CHECKING:
+    from nolibm._ir.graph import Graph
 
 
 def replay(graph: Graph, builder: Any, inputs: Sequence[Any]) -> Any:

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from nolibm._ir.graph import Graph
+if TYPE_CHECKING:
+    from nolibm._ir.graph import Graph
+
 
 _MAX_DEPTH = 16  # of branches within branches; the library's own graphs reach 3
 _MAX_GROWTH = 16  # steps for each node of the graph

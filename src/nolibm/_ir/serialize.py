@@ -1,17 +1,21 @@
 """Graph JSON. What a released version wrote must load for ever, so keys are only ever added."""
 
+from __future__ import annotations
+
 import json
 import re
 from collections import Counter
 from dataclasses import asdict
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from nolibm._errors import OperandError, RequestError
 from nolibm._formats import TYPES, Type
 from nolibm._ir.accuracy import Accuracy
-from nolibm._ir.graph import Graph
 from nolibm._ir.nodes import Node, check_node
-from nolibm._ir.opset import parse_ops
+from nolibm._ir.opset import OpSet, parse_ops
+
+if TYPE_CHECKING:
+    from nolibm._ir.graph import Graph
 
 FORMAT = "nolibm-graph"
 VERSION = 1
@@ -53,7 +57,8 @@ def _write_bits(bits: int, type: Type) -> str:
     return f"0x{bits:0{type.bits // 4}x}"
 
 
-def from_json(text: str | bytes) -> Graph:
+def from_json(text: str | bytes) -> tuple[str, tuple[Node, ...], tuple[int, ...], Accuracy | None, OpSet | None]:
+    """The fields of a graph."""
     if not isinstance(text, str | bytes):
         raise OperandError(f"graph JSON must be text or bytes, not {type(text).__name__}")
     if len(text) > MAX_BYTES:
@@ -74,7 +79,7 @@ def from_json(text: str | bytes) -> Graph:
         raise RequestError(f'"outputs" must name one or more of the {len(nodes)} nodes')
     accuracy = _read_accuracy(_field(document, "accuracy", dict)) if "accuracy" in document else None
     ops = parse_ops(document["ops"]) if "ops" in document else None
-    return Graph(_field(document, "function", str), nodes, outputs, accuracy, ops)
+    return _field(document, "function", str), nodes, outputs, accuracy, ops
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from nolibm._errors import OperandError
 from nolibm._formats import BOOL, Format, Type
 from nolibm._ir.graph import Graph
 from nolibm._ir.nodes import COMPARISONS, Node, check_node
-from nolibm._ir.opset import NUMERIC_FEATURES, OpSet
+from nolibm._ir.opset import OpSet
 
 # A Python number stands for a constant of the other operands' type, which must hold it exactly.
 Operand: TypeAlias = "Value | float"
@@ -112,8 +112,7 @@ class Value:
 
     def can(self, feature: str) -> bool:
         """Whether the op set being traced for has one of `NUMERIC_FEATURES`."""
-        assert feature in NUMERIC_FEATURES, f"{feature} is a matter of spelling; leave it to the legaliser"
-        return feature in self.tracer.ops
+        return self.tracer.ops._can(feature)
 
     def const(self, value: float, type: Type | None = None) -> Value:
         """A constant in this trace, by default of this value's type."""

@@ -1,7 +1,5 @@
 """A user's own inputs: text with one case a line, a .npy file, or arrays."""
 
-from __future__ import annotations
-
 import codecs
 import io
 import os
@@ -14,8 +12,8 @@ from typing import IO, Any
 import numpy as np
 
 from nolibm._errors import OperandError, RequestError
-from nolibm._formats import FORMATS, Format
-from nolibm._verify.reference import Array, round_parts, widen
+from nolibm._formats import FORMATS, Array, Format
+from nolibm._verify.reference import round_parts, widen
 from nolibm._verify.samples import Batch
 from nolibm._verify.text_cases import parse_lines
 

@@ -1,7 +1,5 @@
 """Run one check: choose the inputs, share the work among threads, and write the reports."""
 
-from __future__ import annotations
-
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -12,7 +10,7 @@ import numpy as np
 
 from nolibm._arrays.threads import usable_cores
 from nolibm._errors import RequestError
-from nolibm._verify.reference import Array
+from nolibm._formats import Array
 from nolibm._verify.report import Fault, Report
 from nolibm._verify.samples import Batch, Space, around, landmarks, random_batch
 from nolibm._verify.subjects import Subject, shuffled
@@ -41,7 +39,7 @@ class Interrupted(KeyboardInterrupt):
 
 
 @dataclass(frozen=True)
-class Plan:
+class Coverage:
     """Which inputs to try."""
 
     exhaustive: bool = False
@@ -70,7 +68,7 @@ class _Run:
     space: Space
     references: Sequence[Reference]
     subjects: Sequence[Subject]
-    plan: Plan
+    plan: Coverage
     tallies: list[Tally] = field(default_factory=list)
     expected: int = 0
 
@@ -187,7 +185,7 @@ def _report(function: str, subject: Subject, tally: Tally, exhaustive: bool, int
 
 
 def measure(
-    function: str, space: Space, references: Sequence[Reference], subjects: Sequence[Subject], plan: Plan
+    function: str, space: Space, references: Sequence[Reference], subjects: Sequence[Subject], plan: Coverage
 ) -> list[Report]:
     """One report for each subject, all from the same inputs. Ctrl-C raises `Interrupted`."""
     fast = all(reference.is_fast(space.fmt) for reference in references)

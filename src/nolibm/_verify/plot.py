@@ -1,7 +1,5 @@
 """Draw error against input, one panel for each report."""
 
-from __future__ import annotations
-
 import io
 import os
 from collections.abc import Callable, Sequence
@@ -12,8 +10,7 @@ import numpy as np
 
 from nolibm._errors import RequestError
 from nolibm._files import write_atomically
-from nolibm._formats import FORMATS, Format
-from nolibm._verify.reference import Array
+from nolibm._formats import FORMATS, Array, Format
 from nolibm._verify.report import Report
 
 _SUFFIXES = (".png", ".svg", ".pdf")
@@ -22,8 +19,8 @@ _WITHIN, _OVER, _SPECIAL, _INK, _FAINT = "#3b7dd8", "#d6453d", "#7a3db8", "#2429
 _LARGEST_DRAWN = 1e30
 
 
-def require_plotting(path: str | os.PathLike[str]) -> None:
-    """Refuse before a long run what would fail after it."""
+def require_plotting(path: str | os.PathLike[str]) -> str:
+    """Refuse before a long run what would fail after it. Returns the type of file."""
     if Path(path).suffix.lower() not in _SUFFIXES:
         raise RequestError(f"cannot draw {os.fspath(path)}; end its name in {', '.join(_SUFFIXES)}")
     if not Path(path).parent.is_dir():
@@ -32,11 +29,12 @@ def require_plotting(path: str | os.PathLike[str]) -> None:
         import matplotlib  # noqa: F401
     except ImportError:
         raise RequestError('plots need matplotlib; install it, or the extra: pip install ".[plot]"') from None
+    return Path(path).suffix.lower().lstrip(".")
 
 
 def plot(reports: Sequence[Report], path: str | os.PathLike[str]) -> None:
     """The reports must come from a plan with `profile` set. Formats go across, and implementations down."""
-    require_plotting(path)
+    kind = require_plotting(path)
     from matplotlib import rc_context
     from matplotlib.figure import Figure
 
@@ -58,9 +56,13 @@ def plot(reports: Sequence[Report], path: str | os.PathLike[str]) -> None:
         title = f"{reports[0].function}: the largest error {unit}, by input"
         figure.suptitle(title, x=0.01, ha="left", fontsize=12, fontweight="bold", parse_math=False)
         _legend(figure)
-        content, kind = io.BytesIO(), Path(path).suffix.lower()[1:]
-        figure.savefig(content, format=kind, dpi=130, metadata={"Date": None} if kind == "svg" else None)
-    write_atomically(path, content.getvalue())
+        write_atomically(path, saved(figure, kind))
+
+
+def saved(figure: Any, kind: str) -> bytes:
+    file = io.BytesIO()
+    figure.savefig(file, format=kind, dpi=130, metadata={"Date": None} if kind == "svg" else None)
+    return file.getvalue()
 
 
 def _legend(figure: Any) -> None:

@@ -9,75 +9,16 @@ from typing import Any
 
 import gmpy2
 import numpy as np
-from numpy.typing import NDArray
 
-from nolibm._errors import RequestError
-from nolibm._formats import Format, parse_format
+from nolibm._formats import Array, Format, parse_format
+from nolibm._functions import parse_function
+from nolibm._oracle import FORMULA_PRECISION
 
-Array = NDArray[Any]
 Exact = Callable[..., Any]
 """A function of `mpfr` arguments that computes in the active gmpy2 context."""
 
 # A result that MPFR rounds toward zero, with a sticky bit added, rounds rightly to any shorter format.
 PRECISION = 120
-# A formula of several steps has no such guarantee, so it gets twice the bits that any known hard case needs.
-FORMULA_PRECISION = 320
-
-
-def _truncating(precision: int) -> Any:
-    return gmpy2.context(precision=precision, round=gmpy2.RoundToZero)
-
-
-def _sigmoid(x: Any) -> Any:
-    """Every step rounds the result down, so that it stays below 1 and on the right side of 1/2."""
-    if not gmpy2.is_finite(x) or x == 0:
-        return 1 / (1 + gmpy2.exp(-x))
-    up, down = gmpy2.context(precision=FORMULA_PRECISION, round=gmpy2.RoundUp), _truncating(FORMULA_PRECISION)
-    return _inexact(down.div(1, up.add(1, up.exp(-x))))
-
-
-def _inexact(value: Any) -> Any:
-    """Mark the value of a formula as truncated, whatever its last step did."""
-    gmpy2.get_context().inexact = True
-    return value
-
-
-def _of_pi_times(function: str, x: Any) -> Any:
-    wide = _truncating(FORMULA_PRECISION)
-    return _inexact(getattr(wide, function)(wide.mul(wide.const_pi(), math.remainder(float(x), 2))))
-
-
-def _sinpi(x: Any) -> Any:
-    if not gmpy2.is_finite(x):
-        return gmpy2.nan()
-    turn = math.remainder(float(x), 2)
-    if turn % 0.5:
-        return _of_pi_times("sin", x)
-    return gmpy2.mpfr(2 * turn if turn % 1 else math.copysign(0.0, float(x)))
-
-
-def _cospi(x: Any) -> Any:
-    if not gmpy2.is_finite(x):
-        return gmpy2.nan()
-    turn = math.remainder(float(x), 2)
-    return _of_pi_times("cos", x) if turn % 0.5 else gmpy2.mpfr(1 - 2 * abs(turn))
-
-
-def _rsqrt(x: Any) -> Any:
-    """IEEE 754 gives rsqrt(-0) = -inf, where MPFR gives +inf."""
-    return 1 / x if x == 0 else gmpy2.rec_sqrt(x)
-
-
-EXACT: dict[str, Exact] = {
-    **{name: getattr(gmpy2, name) for name in ("sin", "cos", "tan", "asin", "acos", "atan", "atan2")},
-    **{name: getattr(gmpy2, name) for name in ("exp", "exp2", "exp10", "expm1", "log", "log2", "log10", "log1p")},
-    **{name: getattr(gmpy2, name) for name in ("sinh", "cosh", "tanh", "erf", "sqrt", "cbrt")},
-    "sinpi": _sinpi,
-    "cospi": _cospi,
-    "pow": pow,
-    "sigmoid": _sigmoid,
-    "rsqrt": _rsqrt,
-}
 
 
 @dataclass(frozen=True)
@@ -129,7 +70,7 @@ def exact_truth(exact: Exact, fmt: Format, arguments: Sequence[Array], precision
     parts = []
     roomy = gmpy2.context(precision=2 * FORMULA_PRECISION)
     sticky = roomy.add(1, roomy.exp2(-FORMULA_PRECISION - 8))
-    with _truncating(precision):
+    with gmpy2.context(precision=precision, round=gmpy2.RoundToZero):
         context = gmpy2.get_context()
         for case in zip(*(widen(argument).tolist() for argument in arguments), strict=True):
             context.inexact = False
@@ -157,16 +98,14 @@ _FLOAT64 = gmpy2.context(precision=53)
 
 
 def correctly_rounded(function: str, fmt: object, *arrays: Any) -> Any:
-    """The correctly rounded values of a function, as an array of the format; for sincos, a pair of arrays.
+    """The correctly rounded values of a function, as an array of the format; for several results, a tuple.
 
     The arguments are converted to the format first, and broadcast.
     """
-    if function == "sincos":
-        return correctly_rounded("sin", fmt, *arrays), correctly_rounded("cos", fmt, *arrays)
-    if function not in EXACT:
-        raise RequestError(f"no reference for {function!r}; there is one for sincos, {', '.join(sorted(EXACT))}")
     fmt = parse_format(fmt)
     with np.errstate(all="ignore"):
         arguments = np.broadcast_arrays(*(np.asarray(array).astype(fmt.dtype) for array in arrays))
-        truth = exact_truth(EXACT[function], fmt, [argument.ravel() for argument in arguments])
-        return truth.right.astype(fmt.dtype).reshape(arguments[0].shape)
+        flat = [argument.ravel() for argument in arguments]
+        truths = (exact_truth(y.truth().exact, fmt, flat) for y in parse_function(function).outputs)
+        results = tuple(truth.right.astype(fmt.dtype).reshape(arguments[0].shape) for truth in truths)
+    return results if len(results) > 1 else results[0]

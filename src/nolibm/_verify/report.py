@@ -1,12 +1,10 @@
 """What a check found."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from typing import Any
 
+from nolibm._formats import Array
 from nolibm._ir.accuracy import Accuracy
-from nolibm._verify.reference import Array
 
 FAULTS = {
     "over_bound": "over the bound",
@@ -21,7 +19,7 @@ FAULTS = {
 
 
 @dataclass(frozen=True)
-class Case:
+class Example:
     """One input, the result for it and the correctly rounded value."""
 
     input: tuple[float, ...]
@@ -37,7 +35,7 @@ class Fault:
     """How often something went wrong, and the first time that it did."""
 
     count: int
-    example: Case | None = None
+    example: Example | None = None
 
 
 @dataclass(frozen=True)
@@ -61,7 +59,7 @@ class Report:
     """Over the true values that are normal numbers."""
     bound_used: float
     """The largest error, as a share of what the bound allows at its input."""
-    worst: Case | None
+    worst: Example | None
     """Where that share is largest."""
     correctly_rounded: float
     """The share of all results, from 0 to 1."""
@@ -113,7 +111,7 @@ class Report:
             lines.append(f"  {FAULTS[name]}: {fault.count:,}, such as {self.describe(fault.example)}")
         return "\n".join(lines)
 
-    def describe(self, case: Case | None) -> str:
+    def describe(self, case: Example | None) -> str:
         if case is None:
             return "none"
         call = f"{self.function}({', '.join(map(repr, case.input))}) = {case.result!r}"

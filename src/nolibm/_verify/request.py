@@ -1,7 +1,5 @@
 """`nolibm.check`: from a caller's arguments to a measurement."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from numbers import Integral
@@ -10,16 +8,18 @@ from typing import Any
 from nolibm import _catalog
 from nolibm._errors import RequestError
 from nolibm._formats import FLOAT32, Format, parse_format
+from nolibm._functions import parse_function
 from nolibm._ir import Graph, OpSet
 from nolibm._ir.accuracy import Accuracy
 from nolibm._ir.opset import parse_ops
+from nolibm._oracle import FORMULA_PRECISION
+from nolibm._verify.expression import reference_for
 from nolibm._verify.inputs import read_cases
-from nolibm._verify.measure import MAX_INPUTS, Plan, measure
-from nolibm._verify.reference import FORMULA_PRECISION
+from nolibm._verify.measure import MAX_INPUTS, Coverage, measure
 from nolibm._verify.report import Report
 from nolibm._verify.samples import Space
 from nolibm._verify.subjects import Subject, foreign, from_graph
-from nolibm._verify.wide import REFERENCES, Reference, function_name
+from nolibm._verify.wide import REFERENCES, Reference
 
 
 def check(
@@ -66,7 +66,7 @@ def check(
     name, references = identify(function, of, reference)
     fmt = FLOAT32 if format is None else parse_format(format)
     subject = subject_for(of, name, fmt, bound, parse_ops(ops), references)
-    plan = Plan(exhaustive=exhaustive, samples=samples, seed=seed, threads=threads)
+    plan = Coverage(exhaustive=exhaustive, samples=samples, seed=seed, threads=threads)
     return compare(name, references, [subject], plan, inputs)[0]
 
 
@@ -92,13 +92,11 @@ def identify(function: object, of: object = None, reference: object = None) -> t
     if reference is not None:
         raise RequestError(f"reference must be a function of gmpy2.mpfr values, not {reference!r}")
     if isinstance(of, Graph) and name not in REFERENCES:  # a fit is named by its expression
-        from nolibm._fit import reference_for
-
         try:
             return name, [reference_for(name)]
         except RequestError as error:
             raise RequestError(f"no reference for the graph {name!r}; give one to nolibm.check") from error
-    name = function_name(function)
+    name = parse_function(function).name
     return name, REFERENCES[name]
 
 
@@ -121,7 +119,7 @@ def subject_for(
 
 
 def compare(
-    function: str, references: Sequence[Reference], subjects: Sequence[Subject], plan: Plan, inputs: Any = None
+    function: str, references: Sequence[Reference], subjects: Sequence[Subject], plan: Coverage, inputs: Any = None
 ) -> list[Report]:
     """Check subjects of one format and domain on the same inputs."""
     for name, value, least in (("samples", plan.samples, 0), ("seed", plan.seed, 0), ("threads", plan.threads, 1)):

@@ -3,16 +3,14 @@
 Each is good to 2**-41 of its size, within the sizes that it calls trusted.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from functools import cache
 
 import numpy as np
 
-from nolibm._formats import FLOAT32, Format
-from nolibm._verify.reference import Array, widen
+from nolibm._formats import FLOAT32, Array, Format
+from nolibm._verify.reference import widen
 from nolibm._verify.wide import Reference
 
 RUN = 256
@@ -46,7 +44,7 @@ def float32_values(reference: Reference, start: int, length: int) -> tuple[Fille
     """The values at `length` float32 bit patterns from `start`, all of one binade, and the sizes to trust."""
     starts = np.arange(start, start + length, RUN)
     first = abs(FLOAT32.decode(start))
-    if reference.wide in (np.sin, np.cos, np.tan) and _ROTATE_FROM <= first < math.inf:
+    if reference.from_angle and _ROTATE_FROM <= first < math.inf:
         return _rotated(reference, starts), _ROTATED
     return _interpolated(reference, starts), EVERYWHERE
 
@@ -90,10 +88,7 @@ def _rotated(reference: Reference, starts: Array) -> Filler:
     for_sine, for_cosine = np.stack([sine, cosine], axis=-1), np.stack([cosine, -sine], axis=-1)
 
     def fill(chunk: int, out: Array) -> None:
-        rows = out.reshape(-1, RUN)
-        np.matmul((for_cosine if reference.name == "cos" else for_sine)[chunk], turns, out=rows)
-        if reference.name == "tan":
-            rows /= for_cosine[chunk] @ turns
+        out[:] = reference.from_angle(lambda: for_sine[chunk] @ turns, lambda: for_cosine[chunk] @ turns).ravel()
 
     return fill
 
@@ -109,25 +104,18 @@ def _widened(fmt: Format) -> Array:
     return widen(every_value(fmt))
 
 
-@cache
-def _powers_of_minus_one(fmt: Format) -> Array:
-    with np.errstate(all="ignore"):
-        signs: Array = np.power(-1.0, _widened(fmt))
-    return signs
-
-
 def pair_values(reference: Reference, fmt: Format, magnitudes: Array) -> Filler:
     """Chunks 2i and 2i + 1 pair +-magnitudes[i] with every 16-bit value. Symmetry gives three quadrants of four."""
     seconds, half, firsts = _widened(fmt), CHUNK // 2, widen(magnitudes).tolist()
 
     def fill(chunk: int, out: Array) -> None:
         first, negative = firsts[chunk // 2], chunk % 2
-        if reference.name not in ("pow", "atan2") or not 0 < first < math.inf:
+        if not reference.mirrors or not 0 < first < math.inf:
             out[:] = reference.approximate(np.full(CHUNK, -first if negative else first), seconds)
         elif negative:  # `out` still holds the values for the positive one
-            out *= _powers_of_minus_one(fmt) if reference.name == "pow" else -1
+            out[:] = reference.mirrors[0](out, seconds)
         else:
             out[:half] = quadrant = reference.approximate(np.array([first]), seconds[:half])
-            out[half:] = 1 / quadrant if reference.name == "pow" else math.pi - quadrant
+            out[half:] = reference.mirrors[1](quadrant)
 
     return fill

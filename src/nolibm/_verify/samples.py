@@ -1,7 +1,5 @@
 """Choose inputs: the places where implementations fail, and seeded random ones between them."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -12,16 +10,14 @@ import gmpy2
 import numpy as np
 
 from nolibm._errors import RequestError
-from nolibm._formats import Format
-from nolibm._verify.reference import Array, widen
+from nolibm._formats import Array, Format
+from nolibm._verify.reference import widen
 from nolibm._verify.wide import Reference
 
 Batch = tuple[Array, ...]
 """One array for each argument."""
 
 _SPECIALS = (0.0, -0.0, math.inf, -math.inf, math.nan)
-_REDUCED_BY = {"sin": "pi", "cos": "pi", "tan": "pi", "exp10": "log10(2)"}
-_REDUCED_BY |= dict.fromkeys(("exp", "expm1", "sinh", "cosh", "tanh", "sigmoid"), "log(2)")
 _MAX_THRESHOLDS = 64
 
 
@@ -161,8 +157,8 @@ def landmarks(space: Space, references: Sequence[Reference], constants: Sequence
     ]
     for reference in references:
         parts.append(space.with_neighbours(_thresholds(space, reference), 64))
-        if reference.name in _REDUCED_BY:
-            parts.append(space.with_neighbours(nearest_multiples(fmt, _REDUCED_BY[reference.name]), 1))
+        if reference.reduced_by not in (None, "1"):  # halves are among the round numbers
+            parts.append(space.with_neighbours(nearest_multiples(fmt, reference.reduced_by), 1))
     return space.keep((np.concatenate(parts),))
 
 

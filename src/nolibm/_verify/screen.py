@@ -3,8 +3,6 @@
 It only saves time. Whatever might be a fault, a new maximum or beyond its reference's accuracy is a suspect.
 """
 
-from __future__ import annotations
-
 import ctypes
 import math
 import re
@@ -16,7 +14,7 @@ import numpy as np
 
 from nolibm._backends.llvm.jit import load
 from nolibm._backends.llvm.machine import LLVM_LOCK, host
-from nolibm._verify.reference import Array
+from nolibm._formats import Array
 from nolibm._verify.tally import Tally
 from nolibm._verify.wide import Reference
 

@@ -1,7 +1,5 @@
 """The implementations under test: ours, a known library's, or anyone's array function."""
 
-from __future__ import annotations
-
 import importlib
 import os
 import sys
@@ -15,12 +13,12 @@ import numpy as np
 
 from nolibm._arrays.kernels import compile_graph
 from nolibm._errors import NolibmError, OperandError, RequestError
-from nolibm._formats import FLOAT64, Format
+from nolibm._formats import FLOAT64, Array, Format
+from nolibm._functions import FUNCTIONS
 from nolibm._ir import Graph
 from nolibm._ir.accuracy import Accuracy
-from nolibm._verify.reference import Array, widen
+from nolibm._verify.reference import widen
 from nolibm._verify.samples import Batch
-from nolibm._verify.wide import NUMPY_NAMES
 
 _SMALLEST_CALL = 1 << 12
 
@@ -88,7 +86,7 @@ def _constants(graph: Graph, fmt: Format) -> tuple[float, ...]:
 
 
 def _numpy(name: str, fmt: Format) -> Any:
-    return getattr(np, NUMPY_NAMES.get(name, name), None)
+    return getattr(np, name, None)
 
 
 def _torch(name: str, fmt: Format) -> Any:
@@ -107,7 +105,7 @@ def _jax(name: str, fmt: Format) -> Any:
     import jax
     import jax.numpy
 
-    function = getattr(jax.numpy, name, None) or getattr(jax.lax, {"sigmoid": "logistic"}.get(name, name), None)
+    function = getattr(jax.numpy, name, None) or getattr(jax.lax, name, None)
 
     def call(*arrays: Array) -> Any:
         with jax.enable_x64(fmt is FLOAT64):
@@ -148,7 +146,7 @@ def foreign(of: object, function: str, fmt: Format, bound: Accuracy, results: in
         return Subject(getattr(of, "__name__", type(of).__name__), of, fmt, bound, results)
     if isinstance(of, str) and (library := of.strip().lower()) in LIBRARIES:
         try:
-            found = LIBRARIES[library](function, fmt)
+            found = LIBRARIES[library](FUNCTIONS[function].name_in(library) if function in FUNCTIONS else function, fmt)
         except ImportError as error:
             raise RequestError(f"cannot import {library} ({error}); install it to check it") from error
         if found is None:

@@ -1,15 +1,13 @@
 """All 2**32 inputs of a float32 function, or of a two-argument 16-bit one, in pieces that threads can share."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 
 import numpy as np
 
-from nolibm._formats import FLOAT32, Format
-from nolibm._verify.reference import Array, widen
+from nolibm._formats import FLOAT32, Array, Format
+from nolibm._verify.reference import widen
 from nolibm._verify.runs import CHUNK, EVERYWHERE, Filler, every_value, float32_values, pair_values
 from nolibm._verify.samples import Batch, Space
 from nolibm._verify.screen import Screen

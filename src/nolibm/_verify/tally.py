@@ -8,10 +8,10 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from nolibm._formats import Format
+from nolibm._formats import Array, Format
 from nolibm._ir.accuracy import Accuracy
-from nolibm._verify.reference import Array, Truth, widen
-from nolibm._verify.report import Case, Fault
+from nolibm._verify.reference import Truth, widen
+from nolibm._verify.report import Example, Fault
 from nolibm._verify.wide import Reference
 
 LEADERS = 8
@@ -54,7 +54,7 @@ class Tally:
     max_abs: float = 0.0
     max_rel: float = 0.0
     unsettled: int = 0
-    leaders: list[tuple[float, Case]] = field(default_factory=list)
+    leaders: list[tuple[float, Example]] = field(default_factory=list)
     """The cases that use most of the bound, with that share, worst first."""
     faults: dict[str, Fault] = field(default_factory=dict)
     profile: list[tuple[Array, Array]] | None = None
@@ -79,20 +79,20 @@ class Tally:
             if sum(len(x) for x, _ in self.profile) > _PROFILE_POINTS:
                 self.profile = [_thin(self.profile)]
 
-    def count(self, fault: str, times: int, example: Case | None = None) -> None:
+    def count(self, fault: str, times: int, example: Example | None = None) -> None:
         if times:
             known = self.faults.get(fault, Fault(0))
             self.faults[fault] = Fault(known.count + times, known.example or example)
 
-    def _promote(self, cases: list[tuple[float, Case]]) -> None:
+    def _promote(self, cases: list[tuple[float, Example]]) -> None:
         distinct = {repr(case): (share, case) for share, case in self.leaders + cases}
         self.leaders = sorted(distinct.values(), key=lambda entry: -entry[0])[:LEADERS]
 
     def add(self, reference: Reference, arguments: Sequence[Array], result: Array, truth: Truth) -> None:
         """Judge one result for each input. Where a verdict hangs on it, `truth` is sharpened in place."""
 
-        def case(index: int) -> Case:
-            return Case(tuple(float(x[index]) for x in arguments), float(result[index]), float(truth.right[index]))
+        def case(index: int) -> Example:
+            return Example(tuple(float(x[index]) for x in arguments), float(result[index]), float(truth.right[index]))
 
         with np.errstate(all="ignore"):
             result = widen(result)
@@ -229,5 +229,5 @@ class Tally:
             backward = np.sign(widen(result[first + 1]) - widen(result[first])) * rise < -(before.doubt + after.doubt)
         if backward.any():
             at = first[backward.argmax()] + 1
-            example = Case(tuple(float(x[at]) for x in arguments), float(result[at]), float(truth.right[at]))
+            example = Example(tuple(float(x[at]) for x in arguments), float(result[at]), float(truth.right[at]))
             self.count("monotonicity_breaks", int(backward.sum()), example)

@@ -1,7 +1,5 @@
 """A fast reference: NumPy's functions in a wider type, with MPFR for each value that they leave in doubt."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -9,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from nolibm._errors import RequestError
-from nolibm._formats import FLOAT64, Format
-from nolibm._verify.reference import EXACT, PRECISION, Array, Exact, Truth, exact_truth, round_parts, widen
+from nolibm._formats import FLOAT64, Array, Format
+from nolibm._functions import FUNCTIONS
+from nolibm._functions.record import Output
+from nolibm._verify.reference import PRECISION, Exact, Truth, exact_truth, round_parts, widen
 
 # The relative errors granted to a wide function: 16 ULP of float64, and 8 to 16 ULP of the x87's 64 bits.
 _FLOAT64_ERROR = 2.0**-48
@@ -22,17 +21,18 @@ _AUDITED = 16
 
 @dataclass(frozen=True)
 class Reference:
-    """What one result of a function should be."""
+    """What one result of a function should be. Fields with no comment are those of its oracle or record."""
 
     name: str
     exact: Exact
     wide: Callable[..., Array] | None = None
-    """The same function on float64 or long double arrays, in the type of its arguments. Without it MPFR does all."""
+    """Without it MPFR does all."""
     arity: int = 1
     range: tuple[float, float] = (-math.inf, math.inf)
-    """No true value lies outside it."""
     long_double: bool = True
-    """Whether `wide` has the accuracy of long double."""
+    from_angle: Any = None
+    mirrors: Any = None
+    reduced_by: str | None = None
     precision: int = PRECISION
     """The bits that `exact` computes with. A formula of several steps needs more than one MPFR call does."""
     special_values: bool = True
@@ -110,80 +110,10 @@ def _round_long_double(value: Array) -> Truth:
     return Truth(right, offset, ulp, doubt)
 
 
-def _pi_times(x: Array) -> Array:
-    product: Array = x * (4 * np.arctan(x.dtype.type(1)))
-    return product
+def _reference(output: Output) -> Reference:
+    """Named after the first function that has this result."""
+    owner, oracle = next(f for f in FUNCTIONS.values() if output in f.outputs), output.truth()
+    return Reference(owner.name, arity=owner.arity, range=output.range, reduced_by=owner.reduced_by, **oracle._asdict())
 
 
-def _sinpi(x: Array) -> Array:
-    turn = x - 2 * np.rint(x / 2)
-    turn = np.where(abs(turn) > 0.5, np.copysign(1, turn) - turn, turn)
-    return np.where(turn == 0, np.copysign(0, x), np.sin(_pi_times(turn)))
-
-
-def _cospi(x: Array) -> Array:
-    value: Array = np.sin(_pi_times(0.5 - abs(x - 2 * np.rint(x / 2))))
-    return value
-
-
-def _erf(x: Array) -> Array:
-    """NumPy has none. Python's is slow, so it gets only the values that are not 2x/sqrt(pi) or 1 to the last bit."""
-    value = np.where(abs(x) < 1, x * (2 / math.sqrt(math.pi)), np.sign(x))
-    between = (abs(x) > 2.0**-27) & (abs(x) < 6)
-    value[between] = list(map(math.erf, x[between].tolist()))
-    return value
-
-
-def _sigmoid(x: Array) -> Array:
-    small = np.exp(-abs(x))
-    value: Array = np.where(x < 0, small, 1) / (1 + small)
-    return value
-
-
-_UNIT, _POSITIVE, _ANY = (-1.0, 1.0), (0.0, math.inf), (-math.inf, math.inf)
-# A float64 multiple of pi lies below the true one, and rounds to every format as the true one does.
-_RIGHT_ANGLE = (-math.pi / 2, math.pi / 2)
-_WIDE: dict[str, tuple[Callable[..., Array], tuple[float, float]]] = {
-    "sin": (np.sin, _UNIT),
-    "cos": (np.cos, _UNIT),
-    "tan": (np.tan, _ANY),
-    "sinpi": (_sinpi, _UNIT),
-    "cospi": (_cospi, _UNIT),
-    "asin": (np.arcsin, _RIGHT_ANGLE),
-    "acos": (np.arccos, (0.0, math.pi)),
-    "atan": (np.arctan, _RIGHT_ANGLE),
-    "atan2": (np.arctan2, (-math.pi, math.pi)),
-    "exp": (np.exp, _POSITIVE),
-    "exp2": (np.exp2, _POSITIVE),
-    "exp10": (lambda x: np.power(10, x), _POSITIVE),
-    "expm1": (np.expm1, (-1.0, math.inf)),
-    "log": (np.log, _ANY),
-    "log2": (np.log2, _ANY),
-    "log10": (np.log10, _ANY),
-    "log1p": (np.log1p, _ANY),
-    # Adding -0 quiets a signalling NaN, for which C's pow(1, NaN) is not 1.
-    "pow": (lambda x, y: np.power(x + -0.0, y + -0.0), _ANY),
-    "sinh": (np.sinh, _ANY),
-    "cosh": (np.cosh, (1.0, math.inf)),
-    "tanh": (np.tanh, _UNIT),
-    "sigmoid": (_sigmoid, (0.0, 1.0)),
-    "erf": (_erf, _UNIT),
-    "sqrt": (np.sqrt, _POSITIVE),
-    "rsqrt": (lambda x: 1 / np.sqrt(x), _ANY),
-    "cbrt": (np.cbrt, _ANY),
-}
-REFERENCES: dict[str, tuple[Reference, ...]] = {
-    name: (Reference(name, EXACT[name], wide, 2 if name in ("atan2", "pow") else 1, span, long_double=name != "erf"),)
-    for name, (wide, span) in _WIDE.items()
-}
-REFERENCES["sincos"] = REFERENCES["sin"] + REFERENCES["cos"]
-NUMPY_NAMES = {"asin": "arcsin", "acos": "arccos", "atan": "arctan", "atan2": "arctan2", "pow": "power"}
-
-
-def function_name(name: object) -> str:
-    """The function's own name, from that or NumPy's."""
-    spelled = str(name).strip().lower()
-    found = next((own for own, other in NUMPY_NAMES.items() if other == spelled), spelled)
-    if found not in REFERENCES:
-        raise RequestError(f"unknown function {name!r}; the functions are {', '.join(sorted(REFERENCES))}")
-    return found
+REFERENCES = {name: tuple(map(_reference, function.outputs)) for name, function in FUNCTIONS.items()}

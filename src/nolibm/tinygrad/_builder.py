@@ -12,7 +12,7 @@ from tinygrad.uop.weak import pm_cast_weak, pm_commit_weak
 from nolibm._formats import FLOAT32, TYPES
 from nolibm._ir import Graph, Node, Tracer, Value
 from nolibm._legalize import rewrite
-from nolibm.tinygrad._dialects import Dialect
+from nolibm.tinygrad._dialects import Idiom
 
 _RENAMED = {"float8_e4m3fn": "fp8e4m3", "float8_e5m2": "fp8e5m2"}
 DTYPES = {name: getattr(dtypes, _RENAMED.get(name, name)) for name in TYPES}
@@ -21,7 +21,7 @@ DTYPES = {name: getattr(dtypes, _RENAMED.get(name, name)) for name in TYPES}
 class Expansion:
     """A graph as a renderer's final UOps, built once and copied for each call."""
 
-    def __init__(self, graph: Graph, dialect: Dialect, renderer: Renderer) -> None:
+    def __init__(self, graph: Graph, dialect: Idiom, renderer: Renderer) -> None:
         graph = prepare(graph)
         holes = [
             UOp(Ops.CUSTOMI, DTYPES[type.name], (UOp.const(False),), arg=position)
@@ -63,7 +63,7 @@ def _spelled(op: str) -> Callable[..., UOp]:
 
 
 class _Builder:
-    def __init__(self, dialect: Dialect) -> None:
+    def __init__(self, dialect: Idiom) -> None:
         self.dialect = dialect
         self.exposed: set[UOp] = set()
 

@@ -10,10 +10,12 @@ from typing import NamedTuple
 from tinygrad.dtype import dtypes
 from tinygrad.uop.ops import Ops, UOp, UPat
 
+from nolibm._functions import FUNCTIONS
+
 CALL = UPat(Ops.MULACC, src=(UPat(), UPat(), UPat(Ops.CUSTOM)), name="node")
 
 
-class Call(NamedTuple):
+class CallNode(NamedTuple):
     """`format` is empty until the device is known. From then on, a narrow format's operands are float32."""
 
     function: str
@@ -21,9 +23,9 @@ class Call(NamedTuple):
     format: str = ""
 
     @classmethod
-    def of(cls, node: UOp) -> "Call":
+    def of(cls, node: UOp) -> "CallNode":
         _, function, format = node.src[2].arg.split(":")
-        return cls(function, node.src[: 2 if function == "pow" else 1], format)
+        return cls(function, node.src[: FUNCTIONS[function].arity if function in FUNCTIONS else 1], format)
 
     def node(self) -> UOp:
         x, y = self.operands[0], self.operands[-1]

@@ -31,7 +31,7 @@ _OPTIONAL = ("fma", "div", "sqrt", "lookup")
 
 
 @dataclass(frozen=True)
-class Dialect:
+class Idiom:
     """`spellings` has the operations that are more than a plain UOp, among them each of `_OPTIONAL` that is there.
 
     The results of the `shielded` operations are hidden from an optimiser that would merge them into the next one.
@@ -47,27 +47,27 @@ class Dialect:
 
 
 @lru_cache(maxsize=64)
-def dialect_of(renderer: Renderer) -> Dialect:
+def dialect_of(renderer: Renderer) -> Idiom:
     if type(renderer) is ClangRenderer:  # it contracts only within a statement
         fused = {"fma": _c_builtin("fma")} if _has_fma(renderer, _C_PROBE) else {}
         exact = {"div": _statement("{0}/{1}"), "sqrt": _c_builtin("sqrt"), "lookup": _c_lookup}
-        return Dialect(_C_ARITHMETIC | fused | exact, wide=True)
+        return Idiom(_C_ARITHMETIC | fused | exact, wide=True)
     if isinstance(renderer, CPULLVMRenderer):
         fused = {"fma": _llvm_intrinsic("fma")} if _has_fma(renderer, _LLVM_PROBE) else {}
         exact = {"div": _llvm_instruction("fdiv"), "sqrt": _llvm_intrinsic("sqrt"), "lookup": _llvm_lookup}
-        return Dialect(_LLVM_ARITHMETIC | fused | exact, wide=True)
+        return Idiom(_LLVM_ARITHMETIC | fused | exact, wide=True)
     if isinstance(renderer, LLVMRenderer):
-        return Dialect(_LLVM_ARITHMETIC | {"fma": _llvm_intrinsic("fma")})
+        return Idiom(_LLVM_ARITHMETIC | {"fma": _llvm_intrinsic("fma")})
     if isinstance(renderer, PythonRenderer | ISARenderer):  # nothing optimises after these
-        return Dialect(wide=True)
+        return Idiom(wide=True)
     if isinstance(renderer, PTXRenderer):
-        return Dialect({"fma": lambda a, b, c: a.alu(Ops.MULACC, b, c)}, ("mul",))
+        return Idiom({"fma": lambda a, b, c: a.alu(Ops.MULACC, b, c)}, ("mul",))
     if isinstance(renderer, HIPRenderer):
-        return Dialect(_C_ARITHMETIC | {"fma": _c_builtin("fma")}, ("mul",))
+        return Idiom(_C_ARITHMETIC | {"fma": _c_builtin("fma")}, ("mul",))
     if isinstance(renderer, CUDARenderer | MetalRenderer | OpenCLRenderer):
-        return Dialect(_C_ARITHMETIC | {"fma": _statement("fma({0},{1},{2})")}, ("mul",))
+        return Idiom(_C_ARITHMETIC | {"fma": _statement("fma({0},{1},{2})")}, ("mul",))
     # Shader compilers may reassociate too. So may any that is not known here.
-    return Dialect(_C_ARITHMETIC if isinstance(renderer, CStyleLanguage) else {}, ("mul", "add"))
+    return Idiom(_C_ARITHMETIC if isinstance(renderer, CStyleLanguage) else {}, ("mul", "add"))
 
 
 def definitions(uops: Iterable[UOp]) -> str:

@@ -18,20 +18,16 @@ from tinygrad.uop.ops import Ops, UOp
 from nolibm._catalog import graph
 from nolibm._errors import RequestError
 from nolibm._formats import FLOAT32, FORMATS
+from nolibm._functions import FUNCTIONS
 from nolibm._ir import Accuracy, Graph, OpSet, trace
 from nolibm._ir.interpreter import interpret
 from nolibm._legalize import expand_narrow_casts, legalize
 from nolibm.tinygrad._builder import DTYPES, Expansion
-from nolibm.tinygrad._calls import Call, constant, is_call
+from nolibm.tinygrad._calls import CallNode, constant, is_call
 from nolibm.tinygrad._dialects import dialect_of
 
 # The operation that tinygrad makes each function from. A function is claimed where that operation is decomposed.
-_MADE_FROM = {
-    **dict.fromkeys(("sin", "cos", "tan"), Ops.SIN),
-    **dict.fromkeys(("exp2", "exp", "pow", "tanh", "sigmoid"), Ops.EXP2),
-    **dict.fromkeys(("log2", "log"), Ops.LOG2),
-    "sqrt": Ops.SQRT,
-}
+_MADE_FROM = {name: Ops[function.tinygrad] for name, function in FUNCTIONS.items() if function.tinygrad}
 _PRIMITIVES = frozenset(_MADE_FROM.values())
 _FORMAT_NAMES = {DTYPES[name]: name for name in FORMATS}
 _ROUND = "round"  # the call that rounds a float32 to a narrow format's values
@@ -43,20 +39,20 @@ def claim(kernel: UOp, renderer: Renderer, force: bool) -> UOp:
 
     def rule(node: UOp) -> UOp:
         if node.op in _PRIMITIVES and node.dtype in dtypes.floats:
-            call = Call(node.op.name.lower(), node.src)
-        elif not is_call(node) or (call := Call.of(node)).format:
+            call = CallNode(node.op.name.lower(), node.src)
+        elif not is_call(node) or (call := CallNode.of(node)).format:
             return node
         if node.dtype == dtypes.float64 and (folded := _fold(call)) is not None:
             return node.const_like(folded)
         if not _is_served(_MADE_FROM[call.function], node, renderer, force):
             return call.stock()
         operands = tuple(_widen(x.cast(node.dtype)) for x in call.operands)
-        return Call(call.function, operands, _FORMAT_NAMES.get(node.dtype, "float32")).node().cast(node.dtype)
+        return CallNode(call.function, operands, _FORMAT_NAMES.get(node.dtype, "float32")).node().cast(node.dtype)
 
     return _rewrite(kernel, rule)
 
 
-def _fold(call: Call) -> float | None:
+def _fold(call: CallNode) -> float | None:
     """The float64 value of a call on constants."""
     if any(x.op_in_backward_slice_with_self(Ops.PARAM, Ops.RANGE) for x in call.operands):
         return None
@@ -74,7 +70,7 @@ def _widen(x: UOp) -> UOp:
     wide = x.cast(dtypes.float32)
     if x.op in (Ops.INDEX, Ops.LOAD, Ops.BITCAST) or x.dtype not in _FORMAT_NAMES:
         return wide
-    return Call(_ROUND, (wide,), _FORMAT_NAMES[x.dtype]).node()
+    return CallNode(_ROUND, (wide,), _FORMAT_NAMES[x.dtype]).node()
 
 
 def _is_served(op: Ops, node: UOp, renderer: Renderer, force: bool) -> bool:
@@ -92,7 +88,7 @@ def expand(kernel: UOp, renderer: Renderer, accuracy: Accuracy) -> UOp:
     def rule(node: UOp) -> UOp:
         if not is_call(node):
             return node
-        function, operands, format = Call.of(node)
+        function, operands, format = CallNode.of(node)
         return _expansion(function, format, accuracy, first).apply(operands)
 
     return _rewrite(kernel, rule)

@@ -3,17 +3,20 @@
 import math
 from collections.abc import Callable
 from contextvars import ContextVar
-from functools import wraps
+from functools import partial, wraps
 from typing import Any
 
 from tinygrad.dtype import dtypes, least_upper_dtype, least_upper_float, strong_dtype
 from tinygrad.tensor import Tensor, all_tensors
 from tinygrad.uop.ops import GroupOp, Ops, PatternMatcher, UOp, UPat, graph_rewrite
 
-from nolibm.tinygrad._calls import CALL, Call, constant
+from nolibm._functions import FUNCTIONS
+from nolibm.tinygrad._calls import CALL, CallNode, constant
 
 # tinygrad turns a power with one of these constant exponents into one rounding at most: x * x, 1 / x or sqrt(x).
 _PLAIN_EXPONENTS = (0, 1, 2, -1, 0.5)
+# The functions of one argument that tinygrad has no operation for.
+_COMPOSED = [name for name, f in FUNCTIONS.items() if f.tinygrad not in (None, name.upper()) and f.arity == 1]
 _in_gelu = ContextVar("in_gelu", default=False)
 
 
@@ -38,7 +41,7 @@ def methods() -> dict[str, Callable[..., Any]]:
         finally:
             _in_gelu.reset(token)
 
-    replacements = {name: unary(name) for name in _SLOPES} | {"pow": pow, "gelu": gelu}
+    replacements = {name: unary(name) for name in _COMPOSED} | {"pow": pow, "gelu": gelu}
     return {name: wraps(getattr(Tensor, name))(method) for name, method in replacements.items()}
 
 
@@ -48,7 +51,7 @@ def _call(function: str, *operands: UOp) -> UOp:
     # A weak constant may yet meet a float64. Its call is folded before any device sees it.
     folds = dtype in dtypes.weaks and all(map(_is_literal, operands))
     working = dtypes.float64 if folds else strong_dtype(dtype)
-    return Call(function, tuple(x.cast(working) for x in operands)).node().cast(dtype)
+    return CallNode(function, tuple(x.cast(working) for x in operands)).node().cast(dtype)
 
 
 def _is_literal(x: UOp) -> bool:
@@ -65,27 +68,19 @@ def _power(base: UOp, exponent: UOp) -> UOp:
     return _call("pow", base, exponent)
 
 
-def _sigmoid_slope(x: UOp) -> UOp:
-    """s (1 - s) is even in x, and on the side where s is small nothing cancels."""
-    s = _call("sigmoid", (x < 0).where(x, -x))
-    return s * (1 - s)
+class _Calculus:
+    """What the records' derivatives are written in."""
 
+    where = staticmethod(UOp.where)
 
-# Each derivative, from the argument x and the value y.
-_SLOPES: dict[str, Callable[[UOp, UOp], UOp]] = {
-    "cos": lambda x, y: -x.sin(),
-    "tan": lambda x, y: 1 + y * y,
-    "exp": lambda x, y: y,
-    "log": lambda x, y: x.reciprocal(),
-    "tanh": lambda x, y: 4 * _sigmoid_slope(2 * x),
-    "sigmoid": lambda x, y: _sigmoid_slope(x),
-}
+    def __getattr__(self, function: str) -> Callable[..., UOp]:
+        return partial(_call, function) if function in _COMPOSED else getattr(UOp, function)
 
 
 def _gradient(ctx: UOp, node: UOp) -> tuple[UOp | None, ...]:
-    function, operands, _ = Call.of(node)
+    function, operands, _ = CallNode.of(node)
     if function != "pow":
-        return ctx * _SLOPES[function](operands[0], node), None, None
+        return ctx * FUNCTIONS[function].outputs[0].derivative(_Calculus(), operands[0], node), None, None
     base, exponent = operands
     lowered = exponent - 1 if (value := constant(exponent)) is None else exponent.const_like(value - 1)
     by_base = exponent.eq(0).where(exponent, exponent * _power(base, lowered))
@@ -99,7 +94,7 @@ GRADIENTS = PatternMatcher(
         (UPat(Ops.SIN, src=(UPat.var("x"),)), lambda ctx, x: (ctx * _call("cos", x),)),
     ]
 )
-_TO_STOCK = PatternMatcher([(CALL, lambda node: Call.of(node).stock())])
+_TO_STOCK = PatternMatcher([(CALL, lambda node: CallNode.of(node).stock())])
 
 
 def restore_pending() -> None:

@@ -6,7 +6,7 @@ Gather instructions are slower than both on most processors.
 from collections.abc import Sequence
 
 from nolibm._backends.llvm.machine import Machine
-from nolibm._backends.llvm.text import Function, Register, element_type, literal, splat, vector
+from nolibm._backends.llvm.text import Builder, Register, element_type, literal, splat, vector
 from nolibm._formats import FLOAT32, FLOAT64, Type
 from nolibm._ir import Node
 
@@ -14,7 +14,7 @@ from nolibm._ir import Node
 _PERMUTE_LIMIT = {256: 512, 512: 2048}
 
 
-def look_up(code: Function, machine: Machine, nodes: Sequence[Node], index: Register) -> list[Register]:
+def look_up(code: Builder, machine: Machine, nodes: Sequence[Node], index: Register) -> list[Register]:
     """The results of lookups that have one type, length and index."""
     type, length = nodes[0].type, len(nodes[0].table)
     if index.lanes and length * type.bits <= _PERMUTE_LIMIT.get(machine.vector_bits, 0):
@@ -23,11 +23,11 @@ def look_up(code: Function, machine: Machine, nodes: Sequence[Node], index: Regi
     return _load_rows(code, nodes, code.binary("and", index, length - 1))
 
 
-def _resize(code: Function, index: Register, bits: int) -> Register:
+def _resize(code: Builder, index: Register, bits: int) -> Register:
     return code.convert("trunc" if bits < int(index.element[1:]) else "zext", index, f"i{bits}")
 
 
-def _permute(code: Function, width: int, type: Type, table: tuple[int, ...], index: Register) -> Register:
+def _permute(code: Builder, width: int, type: Type, table: tuple[int, ...], index: Register) -> Register:
     lanes = width // type.bits
     if index.lanes != lanes:  # cut the index into whole registers, repeating lanes to fill one
         starts = range(0, index.lanes, lanes)
@@ -60,7 +60,7 @@ def _permute(code: Function, width: int, type: Type, table: tuple[int, ...], ind
     return code.convert("bitcast", result, element_type(type), lanes)
 
 
-def _load_rows(code: Function, nodes: Sequence[Node], index: Register) -> list[Register]:
+def _load_rows(code: Builder, nodes: Sequence[Node], index: Register) -> list[Register]:
     type, lanes = nodes[0].type, index.lanes
     element, align = element_type(type), f"align {type.bits // 8}"
     size = 1 << (len(nodes) - 1).bit_length()  # rows are padded, so that none straddles a cache line
@@ -91,7 +91,7 @@ def _load_rows(code: Function, nodes: Sequence[Node], index: Register) -> list[R
     return columns
 
 
-def _transpose(code: Function, pairs: list[Register], run: int) -> list[Register]:
+def _transpose(code: Builder, pairs: list[Register], run: int) -> list[Register]:
     """Two columns from each lane's pair. Runs of lanes go to two registers in turn, so no shuffle crosses 128 bits."""
     order = sorted(range(len(pairs)), key=lambda lane: lane // run % 2)
     half = len(pairs) // 2

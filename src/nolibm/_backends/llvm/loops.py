@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from nolibm._backends.llvm.machine import Machine
 from nolibm._backends.llvm.operations import Evaluator, prepare, stored_size, stored_type
-from nolibm._backends.llvm.text import Function, Module, Register, vector_type
+from nolibm._backends.llvm.text import Builder, Module, Register, vector_type
 from nolibm._formats import BOOL, Type
 from nolibm._ir import Graph
 from nolibm._ir.nodes import LEAVES
@@ -59,7 +59,7 @@ def array_module(graph: Graph, machine: Machine, name: str) -> Module:
     return module
 
 
-def copy_elements(code: Function, type: Type, count: str | int, source: tuple[str, str], to: tuple[str, str]) -> None:
+def copy_elements(code: Builder, type: Type, count: str | int, source: tuple[str, str], to: tuple[str, str]) -> None:
     """Copy one by one, between places given as pointer and stride in bytes."""
 
     def copy(i: str) -> int:
@@ -91,10 +91,10 @@ class _Loops:
         self._usual(self.module.function(f"internal i64 @{self.name}.usual{parameters}", "noinline"))
         self._general(self.module.function(f"internal void @{self.name}.general{parameters}", "noinline"))
 
-    def _at(self, code: Function, i: str) -> list[str]:
+    def _at(self, code: Builder, i: str) -> list[str]:
         return [code.offset(pointer, stored_type(t), i) for pointer, t in zip(self.pointers, self.types, strict=True)]
 
-    def _drive(self, code: Function, n: str) -> None:
+    def _drive(self, code: Builder, n: str) -> None:
         block = self.width * self.shape.general
         buffers = [code.let(f"alloca [{block} x {stored_type(t)}], align 16") for t in self.types]
         whole = code.let(f"and i64 {n}, {-block}")
@@ -124,7 +124,7 @@ class _Loops:
                 copy_elements(code, type, rest, (buffer, step), (array, step))
         code.do("ret void")
 
-    def _usual(self, code: Function) -> None:
+    def _usual(self, code: Builder) -> None:
         """Returns how many elements it finished."""
         block = self.width * self.shape.usual
         whole = code.let(f"and i64 %n, {-block}")
@@ -149,7 +149,7 @@ class _Loops:
         code.loop(whole, iterate)
         code.do(f"ret i64 {whole}")
 
-    def _general(self, code: Function) -> None:
+    def _general(self, code: Builder) -> None:
         def iterate(i: str) -> int:
             pointers = self._at(code, i)
             evaluator = self._load(code, pointers, self.shape.general)
@@ -160,7 +160,7 @@ class _Loops:
         code.loop("%n", iterate)
         code.do("ret void")
 
-    def _prefetch(self, code: Function, pointers: list[str], block: int) -> None:
+    def _prefetch(self, code: Builder, pointers: list[str], block: int) -> None:
         """Worth about a tenth on arrays beyond the caches. A prefetch is only a hint, so it may pass an array's end."""
         for_reading_data = [Register("i32", 0, flag) for flag in "031"]
         for type, pointer in zip(self.graph.input_types, pointers, strict=False):
@@ -168,7 +168,7 @@ class _Loops:
                 ahead = Register("ptr", 0, code.offset(pointer, "i8", _PREFETCH_DISTANCE + line))
                 code.intrinsic("llvm.prefetch.p0", "void", ahead, *for_reading_data)
 
-    def _load(self, code: Function, pointers: list[str], copies: int) -> Evaluator:
+    def _load(self, code: Builder, pointers: list[str], copies: int) -> Evaluator:
         def load(type: Type, pointer: str, copy: int) -> Register:
             element, lanes = stored_type(type), self.shape.lanes
             address = code.offset(pointer, element, copy * self.width)
@@ -179,7 +179,7 @@ class _Loops:
         inputs = list(zip(self.graph.input_types, pointers, strict=False))
         return Evaluator(code, self.graph, self.machine, [[load(*x, copy) for x in inputs] for copy in range(copies)])
 
-    def _store(self, code: Function, pointers: list[str], evaluator: Evaluator) -> None:
+    def _store(self, code: Builder, pointers: list[str], evaluator: Evaluator) -> None:
         for copy, results in enumerate(evaluator.outputs()):
             for type, pointer, result in zip(self.graph.output_types, pointers[self.arity :], results, strict=True):
                 value = code.convert("zext", result, stored_type(type))

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from nolibm._backends.llvm.lookups import look_up
 from nolibm._backends.llvm.machine import Machine
-from nolibm._backends.llvm.text import Function, Register, element_type, literal, splat, vector_type
+from nolibm._backends.llvm.text import Builder, Register, element_type, literal, splat, vector_type
 from nolibm._formats import BOOL, FLOAT16, NARROW_FORMATS, Type
 from nolibm._ir import Graph, Node
 from nolibm._ir.schedule import Branch, usual_nodes
@@ -44,7 +44,7 @@ class Evaluator:
     `inputs` has a list of registers for each copy. With `lanes` 0 the code is scalar.
     """
 
-    def __init__(self, code: Function, graph: Graph, machine: Machine, inputs: Sequence[Sequence[Register]]) -> None:
+    def __init__(self, code: Builder, graph: Graph, machine: Machine, inputs: Sequence[Sequence[Register]]) -> None:
         self.code, self.graph, self.machine, self.inputs = code, graph, machine, inputs
         self.lanes = inputs[0][0].lanes
         self.values: list[dict[int, Register]] = [{} for _ in inputs]

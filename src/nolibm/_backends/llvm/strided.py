@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from nolibm._backends.llvm.loops import arguments, copy_elements
 from nolibm._backends.llvm.machine import Machine
 from nolibm._backends.llvm.operations import stored_size, stored_type
-from nolibm._backends.llvm.text import Function, Module, Register
+from nolibm._backends.llvm.text import Builder, Module, Register
 from nolibm._ir import Graph
 
 _BUFFER = 256  # elements of each strided operand that are staged on the stack
@@ -47,7 +47,7 @@ def add_ufunc_loop(module: Module, graph: Graph, machine: Machine, array_functio
 
 
 @contextmanager
-def _default_mode(code: Function, machine: Machine) -> Iterator[None]:
+def _default_mode(code: Builder, machine: Machine) -> Iterator[None]:
     """Afterwards restore the caller's mode and its exception flags, so that NumPy finds nothing to warn of."""
     if machine.arch == "x86_64":
         saved, default = (Register("ptr", 0, code.let("alloca i32")) for _ in range(2))

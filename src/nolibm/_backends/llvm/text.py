@@ -59,12 +59,12 @@ class Module:
     def __init__(self, triple: str, attributes: str) -> None:
         self.triple = triple
         self.attributes = attributes
-        self.functions: list[Function] = []
+        self.functions: list[Builder] = []
         self.declarations: dict[str, str] = {}
         self._tables: dict[str, str] = {}
 
-    def function(self, header: str, attributes: str = "") -> Function:
-        self.functions.append(Function(self, f"define {header} {attributes} #0"))
+    def function(self, header: str, attributes: str = "") -> Builder:
+        self.functions.append(Builder(self, f"define {header} {attributes} #0"))
         return self.functions[-1]
 
     def table(self, element: str, literals: Sequence[str]) -> str:
@@ -77,7 +77,7 @@ class Module:
         return "\n".join([f'target triple = "{self.triple}"', *parts, f"attributes #0 = {{ {self.attributes} }}", ""])
 
 
-class Function:
+class Builder:
     """The body of one function, written from top to bottom."""
 
     def __init__(self, module: Module, header: str) -> None:

@@ -1,13 +1,15 @@
 """Code for x86-64, aarch64 and riscv64: LLVM IR, assembly, an ELF object, or a flat blob."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import cast
 
 from nolibm._backends.llvm.flat import link_flat
 from nolibm._backends.llvm.machine import Machine
 from nolibm._backends.llvm.objects import compile_object
 from nolibm._backends.native.modules import array_functions, assembly
 from nolibm._backends.routine import Routine, header
+from nolibm._backends.target import Target
 from nolibm._errors import RequestError
 
 
@@ -54,3 +56,15 @@ def _metadata(text: str, name: str, content: str) -> str:
     """Named metadata to append to a module, whose own nodes are numbered from 0."""
     number = len(re.findall(r"(?m)^!\d+ =", text))
     return f"!{name} = !{{!{number}}}\n!{number} = !{{{content}}}\n"
+
+
+def _target(name: str, write: Callable[[Sequence[Routine], Machine], str | bytes]) -> Target:
+    return Target(name, lambda routines, options: write(routines, cast(Machine, options.machine)), for_a_processor=True)
+
+
+TARGETS = [
+    _target("bin", emit_blob),
+    _target("obj", emit_object),
+    _target("llvm", emit_llvm),
+    _target("asm", emit_assembly),
+]

@@ -7,6 +7,7 @@ from nolibm._backends.llvm.operations import Evaluator, prepare, stored_size, st
 from nolibm._backends.llvm.text import Module, Register
 from nolibm._backends.native.modules import assembly, join
 from nolibm._backends.routine import Routine, header
+from nolibm._backends.target import Options, Target
 from nolibm._formats import BOOL
 from nolibm._ir.schedule import schedule
 
@@ -15,7 +16,7 @@ MACHINE = Machine("nvptx64-nvidia-cuda", "sm_75", frozenset({"ptx63"}))
 _NOTES = ("The kernel NAME_array takes the inputs, the outputs and a 64-bit count, on any 1-D grid.",)
 
 
-def emit_ptx(routines: Sequence[Routine]) -> str:
+def emit_ptx(routines: Sequence[Routine], options: Options) -> str:
     return header(routines, _NOTES, "//") + "\n" + assembly(join(map(kernel, routines)), MACHINE, "default")
 
 
@@ -48,3 +49,6 @@ def kernel(routine: Routine) -> Module:
     code.loop(code.let(f"sub i64 %n, {code.smaller(first, '%n')}"), iterate)
     code.do("ret void")
     return module
+
+
+TARGETS = [Target("ptx", emit_ptx)]

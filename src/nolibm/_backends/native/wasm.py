@@ -10,6 +10,7 @@ from io import BytesIO
 from nolibm._backends.llvm.machine import Machine
 from nolibm._backends.native.modules import array_functions, static_object
 from nolibm._backends.routine import Routine, header
+from nolibm._backends.target import Options, Target
 from nolibm._errors import RequestError
 
 MACHINE = Machine("wasm32-unknown-unknown", "mvp", frozenset({"simd128", "sign-ext", "nontrapping-fptoint"}))
@@ -25,7 +26,7 @@ _I32, _I32_CONST, _END = b"\x7f", b"\x41", b"\x0b"
 _STACK_PER_ARRAY = 1024  # bytes; the stack holds only one block of each array
 
 
-def emit_wasm(routines: Sequence[Routine]) -> bytes:
+def emit_wasm(routines: Sequence[Routine], options: Options) -> bytes:
     # With this attribute LLVM writes the export section's entry, and so tells each function's index.
     text = array_functions(routines, MACHINE)
     for name in (routine.array_name for routine in routines):
@@ -91,3 +92,6 @@ def _number(value: int, *, signed: bool = False) -> bytes:
 
 def _sized(content: bytes) -> bytes:
     return _number(len(content)) + content
+
+
+TARGETS = [Target("wasm", emit_wasm, lacking=("fma",))]

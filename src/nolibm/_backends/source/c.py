@@ -5,12 +5,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from nolibm._backends.routine import Routine, header
+from nolibm._backends.source.c_family import C_FAMILY, OPERATIONS, element
 from nolibm._backends.source.c_helpers import HELPERS
-from nolibm._backends.source.printer import OPERATIONS, Dialect, Printer, indent
+from nolibm._backends.source.printer import Printer, indent
+from nolibm._backends.target import Options, Target
 
 _BLOCK = 64  # elements; a fixed count in local buffers needs no aliasing test and no remainder, so -O2 vectorises it
 
-_DIALECT = Dialect(
+_DIALECT = replace(
+    C_FAMILY,
     types={"bool": "bool", "float32": "float", "float64": "double"}
     | {f"{sign}int{bits}": f"{sign}int{bits}_t" for sign in ("", "u") for bits in (8, 16, 32, 64)},
     operations=OPERATIONS
@@ -24,7 +27,6 @@ _DIALECT = Dialect(
         "sqrt float32": "$sqrt_f32({0})",
         "sqrt float64": "$sqrt_f64({0})",
     },
-    function="{result} {name}({parameters})",
     table="static const {type} {name}[{length}] = {{\n{rows}\n}};",
     helpers=HELPERS,
     preamble=("$EXACT",),
@@ -105,8 +107,9 @@ __attribute__((always_inline, unused)) static inline void $require_ieee(void) {
 _CLOSING = "#if defined(__GNUC__) && !defined(__clang__)\n#pragma GCC pop_options\n#endif"
 
 
-def emit_c(routines: Sequence[Routine], prefix: str, *, header_only: bool = False) -> str:
+def emit_c(routines: Sequence[Routine], options: Options) -> str:
     """With `header_only` every function is static inline, behind an include guard."""
+    prefix, header_only, _ = options
     linkage = "$HELPER " if header_only else "$BARE "
     printer = Printer(replace(_DIALECT, function=linkage + _DIALECT.function), prefix)
     definitions, prototypes = [], []
@@ -114,11 +117,11 @@ def emit_c(routines: Sequence[Routine], prefix: str, *, header_only: bool = Fals
         parameters = printer.parameters(routine, "const {type} *{name}", "{type} *{name}")
         array = f"void {routine.array_name}({parameters}, size_t n)"
         prototypes += [printer.signature(routine, _DIALECT.function) + ";", array + ";"]
-        parameters = printer.parameters(routine, _DIALECT.parameter, _DIALECT.pointer)
+        parameters = printer.parameters(routine, _DIALECT.parameter, "{type} *{name}")
         definitions += [
             printer.function(routine),
             "// The same without its rare paths. Returns whether one is needed.\n"
-            + printer.usual_function(routine, f"$INLINE bool {routine.name}_usual({parameters})"),
+            + printer.usual_function(routine, f"$INLINE bool {routine.name}_usual({parameters})", "*{}"),
             "\n".join([f"{linkage}{array} {{", *indent(_array_loop(printer, routine)), "}"]),
         ]
     if header_only:
@@ -160,6 +163,9 @@ def _array_loop(printer: Printer, routine: Routine) -> list[str]:
         *indent(block),
         "}",
         "for (size_t i = whole; i < n; ++i) {",
-        *indent(printer.element(routine)),
+        *indent(element(printer, routine)),
         "}",
     ]
+
+
+TARGETS = [Target("c", emit_c, optional=("fma", "sqrt"), has_header_form=True)]

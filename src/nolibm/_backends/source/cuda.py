@@ -1,14 +1,18 @@
 """CUDA C++: device functions and element-wise kernels. It includes no header, so NVRTC takes it too."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from nolibm._backends.routine import Routine, header
-from nolibm._backends.source.printer import OPERATIONS, Dialect, Printer, indent
+from nolibm._backends.source.c_family import C_FAMILY, OPERATIONS, element
+from nolibm._backends.source.printer import Printer, indent
+from nolibm._backends.target import Options, Target
 
 _INTEGERS = {8: "char", 16: "short", 32: "int", 64: "long long"}
 
 # Each intrinsic is one PTX instruction with explicit rounding, which is never fused or approximated.
-_DIALECT = Dialect(
+_DIALECT = replace(
+    C_FAMILY,
     types={"bool": "bool", "float32": "float", "float64": "double", "int8": "signed char"}
     | {f"int{bits}": name for bits, name in _INTEGERS.items() if bits > 8}
     | {f"uint{bits}": f"unsigned {name}" for bits, name in _INTEGERS.items()},
@@ -36,8 +40,9 @@ _NOTES = (
 _INDEX = _DIALECT.types["uint64"]
 
 
-def emit_cuda(routines: Sequence[Routine], prefix: str, *, header_only: bool = False) -> str:
+def emit_cuda(routines: Sequence[Routine], options: Options) -> str:
     """With `header_only` there are only the device functions."""
+    prefix, header_only, _ = options
     printer = Printer(_DIALECT, prefix)
     definitions = printer.functions(routines, None if header_only else _kernel)
     return printer.assemble(header(routines, _NOTES, "//"), ["#pragma once"] * header_only, definitions)
@@ -48,9 +53,12 @@ def _kernel(printer: Printer, routine: Routine) -> str:
     body = [
         f"const {_INDEX} width = blockDim.x;",
         f"for ({_INDEX} i = blockIdx.x * width + threadIdx.x; i < n; i += gridDim.x * width) {{",
-        *indent(printer.element(routine)),
+        *indent(element(printer, routine)),
         "}",
     ]
     return "\n".join(
         [f'extern "C" __global__ void {routine.array_name}({parameters}, {_INDEX} n) {{', *indent(body), "}"]
     )
+
+
+TARGETS = [Target("cuda", emit_cuda, has_header_form=True)]

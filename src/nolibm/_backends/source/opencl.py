@@ -1,14 +1,18 @@
 """OpenCL C 1.2."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from nolibm._backends.routine import Routine, header
-from nolibm._backends.source.printer import OPERATIONS, Dialect, Printer, indent
+from nolibm._backends.source.c_family import C_FAMILY, OPERATIONS, element
+from nolibm._backends.source.printer import Printer, indent
+from nolibm._backends.target import Options, Target
 from nolibm._formats import FLOAT32, FLOAT64
 
 _INTEGERS = {8: "char", 16: "short", 32: "int", 64: "long"}
 
-_DIALECT = Dialect(
+_DIALECT = replace(
+    C_FAMILY,
     types={"bool": "bool", "float32": "float", "float64": "double"}
     | {f"{sign}int{bits}": sign + name for sign in ("", "u") for bits, name in _INTEGERS.items()},
     operations=OPERATIONS
@@ -20,7 +24,6 @@ _DIALECT = Dialect(
         "from_bits float32": "as_float({0})",
         "from_bits float64": "as_double({0})",
     },
-    function="{result} {name}({parameters})",
     table="__constant {type} {name}[{length}] = {{\n{rows}\n}};",
     suffixes={"float32": "f", "float64": "", "uint32": "u", "uint64": "ul"},
     preamble=("#pragma OPENCL FP_CONTRACT OFF",),
@@ -37,8 +40,9 @@ _GUARD = """\
 #endif"""
 
 
-def emit_opencl(routines: Sequence[Routine], prefix: str, *, header_only: bool = False) -> str:
+def emit_opencl(routines: Sequence[Routine], options: Options) -> str:
     """With `header_only` there are no kernels."""
+    prefix, header_only, _ = options
     printer = Printer(_DIALECT, prefix)
     definitions = printer.functions(routines, None if header_only else _kernel)
     nodes = [node for routine in routines for node in routine.graph.nodes]
@@ -49,5 +53,11 @@ def emit_opencl(routines: Sequence[Routine], prefix: str, *, header_only: bool =
 
 def _kernel(printer: Printer, routine: Routine) -> str:
     parameters = printer.parameters(routine, "__global const {type} *{name}", "__global {type} *{name}")
-    body = ["for (ulong i = get_global_id(0); i < n; i += get_global_size(0)) {", *indent(printer.element(routine))]
+    body = ["for (ulong i = get_global_id(0); i < n; i += get_global_size(0)) {", *indent(element(printer, routine))]
     return "\n".join([f"__kernel void {routine.array_name}({parameters}, ulong n) {{", *indent([*body, "}"]), "}"])
+
+
+# Its rules are loose only for float32.
+TARGETS = [
+    Target("opencl", emit_opencl, optional=("div", "sqrt", "float64"), optional_in_float64=False, has_header_form=True)
+]

@@ -20,53 +20,32 @@ from nolibm._ir.schedule import Branch, schedule, usual_nodes
 
 _NESTED_WIDTH = 40  # characters; a longer expression gets a name even if it is used only once
 
-# Looked up as "op type", "op kind", then "op". {0}, {1}, {2} are the operands and {type} is the result's type.
-# `$` stands for the prefix of the names that are emitted.
-OPERATIONS = {
-    "add": "{0} + {1}",
-    "sub": "{0} - {1}",
-    "mul": "{0} * {1}",
-    "div": "{0} / {1}",
-    "idiv": "{0} / {1}",
-    "neg": "0u - {0}",
-    "neg float": "-{0}",
-    "and": "{0} & {1}",
-    "or": "{0} | {1}",
-    "xor": "{0} ^ {1}",
-    "xor bool": "{0} != {1}",
-    "not": "!{0}",
-    "shl": "{0} << {1}",
-    "shr": "{0} >> {1}",
-    "cmpeq": "{0} == {1}",
-    "cmpne": "{0} != {1}",
-    "cmplt": "{0} < {1}",
-    "cmple": "{0} <= {1}",
-    "where": "{0} ? {1} : {2}",
-    "cast": "({type}){0}",
-    "resign": "({type}){0}",  # between the signed and unsigned types of one width
-}
 _SIGNED = frozenset({"idiv", "cmplt", "cmple"})
 _CALL = re.compile(r"[\w$<>]+[(\[].*[)\]]")
 
 
 @dataclass(frozen=True)
 class Dialect:
-    """How a language spells things. The defaults are those of the C family."""
+    """How a language spells things. `$` stands for the prefix of the names that are emitted."""
 
     types: Mapping[str, str]  # by NumPy's name
-    operations: Mapping[str, str]  # also "to_bits" and "from_bits", by the float's type
-    function: str
+    # Looked up as "op type", "op kind", then "op". {0}, {1}, {2} are the operands and {type} is the result's type.
+    operations: Mapping[str, str]  # also "not", "resign", and by the float's type "to_bits" and "from_bits"
+    suffixes: Mapping[str, str]  # of literals, by type
+    truths: tuple[str, str]
+    function: str  # its head
+    returns: tuple[str, str]  # in the head: the result's type, and what stands there for several, given their types
+    parameter: str
+    block: tuple[str, str]  # a function's first and last line, given its head
+    branch: tuple[str, str]  # the same for an `if`, given its condition
+    constant: str
+    variable: str
+    assign: str
+    give: str  # one result, or several with commas between
+    discard: str  # marks an input as unused
     table: str
+    pointer: tuple[str, str] | None = None  # for several results: the parameter that takes one, and its target
     helpers: Mapping[str, str] = field(default_factory=dict)  # definitions by name; each may use earlier ones
-    suffixes: Mapping[str, str] = field(
-        default_factory=lambda: {"float32": "f", "float64": "", "uint32": "u", "uint64": "ull"}
-    )
-    constant: str = "const {type} {name} = {value};"
-    variable: str = "{type} {name} = {value};"
-    parameter: str = "{type} {name}"
-    pointer: str = "{type} *{name}"
-    returns: tuple[str, str] = ("{}", "void")
-    discard: str = "(void){};"
     has_literal: Callable[[float], bool] = math.isfinite  # other floats are made from their bits
     preamble: tuple[str, ...] = ()  # opens every function that computes
 
@@ -106,10 +85,10 @@ class Printer:
         self._tables: dict[tuple[Type, tuple[int, ...]], str] = {}
 
     def signature(self, routine: Routine, template: str | None = None) -> str:
-        """One result is returned; several are stored through pointers."""
+        """One result is returned. Several are stored through pointers, in a language that has them."""
         d, types = self.dialect, routine.graph.output_types
-        result = d.returns[0].format(d.stored(types[0])) if len(types) == 1 else d.returns[1]
-        parameters = self.parameters(routine, d.parameter, d.pointer if len(types) > 1 else None)
+        result = d.returns[len(types) > 1].format(", ".join(map(d.stored, types)))
+        parameters = self.parameters(routine, d.parameter, d.pointer[0] if d.pointer and len(types) > 1 else None)
         return (template or d.function).format(result=result, name=routine.name, parameters=parameters)
 
     def parameters(self, routine: Routine, input: str, output: str | None) -> str:
@@ -128,31 +107,25 @@ class Printer:
         """The scalar function, with each rare path behind an `if`."""
         body = _Body(self, routine)
         lines = body.run(schedule(body.graph))
-        results = body.results()
-        lines += [f"return {results[0]};"] if len(results) == 1 else _assign("*{}", routine.outputs, results)
+        results, pointer = body.results(), self.dialect.pointer
+        if pointer and len(results) > 1:
+            lines += self.assign(pointer[1], routine.outputs, results)
+        else:
+            lines.append(self.dialect.give.format(", ".join(results)))
         return body.define(self.signature(routine), lines)
 
-    def usual_function(self, routine: Routine, signature: str) -> str:
-        """Without branches: stores the results as if no rare condition held, and returns whether one does."""
+    def usual_function(self, routine: Routine, signature: str, place: str) -> str:
+        """Without branches: stores the results in `place` as if no rare condition held. Returns whether one does."""
         body = _Body(self, routine)
         order = usual_nodes(body.graph, body.graph.outputs)
-        lines = body.run(order, repaired=False) + _assign("*{}", routine.outputs, body.results())
+        lines = body.run(order, repaired=False) + self.assign(place, routine.outputs, body.results())
         conditions = dict.fromkeys(body.graph.nodes[i].args[0] for i in order if body.graph.nodes[i].rare)
         test = " | ".join(body.values[i].code for i in conditions)
-        return body.define(signature, [*lines, f"return {test or 'false'};"])
+        return body.define(signature, [*lines, self.dialect.give.format(test or self.dialect.truths[0])])
 
-    def element(self, routine: Routine, place: str = "{}[i]") -> list[str]:
-        """The statements that apply the scalar function to one element of the arrays."""
-        inputs, outputs = [place.format(x) for x in routine.inputs], routine.outputs
-        if len(outputs) == 1:
-            return _assign(place, outputs, [f"{routine.name}({', '.join(inputs)})"])
-        results = [f"r{k}" for k in range(len(outputs))]  # locals, since a device's arrays lie in another address space
-        types = map(self.dialect.stored, routine.graph.output_types)
-        return [
-            *(self.dialect.variable.format(type=t, name=r, value=0) for t, r in zip(types, results, strict=True)),
-            f"{routine.name}({', '.join([*inputs, *(f'&{r}' for r in results)])});",
-            *_assign(place, outputs, results),
-        ]
+    def assign(self, place: str, names: Sequence[str], values: Sequence[str]) -> list[str]:
+        pairs = zip(names, values, strict=True)
+        return [self.dialect.assign.format(name=place.format(name), value=value) for name, value in pairs]
 
     def assemble(self, head: str, before: Sequence[str], definitions: Sequence[str], after: Sequence[str] = ()) -> str:
         """The file: `before`, the helpers and tables that the definitions use, the definitions, `after`."""
@@ -167,7 +140,7 @@ class Printer:
 
     def literal(self, type: Type, bits: int, *, in_table: bool = False) -> Text:
         if type is BOOL:
-            return Text("true" if bits else "false")
+            return Text(self.dialect.truths[bits])
         if type.is_integer:
             return Text((str(bits) if bits < 256 else hex(bits)) + self.dialect.suffixes[type.unsigned.name])
         if in_table or self.dialect.has_literal(type.decode(bits)):
@@ -193,8 +166,8 @@ class Printer:
         return self.dialect.table.format(type=self.dialect.held(type), name=name, length=len(table), rows=rows)
 
 
-def _assign(place: str, names: Sequence[str], values: Sequence[str]) -> list[str]:
-    return [f"{place.format(name)} = {value};" for name, value in zip(names, values, strict=True)]
+def _enclose(ends: tuple[str, str], head: str, lines: Sequence[str]) -> list[str]:
+    return [ends[0].format(head), *indent(lines), *filter(None, ends[1:])]
 
 
 def _nestable(graph: Graph) -> set[int]:
@@ -219,7 +192,7 @@ class _Body:
     def define(self, signature: str, lines: list[str]) -> str:
         read = {self.graph.nodes[i].position for i in self.values if self.graph.nodes[i].op == "input"}
         unused = [self.dialect.discard.format(x) for k, x in enumerate(self.routine.inputs) if k not in read]
-        return "\n".join([signature + " {", *indent([*self.dialect.preamble, *unused, *lines]), "}"])
+        return "\n".join(_enclose(self.dialect.block, signature, [*self.dialect.preamble, *unused, *lines]))
 
     def results(self) -> list[str]:
         outputs = zip(self.graph.outputs, self.graph.output_types, self.routine.graph.output_types, strict=True)
@@ -251,8 +224,11 @@ class _Body:
         nodes = self.graph.nodes
         lines = [self._declare(self.dialect.variable, i, self.values[nodes[i].args[2]]) for i in branch.merges]
         repair = self.run(branch.steps)
-        repair += [f"{self.values[i].code} = {self.values[nodes[i].args[1]].code};" for i in branch.merges]
-        return [*lines, f"if ({self.values[branch.condition].code}) {{  // rare", *indent(repair), "}"]
+        merged, repaired = (
+            [self.values[i].code for i in ids] for ids in (branch.merges, [nodes[i].args[1] for i in branch.merges])
+        )
+        repair += self.printer.assign("{}", merged, repaired)
+        return [*lines, *_enclose(self.dialect.branch, self.values[branch.condition].code, repair)]
 
     def _resign(self, value: Text, source: str, target: str) -> Text:
         return value if source == target else self.printer.apply("resign", BOOL, [value], target)
@@ -275,7 +251,8 @@ class _Body:
         match node.op:
             case "lookup":
                 index = printer.apply("and", source, [args[0], printer.literal(source, len(node.table) - 1)])
-                return Text(f"{printer.table_name(self.routine, node)}[{index.code}]")
+                table = Text(printer.table_name(self.routine, node))
+                return Text(printer.apply("lookup", source, [table, Text(index.code)]).code)
             case "bitcast" if source.kind == "float":
                 return printer.apply("to_bits", source, args)
             case "bitcast":
@@ -285,7 +262,7 @@ class _Body:
                 return printer.apply("cast", source, [self._signed(node.args[0])], held) if resized else args[0]
             case "cast":
                 return self._resign(printer.apply("cast", source, [self._signed(node.args[0])], true), true, held)
-            case "cmpne" if source is BOOL and args[1].code == "true":
+            case "cmpne" if source is BOOL and args[1].code == self.dialect.truths[1]:
                 return printer.apply("not", source, args)
             case "shr" if source.kind == "int":
                 return self._resign(printer.apply("shr", source, [self._signed(node.args[0]), args[1]]), true, held)

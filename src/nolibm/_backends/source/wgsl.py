@@ -6,14 +6,19 @@ each float result passes through `keep`, an xor with a zero that is known only w
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 from nolibm._backends.routine import Routine, header
-from nolibm._backends.source.printer import OPERATIONS, Dialect, Printer, indent
+from nolibm._backends.source.c_family import C_FAMILY, OPERATIONS, element
+from nolibm._backends.source.printer import Printer, indent
+from nolibm._backends.target import Options, Target
 from nolibm._errors import RequestError
+from nolibm._ir.opset import NUMERIC_FEATURES
 
 _WORKGROUP = 64
 
-_DIALECT = Dialect(
+_DIALECT = replace(
+    C_FAMILY,
     types={"bool": "bool", "float32": "f32"}
     | {f"{kind}{bits}": f"{kind[0]}32" for kind in ("int", "uint") for bits in (8, 16, 32)},
     operations=OPERATIONS
@@ -44,7 +49,7 @@ _DIALECT = Dialect(
     constant="let {name}: {type} = {value};",
     variable="var {name}: {type} = {value};",
     parameter="{name}: {type}",
-    pointer="{name}: ptr<function, {type}>",
+    pointer=("{name}: ptr<function, {type}>", "*{}"),
     returns=(" -> {}", ""),
     has_literal=lambda value: 2.0**-126 <= abs(value) < math.inf,  # x + 0 and x * 0 would be simplified away
     discard="_ = {};",
@@ -59,8 +64,9 @@ _NOTES = (
 )
 
 
-def emit_wgsl(routines: Sequence[Routine], prefix: str, *, header_only: bool = False) -> str:
+def emit_wgsl(routines: Sequence[Routine], options: Options) -> str:
     """With `header_only` there are no bindings and no entry points."""
+    prefix, header_only, _ = options
     if prefix.startswith("__"):
         raise RequestError(f"WGSL reserves names that begin with two underscores, as the prefix {prefix!r} does")
     printer = Printer(_DIALECT, prefix)
@@ -81,8 +87,11 @@ def _kernel(printer: Printer, routine: Routine) -> str:
     body = [
         "$zero = u32(groups.x == 0u);",
         f"for (var i = id.x; i < arrayLength(&{scope}{routine.outputs[0]}); i += groups.x * {_WORKGROUP}u) {{",
-        *indent(printer.element(routine, f"{scope}{{}}[i]")),
+        *indent(element(printer, routine, f"{scope}{{}}[i]")),
         "}",
     ]
     entry = [f"@compute @workgroup_size({_WORKGROUP})", f"fn {routine.array_name}({builtins}) {{", *indent(body), "}"]
     return "\n".join([*bindings, "", *entry])
+
+
+TARGETS = [Target("wgsl", emit_wgsl, lacking=NUMERIC_FEATURES, has_header_form=True)]

@@ -1,0 +1,101 @@
+"""The speed targets: which cases, against what, and how fast."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+from nolibm._bench import isa
+from nolibm._bench.cases import MAX_SIZE, Case
+from nolibm._bench.request import CORE, WIDE
+from nolibm._errors import RequestError
+from nolibm._formats import FORMATS
+from nolibm._functions import FUNCTIONS
+from nolibm_speed.judge import Comparison, Relative, SpeedTarget, Startup, Versus
+
+ROUNDED = ("sin", "cos", "exp2", "exp", "log2", "log")
+NARROW = ("float16", "bfloat16")
+
+_ACCURATE = ("svml-ha", "sleef-u10")
+_FAST = ("svml", "sleef-u35", "libmvec")
+_PYTHON = ("numpy", "torch")
+
+
+def targets(hard_cases: Path | None = None, **settings: Any) -> list[SpeedTarget]:
+    """Every target. `settings` go to each case. One with neither `mean` nor `worst` is only reported."""
+
+    def cases(functions: Iterable[str] = CORE, formats: Iterable[str] = WIDE, **own: Any) -> list[Case]:
+        return [Case(function, fmt, **settings | own) for function, fmt in product(functions, formats)]
+
+    def versus(peers: tuple[str, ...], chosen: Iterable[Case]) -> tuple[Comparison, ...]:
+        return tuple(Versus(case, peers) for case in chosen)
+
+    def relative(chosen: Iterable[Case], **usual: Any) -> tuple[Comparison, ...]:
+        return tuple(Relative(case, replace(case, **usual)) for case in chosen)
+
+    def tiers(**own: Any) -> list[SpeedTarget]:
+        huge = cases(["sin"], arguments="huge", **own)
+        return [
+            SpeedTarget("ulp1", "sin, log2, exp2 at ulp=1", versus(_ACCURATE, cases(**own)), 1.15, 0.9),
+            SpeedTarget("ulp3.5", "sin, log2, exp2 at ulp=3.5", versus(_FAST, cases(ulp=3.5, **own)), 1.1, 0.9),
+            SpeedTarget("huge", "sin of huge arguments", versus(_ACCURATE, huge), 2, 2),
+            SpeedTarget("narrow", "float16 and bfloat16", versus(_PYTHON, cases(formats=NARROW, **own)), 1.7, 1),
+        ]
+
+    on_avx2 = [
+        SpeedTarget(f"avx2-{target.name}", f"{target.title}, on AVX2", target.comparisons, mean=1)
+        for target in (tiers(isa="avx2") if isa.AVX2 in isa.supported() else [])
+    ]
+    every_tier = cases() + cases(ulp=3.5) + cases(formats=NARROW)
+    shifted = [replace(case, offset=FORMATS[case.format].bits // 8) for case in every_tier]
+    special = [replace(c, arguments=kind) for c in every_tier for kind in ("nan", "zeros", "negatives", "subnormals")]
+    threaded = cases(["sin"], ["float64"], size=MAX_SIZE, threads=2)
+    sizes = [case for power in range(0, 9, 2) for case in cases(["sin"], ["float32"], size=10**power)]
+    rounded = cases(ROUNDED, ulp=0.5)
+    hard = [replace(c, **c.reading(hard_cases)) for c in cases(ROUNDED, ["float64"], ulp=0.5)] if hard_cases else []
+    hard = [case for case in hard if Path(case.inputs or "").exists()]
+    in_python = [name for name in FUNCTIONS if name not in ("sincos", "sinpi", "cospi", "exp10")]
+    cost = partial(SpeedTarget, unit="cost")
+    return [
+        SpeedTarget(
+            "defaults", "sin, log2, exp2 as called by default", versus(("sleef-u10", *_PYTHON), cases()), 1.3, 1
+        ),
+        *tiers(),
+        *on_avx2,
+        SpeedTarget("library", "every function at ulp=1", versus(_ACCURATE, cases(FUNCTIONS)), 1, 0.7),
+        SpeedTarget("library-python", "every function that they have", versus(_PYTHON, cases(in_python))),
+        SpeedTarget("library-ulp3.5", "every function at ulp=3.5", versus(_FAST, cases(FUNCTIONS, ulp=3.5))),
+        SpeedTarget("rounded", "correctly rounded", versus(("glibc",), rounded), 5, 2),
+        SpeedTarget("rounded-sleef", "correctly rounded, beside 1 ULP", versus(("sleef-u10",), rounded), mean=1),
+        SpeedTarget(
+            "rounded-svml", "correctly rounded float32", versus(("svml-cr",), cases(ROUNDED, WIDE[:1], ulp=0.5))
+        ),
+        SpeedTarget("hard-cases", "correctly rounded, only hard cases", versus(("glibc",), hard)),
+        SpeedTarget("mixed", "sin with 1% huge arguments", versus(_ACCURATE, cases(["sin"], arguments="mixed"))),
+        SpeedTarget("sizes", "float32 sin from 1 to 10^8 elements", versus(_PYTHON, sizes)),
+        SpeedTarget("threads", "float64 sin on two threads", relative(threaded, threads=1), worst=1.7),
+        cost("memory", "log2, exp2 on 10^8 elements", versus(("copy",), cases(CORE[1:], size=MAX_SIZE)), worst=1.25),
+        cost("unaligned", "arrays one element off a cache line", relative(shifted, offset=0), worst=1.2),
+        cost("odd-address", "arrays one byte off", relative(cases(offset=1), offset=0), worst=1.2),
+        cost("special", "all NaN, zeros, negatives or subnormals", relative(special, arguments="ordinary"), worst=3),
+        SpeedTarget("startup", "import and first call", tuple(map(Startup, cases())), worst=0.3, unit="seconds"),
+    ]
+
+
+def select(available: Sequence[SpeedTarget], names: Sequence[str], functions: Sequence[str] = ()) -> list[SpeedTarget]:
+    """The targets named, or all, cut down to some functions."""
+    known = [target.name for target in available]
+    for name in names:
+        if name not in (*known, "all"):
+            raise RequestError(f"unknown target {name!r}; the targets are {', '.join(known)}, or all")
+    chosen = [target for target in available if target.name in names or "all" in names]
+    if functions:
+        cut = (replace(t, comparisons=tuple(c for c in t.comparisons if c.case.function in functions)) for t in chosen)
+        chosen = [target for target in cut if target.comparisons]
+    if not chosen:
+        raise RequestError(f"no case of {', '.join(names)} is about {', '.join(functions)}")
+    return chosen

@@ -1,0 +1,62 @@
+"""What C, CUDA, OpenCL and WGSL spell alike."""
+
+from nolibm._backends.routine import Routine
+from nolibm._backends.source.printer import Dialect, Printer
+
+OPERATIONS = {
+    "add": "{0} + {1}",
+    "sub": "{0} - {1}",
+    "mul": "{0} * {1}",
+    "div": "{0} / {1}",
+    "idiv": "{0} / {1}",
+    "neg": "0u - {0}",
+    "neg float": "-{0}",
+    "and": "{0} & {1}",
+    "or": "{0} | {1}",
+    "xor": "{0} ^ {1}",
+    "xor bool": "{0} != {1}",
+    "not": "!{0}",
+    "shl": "{0} << {1}",
+    "shr": "{0} >> {1}",
+    "cmpeq": "{0} == {1}",
+    "cmpne": "{0} != {1}",
+    "cmplt": "{0} < {1}",
+    "cmple": "{0} <= {1}",
+    "where": "{0} ? {1} : {2}",
+    "lookup": "{0}[{1}]",
+    "cast": "({type}){0}",
+    "resign": "({type}){0}",  # between the signed and unsigned types of one width
+}
+
+C_FAMILY = Dialect(
+    types={},
+    operations=OPERATIONS,
+    suffixes={"float32": "f", "float64": "", "uint32": "u", "uint64": "ull"},
+    truths=("false", "true"),
+    function="{result} {name}({parameters})",
+    returns=("{}", "void"),
+    parameter="{type} {name}",
+    block=("{} {{", "}"),
+    branch=("if ({}) {{  // rare", "}"),
+    constant="const {type} {name} = {value};",
+    variable="{type} {name} = {value};",
+    assign="{name} = {value};",
+    give="return {};",
+    discard="(void){};",
+    table="",
+    pointer=("{type} *{name}", "*{}"),
+)
+
+
+def element(printer: Printer, routine: Routine, place: str = "{}[i]") -> list[str]:
+    """The statements that apply the scalar function to one element of the arrays."""
+    inputs, outputs = [place.format(x) for x in routine.inputs], routine.outputs
+    if len(outputs) == 1:
+        return printer.assign(place, outputs, [f"{routine.name}({', '.join(inputs)})"])
+    results = [f"r{k}" for k in range(len(outputs))]  # locals, since a device's arrays lie in another address space
+    types = map(printer.dialect.stored, routine.graph.output_types)
+    return [
+        *(printer.dialect.variable.format(type=t, name=r, value=0) for t, r in zip(types, results, strict=True)),
+        f"{routine.name}({', '.join([*inputs, *(f'&{r}' for r in results)])});",
+        *printer.assign(place, outputs, results),
+    ]

@@ -1,0 +1,48 @@
+"""A natural logarithm with bits to spare: log x = k log 2 - log c + log(1 + r), where r = m c - 1 is exact."""
+
+from typing import NamedTuple
+
+from nolibm._blocks.bits import frexp_normal
+from nolibm._blocks.doubleword import Double, add_product, fast_two_sum, split
+from nolibm._blocks.polynomial import horner, mul_add, split_horner
+from nolibm._constants import Stored
+from nolibm._ir import Value, fma, lookup
+
+
+class TableLog(NamedTuple):
+    lowest: float
+    columns: tuple[tuple[float, ...], ...]  # c, and three words of -log c
+    log_two: tuple[float, ...]  # k times any piece but the last is exact, and so is the first one's sum with -log c
+    polynomial: tuple[float, ...]
+    reach: float  # of r
+    error: float  # of `add_logs`, relative
+
+
+class Fits:
+    table = Stored(TableLog)
+
+
+class Cell(NamedTuple):
+    k: Value
+    r: Value
+    log: tuple[Value, ...]  # -log c
+
+
+def find_cell(x: Value, c: TableLog) -> Cell:
+    """For a positive normal x. The leading bits of its mantissa m pick c."""
+    fmt = x.format
+    m, k = frexp_normal(x, c.lowest)
+    index = (m.bits - fmt.encode(c.lowest)) >> (fmt.precision - len(c.columns[0]).bit_length())
+    inverse, *log = (lookup(column, index, fmt) for column in c.columns)
+    r = fma(m, inverse, -1) if x.can("fma") else (split(m).hi * inverse - 1) + split(m).lo * inverse
+    return Cell(k, r, tuple(log))
+
+
+def add_logs(cell: Cell, c: TableLog) -> Double:
+    """k log 2 - log c + r - r**2 / 2 + r**3 p(r). The last term, a plain float, is left in the low word."""
+    k, r, (high, low, _) = cell
+    high, low = mul_add(k, c.log_two[0], high), mul_add(k, k.format.round(sum(c.log_two[1:])), low)
+    linear = fast_two_sum(high, r)
+    head = add_product(linear.hi, r, r * -0.5)
+    p = split_horner(r, c.polynomial, 1) if len(c.polynomial) > 5 else horner(r, c.polynomial)
+    return Double(head.hi, mul_add(r * (r * r), p, (low + linear.lo) + head.lo))

@@ -1,0 +1,37 @@
+"""Series for the stages of correct rounding."""
+
+from collections.abc import Callable
+from itertools import count, takewhile
+
+import gmpy2
+
+from nolibm._constants.minimax import Curve, Real, fit_polynomial
+from nolibm._constants.pieces import expansion
+from nolibm._formats import FLOAT32, FLOAT64
+
+U = 2.0**-FLOAT64.precision  # the relative error of one rounding
+_ACCURATE_BITS = 150  # where the series stop
+
+
+def taylor_words(coefficient: Callable[[int], Real], reach: Real) -> tuple[tuple[float, ...], ...]:
+    """Each coefficient in as many words as its term needs, with 3 bits to spare for the arithmetic."""
+
+    def bits(n: int) -> Real:
+        return _ACCURATE_BITS + gmpy2.log2(abs(coefficient(n) / coefficient(0)) * gmpy2.mpfr(reach) ** n)
+
+    terms = takewhile(lambda n: bits(n) > 0, count())
+    return tuple(expansion(coefficient(n), FLOAT64, min(int((bits(n) + 3) / FLOAT64.precision) + 1, 3)) for n in terms)
+
+
+def short_series(function: Curve, interval: tuple[float, float], terms: int) -> tuple[tuple[float, ...], int]:
+    """A float64 polynomial for a float32 result, and its window."""
+    fit = fit_polynomial(function, lambda x: 1 / function(x), interval, terms, FLOAT64)
+    return fit.coefficients, window(fit.error)
+
+
+def window(error: float) -> int:
+    """A power of two of float64 ulps that holds this relative error, and 2**-44 more for reduction and roundings."""
+    ulps = 1 << int(gmpy2.ceil(gmpy2.log2((error + 2.0**-44) / U)))
+    if ulps >> (FLOAT64.precision - FLOAT32.precision - 12):
+        raise ArithmeticError("the rounding test would fail too often")
+    return ulps

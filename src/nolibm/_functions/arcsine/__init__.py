@@ -1,0 +1,45 @@
+"""asin and acos."""
+
+import math
+from typing import TYPE_CHECKING, Any
+
+from nolibm._functions.record import REALS, UNIT, Family, Function, Input, Output, late
+
+if TYPE_CHECKING:
+    from nolibm._functions.arcsine import kernels as _kernels
+    from nolibm._functions.arcsine import truth as _truth
+else:
+    _kernels, _truth = late(__name__, "kernels", "truth")
+
+
+def _slope(m: Any, x: Any, y: Any) -> Any:
+    return m.rsqrt((1 - x) * (1 + x))
+
+
+def _bend(m: Any, x: Any, y: Any, d: Any) -> Any:
+    return x * d * d * d
+
+
+# In a range, a float64 multiple of pi lies below the true one, and rounds to every format as the true one does.
+asin = Function(
+    "asin",
+    "The inverse sine, from -pi/2 to pi/2.",
+    ([0.5, 2.0],),
+    [Input((-1, 1), UNIT)],
+    [Output(lambda: _truth.asin, _slope, (-math.pi / 2, math.pi / 2), _bend, monotonic=REALS, symmetry="odd")],
+    [lambda s: _kernels.recipes(s, _kernels.asin)],
+    reduced_by=None,
+    aliases=("arcsin",),
+)
+acos = Function(
+    "acos",
+    "The inverse cosine, from 0 to pi.",
+    ([1.0, -1.0],),
+    [Input((-1, 1), UNIT)],
+    [Output(lambda: _truth.acos, lambda m, x, y: -_slope(m, x, y), (0.0, math.pi), _bend, REALS, cancels=True)],
+    [lambda s: _kernels.recipes(s, _kernels.acos)],
+    reduced_by=None,
+    aliases=("arccos",),
+)
+
+FAMILY = Family("Inverse trigonometric", 30, [asin, acos])

@@ -1,0 +1,25 @@
+"""asin s = s + s**3 p(s**2) for |s| <= 1/2."""
+
+import gmpy2
+
+from nolibm._constants import Entries
+from nolibm._constants.symmetric import fit_odd
+from nolibm._formats import FLOAT32, FLOAT64, Format
+from nolibm._functions.arcsine.kernels import ArcsineConstants, Fits
+
+
+def constants() -> Entries:
+    quarter_turn = gmpy2.const_pi() / 2
+    for fmt, terms in ((FLOAT32, 5), (FLOAT64, 12)):
+        rounded, polynomial = fmt.round(quarter_turn), fit_odd(gmpy2.asin, 0.5, terms, fmt)
+        shortfall = fmt.round(quarter_turn / rounded - 1)
+        yield Fits.arcsine.entry(fmt, ArcsineConstants(polynomial, rounded, shortfall, _mirror(fmt)))
+
+
+def _mirror(fmt: Format) -> float:
+    """The float whose bit pattern, less w's, is within 5.1% of 1 / (2 w) for every w from 0 to 1.
+
+    With mantissa m, the product of w and that estimate runs from (1 + m) / 4 to (2 + m)**2 / 16. These lie equally far
+    from 1/2 at m = sqrt(24) - 4.
+    """
+    return fmt.round((gmpy2.sqrt(24) - 3) * gmpy2.exp2(fmt.bias - 2))

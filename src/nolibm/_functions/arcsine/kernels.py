@@ -1,0 +1,85 @@
+"""asin and acos. Up to |x| = 1/2 a series gives asin x. Beyond, with z = (1 - |x|) / 2 and w = 2 sqrt(z),
+
+    acos |x| = 2 asin sqrt(z) = w + w z p(z).
+
+Either way the result is the magnitude of start + v + v z p(z), where start is 0, -pi/2 or -pi.
+"""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple, TypeAlias
+
+from nolibm._blocks.bits import flip_sign, sign_of
+from nolibm._blocks.division import remainder
+from nolibm._blocks.doubleword import fast_two_sum
+from nolibm._blocks.polynomial import horner, mul_add, split_horner
+from nolibm._blocks.roots import square_root
+from nolibm._constants import Stored
+from nolibm._formats import FLOAT64
+from nolibm._functions.recipe import LOOSE, STRICT, Ladders, Recipe, Setting, two_tiers
+from nolibm._ir import Value, minimum, where
+
+
+class ArcsineConstants(NamedTuple):
+    polynomial: tuple[float, ...]
+    quarter_turn: float
+    shortfall: float  # of quarter_turn, relative to itself
+    mirror: float
+
+
+class Fits:
+    arcsine = Stored(ArcsineConstants)
+
+
+class Folded(NamedTuple):
+    outer: Value  # whether |x| > 1/2, so that v is w
+    v: Value
+    z: Value
+    w: Value
+    w_squared: Value  # exact where `outer` holds
+
+
+Summation: TypeAlias = Callable[[Value, Folded, ArcsineConstants], Value]
+
+
+def asin(x: Value, c: ArcsineConstants, add_series: Summation) -> Value:
+    r = _reduce(abs(x))
+    return flip_sign(abs(add_series(where(r.outer, -c.quarter_turn, 0.0, x.type), r, c)), sign_of(x))
+
+
+def acos(x: Value, c: ArcsineConstants, add_series: Summation) -> Value:
+    r = _reduce(x)
+    start = where(r.outer, where(x < 0, -2 * c.quarter_turn, 0.0, x.type), -c.quarter_turn)
+    return abs(add_series(start, r, c))
+
+
+def _reduce(x: Value) -> Folded:
+    """Past 1, the root is NaN."""
+    size = abs(x)
+    outer, w_squared = size > 0.5, mul_add(size, -2, 2)
+    w = square_root(w_squared)
+    return Folded(outer, where(outer, w, x), minimum(x * x, w_squared * 0.25), w, w_squared)
+
+
+def _polynomial(z: Value, c: ArcsineConstants) -> Value:
+    return split_horner(z, c.polynomial) if z.type is FLOAT64 else horner(z, c.polynomial)
+
+
+def _add_plainly(start: Value, r: Folded, c: ArcsineConstants) -> Value:
+    return mul_add(r.v * r.z, _polynomial(r.z, c), start + r.v)
+
+
+def _add_carefully(start: Value, r: Folded, c: ArcsineConstants) -> Value:
+    """Restores the roundings of pi/2, of start + v and of w. The last is remainder / (2 w), needed only to 5%."""
+    fmt = r.w.format
+    rough_inverse = (fmt.encode(c.mirror) - r.w.bits).bitcast(fmt)
+    root_error = where(r.outer, remainder(r.w_squared, r.w, r.w) * rough_inverse, 0.0)
+    head = fast_two_sum(start, r.v)
+    errors = mul_add(start, c.shortfall, head.lo) + root_error
+    return head.hi + mul_add(r.v * r.z, _polynomial(r.z, c), errors)
+
+
+def recipes(s: Setting, body: Callable[..., Value]) -> Ladders:
+    c = Fits.arcsine(s)
+    plain, careful = (partial(body, add_series=summation) for summation in (_add_plainly, _add_carefully))
+    yield two_tiers(s, Recipe(LOOSE, plain, c), Recipe(STRICT, careful, c))

@@ -1,0 +1,11 @@
+"""True values, from MPFR and from NumPy in a wider type."""
+
+import math
+
+import gmpy2
+import numpy as np
+
+from nolibm._oracle import Oracle
+
+atan = Oracle(gmpy2.atan, np.arctan)
+atan2 = Oracle(gmpy2.atan2, np.arctan2, mirrors=(lambda angle, x: -angle, lambda angle: math.pi - angle))

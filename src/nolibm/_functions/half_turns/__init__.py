@@ -1,0 +1,33 @@
+"""sinpi and cospi."""
+
+import math
+from typing import TYPE_CHECKING
+
+from nolibm._functions.record import UNIT, Family, Function, Input, Output, late
+
+if TYPE_CHECKING:
+    from nolibm._functions.half_turns import kernels as _kernels
+    from nolibm._functions.half_turns import truth as _truth
+else:
+    _kernels, _truth = late(__name__, "kernels", "truth")
+
+sinpi = Function(
+    "sinpi",
+    "sin(pi * x), with no rounding of the product.",
+    ([0.5, 1.0],),
+    [Input((-100, 100))],
+    [Output(lambda: _truth.sinpi, lambda m, x, y: math.pi * m.cospi(x), UNIT, symmetry="odd", cancels=True)],
+    [lambda s: _kernels.recipes(s, _kernels.sinpi)],
+    reduced_by="1",
+)
+cospi = Function(
+    "cospi",
+    "cos(pi * x), with no rounding of the product.",
+    ([0.5, 1.0],),
+    [Input((-100, 100))],
+    [Output(lambda: _truth.cospi, lambda m, x, y: -math.pi * m.sinpi(x), UNIT, symmetry="even", cancels=True)],
+    [lambda s: _kernels.recipes(s, _kernels.cospi)],
+    reduced_by="1",
+)
+
+FAMILY = Family("Trigonometric", 20, [sinpi, cospi])

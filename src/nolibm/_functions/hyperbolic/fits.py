@@ -1,0 +1,41 @@
+"""The series of cosh, sinh and tanh past their leading terms, as polynomials in z = r**2."""
+
+import gmpy2
+
+from nolibm._blocks.exponential.fits import half_step
+from nolibm._blocks.polynomial import Polynomial
+from nolibm._constants import Entries
+from nolibm._constants.ladders import from_one, ladder, relative, saturating_ladder
+from nolibm._constants.minimax import Curve, Real
+from nolibm._constants.symmetric import fit_in_square
+from nolibm._formats import FLOAT32, FLOAT64, Format
+from nolibm._functions.hyperbolic.kernels import Fits, Halves
+from nolibm._functions.hyperbolic.tolerant import TolerantFits
+from nolibm._functions.ladders import Rungs
+
+
+def constants() -> Entries:
+    for fmt, halves, loose, tangent in ((FLOAT32, (2, 3), (2, 2), 3), (FLOAT64, (5, 5), (4, 5), 6)):
+        yield Fits.halves.entry(fmt, _halves(fmt, *halves))
+        yield Fits.halves_loose.entry(fmt, _halves(fmt, *loose))
+        yield Fits.tangent.entry(fmt, Polynomial(_odd(gmpy2.tanh, half_step() / 2, fmt, tangent)))
+        for stored, sizes, below in (
+            (TolerantFits.polynomial, range(2, 8), lambda terms: 0),  # its poles make further terms gain little
+            (TolerantFits.rational, range(3, 16), lambda terms: (terms + 1) // 2),
+        ):
+            yield stored.entry(
+                fmt, Rungs(saturating_ladder(gmpy2.tanh, fmt, sizes, below, lambda terms: terms * terms))
+            )
+        # With room past 1 for the error of the crudest exponential.
+        inverse = ladder(fmt, *relative(lambda x: 1 / (1 + x)), (0, 1.04), first=2, fit=from_one)
+        yield TolerantFits.over_one_plus.entry(fmt, Rungs(inverse))
+
+
+def _halves(fmt: Format, even: int, odd: int) -> Halves:
+    cosh = fit_in_square(lambda r: (gmpy2.cosh(r) - 1 - r**2 / 2) / r**4, lambda r: r**4, half_step(), even, fmt)
+    return Halves(cosh, _odd(gmpy2.sinh, half_step(), fmt, odd))
+
+
+def _odd(function: Curve, reach: Real, fmt: Format, terms: int) -> tuple[float, ...]:
+    """function(r) = r + r**3 p(r**2), with the least error relative to r."""
+    return fit_in_square(lambda r: (function(r) - r) / r**3, lambda r: r**2, reach, terms, fmt)

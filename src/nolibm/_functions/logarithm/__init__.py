@@ -1,0 +1,57 @@
+"""log, log2, log10 and log1p."""
+
+import math
+from typing import TYPE_CHECKING
+
+from nolibm._functions.record import LN2, LN10, POSITIVE, REALS, Family, Function, Input, Output, late
+
+if TYPE_CHECKING:
+    from nolibm._functions.logarithm import kernels as _kernels
+    from nolibm._functions.logarithm import rounded as _rounded
+    from nolibm._functions.logarithm import tolerant as _tolerant
+    from nolibm._functions.logarithm import truth as _truth
+else:
+    _kernels, _rounded, _tolerant, _truth = late(__name__, "kernels", "rounded", "tolerant", "truth")
+
+_POSITIVE = [Input((-14, 14), POSITIVE, logarithmic=True)]
+
+log = Function(
+    "log",
+    "The natural logarithm.",
+    ([1.0, 2.0],),
+    _POSITIVE,
+    [Output(lambda: _truth.log, lambda m, x, y: 1 / x, monotonic=REALS, cancels=True)],
+    [lambda s: _kernels.recipes(s, "e"), lambda s: _rounded.recipes(s, "e"), lambda s: _tolerant.recipes(s, "e")],
+    reduced_by=None,
+    tinygrad="LOG2",
+)
+log2 = Function(
+    "log2",
+    "The logarithm to base 2.",
+    (5e-324,),
+    _POSITIVE,
+    [Output(lambda: _truth.log2, lambda m, x, y: 1 / LN2 / x, monotonic=REALS, cancels=True)],
+    [lambda s: _kernels.recipes(s, "2"), lambda s: _rounded.recipes(s, "2"), lambda s: _tolerant.recipes(s, "2")],
+    reduced_by=None,
+    tinygrad="LOG2",
+)
+log10 = Function(
+    "log10",
+    "The logarithm to base 10.",
+    (1000.0,),
+    _POSITIVE,
+    [Output(lambda: _truth.log10, lambda m, x, y: 1 / LN10 / x, monotonic=REALS, cancels=True)],
+    [lambda s: _kernels.recipes(s, "10"), lambda s: _tolerant.recipes(s, "10")],
+    reduced_by=None,
+)
+log1p = Function(
+    "log1p",
+    "log(1 + x), accurate near zero.",
+    ([1e-20],),
+    [Input((-14, 14), (-1.0, math.inf), logarithmic=True)],
+    [Output(lambda: _truth.log1p, lambda m, x, y: 1 / (1 + x), monotonic=REALS)],
+    [lambda s: _kernels.recipes(s, "1+"), lambda s: _tolerant.recipes(s, "1+")],
+    reduced_by=None,
+)
+
+FAMILY = Family("Logarithmic", 60, [log, log2, log10, log1p])

@@ -1,0 +1,164 @@
+"""log2, log, log10 and log1p: with x = 2**k (1 + f) and 1 + f near 1, log x = k log 2 + L, where L = log(1 + f).
+
+The last addition keeps an L that is under 1 ULP under 1 ULP: either it is exact, or its ulp is at least twice L's.
+"""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Literal, NamedTuple, TypeAlias
+
+from nolibm._blocks.bits import frexp, is_outside, sign_of
+from nolibm._blocks.doubleword import fast_two_sum
+from nolibm._blocks.polynomial import horner, mul_add, split_horner
+from nolibm._constants import Context, Stored
+from nolibm._formats import FLOAT32, FLOAT64
+from nolibm._functions.recipe import LOOSE, STRICT, TUNED, Ladders, Recipe, Setting, Ulps
+from nolibm._ir import Value, fma, rare
+
+LogName: TypeAlias = Literal["2", "e", "10", "1+"]  # the base, or log1p
+
+_LONG = 12  # terms; beyond this, Horner's latency costs more than a second chain does
+
+
+class LogConstants(NamedTuple):
+    lowest: float  # of 1 + f
+    log_two: tuple[float, ...]
+    polynomial: tuple[float, ...]
+    error: float  # of the fit, relative
+    lead: float = 0.0
+    bend: tuple[float, ...] = ()
+
+
+class Fits:
+    """Each for the series of its name, and for each LogName. `medium` has 42 bits and `short` 34."""
+
+    fused = Stored(LogConstants)
+    bent = Stored(LogConstants)
+    quotient = Stored(LogConstants)
+    loose = Stored(LogConstants)  # by the format stored
+    loose_quotient = Stored(LogConstants)
+    medium = Stored(LogConstants)
+    medium_quotient = Stored(LogConstants)
+    short = Stored(LogConstants)
+    short_quotient = Stored(LogConstants)
+
+
+class Octaves:
+    """k log 2. Any k times the first piece of log 2 is exact; the loose series have only one piece."""
+
+    def __init__(self, k: Value, log_two: tuple[float, ...]) -> None:
+        self.k, self.log_two = k, log_two
+
+    def rounded(self) -> Value:
+        return self.k * self.log_two[0]
+
+    def low_plus_product(self, a: Value, b: Value) -> Value:
+        return mul_add(a, b, self.k * self.log_two[1])
+
+    def high_plus(self, total: Value) -> Value:
+        return mul_add(self.k, self.log_two[0], total)
+
+
+class BinaryOctaves(Octaves):
+    """In base 2 it is k itself."""
+
+    def rounded(self) -> Value:
+        return self.k
+
+    def low_plus_product(self, a: Value, b: Value) -> Value:
+        return a * b
+
+    def high_plus(self, total: Value) -> Value:
+        return self.k + total
+
+
+class Series(NamedTuple):
+    """k log 2 + L in one base, by one of the functions below."""
+
+    add_up: Callable[[Value, Octaves, LogConstants], Value]
+    name: LogName
+
+    def __call__(self, f: Value, k: Value, c: LogConstants) -> Value:
+        return self.add_up(f, (BinaryOctaves if self.name == "2" else Octaves)(k, c.log_two), c)
+
+
+def logarithm(x: Value, c: LogConstants, series: Series) -> Value:
+    m, k = frexp(x, c.lowest)
+    return series(m - 1, k, c)
+
+
+def log1p(x: Value, c: LogConstants, series: Series) -> Value:
+    """The rounded 1 + x only picks k. Then f = x / 2**k - (1 - 1 / 2**k) is exact, unless the 1 no longer counts."""
+    fmt, total = x.format, 1 + x
+    m, k = frexp(total, c.lowest)
+    scale = (m.signed_bits - total.signed_bits + fmt.encode(1.0)).bitcast(fmt)
+    no_scale = is_outside(total, fmt.smallest_normal, 2.0 ** (fmt.emax - 2))
+    f = rare(no_scale, mul_add(x, scale, scale - 1), lambda: m - 1)
+    return (series(f, k, c).bits | sign_of(x)).bitcast(fmt)  # for -0.0
+
+
+def _polynomial(f: Value, c: LogConstants) -> Value:
+    return split_horner(f, c.polynomial, 4) if len(c.polynomial) > _LONG else horner(f, c.polynomial)
+
+
+def loose(f: Value, k: Octaves, c: LogConstants) -> Value:
+    """L = f p(f), with all of p's roundings."""
+    return mul_add(f, _polynomial(f, c), k.rounded())
+
+
+def fused(f: Value, k: Octaves, c: LogConstants) -> Value:
+    """L = lead f + f p(f). The lead takes the bulk, so p's roundings count little, and is exact inside the FMA."""
+    return k.high_plus(fma(f, c.lead, k.low_plus_product(f, _polynomial(f, c))))
+
+
+def bent(f: Value, k: Octaves, c: LogConstants) -> Value:
+    """L = lead f + f bend(f) + f p(f), without FMA. lead f, the line bend(f) and their sum are exact by choice."""
+    rest, bend = k.low_plus_product(f, _polynomial(f, c)), _bend(f, c)
+    head = fast_two_sum(f * c.lead, f * bend)
+    return k.high_plus(head.hi + (head.lo + rest))
+
+
+def bent_binary(f: Value, k: Octaves, c: LogConstants) -> Value:
+    """Base 2 stays in bounds without the exact sum, and its graph is smaller."""
+    rest, bend = k.low_plus_product(f, _polynomial(f, c)), _bend(f, c)
+    return k.high_plus(mul_add(f, c.lead, mul_add(f, bend, rest)))
+
+
+def _bend(f: Value, c: LogConstants) -> Value:
+    return horner(f, c.bend) if c.bend[0] else f * c.bend[1]  # adding 0 would cost an operation
+
+
+def loose_quotient(f: Value, k: Octaves, c: LogConstants) -> Value:
+    """L = s p(s**2) with s = f / (2 + f). L is odd in s, so this needs a third of the terms."""
+    s = f / (f + 2)
+    return mul_add(s, horner(s * s, c.polynomial), k.rounded())
+
+
+def quotient(f: Value, k: Octaves, c: LogConstants) -> Value:
+    """L = lead s + s p(s**2). Half the division's remainder restores all but a fifth of s's error."""
+    s = f / (f + 2)
+    p, remainder = horner(s * s, c.polynomial), fma(-s, f, fma(s, -2, f))
+    return k.high_plus(fma(s, c.lead, fma(remainder, c.lead / 2, k.low_plus_product(s, p))))
+
+
+def in_float64(
+    where: Context, name: LogName, direct: Stored[LogConstants], by_quotient: Stored[LogConstants]
+) -> tuple[Series, LogConstants]:
+    """A loose float64 series, for a function that needs a logarithm with bits to spare."""
+    add_up, fit = (loose_quotient, by_quotient) if where.can("div") else (loose, direct)
+    return Series(add_up, name), fit(FLOAT64, name)
+
+
+def recipes(s: Setting, name: LogName) -> Ladders:
+    def recipe(bound: Ulps, add_up: Callable[..., Value], fit: Stored[LogConstants]) -> Recipe:
+        body = partial(log1p if name == "1+" else logarithm, series=Series(add_up, name))
+        return Recipe(bound, body, fit(s.stored, name))
+
+    if s.stored.is_narrow:
+        yield [recipe(TUNED, loose, Fits.loose)] if name == "2" and s.stored.bits == 16 else []
+        return
+    ladder = [recipe(STRICT, fused, Fits.fused) if s.format is FLOAT32 else recipe(STRICT, quotient, Fits.quotient)]
+    if name in ("2", "e"):
+        by_quotient = [recipe(LOOSE, loose_quotient, Fits.loose_quotient)] if s.format is FLOAT64 else []
+        ladder = [*by_quotient, recipe(LOOSE, loose, Fits.loose), *ladder]
+    yield [*ladder, recipe(STRICT, bent_binary if name == "2" else bent, Fits.bent)]

@@ -1,0 +1,102 @@
+"""The record of a function: everything that any tool knows about it.
+
+Records are read at import, so whatever is heavy stands behind a lambda, and loads when that is first called.
+"""
+
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+from nolibm._formats import Format, Type
+from nolibm._functions.recipe import Ladder, Ladders, Setting
+
+if TYPE_CHECKING:
+    from nolibm._oracle import Oracle
+
+REALS, POSITIVE, UNIT = (-math.inf, math.inf), (0.0, math.inf), (-1.0, 1.0)
+LN2, LN10 = 0.6931471805599453, 2.302585092994046  # for derivatives
+
+
+class Input(NamedTuple):
+    typical: tuple[float, float]
+    """What the benchmark draws from. There, arguments and results are finite in float16 too."""
+    domain: tuple[float, float] = REALS
+    """Outside it, the result is NaN."""
+    logarithmic: bool = False
+    """Whether `typical` bounds the logarithm to base 2."""
+    type: Type | None = None
+    """An integer type. Without one, it has the call's format."""
+
+
+class Output(NamedTuple):
+    truth: Callable[[], "Oracle"]
+    derivative: Callable[..., Any]
+    """From `m`, the arguments and this result: the derivative, or one for each argument. `m` has the library's
+    functions, and `where`, `times` and `held` (see `_fuse/gradient.py`)."""
+    range: tuple[float, float] = REALS
+    second_derivative: Callable[..., Any] | None = None
+    """From the same and the first. Needed where differentiating that would cancel, or meet a corner or 0 * inf."""
+    monotonic: tuple[float, ...] = ()
+    """Arguments between each two of which it is monotonic."""
+    symmetry: Literal["odd", "even"] | None = None
+    """In the first argument."""
+    cancels: bool = False
+    """Whether it is 0 at some argument other than 0, where a small error in the argument counts without bound."""
+    type: Type | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Function:
+    name: str
+    doc: str
+    example: tuple[Any, ...]
+    """Arguments, for the docstring."""
+    inputs: Sequence[Input]
+    outputs: Sequence[Output]
+    recipes: Sequence[Callable[[Setting], Ladders]]
+    """For a bound in ULP, the first ladder that has a recipe wins. For a tolerance, the cheapest recipe does."""
+    reduced_by: Literal["pi", "1", "log(2)", "log10(2)"] | None
+    """Arguments near a multiple of half of it cancel, so every check tries the nearest."""
+    aliases: tuple[str, ...] = ()
+    called: Mapping[str, str] = field(default_factory=dict)
+    """Its name in "c", "numpy", "torch", "jax" or "svml", where that is not ours."""
+    tinygrad: Literal["SIN", "EXP2", "LOG2", "SQRT"] | None = None
+    """The operation that tinygrad makes it from, if the plug-in takes it over."""
+
+    @property
+    def arity(self) -> int:
+        return len(self.inputs)
+
+    def types(self, fmt: Format) -> tuple[list[Type], list[Type]]:
+        """Those of its inputs and of its outputs."""
+        return [x.type or fmt for x in self.inputs], [y.type or fmt for y in self.outputs]
+
+    def name_in(self, library: str) -> str:
+        return self.called.get(library, self.name)
+
+    def ladders(self, s: Setting) -> Iterator[Ladder]:
+        return (ladder for offer in self.recipes for ladder in offer(s))
+
+
+class Family(NamedTuple):
+    """The `FAMILY` of a folder."""
+
+    title: str
+    place: int  # in lists of all the functions
+    functions: Sequence[Function]
+
+
+class Late:
+    """A module of a family, imported when something in it is first needed."""
+
+    def __init__(self, family: str, module: str) -> None:
+        self._name = f"{family}.{module}"
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(import_module(self._name), name)
+
+
+def late(family: str, *modules: str) -> list[Late]:
+    return [Late(family, module) for module in modules]

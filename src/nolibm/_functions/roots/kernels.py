@@ -1,0 +1,72 @@
+"""sqrt, rsqrt and cbrt."""
+
+import math
+
+from nolibm._blocks.bits import is_outside
+from nolibm._blocks.division import remainder
+from nolibm._blocks.doubleword import fast_two_sum, two_product
+from nolibm._blocks.estimates import inverse_root_estimate
+from nolibm._blocks.narrowing import round_to_odd
+from nolibm._blocks.polynomial import mul_add
+from nolibm._blocks.roots import reciprocal_root, square_root
+from nolibm._formats import Format
+from nolibm._functions.recipe import ROUNDED, STRICT, TUNED, Ladders, Recipe, Setting
+from nolibm._ir import Value, rare, where
+
+
+def _is_extreme(size: Value) -> Value:
+    """Whether a value is so near the ends of the range that the low words of its products could leave it."""
+    reach = 2.0 ** (size.format.emax - 2 * size.format.precision - 4)
+    return is_outside(size, 1 / reach, reach)
+
+
+def _moderate(x: Value, n: int) -> tuple[Value, Value]:
+    """An extreme x as m / s**n, with s a power of two. m is 1 where x is zero or not finite."""
+    fmt, size = x.format, abs(x)
+    shift = -(-(3 * fmt.precision + 6) // n)
+    scaled = x * where(size < 1, 2.0 ** (n * shift), 2.0 ** (-n * shift), fmt)
+    m = where(is_outside(size, fmt.smallest, fmt.largest), 1.0, scaled)
+    return m, where(size < 1, 2.0**shift, 2.0**-shift, fmt)
+
+
+def rsqrt(x: Value, _: None) -> Value:
+    def repair() -> tuple[Value, Value]:
+        m, scale = _moderate(x, 2)
+        pole = (x.bits | x.format.overflow_bits).bitcast(x.type)  # at a zero, the infinity of its sign
+        return abs(m), where(x > 0, where(x < math.inf, scale, 0.0), where(x != 0, math.nan, pole))
+
+    m, scale = rare(_is_extreme(x), (x, x.const(1.0)), repair)
+    return reciprocal_root(m) * scale
+
+
+def cbrt(x: Value, result: Format) -> Value:
+    """With w near |x|**(-2/3), t = x w is near the root, and Newton's step adds (x - t**3) w / 3."""
+    fmt = x.format
+
+    def repair() -> tuple[Value, Value]:
+        m, scale = _moderate(x, 3)
+        inverse = (2 * fmt.encode(1.0) - scale.bits).bitcast(fmt)
+        return m, where(is_outside(abs(x), fmt.smallest, fmt.largest), x, inverse)
+
+    m, scale = rare(_is_extreme(abs(x)), (x, x.const(1.0)), repair)
+    y = inverse_root_estimate(abs(m), 3)
+    w = y * y
+    t = m * w
+    square = two_product(t, t)
+    rest = mul_add(-t, square.lo, remainder(m, t, square.hi))
+    third = w * fmt.round(1 / 3)
+    if result.is_narrow:  # one near miss would recur in every third binade
+        return round_to_odd(fast_two_sum(t, rest * third), result) * scale
+    return mul_add(rest, third, t) * scale
+
+
+def sqrt_recipes(s: Setting) -> Ladders:
+    yield [Recipe(TUNED if s.stored.is_narrow else ROUNDED, lambda x, _: square_root(x))]
+
+
+def rsqrt_recipes(s: Setting) -> Ladders:
+    yield [Recipe(STRICT, rsqrt)]
+
+
+def cbrt_recipes(s: Setting) -> Ladders:
+    yield [Recipe(TUNED if s.stored.is_narrow else STRICT, cbrt, s.stored)]

@@ -1,0 +1,71 @@
+"""`python -m nolibm._refresh`: one command brings up to date all that is derived from the functions."""
+
+import runpy
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from nolibm import _hashes
+from nolibm._catalog.narrow import tuning_file
+from nolibm._constants import read
+from nolibm._files import write_atomically
+from nolibm._functions import FUNCTIONS, folder_of
+from nolibm._refresh import records
+from nolibm._refresh.api import api_text
+from nolibm._refresh.constants import PACKAGE, as_text, constants_text, folders
+from nolibm._refresh.narrow import tunings
+from nolibm._verify.records import Records
+
+TABLES = PACKAGE.parents[1] / "docs" / "tables.py"
+
+
+def refresh(names: Sequence[str], *, check: bool, quick: bool = False, hard_cases: Path | None = None) -> bool:
+    """With `check` nothing is written. Returns whether all is now up to date, and every graph keeps its bound."""
+    stale = _write(_sources(names), check)
+    faults = sum(_evidence(name, check, quick, hard_cases) for name in names)
+    if TABLES.exists():  # in a checkout
+        stale += _write(runpy.run_path(str(TABLES))["pages"](), check)
+    return not faults and not (check and stale)
+
+
+def _sources(names: Sequence[str]) -> Iterator[tuple[Path, str]]:
+    """Each file is made only once those before it are written, since tuning needs the constants."""
+    own = {folder_of(FUNCTIONS[name]) for name in names}
+    for folder in folders():
+        if folder in own or len(names) == len(FUNCTIONS):
+            yield folder / "constants.json", constants_text(folder)
+    for function in (FUNCTIONS[name] for name in names):
+        if found := tunings(function):
+            yield tuning_file(function), as_text(found)
+    yield PACKAGE / "_arrays" / "api.py", api_text()
+
+
+def _write(files: Iterator[tuple[Path, str]], check: bool) -> int:
+    """Returns how many differed."""
+    differed = 0
+    for path, text in files:
+        if not path.exists() or path.read_text(encoding="utf-8") != text:
+            print(f"{'stale' if check else 'wrote'}: {path}", flush=True)
+            differed += 1
+            if not check:
+                path.parent.mkdir(exist_ok=True)
+                write_atomically(path, text.encode())
+                read.cache_clear()
+    return differed
+
+
+def _evidence(name: str, check: bool, quick: bool, hard_cases: Path | None) -> int:
+    """A function's pinned hashes and accuracy records. Returns the number of graphs that are stale or fail."""
+    graphs, known = records.shipped(name), Records.load(name)
+    stale = records.stale(name, graphs, known)
+    if check:
+        for offering, _ in stale.values():
+            print(f"stale: the record of {name}, {offering}")
+    elif stale or known.requests != records.listed(graphs):
+        start, changed = time.process_time(), _hashes.refresh(_hashes.cases([name]))
+        print(f"{name}: {changed} pinned hashes changed; measuring {len(stale)} graphs", flush=True)
+        for report in records.refresh(name, hard_cases, quick):
+            if not report.passed:
+                print(report, flush=True)
+        print(f"{name}: took {time.process_time() - start:.0f} CPU s", flush=True)
+    return check * len(stale) + sum(not findings["passed"] for findings in Records.load(name).graphs.values())

@@ -1,0 +1,63 @@
+"""Writing `_arrays/api.py` from the records, so that an editor finds each function without running anything."""
+
+import textwrap
+
+import numpy as np
+
+from nolibm._functions import ALIASES, FUNCTIONS, Function
+from nolibm._verify.reference import correctly_rounded
+
+_HEAD = '''"""The public functions. `python -m nolibm._refresh` writes this file from their records."""
+
+from typing import Any, Unpack
+
+from nolibm._arrays.entry import ONE, Door, Rarer, public
+from nolibm._ir import OpSet
+
+__all__ = [  # noqa: RUF022 (in the order of the families)
+{names}
+]
+'''
+_FUNCTION = '''
+
+@public
+def {name}({parameters}, out: Any = None, *,
+    ulp: float = ONE, ops: str | OpSet = "standard", threads: int | None = None, **rarer: Unpack[Rarer]) -> Any:
+    """{doc}
+
+    >>> nolibm.{name}({example})
+    {result}
+    """
+    return _{name}.{way}, out, ulp, ops, threads, rarer)
+'''
+
+
+def api_text() -> str:
+    names = ", ".join(f'"{name}"' for name in (*FUNCTIONS, *ALIASES))
+    doors = "".join(f'_{name} = Door("{name}")\n' for name in FUNCTIONS)  # a global is the quickest to reach
+    aliases = "".join(f"{alias} = {name}\n" for alias, name in ALIASES.items())
+    rows = textwrap.indent(textwrap.fill(f"{names},", 116), "    ")
+    functions = "".join(map(_definition, FUNCTIONS.values()))
+    return (
+        _HEAD.format(names=f"[  # noqa: RUF022 (in the order of the families)\n{rows}\n]")
+        + f"\n{doors}{functions}\n\n{aliases}"
+    )
+
+
+def _definition(function: Function) -> str:
+    """The example's result is MPFR's, so running the docstring tests the function."""
+    operands = ["x"] if function.arity == 1 else [f"x{k + 1}" for k in range(function.arity)]
+    listed, several = ", ".join(operands), len(function.outputs) > 1
+    if function.arity == 1:
+        way = "unary_with_several_results(x" if several else "unary(x"
+    else:
+        way = f"binary({listed}" if function.arity == 2 and not several else f"run(({listed})"
+    right = correctly_rounded(function.name, np.float64, *function.example)
+    return _FUNCTION.format(
+        name=function.name,
+        parameters=", ".join(f"{x}: Any" for x in operands),
+        doc=function.doc + "".join(f" Also called {alias}." for alias in function.aliases),
+        example=", ".join(map(repr, function.example)),
+        result=repr(tuple(y[()] for y in right) if several else right[()]),
+        way=way,
+    )
