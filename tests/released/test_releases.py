@@ -1,0 +1,25 @@
+"""Each folder here has a program written against a release, graphs that the release saved, and what it saw there."""
+
+import json
+from pathlib import Path
+
+import pytest
+from array_checks import run_python
+
+RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/program.py"))
+
+
+def lost(then, now, path=""):
+    """A later release may add entries, but neither drop nor change one."""
+    if not isinstance(then, dict):
+        return [] if then == now else [(path, then, now)]
+    return [loss for key in then for loss in lost(then[key], now.get(key, {"": "absent"}), f"{path}/{key}")]
+
+
+@pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
+def test_its_program_runs_and_its_graphs_give_their_bits(release):
+    code = "import runpy, sys; runpy.run_path(sys.argv.pop(1), run_name='__main__')"
+    now = json.loads(run_python(code, release / "program.py", COLUMNS="200", TERM="dumb"))
+    then = json.loads((release / "seen.json").read_text())
+    assert len(then["saved_graphs"]) == len(list(release.glob("graphs/*.json"))) > 0
+    assert lost(then, now) == []
