@@ -38,10 +38,7 @@ def api_text() -> str:
     aliases = "".join(f"{alias} = {name}\n" for alias, name in ALIASES.items())
     rows = textwrap.indent(textwrap.fill(f"{names},", 116), "    ")
     functions = "".join(map(_definition, FUNCTIONS.values()))
-    return (
-        _HEAD.format(names=f"[  # noqa: RUF022 (in the order of the families)\n{rows}\n]")
-        + f"\n{doors}{functions}\n\n{aliases}"
-    )
+    return _HEAD.format(names=rows) + f"\n{doors}{functions}\n\n{aliases}"
 
 
 def _definition(function: Function) -> str:
