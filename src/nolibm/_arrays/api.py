@@ -7,8 +7,8 @@ from nolibm._ir import OpSet
 
 __all__ = [  # noqa: RUF022 (in the order of the families)
     "sin", "cos", "tan", "sincos", "sinpi", "cospi", "asin", "acos", "atan", "atan2", "exp", "exp2", "exp10", "expm1",
-    "log", "log2", "log10", "log1p", "pow", "sinh", "cosh", "tanh", "sigmoid", "erf", "sqrt", "rsqrt", "cbrt", "arcsin",
-    "arccos", "arctan", "arctan2", "power",
+    "log", "log2", "log10", "log1p", "pow", "sinh", "cosh", "tanh", "sigmoid", "asinh", "acosh", "atanh", "erf", "sqrt",
+    "rsqrt", "cbrt", "arcsin", "arccos", "arctan", "arctan2", "power", "arcsinh", "arccosh", "arctanh",
 ]
 
 _sin = Door("sin")
@@ -34,6 +34,9 @@ _sinh = Door("sinh")
 _cosh = Door("cosh")
 _tanh = Door("tanh")
 _sigmoid = Door("sigmoid")
+_asinh = Door("asinh")
+_acosh = Door("acosh")
+_atanh = Door("atanh")
 _erf = Door("erf")
 _sqrt = Door("sqrt")
 _rsqrt = Door("rsqrt")
@@ -294,6 +297,39 @@ def sigmoid(x: Any, out: Any = None, *,
 
 
 @public
+def asinh(x: Any, out: Any = None, *,
+    ulp: float = ONE, ops: str | OpSet = "standard", threads: int | None = None, **rarer: Unpack[Rarer]) -> Any:
+    """The inverse hyperbolic sine. Also called arcsinh.
+
+    >>> nolibm.asinh([1e-20, 1e+300])
+    array([1.00000000e-20, 6.91468675e+02])
+    """
+    return _asinh.unary(x, out, ulp, ops, threads, rarer)
+
+
+@public
+def acosh(x: Any, out: Any = None, *,
+    ulp: float = ONE, ops: str | OpSet = "standard", threads: int | None = None, **rarer: Unpack[Rarer]) -> Any:
+    """The inverse hyperbolic cosine, for x from 1 up. Also called arccosh.
+
+    >>> nolibm.acosh([1.0, 2.0])
+    array([0.       , 1.3169579])
+    """
+    return _acosh.unary(x, out, ulp, ops, threads, rarer)
+
+
+@public
+def atanh(x: Any, out: Any = None, *,
+    ulp: float = ONE, ops: str | OpSet = "standard", threads: int | None = None, **rarer: Unpack[Rarer]) -> Any:
+    """The inverse hyperbolic tangent, for x from -1 to 1. Also called arctanh.
+
+    >>> nolibm.atanh([0.5, -1.0])
+    array([0.54930614,       -inf])
+    """
+    return _atanh.unary(x, out, ulp, ops, threads, rarer)
+
+
+@public
 def erf(x: Any, out: Any = None, *,
     ulp: float = ONE, ops: str | OpSet = "standard", threads: int | None = None, **rarer: Unpack[Rarer]) -> Any:
     """The error function.
@@ -342,3 +378,6 @@ arccos = acos
 arctan = atan
 arctan2 = atan2
 power = pow
+arcsinh = asinh
+arccosh = acosh
+arctanh = atanh
