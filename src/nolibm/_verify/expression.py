@@ -42,7 +42,7 @@ _OWN = {name: function for name, function in FUNCTIONS.items() if len(function.o
 # What a formula may use besides the library's own functions.
 _UNARY: dict[str, Curve] = {
     **{name: _periodic(getattr(gmpy2, name)) for name in ("j0", "j1")},
-    **{name: getattr(gmpy2, name) for name in ("asinh", "acosh", "atanh", "erfc", "gamma")},
+    **{name: getattr(gmpy2, name) for name in ("erfc", "gamma")},
     "lgamma": lambda x: gmpy2.lgamma(x)[0],
     "abs": abs,
 }
@@ -62,7 +62,7 @@ _OPERATORS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Pow: 
 _ALIASES = ALIASES | {"ln": "log", "fabs": "abs", "minimum": "min", "maximum": "max"}
 _TYPOGRAPHY = str.maketrans({"\N{MINUS SIGN}": "-", "\N{MULTIPLICATION SIGN}": "*", "·": "*", "π": "pi", "^": "**"})
 # These can give a result far smaller than their arguments' errors.
-_CANCELLING = {"+", "-", "acosh", *(name for name, function in _OWN.items() if function.outputs[0].cancels)}
+_CANCELLING = {"+", "-", *(name for name, function in _OWN.items() if function.outputs[0].cancels)}
 
 FUNCTION_NAMES = (*sorted(_UNARY), *sorted(_BINARY))
 
@@ -146,7 +146,7 @@ class Expression:
 
     def warning_signs(self) -> list[Term]:
         """Terms near whose zeros the formula may have a pole, a kink or a spike."""
-        one, signs = Term("1"), []
+        signs = []
         for term in self.term.walk():
             match term.name, term.args:
                 case "/", (_, below):
@@ -157,8 +157,6 @@ class Expression:
                     signs.append(Term("cos", angle))
                 case "gamma" | "lgamma", (argument,):
                     signs.append(Term("sinpi", (Term("min", (argument, Term("0.5"))),)))
-                case "atanh" | "acosh", (argument,):
-                    signs += [Term("+", (argument, one)), Term("-", (argument, one))]
                 case name, (argument,) if name in _OWN and (ends := _edges(_OWN[name])):
                     signs += [Term("-", (argument, Term(repr(end)))) for end in ends]
                 case name, args if name not in _SIGNS:
