@@ -20,6 +20,7 @@ check: $(READY)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/python -m nolibm._refresh --check
+	$(BIN)/nolibm hashes
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

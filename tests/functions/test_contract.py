@@ -44,9 +44,9 @@ def test_narrow_formats_round_correctly(function, fmt):
         arrays = [grid.ravel() for grid in np.meshgrid(every, every)]
     else:
         arrays = [every, np.random.default_rng(0).permutation(every)]
-    right = correctly_rounded(function, fmt, *arrays)
-    for ops in (*MAIN, POOREST):
-        assert_same_bits(getattr(nolibm, function)(*arrays, ops=ops), right)
+    for graph in distinct_graphs(function, fmt):
+        report = nolibm.check(graph, inputs=tuple(arrays), threads=1)
+        assert report.passed and report.correctly_rounded == 1, report
 
 
 @every_function

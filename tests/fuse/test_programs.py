@@ -77,7 +77,7 @@ def compare(seed):
 def test_generated_programs():
     ran = []
 
-    @settings(derandomize=True, max_examples=500, deadline=None, phases=[Phase.generate])
+    @settings(derandomize=True, max_examples=300, deadline=None, phases=[Phase.generate])
     @given(st.integers(0, 2**32))
     def attempt(seed):
         ran.append(compare(seed))

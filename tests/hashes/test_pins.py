@@ -23,9 +23,12 @@ def test_every_function_format_and_default_op_set_is_pinned():
 
 @pytest.mark.parametrize("function", FUNCTIONS)
 def test_this_machine_gives_the_pinned_bits(function):
-    """After a change of recipe, run `python -m nolibm._refresh`."""
-    outcomes = list(_hashes.confirm(_hashes.cases([function])))
-    assert len(outcomes) == sum(len(pins) for row, pins in _hashes.read_pins().items() if row.split()[0] == function)
+    """`make check` confirms those of the other op sets too. After a change of recipe, refresh them."""
+    cases = list(_hashes.cases([function]))
+    pinned = {(row, ops) for row, pins in _hashes.read_pins().items() if row.split()[0] == function for ops in pins}
+    assert pinned <= {(_hashes.row_of(case), str(case.ops)) for case in cases}
+    outcomes = list(_hashes.confirm(case for case in cases if str(case.ops) == "standard"))
+    assert len(outcomes) == sum(ops == "standard" for _, ops in pinned)
     assert outcomes
     assert [outcome for outcome in outcomes if outcome.found not in (None, outcome.pinned)] == []
 

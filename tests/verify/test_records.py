@@ -13,7 +13,7 @@ from nolibm._functions import FUNCTIONS
 from nolibm._ir import OpSet
 from nolibm._refresh import records as refresh
 from nolibm._verify import records
-from nolibm._verify.offerings import MAIN_OP_SETS, Offering
+from nolibm._verify.offerings import MAIN_OP_SETS, Offering, offerings
 from nolibm._verify.records import Records
 
 REFRESH = "run `python -m nolibm._refresh`"
@@ -22,18 +22,17 @@ LISTS = sorted(path for path in HARD_CASES.rglob("*.txt") if path.stem in FUNCTI
 
 
 @pytest.mark.parametrize("function", FUNCTIONS)
-def test_every_graph_has_a_record_within_its_bound(function):
-    graphs, known = refresh.shipped(function), Records.load(function)
-    assert [str(request) for request, _ in refresh.stale(function, graphs, known).values()] == [], REFRESH
-    main = {str(request): graph.digest for request, graph in graphs.items() if request.ops in MAIN_OP_SETS}
-    assert known.requests == main, REFRESH
-    for request, graph in graphs.items():
-        record = known.graphs[graph.digest]
-        bound = 0.5 if request.fmt.is_narrow and request.ulp <= 1 else request.ulp
-        assert record["passed"], (request, record)
-        assert record["bound"]["ulp"] <= bound, request
-        assert record["max_ulp"] <= record["bound"]["ulp"], request
-        assert "unsettled" not in record, request
+def test_every_record_is_within_its_bound(function):
+    """`make check` builds the graphs of every op set, to see that each has a record. This builds `standard`'s."""
+    known = Records.load(function)
+    for digest, record in known.graphs.items():
+        assert record["passed"] and "unsettled" not in record, digest
+        assert record["max_ulp"] <= record["bound"]["ulp"], digest
+    for request in offerings(function):
+        if request.ops in MAIN_OP_SETS and (record := known.find(request)):
+            assert record["bound"]["ulp"] <= (0.5 if request.fmt.is_narrow else request.ulp), request
+        if request.ops == OpSet.STANDARD and (graph := request.graph()) is not None:
+            assert known.digest(request) == graph.digest in known.graphs, REFRESH
 
 
 @pytest.mark.parametrize("function", FUNCTIONS)

@@ -55,17 +55,17 @@ def _write(files: Iterator[tuple[Path, str]], check: bool) -> int:
 
 
 def _evidence(name: str, check: bool, quick: bool, hard_cases: Path | None) -> int:
-    """A function's pinned hashes and accuracy records. Returns the number of graphs that are stale or fail."""
+    """A function's pinned hashes and accuracy records. Returns 0 if they are current, and no graph fails."""
     graphs, known = records.shipped(name), Records.load(name)
     stale = records.stale(name, graphs, known)
-    if check:
-        for offering, _ in stale.values():
-            print(f"stale: the record of {name}, {offering}")
-    elif stale or known.requests != records.listed(graphs):
+    behind = bool(stale) or known.requests != records.listed(graphs)
+    if behind and check:
+        print(f"stale: the records of {name}", *(offering for offering, _ in stale.values()), sep="\n  ")
+    elif behind:
         start, changed = time.process_time(), _hashes.refresh(_hashes.cases([name]))
         print(f"{name}: {changed} pinned hashes changed; measuring {len(stale)} graphs", flush=True)
         for report in records.refresh(name, hard_cases, quick):
             if not report.passed:
                 print(report, flush=True)
         print(f"{name}: took {time.process_time() - start:.0f} CPU s", flush=True)
-    return check * len(stale) + sum(not findings["passed"] for findings in Records.load(name).graphs.values())
+    return (check and behind) + sum(not findings["passed"] for findings in Records.load(name).graphs.values())
