@@ -42,7 +42,7 @@ def label(bound):
 
 def measure(name, seconds, exhaustive):
     """For each bound, a cell for the whole range and one for the domain."""
-    operands = arguments.Operands.place(arguments.draw(name, FLOAT32, "ordinary", SIZE), 1, SIZE)
+    operands = arguments.Operands.place(arguments.draw(name, FLOAT32, "ordinary", SIZE), [FLOAT32], SIZE)
     (x,), (out,) = operands.inputs, operands.outputs
     graphs = [nolibm.graph(name, "float32", domain=d, **b) for b in bounds(name) for d in (None, FUNCTIONS[name][1])]
     reports = [nolibm.check(graph, exhaustive=exhaustive) for graph in graphs]

@@ -24,11 +24,25 @@ _TIERS = {
     "Under 3.5 ULP": "library-ulp3.5",
     "Correctly rounded": "rounded",
     "float16 and bfloat16": "narrow",
+    "Activations under 1 ULP": "activations",
+    "Activations under 3.5 ULP": "activations-ulp3.5",
+    "Exact functions": "exact",
 }
 # The targets of which only the mean and the worst case are shown.
-_OTHERS = ("ulp1", "ulp3.5", "huge", "mixed", "rounded-sleef", "hard-cases", "library-python", "sizes", "threads")
+_OTHERS = (
+    "ulp1",
+    "ulp3.5",
+    "special-functions",
+    "huge",
+    "mixed",
+    "rounded-sleef",
+    "hard-cases",
+    "library-python",
+    "sizes",
+    "threads",
+)
 _OTHERS += ("memory", "unaligned", "odd-address", "special", "startup")
-_CHARTED = ("svml-ha", "sleef-u10", "numpy", "torch", "copy")
+_CHARTED = ("mkl-ha", "svml-ha", "sleef-u10", "numpy", "torch", "copy")
 
 
 @dataclass(frozen=True)
@@ -61,7 +75,7 @@ class Page:
         drawing = overview("svg", outcomes, results)
         named = {outcome.target.name: outcome for outcome in outcomes if outcome.figures}
         blocks = [
-            f"![nolibm's speed beside SVML, SLEEF, NumPy and PyTorch]({self.chart.name})",
+            f"![nolibm's speed beside MKL, SVML, SLEEF, NumPy and PyTorch]({self.chart.name})",
             system.describe(),
             *(block for heading, name in _TIERS.items() for block in _tier(heading, named.get(name), results)),
             "## Other cases",
@@ -141,11 +155,11 @@ def _ratios(axes, outcome: Outcome) -> None:
         places = [functions.index(f.case.function) - 0.4 + (index + 0.5) * width for f in figures]
         axes.bar(places, [figure.value for figure in figures], width, color=colour, label=fmt)
     axes.axhline(1, color=chart.INK, linewidth=1)
-    axes.set_xticks(range(len(functions)), functions, rotation=45, ha="right", rotation_mode="anchor")
+    axes.set_xticks(range(len(functions)), functions, fontsize=8, rotation=60, ha="right", rotation_mode="anchor")
     axes.yaxis.set_major_formatter("{x:g}x")
     axes.margins(x=0.01, y=0.15)
     axes.legend(ncols=len(formats), loc="upper right", borderaxespad=0)
-    against = outcome.target.comparisons[0].against.replace(", ", " and ")
+    against = outcome.target.comparisons[0].against
     axes.set_title(
-        f"Speed against the faster of {against}, {outcome.target.title} (geometric mean {outcome.mean:.2f}x)"
+        f"Speed against the fastest of {against}: {outcome.target.title} (geometric mean {outcome.mean:.2f}x)"
     )

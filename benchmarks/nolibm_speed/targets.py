@@ -9,19 +9,28 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from nolibm._bench import isa
 from nolibm._bench.cases import MAX_SIZE, Case
 from nolibm._bench.request import CORE, WIDE
 from nolibm._errors import RequestError
 from nolibm._formats import FORMATS
-from nolibm._functions import FUNCTIONS
+from nolibm._functions import FAMILIES, FUNCTIONS
 from nolibm_speed.judge import Comparison, Relative, SpeedTarget, Startup, Versus
 
 ROUNDED = ("sin", "cos", "exp2", "exp", "log2", "log")
+SPECIAL = (
+    *("asinh", "acosh", "atanh", "erfc", "lgamma", "tgamma", "hypot", "tanpi", "asinpi", "acospi", "atanpi", "atan2pi"),
+    *("exp2m1", "log2p1", "erfinv", "ndtr", "ndtri"),
+)
+ACTIVATIONS = ("gelu", "silu", "softplus")
+EXACT = [function.name for family in FAMILIES.values() if family.title == "Exact" for function in family.functions]
+_UNMATCHED = (*ACTIVATIONS, "gelu_tanh", "logaddexp", "exp10m1", "log10p1")  # by any vector library
 NARROW = ("float16", "bfloat16")
 
-_ACCURATE = ("svml-ha", "sleef-u10")
-_FAST = ("svml", "sleef-u35", "libmvec")
+_ACCURATE = ("mkl-ha", "svml-ha", "sleef-u10")
+_FAST = ("mkl-la", "svml", "sleef-u35", "libmvec")
 _PYTHON = ("numpy", "torch")
 
 
@@ -58,7 +67,10 @@ def targets(hard_cases: Path | None = None, **settings: Any) -> list[SpeedTarget
     rounded = cases(ROUNDED, ulp=0.5)
     hard = [replace(c, **c.reading(hard_cases)) for c in cases(ROUNDED, ["float64"], ulp=0.5)] if hard_cases else []
     hard = [case for case in hard if Path(case.inputs or "").exists()]
-    in_python = [name for name in FUNCTIONS if name not in ("sincos", "sinpi", "cospi", "exp10")]
+    inexact = [name for name in FUNCTIONS if name not in EXACT]
+    in_intel = [name for name in inexact if name not in _UNMATCHED]
+    in_numpy = [name for name in FUNCTIONS if FUNCTIONS[name].find_in("numpy", np)]
+    activations = partial(cases, ACTIVATIONS, ("float32", "bfloat16"))
     cost = partial(SpeedTarget, unit="cost")
     return [
         SpeedTarget(
@@ -66,9 +78,23 @@ def targets(hard_cases: Path | None = None, **settings: Any) -> list[SpeedTarget
         ),
         *tiers(),
         *on_avx2,
-        SpeedTarget("library", "every function at ulp=1", versus(_ACCURATE, cases(FUNCTIONS)), 1, 0.7),
-        SpeedTarget("library-python", "every function that they have", versus(_PYTHON, cases(in_python))),
-        SpeedTarget("library-ulp3.5", "every function at ulp=3.5", versus(_FAST, cases(FUNCTIONS, ulp=3.5))),
+        SpeedTarget("library", "every function at ulp=1", versus(_ACCURATE, cases(in_intel)), 1, 0.7),
+        SpeedTarget(
+            "special-functions", "the rest of C23, and statistics", versus(_ACCURATE, cases(SPECIAL)), 1.3, 0.8
+        ),
+        SpeedTarget("activations", "gelu, silu, softplus at ulp=1", versus(("torch",), activations()), worst=1),
+        SpeedTarget(
+            "activations-ulp3.5", "gelu, silu, softplus at ulp=3.5", versus(("torch",), activations(ulp=3.5)), worst=1.5
+        ),
+        SpeedTarget(
+            "exact", "the exact functions", versus(("numpy",), cases(n for n in EXACT if n in in_numpy)), worst=1
+        ),
+        SpeedTarget(
+            "library-python",
+            "every inexact function of NumPy's",
+            versus(_PYTHON, cases(n for n in inexact if n in in_numpy)),
+        ),
+        SpeedTarget("library-ulp3.5", "every function at ulp=3.5", versus(_FAST, cases(in_intel, ulp=3.5))),
         SpeedTarget("rounded", "correctly rounded", versus(("glibc",), rounded), 5, 2),
         SpeedTarget("rounded-sleef", "correctly rounded, beside 1 ULP", versus(("sleef-u10",), rounded), mean=1),
         SpeedTarget(

@@ -26,7 +26,9 @@ def test_every_public_function_has_types_and_an_example_that_runs(name):
 @pytest.mark.parametrize("name", FUNCTIONS)
 def test_the_declared_keywords_and_defaults_are_the_real_ones(name):
     function = getattr(nolibm, name)
-    call = inspect.signature(function).bind(*(np.float32(x.typical[1:]) for x in FUNCTIONS[name].inputs))
+    call = inspect.signature(function).bind(
+        *(np.array(x.typical[1:], x.type.dtype if x.type else "float32") for x in FUNCTIONS[name].inputs)
+    )
     call.apply_defaults()
     assert {"out", "ulp", "ops", "threads", "where", "dtype", "atol", "rtol", "domain"} < call.arguments.keys()
     assert np.array_equal(function(**call.arguments), function(*call.args))

@@ -11,7 +11,7 @@ from array_checks import assert_same_bits, mixed
 
 import nolibm
 from nolibm._arrays.elementwise import GraphFunction
-from nolibm._formats import FORMATS
+from nolibm._formats import FLOAT32, FORMATS
 from nolibm._functions import ALIASES, FUNCTIONS
 from nolibm._ir.interpreter import interpret
 
@@ -20,7 +20,7 @@ NATIVE = [np.dtype(code) for code in ["?", "i1", "u1", "i2", "u2", "i4", "u4", "
 
 @pytest.mark.parametrize("name", FUNCTIONS)
 def test_each_public_function_runs_its_graph(name):
-    inputs = [mixed("float32", 200, seed) for seed in range(FUNCTIONS[name].arity)]
+    inputs = [mixed(type.dtype, 200, seed) for seed, type in enumerate(FUNCTIONS[name].types(FLOAT32)[0])]
     expected = interpret(nolibm.graph(name, "float32"), *inputs)
     for _ in range(2):  # the first call goes the long way
         assert_same_bits(getattr(nolibm, name)(*inputs), expected if len(expected) > 1 else expected[0])

@@ -8,7 +8,6 @@ from array_checks import assert_same_bits, mixed
 
 import nolibm
 from nolibm._arrays.kernels import compile_graph
-from nolibm._arrays.ufunc import make_ufunc
 from nolibm._backends.llvm import jit
 from nolibm._backends.llvm.loops import array_module
 from nolibm._backends.llvm.machine import Machine, host
@@ -18,6 +17,7 @@ from nolibm._formats import FLOAT32, FLOAT64, FORMATS, INT32, UINT64
 from nolibm._functions import FUNCTIONS
 from nolibm._ir import OpSet, fma, lookup, trace
 from nolibm._ir.interpreter import interpret
+from nolibm._ufunc import make_ufunc
 
 AVX512 = Machine("x86_64-unknown-linux-gnu", "skylake-avx512", frozenset({"avx512f", "avx2", "fma", "f16c", "sse4.1"}))
 NEON = Machine("aarch64-unknown-linux-gnu", "generic", frozenset({"neon"}))

@@ -13,7 +13,7 @@ from nolibm._bench.measure import measure, measure_apart
 from nolibm._bench.peers import PEERS, Contender, NumPy
 from nolibm._bench.rare import rare_share
 from nolibm._errors import RequestError
-from nolibm._formats import FLOAT32, FORMATS
+from nolibm._formats import FLOAT32, FLOAT64, FORMATS
 from nolibm._ir import rare, trace
 
 
@@ -32,7 +32,7 @@ def test_kinds_hold_what_they_say(fmt):
 
 @pytest.mark.parametrize("offset", [0, 1, 8])
 def test_arrays_lie_where_asked_and_repeat_their_values(offset):
-    operands = arguments.Operands.place([np.array([1.0, 2.0, 3.0])], 2, 1000, offset)
+    operands = arguments.Operands.place([np.array([1.0, 2.0, 3.0])], [FLOAT64] * 2, 1000, offset)
     starts = [array.ctypes.data for array in operands.inputs + operands.outputs]
     assert [start % 4096 for start in starts] == [offset] * 3
     assert min(np.diff(starts)) >= 8000 + 64

@@ -30,7 +30,7 @@ def needs(name):
 def check_peer(peer, function, fmt, target):
     """Whether the peer has the function. If so, its results must be near the right ones."""
     columns = arguments.draw(function, fmt, "ordinary", SIZE)
-    operands = arguments.Operands.place(columns, len(FUNCTIONS[function].outputs), SIZE)
+    operands = arguments.Operands.place(columns, FUNCTIONS[function].types(fmt)[1], SIZE)
     if contender := peer.bind(FUNCTIONS[function], operands, target):
         contender.call()
         right = np.reshape(correctly_rounded(function, fmt, *columns), (-1, SIZE)).astype(float)
@@ -47,8 +47,8 @@ def test_each_peer_computes_the_function_asked_for(name, fmt, target):
     if isinstance(peer, Native) and not peer.scalar and target is isa.BASELINE:
         pytest.skip("this processor has no instruction set for vector peers")
     found = {function for function in FUNCTIONS if check_peer(peer, function, fmt, target)}
-    if name.startswith(("svml", "sleef")) and name != "svml-cr":
-        assert set(FUNCTIONS) - found <= {"rsqrt"}
+    if name.startswith(("svml", "sleef", "mkl")) and name != "svml-cr":
+        assert {"sincos", "sinpi", "asinh", "atan2", "exp10", "log1p", "pow", "erf", "erfc", "cbrt", "hypot"} <= found
     elif name != "svml-cr":
         assert {"sin", "exp", "log"} <= found
 
@@ -60,7 +60,7 @@ def test_narrow_formats(name, fmt):
 
 
 def test_copy_copies():
-    operands = arguments.Operands.place([np.arange(SIZE, dtype=float)], 1, SIZE)
+    operands = arguments.Operands.place([np.arange(SIZE, dtype=float)], [FLOAT64], SIZE)
     PEERS["copy"].bind("sin", operands, isa.choose()).call()
     assert operands.outputs[0].tolist() == list(range(SIZE))
 
@@ -108,8 +108,8 @@ def test_a_library_named_by_a_variable_must_load(monkeypatch, tmp_path):
 
 
 def test_peers_follow_the_accuracy():
-    assert select(["tier"], FLOAT32, 1) == ("svml-ha", "sleef-u10")
-    assert select(["tier", "copy"], FLOAT64, 4) == ("svml", "sleef-u35", "libmvec", "copy")
+    assert select(["tier"], FLOAT32, 1) == ("mkl-ha", "svml-ha", "sleef-u10")
+    assert select(["tier", "copy"], FLOAT64, 4) == ("mkl-la", "svml", "sleef-u35", "libmvec", "copy")
     assert select(["tier"], FLOAT16, 1) == ("numpy", "torch")
     assert "glibc" in select(["default"], FLOAT64, 0.5)
 

@@ -41,6 +41,7 @@ def test_no_bit_changes_inside(name):
         fmt, ulp, ops = variants[(k + len(name)) % len(variants)]
         whole, part = (nolibm.graph(name, fmt, ulp=ulp, ops=ops, domain=d) for d in (None, domain))
         x = [inside(parse_format(fmt), domain, 1000, seed) for seed in range(FUNCTIONS[name].arity)]
+        x = [np.arange(len(each)) - 1000 if k in FUNCTIONS[name].integers else each for k, each in enumerate(x)]
         assert_same_bits(interpret(part, *x), interpret(whole, *x))
         assert part.operations <= whole.operations
         assert part.accuracy.domain == domain

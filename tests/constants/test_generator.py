@@ -3,10 +3,13 @@ import numpy as np
 import pytest
 
 from nolibm._catalog.narrow import tuning_file
+from nolibm._catalog.selector import choose
 from nolibm._constants.minimax import fit_polynomial
 from nolibm._constants.pieces import closest_approach
 from nolibm._formats import FLOAT16, FLOAT32, FLOAT64
 from nolibm._functions import FUNCTIONS
+from nolibm._functions.recipe import TUNED, Setting
+from nolibm._ir import OpSet
 from nolibm._refresh.constants import PACKAGE, as_text, constants_text, folders
 from nolibm._refresh.narrow import tunings
 
@@ -48,5 +51,6 @@ def test_a_narrow_tuning_regenerates():
 
 def test_every_data_file_has_its_source():
     assert sorted(path.parent for path in PACKAGE.rglob("constants.json")) == folders()
-    unary = {tuning_file(function) for function in FUNCTIONS.values() if function.arity == 1}
-    assert set(PACKAGE.rglob("tuning/*.json")) == unary
+    narrow = Setting.of(FLOAT16, OpSet.STANDARD)
+    tuned = {tuning_file(f) for f in FUNCTIONS.values() if choose(f, narrow, 1).recipe.bound == TUNED}
+    assert set(PACKAGE.rglob("tuning/*.json")) == tuned

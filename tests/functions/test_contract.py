@@ -11,6 +11,8 @@ from nolibm._formats import FLOAT32, FLOAT64, FORMATS, NARROW_FORMATS
 from nolibm._functions import FUNCTIONS
 from nolibm._ir import OpSet
 from nolibm._verify.reference import correctly_rounded
+from nolibm._verify.samples import Space, landmarks, random_batch
+from nolibm._verify.wide import REFERENCES
 
 MAIN = [OpSet.STANDARD, OpSet.MINIMAL]
 POOREST = OpSet.MINIMAL.without("float64", "int64")
@@ -36,14 +38,15 @@ def test_bounds_special_values_range_and_exact_cases(function, fmt):
 @every_function
 @pytest.mark.parametrize("fmt", NARROW_FORMATS, ids=str)
 def test_narrow_formats_round_correctly(function, fmt):
-    """On every input, except that pairs of 16-bit numbers are sampled."""
-    every = np.arange(1 << fmt.bits, dtype=fmt.unsigned.dtype).view(fmt.dtype)
-    if FUNCTIONS[function].arity == 1:
+    """On every input, except that more than 2**16 are sampled."""
+    record, every = FUNCTIONS[function], np.arange(1 << fmt.bits, dtype=fmt.unsigned.dtype).view(fmt.dtype)
+    if record.arity == 1:
         arrays = [every]
-    elif fmt.bits == 8:
+    elif fmt.bits == 8 and not record.integers and record.arity == 2:
         arrays = [grid.ravel() for grid in np.meshgrid(every, every)]
     else:
-        arrays = [every, np.random.default_rng(0).permutation(every)]
+        space = Space.of(REFERENCES[function][0], fmt)
+        arrays = random_batch(space, landmarks(space, []), 1 << 15, np.random.default_rng(0))
     for graph in distinct_graphs(function, fmt):
         report = nolibm.check(graph, inputs=tuple(arrays), threads=1)
         assert report.passed and report.correctly_rounded == 1, report
@@ -53,7 +56,8 @@ def test_narrow_formats_round_correctly(function, fmt):
 @pytest.mark.parametrize("fmt", [FLOAT32, FLOAT64], ids=str)
 def test_zeros_infinities_and_nan(function, fmt):
     special = np.array([0.0, -0.0, np.inf, -np.inf, np.nan], fmt.dtype)
-    arrays = [grid.ravel() for grid in np.meshgrid(*[special] * FUNCTIONS[function].arity)]
+    axes = [np.int32([0, -5000, 5000]) if x.type else special for x in FUNCTIONS[function].inputs]
+    arrays = [grid.ravel() for grid in np.meshgrid(*axes)]
     for ops in MAIN:
         assert_same_bits(getattr(nolibm, function)(*arrays, ops=ops), correctly_rounded(function, fmt, *arrays))
 
@@ -80,7 +84,7 @@ def test_powers_of_two_are_exact(fmt, ops, ulp):
 @pytest.mark.parametrize("fmt", [FLOAT32, FLOAT64], ids=str)
 def test_the_symmetry_of_the_record_holds_to_the_bit(function, fmt):
     record, call = FUNCTIONS[function], getattr(nolibm, function)
-    x, *others = (mixed(fmt.dtype, seed=k) for k in range(record.arity))
+    x, *others = (mixed(type.dtype, seed=k) for k, type in enumerate(record.types(fmt)[0]))
     for ops in MAIN:
         plus, minus = (np.reshape(call(each, *others, ops=ops), (len(record.outputs), -1)) for each in (x, -x))
         for output, y, mirrored in zip(record.outputs, plus, minus, strict=True):

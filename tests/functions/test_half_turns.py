@@ -61,3 +61,12 @@ def test_the_error_budget_holds_at_the_peaks(function, fmt, ops, ulp):
 def test_sinpi_where_the_low_word_underflows(fmt, ops):
     x = np.exp2(uniform(-FORMATS[fmt].precision, 8, fmt)) * array(FORMATS[fmt].smallest_normal, fmt)
     assert_within(0.97, "sinpi", fmt, np.concatenate([x, -x]), ops=ops)
+
+
+@each_wide_format
+@each_op_set
+def test_tanpi_has_c23s_signs_and_is_exact_at_the_quarters(fmt, ops):
+    odd, inf = 2.0 ** np.finfo(fmt).nmant + 1, np.inf
+    x = array([0, 0.25, 0.5, 0.75, 1, 1.5, 2, odd, 2 * odd, 1e30], fmt)
+    right = array([0.0, 1, inf, -1, -0.0, -inf, 0.0, -0.0, 0.0, 0.0], fmt)
+    assert_same_bits(nolibm.tanpi(np.concatenate([x, -x]), ops=ops), np.concatenate([right, -right]))

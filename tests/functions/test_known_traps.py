@@ -50,6 +50,16 @@ CASES = [
     ("exp", "float64", [12.312], 222348.2221101062),  # differs between processors elsewhere
     ("log", "float64", [0.04048147466152369], -3.2069108252809944),  # differs between processors elsewhere
     ("sin", "float64", [2253666990800.8984], -6.004489456758327e-17),  # close to a multiple of pi
+    ("asinh", "float64", [1.7976931348623157e308], 710.475860073944),  # the square overflows
+    ("gelu", "float32", [-6.0], -5.919525758457667e-09),  # 1 + erf cancels
+    ("softplus", "float16", [12.0], 12.0),  # the inner exp overflows
+    ("softplus", "float32", [100.0], 100.0),  # the inner exp overflows
+    ("erfinv", "float32", [1.0000000031710769e-30], 8.862269142205257e-31),  # tiny argument
+    ("ndtr", "float64", [-37.5], 4.605353009581955e-308),  # far tail
+    ("lgamma", "float64", [-2.4570247382208006], 5.619192358950097e-17),  # near a zero
+    ("fmod", "float64", [1e300, 7.0], 1.0),  # huge quotient
+    ("hypot", "float32", [1.9999999360571385e38, 9.999999680285692e37], 2.2360679155545205e38),  # the squares overflow
+    ("exp10", "float64", [-1.0], 0.1),  # power of ten
 ]
 
 

@@ -4,6 +4,7 @@ import gmpy2
 import numpy as np
 import pytest
 from array_checks import assert_same_bits
+from functions.samples import array, assert_within, each_wide_format
 
 import nolibm
 from nolibm._formats import BFLOAT16, FLOAT16, FLOAT32, FLOAT64
@@ -83,3 +84,16 @@ def test_no_finite_power_comes_out_infinite(fmt, ops):
     assert np.isfinite(nolibm.pow(x, y, ops=ops)[np.isfinite(correctly_rounded("pow", fmt, x, y))]).all()
     report = nolibm.check("pow", fmt, ops=ops, inputs=(x, y))
     assert report.passed, report
+
+
+@each_wide_format
+@pytest.mark.parametrize("ops", ["standard", "minimal"])
+def test_hypot_of_whole_triangles_and_beside_overflow(fmt, ops):
+    m, n = np.random.default_rng(0).integers(1, 2 ** (np.finfo(fmt).nmant // 2), (2, 3000))
+    for scale in (1, np.finfo(fmt).smallest_subnormal, np.finfo(fmt).max / 2 ** (np.finfo(fmt).nmant + 2)):
+        scale = 2.0 ** np.floor(np.log2(float(scale)))
+        a, b, c = (array(side * scale, fmt) for side in (m * m - n * n, 2 * m * n, m * m + n * n))
+        assert_same_bits(nolibm.hypot(a, b, ops=ops), c)
+    angle = np.linspace(0, 1.57, 3000)
+    rim = tuple(array(side * float(np.finfo(fmt).max), fmt) for side in (np.cos(angle), np.sin(angle)))
+    assert_within(1, "hypot", fmt, rim, ops=ops)

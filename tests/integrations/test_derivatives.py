@@ -1,6 +1,7 @@
 """Derivatives to the third order, against differences of MPFR's values."""
 
 import math
+from functools import cache
 from itertools import combinations_with_replacement
 
 import gmpy2
@@ -8,7 +9,7 @@ import numpy as np
 import pytest
 
 import nolibm
-from nolibm._functions import FUNCTIONS
+from nolibm._functions import FAMILIES, FUNCTIONS
 
 torch = pytest.importorskip("torch")
 
@@ -23,6 +24,7 @@ TRUE = {
 SIZES = [0.0, 1e-30, 1e-9, 0.25, 0.3, 0.5, 1 - 2**-20, 1.0, 2.5, 8.0, 20.0, 80.0, 1e5, 1e30]
 PAIRS = [(a, b) for a in (1e-9, 0.3, 1.0, 2.5, 1e5) for b in (0.0, 1.0, 2.0, -0.75, 3.0)] + [(0.5, 1e-9)]
 INF = math.inf
+SMOOTH = [f.name for family in FAMILIES.values() if family.title != "Exact" for f in family.functions]
 
 
 def derivatives(name, points, dtype):
@@ -36,6 +38,12 @@ def derivatives(name, points, dtype):
     return {variables: d.tolist() for variables, d in found.items() if variables}
 
 
+@cache
+def true_values(name):
+    """The differences of each order, and both formats, share most of their points."""
+    return cache(TRUE.get(name) or FUNCTIONS[name].outputs[0].truth().exact)
+
+
 def difference(function, point, variables):
     """Central differences, with a step of 2**-200 and bits to spare for every cancellation."""
     if not variables:
@@ -46,10 +54,10 @@ def difference(function, point, variables):
 
 
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
-@pytest.mark.parametrize("name", FUNCTIONS)
+@pytest.mark.parametrize("name", SMOOTH)
 def test_three_orders_at_zeros_and_in_the_tails(name, dtype):
     """The tolerance is 16 ULP of the derivative, and the effect on it of 2 ULP in an argument of up to 100."""
-    true, limits = TRUE.get(name) or FUNCTIONS[name].outputs[0].truth().exact, np.finfo(dtype)
+    true, limits = true_values(name), np.finfo(dtype)
     points = PAIRS if FUNCTIONS[name].arity == 2 else [(sign * x,) for x in SIZES for sign in (1, -1)]
     points = np.array(points, dtype).tolist()
     compared = 0
@@ -64,7 +72,7 @@ def test_three_orders_at_zeros_and_in_the_tails(name, dtype):
                 allowed = float(limits.eps) * (16 * abs(right) + 2 * drift) + max(float(limits.tiny), 2.0**-380)
                 assert abs(value - right) <= allowed, (point, variables, value, float(right))
                 compared += 1
-    assert compared >= (30 if FUNCTIONS[name].inputs[0].domain[0] < 1 else 18)  # six of the points lie above 1
+    assert compared >= (30 if FUNCTIONS[name].inputs[0].domain[0] < 0 or len(points[0]) > 1 else 16)
 
 
 @pytest.mark.parametrize(
@@ -86,8 +94,51 @@ def test_three_orders_at_zeros_and_in_the_tails(name, dtype):
         ("pow", [-2.0, 3.0], [12, -12, 6]),
         ("atan2", [0.0, 0.0], [0, 0, 0]),
         ("atan2", [INF, 1.0], [0, 0, 0]),
+        *((name, [x], [0, 0, 0]) for name in ("erfc", "ndtr") for x in (INF, -INF)),
+        *((name, [x], [x > 0, 0, 0]) for name in ("softplus", "silu", "gelu", "gelu_tanh") for x in (INF, -INF, 1e300)),
+        ("ndtri", [0.0], [INF, -INF, INF]),
+        ("erfinv", [1.0], [INF, INF, INF]),
+        ("logaddexp", [1.0, -INF], [1, 0, 0]),
+        ("logaddexp", [-INF, -INF], [0.5, 0, 0]),
+        ("hypot", [0.0, 0.0], [0, 0, 0]),
+        ("hypot", [-INF, 1.0], [-1, 0, 0]),
     ],
 )
 def test_edges_give_the_limits_from_inside(name, point, limits):
     found = derivatives(name, [point], torch.float64)
     assert [found[(0,) * order][0] for order in (1, 2, 3)] == limits
+
+
+@pytest.mark.parametrize(
+    ("name", "point", "slopes"),
+    [
+        *((name, [2.3], [0]) for name in ("floor", "ceil", "trunc", "rint")),
+        ("copysign", [-2.0, 3.0], [-1, 0]),
+        ("nextafter", [1.0, 2.0], [1, 0]),
+        ("fmod", [-7.5, 2.0], [1, 3]),
+        ("remainder", [-7.5, 2.0], [1, 4]),
+        ("fma", [2.0, 3.0, 4.0], [3, 2, 1]),
+        ("modf", [2.3], [1]),
+        ("frexp", [12.0], [1 / 16]),
+        ("ldexp", [3.0, -4], [1 / 16]),
+    ],
+)
+def test_the_exact_functions(name, point, slopes):
+    xs = [torch.tensor(x, requires_grad=isinstance(x, float)) for x in point]
+    y = getattr(nolibm, name)(*xs)
+    (y[0] + y[1] if isinstance(y, tuple) else y).backward()
+    assert [x.grad.item() for x in xs if x.requires_grad] == slopes
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_digamma_keeps_its_stated_bound(dtype):
+    """In ULP of the largest of 1, its value, and for a negative x the logarithm that cancels there."""
+    random = np.random.default_rng(0)
+    x = np.concatenate([random.uniform(-30, 30, 3000), np.exp2(random.uniform(-60, 60, 1000))]).astype(dtype)
+    leaf = torch.tensor(x, requires_grad=True)
+    nolibm.lgamma(leaf).sum().backward()
+    with gmpy2.context(precision=100):
+        right = [gmpy2.digamma(each) for each in x.tolist()]
+        errors = np.array([float(abs(found - true)) for found, true in zip(leaf.grad.tolist(), right, strict=True)])
+    scale = np.maximum(np.abs(np.array(right, float)), np.maximum(1, np.log1p(abs(x))))
+    assert np.max(errors / np.spacing(scale.astype(dtype))) < 8

@@ -41,7 +41,8 @@ def test_the_simd_form_vectorises_with_the_same_bits(name, dtype):
 
 
 def test_every_function_at_once():
-    calls = ", ".join(f"nolibm.{name}({', '.join('v' * f.arity)})" for name, f in FUNCTIONS.items())
+    operands = {name: ", ".join("3" if x.type else "v" for x in f.inputs) for name, f in FUNCTIONS.items()}
+    calls = ", ".join(f"nolibm.{name}({listed})" for name, listed in operands.items())
     everything = eval(f"lambda v: ({calls})")
     compiled = numba.njit(everything)
     for v in mixed("float64", 40):

@@ -101,7 +101,7 @@ def test_an_error_a_hair_from_the_bound_is_settled_by_mpfr(result, passes):
 
 
 def test_doubts_too_many_for_mpfr_are_counted_unless_the_plan_is_patient():
-    subject = foreign(lambda x: np.full_like(x, 1 - 2.0**-24), "cos", FLOAT32, Accuracy(3.5), 1)
+    subject = foreign(lambda x: np.full_like(x, 1 - 2.0**-24), "cos", FLOAT32, Accuracy(3.5), REFERENCES["cos"])
     plan = measure.Coverage(inputs=(np.full(3000, 1e-30, np.float32),))
     hasty, patient = (
         measure.measure("cos", Space(FLOAT32, 1), REFERENCES["cos"], [subject], replace(plan, patient=patient))[0]
@@ -215,7 +215,7 @@ def test_a_fit_is_checked_against_its_expression():
 
 def test_a_thinned_profile_keeps_the_peak(monkeypatch):
     monkeypatch.setattr("nolibm._verify.tally._PROFILE_POINTS", 10_000)
-    subject = foreign(planted("sin", [1.0], 0.85), "sin", FORMATS["float16"], Accuracy(1.0), 1)
+    subject = foreign(planted("sin", [1.0], 0.85), "sin", FORMATS["float16"], Accuracy(1.0), REFERENCES["sin"])
     (report,) = measure.measure(
         "sin", Space(subject.fmt, 1), REFERENCES["sin"], [subject], measure.Coverage(profile=True)
     )
@@ -270,7 +270,7 @@ def test_the_compiled_sweep_finds_what_the_plain_tally_does(function, domain, bo
 def test_the_sweep_of_pairs_finds_what_the_plain_tally_does(function, fmt, monkeypatch):
     monkeypatch.setattr(sweep, "PIECE", 2 * sweep.CHUNK)
     fmt, references = FORMATS[fmt], REFERENCES[function]
-    subject = foreign(noisy(function), function, fmt, Accuracy(3.5), 1)
+    subject = foreign(noisy(function), function, fmt, Accuracy(3.5), REFERENCES[function])
     tasks = list(sweep.sweep_tasks(Space(fmt, 2), references, [subject], None))
     assert len(tasks) * sweep.PIECE == 2**32
     seconds = np.tile(np.arange(65536, dtype=np.uint16).view(fmt.dtype), 2)

@@ -70,7 +70,7 @@ def test_the_ulp_is_that_of_the_true_value():
 @pytest.mark.parametrize("fmt", ["float8_e4m3fn", "bfloat16", "float32", "float64"])
 @pytest.mark.parametrize("reference", SINGLE, ids=lambda reference: reference.name)
 def test_the_wide_reference_is_as_good_as_it_claims(reference, fmt):
-    space, rng = Space(FORMATS[fmt], reference.arity), np.random.default_rng(0)
+    space, rng = Space.of(reference, FORMATS[fmt]), np.random.default_rng(0)
     batch = random_batch(space, landmarks(space, []), 600, rng)
     wide, exact = reference.truth(space.fmt, batch), reference.settle(space.fmt, batch)
     assert list(map(repr, wide.right)) == list(map(repr, exact.right))
@@ -107,7 +107,7 @@ def test_values_over_runs_of_float32(reference):
 
 
 @pytest.mark.parametrize("fmt", [FORMATS["float16"], FORMATS["bfloat16"]], ids=str)
-@pytest.mark.parametrize("function", ["pow", "atan2"])
+@pytest.mark.parametrize("function", [r.name for r in SINGLE if r.arity == 2 and not r.integers])
 def test_values_over_rows_of_pairs(function, fmt):
     (reference,), values = REFERENCES[function], np.empty(CHUNK)
     magnitudes = np.array([0, fmt.smallest, 0.3, 1, 7, fmt.largest, inf, nan]).astype(fmt.dtype)

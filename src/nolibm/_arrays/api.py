@@ -6,9 +6,12 @@ from nolibm._arrays.entry import ONE, Door, Rarer, public
 from nolibm._ir import OpSet
 
 __all__ = [  # noqa: RUF022 (in the order of the families)
-    "sin", "cos", "tan", "sincos", "sinpi", "cospi", "asin", "acos", "atan", "atan2", "exp", "exp2", "exp10", "expm1",
-    "log", "log2", "log10", "log1p", "pow", "sinh", "cosh", "tanh", "sigmoid", "asinh", "acosh", "atanh", "erf", "sqrt",
-    "rsqrt", "cbrt", "arcsin", "arccos", "arctan", "arctan2", "power", "arcsinh", "arccosh", "arctanh",
+    "sin", "cos", "tan", "sincos", "sinpi", "cospi", "tanpi", "asin", "acos", "asinpi", "acospi", "atan", "atan2",
+    "atanpi", "atan2pi", "exp", "exp2", "exp10", "expm1", "exp2m1", "exp10m1", "log", "log2", "log10", "log1p",
+    "log2p1", "log10p1", "pow", "sinh", "cosh", "tanh", "sigmoid", "asinh", "acosh", "atanh", "erf", "sqrt", "rsqrt",
+    "cbrt", "hypot", "erfc", "ndtr", "logaddexp", "softplus", "silu", "gelu", "gelu_tanh", "erfinv", "ndtri", "lgamma",
+    "tgamma", "floor", "ceil", "trunc", "rint", "copysign", "nextafter", "fmod", "remainder", "ldexp", "frexp", "modf",
+    "fma", "arcsin", "arccos", "arctan", "arctan2", "power", "arcsinh", "arccosh", "arctanh",
 ]
 
 _sin = Door("sin")
@@ -17,18 +20,27 @@ _tan = Door("tan")
 _sincos = Door("sincos")
 _sinpi = Door("sinpi")
 _cospi = Door("cospi")
+_tanpi = Door("tanpi")
 _asin = Door("asin")
 _acos = Door("acos")
+_asinpi = Door("asinpi")
+_acospi = Door("acospi")
 _atan = Door("atan")
 _atan2 = Door("atan2")
+_atanpi = Door("atanpi")
+_atan2pi = Door("atan2pi")
 _exp = Door("exp")
 _exp2 = Door("exp2")
 _exp10 = Door("exp10")
 _expm1 = Door("expm1")
+_exp2m1 = Door("exp2m1")
+_exp10m1 = Door("exp10m1")
 _log = Door("log")
 _log2 = Door("log2")
 _log10 = Door("log10")
 _log1p = Door("log1p")
+_log2p1 = Door("log2p1")
+_log10p1 = Door("log10p1")
 _pow = Door("pow")
 _sinh = Door("sinh")
 _cosh = Door("cosh")
@@ -41,6 +53,30 @@ _erf = Door("erf")
 _sqrt = Door("sqrt")
 _rsqrt = Door("rsqrt")
 _cbrt = Door("cbrt")
+_hypot = Door("hypot")
+_erfc = Door("erfc")
+_ndtr = Door("ndtr")
+_logaddexp = Door("logaddexp")
+_softplus = Door("softplus")
+_silu = Door("silu")
+_gelu = Door("gelu")
+_gelu_tanh = Door("gelu_tanh")
+_erfinv = Door("erfinv")
+_ndtri = Door("ndtri")
+_lgamma = Door("lgamma")
+_tgamma = Door("tgamma")
+_floor = Door("floor")
+_ceil = Door("ceil")
+_trunc = Door("trunc")
+_rint = Door("rint")
+_copysign = Door("copysign")
+_nextafter = Door("nextafter")
+_fmod = Door("fmod")
+_remainder = Door("remainder")
+_ldexp = Door("ldexp")
+_frexp = Door("frexp")
+_modf = Door("modf")
+_fma = Door("fma")
 
 
 @public
@@ -110,6 +146,17 @@ def cospi(x: Any, out: Any = None, *,
 
 
 @public
+def tanpi(x: Any, out: Any = None, *,
+    ulp: float = ONE, ops: str | OpSet = "standard", threads: int | None = None, **rarer: Unpack[Rarer]) -> Any:
+    """tan(pi * x), with no rounding of the product.
+
+    >>> nolibm.tanpi([0.25, 0.5])
+    array([ 1., inf])
+    """
+    return _tanpi.unary(x, out, ulp, ops, threads, rarer)
+
+
+@public
 def asin(x: Any, out: Any = None, *,
     ulp: float = ONE, ops: str | OpSet = "standard", threads: int | None = None, **rarer: Unpack[Rarer]) -> Any:
     """The inverse sine, from -pi/2 to pi/2. Also called arcsin.
@@ -132,6 +179,28 @@ def acos(x: Any, out: Any = None, *,
 
 
 @public
+def asinpi(x: Any, out: Any = None, *,
+    ulp: float = ONE, ops: str | OpSet = "standard", threads: int | None = None, **rarer: Unpack[Rarer]) -> Any:
+    """asin(x) / pi, from -1/2 to 1/2.
+
+    >>> nolibm.asinpi([0.5, 1.0])
+    array([0.16666667, 0.5       ])
+    """
+    return _asinpi.unary(x, out, ulp, ops, threads, rarer)
+
+
+@public
+def acospi(x: Any, out: Any = None, *,
+    ulp: float = ONE, ops: str | OpSet = "standard", threads: int | None = None, **rarer: Unpack[Rarer]) -> Any:
+    """acos(x) / pi, from 0 to 1.
+
+    >>> nolibm.acospi([0.0, -1.0])
+    array([0.5, 1. ])
+    """
+    return _acospi.unary(x, out, ulp, ops, threads, rarer)
+
+
+@public
 def atan(x: Any, out: Any = None, *,
     ulp: float = ONE, ops: str | OpSet = "standard", threads: int | None = None, **rarer: Unpack[Rarer]) -> Any:
     """The inverse tangent, from -pi/2 to pi/2. Also called arctan.
@@ -151,6 +220,28 @@ def atan2(x1: Any, x2: Any, out: Any = None, *,
     array([ 3.14159265, -3.14159265])
     """
     return _atan2.binary(x1, x2, out, ulp, ops, threads, rarer)
+
+
+@public
+def atanpi(x: Any, out: Any = None, *,
+    ulp: float = ONE, ops: str | OpSet = "standard", threads: int | None = None, **rarer: Unpack[Rarer]) -> Any:
+    """atan(x) / pi, from -1/2 to 1/2.
+
+    >>> nolibm.atanpi([1.0])
+    array([0.25])
+    """
+    return _atanpi.unary(x, out, ulp, ops, threads, rarer)
+
+
+@public
+def atan2pi(x1: Any, x2: Any, out: Any = None, *,
+    ulp: float = ONE, ops: str | OpSet = "standard", threads: int | None = None, **rarer: Unpack[Rarer]) -> Any:
+    """atan2(x1, x2) / pi, from -1 to 1.
+
+    >>> nolibm.atan2pi([1.0, -0.0], -1.0)
+    array([ 0.75, -1.  ])
+    """
+    return _atan2pi.binary(x1, x2, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -198,6 +289,28 @@ def expm1(x: Any, out: Any = None, *,
 
 
 @public
+def exp2m1(x: Any, out: Any = None, *,
+    ulp: float = ONE, ops: str | OpSet = "standard", threads: int | None = None, **rarer: Unpack[Rarer]) -> Any:
+    """2**x - 1, accurate near zero.
+
+    >>> nolibm.exp2m1([1e-20, 10.0])
+    array([6.93147181e-21, 1.02300000e+03])
+    """
+    return _exp2m1.unary(x, out, ulp, ops, threads, rarer)
+
+
+@public
+def exp10m1(x: Any, out: Any = None, *,
+    ulp: float = ONE, ops: str | OpSet = "standard", threads: int | None = None, **rarer: Unpack[Rarer]) -> Any:
+    """10**x - 1, accurate near zero.
+
+    >>> nolibm.exp10m1([1e-20, 3.0])
+    array([2.30258509e-20, 9.99000000e+02])
+    """
+    return _exp10m1.unary(x, out, ulp, ops, threads, rarer)
+
+
+@public
 def log(x: Any, out: Any = None, *,
     ulp: float = ONE, ops: str | OpSet = "standard", threads: int | None = None, **rarer: Unpack[Rarer]) -> Any:
     """The natural logarithm.
@@ -239,6 +352,28 @@ def log1p(x: Any, out: Any = None, *,
     array([1.e-20])
     """
     return _log1p.unary(x, out, ulp, ops, threads, rarer)
+
+
+@public
+def log2p1(x: Any, out: Any = None, *,
+    ulp: float = ONE, ops: str | OpSet = "standard", threads: int | None = None, **rarer: Unpack[Rarer]) -> Any:
+    """log2(1 + x), accurate near zero.
+
+    >>> nolibm.log2p1([1e-20, 7.0])
+    array([1.44269504e-20, 3.00000000e+00])
+    """
+    return _log2p1.unary(x, out, ulp, ops, threads, rarer)
+
+
+@public
+def log10p1(x: Any, out: Any = None, *,
+    ulp: float = ONE, ops: str | OpSet = "standard", threads: int | None = None, **rarer: Unpack[Rarer]) -> Any:
+    """log10(1 + x), accurate near zero.
+
+    >>> nolibm.log10p1([1e-20, 999.0])
+    array([4.34294482e-21, 3.00000000e+00])
+    """
+    return _log10p1.unary(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -371,6 +506,270 @@ def cbrt(x: Any, out: Any = None, *,
     np.float64(-3.0)
     """
     return _cbrt.unary(x, out, ulp, ops, threads, rarer)
+
+
+@public
+def hypot(x1: Any, x2: Any, out: Any = None, *,
+    ulp: float = ONE, ops: str | OpSet = "standard", threads: int | None = None, **rarer: Unpack[Rarer]) -> Any:
+    """sqrt(x1**2 + x2**2), with no overflow or underflow on the way.
+
+    >>> nolibm.hypot([3.0, 3e+300], [4.0, 4e+300])
+    array([5.e+000, 5.e+300])
+    """
+    return _hypot.binary(x1, x2, out, ulp, ops, threads, rarer)
+
+
+@public
+def erfc(x: Any, out: Any = None, *,
+    ulp: float = ONE, ops: str | OpSet = "standard", threads: int | None = None, **rarer: Unpack[Rarer]) -> Any:
+    """1 - erf(x), accurate far into the tail.
+
+    >>> nolibm.erfc([1.0, 27.0])
+    array([1.57299207e-001, 5.23704644e-319])
+    """
+    return _erfc.unary(x, out, ulp, ops, threads, rarer)
+
+
+@public
+def ndtr(x: Any, out: Any = None, *,
+    ulp: float = ONE, ops: str | OpSet = "standard", threads: int | None = None, **rarer: Unpack[Rarer]) -> Any:
+    """The standard normal distribution function: the probability of a value below x.
+
+    >>> nolibm.ndtr([0.0, -37.5])
+    array([5.00000000e-001, 4.60535301e-308])
+    """
+    return _ndtr.unary(x, out, ulp, ops, threads, rarer)
+
+
+@public
+def logaddexp(x1: Any, x2: Any, out: Any = None, *,
+    ulp: float = ONE, ops: str | OpSet = "standard", threads: int | None = None, **rarer: Unpack[Rarer]) -> Any:
+    """log(exp(x1) + exp(x2)). Its error is in ULP of the result or of the greater argument, whichever is larger.
+
+    >>> nolibm.logaddexp([0.0, -1000.0], -1000.0)
+    array([   0.        , -999.30685282])
+    """
+    return _logaddexp.binary(x1, x2, out, ulp, ops, threads, rarer)
+
+
+@public
+def softplus(x: Any, out: Any = None, *,
+    ulp: float = ONE, ops: str | OpSet = "standard", threads: int | None = None, **rarer: Unpack[Rarer]) -> Any:
+    """log(1 + exp(x)).
+
+    >>> nolibm.softplus([0.0, 1000.0])
+    array([6.93147181e-01, 1.00000000e+03])
+    """
+    return _softplus.unary(x, out, ulp, ops, threads, rarer)
+
+
+@public
+def silu(x: Any, out: Any = None, *,
+    ulp: float = ONE, ops: str | OpSet = "standard", threads: int | None = None, **rarer: Unpack[Rarer]) -> Any:
+    """x * sigmoid(x).
+
+    >>> nolibm.silu([1.0, -1000.0])
+    array([ 0.73105858, -0.        ])
+    """
+    return _silu.unary(x, out, ulp, ops, threads, rarer)
+
+
+@public
+def gelu(x: Any, out: Any = None, *,
+    ulp: float = ONE, ops: str | OpSet = "standard", threads: int | None = None, **rarer: Unpack[Rarer]) -> Any:
+    """x * ndtr(x).
+
+    >>> nolibm.gelu([1.0, -6.0])
+    array([ 8.41344746e-01, -5.91952587e-09])
+    """
+    return _gelu.unary(x, out, ulp, ops, threads, rarer)
+
+
+@public
+def gelu_tanh(x: Any, out: Any = None, *,
+    ulp: float = ONE, ops: str | OpSet = "standard", threads: int | None = None, **rarer: Unpack[Rarer]) -> Any:
+    """x / 2 * (1 + tanh(sqrt(2 / pi) * (x + 0.044715 * x**3))), with one rounding.
+
+    >>> nolibm.gelu_tanh([1.0, -6.0])
+    array([ 8.41191991e-01, -8.43964670e-11])
+    """
+    return _gelu_tanh.unary(x, out, ulp, ops, threads, rarer)
+
+
+@public
+def erfinv(x: Any, out: Any = None, *,
+    ulp: float = ONE, ops: str | OpSet = "standard", threads: int | None = None, **rarer: Unpack[Rarer]) -> Any:
+    """The inverse of erf, for x from -1 to 1.
+
+    >>> nolibm.erfinv([0.5, -1.0])
+    array([0.47693628,       -inf])
+    """
+    return _erfinv.unary(x, out, ulp, ops, threads, rarer)
+
+
+@public
+def ndtri(x: Any, out: Any = None, *,
+    ulp: float = ONE, ops: str | OpSet = "standard", threads: int | None = None, **rarer: Unpack[Rarer]) -> Any:
+    """The inverse of ndtr: the standard normal quantile of a probability.
+
+    >>> nolibm.ndtri([0.975, 5e-324])
+    array([  1.95996398, -38.46740562])
+    """
+    return _ndtri.unary(x, out, ulp, ops, threads, rarer)
+
+
+@public
+def lgamma(x: Any, out: Any = None, *,
+    ulp: float = ONE, ops: str | OpSet = "standard", threads: int | None = None, **rarer: Unpack[Rarer]) -> Any:
+    """The logarithm of the gamma function's magnitude.
+
+    >>> nolibm.lgamma([2.0, 1000.0, -2.4570247382208006])
+    array([0.00000000e+00, 5.90522042e+03, 5.61919236e-17])
+    """
+    return _lgamma.unary(x, out, ulp, ops, threads, rarer)
+
+
+@public
+def tgamma(x: Any, out: Any = None, *,
+    ulp: float = ONE, ops: str | OpSet = "standard", threads: int | None = None, **rarer: Unpack[Rarer]) -> Any:
+    """The gamma function: for a whole x, the factorial of x - 1.
+
+    >>> nolibm.tgamma([0.5, 6.0])
+    array([  1.77245385, 120.        ])
+    """
+    return _tgamma.unary(x, out, ulp, ops, threads, rarer)
+
+
+@public
+def floor(x: Any, out: Any = None, *,
+    ulp: float = ONE, ops: str | OpSet = "standard", threads: int | None = None, **rarer: Unpack[Rarer]) -> Any:
+    """The greatest whole number that is not above x.
+
+    >>> nolibm.floor([-0.5, 2.5])
+    array([-1.,  2.])
+    """
+    return _floor.unary(x, out, ulp, ops, threads, rarer)
+
+
+@public
+def ceil(x: Any, out: Any = None, *,
+    ulp: float = ONE, ops: str | OpSet = "standard", threads: int | None = None, **rarer: Unpack[Rarer]) -> Any:
+    """The least whole number that is not below x.
+
+    >>> nolibm.ceil([-0.5, 2.5])
+    array([-0.,  3.])
+    """
+    return _ceil.unary(x, out, ulp, ops, threads, rarer)
+
+
+@public
+def trunc(x: Any, out: Any = None, *,
+    ulp: float = ONE, ops: str | OpSet = "standard", threads: int | None = None, **rarer: Unpack[Rarer]) -> Any:
+    """x without its fraction.
+
+    >>> nolibm.trunc([-0.5, 2.5])
+    array([-0.,  2.])
+    """
+    return _trunc.unary(x, out, ulp, ops, threads, rarer)
+
+
+@public
+def rint(x: Any, out: Any = None, *,
+    ulp: float = ONE, ops: str | OpSet = "standard", threads: int | None = None, **rarer: Unpack[Rarer]) -> Any:
+    """The nearest whole number; of two, the even one.
+
+    >>> nolibm.rint([-0.5, 2.5, 3.5])
+    array([-0.,  2.,  4.])
+    """
+    return _rint.unary(x, out, ulp, ops, threads, rarer)
+
+
+@public
+def copysign(x1: Any, x2: Any, out: Any = None, *,
+    ulp: float = ONE, ops: str | OpSet = "standard", threads: int | None = None, **rarer: Unpack[Rarer]) -> Any:
+    """The magnitude of x1 with the sign of x2.
+
+    >>> nolibm.copysign(2.0, [-0.0, 1.0])
+    array([-2.,  2.])
+    """
+    return _copysign.binary(x1, x2, out, ulp, ops, threads, rarer)
+
+
+@public
+def nextafter(x1: Any, x2: Any, out: Any = None, *,
+    ulp: float = ONE, ops: str | OpSet = "standard", threads: int | None = None, **rarer: Unpack[Rarer]) -> Any:
+    """The float that follows x1 on the way to x2.
+
+    >>> nolibm.nextafter(0.0, [1.0, -1.0])
+    array([ 5.e-324, -5.e-324])
+    """
+    return _nextafter.binary(x1, x2, out, ulp, ops, threads, rarer)
+
+
+@public
+def fmod(x1: Any, x2: Any, out: Any = None, *,
+    ulp: float = ONE, ops: str | OpSet = "standard", threads: int | None = None, **rarer: Unpack[Rarer]) -> Any:
+    """The remainder of x1 / x2, with the sign of x1.
+
+    >>> nolibm.fmod([1e+300, -9.0], 7.0)
+    array([ 1., -2.])
+    """
+    return _fmod.binary(x1, x2, out, ulp, ops, threads, rarer)
+
+
+@public
+def remainder(x1: Any, x2: Any, out: Any = None, *,
+    ulp: float = ONE, ops: str | OpSet = "standard", threads: int | None = None, **rarer: Unpack[Rarer]) -> Any:
+    """The remainder of x1 / x2, with the sign of x2: Python's %, and not C's remainder.
+
+    >>> nolibm.remainder([1e+300, -9.0], 7.0)
+    array([1., 5.])
+    """
+    return _remainder.binary(x1, x2, out, ulp, ops, threads, rarer)
+
+
+@public
+def ldexp(x1: Any, x2: Any, out: Any = None, *,
+    ulp: float = ONE, ops: str | OpSet = "standard", threads: int | None = None, **rarer: Unpack[Rarer]) -> Any:
+    """x1 * 2**x2, for integers x2.
+
+    >>> nolibm.ldexp(0.75, [3, -1074])
+    array([6.e+000, 5.e-324])
+    """
+    return _ldexp.binary(x1, x2, out, ulp, ops, threads, rarer)
+
+
+@public
+def frexp(x: Any, out: Any = None, *,
+    ulp: float = ONE, ops: str | OpSet = "standard", threads: int | None = None, **rarer: Unpack[Rarer]) -> Any:
+    """The pair m and e with x = m * 2**e, where 1/2 <= |m| < 1. At 0, infinity and NaN, they are x and 0.
+
+    >>> nolibm.frexp([6.0, 5e-324])
+    (array([0.75, 0.5 ]), array([    3, -1073], dtype=int32))
+    """
+    return _frexp.unary_with_several_results(x, out, ulp, ops, threads, rarer)
+
+
+@public
+def modf(x: Any, out: Any = None, *,
+    ulp: float = ONE, ops: str | OpSet = "standard", threads: int | None = None, **rarer: Unpack[Rarer]) -> Any:
+    """The pair of x's fraction and its whole part, each with its sign.
+
+    >>> nolibm.modf(-2.75)
+    (np.float64(-0.75), np.float64(-2.0))
+    """
+    return _modf.unary_with_several_results(x, out, ulp, ops, threads, rarer)
+
+
+@public
+def fma(x1: Any, x2: Any, x3: Any, out: Any = None, *,
+    ulp: float = ONE, ops: str | OpSet = "standard", threads: int | None = None, **rarer: Unpack[Rarer]) -> Any:
+    """x1 * x2 + x3, rounded once.
+
+    >>> nolibm.fma(0.1, 10.0, -1.0)
+    np.float64(5.551115123125783e-17)
+    """
+    return _fma.run((x1, x2, x3), out, ulp, ops, threads, rarer)
 
 
 arcsin = asin

@@ -58,7 +58,8 @@ class Call:
     def operand_kinds(self, kinds: Sequence[Kind]) -> tuple[Kind, ...]:
         """What `dtype=` makes of the operands. Bools beside numbers stay, since they may be conditions."""
         conditions = any(kind is not BOOL for kind in kinds)
-        return tuple(kind if not self.format or (conditions and kind is BOOL) else self.format for kind in kinds)
+        kept = [k in self.function._integers or (conditions and kind is BOOL) for k, kind in enumerate(kinds)]
+        return tuple(kind if keep or not self.format else self.format for kind, keep in zip(kinds, kept, strict=True))
 
     def program(self, kinds: Sequence[Kind]) -> Program:
         """The program for such operands on this processor."""

@@ -13,7 +13,7 @@ from nolibm._arrays.mode import default_mode
 from nolibm._arrays.operands import Kind, holds, promote
 from nolibm._arrays.plan import Program
 from nolibm._arrays.protocols import Adapters, Caller, torch_is_compiling
-from nolibm._catalog import build
+from nolibm._catalog import build, taking
 from nolibm._errors import OperandError, RequestError
 from nolibm._formats import TYPES, Format, Type, parse_format
 from nolibm._functions import Function, parse_function
@@ -28,6 +28,7 @@ class Elementwise(Caller, ABC):
 
     name: str
     arity: int | None  # None where any number of operands will do
+    _integers: tuple[int, ...] = ()  # the operands that `dtype=` leaves as they are
 
     @abstractmethod
     def _specialise(self, kinds: tuple[Kind, ...], ops: OpSet) -> Program:
@@ -97,6 +98,7 @@ class CatalogFunction(Elementwise):
 
     def __init__(self, function: Function, accuracy: Accuracy) -> None:
         self.name, self.arity, self.record, self.accuracy = function.name, function.arity, function, accuracy
+        self._integers = function.integers
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _by_name, (self.name, self.accuracy)
@@ -108,12 +110,18 @@ class CatalogFunction(Elementwise):
 
     def types_for(self, kinds: Sequence[Kind]) -> tuple[Sequence[Type], Sequence[Type]]:
         """Those of the inputs, and those of the results."""
-        return self.record.types(self.format_for(kinds))
+        inputs, outputs = self.record.types(self.format_for(kinds))
+        for k in self._integers:
+            if (kind := kinds[k]) is float or isinstance(kind, Format):
+                given = kind if isinstance(kind, Format) else "a Python float"
+                raise OperandError(f"{self.name} takes integers as its operand x{k + 1}, not {given}")
+            if isinstance(kind, Type) and not holds(inputs[k], kind):
+                inputs[k] = kind
+        return inputs, outputs
 
     def _specialise(self, kinds: tuple[Kind, ...], ops: OpSet) -> Program:
         graph = build(self.record, self.format_for(kinds), self.accuracy, ops)
-        _check_held(self.name, kinds, graph.input_types)
-        return Program(graph)
+        return Program(taking(graph, self.types_for(kinds)[0]))
 
     def _count_results(self, likely_kinds: tuple[Kind, ...]) -> int:
         return len(self.record.outputs)

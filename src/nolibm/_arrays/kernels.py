@@ -6,11 +6,11 @@ from weakref import WeakValueDictionary
 
 import numpy as np
 
-from nolibm._arrays.ufunc import make_ufunc, owner_of
 from nolibm._backends.llvm.jit import compile_kernel
 from nolibm._backends.llvm.machine import LLVM_LOCK, Machine, host
 from nolibm._backends.llvm.memory import Code
 from nolibm._ir import Graph
+from nolibm._ufunc import make_ufunc, owner_of
 
 FEW = 2048  # elements; up to here, NumPy's buffers cost less than `run_unaligned`
 

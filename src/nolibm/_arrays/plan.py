@@ -38,7 +38,8 @@ class Plan:
             raise RequestError(f"{name} has {len(self.dtypes)} operands and results; the limit is {_MAX_OPERANDS}")
         self.kernel, self.cost = compile_graph(program.graph), program.graph.operations
         arrays = {k: TYPES[dtype.name] for k, dtype in enumerate(operands) if isinstance(dtype, np.dtype)}
-        self.rounded = [(k, fmt) for k, type in arrays.items() if fmt and not holds(fmt, type)]
+        kept = () if program.feed else [k for k, type in enumerate(self.inputs) if type.is_integer]
+        self.rounded = [(k, fmt) for k, type in arrays.items() if fmt and not holds(fmt, type) and k not in kept]
         self.converts_numbers = program.feed is not None or len(arrays) < len(operands)
         given = [operands[k] for k in arrays]  # a feed passes the arrays on in order, before any numbers
         needed = [self.dtypes[k] for k in (range(len(arrays)) if program.feed else arrays)]

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nolibm._formats import Array, Format
+from nolibm._formats import Array, Format, Type
 from nolibm._functions import FUNCTIONS
 from nolibm._functions.record import Input
 
@@ -27,7 +27,7 @@ def _huge(x: Array, fmt: Format, rng: np.random.Generator) -> Array:
     return np.exp2(rng.uniform(-20, math.log2(fmt.largest), x.size))
 
 
-# Each kind makes the first argument out of its ordinary values. A second argument stays ordinary.
+# Each kind makes the first argument out of its ordinary values. Any other argument stays ordinary.
 KINDS: dict[str, Callable[[Array, Format, np.random.Generator], Array]] = {
     "ordinary": lambda x, fmt, rng: x,
     "huge": _huge,
@@ -44,7 +44,8 @@ def draw(function: str, fmt: Format, kind: str, count: int) -> list[Array]:
     rng = np.random.default_rng(0)
     first, *others = (_typical(x, rng, count) for x in FUNCTIONS[function].inputs)
     columns = (KINDS[kind](first, fmt, rng), *others)
-    return [np.clip(column, -fmt.largest, fmt.largest).astype(fmt.dtype) for column in columns]
+    typed = zip(columns, FUNCTIONS[function].types(fmt)[0], strict=True)
+    return [np.clip(column, -fmt.largest, fmt.largest).astype(type.dtype) for column, type in typed]
 
 
 def shuffle(columns: Sequence[Array], count: int) -> list[Array]:
@@ -62,19 +63,18 @@ class Operands:
     outputs: tuple[Array, ...]
 
     @classmethod
-    def place(cls, columns: Sequence[Array], results: int, size: int, offset: int = 0) -> Operands:
+    def place(cls, columns: Sequence[Array], results: Sequence[Type], size: int, offset: int = 0) -> Operands:
         """Repeat the columns to `size` elements, each array starting `offset` bytes into a page.
 
         Every array is followed by one more vector, so that a peer's loop needs no tail. NumPy asks for huge pages
         for a block this large, which keeps cache conflicts the same from run to run.
         """
-        dtype = columns[0].dtype
-        padded = size * dtype.itemsize + _VECTOR_BYTES
+        dtypes = [*(column.dtype for column in columns), *(type.dtype for type in results)]
+        padded = size * max(dtype.itemsize for dtype in dtypes) + _VECTOR_BYTES
         stride = -(-(offset + padded) // _PAGE) * _PAGE
-        count = len(columns) + results
-        block = np.zeros(count * stride + 2 * HUGE_PAGE, np.uint8)
+        block = np.zeros(len(dtypes) * stride + 2 * HUGE_PAGE, np.uint8)
         start = -block.ctypes.data % HUGE_PAGE + offset
-        arrays = [block[start + i * stride :][:padded].view(dtype) for i in range(count)]
+        arrays = [block[start + i * stride :][:padded].view(dtype) for i, dtype in enumerate(dtypes)]
         for array, column in zip(arrays, columns, strict=False):
             for at in range(0, array.size, column.size):
                 array[at : at + column.size] = column[: array.size - at]

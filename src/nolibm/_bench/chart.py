@@ -20,6 +20,8 @@ INK = "#444444"
 COLOURS = {
     OURS: "#e4572e",
     **dict(zip(("svml-cr", "svml-ha", "svml"), ("#1d3f66", "#2f6aa8", "#7eaedb"), strict=True)),
+    "mkl-ha": "#15607a",
+    "mkl-la": "#62b3c9",
     "sleef-u10": "#3f9180",
     "sleef-u35": "#93cbbd",
     "libmvec": "#b79a4b",

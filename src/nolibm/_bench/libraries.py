@@ -41,6 +41,19 @@ def svml() -> Library | None:
 
 
 @cache
+def mkl(kernels: str) -> Library | None:
+    """MKL's vector math for one instruction set, "avx2" or "avx512"."""
+
+    def load(path: str) -> Library:
+        # The core refers to parts that these kernels never call. Loaded globally, those would displace PyTorch's MKL.
+        ctypes.CDLL(path, os.RTLD_LAZY)
+        file = path.replace("libmkl_core", f"libmkl_vml_{kernels}")
+        return Library(ctypes.CDLL(file), _installed_version("mkl", Path(file).resolve()))
+
+    return _first("NOLIBM_MKL", (path for release in "32" for path in _places(f"libmkl_core.so.{release}")), load)
+
+
+@cache
 def sleef() -> Library | None:
     def load(path: str) -> Library:
         handle = ctypes.CDLL(path)

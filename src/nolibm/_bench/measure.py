@@ -8,6 +8,7 @@ import sys
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -19,12 +20,12 @@ from nolibm._bench.peers import PEERS, Contender
 from nolibm._bench.rare import rare_share
 from nolibm._errors import NolibmError, RequestError
 from nolibm._formats import FORMATS, Array, Format
-from nolibm._functions import FUNCTIONS
+from nolibm._functions import FUNCTIONS, Function
 from nolibm._ir import Accuracy
 from nolibm._verify.inputs import read_cases
-from nolibm._verify.reference import Exact, Truth, exact_truth
+from nolibm._verify.reference import Truth
 from nolibm._verify.tally import Tally
-from nolibm._verify.wide import REFERENCES
+from nolibm._verify.wide import REFERENCES, Reference
 
 ERROR_SAMPLE = 4096
 _BATCH_BYTES = 1 << 28
@@ -130,19 +131,20 @@ def _data_of(case: Case) -> Case:
 def _columns(case: Case, count: int) -> list[Array]:
     fmt = FORMATS[case.format]
     if case.inputs:
-        return arguments.shuffle(_read(case.inputs, fmt, FUNCTIONS[case.function].arity), count)
+        return arguments.shuffle(_read(case.inputs, fmt, FUNCTIONS[case.function]), count)
     return arguments.draw(case.function, fmt, case.arguments, count)
 
 
 @lru_cache(maxsize=16)
-def _read(path: str, fmt: Format, arity: int) -> tuple[Array, ...]:
-    return read_cases(path, arity).rounded(fmt)
+def _read(path: str, fmt: Format, function: Function) -> tuple[Array, ...]:
+    return read_cases(path, function.arity).rounded(fmt, function.integers)
 
 
 def _place(case: Case) -> Operands:
     try:
         columns = _columns(case, min(case.size, DISTINCT))
-        return Operands.place(columns, len(FUNCTIONS[case.function].outputs), case.size, case.offset)
+        _, results = FUNCTIONS[case.function].types(FORMATS[case.format])
+        return Operands.place(columns, results, case.size, case.offset)
     except MemoryError:
         raise RequestError(f"not enough memory for arrays of {case.size:,} elements; try a smaller --size") from None
 
@@ -154,7 +156,9 @@ def _public_call(case: Case, operands: Operands) -> Contender:
     x, y, ulp, ops, threads = operands.inputs[0], operands.inputs[-1], case.ulp, case.ops, case.threads
     if len(operands.inputs) == 1:
         return Contender(lambda: function(x, out=out, ulp=ulp, ops=ops, threads=threads), symbol)
-    return Contender(lambda: function(x, y, out=out, ulp=ulp, ops=ops, threads=threads), symbol)
+    if len(operands.inputs) == 2:
+        return Contender(lambda: function(x, y, out=out, ulp=ulp, ops=ops, threads=threads), symbol)
+    return Contender(lambda: function(*operands.inputs, out=out, ulp=ulp, ops=ops, threads=threads), symbol)
 
 
 def _error(case: Case, library: str, contender: Contender, operands: Operands) -> float | None:
@@ -162,18 +166,20 @@ def _error(case: Case, library: str, contender: Contender, operands: Operands) -
     fmt = FORMATS[case.format]
     samples = [output[:ERROR_SAMPLE] for output in operands.outputs]
     for sample in samples:
-        sample[:] = fmt.largest  # so that a call which writes nothing is found out
+        sample[:] = (
+            fmt.largest if sample.dtype == fmt.dtype else -9999
+        )  # so that a call which writes nothing is found out
     contender.call()
     if library == "copy":
         return None
     inputs = [array[:ERROR_SAMPLE].copy() for array in operands.inputs]
     tally = Tally(fmt, Accuracy(ulp=1))
     for reference, sample in zip(REFERENCES[case.function], samples, strict=True):
-        truth = _truth(reference.exact, fmt, tuple(array.tobytes() for array in inputs))
+        truth = _truth(reference, fmt, tuple((array.tobytes(), array.dtype) for array in inputs))
         tally.add(reference, inputs, sample.copy(), truth)
     return math.inf if tally.faults.keys() & {"wrong_nan", "wrong_infinity"} else tally.max_ulp
 
 
 @lru_cache(maxsize=32)
-def _truth(exact: Exact, fmt: Format, inputs: tuple[bytes, ...]) -> Truth:
-    return exact_truth(exact, fmt, [np.frombuffer(column, fmt.dtype) for column in inputs])
+def _truth(reference: Reference, fmt: Format, inputs: tuple[tuple[bytes, np.dtype[Any]], ...]) -> Truth:
+    return reference.settle(fmt, [np.frombuffer(*column) for column in inputs])

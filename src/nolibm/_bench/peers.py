@@ -2,16 +2,20 @@
 
 import importlib.metadata
 import importlib.util
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
+from ctypes import c_void_p
 from dataclasses import dataclass
 from functools import partial
+from itertools import product
+from types import SimpleNamespace
 
 import numpy as np
 
 from nolibm._bench import libraries, loops
 from nolibm._bench.arguments import Operands
-from nolibm._bench.isa import NEON, Isa
+from nolibm._bench.isa import AVX2, AVX512, NEON, Isa
 from nolibm._bench.libraries import Library
 from nolibm._errors import RequestError
 from nolibm._formats import FLOAT32, Format, parse_format
@@ -60,13 +64,38 @@ class Native(Peer):
             return None
         pair = "registers" if self.pair == "struct" and isa is NEON else self.pair
         returns = "value" if len(operands.outputs) == 1 else pair
-        name = function.called.get(self.name.partition("-")[0]) or function.name_in("c")
+        name = function.called.get(self.name.partition("-")[0], function.name_in("c"))
+        if not name or function.integers or (returns != "value" and name != "sincos"):  # no loop has their signatures
+            return None
         logistic = name == "1 / (1 + exp(-x))"  # a function that they lack, as their users write it
         signature = loops.Signature(fmt, lanes, len(operands.inputs), returns, logistic)
         for symbol in self.symbols("exp" if logistic else name, signature, isa):
             if address := library.address(symbol):
                 call = loops.bind(signature, address, operands.inputs + operands.outputs)
                 return Contender(call, f"1 / (1 + {symbol}(-x))" if logistic else symbol)
+        return None
+
+
+@dataclass(frozen=True)
+class Mkl(Peer):
+    """Its kernels hold their own loops. They are called by name, since its dispatcher favours Intel's processors."""
+
+    accuracies: tuple[str, ...]  # where a function lacks the first, the next serves
+
+    def version(self) -> str | None:
+        library = libraries.mkl("avx2") if sys.platform == "linux" else None
+        return library.version if library else None
+
+    def bind(self, function: Function, operands: Operands, isa: Isa) -> Contender | None:
+        fmt, name = parse_format(operands.inputs[0].dtype), function.called.get("mkl", function.name.capitalize())
+        if isa not in (AVX2, AVX512) or fmt.is_narrow or not name or not (library := libraries.mkl(isa.name)):
+            return None
+        # A few functions have only kernels for an older instruction set.
+        for accuracy, tag in product(self.accuracies, (isa.svml.upper(), "L9", "EX")):
+            symbol = f"mkl_vml_kernel_{'s' if fmt is FLOAT32 else 'd'}{name}_{tag}{accuracy}ynn"
+            if kernel := getattr(library.handle, symbol, None):
+                arrays = operands.inputs + operands.outputs
+                return Contender(partial(kernel, arrays[0].size, *(c_void_p(x.ctypes.data) for x in arrays)), symbol)
         return None
 
 
@@ -99,7 +128,7 @@ class NumPy(Peer):
         return np.__version__
 
     def bind(self, function: Function, operands: Operands, isa: Isa) -> Contender | None:
-        ufunc = getattr(np, function.name_in("numpy"), None)
+        ufunc = function.find_in("numpy", np)
         if ufunc is None:
             return None
         return Contender(partial(ufunc, *operands.inputs, *operands.outputs), f"numpy.{ufunc.__name__}")
@@ -112,17 +141,19 @@ class PyTorch(Peer):
     def bind(self, function: Function, operands: Operands, isa: Isa) -> Contender | None:
         import torch
 
-        x, name = operands.inputs[0], function.name_in("torch")
-        if not hasattr(torch, name) or x.itemsize == 1 or not x.flags.aligned:
+        # torch.nn.functional's own take no `out`, but the operators behind them do.
+        x, operators = operands.inputs[0], SimpleNamespace(functional=torch._C._nn)
+        run = function.find_in("torch", SimpleNamespace(nn=operators)) or function.find_in("torch", torch)
+        if run is None or x.itemsize == 1 or not x.flags.aligned:
             return None
-        *inputs, out = (
-            torch.frombuffer(array.view(np.uint8), dtype=getattr(torch, x.dtype.name))
-            for array in operands.inputs + operands.outputs
+        inputs, outputs = (
+            [torch.frombuffer(array.view(np.uint8), dtype=getattr(torch, array.dtype.name)) for array in arrays]
+            for arrays in (operands.inputs, operands.outputs)
         )
         torch.set_num_threads(1)
-        run, first, last = getattr(torch, name), inputs[0], inputs[-1]
+        first, last, out = inputs[0], inputs[-1], outputs if len(outputs) > 1 else outputs[0]
         call = (lambda: run(first, out=out)) if len(inputs) == 1 else (lambda: run(first, last, out=out))
-        return Contender(call, f"torch.{name}")
+        return Contender(call, f"torch.{function.name_in('torch')}")
 
 
 class Copy(Peer):
@@ -139,6 +170,8 @@ class Copy(Peer):
 PEERS: dict[str, Peer] = {
     peer.name: peer
     for peer in (
+        Mkl("mkl-ha", "MKL HA", ("HA",)),
+        Mkl("mkl-la", "MKL LA", ("LA", "HA")),
         Native("svml-cr", "SVML CR", libraries.svml, partial(_svml, "_cr"), "registers"),
         Native("svml-ha", "SVML HA", libraries.svml, partial(_svml, "_ha"), "registers"),
         Native("svml", "SVML default", libraries.svml, partial(_svml, ""), "registers"),
@@ -159,7 +192,7 @@ def comparable(fmt: Format, ulp: float) -> tuple[str, ...]:
         return ("numpy", "torch")
     if ulp < 1:
         return ("glibc", "svml-cr", "sleef-u10")
-    return ("svml-ha", "sleef-u10") if ulp < 3.5 else ("svml", "sleef-u35", "libmvec")
+    return ("mkl-ha", "svml-ha", "sleef-u10") if ulp < 3.5 else ("mkl-la", "svml", "sleef-u35", "libmvec")
 
 
 def select(names: Iterable[str], fmt: Format, ulp: float) -> tuple[str, ...]:

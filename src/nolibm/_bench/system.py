@@ -12,7 +12,14 @@ import llvmlite.binding as llvm
 from nolibm._bench import isa
 from nolibm._bench.peers import PEERS
 
-_LIBRARIES = {"svml": "Intel SVML", "sleef-u10": "SLEEF", "glibc": "glibc", "numpy": "NumPy", "torch": "PyTorch"}
+_LIBRARIES = {
+    "mkl-ha": "Intel MKL",
+    "svml": "Intel SVML",
+    "sleef-u10": "SLEEF",
+    "glibc": "glibc",
+    "numpy": "NumPy",
+    "torch": "PyTorch",
+}
 
 
 def processor() -> str:

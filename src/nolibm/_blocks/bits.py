@@ -1,10 +1,13 @@
 """Rounding, signs and exponents, through bit patterns."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
+from nolibm._blocks.doubleword import product_plus
 from nolibm._blocks.polynomial import mul_add
-from nolibm._ir import Value, rare, where
+from nolibm._formats import Format
+from nolibm._ir import Value, maximum, minimum, rare, where
 
 
 class Rounded(NamedTuple):
@@ -100,3 +103,53 @@ def frexp_normal(x: Value, lowest: float) -> tuple[Value, Value]:
         offset, whole = x.bits + (fmt.encode(1.0) - start), 2.0**fmt.mantissa_bits
         k = ((offset >> fmt.mantissa_bits) | fmt.encode(whole)).bitcast(fmt) - (whole + fmt.bias)
     return ((offset & ((1 << fmt.mantissa_bits) - 1)) + start).bitcast(fmt), k
+
+
+def copy_sign(x: Value, sign: Value) -> Value:
+    """For an x whose own sign bit is clear."""
+    return (x.bits | sign_of(sign)).bitcast(x.type)
+
+
+def scale_by(x: Value, n: Value) -> Value:
+    """x * 2**n for any x and any signed integer n of its width, rounded once.
+
+    The longest step down comes last. If an earlier one underflows, the result is 0 whatever it lost.
+    """
+    fmt, steps = x.format, []
+    for _ in range(3):
+        steps.append(maximum(fmt.emin, minimum(fmt.emax, n)))
+        n = n - steps[-1]
+    for step in reversed(steps):
+        x = x * two_to(step, fmt)
+    return x
+
+
+def two_to(n: Value, fmt: Format) -> Value:
+    """For a signed integer of the format's width. The power must be normal."""
+    return ((n + fmt.bias) << fmt.mantissa_bits).bitcast(fmt)
+
+
+def unpack(x: Value) -> tuple[Value, Value]:
+    """m with x's sign and 1/2 <= |m| < 1, and a signed integer e, with x = m * 2**e. For a finite x that is not 0."""
+    fmt, size = x.format, abs(x)
+    tiny = size < fmt.smallest_normal
+    m, e = unpack_normal(where(tiny, copy_sign(scale_subnormal(size), x), x))
+    return m, e + where(tiny, fmt.emin, 0, e.type)
+
+
+def unpack_normal(x: Value) -> tuple[Value, Value]:
+    fmt = x.format
+    field = x.bits & fmt.overflow_bits
+    return (x.bits - field + fmt.encode(0.5)).bitcast(fmt), (field >> fmt.mantissa_bits).signed_bits - (fmt.bias - 1)
+
+
+def is_tiny(x: Value) -> Value:
+    """Whether x is 0, or so small that the low word of a product with it may be subnormal."""
+    return abs(x) < x.format.smallest_normal * 4.0**x.format.precision
+
+
+def tiny_product(x: Value, factor: Sequence[float]) -> Value:
+    """A tiny x times a positive double-word, within 0.75 ULP. A zero keeps its sign."""
+    scale = 4.0**x.format.precision
+    size = abs(x) * scale
+    return copy_sign(product_plus(size, factor[0], size * factor[1]) * (1 / scale), x)

@@ -70,3 +70,11 @@ def horner_double(x: Double, coefficients: Sequence[tuple[float, ...]]) -> Doubl
         head = fast_two_sum(top.const(high), product.hi)
         total = fast_two_sum(head.hi, head.lo + (product.lo + low))
     return total
+
+
+def product_plus(a: Value, b: Operand, small: Value) -> Value:
+    """a * b + small, with the product exact even where there is no FMA."""
+    if a.can("fma"):
+        return fma(a, b, small)
+    hi, lo = two_product(a, b)
+    return hi + (lo + small)

@@ -1,16 +1,17 @@
 """From a request to a legal graph."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 
 from nolibm._catalog.selector import within_ulp
-from nolibm._formats import Format, parse_format
+from nolibm._formats import Format, Type, parse_format
 from nolibm._functions import Function, parse_function
 from nolibm._functions.recipe import Setting
-from nolibm._ir import Accuracy, Graph, OpSet, parse_ops
+from nolibm._ir import Accuracy, Graph, OpSet, Value, maximum, minimum, parse_ops, trace
 from nolibm._legalize import legalize
 
-__all__ = ["build", "graph"]
+__all__ = ["build", "graph", "taking"]
 
 
 def graph(
@@ -49,3 +50,20 @@ def build(function: Function, fmt: Format, accuracy: Accuracy, ops: OpSet) -> Gr
         stated = replace(traced.accuracy, domain=accuracy.domain)
         traced = replace(restrict(traced, fmt, accuracy.domain), accuracy=stated)
     return legalize(traced, ops)
+
+
+def taking(built: Graph, types: Sequence[Type]) -> Graph:
+    """A function's graph, for integer arguments that may be wider than its own. They saturate, and never wrap."""
+    if tuple(types) == built.input_types:
+        return built
+
+    def saturated(n: Value, type: Type) -> Value:
+        if n.type is type:
+            return n
+        below = minimum(type.sign_bit - 1, n)
+        return (maximum(-type.sign_bit, below) if n.type.kind == "int" else below).cast(type)
+
+    def body(*inputs: Value) -> tuple[Value, ...]:
+        return inputs[0].tracer.inline(built, list(map(saturated, inputs, built.input_types)))
+
+    return legalize(replace(trace(built.function, body, types), accuracy=built.accuracy), built.ops or OpSet.STANDARD)

@@ -10,7 +10,7 @@ from nolibm._catalog.intervals import Span, analyse, compare, ranks
 from nolibm._formats import BOOL, Format
 from nolibm._ir import Graph, Node, Tracer, Value
 
-_CUTS = {1: 12, 2: 3}  # by the number of arguments; more boxes give tighter spans
+_CUTS = {1: 12, 2: 3, 3: 1}  # by the number of arguments; more boxes give tighter spans
 
 
 def ends_in(fmt: Format, domain: tuple[float, float]) -> tuple[float, float]:
@@ -21,8 +21,9 @@ def ends_in(fmt: Format, domain: tuple[float, float]) -> tuple[float, float]:
 
 
 def restrict(graph: Graph, fmt: Format, domain: tuple[float, float]) -> Graph:
-    """The graph for arguments that all lie in the domain."""
-    spans = analyse(graph, _boxes(fmt, ends_in(fmt, domain), len(graph.input_types)))
+    """The graph for float arguments that all lie in the domain."""
+    boxes = zip(_boxes(fmt, ends_in(fmt, domain), len(graph.input_types)), graph.input_types, strict=True)
+    spans = analyse(graph, [x._replace(type=type).unless(np.full(len(x.low), type is not fmt)) for x, type in boxes])
     guards = _feeding_conversions(graph)
     tracer = Tracer()
     values: list[Value] = []

@@ -9,13 +9,19 @@ import typer
 
 from nolibm._cli.options import Atol, Domain, Json, Ops, Rtol, Ulp, Without, op_set
 
-_OF = "nolibm, numpy, torch, jax, tinygrad, or MODULE:NAME for any array function. Repeat it to compare several."
+_FUNCTION = "A function's name, or a graph's .json file. Or FILE.py:NAME with --reference, or a formula with --of."
+_OF = (
+    "nolibm, numpy, torch, jax, tinygrad, MODULE:NAME for any array function, or a shared library's symbol such as "
+    "libm.so.6:sinf. Repeat it to compare several."
+)
+_REFERENCE = "What the function should compute, in x (and y and z), such as 'x * ndtr(x)'."
 
 
 def check(
-    function: Annotated[str, typer.Argument(help="A function's name, or a graph's .json file.")],
+    function: Annotated[str, typer.Argument(help=_FUNCTION)],
     format: Annotated[str | None, typer.Argument(help="A float format.", show_default="all")] = None,
     of: Annotated[list[str] | None, typer.Option(metavar="NAME", help=_OF, show_default="nolibm")] = None,
+    reference: Annotated[str | None, typer.Option(metavar="FORMULA", help=_REFERENCE)] = None,
     ulp: Ulp = None,
     atol: Atol = None,
     rtol: Rtol = None,
@@ -42,5 +48,6 @@ def check(
     count = int(samples) if samples is not None and samples.is_integer() else samples
     plan = Coverage(exhaustive, count, seed, threads=threads, profile=plot is not None)  # type: ignore[arg-type]
     with redirect_stdout(sys.stderr):  # what a checked module prints must not spoil the JSON
-        job = checking.prepare(function, format, of or [], (ulp, atol, rtol, domain), op_set(ops, without), inputs)
+        accuracy = ulp, atol, rtol, domain
+        job = checking.prepare(function, format, of or [], reference, accuracy, op_set(ops, without), inputs)
     raise typer.Exit(checking.run(job, plan, plot, as_json))

@@ -15,7 +15,7 @@ from rich.table import Table
 from rich.text import Text
 
 from nolibm._cli.graph_files import is_graph_file, read_graph
-from nolibm._errors import NolibmError
+from nolibm._errors import NolibmError, RequestError
 from nolibm._formats import FORMATS, parse_format
 from nolibm._ir import OpSet
 from nolibm._verify.inputs import Cases, read_cases
@@ -40,7 +40,13 @@ class Job:
 
 
 def prepare(
-    function: str, format: str | None, of: list[str], accuracy: tuple[Any, ...], ops: OpSet, inputs: str | None
+    function: str,
+    format: str | None,
+    of: list[str],
+    reference: str | None,
+    accuracy: tuple[Any, ...],
+    ops: OpSet,
+    inputs: str | None,
 ) -> Job:
     """Find every wrong argument before any measuring starts."""
     names: list[Any] = list(dict.fromkeys(name for entry in of for name in entry.split(","))) or ["nolibm"]
@@ -48,7 +54,11 @@ def prepare(
     if graph is not None:
         function, format = graph.function, format or next((type.name for type in graph.input_types), None)
         names = [graph, *names[: len(names) * bool(of)]]
-    function, references = identify(function, graph)
+    elif ":" in function:
+        if reference is None:
+            raise RequestError(f"to check {function}, give the formula that it should compute, as --reference")
+        names = [function, *names[: len(names) * bool(of)]]
+    function, references = identify(function, None if names == ["nolibm"] else names[0], reference)
     bound = bound_for(graph, *accuracy)
     groups, refusals = [], []
     for fmt in [parse_format(format)] if format else FORMATS.values():
@@ -56,7 +66,7 @@ def prepare(
         for name in names:
             try:
                 subject = subject_for(name, function, fmt, bound, ops, references)
-                subject(Space(fmt, references[0].arity, bound.domain).part(0, 1))
+                subject(Space.of(references[0], fmt, bound.domain).part(0, 1))
                 group.append(subject)
             except NolibmError as error:
                 if format:
@@ -99,7 +109,7 @@ def _measure(job: Job, plan: Coverage, reports: list[Report]) -> None:
     with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
         task = bar.add_task("")
         for group in job.groups:
-            space = Space(group[0].fmt, job.references[0].arity, group[0].bound.domain)
+            space = Space.of(job.references[0], group[0].fmt, group[0].bound.domain)
             bar.reset(task, description=f"{job.function} {space.fmt}")
             its_plan = replace(
                 plan,

@@ -33,7 +33,7 @@ def evaluate(
         ),
     ],
     values: Annotated[
-        list[str], typer.Argument(help="Decimal or hexadecimal floats, inf or nan; in pairs for two arguments.")
+        list[str], typer.Argument(help="Decimal or hexadecimal floats, inf or nan; in groups for several arguments.")
     ],
     format: Annotated[
         str | None, typer.Option(help="The float format.", show_default="float64", autocompletion=lambda: list(FORMATS))

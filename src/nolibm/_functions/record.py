@@ -6,6 +6,7 @@ Records are read at import, so whatever is heavy stands behind a lambda, and loa
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial, reduce
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
@@ -34,7 +35,7 @@ class Output(NamedTuple):
     truth: Callable[[], "Oracle"]
     derivative: Callable[..., Any]
     """From `m`, the arguments and this result: the derivative, or one for each argument. `m` has the library's
-    functions, and `where`, `times` and `held` (see `_fuse/gradient.py`)."""
+    functions, and `where`, `times`, `held` and `number` (see `_fuse/gradient.py`). None stands for 0."""
     range: tuple[float, float] = REALS
     second_derivative: Callable[..., Any] | None = None
     """From the same and the first. Needed where differentiating that would cancel, or meet a corner or 0 * inf."""
@@ -61,7 +62,8 @@ class Function:
     """Arguments near a multiple of half of it cancel, so every check tries the nearest."""
     aliases: tuple[str, ...] = ()
     called: Mapping[str, str] = field(default_factory=dict)
-    """Its name in "c", "numpy", "torch", "jax" or "svml", where that is not ours."""
+    """Its name in "c", "numpy", "scipy", "torch", "jax", "svml" or "mkl", where that is not ours. A path may be
+    followed by options, as in "nn.functional.gelu approximate=tanh". "" stands for none."""
     tinygrad: Literal["SIN", "EXP2", "LOG2", "SQRT"] | None = None
     """The operation that tinygrad makes it from, if the plug-in takes it over."""
 
@@ -69,12 +71,23 @@ class Function:
     def arity(self) -> int:
         return len(self.inputs)
 
+    @property
+    def integers(self) -> tuple[int, ...]:
+        """The positions of its integer arguments."""
+        return tuple(k for k, x in enumerate(self.inputs) if x.type)
+
     def types(self, fmt: Format) -> tuple[list[Type], list[Type]]:
         """Those of its inputs and of its outputs."""
         return [x.type or fmt for x in self.inputs], [y.type or fmt for y in self.outputs]
 
     def name_in(self, library: str) -> str:
         return self.called.get(library, self.name)
+
+    def find_in(self, library: str, module: object) -> Any:
+        """That library's own function, with its options set, or None."""
+        path, *options = self.name_in(library).split(" ")
+        found = reduce(lambda owner, name: getattr(owner, name, None), path.split("."), module)
+        return partial(found, **dict(option.split("=") for option in options)) if options and callable(found) else found
 
     def ladders(self, s: Setting) -> Iterator[Ladder]:
         return (ladder for offer in self.recipes for ladder in offer(s))

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any, NamedTuple
 
-from nolibm._catalog import build
+from nolibm._catalog import build, taking
 from nolibm._errors import RequestError
 from nolibm._formats import TYPES, Type, parse_format
 from nolibm._functions import parse_function
@@ -35,10 +35,10 @@ class Callee(NamedTuple):
     def within(self, ops: OpSet) -> Callee:
         return self._replace(ops=restrict(self.ops, ops))
 
-    def graph(self, type: Type) -> Graph:
+    def graph(self, types: Sequence[Type]) -> Graph:
         """A fit that the op set cannot express is made anew. Any other graph keeps its bits."""
         if isinstance(self.function, str):
-            return build(parse_function(self.function), parse_format(type), self.accuracy, self.ops)
+            return taking(build(parse_function(self.function), parse_format(types[0]), self.accuracy, self.ops), types)
         if missing_features(self.function, self.ops):
             from nolibm._fit import refit
 
@@ -128,7 +128,7 @@ def _lower(tracer: Tracer, step: Step, args: list[Value]) -> Value:
         case "const":
             return tracer.add(Node("const", step.type, bits=step.detail))
         case "call":
-            results: tuple[Value, ...] = tracer.inline(step.detail.graph(args[0].type), args)
+            results: tuple[Value, ...] = tracer.inline(step.detail.graph([x.type for x in args]), args)
             return results[int(step.detail.result)]
         case "astype":
             return convert(args[0], step.type)

@@ -34,6 +34,10 @@ class Calculus:
         """x, taken as a constant by further differentiation."""
         return self._trace.add("held", x.kind, [x])
 
+    def number(self, value: Element | float, like: Element) -> Element:
+        """A constant in the type of `like`."""
+        return self._trace.element(value, like.kind)
+
     def chain(self, g: Element, d: Element) -> Element:
         """g * d, but 0 if g is 0: what was not used, or not selected, contributes nothing."""
         step = self._trace.steps[d.index]
@@ -133,5 +137,6 @@ def _parts(trace: Trace, step: Step, g: Element, operands: list[Element]) -> Seq
     if output.second_derivative:
         slopes = trace.add("slope", g.kind, [*operands, slopes], callee)
     return [
-        None if slope is None else m.chain(g, slope) for slope in (slopes if isinstance(slopes, tuple) else (slopes,))
+        None if slope is None else m.chain(g, m.number(slope, g))
+        for slope in (slopes if isinstance(slopes, tuple) else (slopes,))
     ]

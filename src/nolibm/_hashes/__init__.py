@@ -17,7 +17,7 @@ from nolibm._backends.llvm.machine import host
 from nolibm._files import write_atomically
 from nolibm._formats import FORMATS, Array, Format
 from nolibm._functions import FUNCTIONS
-from nolibm._hashes.inputs import pinned_inputs
+from nolibm._hashes.inputs import pinned_exponents, pinned_inputs
 from nolibm._ir import Graph
 from nolibm._ir.interpreter import interpret
 from nolibm._verify.offerings import Offering, offerings
@@ -39,6 +39,9 @@ def hash_results(fmt: Format, results: Iterable[Array]) -> str:
     """SHA-256 of the results' little-endian bit patterns, cut to 64 bits. Every NaN counts as the same one."""
     digest = hashlib.sha256()
     for result in results:
+        if result.dtype != fmt.dtype:
+            digest.update(result.astype("<i4").tobytes())
+            continue
         bits = result.view(fmt.unsigned.dtype)
         is_nan = bits & (fmt.sign_bit - 1) >= fmt.overflow_bits + fmt.has_infinity
         digest.update(np.where(is_nan, fmt.nan_bits, bits).astype(f"<u{fmt.bits // 8}").tobytes())
@@ -87,6 +90,7 @@ def _bare(graph: Graph) -> Graph:
 
 @cache
 def _hash(graph: Graph, fmt: Format, *, compiled: bool) -> str:
-    inputs = pinned_inputs(fmt, len(graph.input_types))
+    inputs = pinned_inputs(fmt, sum(type is fmt for type in graph.input_types))
+    inputs += [pinned_exponents(fmt, len(inputs[0])) for type in graph.input_types if type is not fmt]
     results = compile_graph(graph)(*inputs) if compiled else interpret(graph, *inputs)
     return hash_results(fmt, results if isinstance(results, tuple) else [results])

@@ -23,6 +23,13 @@ def pinned_inputs(fmt: Format, arity: int, count: int = 1 << 14) -> list[Array]:
     return [column.astype(fmt.unsigned.dtype).view(fmt.dtype) for column in columns]
 
 
+def pinned_exponents(fmt: Format, count: int) -> Array:
+    """For an int32 argument: small ones, then any that can matter, then any at all."""
+    words = noise(f"{fmt} exponents", count)
+    reach = np.array([8, 8, 3 * fmt.bias, 1 << 31])[np.arange(count) * 4 // count]
+    return np.asarray((words >> 1).astype(np.int64) % (2 * reach) - reach, np.int32)
+
+
 def _specials(fmt: Format) -> list[int]:
     numbers = (0, fmt.smallest, fmt.smallest_normal, 0.5, 1, 2, 3, fmt.largest)
     patterns = [*map(fmt.encode, numbers), fmt.overflow_bits, fmt.overflow_bits + 1, fmt.nan_bits]

@@ -249,7 +249,7 @@ def _record_gradient(call: Call, operands: Sequence[Any]) -> Any:
         dtypes: tuple[Any, ...] = tuple(getattr(x, "dtype", type(x)) for x in operands)
         formula, types, feed = _enrol(call, dtypes)
         inputs = [_as_input(x, type) for x, type in zip(feed(operands) if feed else operands, types, strict=True)]
-        for x in operands:
+        for x in (x for k, x in enumerate(operands) if k not in call.function._integers):
             if call.format and _has_memory(x) and not holds(call.format, _TYPES[x.dtype]):
                 warn_if_rounded(call.function.name, _array(x), call.format)
     return _Differentiable.apply(formula, call.threads or 0, *inputs)

@@ -13,8 +13,9 @@ from nolibm._functions.recipe import TUNED, Recipe, Setting
 from nolibm._ir import Graph, Node
 from nolibm._ir.interpreter import interpret
 from nolibm._ir.opset import numeric_variants
-from nolibm._verify.reference import correctly_rounded
+from nolibm._verify.samples import to_format
 from nolibm._verify.tally import differ
+from nolibm._verify.wide import REFERENCES
 
 # More near misses than this mean that the recipe is wrong on a whole kind of input, which no list should hide.
 MAX_MISSES = 12
@@ -29,8 +30,7 @@ def tunings(function: Function) -> dict[str, dict[str, Any]]:
         choices = (choose(function, Setting.of(fmt, ops), 0.5) for ops in numeric_variants())
         if tuned := {choice.traced.digest: choice for choice in choices if choice.recipe.bound == TUNED}:
             x = np.arange(1 << fmt.bits, dtype=fmt.unsigned.dtype).view(fmt.dtype)
-            reference = correctly_rounded(function.name, fmt, x)
-            right = reference if isinstance(reference, tuple) else (reference,)
+            right = tuple(to_format(fmt, y.truth(fmt, [x]).right) for y in REFERENCES[function.name])
             entries |= {digest: _tune(choice.traced, choice.recipe, fmt, x, right) for digest, choice in tuned.items()}
     return entries
 

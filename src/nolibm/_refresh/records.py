@@ -34,14 +34,12 @@ def listed(graphs: dict[Offering, Graph]) -> dict[str, str]:
 
 def wanted(function: str, request: Offering) -> Coverage:
     """How deeply an offering's graph is to be checked."""
-    size = Space(request.fmt, FUNCTIONS[function].arity).size
+    size = Space.of(REFERENCES[function][0], request.fmt).size
     swept = request.is_default if request.fmt is FLOAT32 else request.ops in MAIN_OP_SETS
     if size <= 1 << 16 or (size <= MAX_INPUTS and swept):
         return EXHAUSTIVE
     if request.ops not in MAIN_OP_SETS:
         return SHALLOW
-    if request.fmt is FLOAT64 and not REFERENCES[function][0].long_double:  # MPFR does it all
-        return Coverage(samples=10**6)
     return Coverage(samples=10**8 if function in _MOST_USED else 10**7)
 
 
@@ -88,7 +86,7 @@ def refresh(function: str, hard_cases: Path | None = None, quick: bool = False) 
     records.graphs = {digest: record for digest, record in records.graphs.items() if digest in digests}
     groups: dict[tuple[Format, Coverage], list[Graph]] = defaultdict(list)
     for digest, (request, plan) in stale(function, graphs, records).items():
-        if quick and Space(request.fmt, FUNCTIONS[function].arity).size > 1 << 16:
+        if quick and Space.of(REFERENCES[function][0], request.fmt).size > 1 << 16:
             if digest in records.graphs:
                 continue
             plan = SHALLOW
@@ -98,7 +96,7 @@ def refresh(function: str, hard_cases: Path | None = None, quick: bool = False) 
         extra = _hard_cases(hard_cases, function, fmt)
         names = {graph.digest: f"ulp {r.ulp:g}, {r.ops}" for r, graph in reversed(graphs.items())}
         subjects = [from_graph(g, fmt, Accuracy(_bound(graphs, g)), names[g.digest]) for g in group]
-        space = Space(fmt, FUNCTIONS[function].arity)
+        space = Space.of(REFERENCES[function][0], fmt)
         reports = measure(function, space, REFERENCES[function], subjects, replace(plan, extra=extra, patient=True))
         for graph, report in zip(group, reports, strict=True):
             records.graphs[graph.digest] = _record(report, graph, extra)

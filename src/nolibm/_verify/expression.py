@@ -1,10 +1,10 @@
-"""A user's formula in x: parsed into a tree of known operations, and evaluated by MPFR. It is never run as Python."""
+"""A user's formula: parsed into a tree of known operations, and evaluated by MPFR. It is never run as Python."""
 
 import ast
 import math
 import operator
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -38,17 +38,20 @@ def _exact(function: Function) -> Callable[..., Real]:
     return _periodic(exact) if function.reduced_by in ("pi", "1") else exact
 
 
-_OWN = {name: function for name, function in FUNCTIONS.items() if len(function.outputs) == 1}
+def _is_of_reals(function: Function) -> bool:
+    return len(function.outputs) == 1 and not function.integers and not function.outputs[0].truth().takes_format
+
+
+_OWN = {name: function for name, function in FUNCTIONS.items() if _is_of_reals(function)}
+_VARIABLES = ("x", "y", "z")  # a fit has only the first
 # What a formula may use besides the library's own functions.
-_UNARY: dict[str, Curve] = {
-    **{name: _periodic(getattr(gmpy2, name)) for name in ("j0", "j1")},
-    **{name: getattr(gmpy2, name) for name in ("erfc", "gamma")},
-    "lgamma": lambda x: gmpy2.lgamma(x)[0],
-    "abs": abs,
+_CALLS: dict[str, tuple[int, Callable[..., Real]]] = {
+    **{name: (1, _periodic(getattr(gmpy2, name))) for name in ("j0", "j1")},
+    "abs": (1, abs),
+    "min": (2, _extreme(min)),
+    "max": (2, _extreme(max)),
 }
-_BINARY: dict[str, Callable[..., Real]] = {"hypot": gmpy2.hypot, "min": _extreme(min), "max": _extreme(max)}
-_UNARY |= {name: _exact(function) for name, function in _OWN.items() if function.arity == 1}
-_BINARY |= {name: _exact(function) for name, function in _OWN.items() if function.arity == 2}
+_CALLS |= {name: (function.arity, _exact(function)) for name, function in _OWN.items()}
 _CONSTANTS = {"pi": gmpy2.const_pi, "e": lambda: gmpy2.exp(1)}
 _SIGNS: dict[str, Callable[..., Real]] = {
     "+": operator.add,
@@ -57,19 +60,19 @@ _SIGNS: dict[str, Callable[..., Real]] = {
     "/": operator.truediv,
     "neg": operator.neg,
 }
-_OPERATIONS: dict[str, Callable[..., Real]] = {**_UNARY, **_BINARY, **_CONSTANTS, **_SIGNS}
+_OPERATIONS: dict[str, Callable[..., Real]] = {name: call for name, (_, call) in _CALLS.items()} | _CONSTANTS | _SIGNS
 _OPERATORS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Pow: "pow"}
-_ALIASES = ALIASES | {"ln": "log", "fabs": "abs", "minimum": "min", "maximum": "max"}
+_ALIASES = ALIASES | {"ln": "log", "gamma": "tgamma", "fabs": "abs", "minimum": "min", "maximum": "max"}
 _TYPOGRAPHY = str.maketrans({"\N{MINUS SIGN}": "-", "\N{MULTIPLICATION SIGN}": "*", "·": "*", "π": "pi", "^": "**"})
 # These can give a result far smaller than their arguments' errors.
 _CANCELLING = {"+", "-", *(name for name, function in _OWN.items() if function.outputs[0].cancels)}
 
-FUNCTION_NAMES = (*sorted(_UNARY), *sorted(_BINARY))
+FUNCTION_NAMES = tuple(sorted(_CALLS))
 
 
 @dataclass(frozen=True)
 class Term:
-    """An operation on terms. With none, `name` is x, a constant or a number's digits."""
+    """An operation on terms. With none, `name` is a variable, a constant or a number's digits."""
 
     name: str
     args: tuple["Term", ...] = ()
@@ -79,24 +82,24 @@ class Term:
         for arg in self.args:
             yield from arg.walk()
 
-    def __call__(self, x: Real) -> Real:
+    def __call__(self, *x: Real) -> Real:
         """The value to about 128 bits or more. The precision rises until cancellation leaves that many."""
         for precision in _PRECISIONS[:-1]:
             with gmpy2.context(precision=precision), suppress(_Cancelled):
-                return self._value(mpfr(x), precision)
+                return self._value(x, precision)
         with gmpy2.context(precision=_PRECISIONS[-1]):
-            return self._value(mpfr(x), _PRECISIONS[-1])
+            return self._value(x, _PRECISIONS[-1])
 
     @cached_property
     def varies(self) -> bool:
-        return self.name == "x" or any(arg.varies for arg in self.args)
+        return self.name in _VARIABLES or any(arg.varies for arg in self.args)
 
     @cached_property
     def _known(self) -> dict[int, tuple[Real, bool]]:
         """For a constant term, by precision: its value, and whether that was rounded."""
         return {}
 
-    def _value(self, x: Real, precision: int) -> Real:
+    def _value(self, x: tuple[Real, ...], precision: int) -> Real:
         if self.varies:
             return self._compute(x, precision)
         if precision not in self._known:
@@ -106,9 +109,9 @@ class Term:
         gmpy2.get_context().inexact |= rounded
         return value
 
-    def _compute(self, x: Real, precision: int) -> Real:
+    def _compute(self, x: tuple[Real, ...], precision: int) -> Real:
         if self.name not in _OPERATIONS:
-            return x if self.name == "x" else mpfr(self.name)
+            return mpfr(x[_VARIABLES.index(self.name)] if self.name in _VARIABLES else self.name)
         args = [arg._value(x, precision) for arg in self.args]
         value = _OPERATIONS[self.name](*args)
         watched = self.name in _CANCELLING and gmpy2.get_context().inexact
@@ -129,10 +132,14 @@ class Expression:
     term: Term
     size: int  # in operations and operands
 
-    def __call__(self, x: Real) -> Real:
-        """The value, or where that is 0/0 or the like, the limit if there is one."""
-        value = self.term(x)
-        return self._limit(x) if gmpy2.is_nan(value) and gmpy2.is_finite(x) else value
+    @property
+    def arity(self) -> int:
+        return max((_VARIABLES.index(t.name) + 1 for t in self.term.walk() if t.name in _VARIABLES), default=1)
+
+    def __call__(self, x: Real, *others: Real) -> Real:
+        """The value. With one variable, where that is 0/0 or the like, the limit if there is one."""
+        value = self.term(x, *others)
+        return self._limit(x) if gmpy2.is_nan(value) and gmpy2.is_finite(x) and not others else value
 
     def _limit(self, x: Real) -> Real:
         with gmpy2.context(precision=_PRECISIONS[0]):
@@ -155,7 +162,9 @@ class Expression:
                     signs.append(Term("-", pair))
                 case "tan", angle:
                     signs.append(Term("cos", angle))
-                case "gamma" | "lgamma", (argument,):
+                case "tanpi", angle:
+                    signs.append(Term("cospi", angle))
+                case "tgamma" | "lgamma", (argument,):
                     signs.append(Term("sinpi", (Term("min", (argument, Term("0.5"))),)))
                 case name, (argument,) if name in _OWN and (ends := _edges(_OWN[name])):
                     signs += [Term("-", (argument, Term(repr(end)))) for end in ends]
@@ -170,13 +179,13 @@ def _edges(function: Function) -> list[float]:
 
 
 def reference_for(expression: str) -> Reference:
-    """What `check` holds a fit to. A fitted graph's `function` is its expression."""
-    f = parse_expression(expression)
-    return Reference(f.text, f, precision=PRECISION, special_values=False)
+    """What `check` holds a fit or a fused function to. A fitted graph's `function` is its expression."""
+    f = parse_expression(expression, _VARIABLES)
+    return Reference(f.text, f, arity=f.arity, precision=PRECISION, special_values=False)
 
 
-def parse_expression(text: object) -> Expression:
-    """Numbers, x, pi, e, + - * / and ** (or ^), parentheses, and the functions in `FUNCTION_NAMES`."""
+def parse_expression(text: object, variables: Sequence[str] = "x") -> Expression:
+    """Numbers, the variables, pi, e, + - * / and ** (or ^), parentheses, and the functions in `FUNCTION_NAMES`."""
     if not isinstance(text, str):
         raise OperandError(f'the expression must be text, such as "log1p(exp(x))", not {type(text).__name__}')
     if len(text) > MAX_LENGTH:
@@ -192,27 +201,28 @@ def parse_expression(text: object) -> Expression:
         raise RequestError(
             f"cannot read the expression {source[:80]!r}: {reason}; write it as in 2*x + sin(x)"
         ) from None
-    term = _term(tree.body, source, 0)
+    term = _term(tree.body, source, variables, 0)
     return Expression(source, term, len(list(term.walk())))
 
 
-def _term(node: ast.expr, source: str, depth: int) -> Term:
+def _term(node: ast.expr, source: str, variables: Sequence[str], depth: int) -> Term:
     if depth > MAX_DEPTH:
         raise RequestError(f"the expression is nested more than {MAX_DEPTH} deep")
 
     def on(name: str, *nodes: ast.expr) -> Term:
-        return Term(name, tuple(_term(arg, source, depth + 1) for arg in nodes))
+        return Term(name, tuple(_term(arg, source, variables, depth + 1) for arg in nodes))
 
     written = source[node.col_offset : node.end_col_offset]
     match node:
         case ast.Constant(value=int() | float() as number) if not isinstance(number, bool):
             return Term(str(number) if isinstance(number, int) else written.replace("_", ""))
-        case ast.Name(id="x" | "pi" | "e" as name):
+        case ast.Name(id=name) if name in (*variables, *_CONSTANTS):
             return Term(name)
         case ast.Name(id=name):
-            raise RequestError(f"unknown name {name!r}; the variable is x, the constants are pi and e")
+            known = f"variables are {', '.join(variables)}" if variables[1:] else "variable is x"
+            raise RequestError(f"unknown name {name!r}; the {known}, the constants are pi and e")
         case ast.UnaryOp(op=ast.UAdd(), operand=operand):
-            return _term(operand, source, depth + 1)
+            return _term(operand, source, variables, depth + 1)
         case ast.UnaryOp(op=ast.USub(), operand=operand):
             return on("neg", operand)
         case ast.BinOp(left=left, op=op, right=right) if type(op) in _OPERATORS:
@@ -222,7 +232,7 @@ def _term(node: ast.expr, source: str, depth: int) -> Term:
             name = _ALIASES.get(spelled.lower(), spelled.lower())
             if name not in FUNCTION_NAMES:
                 raise RequestError(f"unknown function {spelled[:40]!r}; the functions are {', '.join(FUNCTION_NAMES)}")
-            if len(args) != (count := 1 + (name in _BINARY)):
+            if len(args) != (count := _CALLS[name][0]):
                 raise RequestError(f"{name} takes {count} argument{'s' * (count > 1)}, not {len(args)}")
             return on(name, *args)
     raise RequestError(

@@ -30,8 +30,15 @@ class Cases:
     sides: Sequence[Array] | None = None
     """For text, the sign of what float64 lost of each number, which decides a tie."""
 
-    def rounded(self, fmt: Format) -> Batch:
-        return tuple(self._round(index, fmt) for index in range(len(self.columns)))
+    def rounded(self, fmt: Format, integers: Sequence[int] = ()) -> Batch:
+        """`integers` are the positions of the arguments that are int32."""
+        return tuple(self._whole(k) if k in integers else self._round(k, fmt) for k in range(len(self.columns)))
+
+    def _whole(self, index: int) -> Array:
+        values = widen(self.columns[index])
+        if (wrong := ~((values == np.rint(values)) & (values >= -(2**31)) & (values < 2**31))).any():
+            raise RequestError(f"argument {index + 1} must be an int32, and {float(values[wrong][0])!r} is none")
+        return values.astype(np.int32)
 
     def _round(self, index: int, fmt: Format) -> Array:
         column = self.columns[index]

@@ -5,13 +5,15 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
+from functools import partial
 from typing import Any
 
 import gmpy2
 import numpy as np
 
-from nolibm._formats import Array, Format, parse_format
+from nolibm._formats import FLOAT64, Array, Format, Type, parse_format
 from nolibm._functions import parse_function
+from nolibm._functions.record import Output
 from nolibm._oracle import FORMULA_PRECISION
 
 Exact = Callable[..., Any]
@@ -74,7 +76,7 @@ def exact_truth(exact: Exact, fmt: Format, arguments: Sequence[Array], precision
         context = gmpy2.get_context()
         for case in zip(*(widen(argument).tolist() for argument in arguments), strict=True):
             context.inexact = False
-            value = exact(*map(gmpy2.mpfr, case))
+            value = exact(*map(_as_mpfr, case))
             if not isinstance(value, gmpy2.mpfr):
                 value = gmpy2.mpfr(value)
             if gmpy2.is_regular(value):
@@ -87,6 +89,11 @@ def exact_truth(exact: Exact, fmt: Format, arguments: Sequence[Array], precision
                 parts.append((float(value), 0.0, 0))
     highs, lows, exponents = np.array(parts, dtype=np.float64).reshape(-1, 3).T
     return round_parts(fmt, highs, lows, exponents)
+
+
+def _as_mpfr(x: float) -> Any:
+    """With the sign of a NaN too, which `copysign` reads."""
+    return gmpy2.mpfr(x) if x == x else gmpy2.set_sign(gmpy2.nan(), math.copysign(1, x) < 0)
 
 
 def _nearest_float(value: Any) -> float:
@@ -102,10 +109,16 @@ def correctly_rounded(function: str, fmt: object, *arrays: Any) -> Any:
 
     The arguments are converted to the format first, and broadcast.
     """
-    fmt = parse_format(fmt)
+    fmt, record = parse_format(fmt), parse_function(function)
+
+    def rounded(y: Output, type: Type) -> Array:
+        oracle = y.truth()
+        exact = partial(oracle.exact, fmt=fmt) if oracle.takes_format else oracle.exact
+        truth = exact_truth(exact, FLOAT64 if y.type else fmt, [argument.ravel() for argument in arguments])
+        return truth.right.astype(type.dtype).reshape(arguments[0].shape)
+
+    inputs, outputs = record.types(fmt)
     with np.errstate(all="ignore"):
-        arguments = np.broadcast_arrays(*(np.asarray(array).astype(fmt.dtype) for array in arrays))
-        flat = [argument.ravel() for argument in arguments]
-        truths = (exact_truth(y.truth().exact, fmt, flat) for y in parse_function(function).outputs)
-        results = tuple(truth.right.astype(fmt.dtype).reshape(arguments[0].shape) for truth in truths)
+        arguments = np.broadcast_arrays(*(np.asarray(x).astype(t.dtype) for x, t in zip(arrays, inputs, strict=True)))
+        results = tuple(map(rounded, record.outputs, outputs))
     return results if len(results) > 1 else results[0]

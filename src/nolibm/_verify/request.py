@@ -6,6 +6,8 @@ from numbers import Integral
 from typing import Any
 
 from nolibm import _catalog
+from nolibm._arrays import api
+from nolibm._arrays.elementwise import Elementwise
 from nolibm._errors import RequestError
 from nolibm._formats import FLOAT32, Format, parse_format
 from nolibm._functions import parse_function
@@ -23,7 +25,7 @@ from nolibm._verify.wide import REFERENCES, Reference
 
 
 def check(
-    function: str | Graph,
+    function: str | Graph | Callable[..., Any],
     format: object = None,
     *,
     of: str | Graph | Callable[..., Any] | None = None,
@@ -37,29 +39,31 @@ def check(
     samples: int | None = None,
     seed: int = 0,
     threads: int | None = None,
-    reference: Callable[..., Any] | Reference | None = None,
+    reference: str | Callable[..., Any] | Reference | None = None,
 ) -> Report:
     """Measure the error of an implementation against MPFR. `report.passed` says whether it keeps the contract.
 
     Args:
-        function: A function's name, or a graph. A graph brings its own format, bound and domain.
+        function: A function's name, or a graph, which brings its own format, bound and domain. Or a fused function,
+            with a `reference`; or a formula, with `of`.
         format: float32 unless given.
-        of: What to check in place of nolibm's own: an array function, a graph, "MODULE:NAME", or one of "numpy",
-            "torch", "jax" and "tinygrad".
+        of: What to check in place of nolibm's own: an array function, a graph, "MODULE:NAME", a shared library's
+            symbol such as "libm.so.6:sinf", or one of "numpy", "torch", "jax" and "tinygrad".
         ulp, atol, rtol, domain: The bound to hold it to (1 ULP unless given), and where. With `ops`, they also choose
             nolibm's recipe.
         inputs: Try these and no others: an array, a tuple with an array for each argument, or a file.
         exhaustive: Try every input, up to 2**32 of them. A small set, such as a 16-bit format, always is.
         samples, seed: The number of random inputs besides the chosen hard ones, and their seed.
         threads: All cores unless given. The report does not depend on it.
-        reference: The true function, on `gmpy2.mpfr` values, for a function that nolibm does not know.
+        reference: The true function, where nolibm does not know it: a formula in x (and y and z), such as
+            "x * ndtr(x)", or a function of `gmpy2.mpfr` values.
 
     >>> report = nolibm.check("sin", "float16")
     >>> report.passed, report.inputs, report.correctly_rounded
     (True, 65536, 1.0)
     """
-    if isinstance(function, Graph):
-        function, of = function.function, function if of is None else of
+    if callable(function):
+        function, of = name_of(function, reference), function if of is None else of
     if isinstance(of, Graph):
         format = of.input_types[0] if format is None and of.input_types else format
     bound = bound_for(of, ulp, atol, rtol, domain)
@@ -68,6 +72,17 @@ def check(
     subject = subject_for(of, name, fmt, bound, parse_ops(ops), references)
     plan = Coverage(exhaustive=exhaustive, samples=samples, seed=seed, threads=threads)
     return compare(name, references, [subject], plan, inputs)[0]
+
+
+def name_of(function: Callable[..., Any], reference: object) -> str:
+    if isinstance(function, Graph):
+        return function.function
+    name: str = getattr(function, "__name__", "function")
+    if reference is None and function is not getattr(api, name, None):
+        raise RequestError(
+            f'to check {name}, give the formula that it should compute as the reference, as in "x * erf(x)"'
+        )
+    return name
 
 
 def bound_for(of: object, ulp: Any, atol: Any, rtol: Any, domain: Any) -> Accuracy:
@@ -86,16 +101,23 @@ def identify(function: object, of: object = None, reference: object = None) -> t
     name = str(function)
     if isinstance(reference, Reference):
         return name, [reference]
+    if isinstance(reference, str):
+        return name, [reference_for(reference)]
     if callable(reference):
-        arity = len(of.input_types) if isinstance(of, Graph) else REFERENCES[name][0].arity if name in REFERENCES else 1
+        arity = REFERENCES[name][0].arity if name in REFERENCES else 1
+        arity = (
+            len(of.input_types) if isinstance(of, Graph) else of.arity or 1 if isinstance(of, Elementwise) else arity
+        )
         return name, [Reference(name, reference, arity=arity, precision=FORMULA_PRECISION)]
     if reference is not None:
-        raise RequestError(f"reference must be a function of gmpy2.mpfr values, not {reference!r}")
+        raise RequestError(f"reference must be a formula, or a function of gmpy2.mpfr values, not {reference!r}")
     if isinstance(of, Graph) and name not in REFERENCES:  # a fit is named by its expression
         try:
             return name, [reference_for(name)]
         except RequestError as error:
             raise RequestError(f"no reference for the graph {name!r}; give one to nolibm.check") from error
+    if of is not None and isinstance(function, str) and not name.strip().isidentifier():
+        return name, [reference_for(name)]
     name = parse_function(function).name
     return name, REFERENCES[name]
 
@@ -112,8 +134,10 @@ def subject_for(
         graph = _catalog.graph(function, fmt, ops=ops, **vars(bound))
         return from_graph(graph, fmt, promised(bound, fmt), f"nolibm {ops}")
     if not isinstance(of, Graph):
-        return foreign(of, function, fmt, bound, len(references))
-    if (len(of.input_types), len(of.outputs)) != (references[0].arity, len(references)):
+        return foreign(of, function, fmt, bound, references, ops)
+    floats = [type.kind == "float" for type in (*of.input_types, *of.output_types)]
+    wanted = [type is fmt for type in Space.of(references[0], fmt).types] + [not y.type for y in references]
+    if floats != wanted or len(of.outputs) != len(references):
         raise RequestError(f"{of!r} does not have the arguments and results of {function}")
     return from_graph(of, fmt, bound, "graph")
 
@@ -125,11 +149,11 @@ def compare(
     for name, value, least in (("samples", plan.samples, 0), ("seed", plan.seed, 0), ("threads", plan.threads, 1)):
         if value is not None and not (isinstance(value, Integral) and least <= value <= MAX_INPUTS):
             raise RequestError(f"{name} must be a whole number from {least} to 2**32, not {value!r}")
-    space = Space(subjects[0].fmt, references[0].arity, subjects[0].bound.domain)
+    space = Space.of(references[0], subjects[0].fmt, subjects[0].bound.domain)
     if inputs is not None:
         if plan.exhaustive:
             raise RequestError("give inputs or ask for an exhaustive check, not both")
-        plan = replace(plan, inputs=space.keep(read_cases(inputs, space.arity).rounded(space.fmt)))
+        plan = replace(plan, inputs=space.keep(read_cases(inputs, space.arity).rounded(space.fmt, space.integers)))
         if plan.inputs and not len(plan.inputs[0]):
             raise RequestError(f"none of the inputs lies in the domain {space.domain}")
     return measure(function, space, references, subjects, plan)

@@ -46,7 +46,16 @@ def float32_values(reference: Reference, start: int, length: int) -> tuple[Fille
     first = abs(FLOAT32.decode(start))
     if reference.from_angle and _ROTATE_FROM <= first < math.inf:
         return _rotated(reference, starts), _ROTATED
-    return _interpolated(reference, starts), EVERYWHERE
+    return (_interpolated if reference.smooth else _one_by_one)(reference, starts), EVERYWHERE
+
+
+def _one_by_one(reference: Reference, starts: Array) -> Filler:
+    counting = np.arange(CHUNK, dtype=np.uint32)
+
+    def fill(chunk: int, out: Array) -> None:
+        out[:] = reference.approximate((counting + np.uint32(starts[0] + chunk * CHUNK)).view(np.float32))
+
+    return fill
 
 
 def _interpolated(reference: Reference, starts: Array) -> Filler:
@@ -107,11 +116,12 @@ def _widened(fmt: Format) -> Array:
 def pair_values(reference: Reference, fmt: Format, magnitudes: Array) -> Filler:
     """Chunks 2i and 2i + 1 pair +-magnitudes[i] with every 16-bit value. Symmetry gives three quadrants of four."""
     seconds, half, firsts = _widened(fmt), CHUNK // 2, widen(magnitudes).tolist()
+    reference = reference.in_format(fmt)
 
     def fill(chunk: int, out: Array) -> None:
         first, negative = firsts[chunk // 2], chunk % 2
         if not reference.mirrors or not 0 < first < math.inf:
-            out[:] = reference.approximate(np.full(CHUNK, -first if negative else first), seconds)
+            out[:] = reference.approximate(np.array([-first if negative else first]), seconds)
         elif negative:  # `out` still holds the values for the positive one
             out[:] = reference.mirrors[0](out, seconds)
         else:

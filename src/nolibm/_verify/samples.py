@@ -10,7 +10,7 @@ import gmpy2
 import numpy as np
 
 from nolibm._errors import RequestError
-from nolibm._formats import Array, Format
+from nolibm._formats import INT32, Array, Format, Type
 from nolibm._verify.reference import widen
 from nolibm._verify.wide import Reference
 
@@ -39,11 +39,21 @@ def from_ranks(fmt: Format, rank: Array) -> Array:
 
 @dataclass(frozen=True)
 class Space:
-    """The inputs under test: every bit pattern, or those with each argument in the domain."""
+    """The inputs under test: every bit pattern, or those with each float argument in the domain."""
 
     fmt: Format
     arity: int
     domain: tuple[float, float] | None = None
+    integers: tuple[int, ...] = ()
+    """The positions of the arguments that are int32."""
+
+    @staticmethod
+    def of(reference: Reference, fmt: Format, domain: tuple[float, float] | None = None) -> "Space":
+        return Space(fmt, reference.arity, domain, reference.integers)
+
+    @property
+    def types(self) -> list[Type]:
+        return [INT32 if k in self.integers else self.fmt for k in range(self.arity)]
 
     def __post_init__(self) -> None:
         if self.domain and self.span[0] > self.span[1]:
@@ -63,7 +73,7 @@ class Space:
     @property
     def size(self) -> int:
         first, last = self.span
-        return int((last - first + 1) ** self.arity)
+        return math.prod(last - first + 1 if type is self.fmt else 1 << type.bits for type in self.types)
 
     def part(self, start: int, stop: int) -> Batch:
         """The inputs from number `start` to before `stop`, with the last argument running fastest."""
@@ -71,10 +81,10 @@ class Space:
         numbers, radix = np.arange(start, min(stop, self.size)), min(last - first + 1, stop)
         signed = [first + numbers // radix**place % radix for place in reversed(range(self.arity))]
         patterns = (np.where(rank < 0, ~rank | -self.fmt.sign_bit, rank) for rank in signed)
-        return tuple(bits.astype(self.fmt.signed.dtype).view(self.fmt.dtype) for bits in patterns)
+        return tuple(bits.astype(t.signed.dtype).view(t.dtype) for bits, t in zip(patterns, self.types, strict=True))
 
     def holds(self, x: Array) -> Array:
-        if self.domain is None:
+        if self.domain is None or x.dtype.kind == "i":
             return np.ones(len(x), dtype=bool)
         return (widen(x) >= self.domain[0]) & (widen(x) <= self.domain[1])
 
@@ -144,8 +154,10 @@ def landmarks(space: Space, references: Sequence[Reference], constants: Sequence
     """Special values, the ends of every binade, thresholds, exact cases, and the reductions' worst cases."""
     fmt, ends = space.fmt, space.domain or ()
     extremes = [fmt.smallest, fmt.smallest_normal, fmt.largest, *ends]
-    if space.arity == 2:
-        return space.keep(_landmark_pairs(space, extremes))
+    if space.integers:
+        return space.keep(_landmark_scalings(space, extremes))
+    if space.arity > 1:
+        return space.keep((_landmark_pairs if space.arity == 2 else _landmark_triples)(space, extremes))
     whole = np.arange(1.0, 1100)
     round_numbers = [whole, whole - 0.5, whole / 64, whole**2, whole**3, whole * (math.pi / 4), 10 ** whole[:308]]
     parts = [
@@ -179,6 +191,26 @@ def _landmark_pairs(space: Space, extremes: list[float]) -> Batch:
     ]
     columns = [np.meshgrid(to_format(fmt, x), to_format(fmt, y), indexing="ij") for x, y in grids]
     return tuple(np.concatenate([column[i].ravel() for column in columns]) for i in range(2))
+
+
+def _landmark_triples(space: Space, extremes: list[float]) -> Batch:
+    fmt = space.fmt
+    edges = space.with_neighbours([1, *extremes], 1), space.with_neighbours([0.5, 3, 2.0**-fmt.precision], 0)
+    values = np.concatenate([to_format(fmt, _SPECIALS), *edges])
+    return tuple(grid.ravel() for grid in np.meshgrid(values, values, values, indexing="ij"))
+
+
+def _landmark_scalings(space: Space, extremes: list[float]) -> Batch:
+    """For a float and an exponent."""
+    fmt, reach = space.fmt, _exponent_reach(space.fmt)
+    x = np.concatenate([to_format(fmt, _SPECIALS), space.with_neighbours([1, 1.5, *extremes], 1)])
+    n = np.int32([*range(-reach, reach + 1), -(2**31), -(2**16), 2**16, 2**31 - 1])  # type: ignore[arg-type]
+    return tuple(grid.ravel() for grid in np.meshgrid(x, n, indexing="ij"))
+
+
+def _exponent_reach(fmt: Format) -> int:
+    """It takes the smallest number past the largest."""
+    return fmt.emax - fmt.emin + fmt.precision + 2
 
 
 def _scatter(fmt: Format, centres: Array, count: int, rng: np.random.Generator) -> Array:
@@ -220,7 +252,11 @@ def _random_values(space: Space, marks: Array, count: int, rng: np.random.Genera
 def random_batch(space: Space, marks: Batch, count: int, rng: np.random.Generator) -> Batch:
     """Ordinary magnitudes, values near 1, subnormals, the surroundings of the landmarks, and any bit pattern."""
     fmt = space.fmt
+    if space.integers:
+        return _random_scalings(space, _random_values(space, marks[0], count, rng), rng)
     columns = [_random_values(space, column, count, rng) for column in marks]
+    if space.arity == 3:
+        return _random_triples(space, columns[0], *map(rng.permutation, columns[1:]), rng=rng)
     if space.arity == 1:
         # Pairs of neighbours test monotonicity.
         (x,) = columns
@@ -243,7 +279,39 @@ def random_batch(space: Space, marks: Batch, count: int, rng: np.random.Generato
     return x, np.where((choice < 2) & space.holds(aimed), aimed, y)
 
 
+def _random_scalings(space: Space, x: Array, rng: np.random.Generator) -> Batch:
+    """Any exponent that matters, one that makes the result subnormal, or any at all."""
+    fmt, reach = space.fmt, _exponent_reach(space.fmt)
+    with np.errstate(invalid="ignore"):
+        subnormal = fmt.emin - np.frexp(widen(x))[1] - rng.integers(-2, fmt.precision + 2, len(x))
+    kinds = [rng.integers(-reach, reach, len(x)), subnormal, rng.integers(-(2**31), 2**31, len(x))]
+    return x, np.choose(rng.choice([0, 0, 0, 1, 1, 2], len(x)), kinds).astype(np.int32)
+
+
+def _random_triples(space: Space, a: Array, *others: Array, rng: np.random.Generator) -> Batch:
+    """Aimed at a * b + c: short factors make ties, and c cancels the product or overlaps it by any number of bits."""
+    fmt, count, (b, c) = space.fmt, len(a), others
+
+    def shortened(x: Array) -> Array:
+        dropped = rng.integers(0, fmt.precision, count) * rng.integers(0, 2, count)
+        short = (x.view(fmt.signed.dtype) & (-1 << dropped).astype(fmt.signed.dtype)).view(fmt.dtype)
+        return np.where(space.holds(short), short, x)
+
+    with np.errstate(all="ignore"):
+        tiny = to_format(fmt, np.ldexp(rng.uniform(1, 2, count), fmt.emin - rng.integers(-2, 8, count)) / widen(a))
+        a, b = shortened(a), shortened(np.where((rng.random(count) < 0.125) & space.holds(tiny), tiny, b))
+        product, gap = widen(a) * widen(b), rng.integers(-3 * fmt.precision, 2 * fmt.precision, count)
+        choice = rng.integers(0, 4, count)
+        aimed = to_format(fmt, np.where(choice == 0, -product, np.ldexp(product * rng.uniform(-2, 2, count), gap)))
+    return a, b, shortened(np.where((choice < 3) & space.holds(aimed), aimed, c))
+
+
 def around(space: Space, inputs: Sequence[tuple[float, ...]], count: int, rng: np.random.Generator) -> Batch:
     """The local search: inputs scattered around the worst ones so far."""
-    columns = zip(*inputs, strict=True)
-    return space.keep(tuple(_scatter(space.fmt, to_format(space.fmt, column), count, rng) for column in columns))
+
+    def scatter(column: Sequence[float], type: Type) -> Array:
+        if type is space.fmt:
+            return _scatter(space.fmt, to_format(space.fmt, column), count, rng)
+        return np.resize(column, count).astype(type.dtype)
+
+    return space.keep(tuple(map(scatter, zip(*inputs, strict=True), space.types)))

@@ -37,7 +37,7 @@ class _Piece:
 def can_sweep(space: Space) -> bool:
     if space.arity == 1:
         return space.fmt is FLOAT32 and space.size > 4 * CHUNK
-    return space.fmt.bits == 16 and space.arity == 2 and space.domain is None
+    return space.fmt.bits == 16 and space.arity == 2 and space.domain is None and not space.integers
 
 
 def sweep_tasks(

@@ -132,7 +132,8 @@ class Tally:
         if not index.size:
             return truth
         index = index[:_SETTLED_PER_BATCH]
-        half = replace(reference, exact=lambda *x: reference.exact(*x) / 2).settle(self.fmt, arguments, index)
+        whole = reference.in_format(self.fmt)
+        half = replace(whole, exact=lambda *x: whole.exact(*x) / 2).settle(self.fmt, arguments, index)
         near = (abs(half.right) == 2.0**self.fmt.emax) & (half.offset * half.right < 0)
         index, half = index[near], half[near]
         truth = truth[np.arange(len(result))]  # a copy: other implementations share the original
@@ -218,7 +219,7 @@ class Tally:
 
     def add_breaks(self, arguments: Sequence[Array], result: Array, truth: Truth) -> None:
         """Count the neighbouring floats, next to each other in the batch, whose results are in the wrong order."""
-        *others, last = (x.view(self.fmt.signed.dtype) for x in arguments)
+        *others, last = (x.view(f"i{x.itemsize}") for x in arguments)
         neighbours = abs(np.diff(last).astype(np.float64)) == 1
         for other in others:
             neighbours &= np.diff(other) == 0

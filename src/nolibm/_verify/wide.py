@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from nolibm._formats import FLOAT64, Array, Format
+from nolibm._formats import FLOAT64, Array, Format, Type
 from nolibm._functions import FUNCTIONS
 from nolibm._functions.record import Output
 from nolibm._verify.reference import PRECISION, Exact, Truth, exact_truth, round_parts, widen
@@ -29,48 +30,81 @@ class Reference:
     """Without it MPFR does all."""
     arity: int = 1
     range: tuple[float, float] = (-math.inf, math.inf)
-    long_double: bool = True
+    type: Type | None = None
+    integers: tuple[int, ...] = ()
+    """The positions of the arguments that are int32."""
     from_angle: Any = None
     mirrors: Any = None
+    sure: Any = None
+    smooth: bool = True
+    scale: Any = None
+    takes_format: bool = False
     reduced_by: str | None = None
     precision: int = PRECISION
     """The bits that `exact` computes with. A formula of several steps needs more than one MPFR call does."""
     special_values: bool = True
     """Whether a tolerance also promises signed zeros and exact limits. A user's fit does not."""
 
+    def in_format(self, fmt: Format) -> "Reference":
+        if not self.takes_format:
+            return self
+        wide = self.wide and partial(self.wide, fmt=fmt)
+        return replace(self, exact=partial(self.exact, fmt=fmt), wide=wide, takes_format=False)
+
     def is_fast(self, fmt: Format) -> bool:
-        return self.wide is not None and (fmt is not FLOAT64 or (self.long_double and _HAS_LONG_DOUBLE))
+        return self.wide is not None and (_HAS_LONG_DOUBLE or not (fmt is FLOAT64 or self.type))
 
     def settle(self, fmt: Format, arguments: Sequence[Array], index: Any = ...) -> Truth:
         """MPFR's values for some of the arguments."""
-        return exact_truth(self.exact, fmt, [argument[index] for argument in arguments], self.precision)
+        chosen = [argument[index] for argument in arguments]
+        return self._rescaled(fmt, chosen, self._from_mpfr(fmt, chosen))
 
     def approximate(self, *arguments: Array) -> Array:
         """Values good to about the last bit of float64."""
         if self.wide is None:
-            flat = [argument.ravel() for argument in arguments]
-            return self.settle(FLOAT64, flat).right.reshape(arguments[0].shape)
+            arrays = np.broadcast_arrays(*arguments)
+            return self.settle(FLOAT64, [array.ravel() for array in arrays]).right.reshape(arrays[0].shape)
         with np.errstate(all="ignore"):
             return self.wide(*map(widen, arguments))
 
     def truth(self, fmt: Format, arguments: Sequence[Array]) -> Truth:
         """True values whose rounding is certain."""
-        if self.wide is None or not self.is_fast(fmt) or len(arguments[0]) <= _AUDITED:
+        if not self.is_fast(fmt) or len(arguments[0]) <= _AUDITED:
             return self.settle(fmt, arguments)
         with np.errstate(all="ignore"):
-            if fmt is FLOAT64:
-                truth = _round_long_double(self.wide(*(argument.astype(np.longdouble) for argument in arguments)))
-            else:
-                truth = _round_float64(fmt, self.approximate(*arguments))
-            # A value near a tie may round either way. So may one near overflow, whose offset has been lost.
-            doubtful = abs(truth.offset) >= 0.5 - truth.doubt
+            truth, doubtful = self.in_format(fmt)._guess(FLOAT64 if self.type else fmt, arguments)
             doubtful[:: len(doubtful) // _AUDITED] = True
             index = np.flatnonzero(doubtful)
-            guess, settled = truth[index], self.settle(fmt, arguments, index)
-            if _disagree(guess, settled):
+            settled = self._from_mpfr(fmt, [argument[index] for argument in arguments])
+            if _disagree(truth[index], settled):
                 return self.settle(fmt, arguments)
         truth[index] = settled
-        return truth
+        return self._rescaled(fmt, arguments, truth)
+
+    def _from_mpfr(self, fmt: Format, arguments: Sequence[Array]) -> Truth:
+        """An integer result is judged as a float64, which holds it."""
+        return exact_truth(self.in_format(fmt).exact, FLOAT64 if self.type else fmt, arguments, self.precision)
+
+    def _guess(self, fmt: Format, arguments: Sequence[Array]) -> tuple[Truth, Array]:
+        """From `wide`, and where that leaves the rounding in doubt."""
+        assert self.wide
+        wide = [widen(x).astype(np.longdouble if fmt is FLOAT64 else np.float64, copy=False) for x in arguments]
+        values = self.wide(*wide)
+        truth = _round_long_double(values) if fmt is FLOAT64 else _round_float64(fmt, values)
+        if self.scale:
+            truth.doubt[:] *= np.fmax(1, np.where(np.isfinite(values), self.scale(*wide) / abs(values), 1))
+        # A value near a tie may round either way. So may one near overflow, whose offset has been lost.
+        doubtful = abs(truth.offset) >= 0.5 - truth.doubt
+        return truth, doubtful & ~np.asarray(self.sure(*wide)) if self.sure and fmt is not FLOAT64 else doubtful
+
+    def _rescaled(self, fmt: Format, arguments: Sequence[Array], truth: Truth) -> Truth:
+        if not self.scale or fmt.is_narrow:
+            return truth
+        with np.errstate(all="ignore"):
+            size = self.scale(*map(widen, arguments))
+            place = np.where(np.isfinite(size) & (size > 0), np.frexp(size)[1] - fmt.precision, -2000)
+            ulp = np.maximum(truth.ulp, np.ldexp(1.0, place))
+            return Truth(truth.right, truth.offset * (truth.ulp / ulp), ulp, truth.doubt * (truth.ulp / ulp))
 
 
 def _disagree(guess: Truth, settled: Truth) -> bool:
@@ -113,7 +147,8 @@ def _round_long_double(value: Array) -> Truth:
 def _reference(output: Output) -> Reference:
     """Named after the first function that has this result."""
     owner, oracle = next(f for f in FUNCTIONS.values() if output in f.outputs), output.truth()
-    return Reference(owner.name, arity=owner.arity, range=output.range, reduced_by=owner.reduced_by, **oracle._asdict())
+    stated: dict[str, Any] = {"range": output.range, "type": output.type, "reduced_by": owner.reduced_by}
+    return Reference(owner.name, arity=owner.arity, integers=owner.integers, **stated, **oracle._asdict())
 
 
 REFERENCES = {name: tuple(map(_reference, function.outputs)) for name, function in FUNCTIONS.items()}

@@ -14,13 +14,35 @@ from nolibm._ir import Node
 _PERMUTE_LIMIT = {256: 512, 512: 2048}
 
 
-def look_up(code: Builder, machine: Machine, nodes: Sequence[Node], index: Register) -> list[Register]:
-    """The results of lookups that have one type, length and index."""
-    type, length = nodes[0].type, len(nodes[0].table)
-    if index.lanes and length * type.bits <= _PERMUTE_LIMIT.get(machine.vector_bits, 0):
-        index = _resize(code, index, type.bits)
-        return [_permute(code, machine.vector_bits, type, node.table, index) for node in nodes]
-    return _load_rows(code, nodes, code.binary("and", index, length - 1))
+class Columns:
+    """Lookups that have one type, length and index. Each is read only when it is wanted, to spare registers."""
+
+    def __init__(self, code: Builder, machine: Machine, nodes: Sequence[Node], index: Register) -> None:
+        self.code, self.machine, self.nodes, self.index = code, machine, nodes, index
+        self.type, length = nodes[0].type, len(nodes[0].table)
+        self.permuted = index.lanes and length * self.type.bits <= _PERMUTE_LIMIT.get(machine.vector_bits, 0)
+        self.rows = [] if self.permuted else _row_pointers(code, nodes, code.binary("and", index, length - 1))
+
+    def read(self, column: int) -> dict[int, Register]:
+        """That column, and its neighbour if one load brings both."""
+        code, type, lanes = self.code, self.type, self.index.lanes
+        if self.permuted:
+            index = _resize(code, self.index, type.bits)
+            return {column: _permute(code, self.machine.vector_bits, type, self.nodes[column].table, index)}
+        if not lanes:
+            return {column: self._load(column, 0)[0]}
+        if column ^ 1 < len(self.nodes):
+            first = column & -2
+            return dict(enumerate(_transpose(code, self._load(first, 2), min(64 // type.bits, lanes // 2)), first))
+        whole = splat(element_type(type), lanes, "poison")
+        for k, entry in enumerate(self._load(column, 0)):
+            whole = whole._replace(name=code.let(f"insertelement {whole}, {entry}, i32 {k}"))
+        return {column: whole}
+
+    def _load(self, column: int, count: int) -> list[Register]:
+        loaded, align = Register(element_type(self.type), count, ""), self.type.bits // 8
+        addresses = (self.code.offset(row, loaded.element, column) for row in self.rows)
+        return [loaded._replace(name=self.code.let(f"load {loaded.type}, ptr {at}, align {align}")) for at in addresses]
 
 
 def _resize(code: Builder, index: Register, bits: int) -> Register:
@@ -47,7 +69,10 @@ def _permute(code: Builder, width: int, type: Type, table: tuple[int, ...], inde
         upper = code.binary("icmp slt", code.binary("shl", index, type.bits - half.bit_length()), 0)
         return code.select(upper, *(_permute(code, width, type, part, index) for part in (table[half:], table[:half])))
     table *= reach // len(table)  # the instruction takes the index modulo its reach
-    if width == 512:
+    if width == 512 and table[:lanes] == table[lanes:]:  # one register, which is then not overwritten
+        name = f"llvm.x86.avx512.permvar.{'si' if type.bits == 32 else 'di'}.512"
+        result = index._replace(name=code.intrinsic(name, index.type, vector(index.element, table[:lanes]), index))
+    elif width == 512:
         low, high = vector(index.element, table[:lanes]), vector(index.element, table[lanes:])
         name = f"llvm.x86.avx512.vpermi2var.{'d' if type.bits == 32 else 'q'}.512"
         result = index._replace(name=code.intrinsic(name, index.type, low, index, high))
@@ -60,9 +85,9 @@ def _permute(code: Builder, width: int, type: Type, table: tuple[int, ...], inde
     return code.convert("bitcast", result, element_type(type), lanes)
 
 
-def _load_rows(code: Builder, nodes: Sequence[Node], index: Register) -> list[Register]:
+def _row_pointers(code: Builder, nodes: Sequence[Node], index: Register) -> list[str]:
     type, lanes = nodes[0].type, index.lanes
-    element, align = element_type(type), f"align {type.bits // 8}"
+    element = element_type(type)
     size = 1 << (len(nodes) - 1).bit_length()  # rows are padded, so that none straddles a cache line
     rows = zip(*(node.table for node in nodes), *[nodes[0].table] * (size - len(nodes)), strict=True)
     index = code.binary("mul", index, size)
@@ -70,25 +95,7 @@ def _load_rows(code: Builder, nodes: Sequence[Node], index: Register) -> list[Re
     offsets = [index]
     if lanes:
         offsets = [Register(index.element, 0, code.let(f"extractelement {index}, i32 {k}")) for k in range(lanes)]
-    pointers = [code.offset(table, element, _resize(code, at, 64).name) for at in offsets]
-
-    def load(column: int, count: int) -> list[Register]:
-        loaded = Register(element, count, "")
-        addresses = (code.offset(pointer, element, column) for pointer in pointers)
-        return [loaded._replace(name=code.let(f"load {loaded.type}, ptr {at}, {align}")) for at in addresses]
-
-    columns: list[Register] = []
-    while len(columns) < len(nodes):
-        if not lanes:
-            columns += load(len(columns), 0)
-        elif len(nodes) - len(columns) == 1:
-            column = splat(element, lanes, "poison")
-            for k, entry in enumerate(load(len(columns), 0)):
-                column = column._replace(name=code.let(f"insertelement {column}, {entry}, i32 {k}"))
-            columns.append(column)
-        else:
-            columns += _transpose(code, load(len(columns), 2), min(64 // type.bits, lanes // 2))
-    return columns
+    return [code.offset(table, element, _resize(code, at, 64).name) for at in offsets]
 
 
 def _transpose(code: Builder, pairs: list[Register], run: int) -> list[Register]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from nolibm._backends.llvm.lookups import look_up
+from nolibm._backends.llvm.lookups import Columns
 from nolibm._backends.llvm.machine import Machine
 from nolibm._backends.llvm.text import Builder, Register, element_type, literal, splat, vector_type
 from nolibm._formats import BOOL, FLOAT16, NARROW_FORMATS, Type
@@ -48,6 +48,7 @@ class Evaluator:
         self.code, self.graph, self.machine, self.inputs = code, graph, machine, inputs
         self.lanes = inputs[0][0].lanes
         self.values: list[dict[int, Register]] = [{} for _ in inputs]
+        self.tables: dict[tuple[int, ...], Columns] = {}
 
     def outputs(self) -> list[list[Register]]:
         return [[values[output] for output in self.graph.outputs] for values in self.values]
@@ -80,9 +81,9 @@ class Evaluator:
         test, before, repair, after = self._any(branch.condition), code.block, code.fresh("rare"), code.fresh("join")
         code.do(f"br i1 {test}, label %{repair}, label %{after}, {_UNLIKELY}")
         code.start(repair)
-        self.values = [dict(values) for values in usual]
+        self.values, tables, self.tables = [dict(values) for values in usual], self.tables, {}
         self.run([*branch.steps, *branch.merges])
-        repaired, self.values, end = self.values, usual, code.block
+        repaired, self.values, self.tables, end = self.values, usual, tables, code.block
         code.do(f"br label %{after}")
         code.start(after)
         for i in branch.merges:
@@ -105,14 +106,16 @@ class Evaluator:
         if i in self.values[0]:
             return
         fresh = self._reload_constants(node) if len(self.values) > 1 and self.machine.registers <= 16 else {}
-        for values, inputs in zip(self.values, self.inputs, strict=True):
+        for copy, (values, inputs) in enumerate(zip(self.values, self.inputs, strict=True)):
             if node.op == "input":
                 values[i] = inputs[node.position]
             elif node.op == "lookup":  # tables that share an index are read together, as rows
                 shape = (node.op, node.type, node.args, len(node.table))
                 group = [j for j in neighbours if (*nodes[j][:3], len(nodes[j].table)) == shape]
-                columns = look_up(self.code, self.machine, [nodes[j] for j in group], values[node.args[0]])
-                values.update(zip(group, columns, strict=True))
+                key, index = (copy, *group), values[node.args[0]]
+                if key not in self.tables:
+                    self.tables[key] = Columns(self.code, self.machine, [nodes[j] for j in group], index)
+                values.update((group[k], column) for k, column in self.tables[key].read(group.index(i)).items())
             else:
                 values[i] = self._instruction(node, [fresh.get(arg) or values[arg] for arg in node.args])
 

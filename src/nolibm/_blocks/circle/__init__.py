@@ -13,7 +13,7 @@ from nolibm._blocks.doubleword import Double, fast_two_sum, multiply, two_produc
 from nolibm._blocks.multiword import Words, collect, distil, product_levels
 from nolibm._blocks.polynomial import mul_add
 from nolibm._constants import Stored
-from nolibm._formats import FLOAT64
+from nolibm._formats import FLOAT64, Format
 from nolibm._ir import Value, lookup, rare, rint, where
 
 
@@ -38,11 +38,16 @@ class Wide(NamedTuple):
     columns: tuple[tuple[float, ...], ...]
 
 
+class InversePi(NamedTuple):
+    words: tuple[float, ...]  # times `lifted_half_turn`
+
+
 class Fits:
     quarter = Stored(CodyWaite)
     half = Stored(CodyWaite)
     huge = Stored(PayneHanek)
     words = Stored(PayneHanek)
+    inverse_pi = Stored(InversePi)
     wide = Stored(Wide)  # at the worst cancellation, r is good to about 2**-27 of itself
     wider = Stored(Wide)  # and here to 2**-40
 
@@ -107,6 +112,19 @@ def reduce_in_words(x: Value, offset: int = 0) -> tuple[Words, Value]:
     top = [whole - rint(whole), *top]
     n, count = round_to_step(top[0] + top[1] + top[2], 0.25, offset=offset)
     return distil(collect([[-n, *top], *lower])), count
+
+
+def lifted_half_turn(fmt: Format) -> float:
+    """The unit of `to_half_turns`. In it, not even the low word of a subnormal angle underflows."""
+    return 4.0**fmt.precision
+
+
+def to_half_turns(start: Value, angle: Value, rest: Value) -> Double:
+    """start + (angle + rest) / pi, lifted. The start is already so, and is 0 or larger than the quotient."""
+    high, low = Fits.inverse_pi(angle).words
+    product = two_product(angle, high)
+    head = fast_two_sum(start, product.hi)
+    return Double(head.hi, mul_add(rest, high, mul_add(angle, low, product.lo) + head.lo))
 
 
 def _move_to_first_row(x: Value, c: PayneHanek) -> tuple[Value, list[Value]]:

@@ -2,7 +2,7 @@
 
 import gmpy2
 
-from nolibm._blocks.circle import CodyWaite, Fits, PayneHanek, Wide
+from nolibm._blocks.circle import CodyWaite, Fits, InversePi, PayneHanek, Wide, lifted_half_turn
 from nolibm._constants import Entries
 from nolibm._constants.minimax import Real
 from nolibm._constants.pieces import closest_approach, cut_at, exactly, expansion, scaled
@@ -22,6 +22,8 @@ def constants() -> Entries:
             quarter = _cody_waite(fmt, 4, quarter_bits, compensated=2 if fmt is FLOAT32 else 1, fused=fused)
             yield Fits.quarter.entry(fmt, quarter, fused=fused)
             yield Fits.half.entry(fmt, _cody_waite(fmt, 2, half_bits, compensated=0, fused=fused), fused=fused)
+        for fmt in (FLOAT32, FLOAT64):
+            yield Fits.inverse_pi.entry(fmt, InversePi(expansion(lifted_half_turn(fmt) / gmpy2.const_pi(), fmt, 2)))
         yield Fits.huge.entry(FLOAT32, _payne_hanek(FLOAT32, row_bits=3))
         yield Fits.huge.entry(FLOAT64, _payne_hanek(FLOAT64, row_bits=5))
         yield Fits.words.entry(FLOAT64, _payne_hanek(FLOAT64, row_bits=5, pieces=6))

@@ -58,7 +58,10 @@ def reduce_exponent(
         lo = n * -base.step[1] if low is None else mul_add(n, -base.step[1], low)
         rounded = mul_add(n, -base.step[1], hi) if low is None else hi + lo
     else:
-        small = mul_add(hi, base.log[1], n * -x.format.round(base.step[1] * base.log[0]))
+        if name == "2":
+            small = hi * base.log[1]
+        else:
+            small = mul_add(hi, base.log[1], n * -x.format.round(base.step[1] * base.log[0]))
         small = small if low is None else mul_add(low, base.log[0], small)
         product = two_product(hi, base.log[0])
         lo = product.lo + small

@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
-from nolibm._blocks.bits import frexp_normal
+from nolibm._blocks.bits import frexp_normal, is_not_positive_normal, scale_subnormal
 from nolibm._blocks.doubleword import Double, add_product, fast_two_sum, split
 from nolibm._blocks.polynomial import horner, mul_add, split_horner
 from nolibm._constants import Stored
-from nolibm._ir import Value, fma, lookup
+from nolibm._ir import Value, fma, lookup, rare
 
 
 class TableLog(NamedTuple):
@@ -36,6 +36,14 @@ def find_cell(x: Value, c: TableLog) -> Cell:
     inverse, *log = (lookup(column, index, fmt) for column in c.columns)
     r = fma(m, inverse, -1) if x.can("fma") else (split(m).hi * inverse - 1) + split(m).lo * inverse
     return Cell(k, r, tuple(log))
+
+
+def find_any_cell(x: Value, c: TableLog) -> Cell:
+    """For a positive finite x."""
+    usual = x, x.const(-0.0)
+    normal, shift = rare(is_not_positive_normal(x), usual, lambda: (scale_subnormal(x), x.const(x.format.emin)))
+    cell = find_cell(normal, c)
+    return cell._replace(k=cell.k + shift)
 
 
 def add_logs(cell: Cell, c: TableLog) -> Double:

@@ -1,4 +1,4 @@
-"""asin and acos."""
+"""asin and acos, in radians and in half turns."""
 
 import math
 from typing import TYPE_CHECKING, Any
@@ -18,6 +18,10 @@ def _slope(m: Any, x: Any, y: Any) -> Any:
 
 def _bend(m: Any, x: Any, y: Any, d: Any) -> Any:
     return x * d * d * d
+
+
+def _bend_in_half_turns(m: Any, x: Any, y: Any, d: Any) -> Any:
+    return math.pi**2 * _bend(m, x, y, d)
 
 
 # In a range, a float64 multiple of pi lies below the true one, and rounds to every format as the true one does.
@@ -41,5 +45,41 @@ acos = Function(
     reduced_by=None,
     aliases=("arccos",),
 )
+asinpi = Function(
+    "asinpi",
+    "asin(x) / pi, from -1/2 to 1/2.",
+    ([0.5, 1.0],),
+    [Input((-1, 1), UNIT)],
+    [
+        Output(
+            lambda: _truth.asinpi,
+            lambda m, x, y: _slope(m, x, y) / math.pi,
+            (-0.5, 0.5),
+            _bend_in_half_turns,
+            REALS,
+            "odd",
+        )
+    ],
+    [lambda s: _kernels.half_turn_recipes(s, _kernels.asinpi)],
+    reduced_by=None,
+)
+acospi = Function(
+    "acospi",
+    "acos(x) / pi, from 0 to 1.",
+    ([0.0, -1.0],),
+    [Input((-1, 1), UNIT)],
+    [
+        Output(
+            lambda: _truth.acospi,
+            lambda m, x, y: -_slope(m, x, y) / math.pi,
+            (0.0, 1.0),
+            _bend_in_half_turns,
+            REALS,
+            cancels=True,
+        )
+    ],
+    [lambda s: _kernels.half_turn_recipes(s, _kernels.acospi)],
+    reduced_by=None,
+)
 
-FAMILY = Family("Inverse trigonometric", 30, [asin, acos])
+FAMILY = Family("Inverse trigonometric", 30, [asin, acos, asinpi, acospi])

@@ -1,4 +1,5 @@
-"""asin and acos. Up to |x| = 1/2 a series gives asin x. Beyond, with z = (1 - |x|) / 2 and w = 2 sqrt(z),
+"""asin and acos, in radians and half turns. Up to |x| = 1/2 a series gives asin x. Beyond,
+ with z = (1 - |x|) / 2 and w = 2 sqrt(z),
 
     acos |x| = 2 asin sqrt(z) = w + w z p(z).
 
@@ -10,6 +11,7 @@ from functools import partial
 from typing import NamedTuple, TypeAlias
 
 from nolibm._blocks.bits import flip_sign, sign_of
+from nolibm._blocks.circle import lifted_half_turn, to_half_turns
 from nolibm._blocks.division import remainder
 from nolibm._blocks.doubleword import fast_two_sum
 from nolibm._blocks.polynomial import horner, mul_add, split_horner
@@ -53,6 +55,16 @@ def acos(x: Value, c: ArcsineConstants, add_series: Summation) -> Value:
     return abs(add_series(start, r, c))
 
 
+def asinpi(x: Value, c: ArcsineConstants) -> Value:
+    r, half_turn = _reduce(abs(x)), lifted_half_turn(x.format)
+    return flip_sign(_in_half_turns(where(r.outer, -half_turn / 2, 0.0, x.type), r, c), sign_of(x))
+
+
+def acospi(x: Value, c: ArcsineConstants) -> Value:
+    r, half_turn = _reduce(x), lifted_half_turn(x.format)
+    return _in_half_turns(where(r.outer, where(x < 0, -half_turn, 0.0, x.type), -half_turn / 2), r, c)
+
+
 def _reduce(x: Value) -> Folded:
     """Past 1, the root is NaN."""
     size = abs(x)
@@ -69,11 +81,21 @@ def _add_plainly(start: Value, r: Folded, c: ArcsineConstants) -> Value:
     return mul_add(r.v * r.z, _polynomial(r.z, c), start + r.v)
 
 
-def _add_carefully(start: Value, r: Folded, c: ArcsineConstants) -> Value:
-    """Restores the roundings of pi/2, of start + v and of w. The last is remainder / (2 w), needed only to 5%."""
+def _root_error(r: Folded, c: ArcsineConstants) -> Value:
+    """The rounding of w is remainder / (2 w), which is needed only to 5%."""
     fmt = r.w.format
     rough_inverse = (fmt.encode(c.mirror) - r.w.bits).bitcast(fmt)
-    root_error = where(r.outer, remainder(r.w_squared, r.w, r.w) * rough_inverse, 0.0)
+    return where(r.outer, remainder(r.w_squared, r.w, r.w) * rough_inverse, 0.0)
+
+
+def _in_half_turns(start: Value, r: Folded, c: ArcsineConstants) -> Value:
+    hi, lo = to_half_turns(start, r.v, mul_add(r.v * r.z, _polynomial(r.z, c), _root_error(r, c)))
+    return abs(hi + lo) * (1 / lifted_half_turn(hi.format))
+
+
+def _add_carefully(start: Value, r: Folded, c: ArcsineConstants) -> Value:
+    """Restores the roundings of pi/2, of start + v and of w."""
+    root_error = _root_error(r, c)
     head = fast_two_sum(start, r.v)
     errors = mul_add(start, c.shortfall, head.lo) + root_error
     return head.hi + mul_add(r.v * r.z, _polynomial(r.z, c), errors)
@@ -83,3 +105,7 @@ def recipes(s: Setting, body: Callable[..., Value]) -> Ladders:
     c = Fits.arcsine(s)
     plain, careful = (partial(body, add_series=summation) for summation in (_add_plainly, _add_carefully))
     yield two_tiers(s, Recipe(LOOSE, plain, c), Recipe(STRICT, careful, c))
+
+
+def half_turn_recipes(s: Setting, body: Callable[[Value, ArcsineConstants], Value]) -> Ladders:
+    yield [] if s.stored.is_narrow else [Recipe(STRICT, body, Fits.arcsine(s))]

@@ -3,7 +3,8 @@
 import gmpy2
 import numpy as np
 
-from nolibm._oracle import Oracle
+from nolibm._oracle import Oracle, in_half_turns
 
 asin = Oracle(gmpy2.asin, np.arcsin)
 acos = Oracle(gmpy2.acos, np.arccos)
+asinpi, acospi = in_half_turns(asin), in_half_turns(acos)

@@ -1,15 +1,16 @@
-"""atan and atan2."""
+"""atan and atan2, in radians and in half turns."""
 
 import math
 from typing import TYPE_CHECKING, Any
 
-from nolibm._functions.record import REALS, Family, Function, Input, Output, late
+from nolibm._functions.record import REALS, UNIT, Family, Function, Input, Output, late
 
 if TYPE_CHECKING:
+    from nolibm._functions.arctangent import half_turns as _half_turns
     from nolibm._functions.arctangent import kernels as _kernels
     from nolibm._functions.arctangent import truth as _truth
 else:
-    _kernels, _truth = late(__name__, "kernels", "truth")
+    _half_turns, _kernels, _truth = late(__name__, "half_turns", "kernels", "truth")
 
 
 def _slopes(m: Any, y: Any, x: Any, angle: Any) -> tuple[Any, Any]:
@@ -48,5 +49,36 @@ atan2 = Function(
     reduced_by=None,
     aliases=("arctan2",),
 )
+atanpi = Function(
+    "atanpi",
+    "atan(x) / pi, from -1/2 to 1/2.",
+    ([1.0],),
+    [Input((-10, 10))],
+    [
+        Output(
+            lambda: _truth.atanpi,
+            lambda m, x, y: 1 / math.pi / (1 + x * x),
+            (-0.5, 0.5),
+            lambda m, x, y, d: -math.tau * m.times(x, d) * d,
+            monotonic=REALS,
+            symmetry="odd",
+        )
+    ],
+    [lambda s: _half_turns.recipes(s, _kernels.atan)],
+    reduced_by=None,
+)
+atan2pi = Function(
+    "atan2pi",
+    "atan2(x1, x2) / pi, from -1 to 1.",
+    ([1.0, -0.0], -1.0),
+    [Input((-10, 10)), Input((-10, 10))],
+    [
+        Output(
+            lambda: _truth.atan2pi, lambda *values: tuple(d / math.pi for d in _slopes(*values)), UNIT, symmetry="odd"
+        )
+    ],
+    [lambda s: _half_turns.recipes(s, _kernels.atan2)],
+    reduced_by=None,
+)
 
-FAMILY = Family("Inverse trigonometric", 40, [atan, atan2])
+FAMILY = Family("Inverse trigonometric", 40, [atan, atan2, atanpi, atan2pi])

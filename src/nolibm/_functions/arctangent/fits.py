@@ -2,6 +2,7 @@
 
 import gmpy2
 
+from nolibm._blocks.circle import lifted_half_turn
 from nolibm._constants import Entries
 from nolibm._constants.pieces import cut_at, expansion
 from nolibm._constants.symmetric import fit_odd
@@ -15,6 +16,9 @@ def constants() -> Entries:
         # The high words are multiples of pi's ulp, so that their sums below 4 are exact.
         angles = (cut_at(angle, fmt, [1 - fmt.mantissa_bits]) for angle in (quarter_turn, tilt))
         yield Fits.careful.entry(fmt, ArctangentConstants(_series(fmt, terms), *angles))
+        unit = lifted_half_turn(fmt)
+        lifted = cut_at(tilt / gmpy2.const_pi() * unit, fmt, [fmt.precision])  # a multiple of the ulp below 1, lifted
+        yield Fits.half_turns.entry(fmt, ArctangentConstants(_series(fmt, terms), (unit / 2, 0.0), lifted))
     angles = (expansion(angle, FLOAT64, 1) for angle in (quarter_turn, tilt))
     yield Fits.tilted.entry(FLOAT64, ArctangentConstants(_series(FLOAT64, 10), *angles))
     for fmt, terms in ((FLOAT32, 8), (FLOAT16, 8), (BFLOAT16, 5)):

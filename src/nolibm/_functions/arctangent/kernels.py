@@ -43,6 +43,7 @@ class Fits:
     tilted = Stored(ArctangentConstants)
     whole_octant = Stored(ArctangentConstants)  # by the format stored
     precise = Stored(PreciseSeries)
+    half_turns = Stored(ArctangentConstants)  # with its angles lifted
 
 
 class Octant(NamedTuple):
@@ -92,16 +93,16 @@ def _rescale(small: Value, large: Value) -> tuple[Value, Value]:
     return rare(is_outside(large, 2.0**-reach, 2.0**reach), (small * factor, large * factor), rescale_extremes)
 
 
-def _polynomial(z: Value, c: ArctangentConstants) -> Value:
+def arc_polynomial(z: Value, c: ArctangentConstants) -> Value:
     return split_horner(z, c.polynomial) if len(c.polynomial) >= _LONG else horner(z, c.polynomial)
 
 
 def _series(t: Value, c: ArctangentConstants) -> Value:
     z = t * t
-    return mul_add(t * z, _polynomial(z, c), t)
+    return mul_add(t * z, arc_polynomial(z, c), t)
 
 
-def _angle_directly(octant: Octant, c: ArctangentConstants) -> Value:
+def angle_directly(octant: Octant, c: ArctangentConstants) -> Value:
     """One series serves the whole octant. In float32, its extra terms cost less than the tilt does."""
     return abs(mul_add(octant.quarters, c.quarter_turn[0], _series(divide(octant.small, octant.large), c)))
 
@@ -112,7 +113,7 @@ def _angle_by_tilt(octant: Octant, c: ArctangentConstants) -> Value:
     return abs(mul_add(quarters, c.quarter_turn[0], mul_add(slope, 2 * c.tilt[0], _series(t, c))))
 
 
-def _turn_back(octant: Octant, c: ArctangentConstants) -> tuple[Double, Double]:
+def turn_back(octant: Octant, c: ArctangentConstants) -> tuple[Double, Double]:
     """t, and the angle to add to atan t."""
     (small, large, quarters), slope = octant, octant.slope
     bottom = mul_add(slope, small, large)
@@ -123,15 +124,15 @@ def _turn_back(octant: Octant, c: ArctangentConstants) -> tuple[Double, Double]:
 
 def _angle_carefully(octant: Octant, c: ArctangentConstants) -> Value:
     """atan(hi + lo) = hi + hi z p(z) + lo (1 - z), with z = hi**2."""
-    t, start = _turn_back(octant, c)
+    t, start = turn_back(octant, c)
     z = t.hi * t.hi
     head = fast_two_sum(start.hi, t.hi)
-    return abs(head.hi + mul_add(z, mul_add(t.hi, _polynomial(z, c), -t.lo), (head.lo + start.lo) + t.lo))
+    return abs(head.hi + mul_add(z, mul_add(t.hi, arc_polynomial(z, c), -t.lo), (head.lo + start.lo) + t.lo))
 
 
-def _angle_precisely(octant: Octant) -> Double:
+def angle_precisely(octant: Octant) -> Double:
     """In float32 double-words throughout, to about 2**-43."""
-    t, start = _turn_back(octant, Fits.careful(FLOAT32))
+    t, start = turn_back(octant, Fits.careful(FLOAT32))
     terms = [(1.0, 0.0), *Fits.precise(FLOAT32).polynomial]
     z = multiply(t, t)
     series = Double(horner(z.hi, [hi for hi, _ in terms[_DOUBLE_TERMS + 1 :]]), z.hi.const(0))
@@ -146,31 +147,35 @@ def _angle_precisely(octant: Octant) -> Double:
 
 def _angle_for_narrow(octant: Octant, c: ArctangentConstants, narrow: Format) -> Value:
     """A float32 that rounds as the true angle does: the plain one, unless its error could carry it past a midpoint."""
-    angle = _angle_directly(octant, c)
+    angle = angle_directly(octant, c)
 
     def settle() -> Value:
-        precise = _angle_precisely(octant)
+        precise = angle_precisely(octant)
         size = abs(precise.hi)
         # A tiny angle lies just under its slope, which is either on a midpoint or at least two float32 ulps from it.
         return where(size < _TINY_ANGLE, (size.bits - 1).bitcast(FLOAT32), abs(round_to_odd(precise, narrow)))
 
+    return rare(is_near_midpoint(angle, narrow, 4 if angle.can("div") else 8), angle, settle)
+
+
+def is_near_midpoint(angle: Value, narrow: Format, doubt: int) -> Value:
+    """Within `doubt` float32 ulps, a power of two."""
     aligned = angle
     if narrow.emin > FLOAT32.emin:  # subnormal midpoints are spaced like those of the first binade
         aligned = angle + where(angle < narrow.smallest_normal, narrow.smallest_normal, 0.0, FLOAT32)
-    step, doubt = 1 << (FLOAT32.precision - narrow.precision), 4 if angle.can("div") else 8  # in float32 ulps
-    near_midpoint = ((aligned.bits + (step // 2 + doubt)) & (step - 2 * doubt)) == 0
-    return rare(near_midpoint, angle, settle)
+    step = 1 << (FLOAT32.precision - narrow.precision)
+    return ((aligned.bits + (step // 2 + doubt)) & (step - 2 * doubt)) == 0
 
 
 def _tiers(s: Setting, body: Callable[..., Value]) -> list[Recipe]:
-    angle, fit = (_angle_by_tilt, Fits.tilted) if s.format is FLOAT64 else (_angle_directly, Fits.whole_octant)
+    angle, fit = (_angle_by_tilt, Fits.tilted) if s.format is FLOAT64 else (angle_directly, Fits.whole_octant)
     loose = Recipe(LOOSE, partial(body, angle=angle), fit(s))  # without div, its quotient alone would spend the 3.5 ULP
     return [loose] * s.can("div") + [Recipe(STRICT, partial(body, angle=_angle_carefully), Fits.careful(s))]
 
 
 def atan_recipes(s: Setting) -> Ladders:
     if s.stored.bits == 16:
-        yield [Recipe(TUNED, partial(atan, angle=_angle_directly), Fits.whole_octant(s.stored))]
+        yield [Recipe(TUNED, partial(atan, angle=angle_directly), Fits.whole_octant(s.stored))]
     elif not s.stored.is_narrow:
         yield _tiers(s, atan)
 

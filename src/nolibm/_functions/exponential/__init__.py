@@ -1,4 +1,4 @@
-"""exp, exp2, exp10 and expm1."""
+"""exp, exp2 and exp10, and each less one."""
 
 import math
 from typing import TYPE_CHECKING
@@ -48,8 +48,26 @@ expm1 = Function(
     ([1e-20],),
     [Input((-10, 10))],
     [Output(lambda: _truth.expm1, lambda m, x, y: m.exp(x), (-1.0, math.inf), monotonic=REALS)],
-    [lambda s: _kernels.expm1_recipes(s), lambda s: _tolerant.expm1_recipes(s)],
+    [lambda s: _kernels.less_one_recipes(s, "e"), lambda s: _tolerant.expm1_recipes(s)],
     reduced_by="log(2)",
 )
+exp2m1 = Function(
+    "exp2m1",
+    "2**x - 1, accurate near zero.",
+    ([1e-20, 10.0],),
+    [Input((-14, 14))],
+    [Output(lambda: _truth.exp2m1, lambda m, x, y: LN2 * m.exp2(x), (-1.0, math.inf), monotonic=REALS)],
+    [lambda s: _kernels.less_one_recipes(s, "2")],
+    reduced_by=None,
+)
+exp10m1 = Function(
+    "exp10m1",
+    "10**x - 1, accurate near zero.",
+    ([1e-20, 3.0],),
+    [Input((-4, 4))],
+    [Output(lambda: _truth.exp10m1, lambda m, x, y: LN10 * m.exp10(x), (-1.0, math.inf), monotonic=REALS)],
+    [lambda s: _kernels.less_one_recipes(s, "10")],
+    reduced_by="log10(2)",
+)
 
-FAMILY = Family("Exponential", 50, [exp, exp2, exp10, expm1])
+FAMILY = Family("Exponential", 50, [exp, exp2, exp10, expm1, exp2m1, exp10m1])

@@ -1,11 +1,11 @@
-"""exp, exp2, exp10 and expm1. README.md adds up their errors."""
+"""exp, exp2 and exp10, and each less one. README.md adds up their errors."""
 
 from collections.abc import Callable
 from functools import partial
 from typing import TypeAlias
 
 from nolibm._blocks import exponential as block
-from nolibm._blocks.bits import round_to_step, sign_of
+from nolibm._blocks.bits import is_outside, is_tiny, round_to_step, sign_of, tiny_product
 from nolibm._blocks.doubleword import fast_two_sum
 from nolibm._blocks.exponential import (
     BaseName,
@@ -20,7 +20,7 @@ from nolibm._blocks.polynomial import Polynomial, mul_add
 from nolibm._constants import Stored
 from nolibm._formats import BFLOAT16, FLOAT16
 from nolibm._functions.recipe import LOOSE, STRICT, TUNED, Ladders, Recipe, Setting, two_tiers
-from nolibm._ir import Value, maximum, minimum
+from nolibm._ir import Value, maximum, minimum, rare, where
 
 # From x: b**x / 2**n, and a count that holds n + bias.
 Split: TypeAlias = Callable[[Value, Polynomial], tuple[Value, Value]]
@@ -76,6 +76,23 @@ def expm1(x: Value, c: Polynomial, add_up: Callable[[Reduced, Value, Value, Valu
     return (result.bits | sign_of(x)).bitcast(fmt)  # only -0.0 lacks its sign
 
 
+def power_less_one(
+    x: Value, c: Polynomial, add_up: Callable[[Reduced, Value, Value, Value], Value], base: BaseName
+) -> Value:
+    """The same for 2 and 10. A tiny x ln(b) needs a rare path, which then takes the clamps and the two steps too."""
+    fmt, b = x.format, block.Fits.base(x, base)
+    lowest, highest = (fmt.round(steps * b.step[0]) for steps in (-fmt.precision - 3, fmt.bias + 1.25))
+    extreme = is_outside(abs(x), fmt.smallest_normal * 4.0**fmt.precision, b.normal_limit - 3)
+    r = reduce_exponent(rare(extreme, x, lambda: maximum(lowest, minimum(highest, x))), base)
+    square, p = r.rounded * r.rounded, series(r.rounded, c.polynomial, 1)
+    total = add_up(r, square, p, power_of_two(r.biased, x, times=-1, plus=2))
+
+    def at_extremes() -> Value:
+        return where(is_tiny(x), tiny_product(x, b.log), (total + total) * power_of_two(r.biased, x, plus=-1))
+
+    return rare(extreme, total * power_of_two(r.biased, x), at_extremes)
+
+
 def _add_plainly(r: Reduced, square: Value, p: Value, inverse: Value) -> Value:
     return mul_add(inverse, -0.25, 1) + mul_add(square, mul_add(r.rounded, p, 0.5), r.rounded)
 
@@ -111,6 +128,7 @@ def exp2_recipes(s: Setting) -> Ladders:
         yield [Recipe(LOOSE, plain, Fits.binary_loose(s)), strict]
 
 
-def expm1_recipes(s: Setting) -> Ladders:
-    plain, careful = (partial(expm1, add_up=add_up) for add_up in (_add_plainly, _add_carefully))
+def less_one_recipes(s: Setting, base: BaseName) -> Ladders:
+    body = expm1 if base == "e" else partial(power_less_one, base=base)
+    plain, careful = (partial(body, add_up=add_up) for add_up in (_add_plainly, _add_carefully))
     yield two_tiers(s, Recipe(LOOSE, plain, Fits.less_one_loose(s)), Recipe(STRICT, careful, Fits.less_one(s)))

@@ -1,4 +1,4 @@
-"""sinpi and cospi."""
+"""sinpi, cospi and tanpi."""
 
 import math
 from typing import TYPE_CHECKING
@@ -7,9 +7,10 @@ from nolibm._functions.record import UNIT, Family, Function, Input, Output, late
 
 if TYPE_CHECKING:
     from nolibm._functions.half_turns import kernels as _kernels
+    from nolibm._functions.half_turns import tangent as _tangent
     from nolibm._functions.half_turns import truth as _truth
 else:
-    _kernels, _truth = late(__name__, "kernels", "truth")
+    _kernels, _tangent, _truth = late(__name__, "kernels", "tangent", "truth")
 
 sinpi = Function(
     "sinpi",
@@ -29,5 +30,14 @@ cospi = Function(
     [lambda s: _kernels.recipes(s, _kernels.cospi)],
     reduced_by="1",
 )
+tanpi = Function(
+    "tanpi",
+    "tan(pi * x), with no rounding of the product.",
+    ([0.25, 0.5],),
+    [Input((-100, 100))],
+    [Output(lambda: _truth.tanpi, lambda m, x, y: math.pi * (1 + y * y), symmetry="odd", cancels=True)],
+    [lambda s: _tangent.recipes(s)],
+    reduced_by="1",
+)
 
-FAMILY = Family("Trigonometric", 20, [sinpi, cospi])
+FAMILY = Family("Trigonometric", 20, [sinpi, cospi, tanpi])

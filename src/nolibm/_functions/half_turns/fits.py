@@ -1,4 +1,4 @@
-"""sin(pi r) = r (linear + cubic r**2 + p(r**2)) for |r| <= 1/2."""
+"""sin(pi r) = r (linear + cubic r**2 + p(r**2)) for |r| <= 1/2, and r cot(pi r) for |r| <= 1/4."""
 
 import gmpy2
 
@@ -8,6 +8,7 @@ from nolibm._constants.pieces import expansion
 from nolibm._constants.symmetric import fit_in_square
 from nolibm._formats import FLOAT32, FLOAT64, Format
 from nolibm._functions.half_turns.kernels import Fits, HalfTurnConstants
+from nolibm._functions.half_turns.tangent import Cotangent, TangentFits
 
 
 def constants() -> Entries:
@@ -15,6 +16,18 @@ def constants() -> Entries:
         yield Fits.loose.entry(fmt, _no_leads(fmt, terms))
         yield Fits.fused.entry(fmt, _full_leads(fmt, terms))
         yield Fits.unfused.entry(fmt, _short_leads(fmt, terms))
+    for fmt, terms in ((FLOAT32, 4), (FLOAT64, 9)):
+        yield TangentFits.cotangent.entry(fmt, _cotangent(fmt, terms))
+
+
+def _cotangent(fmt: Format, terms: int) -> Cotangent:
+    pi = gmpy2.const_pi()
+
+    def d(r: Real) -> Real:
+        return r * gmpy2.cot(pi * r)
+
+    polynomial = fit_in_square(lambda r: (d(r) - 1 / pi) / r**2, lambda r: r**2 / d(r), 0.25, terms, fmt)
+    return Cotangent(polynomial, expansion(1 / pi, fmt, 2), expansion(pi, fmt, 2))
 
 
 def _slope(r: Real) -> Real:

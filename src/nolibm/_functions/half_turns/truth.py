@@ -29,6 +29,15 @@ def _cospi(x: Any) -> Any:
     return _in_half_turns(x, "cos", lambda turn: 1 - 2 * abs(turn))
 
 
+def _tanpi(x: Any) -> Any:
+    """As the quotient of the two, it has C23's signs at its zeros and poles."""
+    if gmpy2.is_finite(x) and gmpy2.is_integer(formula_context().mul(x, 4)):
+        with formula_context():
+            quotient = _sinpi(x) / _cospi(x)
+        return quotient if gmpy2.is_integer(formula_context().mul(x, 2)) else gmpy2.copy_sign(gmpy2.mpfr(1), quotient)
+    return _in_half_turns(x, "tan", None)
+
+
 def _pi_times(x: Array) -> Array:
     product: Array = x * (4 * np.arctan(x.dtype.type(1)))
     return product
@@ -47,3 +56,4 @@ def _wide_cospi(x: Array) -> Array:
 
 sinpi = Oracle(_sinpi, _wide_sinpi)
 cospi = Oracle(_cospi, _wide_cospi)
+tanpi = Oracle(_tanpi, lambda x: _wide_sinpi(x) / _wide_cospi(x))

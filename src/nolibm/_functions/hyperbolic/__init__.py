@@ -63,7 +63,7 @@ sigmoid = Function(
     [Output(lambda: _truth.sigmoid, lambda m, x, y: _bell(m, x), (0.0, 1.0), _sigmoid_bend, monotonic=REALS)],
     [lambda s: _kernels.sigmoid_recipes(s), lambda s: _tolerant.sigmoid_recipes(s)],
     reduced_by="log(2)",
-    called={"c": "1 / (1 + exp(-x))", "jax": "logistic"},
+    called={"c": "1 / (1 + exp(-x))", "scipy": "expit", "jax": "logistic"},
     tinygrad="EXP2",
 )
 

@@ -1,4 +1,4 @@
-"""log, log2, log10 and log1p."""
+"""log, log2 and log10, and each of 1 + x."""
 
 import math
 from typing import TYPE_CHECKING
@@ -14,6 +14,7 @@ else:
     _kernels, _rounded, _tolerant, _truth = late(__name__, "kernels", "rounded", "tolerant", "truth")
 
 _POSITIVE = [Input((-14, 14), POSITIVE, logarithmic=True)]
+_ABOVE_MINUS_ONE = [Input((-14, 14), (-1.0, math.inf), logarithmic=True)]
 
 log = Function(
     "log",
@@ -23,6 +24,7 @@ log = Function(
     [Output(lambda: _truth.log, lambda m, x, y: 1 / x, monotonic=REALS, cancels=True)],
     [lambda s: _kernels.recipes(s, "e"), lambda s: _rounded.recipes(s, "e"), lambda s: _tolerant.recipes(s, "e")],
     reduced_by=None,
+    called={"mkl": "Ln"},
     tinygrad="LOG2",
 )
 log2 = Function(
@@ -48,10 +50,28 @@ log1p = Function(
     "log1p",
     "log(1 + x), accurate near zero.",
     ([1e-20],),
-    [Input((-14, 14), (-1.0, math.inf), logarithmic=True)],
+    _ABOVE_MINUS_ONE,
     [Output(lambda: _truth.log1p, lambda m, x, y: 1 / (1 + x), monotonic=REALS)],
     [lambda s: _kernels.recipes(s, "1+"), lambda s: _tolerant.recipes(s, "1+")],
     reduced_by=None,
 )
+log2p1 = Function(
+    "log2p1",
+    "log2(1 + x), accurate near zero.",
+    ([1e-20, 7.0],),
+    _ABOVE_MINUS_ONE,
+    [Output(lambda: _truth.log2p1, lambda m, x, y: 1 / LN2 / (1 + x), monotonic=REALS)],
+    [lambda s: _kernels.one_plus_recipes(s, "2")],
+    reduced_by=None,
+)
+log10p1 = Function(
+    "log10p1",
+    "log10(1 + x), accurate near zero.",
+    ([1e-20, 999.0],),
+    _ABOVE_MINUS_ONE,
+    [Output(lambda: _truth.log10p1, lambda m, x, y: 1 / LN10 / (1 + x), monotonic=REALS)],
+    [lambda s: _kernels.one_plus_recipes(s, "10")],
+    reduced_by=None,
+)
 
-FAMILY = Family("Logarithmic", 60, [log, log2, log10, log1p])
+FAMILY = Family("Logarithmic", 60, [log, log2, log10, log1p, log2p1, log10p1])

@@ -9,11 +9,11 @@ from nolibm._blocks.ziv import Taylor
 from nolibm._constants import Entries
 from nolibm._constants.ladders import in_square, ladder, relative
 from nolibm._constants.minimax import Fit, Real, fit_polynomial
-from nolibm._constants.pieces import cut_at
+from nolibm._constants.pieces import cut_at, expansion
 from nolibm._constants.series import taylor_words, window
 from nolibm._formats import BFLOAT16, FLOAT16, FLOAT32, FLOAT64, Format
 from nolibm._functions.ladders import Rungs
-from nolibm._functions.logarithm.kernels import Fits, LogConstants
+from nolibm._functions.logarithm.kernels import Fits, LogConstants, Slope
 from nolibm._functions.logarithm.rounded import RoundedFits, Window
 from nolibm._functions.logarithm.tolerant import LogScale, TolerantFits
 
@@ -50,6 +50,8 @@ def constants() -> Entries:
             for stored, medium in ((Fits.medium, _direct(log, FLOAT64, 16)), (Fits.medium_quotient, _quotient(log, 6))):
                 errors.append(medium.error)
                 yield stored.entry(FLOAT64, medium, name)
+    for name in ("2", "10"):
+        yield from _of_one_plus(logarithms[name], name)
     log2 = logarithms["2"]
     yield Fits.loose.entry(FLOAT16, _direct(log2, FLOAT32, 8), "2")
     yield Fits.loose.entry(BFLOAT16, _direct(log2, FLOAT32, 7), "2")
@@ -59,6 +61,14 @@ def constants() -> Entries:
     reach = max(table.reach for key, table in tables.constants() if FLOAT64.name in key)
     yield RoundedFits.slow.entry(FLOAT64, Taylor(taylor_words(lambda n: gmpy2.mpfr(-1) ** n / (n + 1), reach)))
     yield from _ladders()
+
+
+def _of_one_plus(log: _Logarithm, name: str) -> Entries:
+    interval = log.lowest - 1, 2 * log.lowest - 1
+    for fmt, terms in ((FLOAT32, 8), (FLOAT64, 20)):
+        fit = fit_polynomial(lambda f: (gmpy2.log1p(f) - f + f**2 / 2) / f**3, lambda f: f**2, interval, terms, fmt)
+        yield Fits.converted.entry(fmt, _record(log, fmt, fit, 1.0), name)
+        yield Fits.slope.entry(fmt, Slope(expansion(1 / log.unit, fmt, 2)), name)
 
 
 def _record(log: _Logarithm, fmt: Format, fit: Fit, lead: float, bend: tuple[float, ...] = ()) -> LogConstants:

@@ -1,4 +1,4 @@
-"""log2, log, log10 and log1p: with x = 2**k (1 + f) and 1 + f near 1, log x = k log 2 + L, where L = log(1 + f).
+"""The logarithms: with x = 2**k (1 + f) and 1 + f near 1, log x = k log 2 + L, where L = log(1 + f).
 
 The last addition keeps an L that is under 1 ULP under 1 ULP: either it is exact, or its ulp is at least twice L's.
 """
@@ -7,8 +7,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import Literal, NamedTuple, TypeAlias
 
-from nolibm._blocks.bits import frexp, is_outside, sign_of
-from nolibm._blocks.doubleword import fast_two_sum
+from nolibm._blocks.bits import frexp, is_outside, is_tiny, sign_of, tiny_product
+from nolibm._blocks.doubleword import add_product, fast_two_sum, two_product
 from nolibm._blocks.polynomial import horner, mul_add, split_horner
 from nolibm._constants import Context, Stored
 from nolibm._formats import FLOAT32, FLOAT64
@@ -16,6 +16,7 @@ from nolibm._functions.recipe import LOOSE, STRICT, TUNED, Ladders, Recipe, Sett
 from nolibm._ir import Value, fma, rare
 
 LogName: TypeAlias = Literal["2", "e", "10", "1+"]  # the base, or log1p
+_WHERE_F_ROUNDS = 0.73  # about 1 + f there
 
 _LONG = 12  # terms; beyond this, Horner's latency costs more than a second chain does
 
@@ -27,6 +28,10 @@ class LogConstants(NamedTuple):
     error: float  # of the fit, relative
     lead: float = 0.0
     bend: tuple[float, ...] = ()
+
+
+class Slope(NamedTuple):
+    words: tuple[float, ...]  # 1 / ln(b)
 
 
 class Fits:
@@ -41,19 +46,22 @@ class Fits:
     medium_quotient = Stored(LogConstants)
     short = Stored(LogConstants)
     short_quotient = Stored(LogConstants)
+    converted = Stored(LogConstants)
+    slope = Stored(Slope)
 
 
 class Octaves:
-    """k log 2. Any k times the first piece of log 2 is exact; the loose series have only one piece."""
+    """k log 2, and any small correction. k times the first piece of log 2 is exact; the loose series have only one."""
 
-    def __init__(self, k: Value, log_two: tuple[float, ...]) -> None:
-        self.k, self.log_two = k, log_two
+    def __init__(self, k: Value, log_two: tuple[float, ...], small: Value | None) -> None:
+        self.k, self.log_two, self.small = k, log_two, small
 
     def rounded(self) -> Value:
         return self.k * self.log_two[0]
 
     def low_plus_product(self, a: Value, b: Value) -> Value:
-        return mul_add(a, b, self.k * self.log_two[1])
+        low = self.k * self.log_two[1] if self.small is None else mul_add(self.k, self.log_two[1], self.small)
+        return mul_add(a, b, low)
 
     def high_plus(self, total: Value) -> Value:
         return mul_add(self.k, self.log_two[0], total)
@@ -66,7 +74,7 @@ class BinaryOctaves(Octaves):
         return self.k
 
     def low_plus_product(self, a: Value, b: Value) -> Value:
-        return a * b
+        return a * b if self.small is None else mul_add(a, b, self.small)
 
     def high_plus(self, total: Value) -> Value:
         return self.k + total
@@ -78,8 +86,8 @@ class Series(NamedTuple):
     add_up: Callable[[Value, Octaves, LogConstants], Value]
     name: LogName
 
-    def __call__(self, f: Value, k: Value, c: LogConstants) -> Value:
-        return self.add_up(f, (BinaryOctaves if self.name == "2" else Octaves)(k, c.log_two), c)
+    def __call__(self, f: Value, k: Value, c: LogConstants, small: Value | None = None) -> Value:
+        return self.add_up(f, (BinaryOctaves if self.name == "2" else Octaves)(k, c.log_two, small), c)
 
 
 def logarithm(x: Value, c: LogConstants, series: Series) -> Value:
@@ -89,12 +97,26 @@ def logarithm(x: Value, c: LogConstants, series: Series) -> Value:
 
 def log1p(x: Value, c: LogConstants, series: Series) -> Value:
     """The rounded 1 + x only picks k. Then f = x / 2**k - (1 - 1 / 2**k) is exact, unless the 1 no longer counts."""
+    m, k, scale, no_scale = _split_one_plus(x, c)
+    f = rare(no_scale, mul_add(x, scale, scale - 1), lambda: m - 1)
+    return (series(f, k, c).bits | sign_of(x)).bitcast(x.type)  # for -0.0
+
+
+def log1p_in_base(x: Value, c: LogConstants, series: Series) -> Value:
+    """Here 1 + f starts at sqrt(1/2), to keep L small. So f rounds for x from 0.41 to 1/2, which is made good."""
+    (m, k, scale, no_scale), slope = _split_one_plus(x, c), Fits.slope(x, series.name).words
+    f = mul_add(x, scale, scale - 1)
+    f, error = rare(no_scale, (f, mul_add(x, scale, (scale - 1) - f)), lambda: (m - 1, 0.0))
+    usual = series(f, k, c, error * x.format.round(slope[0] / _WHERE_F_ROUNDS))
+    return rare(is_tiny(x), usual, lambda: tiny_product(x, slope))
+
+
+def _split_one_plus(x: Value, c: LogConstants) -> tuple[Value, Value, Value, Value]:
+    """1 + x as m and k; 1 / 2**k; and whether there is no such float."""
     fmt, total = x.format, 1 + x
     m, k = frexp(total, c.lowest)
     scale = (m.signed_bits - total.signed_bits + fmt.encode(1.0)).bitcast(fmt)
-    no_scale = is_outside(total, fmt.smallest_normal, 2.0 ** (fmt.emax - 2))
-    f = rare(no_scale, mul_add(x, scale, scale - 1), lambda: m - 1)
-    return (series(f, k, c).bits | sign_of(x)).bitcast(fmt)  # for -0.0
+    return m, k, scale, is_outside(total, fmt.smallest_normal, 2.0 ** (fmt.emax - 2))
 
 
 def _polynomial(f: Value, c: LogConstants) -> Value:
@@ -128,6 +150,15 @@ def _bend(f: Value, c: LogConstants) -> Value:
     return horner(f, c.bend) if c.bend[0] else f * c.bend[1]  # adding 0 would cost an operation
 
 
+def converted(f: Value, k: Octaves, c: LogConstants, slope: tuple[float, ...]) -> Value:
+    """L = slope (f - f**2 / 2 + f**3 p(f)), in double-words. It serves an f so long that no lead's product is exact."""
+    head = add_product(f, f, f * -0.5)
+    low, product = mul_add(f * (f * f), _polynomial(f, c), head.lo), two_product(head.hi, slope[0])
+    return k.high_plus(
+        product.hi + (k.low_plus_product(low, f.const(slope[0])) + mul_add(head.hi + low, slope[1], product.lo))
+    )
+
+
 def loose_quotient(f: Value, k: Octaves, c: LogConstants) -> Value:
     """L = s p(s**2) with s = f / (2 + f). L is odd in s, so this needs a third of the terms."""
     s = f / (f + 2)
@@ -149,16 +180,31 @@ def in_float64(
     return Series(add_up, name), fit(FLOAT64, name)
 
 
+def strict_series(where: Context, name: LogName) -> tuple[Series, LogConstants]:
+    """The quickest under 1 ULP that the op set has."""
+    if where.can("fma") and (where.format is FLOAT32 or where.can("div")):
+        add_up, fit = (fused, Fits.fused) if where.format is FLOAT32 else (quotient, Fits.quotient)
+        return Series(add_up, name), fit(where.format, name)
+    return Series(bent_binary if name == "2" else bent, name), Fits.bent(where.format, name)
+
+
 def recipes(s: Setting, name: LogName) -> Ladders:
     def recipe(bound: Ulps, add_up: Callable[..., Value], fit: Stored[LogConstants]) -> Recipe:
-        body = partial(log1p if name == "1+" else logarithm, series=Series(add_up, name))
-        return Recipe(bound, body, fit(s.stored, name))
+        return Recipe(bound, partial(logarithm, series=Series(add_up, name)), fit(s.stored, name))
 
     if s.stored.is_narrow:
         yield [recipe(TUNED, loose, Fits.loose)] if name == "2" and s.stored.bits == 16 else []
         return
-    ladder = [recipe(STRICT, fused, Fits.fused) if s.format is FLOAT32 else recipe(STRICT, quotient, Fits.quotient)]
+    series, c = strict_series(s, name)
+    ladder = [Recipe(STRICT, partial(log1p if name == "1+" else logarithm, series=series), c)]
     if name in ("2", "e"):
         by_quotient = [recipe(LOOSE, loose_quotient, Fits.loose_quotient)] if s.format is FLOAT64 else []
         ladder = [*by_quotient, recipe(LOOSE, loose, Fits.loose), *ladder]
-    yield [*ladder, recipe(STRICT, bent_binary if name == "2" else bent, Fits.bent)]
+    yield ladder
+
+
+def one_plus_recipes(s: Setting, name: LogName) -> Ladders:
+    series, c = strict_series(s, name)
+    if series.add_up not in (fused, quotient):
+        series, c = Series(partial(converted, slope=Fits.slope(s, name).words), name), Fits.converted(s, name)
+    yield [] if s.stored.is_narrow else [Recipe(STRICT, partial(log1p_in_base, series=series), c)]

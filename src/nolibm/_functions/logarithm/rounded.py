@@ -5,10 +5,10 @@ from functools import partial
 from typing import NamedTuple
 
 from nolibm._blocks import exponential, table_log
-from nolibm._blocks.bits import frexp, is_not_positive_normal, scale_subnormal
+from nolibm._blocks.bits import frexp, is_not_positive_normal
 from nolibm._blocks.doubleword import multiply
 from nolibm._blocks.multiword import constant_terms, constant_words, distil, horner_words, multiply_add
-from nolibm._blocks.table_log import Cell, add_logs, find_cell
+from nolibm._blocks.table_log import add_logs, find_any_cell
 from nolibm._blocks.ziv import Accurate, Fast, Short, Taylor, correctly_rounded
 from nolibm._constants import Stored
 from nolibm._formats import FLOAT32, FLOAT64
@@ -32,24 +32,16 @@ def short(x: Value, name: LogName) -> Short:
     return Short(series((m - 1).cast(FLOAT64), k.cast(FLOAT64), c), RoundedFits.window(FLOAT64).ulps)
 
 
-def _reduce(x: Value) -> Cell:
-    """For a positive finite float64."""
-    usual = x, x.const(-0.0)
-    normal, shift = rare(is_not_positive_normal(x), usual, lambda: (scale_subnormal(x), x.const(FLOAT64.emin)))
-    cell = find_cell(normal, table_log.Fits.table(x))
-    return cell._replace(k=cell.k + shift)
-
-
 def fast(x: Value, name: LogName) -> Fast:
     c = table_log.Fits.table(x)
-    log = add_logs(_reduce(x), c)
+    log = add_logs(find_any_cell(x, c), c)
     hi, lo = multiply(log, exponential.Fits.log_two(x).inverse) if name == "2" else log
     return Fast(hi, lo, c.error, hi)
 
 
 def accurate(x: Value, name: LogName) -> Accurate:
     """To 2**-135 of itself."""
-    (k, r, cell_log), (log_two, log2_e) = _reduce(x), exponential.Fits.log_two(x)
+    (k, r, cell_log), (log_two, log2_e) = find_any_cell(x, table_log.Fits.table(x)), exponential.Fits.log_two(x)
     log_m = multiply_add([r], horner_words([r], constant_terms(x, RoundedFits.slow(x).terms)), distil(cell_log))
     if name == "2":
         return Accurate(multiply_add(log_m, constant_words(x, log2_e), [k]))

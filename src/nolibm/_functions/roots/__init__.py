@@ -1,6 +1,6 @@
-"""sqrt, rsqrt and cbrt."""
+"""sqrt, rsqrt, cbrt and hypot."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from nolibm._functions.record import POSITIVE, REALS, Family, Function, Input, Output, late
 
@@ -11,6 +11,18 @@ else:
     _kernels, _truth = late(__name__, "kernels", "truth")
 
 _POSITIVE = [Input((-14, 14), POSITIVE, logarithmic=True)]
+
+
+def _hypot_slopes(m: Any, a: Any, b: Any, y: Any) -> tuple[Any, Any]:
+    """The cosine and sine of the point's angle. Written so, their own derivatives do not cancel."""
+
+    def share(own: Any, other: Any) -> Any:
+        leading = abs(own) > abs(other)
+        ratio = m.where(leading, other, 0) / m.where(leading, own, 1)
+        return m.where(leading, m.copysign(m.rsqrt(1 + ratio * ratio), own), m.where(y == 0, 0, own / y))
+
+    return share(a, b), share(b, a)
+
 
 sqrt = Function(
     "sqrt",
@@ -30,7 +42,7 @@ rsqrt = Function(
     [Output(lambda: _truth.rsqrt, lambda m, x, y: -0.5 * y / x, monotonic=REALS)],
     [lambda s: _kernels.rsqrt_recipes(s)],
     reduced_by=None,
-    called={"svml": "invsqrt"},
+    called={"svml": "invsqrt", "mkl": "InvSqrt"},
 )
 cbrt = Function(
     "cbrt",
@@ -49,5 +61,14 @@ cbrt = Function(
     [lambda s: _kernels.cbrt_recipes(s)],
     reduced_by=None,
 )
+hypot = Function(
+    "hypot",
+    "sqrt(x1**2 + x2**2), with no overflow or underflow on the way.",
+    ([3.0, 3e300], [4.0, 4e300]),
+    [Input((-10, 10)), Input((-10, 10))],
+    [Output(lambda: _truth.hypot, _hypot_slopes, POSITIVE, symmetry="even")],
+    [lambda s: _kernels.hypot_recipes(s)],
+    reduced_by=None,
+)
 
-FAMILY = Family("Roots", 100, [sqrt, rsqrt, cbrt])
+FAMILY = Family("Roots", 100, [sqrt, rsqrt, cbrt, hypot])

@@ -1,17 +1,19 @@
-"""sqrt, rsqrt and cbrt."""
+"""sqrt, rsqrt, cbrt and hypot."""
 
 import math
 
 from nolibm._blocks.bits import is_outside
 from nolibm._blocks.division import remainder
-from nolibm._blocks.doubleword import fast_two_sum, two_product
+from nolibm._blocks.doubleword import Double, fast_two_sum, two_product
 from nolibm._blocks.estimates import inverse_root_estimate
 from nolibm._blocks.narrowing import round_to_odd
 from nolibm._blocks.polynomial import mul_add
 from nolibm._blocks.roots import reciprocal_root, square_root
 from nolibm._formats import Format
 from nolibm._functions.recipe import ROUNDED, STRICT, TUNED, Ladders, Recipe, Setting
-from nolibm._ir import Value, rare, where
+from nolibm._ir import Value, maximum, minimum, rare, where
+
+_ROUGH_HALF = 15 / 32  # a quotient of bit patterns errs upward by up to an eighth, so this centres it on 1/2
 
 
 def _is_extreme(size: Value) -> Value:
@@ -58,6 +60,41 @@ def cbrt(x: Value, result: Format) -> Value:
     if result.is_narrow:  # one near miss would recur in every third binade
         return round_to_odd(fast_two_sum(t, rest * third), result) * scale
     return mul_add(rest, third, t) * scale
+
+
+def hypot(x: Value, y: Value, result: Format) -> Value:
+    """The bit patterns give the order, so that a NaN counts as the larger."""
+    fmt, (first, second) = x.format, (abs(x).signed_bits, abs(y).signed_bits)
+    large, small = maximum(first, second).bitcast(fmt), minimum(first, second).bitcast(fmt)
+    reach = 2.0 ** (fmt.emax // 2 - fmt.precision)
+
+    def rounded(root: Double) -> Value:
+        return round_to_odd(root, result) if result.is_narrow else root.hi + root.lo
+
+    def rescaled() -> Value:
+        """Beside overflow the root is lowered by more than its error, so that no finite one comes out infinite."""
+        far = 2.0 ** (fmt.emax * 3 // 4)
+        inward, outward = where(large < 1, far, 1 / far, fmt), where(large < 1, 1 / far, far, fmt)
+        hi, lo = _root_of_squares(large * inward, small * inward)
+        if not result.is_narrow:
+            lo = where(hi * outward < fmt.largest, lo, mul_add(hi, -(2.0 ** -(fmt.precision + 2)), lo))
+        infinite = (large == math.inf) | (small == math.inf)
+        return where(infinite, math.inf, where(large > 0, rounded(Double(hi, lo)) * outward, large))
+
+    return rare(is_outside(large, 1 / reach, reach), rounded(_root_of_squares(large, small)), rescaled)
+
+
+def _root_of_squares(large: Value, small: Value) -> Double:
+    """The low word is the remainder over twice the root. The bit pattern gives that divisor's reciprocal to 6%."""
+    fmt, lesser = large.format, small * small
+    root = square_root(mul_add(large, large, lesser))
+    square = two_product(root, root)
+    rest = (lesser - remainder(square.hi, large, large)) - square.lo
+    return Double(root, rest * (fmt.encode(_ROUGH_HALF) + fmt.encode(1.0) - root.bits).bitcast(fmt))
+
+
+def hypot_recipes(s: Setting) -> Ladders:
+    yield [Recipe(ROUNDED if s.stored.is_narrow else STRICT, hypot, s.stored)]
 
 
 def sqrt_recipes(s: Setting) -> Ladders:

@@ -74,6 +74,7 @@ sincos = Function(
     [*sin.outputs, *cos.outputs],
     [lambda s: _kernels.pair_recipes(s)],
     reduced_by="pi",
+    called={"mkl": "SinCos"},
 )
 
 FAMILY = Family("Trigonometric", 10, [sin, cos, tan, sincos])

@@ -11,6 +11,7 @@ import numpy as np
 # Slots of NumPy's ufunc API table, which its ABI fixes.
 _FROM_FUNC_AND_DATA = 1
 _REGISTER_LOOP_FOR_TYPE = 2
+_CALLING_LOOPS = {"d": 5, "f": 6, "g": 7, "ff": 14, "dd": 15}  # by the arguments of the C function that they call
 _NO_IDENTITY = -1
 _FIRST_USER_TYPE = 256
 
@@ -28,11 +29,13 @@ class _Head(ctypes.Structure):
     )
 
 
-def make_ufunc(name: str, loop: int, dtypes: Sequence[np.dtype[Any]], inputs: int, owner: object) -> np.ufunc:
+def make_ufunc(
+    name: str, loop: int, dtypes: Sequence[np.dtype[Any]], inputs: int, owner: object, context: int | None = None
+) -> np.ufunc:
     """A ufunc with one loop, for these input and then output dtypes. `owner` lives as long as it does."""
     numbers = [dtype.num for dtype in dtypes]
     user_types = {number for number in numbers if number >= _FIRST_USER_TYPE}  # those of ml_dtypes
-    loops, data = (c_void_p * 1)(loop), (c_void_p * 1)()
+    loops, data = (c_void_p * 1)(loop), (c_void_p * 1)(context)
     types = bytes(0 if user_types else number for number in numbers)
     label = name.encode("ascii", "replace")
     create = _api(_FROM_FUNC_AND_DATA, py_object, c_void_p, c_void_p, c_char_p, *[c_int] * 4, c_char_p, c_char_p, c_int)
@@ -48,6 +51,12 @@ def make_ufunc(name: str, loop: int, dtypes: Sequence[np.dtype[Any]], inputs: in
     return cast(np.ufunc, ufunc)
 
 
+def from_c_function(function: Any, dtype: np.dtype[Any], inputs: int = 1) -> np.ufunc:
+    """A ufunc that calls a ctypes function of one or two floats on each element."""
+    loop, address = _table()[_CALLING_LOOPS[dtype.char * inputs]], ctypes.cast(function, c_void_p).value
+    return make_ufunc(function.__name__, loop, [dtype] * (inputs + 1), inputs, function, address)
+
+
 @lru_cache(maxsize=4)  # reading it through ctypes takes most of a microsecond
 def owner_of(ufunc: np.ufunc) -> Any:
     """What `make_ufunc` was given as the owner."""
@@ -57,7 +66,11 @@ def owner_of(ufunc: np.ufunc) -> Any:
 
 @cache
 def _api(slot: int, result: Any, *parameters: Any) -> Any:
+    return ctypes.PYFUNCTYPE(result, *parameters)(_table()[slot])
+
+
+@cache
+def _table() -> Any:
     open_capsule = ctypes.PYFUNCTYPE(c_void_p, py_object, c_char_p)(("PyCapsule_GetPointer", ctypes.pythonapi))
     capsule = cast(Any, np)._core._multiarray_umath._UFUNC_API
-    table = ctypes.cast(open_capsule(capsule, None), ctypes.POINTER(c_void_p))
-    return ctypes.PYFUNCTYPE(result, *parameters)(table[slot])
+    return ctypes.cast(open_capsule(capsule, None), ctypes.POINTER(c_void_p))

@@ -1,0 +1,45 @@
+"""atanpi and atan2pi: the same octant and tilt, with atan t divided by pi before the start is added."""
+
+from collections.abc import Callable
+from functools import partial
+
+from nolibm._blocks import circle
+from nolibm._blocks.circle import lifted_half_turn, to_half_turns
+from nolibm._blocks.doubleword import fast_two_sum, multiply
+from nolibm._blocks.narrowing import round_to_odd
+from nolibm._blocks.polynomial import mul_add
+from nolibm._formats import FLOAT32, Format
+from nolibm._functions.arctangent import kernels
+from nolibm._functions.arctangent.kernels import ArctangentConstants, Fits, Octant
+from nolibm._functions.recipe import ROUNDED, STRICT, Ladders, Recipe, Setting
+from nolibm._ir import Value, rare, where
+
+_FLAT, _RAISE = 2.0**90, 2.0**60  # a slope under 1 / _FLAT is still its own arctangent when raised
+
+
+def _angle(octant: Octant, c: ArctangentConstants) -> Value:
+    t, start = kernels.turn_back(octant, c)
+    z = t.hi * t.hi
+    hi, lo = to_half_turns(start.hi, t.hi, mul_add(z, mul_add(t.hi, kernels.arc_polynomial(z, c), -t.lo), t.lo))
+    return abs(hi + (lo + start.lo)) * (1 / lifted_half_turn(z.format))
+
+
+def _angle_for_narrow(octant: Octant, c: ArctangentConstants, narrow: Format) -> Value:
+    """The float32 angle, unless its error could carry it past a midpoint."""
+    angle = _angle(octant, c)
+
+    def settle() -> Value:
+        flat = (octant.quarters == 0) & (octant.small * _FLAT < octant.large)  # its low word might underflow
+        radians = kernels.angle_precisely(octant._replace(small=octant.small * where(flat, _RAISE, 1.0, FLOAT32)))
+        lifted = abs(round_to_odd(fast_two_sum(*multiply(radians, circle.Fits.inverse_pi(FLOAT32).words)), narrow))
+        return lifted * (1 / lifted_half_turn(FLOAT32)) * where(flat, 1 / _RAISE, 1.0, FLOAT32)
+
+    return rare(kernels.is_near_midpoint(angle, narrow, 2), angle, settle)
+
+
+def recipes(s: Setting, body: Callable[..., Value]) -> Ladders:
+    if s.stored.is_narrow:
+        angle = partial(_angle_for_narrow, narrow=s.stored)
+        yield [Recipe(ROUNDED, partial(body, angle=angle), Fits.half_turns(s))] if body is kernels.atan2 else []
+    else:
+        yield [Recipe(STRICT, partial(body, angle=_angle), Fits.half_turns(s))]

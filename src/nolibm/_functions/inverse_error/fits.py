@@ -1,0 +1,39 @@
+"""The rows of g(W) = erfinv(x) / x, where W = -log2(1 - x**2)."""
+
+import gmpy2
+
+from nolibm._blocks.rows import FIRST_ROW, Rows
+from nolibm._constants import Entries
+from nolibm._constants.minimax import Real
+from nolibm._constants.piecewise import as_columns, fit_piece, row_ends, row_spans
+from nolibm._formats import FLOAT32, FLOAT64, Format
+from nolibm._functions.inverse_error.kernels import FAR, Fits
+from nolibm._functions.inverse_error.truth import solve
+
+_TOLERANCE = 0.12  # in u
+
+
+def constants() -> Entries:
+    for fmt, terms, far_bits, far_terms in ((FLOAT32, 6, 1, 7), (FLOAT64, 13, 2, 17)):
+        root = gmpy2.sqrt(8)
+        yield Fits.erfinv.entry(fmt, _rows(fmt, 1, 0, fmt.precision, 2, terms))
+        yield Fits.ndtri.entry(fmt, _rows(fmt, root, 0, FAR + 1, 2, terms))
+        yield Fits.ndtri_far.entry(fmt, _rows(fmt, root, FAR - 1, fmt.precision - fmt.emin, far_bits, far_terms))
+
+
+def _rows(fmt: Format, factor: Real, first: int, last: int, split_bits: int, terms: int) -> Rows:
+    """Four binades of rows, against W - first."""
+    count = 4 << split_bits
+    slope = FLOAT32.round((row_ends(FIRST_ROW, split_bits, count)[-1] - FIRST_ROW) / (last - first))
+
+    def g(w: Real) -> Real:
+        size = gmpy2.sqrt(-gmpy2.expm1(-(w + first) * gmpy2.log(2)))
+        rest = gmpy2.exp2(-(w + first)) / (1 + size)
+        with gmpy2.context(precision=80):
+            z = solve(size, rest)
+        return factor * z / size
+
+    pieces = [
+        fit_piece(fmt, g, span, terms, _TOLERANCE) for span in row_spans(fmt, FIRST_ROW, slope, split_bits, count)
+    ]
+    return Rows(slope, split_bits, float(last - first), *as_columns(pieces))

@@ -1,0 +1,76 @@
+"""erfinv and ndtri. With W = -log2(1 - x**2),
+
+    erfinv x = x g(W),
+
+where rows give g, which grows like sqrt(W). ndtri p is the same for x = 2 p - 1, where 1 - x**2 = 4 p (1 - p).
+"""
+
+import math
+from typing import NamedTuple
+
+from nolibm._blocks.bits import copy_sign, frexp_normal
+from nolibm._blocks.division import remainder
+from nolibm._blocks.doubleword import Double, product_plus
+from nolibm._blocks.polynomial import mul_add
+from nolibm._blocks.rows import Rows, find_row, row_value
+from nolibm._constants import Stored
+from nolibm._functions.logarithm.kernels import strict_series
+from nolibm._functions.recipe import STRICT, Ladders, Recipe, Setting
+from nolibm._ir import Value, lookup, minimum, rare, where
+
+FAR = 28  # the W from which ndtri takes its second table
+
+
+class Fits:
+    erfinv = Stored(Rows)
+    ndtri = Stored(Rows)  # ndtri p / (p - 1/2)
+    ndtri_far = Stored(Rows)  # the same, against W - FAR + 1
+
+
+class Quantiles(NamedTuple):
+    near: Rows
+    far: Rows
+
+
+def erfinv(x: Value, c: Rows) -> Value:
+    """x is lifted for the last product, so that a subnormal result keeps its low word."""
+    size, up = abs(x), 4.0**x.format.precision
+    g, lifted = _slope(x.const(1), size, size, 0, c), size * up
+    usual = product_plus(lifted, g.hi, lifted * g.lo) * (1 / up)
+    return copy_sign(rare(size >= 1, usual, lambda: where(size == 1, math.inf, math.nan, x.type)), x)
+
+
+def ndtri(p: Value, c: Quantiles) -> Value:
+    """Of p and 1 - p the smaller is exact. p - 1/2 is a double-word."""
+    fmt, q, hi = p.format, minimum(1 - p, p), p - 0.5
+    lo = p - (hi + 0.5)
+
+    def times(g: Double) -> Value:
+        return product_plus(hi, g.hi, mul_add(hi, g.lo, lo * (g.hi + g.lo)))
+
+    def far() -> Value:
+        lifted = q * 4.0**fmt.precision
+        usual = times(_slope(lifted, lifted, q, 2 * fmt.precision - 2 - (FAR - 1), c.far))
+        return where(q > 0, usual, where(q == 0, hi * math.inf, math.nan))
+
+    return rare(~(q > 2.0 ** -(FAR + 2)), times(_slope(q, q, q, -2, c.near)), far)
+
+
+def _slope(start: Value, a: Value, b: Value, shift: int, c: Rows) -> Double:
+    """g at shift - log2(start - a b). With 2**k near that difference, f = (start - a b) / 2**k - 1 has one rounding."""
+    fmt = a.format
+    series, log = strict_series(a, "2")
+    total = remainder(start, a, b)
+    m, k = frexp_normal(total, log.lowest)
+    scale = (m.bits - total.bits + fmt.encode(1.0)).bitcast(fmt)
+    f, k = remainder(mul_add(start, scale, -1), a * scale, b), k - shift if shift else k
+    row = find_row(series(f, k, log), -c.slope, c.split_bits)
+    return row_value(-series(f, k + lookup(c.centres, row, fmt), log), row, c)
+
+
+def erfinv_recipes(s: Setting) -> Ladders:
+    yield [] if s.stored.is_narrow else [Recipe(STRICT, erfinv, Fits.erfinv(s))]
+
+
+def ndtri_recipes(s: Setting) -> Ladders:
+    yield [] if s.stored.is_narrow else [Recipe(STRICT, ndtri, Quantiles(Fits.ndtri(s), Fits.ndtri_far(s)))]

@@ -1,0 +1,82 @@
+import math
+
+import numpy as np
+import pytest
+from array_checks import assert_same_bits
+from functions.samples import around, array, assert_within, each_op_set, each_wide_format, uniform
+
+import nolibm
+from nolibm._formats import FORMATS
+
+# The argument at which each tail reaches the smallest normal number, in float32 and float64.
+UNDERFLOW = {
+    "erfc": (9.19, 26.54),
+    "ndtr": (-12.95, -37.52),
+    "gelu": (-13.14, -37.61),
+    "softplus": (-87.3, -708.4),
+    "silu": (-91.9, -715.0),
+    "gelu_tanh": (-10.1, -21.2),
+}
+ACTIVATIONS = ["softplus", "silu", "gelu", "gelu_tanh"]
+
+
+@each_wide_format
+@pytest.mark.parametrize("ops", ["standard", "minimal"])
+@pytest.mark.parametrize("function", UNDERFLOW)
+def test_the_whole_tail_down_through_the_subnormals(function, fmt, ops):
+    edge = UNDERFLOW[function][fmt == "float64"]
+    x = np.concatenate([uniform(-1, 1, fmt), uniform(0, 1, fmt) * edge, uniform(0.98, 1.25, fmt) * edge])
+    y = getattr(nolibm, function)(x, ops=ops)
+    assert np.any((y != 0) & (abs(y) < FORMATS[fmt].smallest_normal)) and np.any(y == 0)
+    assert_within(0.93, function, fmt, x, ops=ops)
+
+
+@pytest.mark.parametrize("fmt", ["bfloat16", "float16", "float32", "float64"])
+@pytest.mark.parametrize("options", [{}, {"ulp": 3.5}, {"atol": 1e-3, "rtol": 1e-2}], ids=str)
+@pytest.mark.parametrize("function", ["silu", "gelu", "gelu_tanh"])
+def test_a_gate_that_has_closed_gives_minus_zero(function, options, fmt):
+    x, right = [-math.inf, -1000, -0.0, 0.0, 1000, math.inf], [-0.0, -0.0, -0.0, 0.0, 1000, math.inf]
+    assert_same_bits(getattr(nolibm, function)(array(x, fmt), **options), array(right, fmt))
+
+
+@pytest.mark.parametrize("function", [*ACTIVATIONS, "ndtr"])
+def test_tolerances_are_kept_and_cost_less(function):
+    strict = nolibm.graph(function, "float32").operations
+    for bound in ({"atol": 1e-3}, {"atol": 1e-5}, {"rtol": 1e-3}):
+        graph = nolibm.graph(function, "float32", **bound)
+        assert nolibm.check(graph, samples=20_000, threads=1).passed
+        assert graph.operations < strict or (function, *bound) == ("silu", "rtol")
+
+
+@each_wide_format
+@each_op_set
+def test_logaddexp_where_the_sum_cancels(fmt, ops):
+    a = uniform(-0.7, 0, fmt).astype(float)
+    b = np.log(-np.expm1(a)) + np.resize([0, 1e-4, 0.3, -0.6], len(a))
+    assert_within(0.95, "logaddexp", fmt, (array(a, fmt), array(b, fmt)), ops=ops)
+
+
+def test_logaddexp_is_measured_against_the_greater_argument_and_no_more():
+    a = around([-math.log(2)], "float64", 50)
+
+    def off_by(ulps):
+        return nolibm.check(
+            "logaddexp", "float64", of=lambda a, b: nolibm.logaddexp(a, b) + ulps * 2.0**-53, inputs=(a, a)
+        )
+
+    assert off_by(0.5).passed and not off_by(1.5).passed
+
+
+def test_logaddexp_at_the_ends():
+    inf, big = math.inf, 1.7976931348623157e308
+    a, b = np.array([[inf, inf], [-inf, -inf], [inf, -inf], [big, big], [-big, big], [5e-324, -inf], [math.nan, inf]]).T
+    assert_same_bits(nolibm.logaddexp(a, b), np.array([inf, -inf, inf, big, big, 5e-324, math.nan]))
+
+
+def test_no_option_price_is_negative():
+    spot, strike, time, volatility = (
+        np.random.default_rng(0).uniform([10, 10, 0.01, 0.05], [200, 200, 2, 0.6], (10**5, 4)).T
+    )
+    spread = volatility * np.sqrt(time)
+    d = nolibm.log(spot / strike) / spread + spread / 2
+    assert np.all(spot * nolibm.ndtr(d) - strike * nolibm.ndtr(d - spread) > -1e-300)
