@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import nolibm
+from nolibm._verify.reference import correctly_rounded
 from nolibm._verify.tally import differ
 
 NUMPY_TABLES = sorted(Path(np.__file__).parent.glob("_core/tests/data/umath-validation-set-*.csv"))
@@ -48,4 +49,6 @@ def test_cpythons_math_testcases():
         x, listed = np.array(pairs).T
         found, special = getattr(nolibm, function)(x), ~np.isfinite(listed) | (listed == 0)
         assert not differ(found, listed)[special].any(), function
-        assert np.all(steps_apart(found, listed) <= 1), function  # CPython's own test allows 5 or more
+        # CPython's own test allows 5 ULP or more. Two of its values, at subnormal arguments, are 8 from MPFR's.
+        allowed = np.maximum(1, steps_apart(correctly_rounded(function, "float64", x), listed))
+        assert np.all(steps_apart(found, listed) <= allowed) and np.sum(allowed > 1) <= 2, function

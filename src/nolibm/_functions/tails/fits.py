@@ -175,11 +175,11 @@ def _absolute_rung(fmt: Format, tail: Curve, gated: bool, split_bits: int, terms
     """The last row starts where the tail is about as small as the others' errors, each term gaining some 14 times."""
     dropped = 0.5 / 14.0**terms
     slope = _slope(_reach(tail, dropped), split_bits, _TOLERANT_ROWS - 1)
-    *spans, (start, end) = row_spans(fmt, FIRST_ROW, slope, split_bits, _TOLERANT_ROWS)
+    *spans, (start, _) = row_spans(fmt, FIRST_ROW, slope, split_bits, _TOLERANT_ROWS)
     rows, errors = _fit_rows(fmt, tail, (lambda t: t + 0.125) if gated else (lambda t: 1), spans, terms)
     fused, unfused = (max(error, stated(dropped)) for error in errors)
     columns = tuple(zip(*rows, (0.0,) * terms, strict=True))
-    return RowRung(slope, split_bits, FLOAT32.round((start + end) / 2), columns, (fused, unfused))
+    return RowRung(slope, split_bits, FLOAT32.round(start * (1 + 2.0**-10)), columns, (fused, unfused))
 
 
 def _logarithm_rung(fmt: Format, tail: Curve, limit: float, split_bits: int, terms: int) -> RowRung:

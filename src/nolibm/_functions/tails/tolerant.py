@@ -81,11 +81,11 @@ def bfloat16_recipes(s: Setting, name: TailName) -> Ladders:
 
 @in_each_format
 def recipes(s: Setting, name: TailName) -> Ladders:
-    """The last sum rounds by at most twice the tail, and so only while t is under the limit."""
+    """With an absolute error, the last sum rounds only while t is under the limit, since the tail is then 0."""
     finish = _FINISHES.get(name, _gated)
     fused = 0 if s.can("fma") else 1
     yield [
-        Recipe((Tolerance(c.errors[fused] + 2 * s.u * (c.limit + 1)),), partial(directly, finish=finish), c)
+        Recipe((Tolerance(c.errors[fused] + s.u * (c.limit + 2)),), partial(directly, finish=finish), c)
         for c in map(RowRung._make, TolerantFits.absolute(s, name).steps)
     ]
     for c in map(RowRung._make, TolerantFits.logarithm(s, name).steps):
