@@ -1,4 +1,9 @@
 import gc
 
+from hypothesis import settings
+
 # The graphs that tests leave in caches hold millions of tuples, which every full collection would walk again.
 gc.set_threshold(100_000)
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")

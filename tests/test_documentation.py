@@ -32,7 +32,7 @@ def test_python_blocks(page, tmp_path, monkeypatch):
             raise
         pytest.skip(f"needs {error.name}")
     finally:
-        if plug_in := sys.modules.get("nolibm.tinygrad"):
+        for plug_in in filter(None, map(sys.modules.get, ("nolibm.tinygrad", "nolibm.numpy"))):
             plug_in.uninstall()
 
 
@@ -53,3 +53,16 @@ def test_benchmarks_run(script, needs, words, rows):
     code = "import runpy, sys; runpy.run_path(sys.argv.pop(1), run_name='__main__')"
     printed = run_python(code, ROOT / "examples" / script, "--size", 640, "--rounds", 1, *words.split())
     assert sum("x) |" in line for line in printed.splitlines()) == rows
+
+
+def test_the_programs_agree_and_keep_their_bits_without_numpys_vector_code():
+    pytest.importorskip("scipy")
+    folder = ROOT / "examples" / "programs"
+    code = "import sys; sys.path.append(sys.argv.pop(1)); import compare; compare.main()"
+    tables = [
+        run_python(code, folder, "--size", 5000, "--rounds", 1, "--digests", NPY_DISABLE_CPU_FEATURES=disabled)
+        for disabled in ("", " ".join(np._core._multiarray_umath.__cpu_dispatch__))
+    ]
+    first, second = ([row.split("|")[3:5] for row in table.splitlines()[2:]] for table in tables)
+    assert len(first) == 5
+    assert first == second

@@ -1,4 +1,4 @@
-"""A real NumPy ufunc around a compiled loop, made through NumPy's C API without a C compiler."""
+"""Real NumPy ufuncs around compiled loops, through NumPy's C API without a C compiler."""
 
 import ctypes
 from collections.abc import Sequence
@@ -11,6 +11,7 @@ import numpy as np
 # Slots of NumPy's ufunc API table, which its ABI fixes.
 _FROM_FUNC_AND_DATA = 1
 _REGISTER_LOOP_FOR_TYPE = 2
+_REPLACE_LOOP = 30
 _CALLING_LOOPS = {"d": 5, "f": 6, "g": 7, "ff": 14, "dd": 15}  # by the arguments of the C function that they call
 _NO_IDENTITY = -1
 _FIRST_USER_TYPE = 256
@@ -53,8 +54,17 @@ def make_ufunc(
 
 def from_c_function(function: Any, dtype: np.dtype[Any], inputs: int = 1) -> np.ufunc:
     """A ufunc that calls a ctypes function of one or two floats on each element."""
-    loop, address = _table()[_CALLING_LOOPS[dtype.char * inputs]], ctypes.cast(function, c_void_p).value
+    loop, address = api_table()[_CALLING_LOOPS[dtype.char * inputs]], ctypes.cast(function, c_void_p).value
     return make_ufunc(function.__name__, loop, [dtype] * (inputs + 1), inputs, function, address)
+
+
+def replace_loop(ufunc: np.ufunc, dtype: np.dtype[Any], loop: int) -> int | None:
+    """Make a ufunc run this loop where all its operands have the dtype. Returns the loop that it had, if any."""
+    before, signature = c_void_p(), (c_int * ufunc.nargs)(*[dtype.num] * ufunc.nargs)
+    failed = _api(_REPLACE_LOOP, c_int, py_object, c_void_p, c_void_p, c_void_p)(
+        ufunc, loop, signature, ctypes.byref(before)
+    )
+    return None if failed else before.value
 
 
 @lru_cache(maxsize=4)  # reading it through ctypes takes most of a microsecond
@@ -66,11 +76,12 @@ def owner_of(ufunc: np.ufunc) -> Any:
 
 @cache
 def _api(slot: int, result: Any, *parameters: Any) -> Any:
-    return ctypes.PYFUNCTYPE(result, *parameters)(_table()[slot])
+    return ctypes.PYFUNCTYPE(result, *parameters)(api_table()[slot])
 
 
 @cache
-def _table() -> Any:
+def api_table(name: str = "_UFUNC_API") -> Any:
+    """The addresses in one of NumPy's two API tables."""
     open_capsule = ctypes.PYFUNCTYPE(c_void_p, py_object, c_char_p)(("PyCapsule_GetPointer", ctypes.pythonapi))
-    capsule = cast(Any, np)._core._multiarray_umath._UFUNC_API
+    capsule = getattr(cast(Any, np)._core._multiarray_umath, name)
     return ctypes.cast(open_capsule(capsule, None), ctypes.POINTER(c_void_p))

@@ -2,6 +2,8 @@
 
 from typing import Any, Unpack
 
+from numpy import ndarray
+
 from nolibm._arrays.entry import ONE, Door, Rarer, public
 from nolibm._ir import OpSet
 
@@ -87,7 +89,7 @@ def sin(x: Any, out: Any = None, *,
     >>> nolibm.sin(1e+22)
     np.float64(-0.8522008497671888)
     """
-    return _sin.unary(x, out, ulp, ops, threads, rarer)
+    return (_sin.quick if type(x) is ndarray else _sin.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -98,7 +100,7 @@ def cos(x: Any, out: Any = None, *,
     >>> nolibm.cos([0.0, 100000000.0])
     array([ 1.        , -0.36338509])
     """
-    return _cos.unary(x, out, ulp, ops, threads, rarer)
+    return (_cos.quick if type(x) is ndarray else _cos.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -109,7 +111,7 @@ def tan(x: Any, out: Any = None, *,
     >>> nolibm.tan([0.0, 1.0])
     array([0.        , 1.55740772])
     """
-    return _tan.unary(x, out, ulp, ops, threads, rarer)
+    return (_tan.quick if type(x) is ndarray else _tan.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -120,7 +122,7 @@ def sincos(x: Any, out: Any = None, *,
     >>> nolibm.sincos(0.0)
     (np.float64(0.0), np.float64(1.0))
     """
-    return _sincos.unary_with_several_results(x, out, ulp, ops, threads, rarer)
+    return (_sincos.quick if type(x) is ndarray else _sincos.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -131,7 +133,7 @@ def sinpi(x: Any, out: Any = None, *,
     >>> nolibm.sinpi([0.5, 1.0])
     array([1., 0.])
     """
-    return _sinpi.unary(x, out, ulp, ops, threads, rarer)
+    return (_sinpi.quick if type(x) is ndarray else _sinpi.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -142,7 +144,7 @@ def cospi(x: Any, out: Any = None, *,
     >>> nolibm.cospi([0.5, 1.0])
     array([ 0., -1.])
     """
-    return _cospi.unary(x, out, ulp, ops, threads, rarer)
+    return (_cospi.quick if type(x) is ndarray else _cospi.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -153,7 +155,7 @@ def tanpi(x: Any, out: Any = None, *,
     >>> nolibm.tanpi([0.25, 0.5])
     array([ 1., inf])
     """
-    return _tanpi.unary(x, out, ulp, ops, threads, rarer)
+    return (_tanpi.quick if type(x) is ndarray else _tanpi.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -164,7 +166,7 @@ def asin(x: Any, out: Any = None, *,
     >>> nolibm.asin([0.5, 2.0])
     array([0.52359878,        nan])
     """
-    return _asin.unary(x, out, ulp, ops, threads, rarer)
+    return (_asin.quick if type(x) is ndarray else _asin.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -175,7 +177,7 @@ def acos(x: Any, out: Any = None, *,
     >>> nolibm.acos([1.0, -1.0])
     array([0.        , 3.14159265])
     """
-    return _acos.unary(x, out, ulp, ops, threads, rarer)
+    return (_acos.quick if type(x) is ndarray else _acos.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -186,7 +188,7 @@ def asinpi(x: Any, out: Any = None, *,
     >>> nolibm.asinpi([0.5, 1.0])
     array([0.16666667, 0.5       ])
     """
-    return _asinpi.unary(x, out, ulp, ops, threads, rarer)
+    return (_asinpi.quick if type(x) is ndarray else _asinpi.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -197,7 +199,7 @@ def acospi(x: Any, out: Any = None, *,
     >>> nolibm.acospi([0.0, -1.0])
     array([0.5, 1. ])
     """
-    return _acospi.unary(x, out, ulp, ops, threads, rarer)
+    return (_acospi.quick if type(x) is ndarray else _acospi.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -208,7 +210,7 @@ def atan(x: Any, out: Any = None, *,
     >>> nolibm.atan([1.0])
     array([0.78539816])
     """
-    return _atan.unary(x, out, ulp, ops, threads, rarer)
+    return (_atan.quick if type(x) is ndarray else _atan.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -219,7 +221,7 @@ def atan2(x1: Any, x2: Any, out: Any = None, *,
     >>> nolibm.atan2([0.0, -0.0], -1.0)
     array([ 3.14159265, -3.14159265])
     """
-    return _atan2.binary(x1, x2, out, ulp, ops, threads, rarer)
+    return (_atan2.quick if type(x1) is ndarray else _atan2.other)(x1, x2, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -230,7 +232,7 @@ def atanpi(x: Any, out: Any = None, *,
     >>> nolibm.atanpi([1.0])
     array([0.25])
     """
-    return _atanpi.unary(x, out, ulp, ops, threads, rarer)
+    return (_atanpi.quick if type(x) is ndarray else _atanpi.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -241,7 +243,7 @@ def atan2pi(x1: Any, x2: Any, out: Any = None, *,
     >>> nolibm.atan2pi([1.0, -0.0], -1.0)
     array([ 0.75, -1.  ])
     """
-    return _atan2pi.binary(x1, x2, out, ulp, ops, threads, rarer)
+    return (_atan2pi.quick if type(x1) is ndarray else _atan2pi.other)(x1, x2, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -252,7 +254,7 @@ def exp(x: Any, out: Any = None, *,
     >>> nolibm.exp([0.0, 1.0])
     array([1.        , 2.71828183])
     """
-    return _exp.unary(x, out, ulp, ops, threads, rarer)
+    return (_exp.quick if type(x) is ndarray else _exp.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -263,7 +265,7 @@ def exp2(x: Any, out: Any = None, *,
     >>> nolibm.exp2([-1.0, 3.0])
     array([0.5, 8. ])
     """
-    return _exp2.unary(x, out, ulp, ops, threads, rarer)
+    return (_exp2.quick if type(x) is ndarray else _exp2.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -274,7 +276,7 @@ def exp10(x: Any, out: Any = None, *,
     >>> nolibm.exp10(22.0)
     np.float64(1e+22)
     """
-    return _exp10.unary(x, out, ulp, ops, threads, rarer)
+    return (_exp10.quick if type(x) is ndarray else _exp10.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -285,7 +287,7 @@ def expm1(x: Any, out: Any = None, *,
     >>> nolibm.expm1([1e-20])
     array([1.e-20])
     """
-    return _expm1.unary(x, out, ulp, ops, threads, rarer)
+    return (_expm1.quick if type(x) is ndarray else _expm1.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -296,7 +298,7 @@ def exp2m1(x: Any, out: Any = None, *,
     >>> nolibm.exp2m1([1e-20, 10.0])
     array([6.93147181e-21, 1.02300000e+03])
     """
-    return _exp2m1.unary(x, out, ulp, ops, threads, rarer)
+    return (_exp2m1.quick if type(x) is ndarray else _exp2m1.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -307,7 +309,7 @@ def exp10m1(x: Any, out: Any = None, *,
     >>> nolibm.exp10m1([1e-20, 3.0])
     array([2.30258509e-20, 9.99000000e+02])
     """
-    return _exp10m1.unary(x, out, ulp, ops, threads, rarer)
+    return (_exp10m1.quick if type(x) is ndarray else _exp10m1.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -318,7 +320,7 @@ def log(x: Any, out: Any = None, *,
     >>> nolibm.log([1.0, 2.0])
     array([0.        , 0.69314718])
     """
-    return _log.unary(x, out, ulp, ops, threads, rarer)
+    return (_log.quick if type(x) is ndarray else _log.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -329,7 +331,7 @@ def log2(x: Any, out: Any = None, *,
     >>> nolibm.log2(5e-324)
     np.float64(-1074.0)
     """
-    return _log2.unary(x, out, ulp, ops, threads, rarer)
+    return (_log2.quick if type(x) is ndarray else _log2.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -340,7 +342,7 @@ def log10(x: Any, out: Any = None, *,
     >>> nolibm.log10(1000.0)
     np.float64(3.0)
     """
-    return _log10.unary(x, out, ulp, ops, threads, rarer)
+    return (_log10.quick if type(x) is ndarray else _log10.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -351,7 +353,7 @@ def log1p(x: Any, out: Any = None, *,
     >>> nolibm.log1p([1e-20])
     array([1.e-20])
     """
-    return _log1p.unary(x, out, ulp, ops, threads, rarer)
+    return (_log1p.quick if type(x) is ndarray else _log1p.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -362,7 +364,7 @@ def log2p1(x: Any, out: Any = None, *,
     >>> nolibm.log2p1([1e-20, 7.0])
     array([1.44269504e-20, 3.00000000e+00])
     """
-    return _log2p1.unary(x, out, ulp, ops, threads, rarer)
+    return (_log2p1.quick if type(x) is ndarray else _log2p1.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -373,7 +375,7 @@ def log10p1(x: Any, out: Any = None, *,
     >>> nolibm.log10p1([1e-20, 999.0])
     array([4.34294482e-21, 3.00000000e+00])
     """
-    return _log10p1.unary(x, out, ulp, ops, threads, rarer)
+    return (_log10p1.quick if type(x) is ndarray else _log10p1.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -384,7 +386,7 @@ def pow(x1: Any, x2: Any, out: Any = None, *,
     >>> nolibm.pow([-2.0, 3.0], 3)
     array([-8., 27.])
     """
-    return _pow.binary(x1, x2, out, ulp, ops, threads, rarer)
+    return (_pow.quick if type(x1) is ndarray else _pow.other)(x1, x2, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -395,7 +397,7 @@ def sinh(x: Any, out: Any = None, *,
     >>> nolibm.sinh([1.0])
     array([1.17520119])
     """
-    return _sinh.unary(x, out, ulp, ops, threads, rarer)
+    return (_sinh.quick if type(x) is ndarray else _sinh.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -406,7 +408,7 @@ def cosh(x: Any, out: Any = None, *,
     >>> nolibm.cosh([1.0])
     array([1.54308063])
     """
-    return _cosh.unary(x, out, ulp, ops, threads, rarer)
+    return (_cosh.quick if type(x) is ndarray else _cosh.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -417,7 +419,7 @@ def tanh(x: Any, out: Any = None, *,
     >>> nolibm.tanh([0.5, 100.0])
     array([0.46211716, 1.        ])
     """
-    return _tanh.unary(x, out, ulp, ops, threads, rarer)
+    return (_tanh.quick if type(x) is ndarray else _tanh.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -428,7 +430,7 @@ def sigmoid(x: Any, out: Any = None, *,
     >>> nolibm.sigmoid([0.0, 100.0])
     array([0.5, 1. ])
     """
-    return _sigmoid.unary(x, out, ulp, ops, threads, rarer)
+    return (_sigmoid.quick if type(x) is ndarray else _sigmoid.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -439,7 +441,7 @@ def asinh(x: Any, out: Any = None, *,
     >>> nolibm.asinh([1e-20, 1e+300])
     array([1.00000000e-20, 6.91468675e+02])
     """
-    return _asinh.unary(x, out, ulp, ops, threads, rarer)
+    return (_asinh.quick if type(x) is ndarray else _asinh.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -450,7 +452,7 @@ def acosh(x: Any, out: Any = None, *,
     >>> nolibm.acosh([1.0, 2.0])
     array([0.       , 1.3169579])
     """
-    return _acosh.unary(x, out, ulp, ops, threads, rarer)
+    return (_acosh.quick if type(x) is ndarray else _acosh.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -461,7 +463,7 @@ def atanh(x: Any, out: Any = None, *,
     >>> nolibm.atanh([0.5, -1.0])
     array([0.54930614,       -inf])
     """
-    return _atanh.unary(x, out, ulp, ops, threads, rarer)
+    return (_atanh.quick if type(x) is ndarray else _atanh.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -472,7 +474,7 @@ def erf(x: Any, out: Any = None, *,
     >>> nolibm.erf([1.0])
     array([0.84270079])
     """
-    return _erf.unary(x, out, ulp, ops, threads, rarer)
+    return (_erf.quick if type(x) is ndarray else _erf.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -483,7 +485,7 @@ def sqrt(x: Any, out: Any = None, *,
     >>> nolibm.sqrt(2.25)
     np.float64(1.5)
     """
-    return _sqrt.unary(x, out, ulp, ops, threads, rarer)
+    return (_sqrt.quick if type(x) is ndarray else _sqrt.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -494,7 +496,7 @@ def rsqrt(x: Any, out: Any = None, *,
     >>> nolibm.rsqrt(16.0)
     np.float64(0.25)
     """
-    return _rsqrt.unary(x, out, ulp, ops, threads, rarer)
+    return (_rsqrt.quick if type(x) is ndarray else _rsqrt.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -505,7 +507,7 @@ def cbrt(x: Any, out: Any = None, *,
     >>> nolibm.cbrt(-27.0)
     np.float64(-3.0)
     """
-    return _cbrt.unary(x, out, ulp, ops, threads, rarer)
+    return (_cbrt.quick if type(x) is ndarray else _cbrt.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -516,7 +518,7 @@ def hypot(x1: Any, x2: Any, out: Any = None, *,
     >>> nolibm.hypot([3.0, 3e+300], [4.0, 4e+300])
     array([5.e+000, 5.e+300])
     """
-    return _hypot.binary(x1, x2, out, ulp, ops, threads, rarer)
+    return (_hypot.quick if type(x1) is ndarray else _hypot.other)(x1, x2, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -527,7 +529,7 @@ def erfc(x: Any, out: Any = None, *,
     >>> nolibm.erfc([1.0, 27.0])
     array([1.57299207e-001, 5.23704644e-319])
     """
-    return _erfc.unary(x, out, ulp, ops, threads, rarer)
+    return (_erfc.quick if type(x) is ndarray else _erfc.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -538,7 +540,7 @@ def ndtr(x: Any, out: Any = None, *,
     >>> nolibm.ndtr([0.0, -37.5])
     array([5.00000000e-001, 4.60535301e-308])
     """
-    return _ndtr.unary(x, out, ulp, ops, threads, rarer)
+    return (_ndtr.quick if type(x) is ndarray else _ndtr.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -549,7 +551,7 @@ def logaddexp(x1: Any, x2: Any, out: Any = None, *,
     >>> nolibm.logaddexp([0.0, -1000.0], -1000.0)
     array([   0.        , -999.30685282])
     """
-    return _logaddexp.binary(x1, x2, out, ulp, ops, threads, rarer)
+    return (_logaddexp.quick if type(x1) is ndarray else _logaddexp.other)(x1, x2, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -560,7 +562,7 @@ def softplus(x: Any, out: Any = None, *,
     >>> nolibm.softplus([0.0, 1000.0])
     array([6.93147181e-01, 1.00000000e+03])
     """
-    return _softplus.unary(x, out, ulp, ops, threads, rarer)
+    return (_softplus.quick if type(x) is ndarray else _softplus.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -571,7 +573,7 @@ def silu(x: Any, out: Any = None, *,
     >>> nolibm.silu([1.0, -1000.0])
     array([ 0.73105858, -0.        ])
     """
-    return _silu.unary(x, out, ulp, ops, threads, rarer)
+    return (_silu.quick if type(x) is ndarray else _silu.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -582,7 +584,7 @@ def gelu(x: Any, out: Any = None, *,
     >>> nolibm.gelu([1.0, -6.0])
     array([ 8.41344746e-01, -5.91952587e-09])
     """
-    return _gelu.unary(x, out, ulp, ops, threads, rarer)
+    return (_gelu.quick if type(x) is ndarray else _gelu.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -593,7 +595,7 @@ def gelu_tanh(x: Any, out: Any = None, *,
     >>> nolibm.gelu_tanh([1.0, -6.0])
     array([ 8.41191991e-01, -8.43964670e-11])
     """
-    return _gelu_tanh.unary(x, out, ulp, ops, threads, rarer)
+    return (_gelu_tanh.quick if type(x) is ndarray else _gelu_tanh.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -604,7 +606,7 @@ def erfinv(x: Any, out: Any = None, *,
     >>> nolibm.erfinv([0.5, -1.0])
     array([0.47693628,       -inf])
     """
-    return _erfinv.unary(x, out, ulp, ops, threads, rarer)
+    return (_erfinv.quick if type(x) is ndarray else _erfinv.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -615,7 +617,7 @@ def ndtri(x: Any, out: Any = None, *,
     >>> nolibm.ndtri([0.975, 5e-324])
     array([  1.95996398, -38.46740562])
     """
-    return _ndtri.unary(x, out, ulp, ops, threads, rarer)
+    return (_ndtri.quick if type(x) is ndarray else _ndtri.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -626,7 +628,7 @@ def lgamma(x: Any, out: Any = None, *,
     >>> nolibm.lgamma([2.0, 1000.0, -2.4570247382208006])
     array([0.00000000e+00, 5.90522042e+03, 5.61919236e-17])
     """
-    return _lgamma.unary(x, out, ulp, ops, threads, rarer)
+    return (_lgamma.quick if type(x) is ndarray else _lgamma.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -637,7 +639,7 @@ def tgamma(x: Any, out: Any = None, *,
     >>> nolibm.tgamma([0.5, 6.0])
     array([  1.77245385, 120.        ])
     """
-    return _tgamma.unary(x, out, ulp, ops, threads, rarer)
+    return (_tgamma.quick if type(x) is ndarray else _tgamma.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -648,7 +650,7 @@ def floor(x: Any, out: Any = None, *,
     >>> nolibm.floor([-0.5, 2.5])
     array([-1.,  2.])
     """
-    return _floor.unary(x, out, ulp, ops, threads, rarer)
+    return (_floor.quick if type(x) is ndarray else _floor.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -659,7 +661,7 @@ def ceil(x: Any, out: Any = None, *,
     >>> nolibm.ceil([-0.5, 2.5])
     array([-0.,  3.])
     """
-    return _ceil.unary(x, out, ulp, ops, threads, rarer)
+    return (_ceil.quick if type(x) is ndarray else _ceil.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -670,7 +672,7 @@ def trunc(x: Any, out: Any = None, *,
     >>> nolibm.trunc([-0.5, 2.5])
     array([-0.,  2.])
     """
-    return _trunc.unary(x, out, ulp, ops, threads, rarer)
+    return (_trunc.quick if type(x) is ndarray else _trunc.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -681,7 +683,7 @@ def rint(x: Any, out: Any = None, *,
     >>> nolibm.rint([-0.5, 2.5, 3.5])
     array([-0.,  2.,  4.])
     """
-    return _rint.unary(x, out, ulp, ops, threads, rarer)
+    return (_rint.quick if type(x) is ndarray else _rint.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -692,7 +694,7 @@ def copysign(x1: Any, x2: Any, out: Any = None, *,
     >>> nolibm.copysign(2.0, [-0.0, 1.0])
     array([-2.,  2.])
     """
-    return _copysign.binary(x1, x2, out, ulp, ops, threads, rarer)
+    return (_copysign.quick if type(x1) is ndarray else _copysign.other)(x1, x2, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -703,7 +705,7 @@ def nextafter(x1: Any, x2: Any, out: Any = None, *,
     >>> nolibm.nextafter(0.0, [1.0, -1.0])
     array([ 5.e-324, -5.e-324])
     """
-    return _nextafter.binary(x1, x2, out, ulp, ops, threads, rarer)
+    return (_nextafter.quick if type(x1) is ndarray else _nextafter.other)(x1, x2, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -714,7 +716,7 @@ def fmod(x1: Any, x2: Any, out: Any = None, *,
     >>> nolibm.fmod([1e+300, -9.0], 7.0)
     array([ 1., -2.])
     """
-    return _fmod.binary(x1, x2, out, ulp, ops, threads, rarer)
+    return (_fmod.quick if type(x1) is ndarray else _fmod.other)(x1, x2, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -725,7 +727,7 @@ def remainder(x1: Any, x2: Any, out: Any = None, *,
     >>> nolibm.remainder([1e+300, -9.0], 7.0)
     array([1., 5.])
     """
-    return _remainder.binary(x1, x2, out, ulp, ops, threads, rarer)
+    return (_remainder.quick if type(x1) is ndarray else _remainder.other)(x1, x2, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -736,7 +738,7 @@ def ldexp(x1: Any, x2: Any, out: Any = None, *,
     >>> nolibm.ldexp(0.75, [3, -1074])
     array([6.e+000, 5.e-324])
     """
-    return _ldexp.binary(x1, x2, out, ulp, ops, threads, rarer)
+    return (_ldexp.quick if type(x1) is ndarray else _ldexp.other)(x1, x2, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -747,7 +749,7 @@ def frexp(x: Any, out: Any = None, *,
     >>> nolibm.frexp([6.0, 5e-324])
     (array([0.75, 0.5 ]), array([    3, -1073], dtype=int32))
     """
-    return _frexp.unary_with_several_results(x, out, ulp, ops, threads, rarer)
+    return (_frexp.quick if type(x) is ndarray else _frexp.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -758,7 +760,7 @@ def modf(x: Any, out: Any = None, *,
     >>> nolibm.modf(-2.75)
     (np.float64(-0.75), np.float64(-2.0))
     """
-    return _modf.unary_with_several_results(x, out, ulp, ops, threads, rarer)
+    return (_modf.quick if type(x) is ndarray else _modf.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -769,7 +771,7 @@ def fma(x1: Any, x2: Any, x3: Any, out: Any = None, *,
     >>> nolibm.fma(0.1, 10.0, -1.0)
     np.float64(5.551115123125783e-17)
     """
-    return _fma.run((x1, x2, x3), out, ulp, ops, threads, rarer)
+    return (_fma.quick if type(x1) is ndarray else _fma.other)(x1, x2, x3, out, ulp, ops, threads, rarer)
 
 
 arcsin = asin

@@ -13,7 +13,7 @@ from numpy import ndarray
 from nolibm._arrays import protocols
 from nolibm._arrays.mode import default_mode, mode_is_default
 from nolibm._arrays.operands import Kind, kind_of, warn_caller
-from nolibm._arrays.plan import Plan, Program
+from nolibm._arrays.plan import Plan, Program, Runner
 from nolibm._arrays.threads import parse_threads
 from nolibm._backends.llvm.machine import host
 from nolibm._formats import BOOL, Format, parse_format
@@ -43,17 +43,24 @@ def _warn_of_missing_fma() -> None:
 class Call:
     """A function with its options chosen, and a kernel for each combination of operand types that it has met."""
 
-    __slots__ = ("_plans", "direct", "format", "function", "ops", "threads")
+    __slots__ = ("_elementwise", "_plans", "_reduces", "format", "function", "ops", "threads")
 
-    def __init__(self, function: Elementwise, ops: object, threads: int | None, dtype: object) -> None:
+    def __init__(
+        self, function: Elementwise, ops: object, threads: int | None, dtype: object, reduces: bool = True
+    ) -> None:
         self.function, self.ops = function, parse_ops(ops)
         self.threads = None if threads is None else parse_threads(threads)
         self.format = None if dtype is None else _parse_dtype(dtype)
-        self.direct: dict[np.dtype[Any], np.ufunc] = {}  # kernels whose operands and results all have this dtype
-        self._plans: dict[tuple[Any, ...], Plan] = {}
+        self._plans: dict[tuple[Any, ...], Runner] = {}
+        self._reduces, self._elementwise = reduces, None if reduces else self
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Call, (self.function, self.ops, self.threads, self.format)
+        return Call, (self.function, self.ops, self.threads, self.format, self._reduces)
+
+    def elementwise(self) -> Call:
+        """The same call for a library that may split or wrap the arrays. It refuses a function that reduces."""
+        self._elementwise = self._elementwise or Call(self.function, self.ops, self.threads, self.format, reduces=False)
+        return self._elementwise
 
     def operand_kinds(self, kinds: Sequence[Kind]) -> tuple[Kind, ...]:
         """What `dtype=` makes of the operands. Bools beside numbers stay, since they may be conditions."""
@@ -78,18 +85,16 @@ class Call:
     def run_plain(self, operands: Sequence[Any], out: Any, where: Any) -> Any:
         """Run on plain arrays and Python numbers."""
         if mode_is_default():
-            return self._plan(operands).run(operands, out, where)
+            return self.plan(operands).run(operands, out, where)
         with default_mode():
-            return self._plan(operands).run(operands, out, where)
+            return self.plan(operands).run(operands, out, where)
 
-    def _plan(self, operands: Sequence[Any]) -> Plan:
+    def plan(self, operands: Sequence[Any]) -> Runner:
         key = _types(operands)
         if (plan := self._plans.get(key)) is None:
-            name = self.function.name
-            program = self.program([kind_of(name, k) for k in key])
-            plan = self._plans[key] = Plan(name, program, key, self.threads, self.format)
-            if not plan.converts_numbers and len({*key, *plan.dtypes}) == 1:
-                self.direct[plan.dtypes[0]] = plan.kernel
+            name, kinds = self.function.name, [kind_of(self.function.name, k) for k in key]
+            staged = self._reduces and self.function._in_stages(self, kinds)
+            plan = self._plans[key] = staged or Plan(name, self.program(kinds), key, self.threads, self.format)
         return plan
 
 

@@ -11,7 +11,7 @@ from numpy import ndarray
 from nolibm._arrays.call import Call, remember
 from nolibm._arrays.mode import default_mode
 from nolibm._arrays.operands import Kind, holds, promote
-from nolibm._arrays.plan import Program
+from nolibm._arrays.plan import Program, Runner
 from nolibm._arrays.protocols import Adapters, Caller, torch_is_compiling
 from nolibm._catalog import build, taking
 from nolibm._errors import OperandError, RequestError
@@ -34,6 +34,10 @@ class Elementwise(Caller, ABC):
     def _specialise(self, kinds: tuple[Kind, ...], ops: OpSet) -> Program:
         """The program for such operands. The caller converts them to the types of the graph's inputs."""
 
+    def _in_stages(self, call: Call, kinds: Sequence[Kind]) -> Runner | None:
+        """What runs it, if it reduces, and so is no single program."""
+        return None
+
     def __call__(
         self,
         *operands: Any,
@@ -51,7 +55,7 @@ class Elementwise(Caller, ABC):
     def _run(
         self,
         operands: tuple[Any, ...],
-        variant: tuple[str, ...],
+        variant: tuple[Any, ...],
         out: Any = None,
         ops: Any = "standard",
         threads: Any = None,
@@ -81,7 +85,7 @@ class Elementwise(Caller, ABC):
             ops, threads, dtype, *variant = options
         return remember(self._calls, options, Call(self._variant(*variant), ops, threads, dtype))
 
-    def _variant(self, *key: str) -> Elementwise:
+    def _variant(self, *key: Any) -> Elementwise:
         """The function that serves calls which pass their operands in one way."""
         return self
 
@@ -94,11 +98,11 @@ class Elementwise(Caller, ABC):
 
 
 class CatalogFunction(Elementwise):
-    """One of the library's functions, at one accuracy."""
+    """One of the library's functions, at one accuracy, which `fuse(ulp=...)` may change unless it was `stated`."""
 
-    def __init__(self, function: Function, accuracy: Accuracy) -> None:
+    def __init__(self, function: Function, accuracy: Accuracy, stated: bool = True) -> None:
         self.name, self.arity, self.record, self.accuracy = function.name, function.arity, function, accuracy
-        self._integers = function.integers
+        self._integers, self.stated = function.integers, stated
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _by_name, (self.name, self.accuracy)

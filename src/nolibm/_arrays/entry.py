@@ -1,22 +1,27 @@
 """What stands behind each public function in api.py: the shortest way to a kernel, and the shared part of its help."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from inspect import Parameter, Signature, cleandoc, signature
+from sys import modules
 from typing import Any, TypedDict, TypeVar
 
-from numpy import ndarray
+from numpy import asarray, float64, ndarray
 
 from nolibm._arrays.call import Call, remember
 from nolibm._arrays.elementwise import CatalogFunction
-from nolibm._arrays.kernels import FEW, run_unaligned
 from nolibm._arrays.mode import default_mode
+from nolibm._arrays.plan import Plan
 from nolibm._arrays.protocols import Adapters, Caller, torch_is_compiling
-from nolibm._arrays.threads import LARGE
 from nolibm._errors import OperandError
 from nolibm._functions import FUNCTIONS
 from nolibm._ir import Accuracy
 
 Public = TypeVar("Public", bound=Callable[..., Any])
+
+_FLOATS = (float, float64)
+_PATIENCE = 4  # calls, before the first shortcut is compiled
+_SHORTCUTS = 8
 
 _PARAMETERS = """
 Parameters
@@ -57,59 +62,56 @@ class Rarer(TypedDict, total=False):
 
 
 class Door(Caller):
-    """A public function's calls, under their options. Those with none of the rarer ones are under a shorter key too."""
+    """A public function's calls, under their options.
+
+    Each way in takes the operands, `out`, `ulp`, `ops`, `threads` and the rarer options. `quick` is the latest
+    shortcut, which falls back on the one before, and so on to `general`.
+    """
 
     def __init__(self, name: str) -> None:
         self._name = name
-        self._last: tuple[Any, ...] = (None,) * 5  # the latest call, which spares its like two look-ups
+        self.quick: Callable[..., Any] = self.general
+        self._forms: list[Any] = []
+        self._patience = self._waiting = _PATIENCE
 
-    def unary(self, x: Any, out: Any, ulp: Any, ops: Any, threads: Any, rarer: Any) -> Any:
-        if type(x) is ndarray:
-            try:
-                last_ulp, last_ops, last_threads, own, kernel = self._last
-                if rarer:
-                    key = None if ulp is ONE else ulp, ops, threads, (*rarer.items(),)
-                    kernel = self._calls[key].direct[own := x.dtype]
-                elif not (ulp is last_ulp and ops is last_ops and threads is last_threads and x.dtype is own):
-                    kernel = self._calls[ulp, ops, threads].direct[own := x.dtype]
-                    self._last = ulp, ops, threads, own, kernel
-                if out is None:
-                    if x.size < LARGE:
-                        return kernel(x)
-                elif type(out) is ndarray and out.dtype is own and (size := out.size) < LARGE:
-                    if size < FEW or (x.flags.aligned and out.flags.aligned):
-                        return kernel(x, out)
-                    run_unaligned(kernel, x, out)
-                    return out
-            except (KeyError, TypeError, ValueError):  # the long way compiles the kernel, or names what is wrong
-                pass
-        return self.run((x,), out, ulp, ops, threads, rarer)
+    def other(self, *arguments: Any) -> Any:
+        """For a first operand that is no plain array. torch.compile must not meet a shortcut."""
+        if type(arguments[0]) in _FLOATS and not ("torch" in modules and torch_is_compiling()):
+            return self.quick(*arguments)
+        return self.general(*arguments)
 
-    def unary_with_several_results(self, x: Any, out: Any, ulp: Any, ops: Any, threads: Any, rarer: Any) -> Any:
-        if out is None:
-            return self.unary(x, out, ulp, ops, threads, rarer)
-        return self.run((x,), out, ulp, ops, threads, rarer)
-
-    def binary(self, x1: Any, x2: Any, out: Any, ulp: Any, ops: Any, threads: Any, rarer: Any) -> Any:
-        if not rarer and type(x1) is type(x2) is ndarray:
-            try:
-                kernel = self._calls[ulp, ops, threads].direct[own := x1.dtype]
-                if out is None:
-                    small = x1.size * x2.size < LARGE
-                else:
-                    small = type(out) is ndarray and out.dtype is own and out.size < LARGE
-                if small and x2.dtype is own:
-                    return kernel(x1, x2, out)
-            except (KeyError, TypeError, ValueError):
-                pass
-        return self.run((x1, x2), out, ulp, ops, threads, rarer)
-
-    def run(self, operands: tuple[Any, ...], out: Any, ulp: Any, ops: Any, threads: Any, rarer: Any) -> Any:
-        where = rarer.pop("where", True)
+    def general(self, *arguments: Any) -> Any:
+        operands, (out, ulp, ops, threads, rarer) = arguments[:-5], arguments[-5:]
+        masked, where = "where" in rarer, rarer.pop("where", True)
         options: tuple[Any, ...] = (None if ulp is ONE else ulp, ops, threads, *rarer.items())
         if type(operands[0]) is not ndarray and torch_is_compiling():
             return Adapters.record_for_torch(self._key, options, operands, out, where)
-        return self._find_call(*options).run(operands, out, where)
+        call = self._find_call(*options)
+        results = call.run(operands, out, where)
+        self._waiting -= 1
+        if self._waiting <= 0 and not masked:
+            self._waiting = self._patience
+            self._add_shortcut(call, operands, out, (ulp, ops, threads), rarer)
+        return results
+
+    def _add_shortcut(self, call: Call, operands: Any, out: Any, options: tuple[Any, ...], rarer: Any) -> None:
+        """Each one doubles the wait for the next, so that a caller whose forms never repeat pays for few."""
+        if not all(type(x) is ndarray or type(x) in _FLOATS for x in operands):
+            return
+        from nolibm._arrays.shortcut import CallForm, can_serve, make_shortcut
+
+        plan = call.plan([asarray(x) if type(x) is float64 else x for x in operands])
+        assert isinstance(plan, Plan)
+        form = CallForm(tuple(map(type, operands)), type(out), options, rarer)
+        with suppress(TypeError, MemoryError):  # an option such as a list may change; and the call itself has succeeded
+            key = plan, form.operands, form.out, *map(id, options), frozenset(rarer.items())
+            if key not in self._forms and can_serve(plan, operands, out):
+                if len(self._forms) >= _SHORTCUTS:
+                    self.quick, self._forms = self.general, []
+                with default_mode():
+                    self.quick = make_shortcut(plan, form, self.quick)
+                self._forms.append(key)
+                self._patience *= 2
 
     def _find_call(self, ulp: Any, ops: Any, threads: Any, *rarer: tuple[str, Any]) -> Call:
         key = (ulp, ops, threads, rarer)
@@ -122,10 +124,9 @@ class Door(Caller):
             known = "out, ulp, ops, threads, where, dtype, atol, rtol and domain"
             raise OperandError(f"{self._name} has no option {min(unknown)!r}; it has {known}")
         with default_mode():
-            call = Call(CatalogFunction(FUNCTIONS[self._name], Accuracy.parse(ulp, **accuracy)), ops, threads, dtype)
-        if not rarer:
-            short = (ONE if ulp is None else ulp, ops, threads)
-            call = remember(self._calls, short, self._calls.get(short, call))
+            stated = ulp is not None or any(value is not None for value in accuracy.values())
+            function = CatalogFunction(FUNCTIONS[self._name], Accuracy.parse(ulp, **accuracy), stated)
+            call = Call(function, ops, threads, dtype)
         return remember(self._calls, key, call)
 
 

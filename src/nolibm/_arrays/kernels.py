@@ -12,8 +12,6 @@ from nolibm._backends.llvm.memory import Code
 from nolibm._ir import Graph
 from nolibm._ufunc import make_ufunc, owner_of
 
-FEW = 2048  # elements; up to here, NumPy's buffers cost less than `run_unaligned`
-
 _alive: WeakValueDictionary[tuple[str, Machine], Code] = WeakValueDictionary()
 _latest: deque[Code] = deque(maxlen=64)  # so that a function which is fused anew for each call compiles only once
 
@@ -30,6 +28,12 @@ def compile_graph(graph: Graph, machine: Machine | None = None) -> np.ufunc:
     untyped = [np.dtype(f"V{dtype.itemsize}") for dtype in dtypes]
     on_bytes = make_ufunc(graph.function, code.address, untyped, inputs, code)
     return make_ufunc(graph.function, code.address, dtypes, inputs, (on_bytes, untyped))
+
+
+def loop_of(kernel: np.ufunc) -> int:
+    """The address of its inner loop."""
+    code: Code = owner_of(owner_of(kernel)[0])
+    return code.address
 
 
 def run_unaligned(kernel: np.ufunc, *arrays: np.ndarray[Any, Any]) -> None:

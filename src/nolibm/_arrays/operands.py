@@ -39,8 +39,11 @@ def as_operand(name: str, x: Any) -> Any:
 
 def kind_of(name: str, key: Any) -> Kind:
     """The kind for a dtype, or for the type of a Python number."""
-    if key is int or key is float:
-        return key
+    return key if key is int or key is float else type_of(name, key)
+
+
+def type_of(name: str, key: Any) -> Type:
+    """The type for a dtype."""
     if key.name in TYPES:
         return TYPES[key.name]
     what = {"c": f"complex numbers ({key})", "O": "Python objects"}.get(key.kind, "text" if key.kind in "SUT" else key)

@@ -1,17 +1,19 @@
 """Running one kernel: operands are converted, `out` is checked, and a large call is shared among threads."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from contextlib import nullcontext
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy import ndarray
 
+from nolibm._arrays.hoisting import hoist
 from nolibm._arrays.kernels import compile_graph, run_unaligned
 from nolibm._arrays.mode import default_mode, mode_is_default
 from nolibm._arrays.operands import as_mask, as_outputs, check_shapes, convert_number, holds, warn_if_rounded
 from nolibm._arrays.threads import LARGE, default_threads, is_one_to_one, is_overwritten, run_in_parts
 from nolibm._errors import RequestError
-from nolibm._formats import TYPES, Array, Format
+from nolibm._formats import TYPES, Array, Format, Type
 from nolibm._ir import Graph
 
 _MAX_OPERANDS = 63  # NumPy's limit on a ufunc's inputs and outputs together, less one for where=
@@ -23,6 +25,41 @@ class Program(NamedTuple):
 
     graph: Graph
     feed: Callable[[Sequence[Any]], list[Any]] | None = None
+    scalars: tuple[int, ...] = ()  # the inputs that always have one element
+
+    def hoisted(self) -> "Program":
+        """The same, with the work on those scalars moved into the feed."""
+        room = _MAX_OPERANDS - len(self.graph.input_types) - len(self.graph.outputs)
+        if not self.scalars or room < 1 or not (parts := hoist(self.graph, self.scalars, room)):
+            return self
+        prologue, kernel = parts[0], compile_graph(parts[0])
+
+        def feed(operands: Sequence[Any]) -> list[Any]:
+            inputs = self.feed(operands) if self.feed else list(operands)
+            for k, type in zip(self.scalars, prologue.input_types, strict=True):
+                inputs[k] = as_input(inputs[k], type)
+            results = kernel(*(inputs[k] for k in self.scalars))
+            return [*inputs, *map(np.asarray, results if len(prologue.outputs) > 1 else [results])]
+
+        return Program(parts[1], feed)
+
+
+def as_input(x: Any, type: Type) -> Array:
+    """A Python number or an array with no axis, in the type that a kernel takes."""
+    if x.__class__ is not ndarray:
+        return convert_number(x, type)
+    with np.errstate(all="ignore") if x.dtype is not type.dtype else nullcontext():
+        return np.asarray(x, type.dtype)
+
+
+class Runner(Protocol):
+    """What serves a call, once the operands' types are known."""
+
+    converts_arrays: bool
+
+    def try_short_way(self, operands: Sequence[Any], out: Any) -> Any: ...
+
+    def run(self, operands: Sequence[Any], out: Any, where: Any) -> Any: ...
 
 
 class Plan:
@@ -31,6 +68,7 @@ class Plan:
     def __init__(
         self, name: str, program: Program, operands: Sequence[Any], threads: int | None, fmt: Format | None
     ) -> None:
+        program = program.hoisted()
         self.name, self.threads, self.feed = name, threads, program.feed
         self.inputs, self.outputs = program.graph.input_types, program.graph.output_types
         self.dtypes = tuple(type.dtype for type in (*self.inputs, *self.outputs))
@@ -38,7 +76,7 @@ class Plan:
             raise RequestError(f"{name} has {len(self.dtypes)} operands and results; the limit is {_MAX_OPERANDS}")
         self.kernel, self.cost = compile_graph(program.graph), program.graph.operations
         arrays = {k: TYPES[dtype.name] for k, dtype in enumerate(operands) if isinstance(dtype, np.dtype)}
-        kept = () if program.feed else [k for k, type in enumerate(self.inputs) if type.is_integer]
+        kept = [] if program.feed else [k for k, type in enumerate(self.inputs) if type.is_integer]
         self.rounded = [(k, fmt) for k, type in arrays.items() if fmt and not holds(fmt, type) and k not in kept]
         self.converts_numbers = program.feed is not None or len(arrays) < len(operands)
         given = [operands[k] for k in arrays]  # a feed passes the arrays on in order, before any numbers
@@ -53,7 +91,7 @@ class Plan:
             if self.converts_numbers:
                 if not mode_is_default():
                     return None
-                operands = self._kernel_inputs(operands)
+                operands = self.kernel_inputs(operands)
             if out is None:
                 return self.kernel(*operands) if _is_small(operands) else None
             outs = out if type(out) is tuple else (out,)
@@ -70,7 +108,7 @@ class Plan:
         outs = as_outputs(self.name, out, self.outputs)
         for k, fmt in self.rounded:
             warn_if_rounded(self.name, operands[k], fmt)
-        arrays = self._kernel_inputs(operands)
+        arrays = self.kernel_inputs(operands)
         if where is not True:
             arrays.append(as_mask(where))
         try:
@@ -81,7 +119,7 @@ class Plan:
             check_shapes(self.name, arrays, outs)
             raise
 
-    def _kernel_inputs(self, operands: Sequence[Any]) -> list[Array]:
+    def kernel_inputs(self, operands: Sequence[Any]) -> list[Array]:
         arrays = self.feed(operands) if self.feed else list(operands)
         for k, x in enumerate(arrays):
             if type(x) is not ndarray:

@@ -82,7 +82,7 @@ class UfuncView:
         return operands
 
     def __call__(self, *arrays: Any, out: Any = None, where: Any = True) -> Any:
-        results = self.call.run(self.with_numbers(arrays), out, where)
+        results = self.call.elementwise().run(self.with_numbers(arrays), out, where)
         if out is None:  # pandas keeps out to itself, and would round the results into it
             for targets, y in zip(self._outs, results if isinstance(results, tuple) else (results,), strict=False):
                 for target, result in product(targets, _types_in(y)):
@@ -148,6 +148,8 @@ def dispatch(call: Call, operands: Sequence[Any], out: Any, where: Any) -> Any:
     with default_mode():
         plain = [as_operand(call.function.name, x) for x in operands]
     bare = tuple(y.view(ndarray) if isinstance(y, ndarray) else y for y in outs)
+    if any(isinstance(x, getattr(sys.modules.get("numpy.ma"), "MaskedArray", ())) for x in operands):
+        call = call.elementwise()
     results = call.run_plain(plain, bare or None, where)
     if isinstance(results, tuple):
         return tuple(_wrap(call, operands, y, outs[k] if outs else None, k) for k, y in enumerate(results))

@@ -61,12 +61,15 @@ def is_one_to_one(array: Array) -> bool:
     return True
 
 
-def run_in_parts(task: Callable[[Sequence[Array]], object], views: Sequence[Array], cost: int, threads: int) -> None:
+def run_in_parts(
+    task: Callable[[Sequence[Array]], object], views: Sequence[Array], cost: int, threads: int, weight: int = 1
+) -> None:
     """Call `task` on matching parts of views that have one shape. `cost` counts the operations for each element.
+    An element of the views may stand for `weight` elements.
 
     The calling thread takes parts too. Python sees a Ctrl-C only between parts, so even one thread gets several.
     """
-    size = views[0].size
+    size = views[0].size * weight
     count = max(min(size // _SHARE, threads * _PARTS_PER_THREAD * (threads > 1)), size * cost // _PART_COST, 1)
     waiting = deque(_parts(views[0].shape, count))
 

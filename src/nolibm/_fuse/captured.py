@@ -7,6 +7,8 @@ from functools import partial
 from types import CellType, CodeType, FunctionType, MethodType
 from typing import Any
 
+from nolibm._fuse.stand_ins import BUILTINS, is_needed, stand_in
+
 _UNSET = object()
 
 
@@ -30,11 +32,27 @@ class Captured:
         """The function itself while nothing has changed, and otherwise a copy that sees the old values."""
         if all(_read(each, name) is x for each, values in self._values.items() for name, x in values.items()):
             return self._function
-        copies = {each: _detached(each, values) for each, values in self._values.items()}
+        return _rewrapped(self._function, self._copies(lambda x: x, {})[_underlying(self._function)])
+
+    def run(self, *arguments: Any, **named: Any) -> Any:
+        """Call it on traced values. Where that needs stand-ins, a copy runs, and what it assigns is passed back."""
+        if not any(is_needed(values, _names(each)) for each, values in self._values.items()):
+            return self.function()(*arguments, **named)
+        copies = self._copies(stand_in, {"__builtins__": BUILTINS})
+        assigned = {(each, name): _read(each, name) for each in copies for name in _assigned_globals(each)}
+        try:
+            return _rewrapped(self._function, copies[_underlying(self._function)])(*arguments, **named)
+        finally:
+            for (each, name), before in assigned.items():
+                if (after := _read(copies[each], name)) is not before and after is not _UNSET:
+                    _write(each, name, after)
+
+    def _copies(self, replace: Callable[[Any], Any], extra: dict[str, Any]) -> dict[FunctionType, FunctionType]:
+        copies = {each: _detached(each, values, extra) for each, values in self._values.items()}
         for each, values in self._values.items():
             for name, x in values.items():
-                _write(copies[each], name, copies.get(x, x) if type(x) is FunctionType else x)
-        return _rewrapped(self._function, copies[_underlying(self._function)])
+                _write(copies[each], name, copies.get(x, x) if type(x) is FunctionType else replace(x))
+        return copies
 
 
 def _underlying(function: Any) -> Any:
@@ -63,6 +81,14 @@ def _variables(function: FunctionType) -> set[str]:
     return (read | set(function.__code__.co_freevars)) - assigned
 
 
+def _names(function: FunctionType) -> set[str]:
+    return {each.argval for each in _instructions(function.__code__) if each.opcode in dis.hasname}
+
+
+def _assigned_globals(function: FunctionType) -> set[str]:
+    return {each.argval for each in _instructions(function.__code__) if each.opname == "STORE_GLOBAL"}
+
+
 def _cells(function: FunctionType) -> dict[str, CellType]:
     return dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
 
@@ -80,10 +106,12 @@ def _write(function: FunctionType, name: str, value: Any) -> None:
         function.__globals__[name] = value
 
 
-def _detached(function: FunctionType, names: dict[str, Any]) -> FunctionType:
+def _detached(function: FunctionType, names: dict[str, Any], extra: dict[str, Any]) -> FunctionType:
     """A copy that has these variables to itself."""
     cells = tuple(CellType() if name in names else cell for name, cell in _cells(function).items())
-    copy = FunctionType(function.__code__, dict(function.__globals__), function.__name__, function.__defaults__, cells)
+    copy = FunctionType(
+        function.__code__, function.__globals__ | extra, function.__name__, function.__defaults__, cells
+    )
     copy.__kwdefaults__ = function.__kwdefaults__
     vars(copy).update(vars(function))
     return copy

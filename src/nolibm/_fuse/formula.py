@@ -66,9 +66,9 @@ class Formula(NamedTuple):
     outputs: tuple[int, ...]
 
     @staticmethod
-    def of(name: str, steps: Sequence[Step], outputs: Sequence[int]) -> Formula:
-        """Without the steps that the outputs do not need."""
-        live = {*outputs, *(i for i, step in enumerate(steps) if step.op == "input")}
+    def of(name: str, steps: Sequence[Step], outputs: Sequence[int], *, every_input: bool = True) -> Formula:
+        """Without the steps that the outputs do not need. Inputs keep their positions."""
+        live = {*outputs, *(i for i, step in enumerate(steps) if step.op == "input" and every_input)}
         for i in reversed(range(len(steps))):
             if i in live:
                 live.update(steps[i].args)
@@ -83,6 +83,12 @@ class Formula(NamedTuple):
     @property
     def output_types(self) -> list[Type]:
         return [self.steps[i].type for i in self.outputs]
+
+    def renumbered(self) -> tuple[Formula, list[int]]:
+        """With its inputs numbered from 0, and the positions that they had."""
+        positions = [step.detail for step in self.steps if step.op == "input"]
+        steps = (s._replace(detail=positions.index(s.detail)) if s.op == "input" else s for s in self.steps)
+        return self._replace(steps=tuple(steps)), positions
 
     def within(self, ops: OpSet) -> Formula:
         """With every call held to this op set too."""
@@ -132,11 +138,13 @@ def _lower(tracer: Tracer, step: Step, args: list[Value]) -> Value:
             return results[int(step.detail.result)]
         case "astype":
             return convert(args[0], step.type)
+        case "view":
+            return args[0].bitcast(step.type)
         case "where":
             return where(args[0], args[1], args[2])
         case "exact_power":
             return exact_power(*args)
-        case "slope" | "held":  # they differ from their operand only when differentiated
+        case "slope" | "held" | "like":  # the last operand, but for its derivative or its shape
             return args[-1]
     return perform(step.op, args)
 

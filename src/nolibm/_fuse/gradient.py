@@ -64,6 +64,8 @@ _RULES: dict[str, Callable[..., tuple[Any, ...]]] = {
     "square": lambda m, g, x: (m.chain(g, 2 * x),),
     "rint": lambda m, g, x: (None,),
     "held": lambda m, g, x: (None,),
+    "view": lambda m, g, x: (None,),
+    "like": lambda m, g, model, x: (None, g),
     "add": lambda m, g, a, b: (g, g),
     "subtract": lambda m, g, a, b: (g, -g),
     "multiply": lambda m, g, a, b: (m.chain(g, b), m.chain(g, a)),

@@ -6,6 +6,15 @@ Python does it again at each call, so it has the bits that it would have unfused
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from nolibm._ir import OpSet
+
+
+class Stage:
+    """A step that runs a kernel of its own, with the call's options."""
+
+    def __call__(self, values: Sequence[Any], ops: OpSet, threads: int | None) -> Any:
+        raise NotImplementedError
+
 
 class Feed:
     """From a call's operands to its kernel's inputs. Values are numbered: the operands, and then each result."""
@@ -30,8 +39,15 @@ class Feed:
     def is_needed(self) -> bool:
         return bool(self._steps) or self.inputs != list(range(self._operands))
 
-    def __call__(self, operands: Sequence[Any]) -> list[Any]:
+    def __call__(self, operands: Sequence[Any], ops: OpSet = OpSet.STANDARD) -> list[Any]:
+        values = self.values(operands, ops, None)
+        return [values[k] for k in self.inputs]
+
+    def values(self, operands: Sequence[Any], ops: OpSet, threads: int | None) -> list[Any]:
         values = list(operands)
         for function, given in self._steps:
-            values.append(function(*[values[k] for k in given]) if function else given)
-        return [values[k] for k in self.inputs]
+            if isinstance(function, Stage):
+                values.append(function([values[k] for k in given], ops, threads))
+            else:
+                values.append(function(*[values[k] for k in given]) if function else given)
+        return values

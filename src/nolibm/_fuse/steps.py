@@ -9,7 +9,8 @@ import numpy as np
 from nolibm._arrays.operands import Kind, holds, promote
 from nolibm._blocks.narrowing import round_to_odd
 from nolibm._errors import OperandError
-from nolibm._formats import BOOL, FLOAT16, FLOAT32, FLOAT64, NARROW_FORMATS, TYPES, Format, Type
+from nolibm._formats import BOOL, FLOAT16, FLOAT32, FLOAT64, INT8, NARROW_FORMATS, TYPES, Format, Type
+from nolibm._fuse.integers import floor_divide, fmod, left_shift, remainder, right_shift, saturate
 from nolibm._ir import Value, rare, rint, where
 
 ML_DTYPES = frozenset(NARROW_FORMATS) - {FLOAT16}
@@ -42,7 +43,14 @@ _ARITHMETIC: dict[str, Callable[..., Value]] = {
     "rint": rint,
     "isnan": lambda a: a != a,
 }
-STEPS = COMPARISONS | _LOGIC | _ON_TRUTH | _ARITHMETIC
+ON_INTEGERS: dict[str, Callable[..., Value]] = {
+    "floor_divide": floor_divide,
+    "remainder": remainder,
+    "fmod": fmod,
+    "left_shift": left_shift,
+    "right_shift": right_shift,
+}
+STEPS = COMPARISONS | _LOGIC | _ON_TRUTH | _ARITHMETIC | ON_INTEGERS
 # The products and the quotient of the chain rule. A gradient of 0 stays 0, even beside an infinity or NaN.
 _CHAIN_RULE: dict[str, Callable[..., Value]] = {
     "chain": lambda g, d: where(g == 0, 0, g * d),
@@ -76,6 +84,10 @@ def operand_type(step: str, kinds: Sequence[Kind]) -> Type:
         return BOOL
     if step in _LOGIC and common.kind == "float":
         raise OperandError(f"&, |, ^ and ~ take bools or integers, not {common}; put comparisons in parentheses")
+    if step in ON_INTEGERS:
+        if common.kind == "float":
+            raise OperandError(f"<< and >> take integers, and these operands make {common}")
+        return INT8 if common is BOOL else common
     if step in COMPARISONS and common is FLOAT64 and all(isinstance(k, Type) and k.is_integer for k in kinds):
         raise OperandError("uint64 cannot be compared with a signed integer here; convert one with astype")
     if common is BOOL and step in ("subtract", "negative", "positive", "square"):
@@ -116,6 +128,8 @@ def convert(x: Value, type: Type) -> Value:
         return convert(x.cast(FLOAT32), type)
     if type is BOOL:
         return x != 0
+    if x.type.kind == "float" and type.is_integer:
+        return saturate(x, type)
     if not (isinstance(type, Format) and type.is_narrow):
         return x.cast(type)
     return (x if holds(FLOAT32, x.type) else round_to_odd(x.cast(FLOAT64), type)).cast(FLOAT32).cast(type)

@@ -9,12 +9,14 @@ import numpy as np
 from nolibm._arrays.call import Call
 from nolibm._arrays.elementwise import CatalogFunction, Elementwise, GraphFunction
 from nolibm._arrays.operands import Kind, convert_number, kind_of, promote
+from nolibm._arrays.reduction import Reducer
 from nolibm._errors import OperandError
-from nolibm._formats import BOOL, FLOAT32, Format, Type
-from nolibm._functions import ALIASES, FUNCTIONS
+from nolibm._formats import BOOL, FLOAT32, FLOAT64, INT64, UINT64, Format, Type
+from nolibm._functions import FUNCTIONS
 from nolibm._fuse.formula import Callee, Formula, Step, check_size, restrict
 from nolibm._fuse.numbers import Feed
-from nolibm._fuse.steps import COMPARISONS, ML_DTYPES, STEPS, common_type, operand_type, ufunc_type
+from nolibm._fuse.stages import Evaluation, FormulaFunction, LastStage, Reduction
+from nolibm._fuse.steps import COMPARISONS, ML_DTYPES, common_type, operand_type, ufunc_type
 from nolibm._fuse.values import Element, Number, OperandForm, Traced
 from nolibm._ir import Accuracy, OpSet
 
@@ -22,13 +24,25 @@ from nolibm._ir import Accuracy, OpSet
 class Recording(NamedTuple):
     formula: Formula
     feed: Feed | None  # None where the operands are the formula's inputs
+    scalars: tuple[int, ...] = ()  # the inputs that have one element
+    stages: Sequence[LastStage] = ()  # where the function reduces, these run in place of the formula
+
+    def elementwise(self) -> "Recording":
+        if self.stages:
+            raise OperandError(
+                f"{self.formula.name} takes a sum, mean, max or min, so it is no single graph and takes only plain "
+                "NumPy arrays; convert the operands, or reduce outside it"
+            )
+        return self
 
 
 class Trace:
     """Python numbers reach the kernel as further inputs, already converted to the type that each step needs."""
 
     def __init__(self, name: str, kinds: Sequence[Kind], forms: str = "") -> None:
-        self.name, self.ops = name, OpSet.STANDARD
+        self.name, self.ops, self.accuracy = name, OpSet.STANDARD, Accuracy.parse()
+        self._reduces = False
+        self._scalars: set[int] = set()
         self.steps: list[Step] = []
         self._known: dict[Step, int] = {}
         self._feed = Feed(len(kinds))
@@ -42,16 +56,51 @@ class Trace:
     def _argument(self, position: int, kind: Kind, form: OperandForm) -> Traced:
         if not isinstance(kind, Type):
             return Number(self, position, kind)
-        index = self._input(position, kind)  # every array is an input, in order, even a bool that Python computes with
-        if form is OperandForm.PYTHON_BOOL and kind is BOOL:
-            return Number(self, self._feed.apply(bool, [position]), bool)
-        return Element(self, index, OperandForm.SCALAR if form is OperandForm.PYTHON_BOOL else form)
+        return self._input(position, kind, form)  # every array is an input, in order
 
     def finish(self, returned: Any) -> Recording:
         outputs = [y.index for y in self.results(returned)]
         if not self._feed.inputs:  # a kernel takes its length from an input
-            self._input(self._feed.constant(0), BOOL)
-        return Recording(Formula.of(self.name, self.steps, outputs), self._feed if self._feed.is_needed else None)
+            self._input(self._feed.constant(0), BOOL, OperandForm.SCALAR)
+        formula, scalars = Formula.of(self.name, self.steps, outputs), tuple(sorted(self._scalars))
+        if not self._reduces:
+            return Recording(formula, self._feed if self._feed.is_needed else None, scalars)
+        groups: dict[frozenset[int], list[int]] = {}
+        for k, output in enumerate(outputs):
+            positions = Formula.of(self.name, self.steps, [output], every_input=False).renumbered()[1]
+            groups.setdefault(frozenset(positions) - self._scalars, []).append(k)
+        stages = [LastStage(*self._stage([outputs[k] for k in group]), group) for group in groups.values()]
+        return Recording(formula, self._feed, scalars, stages)
+
+    def _stage(self, outputs: Sequence[int], widened: bool = False) -> tuple[FormulaFunction, list[int]]:
+        """These steps as a function, and the values of the feed that it takes."""
+        formula, positions = Formula.of(self.name, self.steps, outputs, every_input=False).renumbered()
+        if not positions:
+            anchor = self._input(self._feed.constant(0), BOOL, OperandForm.SCALAR)
+            like = [self.add("like", self.steps[i].type, [anchor, Element(self, i, anchor.form)]) for i in outputs]
+            return self._stage([y.index for y in like], widened)
+        scalars = tuple(k for k, position in enumerate(positions) if position in self._scalars)
+        return FormulaFunction(formula, scalars, widened), [self._feed.inputs[position] for position in positions]
+
+    def reduce(self, x: Element, how: Reducer, axis: int | None, keepdims: bool, *, exact_type: bool) -> Element:
+        """Floats are reduced in float64, and then rounded once. Integers are summed in 64 bits, as by NumPy."""
+        self._reduces, own = True, x.kind
+        in_floats = own.kind == "float" or how == "mean"
+        inner = FLOAT64 if in_floats else own if how != "sum" else UINT64 if own.kind == "uint" else INT64
+        function, values = self._stage([(x if in_floats else self.element(x, inner)).index], widened=in_floats)
+        value = self._feed.apply(Reduction(function, how, axis, keepdims), values)
+        result = self._input(value, inner, OperandForm.SCALAR if axis is None and not keepdims else OperandForm.ARRAY)
+        return self.element(result, own if own.kind == "float" or exact_type else inner)
+
+    def as_number(self, x: Any) -> Any:
+        """A scalar as a Python number, which is computed before the kernel starts."""
+        if not isinstance(x, Element):
+            return x
+        if x.form is OperandForm.ARRAY:
+            raise OperandError("math's functions take scalars, and this value is an array; use NumPy's")
+        function, values = self._stage([x.index])
+        python_type = {"float": float, "bool": bool}.get(x.kind.kind, int)
+        return Number(self, self._feed.apply(Evaluation(function), values), python_type)
 
     def results(self, returned: Any) -> list[Element]:
         several = returned if isinstance(returned, tuple | list) else [returned]
@@ -82,19 +131,15 @@ class Trace:
         """Any operand, converted to a type. A Python number is rounded once."""
         kind = self.kind(x)
         if isinstance(x, Element):
-            if kind is not type and x.kind.kind == "float" and type.is_integer:
-                raise OperandError(
-                    f"a fused function cannot convert floats to {type}: out of range, processors disagree"
-                )
             return x if kind is type else self.add("astype", type, [x])
         if isinstance(x, Number):
-            return Element(self, self._input(x.index, type), OperandForm.SCALAR)
+            return self._input(x.index, type, OperandForm.SCALAR)
         if isinstance(kind, Type) and kind is not type:
             return self.element(self.element(x, kind), type)
         constant = convert_number(np.asarray(x).item() if kind is type else x, type)
         return self.add("const", type, detail=constant.view(f"u{constant.itemsize}").item())
 
-    def compute(self, python: Callable[..., Any], *operands: Any) -> Any:
+    def compute(self, python: Callable[..., Any], *operands: Any, result: type[Any] | None = None) -> Any:
         """A Python function of Python numbers, put off until the call if any of them is an argument."""
         if not any(isinstance(x, Number) for x in operands):
             return python(*operands)
@@ -103,31 +148,23 @@ class Trace:
             values = [x.index if isinstance(x, Number) else self._feed.constant(x) for x in operands]
             self._computed[key] = self._feed.apply(python, values)
             check_size(self.name, len(self._computed))
-        result = type(python(*(x.python_type(1) if isinstance(x, Number) else type(x)(1) for x in operands)))
+        result = result or type(python(*(x.python_type(1) if isinstance(x, Number) else type(x)(1) for x in operands)))
         inverts = python is operator.pow and not isinstance(operands[1], Number) and operands[1] < 0
         return Number(self, self._computed[key], float if inverts else result)
 
     def step(self, name: str, *operands: Any) -> Any:
-        """What NumPy's ufunc of this name gives."""
-        if name == "power":
-            return self._power(*operands)
-        if name == "sqrt":  # correctly rounded in both libraries
-            return self.call("sqrt", *operands)
-        if name not in STEPS:
-            own = ALIASES.get(name, name)
-            advice = f"use nolibm.{own}" if own in FUNCTIONS else f"of NumPy's ufuncs it can use {', '.join(STEPS)}"
-            raise OperandError(f"a fused function cannot use numpy.{name}; {advice}")
+        """One of `STEPS`, with NumPy's promotion."""
         kinds = [self.kind(x) for x in operands]
         type = operand_type(name, kinds)
         if name in COMPARISONS and type.is_integer and kinds.count(int) == 1:
             return self._compare_with_int(name, type, operands, kinds.index(int))
-        return self.add(name, BOOL if name in (*COMPARISONS, "isnan") else type, self._as_numpy_does(operands, type))
+        return self.add(name, BOOL if name in (*COMPARISONS, "isnan") else type, self.as_numpy_does(operands, type))
 
     def select(
         self, condition: Any, then: Any, otherwise: Any, promotion: Callable[..., Type] = common_type
     ) -> Element:
         type = promotion([self.kind(then), self.kind(otherwise)])
-        return self.add("where", type, [self.element(condition, BOOL), *self._as_numpy_does((then, otherwise), type)])
+        return self.add("where", type, [self.element(condition, BOOL), *self.as_numpy_does((then, otherwise), type)])
 
     def clip(self, x: Any, low: Any, high: Any) -> Any:
         """All three are promoted together, and x as an array. An integer bound beyond x's type is no bound."""
@@ -143,8 +180,8 @@ class Trace:
         return x
 
     def call(self, name: str, *operands: Any) -> Any:
-        """One of the library's functions, at the default accuracy."""
-        return self.apply(CatalogFunction(FUNCTIONS[name], Accuracy.parse()), self.ops, operands)
+        """One of the library's functions, at the accuracy that `fuse` was given."""
+        return self.apply(CatalogFunction(FUNCTIONS[name], self.accuracy), self.ops, operands)
 
     def inline(self, call: Call, operands: Sequence[Any]) -> Any:
         """A call of one of nolibm's functions, or of another fused one. Both op sets restrict it."""
@@ -177,12 +214,12 @@ class Trace:
             operands = [self.compute(operator.index, x) if self.kind(x) is int else x for x in operands]
         elements = [self.element(x, type) for x, type in zip(operands, inputs, strict=True)]
         if isinstance(function, CatalogFunction):
-            callee = Callee(function.name, function.accuracy, ops)
+            callee = Callee(function.name, function.accuracy if function.stated else self.accuracy, ops)
         else:
             callee = Callee(function.fixed, None, ops)
         return [self.add("call", type, elements, callee._replace(result=k)) for k, type in enumerate(outputs)]
 
-    def _as_numpy_does(self, operands: Sequence[Any], type: Type) -> list[Element]:
+    def as_numpy_does(self, operands: Sequence[Any], type: Type) -> list[Element]:
         """NumPy takes a Python integer to a float by way of float64, and ml_dtypes any number by way of float32."""
         rounded: dict[Kind, Callable[..., float]] = {int: float} if type.kind == "float" else {}
         if type in ML_DTYPES:
@@ -196,10 +233,10 @@ class Trace:
         nearest = self.compute(min, self.compute(max, self.compute(operator.index, number), low), high)
         inside = [nearest if k == position else x for k, x in enumerate(operands)]
         beyond = self.compute(COMPARISONS[name], *(number if k == position else nearest for k in range(2)))
-        compared = self.add(name, BOOL, self._as_numpy_does(inside, type))
+        compared = self.add(name, BOOL, self.as_numpy_does(inside, type))
         return self.select(self.compute(operator.eq, number, nearest), compared, beyond)
 
-    def _power(self, base: Any, exponent: Any) -> Any:
+    def power(self, base: Any, exponent: Any) -> Any:
         """The exponents that NumPy turns into exact operations, and otherwise our own pow."""
         kinds = [self.kind(base), self.kind(exponent)]
         common = common_type(kinds)
@@ -207,22 +244,26 @@ class Trace:
         if constant == 2:
             return self.step("square", self.element(base, common))
         if not isinstance(common, Format):
-            raise OperandError("a fused function has no integer powers but squares; multiply, or use nolibm.pow")
+            raise OperandError(
+                "a fused function has no powers of integers but squares; multiply, or convert with astype"
+            )
         if constant == -1:
             return self.step("divide", 1, self.element(base, common))
-        x, y = self._as_numpy_does((base, exponent), promote(kinds))
+        x, y = self.as_numpy_does((base, exponent), promote(kinds))
         if constant == 0.5:
             return self.call("sqrt", x)
         if constant is not None or y.form is OperandForm.ARRAY:
             return self.call("pow", x, y)
         return self.add("exact_power", common, [x, y, self.call("sqrt", x), self.call("pow", x, y)])
 
-    def _input(self, value: int, type: Type) -> int:
-        """The step at which one of the feed's values enters as this type."""
+    def _input(self, value: int, type: Type, form: OperandForm) -> Element:
+        """One of the feed's values, entering as this type."""
         if (value, type) not in self._fed:
+            if form is not OperandForm.ARRAY:
+                self._scalars.add(len(self._feed.inputs))
             self._fed[value, type] = self.add("input", type, detail=len(self._feed.inputs)).index
             self._feed.inputs.append(value)
-        return self._fed[value, type]
+        return Element(self, self._fed[value, type], form)
 
 
 def _form_of(operands: Sequence[Any]) -> OperandForm:

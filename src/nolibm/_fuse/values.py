@@ -9,23 +9,27 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
-from nolibm._arrays.operands import Kind, kind_of
+from nolibm._arrays.operands import Kind, type_of
 from nolibm._arrays.protocols import UfuncView
 from nolibm._errors import OperandError
 from nolibm._formats import BOOL, Type, parse_format
-from nolibm._fuse.steps import result_type
+from nolibm._fuse.vocabulary import apply_function, apply_named, apply_ufunc, from_numpy
 
 if TYPE_CHECKING:
     from nolibm._fuse.trace import Trace
 
 
+_METHODS = ("dtype", "astype", "view", "copy", "clip", "round", "sum", "mean", "max", "min")
+_OF_SHAPES = ("shape", "size", "ndim", "T", "reshape", "ravel", "flatten")
+_REDUCERS = {np.add: "sum", np.maximum: "max", np.minimum: "min"}
+
+
 class OperandForm(StrEnum):
-    """What the plain function would hold. `+=` changes an array in place but replaces a scalar; True + True is 2."""
+    """What the plain function would hold. `+=` changes an array in place but replaces a scalar."""
 
     ARRAY = "a"
     ZERO_DIMENSIONAL = "0"
     SCALAR = "s"
-    PYTHON_BOOL = "b"
 
 
 def _operator(step: str, python: Callable[..., Any], *, swapped: bool = False) -> Callable[..., Any]:
@@ -33,7 +37,7 @@ def _operator(step: str, python: Callable[..., Any], *, swapped: bool = False) -
         trace, operands = operands[0].trace, operands[::-1] if swapped else operands
         if all(map(is_python_number, operands)):
             return trace.compute(python, *operands)
-        return trace.step(step, *operands)
+        return from_numpy(trace, step, *operands)
 
     return method
 
@@ -41,7 +45,7 @@ def _operator(step: str, python: Callable[..., Any], *, swapped: bool = False) -
 def _forms(step: str, python: Callable[..., Any]) -> tuple[Callable[..., Any], ...]:
     """An operator, its reflection, and its augmented assignment."""
     forward = _operator(step, python)
-    return forward, _operator(step, python, swapped=True), lambda self, other: self._assign(forward(self, other))
+    return forward, _operator(step, python, swapped=True), lambda self, other: self.assign(forward(self, other))
 
 
 def is_python_number(x: Any) -> bool:
@@ -64,57 +68,81 @@ class Traced:
     __and__, __rand__, __iand__ = _forms("bitwise_and", operator.and_)
     __or__, __ror__, __ior__ = _forms("bitwise_or", operator.or_)
     __xor__, __rxor__, __ixor__ = _forms("bitwise_xor", operator.xor)
+    __lshift__, __rlshift__, __ilshift__ = _forms("left_shift", operator.lshift)
+    __rshift__, __rrshift__, __irshift__ = _forms("right_shift", operator.rshift)
     __lt__, __le__ = _operator("less", operator.lt), _operator("less_equal", operator.le)
     __gt__, __ge__ = _operator("greater", operator.gt), _operator("greater_equal", operator.ge)
     __eq__, __ne__ = _operator("equal", operator.eq), _operator("not_equal", operator.ne)
     __neg__, __pos__ = _operator("negative", operator.neg), _operator("positive", operator.pos)
     __abs__, __invert__ = _operator("absolute", operator.abs), _operator("invert", operator.invert)
 
-    def _assign(self, result: Traced) -> Traced:
+    def assign(self, result: Traced) -> Traced:
         return result
+
+    def __divmod__(self, other: Any) -> tuple[Any, Any]:
+        return self // other, self % other
+
+    def __rdivmod__(self, other: Any) -> tuple[Any, Any]:
+        return other // self, other % self
 
     def __bool__(self) -> NoReturn:
         raise OperandError(
             "a fused function cannot test a traced value with if, while, and, or, not, min or max; "
-            "use nolibm.where(condition, a, b), and & | ~ between conditions"
+            "use np.where or nolibm.where(condition, a, b), and & | ~ between conditions. An argument that is a bool, "
+            "a string or None can be tested"
         )
 
-    def _refuse(self, *args: Any, **options: Any) -> NoReturn:
+    def __float__(self) -> NoReturn:
         raise OperandError(
-            "a traced value is no number or array yet, so it cannot be converted, indexed or reduced; "
-            "a fused function may use arithmetic, comparisons, nolibm.where and nolibm's functions"
+            "a traced value is not known yet, so float() and int() cannot convert it, nor can math's functions outside "
+            "the fused function's own module; use it as it is, with NumPy's functions"
         )
+
+    def __array__(self, *arguments: Any, **options: Any) -> NoReturn:
+        raise OperandError(
+            "a traced value is not known yet, so it cannot be converted to an array or a NumPy scalar here; use "
+            ".astype, or np.asarray in the fused function's own module, and keep it out of lists"
+        )
+
+    def __getitem__(self, *arguments: Any) -> NoReturn:
+        raise OperandError(
+            "a traced value has no length, and cannot be indexed or iterated, since a fused function works element by "
+            "element; index the arguments before the call, and use np.where for a mask"
+        )
+
+    __index__ = __float__
+    __setitem__ = __iter__ = __len__ = __getitem__
 
     def __getattr__(self, name: str) -> NoReturn:
         """`hasattr` must not answer no where the plain function would hear yes."""
         real = not name.startswith("_") and hasattr(self.__class__, name)
-        message = f"a traced value has no attribute {name!r}; a fused function works element by element"
-        raise (OperandError if real else AttributeError)(message)
-
-    __float__ = __index__ = __round__ = __array__ = __getitem__ = __setitem__ = __iter__ = __len__ = _refuse
+        reason = "one kernel serves every shape" if name in _OF_SHAPES else f"it has {', '.join(_METHODS)}"
+        raise (OperandError if real else AttributeError)(f"a traced value has no attribute {name!r}; {reason}")
 
     def __array_ufunc__(self, ufunc: Any, method: str, *operands: Any, **options: Any) -> Any:
+        if method == "reduce" and ufunc in _REDUCERS:
+            return apply_named(self.trace, _REDUCERS[ufunc], operands, {"axis": 0} | options)
         if method != "__call__":
-            self._refuse()
+            raise OperandError(f"a fused function cannot use {ufunc.__name__}.{method}, since it mixes elements")
         if options:
             raise OperandError(f"inside a fused function, {ufunc.__name__} takes no {' or '.join(options)}")
         if isinstance(ufunc, UfuncView):
             return self.trace.inline(ufunc.call, ufunc.with_numbers(operands))
-        return self.trace.step(ufunc.__name__, *operands)
+        return apply_ufunc(self.trace, ufunc, operands)
 
     def __array_function__(self, function: Any, types: Any, args: Any, options: Any) -> Any:
-        if function is np.where and len(args) == 3:
-            chosen = self.trace.select(args[0], args[1], args[2], result_type)
-            return chosen.alias(OperandForm.ZERO_DIMENSIONAL if chosen.form is OperandForm.SCALAR else chosen.form)
-        if function is np.clip and len(args) == 3 and not options:
-            return self.trace.clip(*args)
-        raise OperandError(f"a fused function cannot use numpy.{function.__name__}; it works element by element")
+        return apply_function(self.trace, function, args, options)
+
+
+def _method(name: str) -> Callable[..., Any]:
+    return lambda self, *arguments, **options: apply_named(self.trace, name, (self, *arguments), options)
 
 
 class Element(Traced):
     """An array or a NumPy scalar. It names the step that gives its elements, which augmented assignment replaces."""
 
     kind: Type
+    viewed = False
 
     def __init__(self, trace: Trace, index: int, form: OperandForm) -> None:
         self.trace, self.index, self.form, self.kind = trace, index, form, trace.steps[index].type
@@ -134,23 +162,52 @@ class Element(Traced):
         """The same values in another array."""
         return Element(self.trace, self.index, form or self.form)
 
-    def __copy__(self) -> Element:
+    def fresh(self) -> Element:
+        """As a ufunc would return the same values."""
+        return self.alias(OperandForm.ARRAY if self.form is OperandForm.ARRAY else OperandForm.SCALAR)
+
+    def as_array(self) -> Element:
+        return self.alias(OperandForm.ZERO_DIMENSIONAL) if self.form is OperandForm.SCALAR else self
+
+    def copy(self) -> Element:
         return self.alias()
 
-    def astype(self, dtype: Any) -> Element:
-        try:
-            type = kind_of("astype", np.dtype(dtype))
-        except TypeError:
-            type = parse_format(dtype)
-        return self.trace.element(self, type).alias(self.form)  # type: ignore[arg-type]
+    __copy__ = copy
+    clip, round, sum, mean, max, min = map(_method, _METHODS[4:])
 
-    def _assign(self, result: Any) -> Any:
+    def __round__(self, digits: int | None = None) -> Any:
+        if self.form is not OperandForm.SCALAR:
+            raise OperandError("Python's round takes no array; use np.round")
+        return round(self.trace.as_number(self)) if digits is None else self.round(digits)
+
+    def astype(self, dtype: Any, *, copy: bool = True) -> Element:
+        type = _parse_type(dtype)
+        return self if type is self.kind and not copy else self.trace.element(self, type).alias(self.form)
+
+    def view(self, dtype: Any) -> Element:
+        type = _parse_type(dtype)
+        if type.bits != self.kind.bits or BOOL in (type, self.kind):
+            raise OperandError(f"view needs two number types of one width, not {self.kind} and {type}")
+        viewed = self.trace.add("view", type, [self]).alias(self.form)
+        self.viewed = viewed.viewed = True
+        return viewed
+
+    def assign(self, result: Any) -> Any:
         if self.form is OperandForm.SCALAR:
             return result
+        if self.viewed:
+            raise OperandError("augmented assignment would have to change a view and its array alike; write a = a + b")
         if not np.can_cast(result.dtype, self.dtype, "same_kind"):
             raise OperandError(f"augmented assignment cannot put {result.kind} into {self.kind}; write a = a + b")
         self.index = self.trace.element(result, self.kind).index
         return self
+
+
+def _parse_type(dtype: Any) -> Type:
+    try:
+        return type_of("astype", np.dtype(dtype))
+    except TypeError:
+        return parse_format(dtype)
 
 
 class Number(Traced):
@@ -169,3 +226,6 @@ class Number(Traced):
 
     def __copy__(self) -> Number:
         return self
+
+    def __round__(self, *digits: Any) -> Any:
+        return self.trace.compute(round, self, *digits)

@@ -14,10 +14,8 @@ import numpy as np
 import torch
 
 from nolibm._arrays.call import Call
-from nolibm._arrays.elementwise import Elementwise, Program
 from nolibm._arrays.mode import default_mode
 from nolibm._arrays.operands import (
-    Kind,
     as_operand,
     as_outputs,
     check_shapes,
@@ -31,7 +29,7 @@ from nolibm._formats import BOOL, FORMATS, TYPES, Array, Type
 from nolibm._fuse.formula import Formula
 from nolibm._fuse.function import record
 from nolibm._fuse.gradient import differentiate
-from nolibm._ir import OpSet
+from nolibm._fuse.stages import FormulaFunction
 
 _TYPES = {getattr(torch, name): type for name, type in TYPES.items()}
 _SYMBOLIC = {torch.SymInt: int, torch.SymFloat: float, torch.SymBool: bool}
@@ -137,24 +135,10 @@ def _write(call: Call, operands: Sequence[Any], outs: Sequence[Any], mask: Any) 
     return [_tensor(np.asarray(y)) if out is None else out for y, out in pairs]
 
 
-class _Operation(Elementwise):
-    """A formula. Operands of other types than its inputs are converted, as `dtype=` converts arrays."""
-
-    def __init__(self, formula: Formula) -> None:
-        self.name, self.arity, self.formula = formula.name, len(formula.input_types), formula
-
-    def _specialise(self, kinds: tuple[Kind, ...], ops: OpSet) -> Program:
-        self._check_count(kinds)
-        return Program(self.formula.graph(ops))
-
-    def _count_results(self, likely_kinds: tuple[Kind, ...]) -> int:
-        return len(self.formula.outputs)
-
-
 @lru_cache(maxsize=_REMEMBERED)
-def _operation(formula: str) -> _Operation:
+def _operation(formula: str) -> FormulaFunction:
     with default_mode():
-        return _Operation(Formula.from_text(formula))
+        return FormulaFunction(Formula.from_text(formula))
 
 
 def _allocate(formula: str, inputs: Sequence[Any], threads: int) -> list[Any]:
@@ -239,7 +223,7 @@ class _Differentiable(torch.autograd.Function):  # type: ignore[misc]
 def _enrol(call: Call, dtypes: tuple[Any, ...]) -> tuple[str, list[Type], Any]:
     """The formula, the types of its inputs and its feed, for operands of these dtypes, or types of Python number."""
     kinds = [BOOL if dtype is bool else _TYPES.get(dtype, dtype) for dtype in dtypes]
-    formula, feed = record(call.function, call.operand_kinds(kinds))
+    formula, feed, *_ = record(call.function, call.operand_kinds(kinds))
     return formula.within(call.ops).to_text(), formula.input_types, feed
 
 

@@ -11,6 +11,8 @@ _HEAD = '''"""The public functions. `python -m nolibm._refresh` writes this file
 
 from typing import Any, Unpack
 
+from numpy import ndarray
+
 from nolibm._arrays.entry import ONE, Door, Rarer, public
 from nolibm._ir import OpSet
 
@@ -28,7 +30,7 @@ def {name}({parameters}, out: Any = None, *,
     >>> nolibm.{name}({example})
     {result}
     """
-    return _{name}.{way}, out, ulp, ops, threads, rarer)
+    return (_{name}.quick if type({first}) is ndarray else _{name}.other)({operands}, out, ulp, ops, threads, rarer)
 '''
 
 
@@ -44,11 +46,7 @@ def api_text() -> str:
 def _definition(function: Function) -> str:
     """The example's result is MPFR's, so running the docstring tests the function."""
     operands = ["x"] if function.arity == 1 else [f"x{k + 1}" for k in range(function.arity)]
-    listed, several = ", ".join(operands), len(function.outputs) > 1
-    if function.arity == 1:
-        way = "unary_with_several_results(x" if several else "unary(x"
-    else:
-        way = f"binary({listed}" if function.arity == 2 and not several else f"run(({listed})"
+    several = len(function.outputs) > 1
     right = correctly_rounded(function.name, np.float64, *function.example)
     return _FUNCTION.format(
         name=function.name,
@@ -56,5 +54,6 @@ def _definition(function: Function) -> str:
         doc=function.doc + "".join(f" Also called {alias}." for alias in function.aliases),
         example=", ".join(map(repr, function.example)),
         result=repr(tuple(y[()] for y in right) if several else right[()]),
-        way=way,
+        first=operands[0],
+        operands=", ".join(operands),
     )

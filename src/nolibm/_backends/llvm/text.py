@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import struct
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
@@ -164,3 +165,13 @@ class Builder:
         self.do(f"{following} = add nuw i64 {i}, {step}")
         self.do(f"br i1 {self.let(f'icmp ult i64 {following}, {count}')}, label %{head}, label %{after}")
         self.start(after)
+
+
+def foreign_call(code: Builder, address: int, result: str, *arguments: str) -> str:
+    """Call a C function of this process."""
+    convention = "win64cc " * (sys.platform == "win32" and code.module.triple.startswith("x86_64"))
+    call = f"call {convention}{result} inttoptr (i64 {address} to ptr)({', '.join(arguments)})"
+    if result != "void":
+        return code.let(call)
+    code.do(call)
+    return ""
