@@ -34,6 +34,7 @@ def test_modules_are_imported_by_name_only_downward():
         "_functions/__init__.py",  # the families
         "_functions/record.py",  # a family's own modules
         "_fuse/function.py",  # cloudpickle
+        "_fuse/stand_ins.py",  # what a user's function imports
         "_refresh/constants.py",  # each fits.py
         "_verify/subjects.py",  # what a user asks to check
         "tinygrad/_compatibility.py",  # tinygrad

@@ -17,6 +17,7 @@ __all__ += _api.__all__
 _TOOLS = {"canary": "_canary", "check": "_verify", "emit": "_emit", "fit": "_fit", "fuse": "_fuse", "where": "_fuse"}
 
 if _typing.TYPE_CHECKING:
+    from nolibm import numpy as numpy
     from nolibm._canary import canary
     from nolibm._emit import emit
     from nolibm._fit import fit
@@ -31,6 +32,8 @@ else:
         return guarded
 
     def __getattr__(name):
+        if name == "numpy":
+            return _import_module("nolibm.numpy")
         if name not in _TOOLS:
             raise AttributeError(f"module 'nolibm' has no attribute {name!r}")
         with _default_mode():

@@ -46,7 +46,7 @@ def test_every_function_at_once():
     everything = eval(f"lambda v: ({calls})")
     compiled = numba.njit(everything)
     for v in mixed("float64", 40):
-        assert_same_bits(compiled(v), everything(v))
+        assert_same_bits(np.hstack(compiled(v)), np.hstack(everything(v)))  # Numba returns Python's int for an int32
 
 
 @pytest.mark.parametrize("form", [inline, simd])

@@ -132,7 +132,7 @@ def test_a_numpy_that_ignores_the_new_loop_is_an_error(monkeypatch):
 
 def test_kernels_compile_on_first_use_and_exit_is_clean():
     code = """
-        import atexit, numpy as np, nolibm.numpy
+        import atexit, numpy as np, nolibm
         from nolibm._integrations import numpy as switch
         compiled, compile = [], switch.compile_flagged_loop
         switch.compile_flagged_loop = lambda graph, *rest: compiled.append(graph.function) or compile(graph, *rest)

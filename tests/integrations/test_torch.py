@@ -1,6 +1,4 @@
-import re
 import shutil
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -102,11 +100,13 @@ def test_the_backward_pass_takes_the_forward_passs_branch_and_constants(test):
 
 
 @pytest.mark.parametrize(("dtype", "x"), [(torch.float32, 100.0), (torch.float16, 12.0)])
-def test_the_manuals_softplus(dtype, x):
-    page, scope = (Path(__file__).parents[2] / "docs" / "fuse.md").read_text(), {"nolibm": nolibm}
-    exec(re.search(r"@nolibm.fuse\ndef softplus.*?(?=```)", page, re.DOTALL)[0], scope)
+def test_a_softplus_written_by_hand(dtype, x):
+    @nolibm.fuse
+    def softplus(a):
+        return nolibm.where(a > 0, a, 0) + nolibm.log1p(nolibm.exp(nolibm.where(a > 0, -a, a)))
+
     t = leaf(x, 0.0, -1000.0, dtype=dtype)
-    y = scope["softplus"](t)
+    y = softplus(t)
     assert (y[0].item(), torch.autograd.grad(y.sum(), t)[0].tolist()) == (x, [1, 0.5, 0])
 
 
@@ -174,6 +174,16 @@ def test_a_fused_function_is_differentiated_as_a_whole():
     operands = leaf(0.3, 0.8), leaf([0.6], [-1.7])
     assert torch.autograd.gradcheck(differentiable, operands)
     assert torch.autograd.gradgradcheck(differentiable, operands)
+
+
+def test_numpy_code_is_differentiated():
+    @nolibm.fuse
+    def formula(a, b, kind):
+        steps = a % b + a // b + np.round(a, 1) * np.sign(b) + np.radians(np.nan_to_num(a)) + np.ones_like(a)
+        return np.select([a > 1, b > 1], [steps, np.polyval([1, 2, 3], a)], np.fmax(a, b) ** 3 if kind else 0)
+
+    a, b = (torch.tensor(x, dtype=torch.float64, requires_grad=True) for x in ([2.31, 0.4, -0.7], [0.9, 1.7, 0.3]))
+    assert torch.autograd.gradcheck(lambda a, b: formula(a, b, "cubed"), (a, b))
 
 
 def test_function_transforms():

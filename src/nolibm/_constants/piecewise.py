@@ -10,7 +10,7 @@ from nolibm._formats import Format
 _POINTS_PER_TERM = 10
 
 
-class Piece(NamedTuple):
+class FittedPiece(NamedTuple):
     centre: float
     head: float
     polynomial: tuple[float, ...]
@@ -39,7 +39,7 @@ def fit_piece(
     centre: float | None = None,
     head: float | None = None,
     head_of: Callable[[Real], float] | None = None,
-) -> Piece:
+) -> FittedPiece:
     """function(centre + d) = head + p(d), within `tolerance` times 2**-precision.
 
     With `head_of`, which rounds the head, that error is absolute. Otherwise it is relative, and the head is any float.
@@ -55,10 +55,12 @@ def fit_piece(
     polynomial = round_coefficients([constant - head, *higher], samples, fmt)
     if (error := max(map(abs, errors(polynomial, samples))) * 2**fmt.precision) > tolerance:
         raise ArithmeticError(f"{terms} terms leave {float(error):.3f} u in {fmt}, from {float(low)} to {float(high)}")
-    return Piece(centre, head, polynomial)
+    return FittedPiece(centre, head, polynomial)
 
 
-def as_columns(pieces: Sequence[Piece]) -> tuple[tuple[float, ...], tuple[float, ...], tuple[tuple[float, ...], ...]]:
+def as_columns(
+    pieces: Sequence[FittedPiece],
+) -> tuple[tuple[float, ...], tuple[float, ...], tuple[tuple[float, ...], ...]]:
     """The centres, the heads, and a column for each power."""
     centres, heads, polynomials = zip(*pieces, strict=True)
     return centres, heads, tuple(zip(*polynomials, strict=True))

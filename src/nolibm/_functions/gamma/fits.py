@@ -9,7 +9,7 @@ from nolibm._blocks.rows import Rows
 from nolibm._constants import Entries
 from nolibm._constants.minimax import Real
 from nolibm._constants.pieces import expansion
-from nolibm._constants.piecewise import Piece, as_columns, fit_piece, row_ends
+from nolibm._constants.piecewise import FittedPiece, as_columns, fit_piece, row_ends
 from nolibm._formats import FLOAT32, FLOAT64, Format
 from nolibm._functions.gamma import digamma
 from nolibm._functions.gamma.kernels import FIRST, LAST, PRODUCT, SHIFT, STIRLING, WINDOW, Fits, Sinc, Zeros
@@ -36,7 +36,7 @@ def _stirling(y: Real) -> Real:
     return _lgamma(y) - (y - 0.5) * (gmpy2.log(y) - 1)
 
 
-def _pieces(fmt: Format, terms: int) -> list[Piece]:
+def _pieces(fmt: Format, terms: int) -> list[FittedPiece]:
     """In the order of their indices. The rows that reflection reads beside a zero are held to a tighter error."""
     ends, slack = [end for end in row_ends(0.25, _SPLIT_BITS, 24) if FIRST <= end <= LAST], 2.0 ** (4 - fmt.precision)
     fit = partial(fit_piece, fmt, terms=terms)

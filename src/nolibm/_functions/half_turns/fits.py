@@ -8,7 +8,7 @@ from nolibm._constants.pieces import expansion
 from nolibm._constants.symmetric import fit_in_square
 from nolibm._formats import FLOAT32, FLOAT64, Format
 from nolibm._functions.half_turns.kernels import Fits, HalfTurnConstants
-from nolibm._functions.half_turns.tangent import Cotangent, TangentFits
+from nolibm._functions.half_turns.tangent import Cotangent, TanpiFits
 
 
 def constants() -> Entries:
@@ -17,7 +17,7 @@ def constants() -> Entries:
         yield Fits.fused.entry(fmt, _full_leads(fmt, terms))
         yield Fits.unfused.entry(fmt, _short_leads(fmt, terms))
     for fmt, terms in ((FLOAT32, 4), (FLOAT64, 9)):
-        yield TangentFits.cotangent.entry(fmt, _cotangent(fmt, terms))
+        yield TanpiFits.cotangent.entry(fmt, _cotangent(fmt, terms))
 
 
 def _cotangent(fmt: Format, terms: int) -> Cotangent:

@@ -25,7 +25,7 @@ class Cotangent(NamedTuple):
     pi: tuple[float, ...]
 
 
-class TangentFits:
+class TanpiFits:
     cotangent = Stored(Cotangent)
 
 
@@ -64,5 +64,5 @@ def _divide_carefully(r: Value, steep: Value, c: Cotangent) -> Value:
 
 def recipes(s: Setting) -> Ladders:
     plain, careful = (partial(tanpi, quotient=way) for way in (_divide_plainly, _divide_carefully))
-    c = TangentFits.cotangent(s)
+    c = TanpiFits.cotangent(s)
     yield [] if s.stored.is_narrow else [Recipe(LOOSE, plain, c)] * s.can("div") + [Recipe(STRICT, careful, c)]
