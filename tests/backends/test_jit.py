@@ -52,7 +52,9 @@ def emulate_permutes(text):
         every = ", ".join(f"i32 {k}" for k in range(2 * lanes))
         lines = [f"%table = shufflevector {result} %p0, {result} {second}, <{2 * lanes} x i32> <{every}>"]
         for k in range(lanes):
-            shift, size = (0, 2 * lanes) if "vpermi2var" in name else (0, 4) if lanes == 16 else (1, 2)
+            shift, size = (0, 4) if lanes == 16 else (1, 2)
+            if "vpermilvar" not in name:
+                shift, size = 0, lanes * (2 if "vpermi2var" in name else 1)
             lines += [
                 f"%i{k} = extractelement {types[1]} %p1, i32 {k}",
                 f"%s{k} = lshr {word} %i{k}, {shift}",
@@ -80,8 +82,8 @@ def compile_as_avx512(graph):
 @pytest.mark.parametrize("function", FUNCTIONS)
 def test_every_function(function, ops):
     for fmt in FORMATS if function in ("sin", "log2", "exp2") else ("float32", "float64"):
-        for ulp in (1, 3.5):
-            graph = nolibm.graph(function, fmt, ulp=ulp, ops=ops)
+        graphs = (nolibm.graph(function, fmt, ulp=ulp, ops=ops) for ulp in (1, 3.5))
+        for graph in {graph.digest: graph for graph in graphs}.values():
             agree(graph, compile_graph(graph))
 
 

@@ -83,7 +83,7 @@ def test_startup_is_timed_in_a_new_process():
         ("--isa mmx", "this processor offers"),
         ("--ops few", "unknown op set"),
         ("--without add", "cannot do without"),
-        ("--peers mkl", "the choices are svml-cr"),
+        ("--peers mkl", "the choices are mkl-ha"),
         ("--seconds nan", "--seconds must be"),
         ("--inputs none.txt", "none.txt"),
         ("--inputs none.txt --arguments nan", "not both"),

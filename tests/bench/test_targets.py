@@ -59,7 +59,8 @@ def test_a_loss_is_listed_even_within_the_limit():
 
 def test_targets_share_their_cases():
     plan = plan_for(targets.select(targets.targets(), ["defaults", "ulp1"], ["sin"]))
-    assert plan == dict.fromkeys((SIN, Case("sin", "float64")), ("svml-ha", "sleef-u10", "numpy", "torch", "copy"))
+    peers = ("mkl-ha", "svml-ha", "sleef-u10", "numpy", "torch", "copy")
+    assert plan == dict.fromkeys((SIN, Case("sin", "float64")), peers)
 
 
 def test_the_page_is_rewritten_between_its_markers(tmp_path):

@@ -79,7 +79,11 @@ def test_wrong_calls(run, words, message):
 
 @pytest.mark.parametrize(
     ("typed", "offered"),
-    [("nolibm ev", ["eval"]), ("nolibm eval exp1", ["exp10"]), ("nolibm eval sin 1 --format b", ["bfloat16"])],
+    [
+        ("nolibm ev", ["eval"]),
+        ("nolibm eval exp1", ["exp10", "exp10m1"]),
+        ("nolibm eval sin 1 --format b", ["bfloat16"]),
+    ],
 )
 def test_shell_completion(run, monkeypatch, typed, offered):
     monkeypatch.setenv("_NOLIBM_COMPLETE", "complete_bash")

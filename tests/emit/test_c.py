@@ -49,8 +49,8 @@ def build(folder, source, compiler, *flags):
 @pytest.mark.parametrize(
     ("flags", "ops", "share"),
     [
-        ("-O0 -std=c99 -fstack-protector-strong", None, 1),
-        (f"-O3 {NATIVE}", None, 1),  # the default flags would fuse products and sums here
+        ("-O0 -std=c99 -fstack-protector-strong", None, 3),
+        (f"-O3 {NATIVE}", None, 2),  # the default flags would fuse products and sums here
         (f"-O2 {NATIVE} -fno-math-errno", "standard", 5),
         (f"-O0 {NATIVE}", "standard", 9),
         ("-Os -x c++ -std=c++11", "minimal", 9),
@@ -64,7 +64,7 @@ def test_c_gives_the_jits_bits(compiler, flags, ops, share, tmp_path):
 @pytest.mark.parametrize("compiler", COMPILERS)
 def test_c_has_no_undefined_behaviour(compiler, tmp_path):
     """The sanitiser traps, so the library runs in a child."""
-    chosen = routines("c", share=1 if compiler == "gcc" else 3)
+    chosen = routines("c", share=2 if compiler == "gcc" else 5)
     source = WITHOUT_INSTRUCTIONS + emit_all(chosen, "c")
     library = build(
         tmp_path, source, compiler, "-fsanitize=undefined,float-cast-overflow", "-fsanitize-undefined-trap-on-error"

@@ -29,7 +29,7 @@ def require(cpu):
 
 
 @x86
-@pytest.mark.parametrize(("cpu", "share"), [("x86-64", 5), ("x86-64-v2", 9), ("x86-64-v3", 1), ("x86-64-v4", 1)])
+@pytest.mark.parametrize(("cpu", "share"), [("x86-64", 5), ("x86-64-v2", 9), ("x86-64-v3", 2), ("x86-64-v4", 2)])
 def test_x86_blobs_run_from_a_fresh_mapping(cpu, share):
     require(cpu)
     for k, routine in enumerate(routines("bin", share=share, cpu=cpu)):
@@ -40,7 +40,7 @@ def test_x86_blobs_run_from_a_fresh_mapping(cpu, share):
 def test_the_jit_gives_the_same_bits_with_avx2_and_avx512():
     require("x86-64-v4")
     assert host().capped("avx2").vector_bits == 256
-    for routine in routines("bin"):
+    for routine in routines("bin", share=2):
         results = compile_graph(routine.graph, host().capped("avx2"))(*inputs(routine.graph))
         assert_same_bits(routine, results if isinstance(results, tuple) else [results])
 

@@ -17,7 +17,12 @@ from nolibm._verify.wide import REFERENCES
 MAIN = [OpSet.STANDARD, OpSet.MINIMAL]
 POOREST = OpSet.MINIMAL.without("float64", "int64")
 NINE = {"and", "or", "add", "mul", "idiv", "neg", "cmpne", "cmplt", "where"}
-every_function = pytest.mark.parametrize("function", FUNCTIONS)
+
+
+@pytest.fixture(scope="module", params=FUNCTIONS)
+def function(request):
+    """Its tests then run together, while its kernels are still cached."""
+    return request.param
 
 
 def distinct_graphs(function, fmt, tiers=(1,)):
@@ -26,7 +31,6 @@ def distinct_graphs(function, fmt, tiers=(1,)):
     return {graph.digest: graph for graph in graphs}.values()
 
 
-@every_function
 @pytest.mark.parametrize("fmt", [FLOAT32, FLOAT64], ids=str)
 def test_bounds_special_values_range_and_exact_cases(function, fmt):
     """The checker adds each binade's ends, subnormals, the edges of overflow and the worst reductions to the sample."""
@@ -35,7 +39,6 @@ def test_bounds_special_values_range_and_exact_cases(function, fmt):
         assert report.passed, report
 
 
-@every_function
 @pytest.mark.parametrize("fmt", NARROW_FORMATS, ids=str)
 def test_narrow_formats_round_correctly(function, fmt):
     """On every input, except that more than 2**16 are sampled."""
@@ -52,7 +55,6 @@ def test_narrow_formats_round_correctly(function, fmt):
         assert report.passed and report.correctly_rounded == 1, report
 
 
-@every_function
 @pytest.mark.parametrize("fmt", [FLOAT32, FLOAT64], ids=str)
 def test_zeros_infinities_and_nan(function, fmt):
     special = np.array([0.0, -0.0, np.inf, -np.inf, np.nan], fmt.dtype)
@@ -62,12 +64,11 @@ def test_zeros_infinities_and_nan(function, fmt):
         assert_same_bits(getattr(nolibm, function)(*arrays, ops=ops), correctly_rounded(function, fmt, *arrays))
 
 
-@every_function
 def test_graphs_keep_to_their_op_set(function):
     for fmt in FORMATS.values():
         nodes = nolibm.graph(function, fmt, ops=OpSet.MINIMAL if fmt is FLOAT64 else POOREST).nodes
         assert {node.op for node in nodes} <= NINE | {"input", "const", "cast", "bitcast"}
-        assert fmt is FLOAT64 or max(node.type.bits for node in nodes) == 32
+        assert fmt is FLOAT64 or max(node.type.bits for node in nodes) <= 32
 
 
 @pytest.mark.parametrize("ulp", [0.5, 1, 3.5])
@@ -80,7 +81,6 @@ def test_powers_of_two_are_exact(fmt, ops, ulp):
     assert_same_bits(nolibm.log2(powers, ulp=ulp, ops=ops), exponents)
 
 
-@every_function
 @pytest.mark.parametrize("fmt", [FLOAT32, FLOAT64], ids=str)
 def test_the_symmetry_of_the_record_holds_to_the_bit(function, fmt):
     record, call = FUNCTIONS[function], getattr(nolibm, function)

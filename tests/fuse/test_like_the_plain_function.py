@@ -144,9 +144,9 @@ def test_lazy_arrays_keep_the_values_of_their_call():
         assert [y.compute()[0] for y in arrays] == [2, 3, 4]
 
 
-@pytest.mark.parametrize("target", ["c", "wasm", "wgsl"])
-def test_a_fit_inside_is_made_anew_for_a_target_without_fma(target):
+def test_a_fit_inside_is_made_anew_for_a_target_without_fma():
     softplus = nolibm.fit("log1p(exp(x))", domain=(-4, 4), rtol=1e-5)
     mish = nolibm.fuse(lambda a: a * nolibm.tanh(softplus(a), rtol=1e-5))
-    assert nolibm.emit(mish, "float32", to=target)
+    for target in ("c", "wasm", "wgsl"):
+        assert nolibm.emit(mish, "float32", to=target)
     assert np.allclose(mish(X, ops="standard without fma"), X * np.tanh(np.log1p(np.exp(X))), rtol=3e-5)

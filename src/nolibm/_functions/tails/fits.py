@@ -136,7 +136,7 @@ def _long_series() -> sums.LongSeries:
 
 def _ladders(fmt: Format) -> Entries:
     """`gated` says whether the tail is multiplied by t. A long tail has one row to a binade, and a short one two."""
-    sizes = range(2, 7 if fmt is FLOAT32 else 9)
+    sizes = range(2, 7 if fmt is FLOAT32 else 12)
     for name, tail, gated, split_bits in (
         ("ndtr", _normal, False, 1),
         ("softplus", _softplus, False, 0),
@@ -147,7 +147,7 @@ def _ladders(fmt: Format) -> Entries:
         absolute = (_absolute_rung(fmt, tail, gated, split_bits + 2, terms) for terms in sizes)
         yield TolerantFits.absolute.entry(fmt, _rising(absolute), name)
         limit = _limit(tail, fmt)
-        logarithm = (_logarithm_rung(fmt, tail, limit, split_bits, terms) for terms in sizes[1:])
+        logarithm = (_logarithm_rung(fmt, tail, limit, split_bits, terms) for terms in sizes[1:7])
         yield TolerantFits.logarithm.entry(fmt, _rising(logarithm), name)
 
 
