@@ -32,6 +32,10 @@ _TIERS = {
 _OTHERS = (
     "ulp1",
     "ulp3.5",
+    "avx2-ulp1",
+    "avx2-ulp3.5",
+    "avx2-huge",
+    "avx2-narrow",
     "special-functions",
     "huge",
     "mixed",

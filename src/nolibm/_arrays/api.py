@@ -1,5 +1,6 @@
 """The public functions. `python -m nolibm._refresh` writes this file from their records."""
 
+from sys import modules
 from typing import Any, Unpack
 
 from numpy import ndarray
@@ -89,7 +90,8 @@ def sin(x: Any, out: Any = None, *,
     >>> nolibm.sin(1e+22)
     np.float64(-0.8522008497671888)
     """
-    return (_sin.quick if type(x) is ndarray else _sin.other)(x, out, ulp, ops, threads, rarer)
+    plain = type(x) is ndarray or (type(x) is float and "torch" not in modules)
+    return (_sin.quick if plain else _sin.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -100,7 +102,8 @@ def cos(x: Any, out: Any = None, *,
     >>> nolibm.cos([0.0, 100000000.0])
     array([ 1.        , -0.36338509])
     """
-    return (_cos.quick if type(x) is ndarray else _cos.other)(x, out, ulp, ops, threads, rarer)
+    plain = type(x) is ndarray or (type(x) is float and "torch" not in modules)
+    return (_cos.quick if plain else _cos.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -111,7 +114,8 @@ def tan(x: Any, out: Any = None, *,
     >>> nolibm.tan([0.0, 1.0])
     array([0.        , 1.55740772])
     """
-    return (_tan.quick if type(x) is ndarray else _tan.other)(x, out, ulp, ops, threads, rarer)
+    plain = type(x) is ndarray or (type(x) is float and "torch" not in modules)
+    return (_tan.quick if plain else _tan.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -122,7 +126,8 @@ def sincos(x: Any, out: Any = None, *,
     >>> nolibm.sincos(0.0)
     (np.float64(0.0), np.float64(1.0))
     """
-    return (_sincos.quick if type(x) is ndarray else _sincos.other)(x, out, ulp, ops, threads, rarer)
+    plain = type(x) is ndarray or (type(x) is float and "torch" not in modules)
+    return (_sincos.quick if plain else _sincos.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -133,7 +138,8 @@ def sinpi(x: Any, out: Any = None, *,
     >>> nolibm.sinpi([0.5, 1.0])
     array([1., 0.])
     """
-    return (_sinpi.quick if type(x) is ndarray else _sinpi.other)(x, out, ulp, ops, threads, rarer)
+    plain = type(x) is ndarray or (type(x) is float and "torch" not in modules)
+    return (_sinpi.quick if plain else _sinpi.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -144,7 +150,8 @@ def cospi(x: Any, out: Any = None, *,
     >>> nolibm.cospi([0.5, 1.0])
     array([ 0., -1.])
     """
-    return (_cospi.quick if type(x) is ndarray else _cospi.other)(x, out, ulp, ops, threads, rarer)
+    plain = type(x) is ndarray or (type(x) is float and "torch" not in modules)
+    return (_cospi.quick if plain else _cospi.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -155,7 +162,8 @@ def tanpi(x: Any, out: Any = None, *,
     >>> nolibm.tanpi([0.25, 0.5])
     array([ 1., inf])
     """
-    return (_tanpi.quick if type(x) is ndarray else _tanpi.other)(x, out, ulp, ops, threads, rarer)
+    plain = type(x) is ndarray or (type(x) is float and "torch" not in modules)
+    return (_tanpi.quick if plain else _tanpi.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -166,7 +174,8 @@ def asin(x: Any, out: Any = None, *,
     >>> nolibm.asin([0.5, 2.0])
     array([0.52359878,        nan])
     """
-    return (_asin.quick if type(x) is ndarray else _asin.other)(x, out, ulp, ops, threads, rarer)
+    plain = type(x) is ndarray or (type(x) is float and "torch" not in modules)
+    return (_asin.quick if plain else _asin.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -177,7 +186,8 @@ def acos(x: Any, out: Any = None, *,
     >>> nolibm.acos([1.0, -1.0])
     array([0.        , 3.14159265])
     """
-    return (_acos.quick if type(x) is ndarray else _acos.other)(x, out, ulp, ops, threads, rarer)
+    plain = type(x) is ndarray or (type(x) is float and "torch" not in modules)
+    return (_acos.quick if plain else _acos.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -188,7 +198,8 @@ def asinpi(x: Any, out: Any = None, *,
     >>> nolibm.asinpi([0.5, 1.0])
     array([0.16666667, 0.5       ])
     """
-    return (_asinpi.quick if type(x) is ndarray else _asinpi.other)(x, out, ulp, ops, threads, rarer)
+    plain = type(x) is ndarray or (type(x) is float and "torch" not in modules)
+    return (_asinpi.quick if plain else _asinpi.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -199,7 +210,8 @@ def acospi(x: Any, out: Any = None, *,
     >>> nolibm.acospi([0.0, -1.0])
     array([0.5, 1. ])
     """
-    return (_acospi.quick if type(x) is ndarray else _acospi.other)(x, out, ulp, ops, threads, rarer)
+    plain = type(x) is ndarray or (type(x) is float and "torch" not in modules)
+    return (_acospi.quick if plain else _acospi.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -210,7 +222,8 @@ def atan(x: Any, out: Any = None, *,
     >>> nolibm.atan([1.0])
     array([0.78539816])
     """
-    return (_atan.quick if type(x) is ndarray else _atan.other)(x, out, ulp, ops, threads, rarer)
+    plain = type(x) is ndarray or (type(x) is float and "torch" not in modules)
+    return (_atan.quick if plain else _atan.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -221,7 +234,8 @@ def atan2(x1: Any, x2: Any, out: Any = None, *,
     >>> nolibm.atan2([0.0, -0.0], -1.0)
     array([ 3.14159265, -3.14159265])
     """
-    return (_atan2.quick if type(x1) is ndarray else _atan2.other)(x1, x2, out, ulp, ops, threads, rarer)
+    plain = type(x1) is ndarray or (type(x1) is float and "torch" not in modules)
+    return (_atan2.quick if plain else _atan2.other)(x1, x2, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -232,7 +246,8 @@ def atanpi(x: Any, out: Any = None, *,
     >>> nolibm.atanpi([1.0])
     array([0.25])
     """
-    return (_atanpi.quick if type(x) is ndarray else _atanpi.other)(x, out, ulp, ops, threads, rarer)
+    plain = type(x) is ndarray or (type(x) is float and "torch" not in modules)
+    return (_atanpi.quick if plain else _atanpi.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -243,7 +258,8 @@ def atan2pi(x1: Any, x2: Any, out: Any = None, *,
     >>> nolibm.atan2pi([1.0, -0.0], -1.0)
     array([ 0.75, -1.  ])
     """
-    return (_atan2pi.quick if type(x1) is ndarray else _atan2pi.other)(x1, x2, out, ulp, ops, threads, rarer)
+    plain = type(x1) is ndarray or (type(x1) is float and "torch" not in modules)
+    return (_atan2pi.quick if plain else _atan2pi.other)(x1, x2, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -254,7 +270,8 @@ def exp(x: Any, out: Any = None, *,
     >>> nolibm.exp([0.0, 1.0])
     array([1.        , 2.71828183])
     """
-    return (_exp.quick if type(x) is ndarray else _exp.other)(x, out, ulp, ops, threads, rarer)
+    plain = type(x) is ndarray or (type(x) is float and "torch" not in modules)
+    return (_exp.quick if plain else _exp.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -265,7 +282,8 @@ def exp2(x: Any, out: Any = None, *,
     >>> nolibm.exp2([-1.0, 3.0])
     array([0.5, 8. ])
     """
-    return (_exp2.quick if type(x) is ndarray else _exp2.other)(x, out, ulp, ops, threads, rarer)
+    plain = type(x) is ndarray or (type(x) is float and "torch" not in modules)
+    return (_exp2.quick if plain else _exp2.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -276,7 +294,8 @@ def exp10(x: Any, out: Any = None, *,
     >>> nolibm.exp10(22.0)
     np.float64(1e+22)
     """
-    return (_exp10.quick if type(x) is ndarray else _exp10.other)(x, out, ulp, ops, threads, rarer)
+    plain = type(x) is ndarray or (type(x) is float and "torch" not in modules)
+    return (_exp10.quick if plain else _exp10.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -287,7 +306,8 @@ def expm1(x: Any, out: Any = None, *,
     >>> nolibm.expm1([1e-20])
     array([1.e-20])
     """
-    return (_expm1.quick if type(x) is ndarray else _expm1.other)(x, out, ulp, ops, threads, rarer)
+    plain = type(x) is ndarray or (type(x) is float and "torch" not in modules)
+    return (_expm1.quick if plain else _expm1.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -298,7 +318,8 @@ def exp2m1(x: Any, out: Any = None, *,
     >>> nolibm.exp2m1([1e-20, 10.0])
     array([6.93147181e-21, 1.02300000e+03])
     """
-    return (_exp2m1.quick if type(x) is ndarray else _exp2m1.other)(x, out, ulp, ops, threads, rarer)
+    plain = type(x) is ndarray or (type(x) is float and "torch" not in modules)
+    return (_exp2m1.quick if plain else _exp2m1.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -309,7 +330,8 @@ def exp10m1(x: Any, out: Any = None, *,
     >>> nolibm.exp10m1([1e-20, 3.0])
     array([2.30258509e-20, 9.99000000e+02])
     """
-    return (_exp10m1.quick if type(x) is ndarray else _exp10m1.other)(x, out, ulp, ops, threads, rarer)
+    plain = type(x) is ndarray or (type(x) is float and "torch" not in modules)
+    return (_exp10m1.quick if plain else _exp10m1.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -320,7 +342,8 @@ def log(x: Any, out: Any = None, *,
     >>> nolibm.log([1.0, 2.0])
     array([0.        , 0.69314718])
     """
-    return (_log.quick if type(x) is ndarray else _log.other)(x, out, ulp, ops, threads, rarer)
+    plain = type(x) is ndarray or (type(x) is float and "torch" not in modules)
+    return (_log.quick if plain else _log.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -331,7 +354,8 @@ def log2(x: Any, out: Any = None, *,
     >>> nolibm.log2(5e-324)
     np.float64(-1074.0)
     """
-    return (_log2.quick if type(x) is ndarray else _log2.other)(x, out, ulp, ops, threads, rarer)
+    plain = type(x) is ndarray or (type(x) is float and "torch" not in modules)
+    return (_log2.quick if plain else _log2.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -342,7 +366,8 @@ def log10(x: Any, out: Any = None, *,
     >>> nolibm.log10(1000.0)
     np.float64(3.0)
     """
-    return (_log10.quick if type(x) is ndarray else _log10.other)(x, out, ulp, ops, threads, rarer)
+    plain = type(x) is ndarray or (type(x) is float and "torch" not in modules)
+    return (_log10.quick if plain else _log10.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -353,7 +378,8 @@ def log1p(x: Any, out: Any = None, *,
     >>> nolibm.log1p([1e-20])
     array([1.e-20])
     """
-    return (_log1p.quick if type(x) is ndarray else _log1p.other)(x, out, ulp, ops, threads, rarer)
+    plain = type(x) is ndarray or (type(x) is float and "torch" not in modules)
+    return (_log1p.quick if plain else _log1p.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -364,7 +390,8 @@ def log2p1(x: Any, out: Any = None, *,
     >>> nolibm.log2p1([1e-20, 7.0])
     array([1.44269504e-20, 3.00000000e+00])
     """
-    return (_log2p1.quick if type(x) is ndarray else _log2p1.other)(x, out, ulp, ops, threads, rarer)
+    plain = type(x) is ndarray or (type(x) is float and "torch" not in modules)
+    return (_log2p1.quick if plain else _log2p1.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -375,7 +402,8 @@ def log10p1(x: Any, out: Any = None, *,
     >>> nolibm.log10p1([1e-20, 999.0])
     array([4.34294482e-21, 3.00000000e+00])
     """
-    return (_log10p1.quick if type(x) is ndarray else _log10p1.other)(x, out, ulp, ops, threads, rarer)
+    plain = type(x) is ndarray or (type(x) is float and "torch" not in modules)
+    return (_log10p1.quick if plain else _log10p1.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -386,7 +414,8 @@ def pow(x1: Any, x2: Any, out: Any = None, *,
     >>> nolibm.pow([-2.0, 3.0], 3)
     array([-8., 27.])
     """
-    return (_pow.quick if type(x1) is ndarray else _pow.other)(x1, x2, out, ulp, ops, threads, rarer)
+    plain = type(x1) is ndarray or (type(x1) is float and "torch" not in modules)
+    return (_pow.quick if plain else _pow.other)(x1, x2, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -397,7 +426,8 @@ def sinh(x: Any, out: Any = None, *,
     >>> nolibm.sinh([1.0])
     array([1.17520119])
     """
-    return (_sinh.quick if type(x) is ndarray else _sinh.other)(x, out, ulp, ops, threads, rarer)
+    plain = type(x) is ndarray or (type(x) is float and "torch" not in modules)
+    return (_sinh.quick if plain else _sinh.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -408,7 +438,8 @@ def cosh(x: Any, out: Any = None, *,
     >>> nolibm.cosh([1.0])
     array([1.54308063])
     """
-    return (_cosh.quick if type(x) is ndarray else _cosh.other)(x, out, ulp, ops, threads, rarer)
+    plain = type(x) is ndarray or (type(x) is float and "torch" not in modules)
+    return (_cosh.quick if plain else _cosh.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -419,7 +450,8 @@ def tanh(x: Any, out: Any = None, *,
     >>> nolibm.tanh([0.5, 100.0])
     array([0.46211716, 1.        ])
     """
-    return (_tanh.quick if type(x) is ndarray else _tanh.other)(x, out, ulp, ops, threads, rarer)
+    plain = type(x) is ndarray or (type(x) is float and "torch" not in modules)
+    return (_tanh.quick if plain else _tanh.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -430,7 +462,8 @@ def sigmoid(x: Any, out: Any = None, *,
     >>> nolibm.sigmoid([0.0, 100.0])
     array([0.5, 1. ])
     """
-    return (_sigmoid.quick if type(x) is ndarray else _sigmoid.other)(x, out, ulp, ops, threads, rarer)
+    plain = type(x) is ndarray or (type(x) is float and "torch" not in modules)
+    return (_sigmoid.quick if plain else _sigmoid.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -441,7 +474,8 @@ def asinh(x: Any, out: Any = None, *,
     >>> nolibm.asinh([1e-20, 1e+300])
     array([1.00000000e-20, 6.91468675e+02])
     """
-    return (_asinh.quick if type(x) is ndarray else _asinh.other)(x, out, ulp, ops, threads, rarer)
+    plain = type(x) is ndarray or (type(x) is float and "torch" not in modules)
+    return (_asinh.quick if plain else _asinh.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -452,7 +486,8 @@ def acosh(x: Any, out: Any = None, *,
     >>> nolibm.acosh([1.0, 2.0])
     array([0.       , 1.3169579])
     """
-    return (_acosh.quick if type(x) is ndarray else _acosh.other)(x, out, ulp, ops, threads, rarer)
+    plain = type(x) is ndarray or (type(x) is float and "torch" not in modules)
+    return (_acosh.quick if plain else _acosh.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -463,7 +498,8 @@ def atanh(x: Any, out: Any = None, *,
     >>> nolibm.atanh([0.5, -1.0])
     array([0.54930614,       -inf])
     """
-    return (_atanh.quick if type(x) is ndarray else _atanh.other)(x, out, ulp, ops, threads, rarer)
+    plain = type(x) is ndarray or (type(x) is float and "torch" not in modules)
+    return (_atanh.quick if plain else _atanh.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -474,7 +510,8 @@ def erf(x: Any, out: Any = None, *,
     >>> nolibm.erf([1.0])
     array([0.84270079])
     """
-    return (_erf.quick if type(x) is ndarray else _erf.other)(x, out, ulp, ops, threads, rarer)
+    plain = type(x) is ndarray or (type(x) is float and "torch" not in modules)
+    return (_erf.quick if plain else _erf.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -485,7 +522,8 @@ def sqrt(x: Any, out: Any = None, *,
     >>> nolibm.sqrt(2.25)
     np.float64(1.5)
     """
-    return (_sqrt.quick if type(x) is ndarray else _sqrt.other)(x, out, ulp, ops, threads, rarer)
+    plain = type(x) is ndarray or (type(x) is float and "torch" not in modules)
+    return (_sqrt.quick if plain else _sqrt.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -496,7 +534,8 @@ def rsqrt(x: Any, out: Any = None, *,
     >>> nolibm.rsqrt(16.0)
     np.float64(0.25)
     """
-    return (_rsqrt.quick if type(x) is ndarray else _rsqrt.other)(x, out, ulp, ops, threads, rarer)
+    plain = type(x) is ndarray or (type(x) is float and "torch" not in modules)
+    return (_rsqrt.quick if plain else _rsqrt.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -507,7 +546,8 @@ def cbrt(x: Any, out: Any = None, *,
     >>> nolibm.cbrt(-27.0)
     np.float64(-3.0)
     """
-    return (_cbrt.quick if type(x) is ndarray else _cbrt.other)(x, out, ulp, ops, threads, rarer)
+    plain = type(x) is ndarray or (type(x) is float and "torch" not in modules)
+    return (_cbrt.quick if plain else _cbrt.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -518,7 +558,8 @@ def hypot(x1: Any, x2: Any, out: Any = None, *,
     >>> nolibm.hypot([3.0, 3e+300], [4.0, 4e+300])
     array([5.e+000, 5.e+300])
     """
-    return (_hypot.quick if type(x1) is ndarray else _hypot.other)(x1, x2, out, ulp, ops, threads, rarer)
+    plain = type(x1) is ndarray or (type(x1) is float and "torch" not in modules)
+    return (_hypot.quick if plain else _hypot.other)(x1, x2, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -529,7 +570,8 @@ def erfc(x: Any, out: Any = None, *,
     >>> nolibm.erfc([1.0, 27.0])
     array([1.57299207e-001, 5.23704644e-319])
     """
-    return (_erfc.quick if type(x) is ndarray else _erfc.other)(x, out, ulp, ops, threads, rarer)
+    plain = type(x) is ndarray or (type(x) is float and "torch" not in modules)
+    return (_erfc.quick if plain else _erfc.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -540,7 +582,8 @@ def ndtr(x: Any, out: Any = None, *,
     >>> nolibm.ndtr([0.0, -37.5])
     array([5.00000000e-001, 4.60535301e-308])
     """
-    return (_ndtr.quick if type(x) is ndarray else _ndtr.other)(x, out, ulp, ops, threads, rarer)
+    plain = type(x) is ndarray or (type(x) is float and "torch" not in modules)
+    return (_ndtr.quick if plain else _ndtr.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -551,7 +594,8 @@ def logaddexp(x1: Any, x2: Any, out: Any = None, *,
     >>> nolibm.logaddexp([0.0, -1000.0], -1000.0)
     array([   0.        , -999.30685282])
     """
-    return (_logaddexp.quick if type(x1) is ndarray else _logaddexp.other)(x1, x2, out, ulp, ops, threads, rarer)
+    plain = type(x1) is ndarray or (type(x1) is float and "torch" not in modules)
+    return (_logaddexp.quick if plain else _logaddexp.other)(x1, x2, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -562,7 +606,8 @@ def softplus(x: Any, out: Any = None, *,
     >>> nolibm.softplus([0.0, 1000.0])
     array([6.93147181e-01, 1.00000000e+03])
     """
-    return (_softplus.quick if type(x) is ndarray else _softplus.other)(x, out, ulp, ops, threads, rarer)
+    plain = type(x) is ndarray or (type(x) is float and "torch" not in modules)
+    return (_softplus.quick if plain else _softplus.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -573,7 +618,8 @@ def silu(x: Any, out: Any = None, *,
     >>> nolibm.silu([1.0, -1000.0])
     array([ 0.73105858, -0.        ])
     """
-    return (_silu.quick if type(x) is ndarray else _silu.other)(x, out, ulp, ops, threads, rarer)
+    plain = type(x) is ndarray or (type(x) is float and "torch" not in modules)
+    return (_silu.quick if plain else _silu.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -584,7 +630,8 @@ def gelu(x: Any, out: Any = None, *,
     >>> nolibm.gelu([1.0, -6.0])
     array([ 8.41344746e-01, -5.91952587e-09])
     """
-    return (_gelu.quick if type(x) is ndarray else _gelu.other)(x, out, ulp, ops, threads, rarer)
+    plain = type(x) is ndarray or (type(x) is float and "torch" not in modules)
+    return (_gelu.quick if plain else _gelu.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -595,7 +642,8 @@ def gelu_tanh(x: Any, out: Any = None, *,
     >>> nolibm.gelu_tanh([1.0, -6.0])
     array([ 8.41191991e-01, -8.43964670e-11])
     """
-    return (_gelu_tanh.quick if type(x) is ndarray else _gelu_tanh.other)(x, out, ulp, ops, threads, rarer)
+    plain = type(x) is ndarray or (type(x) is float and "torch" not in modules)
+    return (_gelu_tanh.quick if plain else _gelu_tanh.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -606,7 +654,8 @@ def erfinv(x: Any, out: Any = None, *,
     >>> nolibm.erfinv([0.5, -1.0])
     array([0.47693628,       -inf])
     """
-    return (_erfinv.quick if type(x) is ndarray else _erfinv.other)(x, out, ulp, ops, threads, rarer)
+    plain = type(x) is ndarray or (type(x) is float and "torch" not in modules)
+    return (_erfinv.quick if plain else _erfinv.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -617,7 +666,8 @@ def ndtri(x: Any, out: Any = None, *,
     >>> nolibm.ndtri([0.975, 5e-324])
     array([  1.95996398, -38.46740562])
     """
-    return (_ndtri.quick if type(x) is ndarray else _ndtri.other)(x, out, ulp, ops, threads, rarer)
+    plain = type(x) is ndarray or (type(x) is float and "torch" not in modules)
+    return (_ndtri.quick if plain else _ndtri.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -628,7 +678,8 @@ def lgamma(x: Any, out: Any = None, *,
     >>> nolibm.lgamma([2.0, 1000.0, -2.4570247382208006])
     array([0.00000000e+00, 5.90522042e+03, 5.61919236e-17])
     """
-    return (_lgamma.quick if type(x) is ndarray else _lgamma.other)(x, out, ulp, ops, threads, rarer)
+    plain = type(x) is ndarray or (type(x) is float and "torch" not in modules)
+    return (_lgamma.quick if plain else _lgamma.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -639,7 +690,8 @@ def tgamma(x: Any, out: Any = None, *,
     >>> nolibm.tgamma([0.5, 6.0])
     array([  1.77245385, 120.        ])
     """
-    return (_tgamma.quick if type(x) is ndarray else _tgamma.other)(x, out, ulp, ops, threads, rarer)
+    plain = type(x) is ndarray or (type(x) is float and "torch" not in modules)
+    return (_tgamma.quick if plain else _tgamma.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -650,7 +702,8 @@ def floor(x: Any, out: Any = None, *,
     >>> nolibm.floor([-0.5, 2.5])
     array([-1.,  2.])
     """
-    return (_floor.quick if type(x) is ndarray else _floor.other)(x, out, ulp, ops, threads, rarer)
+    plain = type(x) is ndarray or (type(x) is float and "torch" not in modules)
+    return (_floor.quick if plain else _floor.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -661,7 +714,8 @@ def ceil(x: Any, out: Any = None, *,
     >>> nolibm.ceil([-0.5, 2.5])
     array([-0.,  3.])
     """
-    return (_ceil.quick if type(x) is ndarray else _ceil.other)(x, out, ulp, ops, threads, rarer)
+    plain = type(x) is ndarray or (type(x) is float and "torch" not in modules)
+    return (_ceil.quick if plain else _ceil.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -672,7 +726,8 @@ def trunc(x: Any, out: Any = None, *,
     >>> nolibm.trunc([-0.5, 2.5])
     array([-0.,  2.])
     """
-    return (_trunc.quick if type(x) is ndarray else _trunc.other)(x, out, ulp, ops, threads, rarer)
+    plain = type(x) is ndarray or (type(x) is float and "torch" not in modules)
+    return (_trunc.quick if plain else _trunc.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -683,7 +738,8 @@ def rint(x: Any, out: Any = None, *,
     >>> nolibm.rint([-0.5, 2.5, 3.5])
     array([-0.,  2.,  4.])
     """
-    return (_rint.quick if type(x) is ndarray else _rint.other)(x, out, ulp, ops, threads, rarer)
+    plain = type(x) is ndarray or (type(x) is float and "torch" not in modules)
+    return (_rint.quick if plain else _rint.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -694,7 +750,8 @@ def copysign(x1: Any, x2: Any, out: Any = None, *,
     >>> nolibm.copysign(2.0, [-0.0, 1.0])
     array([-2.,  2.])
     """
-    return (_copysign.quick if type(x1) is ndarray else _copysign.other)(x1, x2, out, ulp, ops, threads, rarer)
+    plain = type(x1) is ndarray or (type(x1) is float and "torch" not in modules)
+    return (_copysign.quick if plain else _copysign.other)(x1, x2, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -705,7 +762,8 @@ def nextafter(x1: Any, x2: Any, out: Any = None, *,
     >>> nolibm.nextafter(0.0, [1.0, -1.0])
     array([ 5.e-324, -5.e-324])
     """
-    return (_nextafter.quick if type(x1) is ndarray else _nextafter.other)(x1, x2, out, ulp, ops, threads, rarer)
+    plain = type(x1) is ndarray or (type(x1) is float and "torch" not in modules)
+    return (_nextafter.quick if plain else _nextafter.other)(x1, x2, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -716,7 +774,8 @@ def fmod(x1: Any, x2: Any, out: Any = None, *,
     >>> nolibm.fmod([1e+300, -9.0], 7.0)
     array([ 1., -2.])
     """
-    return (_fmod.quick if type(x1) is ndarray else _fmod.other)(x1, x2, out, ulp, ops, threads, rarer)
+    plain = type(x1) is ndarray or (type(x1) is float and "torch" not in modules)
+    return (_fmod.quick if plain else _fmod.other)(x1, x2, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -727,7 +786,8 @@ def remainder(x1: Any, x2: Any, out: Any = None, *,
     >>> nolibm.remainder([1e+300, -9.0], 7.0)
     array([1., 5.])
     """
-    return (_remainder.quick if type(x1) is ndarray else _remainder.other)(x1, x2, out, ulp, ops, threads, rarer)
+    plain = type(x1) is ndarray or (type(x1) is float and "torch" not in modules)
+    return (_remainder.quick if plain else _remainder.other)(x1, x2, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -738,7 +798,8 @@ def ldexp(x1: Any, x2: Any, out: Any = None, *,
     >>> nolibm.ldexp(0.75, [3, -1074])
     array([6.e+000, 5.e-324])
     """
-    return (_ldexp.quick if type(x1) is ndarray else _ldexp.other)(x1, x2, out, ulp, ops, threads, rarer)
+    plain = type(x1) is ndarray or (type(x1) is float and "torch" not in modules)
+    return (_ldexp.quick if plain else _ldexp.other)(x1, x2, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -749,7 +810,8 @@ def frexp(x: Any, out: Any = None, *,
     >>> nolibm.frexp([6.0, 5e-324])
     (array([0.75, 0.5 ]), array([    3, -1073], dtype=int32))
     """
-    return (_frexp.quick if type(x) is ndarray else _frexp.other)(x, out, ulp, ops, threads, rarer)
+    plain = type(x) is ndarray or (type(x) is float and "torch" not in modules)
+    return (_frexp.quick if plain else _frexp.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -760,7 +822,8 @@ def modf(x: Any, out: Any = None, *,
     >>> nolibm.modf(-2.75)
     (np.float64(-0.75), np.float64(-2.0))
     """
-    return (_modf.quick if type(x) is ndarray else _modf.other)(x, out, ulp, ops, threads, rarer)
+    plain = type(x) is ndarray or (type(x) is float and "torch" not in modules)
+    return (_modf.quick if plain else _modf.other)(x, out, ulp, ops, threads, rarer)
 
 
 @public
@@ -771,7 +834,8 @@ def fma(x1: Any, x2: Any, x3: Any, out: Any = None, *,
     >>> nolibm.fma(0.1, 10.0, -1.0)
     np.float64(5.551115123125783e-17)
     """
-    return (_fma.quick if type(x1) is ndarray else _fma.other)(x1, x2, x3, out, ulp, ops, threads, rarer)
+    plain = type(x1) is ndarray or (type(x1) is float and "torch" not in modules)
+    return (_fma.quick if plain else _fma.other)(x1, x2, x3, out, ulp, ops, threads, rarer)
 
 
 arcsin = asin

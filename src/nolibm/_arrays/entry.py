@@ -75,7 +75,7 @@ class Door(Caller):
         self._patience = self._waiting = _PATIENCE
 
     def other(self, *arguments: Any) -> Any:
-        """For a first operand that is no plain array. torch.compile must not meet a shortcut."""
+        """For a first operand that is no plain array, or may be traced: torch.compile must not meet a shortcut."""
         if type(arguments[0]) in _FLOATS and not ("torch" in modules and torch_is_compiling()):
             return self.quick(*arguments)
         return self.general(*arguments)

@@ -9,6 +9,7 @@ from nolibm._verify.reference import correctly_rounded
 
 _HEAD = '''"""The public functions. `python -m nolibm._refresh` writes this file from their records."""
 
+from sys import modules
 from typing import Any, Unpack
 
 from numpy import ndarray
@@ -30,7 +31,8 @@ def {name}({parameters}, out: Any = None, *,
     >>> nolibm.{name}({example})
     {result}
     """
-    return (_{name}.quick if type({first}) is ndarray else _{name}.other)({operands}, out, ulp, ops, threads, rarer)
+    plain = type({first}) is ndarray or (type({first}) is float and "torch" not in modules)
+    return (_{name}.quick if plain else _{name}.other)({operands}, out, ulp, ops, threads, rarer)
 '''
 
 

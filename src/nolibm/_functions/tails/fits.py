@@ -136,7 +136,7 @@ def _long_series() -> sums.LongSeries:
 
 def _ladders(fmt: Format) -> Entries:
     """`gated` says whether the tail is multiplied by t. A long tail has one row to a binade, and a short one two."""
-    sizes = range(2, 7 if fmt is FLOAT32 else 12)
+    sizes = range(2, 7 if fmt is FLOAT32 else 14)
     for name, tail, gated, split_bits in (
         ("ndtr", _normal, False, 1),
         ("softplus", _softplus, False, 0),
