@@ -25,6 +25,19 @@ assert all(nolibm.fuse(lambda a, k=k: a * k + 0.5)(2.0) == 2 * k + 0.5 for k in 
 assert "nolibm_sin_float32" in nolibm.emit("sin", "float32", to="c")
 assert nolibm.check("exp2", "float32", domain=(1, 1.25), exhaustive=True).passed
 
+for _ in range(30):  # the later calls take shortcuts
+    assert nolibm.exp2(3.0) == 8
+    assert nolibm.pow(np.full(600, 3, np.float32), 2.0).tolist() == [9] * 600
+    assert [y.tolist() for y in nolibm.frexp(np.array([12.0]))] == [[0.75], [4]]
+assert nolibm.fuse(lambda a: np.exp2(a).sum())(np.arange(40.0)) == 2**40 - 1
+with nolibm.numpy.install(), np.errstate(all="raise"):
+    assert np.sin(1e22) == -0.8522008497671888
+    assert np.power(np.full(3, 3.0), 2).tolist() == [9] * 3
+    raised = []
+    with np.errstate(all="call", call=lambda kind, _: raised.append(kind)):
+        np.log([0.0]), np.log([-1.0]), np.exp([1e3]), np.tanh([1e300])
+    assert raised == ["divide by zero", "invalid value", "overflow"]
+
 exchange, _ = _compile_exchange()
 flushing = 0x9FC0 if platform.machine().lower() in ("x86_64", "amd64") else 1 << 24
 usual = exchange(flushing)

@@ -33,7 +33,7 @@ def apply_ufunc(t: Trace, ufunc: np.ufunc, operands: Sequence[Any]) -> Any:
     if getattr(np, name, None) is ufunc:
         return from_numpy(t, name, *operands)
     if getattr(sys.modules.get("scipy.special"), name, None) is not ufunc:
-        raise OperandError(f"a fused function cannot use the ufunc {name}, since it is neither NumPy's nor SciPy's")
+        raise OperandError(f"a fused function cannot use the ufunc {name}, since nolibm does not have it")
     if name not in _IN_SCIPY and name not in _SCIPY_FORMULAS:
         raise OperandError(f"a fused function cannot use scipy.special.{name}, since nolibm does not have it")
     kinds = [t.kind(x) for x in operands]
