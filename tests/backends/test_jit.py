@@ -81,7 +81,10 @@ def compile_as_avx512(graph):
 @pytest.mark.parametrize("ops", [STANDARD, OpSet.MINIMAL], ids=str)
 @pytest.mark.parametrize("function", FUNCTIONS)
 def test_every_function(function, ops):
-    for fmt in FORMATS if function in ("sin", "log2", "exp2") else ("float32", "float64"):
+    """In the minimal op set the formats take turns. `make check` runs the pinned hashes of both."""
+    wide = ["float32", "float64"]
+    wide = wide if ops == STANDARD else [wide[len(function) % 2]]
+    for fmt in FORMATS if function in ("sin", "log2", "exp2") else wide:
         graphs = (nolibm.graph(function, fmt, ulp=ulp, ops=ops) for ulp in (1, 3.5))
         for graph in {graph.digest: graph for graph in graphs}.values():
             agree(graph, compile_graph(graph))

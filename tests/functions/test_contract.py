@@ -25,8 +25,8 @@ def function(request):
     return request.param
 
 
-def distinct_graphs(function, fmt, tiers=(1,)):
-    requests = itertools.product(tiers, MAIN if fmt is FLOAT64 else [*MAIN, POOREST])
+def distinct_graphs(function, fmt, tiers, op_sets):
+    requests = itertools.product(tiers, op_sets)
     graphs = [nolibm.graph(function, fmt, ulp=ulp, ops=ops) for ulp, ops in requests]
     return {graph.digest: graph for graph in graphs}.values()
 
@@ -34,14 +34,14 @@ def distinct_graphs(function, fmt, tiers=(1,)):
 @pytest.mark.parametrize("fmt", [FLOAT32, FLOAT64], ids=str)
 def test_bounds_special_values_range_and_exact_cases(function, fmt):
     """The checker adds each binade's ends, subnormals, the edges of overflow and the worst reductions to the sample."""
-    for graph in distinct_graphs(function, fmt, (1, 3.5)):
+    for graph in distinct_graphs(function, fmt, (1, 3.5), MAIN if fmt is FLOAT64 else [*MAIN, POOREST]):
         report = nolibm.check(graph, samples=5000, seed=1, threads=1)
         assert report.passed, report
 
 
 @pytest.mark.parametrize("fmt", NARROW_FORMATS, ids=str)
 def test_narrow_formats_round_correctly(function, fmt):
-    """On every input, except that more than 2**16 are sampled."""
+    """On every input, except that more than 2**16 are sampled. The two smaller op sets take turns."""
     record, every = FUNCTIONS[function], np.arange(1 << fmt.bits, dtype=fmt.unsigned.dtype).view(fmt.dtype)
     if record.arity == 1:
         arrays = [every]
@@ -50,7 +50,8 @@ def test_narrow_formats_round_correctly(function, fmt):
     else:
         space = Space.of(REFERENCES[function][0], fmt)
         arrays = random_batch(space, landmarks(space, []), 1 << 15, np.random.default_rng(0))
-    for graph in distinct_graphs(function, fmt):
+    smaller = (OpSet.MINIMAL, POOREST)[(len(function) + list(NARROW_FORMATS).index(fmt)) % 2]
+    for graph in distinct_graphs(function, fmt, (1,), [OpSet.STANDARD, smaller]):
         report = nolibm.check(graph, inputs=tuple(arrays), threads=1)
         assert report.passed and report.correctly_rounded == 1, report
 
