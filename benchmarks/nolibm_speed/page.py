@@ -44,8 +44,12 @@ _OTHERS = (
     "library-python",
     "sizes",
     "threads",
+    "memory",
+    "unaligned",
+    "odd-address",
+    "special",
+    "startup",
 )
-_OTHERS += ("memory", "unaligned", "odd-address", "special", "startup")
 _CHARTED = ("mkl-ha", "svml-ha", "sleef-u10", "numpy", "torch", "copy")
 
 

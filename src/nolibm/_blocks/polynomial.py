@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from nolibm._formats import FLOAT64
 from nolibm._ir import Operand, Value, fma
 
 
@@ -33,3 +34,8 @@ def split_horner(x: Value, coefficients: Sequence[Operand], plain: int = 2) -> V
     """
     square, upper = x * x, coefficients[plain:]
     return horner(x, [*coefficients[:plain], mul_add(x, horner(square, upper[1::2]), horner(square, upper[::2]))])
+
+
+def horner_by_format(x: Value, coefficients: Sequence[Operand], plain: int = 2) -> Value:
+    """For a polynomial that is long enough to split only in float64."""
+    return split_horner(x, coefficients, plain) if x.type is FLOAT64 else horner(x, coefficients)

@@ -6,7 +6,7 @@ from functools import cache
 
 from nolibm._backends.llvm.jit import load
 from nolibm._backends.llvm.loops import new_module
-from nolibm._backends.llvm.machine import LLVM_LOCK, host
+from nolibm._backends.llvm.machine import host
 from nolibm._backends.llvm.text import Builder, vector_type
 from nolibm._formats import Array
 
@@ -15,8 +15,7 @@ _LANES = 16
 
 def fold_rows(rows: Array, sums: Array) -> None:
     """Both are contiguous, and no row is empty. The rows are overwritten."""
-    with LLVM_LOCK:
-        fold, _ = _compiled()
+    fold, _code = _compiled()  # held here, since threads that race to compile leave only one in the cache
     fold(rows.ctypes.data, *rows.shape, sums.ctypes.data)
 
 

@@ -36,8 +36,12 @@ class Power(NamedTuple):
         return mul_add(self.lead, self.excess, self.lead)
 
 
+def lift_exponent(fmt: Format) -> int:
+    return 3 * fmt.precision
+
+
 def lift(fmt: Format) -> float:
-    return 2.0 ** (3 * fmt.precision)
+    return 2.0 ** lift_exponent(fmt)
 
 
 def grid_place(fmt: Format) -> int:
@@ -50,7 +54,7 @@ class Steps:
 
     def __init__(self, estimate: Value, c: TableExp, *, lifted: bool = True) -> None:
         self.c, self.format = c, estimate.format
-        doublings = self.format.bias + 3 * self.format.precision * lifted
+        doublings = self.format.bias + lift_exponent(self.format) * lifted
         self.n, self.count = round_to_step(estimate, times=c.inverse, offset=len(c.patterns) * doublings)
 
     def taken(self) -> Value:

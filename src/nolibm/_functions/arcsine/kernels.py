@@ -14,10 +14,9 @@ from nolibm._blocks.bits import flip_sign, sign_of
 from nolibm._blocks.circle import lifted_half_turn, to_half_turns
 from nolibm._blocks.division import remainder
 from nolibm._blocks.doubleword import fast_two_sum
-from nolibm._blocks.polynomial import horner, mul_add, split_horner
+from nolibm._blocks.polynomial import horner_by_format, mul_add
 from nolibm._blocks.roots import square_root
 from nolibm._constants import Stored
-from nolibm._formats import FLOAT64
 from nolibm._functions.recipe import LOOSE, STRICT, Ladders, Recipe, Setting, two_tiers
 from nolibm._ir import Value, minimum, where
 
@@ -74,7 +73,7 @@ def _reduce(x: Value) -> Folded:
 
 
 def _polynomial(z: Value, c: ArcsineConstants) -> Value:
-    return split_horner(z, c.polynomial) if z.type is FLOAT64 else horner(z, c.polynomial)
+    return horner_by_format(z, c.polynomial)
 
 
 def _add_plainly(start: Value, r: Folded, c: ArcsineConstants) -> Value:

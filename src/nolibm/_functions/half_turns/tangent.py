@@ -8,9 +8,8 @@ from typing import NamedTuple
 from nolibm._blocks.bits import flip_sign, negate_if_odd, sign_of, tiny_product
 from nolibm._blocks.division import divide_double
 from nolibm._blocks.doubleword import Double, add_product, two_product
-from nolibm._blocks.polynomial import horner, mul_add, split_horner
+from nolibm._blocks.polynomial import horner_by_format, mul_add
 from nolibm._constants import Stored
-from nolibm._formats import FLOAT64
 from nolibm._functions.recipe import LOOSE, STRICT, Ladders, Recipe, Setting
 from nolibm._ir import Value, minimum, rare, rint, where
 
@@ -43,19 +42,15 @@ def tanpi(x: Value, c: Cotangent, quotient: Callable[[Value, Value, Cotangent], 
     return rare(tiny, flip_sign(quotient(r, steep, c), sign_of(turn)), at_zeros_and_poles)
 
 
-def _polynomial(z: Value, c: Cotangent) -> Value:
-    return split_horner(z, c.polynomial, 1) if z.type is FLOAT64 else horner(z, c.polynomial)
-
-
 def _divide_plainly(r: Value, steep: Value, c: Cotangent) -> Value:
     z = r * r
-    d = mul_add(z, _polynomial(z, c), c.inverse_pi[1]) + c.inverse_pi[0]
+    d = mul_add(z, horner_by_format(z, c.polynomial, 1), c.inverse_pi[1]) + c.inverse_pi[0]
     return where(steep, d, r) / where(steep, r, d)
 
 
 def _divide_carefully(r: Value, steep: Value, c: Cotangent) -> Value:
     z, z_error = two_product(r, r)
-    d, d_error = add_product(r.const(c.inverse_pi[0]), z, _polynomial(z, c))
+    d, d_error = add_product(r.const(c.inverse_pi[0]), z, horner_by_format(z, c.polynomial, 1))
     low = mul_add(z_error, _SLOPE, c.inverse_pi[1]) + d_error
     top, bottom = Double(where(steep, d, r), where(steep, low, 0.0)), Double(where(steep, r, d), where(steep, 0.0, low))
     hi, lo = divide_double(top, bottom)

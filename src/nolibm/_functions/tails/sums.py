@@ -5,7 +5,6 @@
 where rows give h. It rises from -0.37 to 0, and then stays.
 """
 
-import math
 from functools import partial
 from typing import NamedTuple
 
@@ -16,7 +15,7 @@ from nolibm._blocks.doubleword import Double, fast_two_sum, horner_double, multi
 from nolibm._blocks.narrowing import round_to_odd
 from nolibm._blocks.polynomial import mul_add
 from nolibm._blocks.rows import Rows, by_rows
-from nolibm._blocks.table_exp import Power, Steps, lift
+from nolibm._blocks.table_exp import Power, Steps, lift, lift_exponent
 from nolibm._constants import Stored
 from nolibm._formats import FLOAT32, Format
 from nolibm._functions.recipe import LOOSE, ROUNDED, STRICT, Ladders, Recipe, Setting
@@ -102,7 +101,9 @@ def _unless_large(greater: Value, total: Value) -> Value:
 def _precise_tail(t: Double) -> Double:
     """log(1 + E) = 2 atanh(E / (2 + E)), lifted."""
     c, up = Fits.precise(FLOAT32), lift(FLOAT32)
-    n, count = round_to_step(-t.hi, times=FLOAT32.round(1 / sum(c.log_two)), offset=FLOAT32.bias + int(math.log2(up)))
+    n, count = round_to_step(
+        -t.hi, times=FLOAT32.round(1 / sum(c.log_two)), offset=FLOAT32.bias + lift_exponent(FLOAT32)
+    )
     first = two_sum(mul_add(n, -c.log_two[0], -t.hi), n * -c.log_two[1])
     second = two_sum(first.hi, -t.lo)
     power = horner_double(fast_two_sum(second.hi, mul_add(n, -c.log_two[2], first.lo + second.lo)), c.exp)

@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple, TypeAlias
 from nolibm._blocks.bits import round_to_step
 from nolibm._blocks.polynomial import Polynomial, horner, mul_add
 from nolibm._blocks.rows import find_row, row_polynomial
-from nolibm._blocks.table_exp import lift
+from nolibm._blocks.table_exp import lift, lift_exponent
 from nolibm._constants import Stored
 from nolibm._formats import BFLOAT16, FLOAT32, Format
 from nolibm._functions.exponential import tolerant as exponential
@@ -66,7 +66,7 @@ def directly(x: Value, c: RowRung, finish: Finish) -> Value:
 def by_logarithm(x: Value, power: Polynomial, c: RowRung, finish: Finish, stored: Format = FLOAT32) -> Value:
     fmt, t = x.format, minimum(c.limit, abs(x))
     v = _by_rows(held_for(stored, t), c)
-    n, count = round_to_step(v, offset=fmt.bias + 3 * fmt.precision)
+    n, count = round_to_step(v, offset=fmt.bias + lift_exponent(fmt))
     return finish(x, t, horner(v - n, power.polynomial) * (count << fmt.mantissa_bits).bitcast(fmt), lift(fmt))
 
 

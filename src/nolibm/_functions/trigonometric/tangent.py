@@ -8,9 +8,8 @@ from nolibm._blocks.bits import flip_sign, sign_of
 from nolibm._blocks.circle import reduce_to_quarter
 from nolibm._blocks.division import divide, divide_double
 from nolibm._blocks.doubleword import Double, add_product, fast_two_sum, two_product
-from nolibm._blocks.polynomial import Polynomial, horner, mul_add, split_horner
+from nolibm._blocks.polynomial import Polynomial, horner_by_format, mul_add
 from nolibm._constants import Stored
-from nolibm._formats import FLOAT64
 from nolibm._functions.recipe import LOOSE, STRICT, TUNED, Ladders, Recipe, Setting
 from nolibm._ir import Value, where
 
@@ -25,7 +24,7 @@ def tan_plainly(x: Value, c: Polynomial) -> Value:
     pair, count = reduce_to_quarter(x)
     r, odd = pair.hi + pair.lo, (count & 1) != 0
     z = r * r
-    d = mul_add(z, _polynomial(z, c), 1)
+    d = mul_add(z, horner_by_format(z, c.polynomial, 1), 1)
     return divide(where(odd, -d, r), where(odd, r, d))
 
 
@@ -34,16 +33,12 @@ def tan_carefully(x: Value, c: Polynomial) -> Value:
     pair, count = reduce_to_quarter(abs(x))
     r, odd = fast_two_sum(*pair), (count & 1) != 0  # next to a pole, the low word was no smaller than the high one
     z, z_error = two_product(r.hi, r.hi)
-    d, d_error = add_product(z.const(1), z, _polynomial(z, c))
+    d, d_error = add_product(z.const(1), z, horner_by_format(z, c.polynomial, 1))
     cotangent = Double(d, mul_add(mul_add(r.hi + r.hi, r.lo, z_error), _SLOPE, d_error))
     top = Double(*(where(odd, a, b) for a, b in zip(cotangent, r, strict=True)))
     bottom = Double(*(where(odd, b, a) for a, b in zip(cotangent, r, strict=True)))
     quotient = divide_double(top, bottom)
     return flip_sign(quotient.hi + quotient.lo, sign_of(x) + (count << (count.type.bits - 1)))
-
-
-def _polynomial(z: Value, c: Polynomial) -> Value:
-    return split_horner(z, c.polynomial, 1) if z.type is FLOAT64 else horner(z, c.polynomial)
 
 
 def recipes(s: Setting) -> Ladders:
