@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import nolibm
+from nolibm._functions import FUNCTIONS as RECORDS
 from nolibm._ir.interpreter import interpret
 from nolibm.tinygrad import install
 
@@ -24,19 +25,22 @@ from nolibm.tinygrad._builder import Expansion
 from nolibm.tinygrad._dialects import Idiom, dialect_of
 
 FUNCTIONS = ["sin", "cos", "tan", "exp", "exp2", "log", "log2", "pow", "tanh", "sigmoid"]
+TAKEN = [name for name, function in RECORDS.items() if function.tinygrad] + ["floor", "ceil", "trunc"]
 CORE = ["sin", "log2", "exp2"]
 
 
 def on_tensors(function):
-    return lambda *arrays: getattr(Tensor, function)(*map(Tensor, arrays)).numpy()
+    return lambda *arrays: RECORDS[function].find_in("tinygrad", Tensor)(*map(Tensor, arrays)).numpy()
 
 
 def graph_on(renderer, function, format):
     return _lowering.default_graph(function, format, dialect_of(renderer).ops(format))
 
 
-@pytest.mark.parametrize("format", ["float16", "float32", "float64"])
-@pytest.mark.parametrize("function", FUNCTIONS)
+@pytest.mark.parametrize(
+    ("function", "format"),
+    [(name, "float32") for name in TAKEN] + [(name, ("float16", "float64")[k % 2]) for k, name in enumerate(TAKEN)],
+)
 def test_cpu_keeps_the_contract_against_mpfr(function, format):
     def padded(*arrays):
         """One length, so one kernel."""

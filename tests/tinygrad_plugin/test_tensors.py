@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 import nolibm
+from nolibm._functions import FUNCTIONS
 from nolibm.tinygrad import install
 
 pytest.importorskip("tinygrad")
@@ -125,3 +126,42 @@ def test_calls_fuse_with_padding_and_reductions():
     x = np.linspace(-3, 3, 24).reshape(4, 6)
     np.testing.assert_allclose(Tensor(x).pad(((0, 0), (1, 1))).exp().sum(1).numpy(), np.exp(x).sum(1) + 2, rtol=1e-15)
     np.testing.assert_allclose(Tensor(x).softmax().numpy(), np.exp(x) / np.exp(x).sum(1, keepdims=True), rtol=2e-15)
+
+
+def test_gradients_of_the_other_functions_match_differences():
+    records = [f for f in FUNCTIONS.values() if f.tinygrad and f.name not in (*SLOPES, "pow")]
+    install()
+    for record in records:
+        start = max(0, record.inputs[0].domain[0])
+        operands, own = (
+            [np.array([start + 0.3, start + 0.8]), np.array([0.7, -1.7])][: record.arity],
+            getattr(nolibm, record.name),
+        )
+        tensors = [Tensor(x) for x in operands]
+        slopes = record.find_in("tinygrad", Tensor)(*tensors).sum().gradient(*tensors)
+        for k, slope in enumerate(slopes):
+            above, below = (own(*(x + step * (j == k) for j, x in enumerate(operands))) for step in (1e-6, -1e-6))
+            np.testing.assert_allclose(slope.numpy(), (above - below) / 2e-6, atol=1e-8, err_msg=record.name)
+
+
+def test_gradients_where_there_is_no_derivative_are_tinygrads():
+    def slopes():
+        x = Tensor([0.0, -3])
+        return [y.sum().gradient(x)[0].numpy() for y in (x.acosh(), x.copysign(-1.0))]
+
+    stock = slopes()
+    install()
+    np.testing.assert_allclose(slopes(), stock, rtol=1e-5)
+
+
+def test_a_with_statement_restores_what_held_before():
+    x = Tensor([1e-6])
+    with install():
+        with install(ulp=3.5):
+            pending = x.gelu("none").sum().gradient(x)[0]
+        assert x.asin().item() == np.float32(1e-6)
+        assert (Tensor([7, -7]) % 2).tolist() == [1, 1]
+        assert (7.5 % Tensor([-2.0])).item() == -0.5
+        assert x.softplus(beta=2).item() == pytest.approx(np.log(2) / 2, rel=1e-5)
+    assert not has_call(x.asin())
+    assert pending.item() == pytest.approx(0.5, rel=1e-4)

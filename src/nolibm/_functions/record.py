@@ -64,8 +64,9 @@ class Function:
     called: Mapping[str, str] = field(default_factory=dict)
     """Its name in "c", "numpy", "scipy", "torch", "jax", "svml" or "mkl", where that is not ours. A path may be
     followed by options, as in "nn.functional.gelu approximate=tanh". "" stands for none."""
-    tinygrad: Literal["SIN", "EXP2", "LOG2", "SQRT"] | None = None
-    """The operation that tinygrad makes it from, if the plug-in takes it over."""
+    tinygrad: Literal["SIN", "EXP2", "LOG2", "SQRT", "always"] | None = None
+    """The operation that tinygrad makes it from, which the plug-in takes over where tinygrad decomposes it.
+    "always" is for a function that no device's built-ins would make right."""
 
     @property
     def arity(self) -> int:

@@ -34,7 +34,9 @@ class CallNode(NamedTuple):
 
     def stock(self) -> UOp:
         """tinygrad's own formula. The plug-in replaces methods of Tensor only, so UOp still has them."""
-        return getattr(UOp, self.function)(*self.operands)
+        if self.function == "ndtr":  # only gelu's gradient has it
+            return (1 + (self.operands[0] * 0.5**0.5).erf()) * 0.5
+        return FUNCTIONS[self.function].find_in("tinygrad", UOp)(*self.operands)
 
 
 def is_call(node: UOp) -> bool:

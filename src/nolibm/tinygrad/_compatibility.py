@@ -4,6 +4,7 @@ import ast
 import inspect
 from functools import cache
 from importlib import import_module, metadata, util
+from pathlib import Path
 from types import ModuleType
 
 _SERIES = "0.14"
@@ -28,7 +29,7 @@ def load_hooks() -> ModuleType:
         version = metadata.version("tinygrad")
     except metadata.PackageNotFoundError:  # a source tree on the path, which only its contents can vouch for
         version = _SERIES
-    if version.split(".")[:2] != _SERIES.split("."):
+    if version.split(".")[:2] != _SERIES.split(".") and not _is_checkout():
         raise _mismatch(f"its version is {version}")
     try:
         for name, reader, read in _READERS:
@@ -38,6 +39,12 @@ def load_hooks() -> ModuleType:
         return import_module("nolibm.tinygrad._hooks")
     except (ImportError, AttributeError, OSError) as error:
         raise _mismatch(str(error)) from error
+
+
+def _is_checkout() -> bool:
+    """A clone's version number lags behind its code, so it too is judged by its contents."""
+    spec = util.find_spec("tinygrad")
+    return bool(spec and spec.origin and (Path(spec.origin).parents[1] / "pyproject.toml").exists())
 
 
 def _mismatch(cause: str) -> RuntimeError:

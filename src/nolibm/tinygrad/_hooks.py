@@ -19,21 +19,22 @@ from nolibm.tinygrad._lowering import claim, expand, forget_expansions
 _INHERITED = object()
 _NO_DECOMPOSITIONS = PatternMatcher([])
 _originals: list[tuple[Any, str, Any]] = []
+_settings: tuple[Accuracy, bool] | None = None
 
 
-def install(accuracy: Accuracy, force: bool) -> None:
+def switch_to(settings: tuple[Accuracy, bool] | None) -> tuple[Accuracy, bool] | None:
+    """The accuracy, and whether to force. Returns the settings that held before."""
+    global _settings
+    before, _settings = _settings, settings
     _restore()
-    for owner, name, replacement in _replacements(accuracy, force):
+    for owner, name, replacement in _replacements(*settings) if settings else ():
         _originals.append((owner, name, vars(owner).get(name, _INHERITED)))
         setattr(owner, name, replacement)
-    _forget_programs()
-
-
-def uninstall() -> None:
-    if _originals:
-        _restore()
+    if before and not settings:
         _tensors.restore_pending()
+    if before or settings:
         _forget_programs()
+    return before
 
 
 def _replacements(accuracy: Accuracy, force: bool) -> list[tuple[Any, str, Any]]:
@@ -62,7 +63,7 @@ def _with_definitions(render: Callable[[Any, Any], str]) -> Callable[[Any, Any],
 def _start_worker(accuracy: Accuracy, force: bool) -> None:
     """Compile workers are spawned, so each begins with a stock tinygrad."""
     worker._init_worker()
-    install(accuracy, force)
+    switch_to((accuracy, force))
 
 
 def _restore() -> None:

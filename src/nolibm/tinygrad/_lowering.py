@@ -26,8 +26,11 @@ from nolibm.tinygrad._builder import DTYPES, Expansion
 from nolibm.tinygrad._calls import CallNode, constant, is_call
 from nolibm.tinygrad._dialects import dialect_of
 
-# The operation that tinygrad makes each function from. A function is claimed where that operation is decomposed.
-_MADE_FROM = {name: Ops[function.tinygrad] for name, function in FUNCTIONS.items() if function.tinygrad}
+# The operation that tinygrad makes each function from. A function is claimed where that operation is decomposed,
+# and everywhere if it has none.
+_MADE_FROM = {
+    name: Ops[function.tinygrad] for name, function in FUNCTIONS.items() if function.tinygrad not in (None, "always")
+}
 _PRIMITIVES = frozenset(_MADE_FROM.values())
 _FORMAT_NAMES = {DTYPES[name]: name for name in FORMATS}
 _ROUND = "round"  # the call that rounds a float32 to a narrow format's values
@@ -44,10 +47,13 @@ def claim(kernel: UOp, renderer: Renderer, force: bool) -> UOp:
             return node
         if node.dtype == dtypes.float64 and (folded := _fold(call)) is not None:
             return node.const_like(folded)
-        if not _is_served(_MADE_FROM[call.function], node, renderer, force):
+        if call.function in _MADE_FROM and not _is_served(_MADE_FROM[call.function], node, renderer, force):
             return call.stock()
         operands = tuple(_widen(x.cast(node.dtype)) for x in call.operands)
-        return CallNode(call.function, operands, _FORMAT_NAMES.get(node.dtype, "float32")).node().cast(node.dtype)
+        format = _FORMAT_NAMES.get(node.dtype, "float32")
+        if call.function == "copysign" and FORMATS[format].is_narrow:  # its own graph would want the narrow bits
+            format = "float32"
+        return CallNode(call.function, operands, format).node().cast(node.dtype)
 
     return _rewrite(kernel, rule)
 

@@ -1,9 +1,10 @@
 """The functions that tinygrad composes inside Tensor's methods, and their gradients."""
 
 import math
+import operator
 from collections.abc import Callable
-from contextvars import ContextVar
 from functools import partial, wraps
+from inspect import getmembers, signature
 from typing import Any
 
 from tinygrad.dtype import dtypes, least_upper_dtype, least_upper_float, strong_dtype
@@ -15,34 +16,46 @@ from nolibm.tinygrad._calls import CALL, CallNode, constant
 
 # tinygrad turns a power with one of these constant exponents into one rounding at most: x * x, 1 / x or sqrt(x).
 _PLAIN_EXPONENTS = (0, 1, 2, -1, 0.5)
-# The functions of one argument that tinygrad has no operation for.
-_COMPOSED = [name for name, f in FUNCTIONS.items() if f.tinygrad not in (None, name.upper()) and f.arity == 1]
-_in_gelu = ContextVar("in_gelu", default=False)
+# The functions that tinygrad has no operation for.
+_COMPOSED = [name for name, f in FUNCTIONS.items() if f.tinygrad not in (None, name.upper())]
+_PRIMITIVE = [name for name, f in FUNCTIONS.items() if f.tinygrad == name.upper()]
 
 
 def methods() -> dict[str, Callable[..., Any]]:
     """Replacements for Tensor's present methods, by name."""
-    stock_pow, stock_gelu = Tensor.pow, Tensor.gelu
+    stock = dict(getmembers(Tensor, callable))
 
     def unary(function: str) -> Callable[..., Any]:
-        return lambda self: self._apply_uop(lambda x: _call(function, x))
+        def method(self: Tensor) -> Tensor:
+            if function == "rint" and not dtypes.is_float(self.dtype):
+                return stock["round"](self)
+            return self._apply_uop(partial(_call, function))
 
-    def pow(self: Tensor, x: Any, reverse: bool = False) -> Tensor:
-        base, exponent = self._broadcasted(x, reverse)
-        if _in_gelu.get() or not dtypes.is_float(least_upper_dtype(base.dtype, exponent.dtype)):
-            return stock_pow(self, x, reverse)
-        return base._apply_uop(_power, exponent)
+        return method
 
-    def gelu(self: Tensor, *args: Any, **kwargs: Any) -> Tensor:
-        """Its x ** 3 is a small term of an approximation, so two multiplications serve."""
-        token = _in_gelu.set(True)
-        try:
-            return stock_gelu(self, *args, **kwargs)
-        finally:
-            _in_gelu.reset(token)
+    def binary(function: str) -> Callable[..., Any]:
+        original = stock[FUNCTIONS[function].name_in("tinygrad")]
 
-    replacements = {name: unary(name) for name in _COMPOSED} | {"pow": pow, "gelu": gelu}
-    return {name: wraps(getattr(Tensor, name))(method) for name, method in replacements.items()}
+        def method(self: Tensor, *arguments: Any, **options: Any) -> Tensor:
+            _, *given = signature(original).bind(self, *arguments, **options).args  # the operand, and any `reverse`
+            a, b = self._broadcasted(*given)
+            if function != "logaddexp" and not dtypes.is_float(least_upper_dtype(a.dtype, b.dtype)):
+                return original(self, *given)
+            return a._apply_uop(_power if function == "pow" else partial(_call, function), b)
+
+        return method
+
+    def gelu(self: Tensor, approximate: str = "tanh") -> Tensor:
+        function = {"tanh": "gelu_tanh", "none": "gelu"}.get(approximate)
+        return unary(function)(self) if function else stock["gelu"](self, approximate)
+
+    def softplus(self: Tensor, beta: Any = 1.0) -> Tensor:
+        plain = not isinstance(beta, Tensor) and beta == 1
+        return unary("softplus")(self) if plain else unary("softplus")(self * beta) / beta
+
+    found = {FUNCTIONS[f].name_in("tinygrad").split()[0]: (unary, binary)[FUNCTIONS[f].arity - 1](f) for f in _COMPOSED}
+    found |= {"gelu": gelu, "softplus": softplus, "swish": unary("silu")}
+    return {name: wraps(stock[name])(method) for name, method in found.items()}
 
 
 def _call(function: str, *operands: UOp) -> UOp:
@@ -68,19 +81,71 @@ def _power(base: UOp, exponent: UOp) -> UOp:
     return _call("pow", base, exponent)
 
 
+def _operators(op: Callable[..., UOp]) -> tuple[Callable[..., Any], Callable[..., Any]]:
+    return lambda a, b: _Term(op(a.uop, _bare(b))), lambda a, b: _Term(op(_bare(b), a.uop))
+
+
+class _Term:
+    """A UOp with the operators that the records' derivatives use. A UOp's own `==` tests identity."""
+
+    def __init__(self, uop: UOp) -> None:
+        self.uop = uop
+
+    __add__, __radd__ = _operators(operator.add)
+    __sub__, __rsub__ = _operators(operator.sub)
+    __mul__, __rmul__ = _operators(operator.mul)
+    __truediv__, __rtruediv__ = _operators(operator.truediv)
+    __lt__, __gt__ = _operators(operator.lt)
+    __and__, __rand__ = _operators(operator.and_)
+    __eq__, _ = _operators(UOp.eq)
+
+    def __neg__(self) -> "_Term":
+        return _Term(-self.uop)
+
+    def __abs__(self) -> "_Term":
+        return _Term((self.uop < 0).where(-self.uop, self.uop))
+
+
+def _bare(x: Any) -> Any:
+    return x.uop if isinstance(x, _Term) else x
+
+
 class _Calculus:
     """What the records' derivatives are written in."""
 
-    where = staticmethod(UOp.where)
+    def where(self, condition: _Term, a: Any, b: Any) -> _Term:
+        return _Term(condition.uop.where(_bare(a), _bare(b)))
 
-    def __getattr__(self, function: str) -> Callable[..., UOp]:
-        return partial(_call, function) if function in _COMPOSED else getattr(UOp, function)
+    def times(self, a: _Term, b: _Term) -> _Term:
+        return self.where(a == 0, 0, self.where(b == 0, 0, a * b))
+
+    def held(self, x: _Term) -> _Term:
+        return _Term(x.uop.detach())
+
+    def __getattr__(self, function: str) -> Callable[..., _Term]:
+        def call(*operands: Any) -> _Term:
+            model = next(x.uop for x in operands if isinstance(x, _Term))
+            uops = [x.uop if isinstance(x, _Term) else model.const_like(x) for x in operands]
+            return _Term(getattr(UOp, function)(*uops) if function in _PRIMITIVE else _call(function, *uops))
+
+        return call
+
+
+# Where there is no derivative, tinygrad gives what PyTorch does.
+_CONVENTIONS: dict[str, Callable[..., Any]] = {
+    "acosh": lambda m, x, y: FUNCTIONS["acosh"].outputs[0].derivative(m, abs(x), y),
+    "copysign": lambda m, a, b, y: (m.where(a == 0, 0, m.copysign(1, a) * m.copysign(1, b)), 0),
+}
 
 
 def _gradient(ctx: UOp, node: UOp) -> tuple[UOp | None, ...]:
     function, operands, _ = CallNode.of(node)
     if function != "pow":
-        return ctx * FUNCTIONS[function].outputs[0].derivative(_Calculus(), operands[0], node), None, None
+        slopes = _CONVENTIONS.get(function, FUNCTIONS[function].outputs[0].derivative)(
+            _Calculus(), *map(_Term, (*operands, node))
+        )
+        first, second = slopes if isinstance(slopes, tuple) else (slopes, None)
+        return ctx * (0 if first is None else _bare(first)), None if second is None else ctx * _bare(second), None
     base, exponent = operands
     lowered = exponent - 1 if (value := constant(exponent)) is None else exponent.const_like(value - 1)
     by_base = exponent.eq(0).where(exponent, exponent * _power(base, lowered))

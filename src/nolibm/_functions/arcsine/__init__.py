@@ -34,6 +34,7 @@ asin = Function(
     [lambda s: _kernels.recipes(s, _kernels.asin)],
     reduced_by=None,
     aliases=("arcsin",),
+    tinygrad="always",
 )
 acos = Function(
     "acos",
@@ -44,6 +45,7 @@ acos = Function(
     [lambda s: _kernels.recipes(s, _kernels.acos)],
     reduced_by=None,
     aliases=("arccos",),
+    tinygrad="always",
 )
 asinpi = Function(
     "asinpi",

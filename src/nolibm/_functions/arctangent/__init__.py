@@ -38,6 +38,7 @@ atan = Function(
     [lambda s: _kernels.atan_recipes(s)],
     reduced_by=None,
     aliases=("arctan",),
+    tinygrad="always",
 )
 atan2 = Function(
     "atan2",

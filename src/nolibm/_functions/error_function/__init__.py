@@ -29,6 +29,7 @@ erf = Function(
     ],
     [lambda s: _kernels.recipes(s), lambda s: _kernels.tolerant_recipes(s)],
     reduced_by=None,
+    tinygrad="always",
 )
 
 FAMILY = Family("Hyperbolic and related", 90, [erf])

@@ -64,7 +64,8 @@ rint = Function(
     [Output(lambda: _truth.rint, _flat, monotonic=REALS, symmetry="odd")],
     [lambda s: _kernels.recipes(_kernels.rint)],
     reduced_by=None,
-    called={"torch": "round"},
+    called={"torch": "round", "tinygrad": "round"},
+    tinygrad="always",
 )
 copysign = Function(
     "copysign",
@@ -75,6 +76,7 @@ copysign = Function(
     [lambda s: _kernels.recipes(_kernels.copysign, s.stored)],
     reduced_by=None,
     called={"mkl": "CopySign"},
+    tinygrad="always",
 )
 nextafter = Function(
     "nextafter",
@@ -94,6 +96,7 @@ fmod = Function(
     [Output(lambda: _truth.fmod, _remainder_slopes, symmetry="odd", cancels=True)],
     [lambda s: _kernels.recipes(_remainders.fmod)],
     reduced_by=None,
+    tinygrad="always",
 )
 remainder = Function(
     "remainder",
@@ -103,7 +106,8 @@ remainder = Function(
     [Output(lambda: _truth.remainder, _remainder_slopes, cancels=True)],
     [lambda s: _kernels.recipes(_remainders.remainder)],
     reduced_by=None,
-    called={"c": "", "mkl": ""},
+    called={"c": "", "mkl": "", "tinygrad": "mod"},
+    tinygrad="always",
 )
 ldexp = Function(
     "ldexp",

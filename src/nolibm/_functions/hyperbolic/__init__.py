@@ -35,6 +35,7 @@ sinh = Function(
     [Output(lambda: _truth.sinh, lambda m, x, y: m.cosh(x), monotonic=REALS, symmetry="odd")],
     [lambda s: _kernels.sum_recipes(s, _kernels.sinh)],
     reduced_by="log(2)",
+    tinygrad="EXP2",
 )
 cosh = Function(
     "cosh",
@@ -44,6 +45,7 @@ cosh = Function(
     [Output(lambda: _truth.cosh, lambda m, x, y: m.sinh(x), (1.0, math.inf), symmetry="even")],
     [lambda s: _kernels.sum_recipes(s, _kernels.cosh)],
     reduced_by="log(2)",
+    tinygrad="EXP2",
 )
 tanh = Function(
     "tanh",

@@ -31,6 +31,7 @@ asinh = Function(
     [lambda s: _kernels.recipes(s, _kernels.asinh, _kernels.Fits.narrower)],
     reduced_by=None,
     aliases=("arcsinh",),
+    tinygrad="LOG2",
 )
 acosh = Function(
     "acosh",
@@ -50,6 +51,7 @@ acosh = Function(
     [lambda s: _kernels.recipes(s, _kernels.acosh, _kernels.Fits.narrower)],
     reduced_by=None,
     aliases=("arccosh",),
+    tinygrad="LOG2",
 )
 atanh = Function(
     "atanh",
@@ -68,6 +70,7 @@ atanh = Function(
     [lambda s: _kernels.recipes(s, _kernels.atanh, _kernels.Fits.wider)],
     reduced_by=None,
     aliases=("arctanh",),
+    tinygrad="LOG2",
 )
 
 FAMILY = Family("Inverse hyperbolic", 85, [asinh, acosh, atanh])

@@ -45,6 +45,7 @@ log10 = Function(
     [Output(lambda: _truth.log10, lambda m, x, y: 1 / LN10 / x, monotonic=REALS, cancels=True)],
     [lambda s: _kernels.recipes(s, "10"), lambda s: _tolerant.recipes(s, "10")],
     reduced_by=None,
+    tinygrad="LOG2",
 )
 log1p = Function(
     "log1p",

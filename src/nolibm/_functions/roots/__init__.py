@@ -43,6 +43,7 @@ rsqrt = Function(
     [lambda s: _kernels.rsqrt_recipes(s)],
     reduced_by=None,
     called={"svml": "invsqrt", "mkl": "InvSqrt"},
+    tinygrad="always",
 )
 cbrt = Function(
     "cbrt",

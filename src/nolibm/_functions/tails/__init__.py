@@ -99,6 +99,7 @@ logaddexp = Function(
     [Output(lambda: _truth.logaddexp, _shares, cancels=True)],
     [lambda s: _sums.logaddexp_recipes(s)],
     reduced_by=None,
+    tinygrad="EXP2",
 )
 softplus = Function(
     "softplus",
@@ -113,6 +114,7 @@ softplus = Function(
     ],
     reduced_by="log(2)",
     called={"torch": "nn.functional.softplus"},
+    tinygrad="EXP2",
 )
 silu = Function(
     "silu",
@@ -129,6 +131,7 @@ silu = Function(
     [lambda s: _logistic.recipes(s, _logistic.SILU), lambda s: _tolerant.recipes(s, "silu")],
     reduced_by="log(2)",
     called={"torch": "nn.functional.silu"},
+    tinygrad="EXP2",
 )
 gelu = Function(
     "gelu",
@@ -148,7 +151,8 @@ gelu = Function(
         lambda s: _tolerant.recipes(s, "gelu"),
     ],
     reduced_by=None,
-    called={"torch": "nn.functional.gelu", "jax": "", "tinygrad": ""},  # their gelu is gelu_tanh
+    called={"torch": "nn.functional.gelu", "jax": "", "tinygrad": "gelu approximate=none"},
+    tinygrad="always",
 )
 gelu_tanh = Function(
     "gelu_tanh",
@@ -165,6 +169,7 @@ gelu_tanh = Function(
     [lambda s: _logistic.recipes(s, _logistic.GELU_TANH), lambda s: _tolerant.recipes(s, "gelu_tanh")],
     reduced_by=None,
     called={"torch": "nn.functional.gelu approximate=tanh", "jax": "gelu", "tinygrad": "gelu"},
+    tinygrad="EXP2",
 )
 
 FAMILY = Family("Tails and activations", 110, [erfc, ndtr, logaddexp, softplus, silu, gelu, gelu_tanh])
