@@ -1,5 +1,40 @@
-"""nolibm for PyTorch. The public functions take tensors as they are; import this to load a program saved with them."""
+"""nolibm under PyTorch's own operations. Import this, too, to load a saved program that uses nolibm."""
 
-import nolibm._integrations.torch  # noqa: F401 (it defines the operator)
+from collections import Counter as _Counter
+from collections.abc import Iterator as _Iterator
+from contextlib import AbstractContextManager as _Context
+from contextlib import contextmanager as _contextmanager
 
-__all__: list[str] = []
+from nolibm._integrations.torch import operator as _operator  # noqa: F401 (it defines nolibm::elementwise)
+from nolibm._integrations.torch import switch as _switch
+from nolibm._integrations.torch.audit import Audit as _Audit
+
+__all__ = ["audit", "install", "uninstall"]
+
+
+def install(*, ulp: float = 1) -> _Context[None]:
+    """From now on CPU tensors use nolibm's functions, softmax, norms and attention, in every thread, also backward.
+
+    `ulp` is the error bound of each function. At 0.5, one that has no correctly rounded kernel stays under 1 ULP, and
+    a warning names those. A second call replaces the first. Used in a `with` statement, it restores what held before.
+    Call it while no other thread is inside PyTorch.
+    """
+    return _switch.install(ulp)
+
+
+def uninstall() -> None:
+    """Give PyTorch its own kernels back. Harmless if not installed."""
+    _switch.switch_to(None)
+
+
+@_contextmanager
+def audit() -> _Iterator[_Counter[str]]:
+    """Count this thread's operations that run outside nolibm and whose bits may differ by machine, by ATen's names.
+
+    >>> with nolibm.torch.install(), nolibm.torch.audit() as outside:
+    ...     y = torch.eye(2).softmax(-1) @ torch.eye(2)
+    >>> dict(outside)
+    {'mm': 1}
+    """
+    with _Audit() as mode:
+        yield mode.outside

@@ -76,8 +76,16 @@ class Door(Caller):
 
     def other(self, *arguments: Any) -> Any:
         """For a first operand that is no plain array, or may be traced: torch.compile must not meet a shortcut."""
-        if type(arguments[0]) in _FLOATS and not ("torch" in modules and torch_is_compiling()):
+        if "torch" in modules and torch_is_compiling():
+            return self.general(*arguments)
+        if (kind := type(arguments[0])) in _FLOATS:
             return self.quick(*arguments)
+        if len(arguments) == 6 and (short_way := Adapters.short_ways.get(kind)):
+            x, out, ulp, ops, threads, rarer = arguments
+            if out is None and not rarer:
+                result = short_way(self._find_call(None if ulp is ONE else ulp, ops, threads), x)
+                if result is not None:
+                    return result
         return self.general(*arguments)
 
     def general(self, *arguments: Any) -> Any:

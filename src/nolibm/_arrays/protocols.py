@@ -31,6 +31,8 @@ class Adapters:
 
     # For each class that NumPy's protocols cannot serve: its module, its name, and what applies a call to it.
     arrays: ClassVar[list[tuple[str, str, Callable[..., Any]]]] = []
+    # For an exact class: what may serve a call of one such operand at once, and otherwise returns None.
+    short_ways: ClassVar[dict[type, Callable[..., Any]]] = {}
     record_for_torch: ClassVar[Callable[..., Any]]
 
 
@@ -138,8 +140,9 @@ def dispatch(call: Call, operands: Sequence[Any], out: Any, where: Any) -> Any:
     for module, name, adapter in Adapters.arrays:
         kind = getattr(sys.modules.get(module), name, ())
         # A container such as xarray's goes first, and calls again with what it holds.
-        if any(isinstance(x, kind) for x in everything) and all(isinstance(x, kind) for x in overriding):
-            return adapter(call, operands, outs, where)
+        first = any(isinstance(x, kind) for x in everything) and all(isinstance(x, kind) for x in overriding)
+        if first and (results := adapter(call, operands, outs, where)) is not NotImplemented:
+            return results
     if overriding:
         options = ({"out": outs} if outs else {}) | ({} if where is True else {"where": where})
         if all(map(is_number, operands)):  # a ufunc needs an input

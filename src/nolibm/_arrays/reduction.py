@@ -14,12 +14,11 @@ from nolibm._arrays.mode import default_mode
 from nolibm._arrays.operands import check_shapes, warn_caller
 from nolibm._arrays.plan import Plan, as_input
 from nolibm._arrays.threads import LARGE, default_threads, run_in_parts
-from nolibm._backends.llvm.fold import fold_rows
+from nolibm._backends.llvm.fold import RUN, fold_rows
 from nolibm._errors import RequestError
 from nolibm._formats import Array
 
 Reducer: TypeAlias = Literal["sum", "mean", "max", "min"]
-RUN = 1 << 15
 
 
 def reduce(plan: Plan, operands: Sequence[Any], how: Reducer, axis: int | None, keepdims: bool) -> Array:

@@ -85,8 +85,8 @@ class _Writer:
 
     def write(self) -> None:
         code, form, count = self.code, self.form, len(self.form.operands)
-        *operands, out = (self._field("%arguments", 8 * k) for k in range(count + 1))
-        *options, rarer = (self._field("%arguments", 8 * (count + 1 + k)) for k in range(len(form.options) + 1))
+        *operands, out = (self.code.field("%arguments", 8 * k) for k in range(count + 1))
+        *options, rarer = (self.code.field("%arguments", 8 * (count + 1 + k)) for k in range(len(form.options) + 1))
         for given, wanted in zip(options, form.options, strict=True):
             self._require(f"icmp eq ptr {given}, {_at(wanted)}")
         self._require_equal(rarer, form.rarer)
@@ -99,7 +99,7 @@ class _Writer:
             self._place(k, *(self._array(k, x, strided=not outs) if k in arrays else self._number(k, x)))
         for k, y in enumerate(outs, count):
             self._place(k, *self._array(k, y, strided=False))
-            flags = code.let(f"and i32 {self._field(y, _FLAGS, 'i32')}, {_WRITEABLE | _WARNS_ON_WRITE}")
+            flags = code.let(f"and i32 {self.code.field(y, _FLAGS, 'i32')}, {_WRITEABLE | _WARNS_ON_WRITE}")
             self._require(f"icmp eq i32 {flags}, {_WRITEABLE}")
             for other in (*arrays, *range(count, k)):
                 self._require_apart(k, other, size, in_place=other < count)
@@ -109,9 +109,6 @@ class _Writer:
         code.start("fallback")
         arguments = f"ptr {_at(self.fallback)}", "ptr %arguments", "i64 %count", "ptr null"
         code.do(f"ret ptr {self._python('PyObject_Vectorcall', 'ptr', *arguments)}")
-
-    def _field(self, base: str, offset: int | str, element: str = "ptr") -> str:
-        return self.code.let(f"load {element}, ptr {self.code.offset(base, 'i8', offset)}")
 
     def _python(self, name: str, result: str, *arguments: str) -> str:
         address = ctypes.cast(getattr(ctypes.pythonapi, name), ctypes.c_void_p).value
@@ -127,7 +124,7 @@ class _Writer:
         self.code.start(passed)
 
     def _require_type(self, thing: str, kind: type) -> None:
-        self._require(f"icmp eq ptr {self._field(thing, _BODY - 8)}, {_at(kind)}")
+        self._require(f"icmp eq ptr {self.code.field(thing, _BODY - 8)}, {_at(kind)}")
 
     def _require_equal(self, given: str, wanted: dict[str, Any]) -> None:
         self._require(f"icmp eq i64 {self._python('PyDict_Size', 'i64', f'ptr {given}')}, {len(wanted)}")
@@ -152,15 +149,15 @@ class _Writer:
         code = self.code
         code.do(f"store i64 1, ptr {self.size}")
         if model:
-            self.rank, self.shape = self._field(model, _RANK, "i32"), self._field(model, _SHAPE)
+            self.rank, self.shape = self.code.field(model, _RANK, "i32"), self.code.field(model, _SHAPE)
 
         def multiply(axis: str) -> int:
-            so_far = self._field(self.size, 0, "i64")
+            so_far = self.code.field(self.size, 0, "i64")
             code.do(f"store i64 {code.let(f'mul i64 {so_far}, {self._length(self.shape, axis)}')}, ptr {self.size}")
             return 1
 
         code.loop(code.let(f"zext i32 {self.rank} to i64"), multiply)
-        size = self._field(self.size, 0, "i64")
+        size = self.code.field(self.size, 0, "i64")
         self._require(f"icmp ult i64 {size}, {LARGE}")
         return size
 
@@ -170,25 +167,27 @@ class _Writer:
     def _array(self, k: int, x: str, *, strided: bool) -> tuple[str, str]:
         """Its address and stride. It is contiguous, or where `strided` allows it, has one axis."""
         code, dtype = self.code, self.types[k].dtype
-        self._require(f"icmp eq ptr {self._field(x, _DTYPE)}, {_at(dtype)}")
-        self._require(f"icmp eq i32 {self._field(x, _RANK, 'i32')}, {self.rank}")
+        self._require(f"icmp eq ptr {self.code.field(x, _DTYPE)}, {_at(dtype)}")
+        self._require(f"icmp eq i32 {self.code.field(x, _RANK, 'i32')}, {self.rank}")
 
         def compare(axis: str) -> int:
-            self._require(f"icmp eq i64 {self._length(self._field(x, _SHAPE), axis)}, {self._length(self.shape, axis)}")
+            self._require(
+                f"icmp eq i64 {self._length(self.code.field(x, _SHAPE), axis)}, {self._length(self.shape, axis)}"
+            )
             return 1
 
         code.loop(code.let(f"zext i32 {self.rank} to i64"), compare)
         stride = code.offset(self.strides, "i64", k)
         code.do(f"store i64 {dtype.itemsize}, ptr {stride}")
-        contiguous = code.let(f"and i32 {self._field(x, _FLAGS, 'i32')}, {_CONTIGUOUS}")
+        contiguous = code.let(f"and i32 {self.code.field(x, _FLAGS, 'i32')}, {_CONTIGUOUS}")
         with code.when(code.let(f"icmp eq i32 {contiguous}, 0")):
             self._require(f"icmp eq i32 {self.rank}, {1 if strided else -1}")
-            code.do(f"store i64 {self._length(self._field(x, _STRIDES), '0')}, ptr {stride}")
-        return self._field(x, _DATA), self._field(stride, 0, "i64")
+            code.do(f"store i64 {self._length(self.code.field(x, _STRIDES), '0')}, ptr {stride}")
+        return self.code.field(x, _DATA), self.code.field(stride, 0, "i64")
 
     def _number(self, k: int, x: str) -> tuple[str, str]:
         """Integer arithmetic rounds it to float32, in any floating-point mode. It must stay well inside the range."""
-        code, bits, place = self.code, self._field(x, _BODY, "i64"), self.code.offset(self.numbers, "i64", k)
+        code, bits, place = self.code, self.code.field(x, _BODY, "i64"), self.code.offset(self.numbers, "i64", k)
         if self.types[k] is FLOAT64:
             code.do(f"store i64 {bits}, ptr {place}")
             return place, "0"
@@ -207,7 +206,7 @@ class _Writer:
 
     def _require_apart(self, k: int, other: int, size: str, *, in_place: bool) -> None:
         code, widths = self.code, [self.types[each].dtype.itemsize for each in (k, other)]
-        starts = [self._field(self.pointers, 8 * each, "i64") for each in (k, other)]
+        starts = [self.code.field(self.pointers, 8 * each, "i64") for each in (k, other)]
         ends = [
             code.let(f"add i64 {s}, {code.let(f'mul i64 {size}, {w}')}") for s, w in zip(starts, widths, strict=True)
         ]
@@ -224,7 +223,7 @@ class _Writer:
             layout = f"i32 {self.rank}", f"ptr {self.shape}", "ptr null", "ptr null", "i32 0", "ptr null"
             array = foreign_call(code, api_table("_ARRAY_API")[_NEW_ARRAY], "ptr", *kind, *layout)
             self._return_if_null(array, made)
-            self._place(k, self._field(array, _DATA), type.dtype.itemsize)
+            self._place(k, self.code.field(array, _DATA), type.dtype.itemsize)
             made.append(array)
         return made
 

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Sequence
 from enum import StrEnum
+from functools import partial
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
@@ -13,6 +15,7 @@ from nolibm._arrays.operands import Kind, type_of
 from nolibm._arrays.protocols import UfuncView
 from nolibm._errors import OperandError
 from nolibm._formats import BOOL, Type, parse_format
+from nolibm._fuse.torch_vocabulary import apply_method, apply_torch, is_known
 from nolibm._fuse.vocabulary import apply_function, apply_named, apply_ufunc, from_numpy
 
 if TYPE_CHECKING:
@@ -113,8 +116,10 @@ class Traced:
     __index__ = __float__
     __setitem__ = __iter__ = __len__ = __getitem__
 
-    def __getattr__(self, name: str) -> NoReturn:
+    def __getattr__(self, name: str) -> Any:
         """`hasattr` must not answer no where the plain function would hear yes."""
+        if type(self) is Element and "torch" in sys.modules and is_known(name.removesuffix("_")):
+            return partial(apply_method, self.trace, name, self)
         real = not name.startswith("_") and hasattr(self.__class__, name)
         reason = "one kernel serves every shape" if name in _OF_SHAPES else f"it has {', '.join(_METHODS)}"
         raise (OperandError if real else AttributeError)(f"a traced value has no attribute {name!r}; {reason}")
@@ -132,6 +137,13 @@ class Traced:
 
     def __array_function__(self, function: Any, types: Any, args: Any, options: Any) -> Any:
         return apply_function(self.trace, function, args, options)
+
+    @classmethod
+    def __torch_function__(cls, function: Any, types: Any, args: Sequence[Any] = (), options: Any = None) -> Any:
+        given = [x for x in (*args, *(options or {}).values()) if isinstance(x, Traced)]
+        if not given:
+            raise OperandError(f"a fused function cannot use PyTorch's {function.__name__}, since it mixes elements")
+        return apply_torch(given[0].trace, function.__name__, args, options or {})
 
 
 def _method(name: str) -> Callable[..., Any]:
@@ -204,6 +216,8 @@ class Element(Traced):
 
 
 def _parse_type(dtype: Any) -> Type:
+    if type(dtype).__module__ == "torch":
+        dtype = str(dtype).removeprefix("torch.")
     try:
         return type_of("astype", np.dtype(dtype))
     except TypeError:

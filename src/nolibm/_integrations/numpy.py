@@ -10,8 +10,7 @@ import math
 import os
 import threading
 from collections.abc import Callable
-from contextlib import AbstractContextManager
-from functools import cache, reduce
+from functools import cache, partial, reduce
 from operator import and_, or_
 from typing import Any, NamedTuple
 
@@ -19,15 +18,15 @@ import numpy as np
 
 from nolibm._arrays.call import runnable_ops
 from nolibm._arrays.mode import default_mode
-from nolibm._arrays.operands import warn_caller
 from nolibm._backends.llvm.flagged import DIVIDE, INVALID, OVERFLOW, UNDERFLOW, Detour, compile_flagged_loop
 from nolibm._backends.llvm.machine import host
 from nolibm._blocks.bits import is_outside
 from nolibm._catalog import build
 from nolibm._formats import FLOAT16, FLOAT32, FLOAT64, UINT8, Format
 from nolibm._functions import ALIASES, FUNCTIONS, Function
-from nolibm._functions.recipe import ROUNDED, Setting
+from nolibm._integrations.switch import best_ulp, parse_tier
 from nolibm._ir import Accuracy, Graph, Value, rare, trace, where
+from nolibm._restorer import Restorer
 from nolibm._ufunc import replace_loop
 
 # NumPy's own are exact, and as quick or quicker.
@@ -57,26 +56,9 @@ def slots() -> list[Slot]:
     return [*every, Slot(np.float_power, FUNCTIONS["pow"], FLOAT64)]
 
 
-class _Restorer(AbstractContextManager[None]):
-    def __init__(self, before: float | None) -> None:
-        self.before = before
-
-    def __enter__(self) -> None:
-        pass
-
-    def __exit__(self, *exception: object) -> None:
-        switch_to(self.before)
-
-
-def install(ulp: Any) -> AbstractContextManager[None]:
-    asked = Accuracy.parse(ulp).ulp or 1
-    tier = max(bound for bound in (0.5, 1.0, 3.5) if bound <= asked)
-    runnable_ops("standard")  # any warning about the processor belongs here
-    with default_mode():
-        lacking = sorted({slot.ufunc.__name__ for slot in slots() if tier < 1 and not _is_rounded(slot)})
-    if lacking:
-        warn_caller(f"nolibm has no correctly rounded {', '.join(lacking)}; they stay under 1 ULP")
-    return _Restorer(switch_to(tier))
+def install(ulp: Any) -> Restorer:
+    tier = parse_tier(ulp, ((slot.ufunc.__name__, slot.function) for slot in slots()))
+    return Restorer(partial(switch_to, switch_to(tier)))
 
 
 def switch_to(ulp: float | None) -> float | None:
@@ -157,7 +139,7 @@ class _Loop:
 
     def _compile(self) -> None:
         slot = self.slot
-        ulp = self.ulp if self.ulp >= 1 or _is_rounded(slot) else 1.0
+        ulp = best_ulp(slot.function, slot.fmt, self.ulp)
         graph = _with_flags(build(slot.function, slot.fmt, Accuracy(ulp), runnable_ops("standard")), slot)
         exact = (2.0, 0.5, -1.0) if _has_exact_half_power() else (2.0,)
         shortened = slot.ufunc is np.power and slot.fmt is not FLOAT16
@@ -176,13 +158,6 @@ def _has_exact_half_power() -> bool:
     """Whether NumPy's loop turns a scalar exponent of 1/2 into a square root, as it does from some release on."""
     with np.errstate(all="ignore"):
         return bool(np.isnan(np.power(np.full(2, -math.inf), 0.5)).all())
-
-
-def _is_rounded(slot: Slot) -> bool:
-    s = Setting.of(slot.fmt, runnable_ops("standard"))
-    return slot.fmt.is_narrow or any(
-        recipe.bound == ROUNDED for ladder in slot.function.ladders(s) for recipe in ladder
-    )
 
 
 def _with_flags(graph: Graph, slot: Slot) -> Graph:

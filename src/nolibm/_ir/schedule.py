@@ -25,24 +25,29 @@ class _TooIntricateError(Exception):
     pass
 
 
-def schedule(graph: Graph) -> list[int | Branch]:
+def schedule(
+    graph: Graph, roots: Iterable[int] | None = None, known: frozenset[int] = frozenset()
+) -> list[int | Branch]:
     """Node numbers and branches, in an order that can be run. A node that two branches need appears in both.
 
     Where that would nest too deep or repeat too much, there are no branches: each rare `where` is an ordinary step,
     which evaluates both sides and gives the same bits.
+
+    It computes the outputs, or else `roots`, from what is `known`.
     """
+    roots = graph.outputs if roots is None else list(roots)
     try:
-        return _schedule(graph, graph.outputs, frozenset(), 0, iter(range(_MAX_GROWTH * len(graph))))
+        return _schedule(graph, roots, known, 0, iter(range(_MAX_GROWTH * len(graph))))
     except _TooIntricateError:
-        return [*sorted(_ancestors(graph, graph.outputs, frozenset(), repairs=True))]
+        return [*sorted(ancestors(graph, roots, known, repairs=True))]
 
 
 def usual_nodes(graph: Graph, roots: Iterable[int], known: frozenset[int] = frozenset()) -> list[int]:
     """What `roots` need, beyond `known`, when no rare condition holds."""
-    return sorted(_ancestors(graph, roots, known, repairs=False))
+    return sorted(ancestors(graph, roots, known, repairs=False))
 
 
-def _ancestors(graph: Graph, roots: Iterable[int], known: frozenset[int], *, repairs: bool) -> set[int]:
+def ancestors(graph: Graph, roots: Iterable[int], known: frozenset[int], *, repairs: bool) -> set[int]:
     found: set[int] = set()
     pending = list(roots)
     while pending:
@@ -62,7 +67,7 @@ def _schedule(
         raise _TooIntricateError
     # A repair may use any of the usual nodes, so it waits for those that it does.
     needs = {
-        i: _ancestors(graph, nodes[i].args, known, repairs=True) if nodes[i].rare else set(nodes[i].args)
+        i: ancestors(graph, nodes[i].args, known, repairs=True) if nodes[i].rare else set(nodes[i].args)
         for i in waiting
     }
     steps: list[int | Branch] = []

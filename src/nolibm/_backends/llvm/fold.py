@@ -10,6 +10,7 @@ from nolibm._backends.llvm.machine import host
 from nolibm._backends.llvm.text import Builder, vector_type
 from nolibm._formats import Array
 
+RUN = 1 << 15  # elements; longer rows are summed run by run
 _LANES = 16
 
 

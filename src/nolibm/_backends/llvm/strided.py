@@ -41,13 +41,13 @@ def add_ufunc_loop(module: Module, graph: Graph, machine: Machine, array_functio
                 copy_elements(code, types[k], count, (buffers[k], sizes[k]), (arrays[k], strides[k]))
         return count
 
-    with _default_mode(code, machine):
+    with in_default_mode(code, machine):
         code.loop(n, step)
     code.do("ret void")
 
 
 @contextmanager
-def _default_mode(code: Builder, machine: Machine) -> Iterator[None]:
+def in_default_mode(code: Builder, machine: Machine) -> Iterator[None]:
     """Afterwards restore the caller's mode and its exception flags, so that NumPy finds nothing to warn of."""
     if machine.arch == "x86_64":
         saved, default = (Register("ptr", 0, code.let("alloca i32")) for _ in range(2))

@@ -139,6 +139,10 @@ class Builder:
     def offset(self, pointer: str, element: str, index: str | int) -> str:
         return self.let(f"getelementptr {element}, ptr {pointer}, i64 {index}")
 
+    def field(self, base: str, offset: int | str, element: str = "ptr") -> str:
+        """What lies so many bytes into a structure."""
+        return self.let(f"load {element}, ptr {self.offset(base, 'i8', offset)}")
+
     def smaller(self, a: str, b: str | int) -> str:
         return self.let(f"select i1 {self.let(f'icmp ult i64 {a}, {b}')}, i64 {a}, i64 {b}")
 
@@ -167,10 +171,11 @@ class Builder:
         self.start(after)
 
 
-def foreign_call(code: Builder, address: int, result: str, *arguments: str) -> str:
-    """Call a C function of this process."""
+def foreign_call(code: Builder, address: int | str, result: str, *arguments: str) -> str:
+    """Call a C function of this process, whose address is a number or an i64 value."""
     convention = "win64cc " * (sys.platform == "win32" and code.module.triple.startswith("x86_64"))
-    call = f"call {convention}{result} inttoptr (i64 {address} to ptr)({', '.join(arguments)})"
+    callee = code.let(f"inttoptr i64 {address} to ptr")
+    call = f"call {convention}{result} {callee}({', '.join(arguments)})"
     if result != "void":
         return code.let(call)
     code.do(call)

@@ -5,7 +5,7 @@ from typing import Any
 import torch
 
 from nolibm._arrays.protocols import CALLERS
-from nolibm._integrations.torch import apply
+from nolibm._integrations.torch.operator import apply
 from nolibm._ir import OpSet
 
 

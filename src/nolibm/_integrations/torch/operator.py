@@ -24,17 +24,15 @@ from nolibm._arrays.operands import (
     kind_of,
     warn_if_rounded,
 )
+from nolibm._arrays.protocols import Adapters
+from nolibm._arrays.threads import default_threads
 from nolibm._errors import OperandError, RequestError
 from nolibm._formats import BOOL, FORMATS, TYPES, Array, Type
-from nolibm._fuse.formula import Formula
-from nolibm._fuse.function import record
-from nolibm._fuse.gradient import differentiate
-from nolibm._fuse.stages import FormulaFunction
+from nolibm._integrations.formulas import REMEMBERED, formula_of, function_of, gradient_of, graph_of
+from nolibm._integrations.torch.direct import DTYPE_OF, GRAIN, TYPE_OF, TensorKernel, is_watched, plain_address, team
 
-_TYPES = {getattr(torch, name): type for name, type in TYPES.items()}
 _SYMBOLIC = {torch.SymInt: int, torch.SymFloat: float, torch.SymBool: bool}
 _PLAIN = (torch.Tensor, torch.nn.Parameter)
-_REMEMBERED = 256  # calls and formulas; the kernels of older ones are freed
 
 
 def apply(call: Call, operands: Sequence[Any], outs: Sequence[Any], where: Any) -> Any:
@@ -53,8 +51,8 @@ def apply(call: Call, operands: Sequence[Any], outs: Sequence[Any], where: Any) 
         results = _write(call, operands, outs, mask)
     else:
         results = list(_record_gradient(call, operands))
-        stand_ins = tuple(None if y is None else np.empty(0, _TYPES[y.dtype].dtype) for y in outs)
-        as_outputs(name, stand_ins or None, [_TYPES[y.dtype] for y in results])
+        stand_ins = tuple(None if y is None else np.empty(0, TYPE_OF[y.dtype].dtype) for y in outs)
+        as_outputs(name, stand_ins or None, [TYPE_OF[y.dtype] for y in results])
         for k, out in enumerate(outs or [None] * len(results)):
             if mask is not None:
                 results[k] = torch.where(mask, results[k], torch.zeros_like(results[k]) if out is None else out)
@@ -79,7 +77,7 @@ def _as_operand(name: str, x: Any) -> Any:
         )
     if x.layout is not torch.strided or x.is_nested:
         raise OperandError(f"{name} takes dense tensors, not sparse or nested ones; convert it first")
-    if x.dtype not in _TYPES:
+    if x.dtype not in TYPE_OF:
         raise OperandError(f"{name} takes real numbers, not {x.dtype}; give it {', '.join(FORMATS)} or integers")
     return x
 
@@ -88,7 +86,7 @@ def _array(x: Any) -> Any:
     """A view of a tensor's memory, where `numpy()` would bar resizing it for ever. Anything else passes through."""
     if not isinstance(x, torch.Tensor):
         return x
-    dtype, x = _TYPES[x.dtype].dtype, x.detach().resolve_neg()
+    dtype, x = TYPE_OF[x.dtype].dtype, x.detach().resolve_neg()
     if not x.numel():
         return np.empty(x.shape, dtype)
     last = x.storage_offset() + sum((length - 1) * stride for length, stride in zip(x.shape, x.stride(), strict=True))
@@ -107,18 +105,20 @@ def _array(x: Any) -> Any:
 def _tensor(array: Array) -> Any:
     """A copy, in memory of PyTorch's own."""
     type = TYPES[array.dtype.name]
-    return torch.from_numpy(array.view(type.signed.dtype) if type.is_narrow else array).view(_dtype(type)).clone()
-
-
-def _dtype(type: Type) -> Any:
-    return getattr(torch, type.name)
+    return torch.from_numpy(array.view(type.signed.dtype) if type.is_narrow else array).view(DTYPE_OF[type]).clone()
 
 
 def _threads(asked: int | None) -> int | None:
     return asked or (None if os.environ.get("NOLIBM_THREADS") else torch.get_num_threads())
 
 
-@lru_cache(maxsize=_REMEMBERED)
+def _team_size(asked: int | None) -> int:
+    """1 or PyTorch's number of threads. 0 stands for any other, which needs nolibm's own pool."""
+    threads = _threads(asked) or default_threads()
+    return threads if threads == 1 or (team() and threads == torch.get_num_threads()) else 0
+
+
+@lru_cache(maxsize=REMEMBERED)
 def _on_threads(call: Call, threads: int | None) -> Call:
     return Call(call.function, call.ops, threads, call.format)
 
@@ -135,22 +135,16 @@ def _write(call: Call, operands: Sequence[Any], outs: Sequence[Any], mask: Any) 
     return [_tensor(np.asarray(y)) if out is None else out for y, out in pairs]
 
 
-@lru_cache(maxsize=_REMEMBERED)
-def _operation(formula: str) -> FormulaFunction:
-    with default_mode():
-        return FormulaFunction(Formula.from_text(formula))
-
-
 def _allocate(formula: str, inputs: Sequence[Any], threads: int) -> list[Any]:
     """The results, laid out as an input of their shape is."""
-    operation = _operation(formula)
+    operation = function_of(formula)
     try:
         shaped = torch.broadcast_tensors(*inputs)
     except RuntimeError:
         check_shapes(operation.name, inputs, ())
         raise
     model = next((x for x, full in zip(inputs, shaped, strict=True) if x.shape == full.shape), None)
-    dtypes = map(_dtype, operation.formula.output_types)
+    dtypes = map(DTYPE_OF.get, operation.formula.output_types)
     return [
         shaped[0].new_empty(shaped[0].shape, dtype=d) if model is None else torch.empty_like(model, dtype=d)
         for d in dtypes
@@ -158,40 +152,57 @@ def _allocate(formula: str, inputs: Sequence[Any], threads: int) -> list[Any]:
 
 
 def _compute(formula: str, inputs: Sequence[Any], threads: int) -> list[Any]:
+    if results := _compute_directly(formula, inputs, threads):
+        return results
     results = _allocate(formula, inputs, threads)
-    _operation(formula)(*map(_array, inputs), out=tuple(map(_array, results)), threads=_threads(threads))
+    function_of(formula)(*map(_array, inputs), out=tuple(map(_array, results)), threads=_threads(threads))
+    return results
+
+
+@lru_cache(maxsize=REMEMBERED)
+def _kernel(formula: str, *dtypes: Any) -> TensorKernel:
+    return TensorKernel(graph_of(formula, [TYPE_OF[dtype] for dtype in dtypes]))
+
+
+def _compute_directly(formula: str, inputs: Sequence[Any], threads: int) -> list[Any] | None:
+    """The results, if the inputs are contiguous and have the first one's shape, or no axis."""
+    first = inputs[0]
+    for x in inputs:
+        if not plain_address(x) or (x.ndim and x.shape != first.shape):
+            return None
+    if not first.numel() or (first.numel() >= 2 * GRAIN and not (threads := _team_size(threads))):
+        return None
+    kernel = _kernel(formula, *[x.dtype for x in inputs])
+    results = [torch.empty_like(first) if d is first.dtype else torch.empty_like(first, dtype=d) for d in kernel.dtypes]
+    kernel(inputs, results, threads)
     return results
 
 
 def _save(ctx: Any, inputs: tuple[Any, ...], output: Any) -> None:
     ctx.formula, tensors, ctx.threads = inputs
     ctx.save_for_backward(*tensors)
-    ctx.wanted = tuple((k, _TYPES[x.dtype]) for k, x in enumerate(tensors) if x.requires_grad)
+    ctx.wanted = [x.requires_grad for x in tensors]
     ctx.set_materialize_grads(False)  # so that a result which nothing uses is not differentiated
 
 
-def _gradients(ctx: Any, given: Sequence[Any]) -> list[Any]:
+def _gradients(ctx: Any, given: Sequence[Any], needed: Sequence[bool]) -> list[Any]:
     """One for each input, or None."""
     inputs, used = ctx.saved_tensors, tuple(k for k, g in enumerate(given) if g is not None)
-    if not used or not ctx.wanted:
+    wanted = tuple((k, TYPE_OF[x.dtype]) for k, x in enumerate(inputs) if needed[k])
+    if not used or not wanted:
         return [None] * len(inputs)
-    formula = _gradient(ctx.formula, used, ctx.wanted)
-    parts = _Differentiable.apply(formula, ctx.threads, *inputs, *(given[k] for k in used))
-    summed = {k: part.sum_to_size(inputs[k].shape) for (k, _), part in zip(ctx.wanted, parts, strict=True)}
+    parts = _run(gradient_of(ctx.formula, used, wanted), ctx.threads, [*inputs, *(given[k] for k in used)])
+    summed = {k: part.sum_to_size(inputs[k].shape) for (k, _), part in zip(wanted, parts, strict=True)}
     return list(map(summed.get, range(len(inputs))))
-
-
-@lru_cache(maxsize=_REMEMBERED)
-def _gradient(formula: str, used: tuple[int, ...], wanted: tuple[tuple[int, Type], ...]) -> str:
-    with default_mode():
-        return differentiate(_operation(formula).formula, used, wanted).to_text()
 
 
 _OPERATOR = "nolibm::elementwise"
 torch.library.define(_OPERATOR, "(str graph, Tensor[] inputs, int threads) -> Tensor[]")
 torch.library.impl(_OPERATOR, "cpu", _compute)
 torch.library.register_fake(_OPERATOR, _allocate)
-torch.library.register_autograd(_OPERATOR, lambda ctx, given: (None, _gradients(ctx, given), None), setup_context=_save)
+torch.library.register_autograd(
+    _OPERATOR, lambda ctx, given: (None, _gradients(ctx, given, ctx.wanted), None), setup_context=_save
+)
 
 
 class _Differentiable(torch.autograd.Function):  # type: ignore[misc]
@@ -207,7 +218,7 @@ class _Differentiable(torch.autograd.Function):  # type: ignore[misc]
 
     @staticmethod
     def backward(ctx: Any, *given: Any) -> tuple[Any, ...]:
-        return None, None, *_gradients(ctx, given)
+        return None, None, *_gradients(ctx, given, ctx.wanted)
 
     @staticmethod
     def vmap(info: Any, axes: tuple[Any, ...], formula: str, threads: int, *inputs: Any) -> tuple[Any, ...]:
@@ -219,12 +230,66 @@ class _Differentiable(torch.autograd.Function):  # type: ignore[misc]
         return results, (0,) * len(results)
 
 
-@lru_cache(maxsize=_REMEMBERED)
+class _Eager(torch.autograd.Function):  # type: ignore[misc]
+    """Gives a gradient to results that were computed without the dispatcher."""
+
+    @staticmethod
+    def forward(ctx: Any, computed: tuple[str, int, list[Any]], *inputs: Any) -> Any:
+        ctx.formula, ctx.threads, results = computed
+        ctx.save_for_backward(*inputs)
+        if len(results) == 1:
+            return results[0]
+        ctx.set_materialize_grads(False)
+        return tuple(results)
+
+    @staticmethod
+    def backward(ctx: Any, *given: Any) -> tuple[Any, ...]:
+        return None, *_gradients(ctx, given, ctx.needs_input_grad[1:])
+
+
+_apply_eagerly = super(torch.autograd.Function, _Eager).apply  # Python's `apply` only looks for transforms
+
+
+def _run(formula: str, threads: int, inputs: Sequence[Any]) -> Any:
+    """The results. The operator computes them only if something may be watching, or they are not laid out simply."""
+    plain = all(type(x) in _PLAIN for x in inputs) and not is_watched()
+    if not (results := plain and _compute_directly(formula, inputs, threads)):
+        return _Differentiable.apply(formula, threads, *inputs)
+    if torch.is_grad_enabled() and any(x.requires_grad for x in inputs):
+        recorded = _apply_eagerly((formula, threads, results), *inputs)
+        return recorded if len(results) > 1 else [recorded]
+    return results
+
+
+@lru_cache(maxsize=REMEMBERED)
+def _unary(call: Call, dtype: Any) -> tuple[str, TensorKernel] | None:
+    """The formula and its kernel, if that takes just this operand and gives one result of its type."""
+    if call.format or dtype not in TYPE_OF:
+        return None
+    formula, _, feed = _enrol(call, (dtype,))
+    return (formula, kernel) if not feed and (kernel := _kernel(formula, dtype)).dtypes == [dtype] else None
+
+
+def _try_short_way(call: Call, x: Any) -> Any:
+    """The result for one contiguous tensor, or None. Every line here shows in the time of a small call."""
+    if is_watched() or not (start := plain_address(x)) or not (found := _unary(call, x.dtype)):
+        return None
+    size, width, threads = x.numel(), x.itemsize, 1
+    if not size or (size >= 2 * GRAIN and not (threads := _team_size(call.threads))):
+        return None
+    y = torch.empty_like(x)
+    found[1].run(size, threads, start, y.data_ptr(), width, width)
+    return _apply_eagerly((found[0], call.threads or 0, [y]), x) if x.requires_grad and torch.is_grad_enabled() else y
+
+
+Adapters.short_ways.update(dict.fromkeys(_PLAIN, _try_short_way))
+
+
+@lru_cache(maxsize=REMEMBERED)
 def _enrol(call: Call, dtypes: tuple[Any, ...]) -> tuple[str, list[Type], Any]:
     """The formula, the types of its inputs and its feed, for operands of these dtypes, or types of Python number."""
-    kinds = [BOOL if dtype is bool else _TYPES.get(dtype, dtype) for dtype in dtypes]
-    formula, feed, *_ = record(call.function, call.operand_kinds(kinds))
-    return formula.within(call.ops).to_text(), formula.input_types, feed
+    kinds = [BOOL if dtype is bool else TYPE_OF.get(dtype, dtype) for dtype in dtypes]
+    return formula_of(call, tuple(kinds))
 
 
 def _record_gradient(call: Call, operands: Sequence[Any]) -> Any:
@@ -234,9 +299,9 @@ def _record_gradient(call: Call, operands: Sequence[Any]) -> Any:
         formula, types, feed = _enrol(call, dtypes)
         inputs = [_as_input(x, type) for x, type in zip(feed(operands) if feed else operands, types, strict=True)]
         for x in (x for k, x in enumerate(operands) if k not in call.function._integers):
-            if call.format and _has_memory(x) and not holds(call.format, _TYPES[x.dtype]):
+            if call.format and _has_memory(x) and not holds(call.format, TYPE_OF[x.dtype]):
                 warn_if_rounded(call.function.name, _array(x), call.format)
-    return _Differentiable.apply(formula, call.threads or 0, *inputs)
+    return _run(formula, call.threads or 0, inputs)
 
 
 def _has_memory(x: Any) -> bool:
@@ -249,4 +314,4 @@ def _has_memory(x: Any) -> bool:
 def _as_input(x: Any, type: Type) -> Any:
     if isinstance(x, torch.Tensor):
         return x
-    return torch.full((), convert_number(x, type).item(), dtype=_dtype(type), device="cpu")
+    return torch.full((), convert_number(x, type).item(), dtype=DTYPE_OF[type], device="cpu")
