@@ -1,14 +1,17 @@
 """The array function `void name(const T *input..., T *output..., size_t n)`.
 
-It alternates between two loops. The usual loop holds no rare code at all, and stops at the first block in which any
-lane needs some. The general loop, which branches to the repairs, then takes a short stretch.
+It alternates between two loops. The usual loop holds no rare code at all, and defers a block's few lanes that need
+some. It stops at a block with many. The general loop, which branches to the repairs, then takes a short stretch.
 """
 
 from collections.abc import Sequence
+from functools import partial, reduce
 from typing import NamedTuple
 
+from nolibm._backends.llvm.deferred import Queue
+from nolibm._backends.llvm.interleaving import tuned_copies
 from nolibm._backends.llvm.machine import Machine
-from nolibm._backends.llvm.operations import Evaluator, prepare, stored_size, stored_type
+from nolibm._backends.llvm.operations import UNLIKELY, Evaluator, prepare, stored_size, stored_type
 from nolibm._backends.llvm.text import Builder, Module, Register, vector_type
 from nolibm._formats import BOOL, Type
 from nolibm._ir import Graph
@@ -16,7 +19,8 @@ from nolibm._ir.nodes import LEAVES
 from nolibm._ir.schedule import schedule, usual_nodes
 
 _CACHE_LINE, _PREFETCH_DISTANCE = 64, 1536  # bytes
-_GENERAL_STRETCH = 4  # blocks; long enough to hide the calls on an array of rare inputs
+_GENERAL_STRETCH = 8  # blocks; long enough to hide the calls on an array of rare inputs
+_STREAMED = 1 << 24  # bytes of one result, from which it would leave the caches unread
 
 
 class Shape(NamedTuple):
@@ -51,11 +55,14 @@ def new_module(machine: Machine) -> Module:
     return Module(machine.triple, attributes)
 
 
-def array_module(graph: Graph, machine: Machine, name: str) -> Module:
+def array_module(graph: Graph, machine: Machine, name: str, copies: int | None = None) -> Module:
     """A module whose first function is the array function. An output may be the same array as an input."""
     module = new_module(machine)
-    graph = prepare(graph, machine)
-    _Loops(module, graph, machine, name, choose_shape(graph, machine)).write()
+    copies, graph = copies or tuned_copies(graph, machine), prepare(graph, machine)
+    shape = choose_shape(graph, machine)
+    if copies:
+        shape = Shape(shape.lanes, copies, min(copies, shape.general))
+    _Loops(module, graph, machine, name, shape).write()
     return module
 
 
@@ -82,50 +89,97 @@ class _Loops:
         self.arity = len(graph.input_types)
         self.pointers = [f"%p{k}" for k in range(len(self.types))]
         self.width = max(shape.lanes, 1)
+        queue = Queue(graph.input_types, graph.output_types, self.width * shape.usual)
+        defers = machine.arch in ("x86_64", "aarch64") and any(node.rare for node in graph.nodes)
+        self.queue = queue if defers and queue.is_worthwhile() else None
+        fills_registers = shape.lanes * self.types[-1].bits >= 128
+        self.streams = machine.arch == "x86_64" and len(graph.outputs) == 1 and fills_registers
 
     def write(self) -> None:
         size = "i32" if self.machine.arch == "wasm32" else "i64"
         entry = self.module.function(f"void @{self.name}({', '.join(f'ptr {p}' for p in self.pointers)}, {size} %size)")
         self._drive(entry, entry.convert("zext", Register(size, 0, "%size"), "i64").name)
         parameters = arguments(self.pointers, "%n")
-        self._usual(self.module.function(f"internal i64 @{self.name}.usual{parameters}", "noinline"))
+        usual = f"internal i64 @{self.name}.usual{parameters[:-1]}, ptr %queue, i1 %stream)"
+        self._usual(self.module.function(usual, "noinline"))
         self._general(self.module.function(f"internal void @{self.name}.general{parameters}", "noinline"))
+        self._few(self.module.function(f"internal void @{self.name}.few{parameters}", "noinline"))
+        if self.queue:
+            code = self.module.function(f"internal void @{self.name}.mend{parameters[:-1]}, ptr %queue)", "noinline")
+            general = partial(self._call, code, "general")
+            self.queue.empty(code, "%queue", self.pointers[self.arity :], self.width * self.shape.general, general)
+
+    def _call(self, code: Builder, part: str, pointers: Sequence[str], count: str | int, *more: str) -> None:
+        code.do(f"call void @{self.name}.{part}{', '.join([arguments(pointers, count)[:-1], *more])})")
 
     def _at(self, code: Builder, i: str) -> list[str]:
         return [code.offset(pointer, stored_type(t), i) for pointer, t in zip(self.pointers, self.types, strict=True)]
 
     def _drive(self, code: Builder, n: str) -> None:
-        block = self.width * self.shape.general
-        buffers = [code.let(f"alloca [{block} x {stored_type(t)}], align 16") for t in self.types]
-        whole = code.let(f"and i64 {n}, {-block}")
+        block, queue = self.width * self.shape.general, self.queue.allocate(code) if self.queue else "null"
+        stream, first = self._start_streaming(code, n) if self.streams else ("false", "0")
+        whole = code.let(f"and i64 {code.let(f'sub i64 {n}, {first}')}, {-block}")
 
-        def advance(i: str) -> str:
-            left = code.let(f"sub i64 {whole}, {i}")
-            done = code.let(f"call i64 @{self.name}.usual{arguments(self._at(code, i), left)}")
-            stretch = code.smaller(
-                code.let(f"sub i64 {left}, {done}"), _GENERAL_STRETCH * self.width * self.shape.usual
-            )
-            stopped = self._at(code, code.let(f"add i64 {i}, {done}"))
-            code.do(f"call void @{self.name}.general{arguments(stopped, stretch)}")
+        def advance(j: str) -> str:
+            i, left = code.let(f"add i64 {first}, {j}"), code.let(f"sub i64 {whole}, {j}")
+            start, most = self._at(code, i), str(_GENERAL_STRETCH * self.width * self.shape.usual)
+            done = code.let(f"call i64 @{self.name}.usual{arguments(start, left)[:-1]}, ptr {queue}, i1 {stream})")
+            if self.queue:
+                most = code.let(f"select i1 {self.queue.is_full(code, queue)}, i64 {self.queue.block}, i64 {most}")
+            stretch = code.smaller(code.let(f"sub i64 {left}, {done}"), most)
+            self._call(code, "general", self._at(code, code.let(f"add i64 {i}, {done}")), stretch)
+            if self.queue:  # only now, since the block that the usual loop stopped in may be in the queue
+                with code.when(code.let(f"icmp ne i64 {code.field(queue, 0, 'i64')}, 0")):
+                    self._call(code, "mend", start, 0, f"ptr {queue}")
             return code.let(f"add i64 {done}, {stretch}")
 
         code.loop(whole, advance)
-        # The last few elements go through buffers, padded with a copy of one, so no byte past an array is touched.
-        rest = code.let(f"sub i64 {n}, {whole}")
-        with code.when(code.let(f"icmp ne i64 {rest}, 0")):
-            operands = list(zip(self.types, self._at(code, whole), buffers, strict=True))
+        end = code.let(f"add i64 {first}, {whole}")
+        self._call(code, "few", self._at(code, end), code.let(f"sub i64 {n}, {end}"))
+        if self.streams:
+            with code.when(stream):
+                code.intrinsic("llvm.x86.sse.sfence", "void")
+        code.do("ret void")
+
+    def _start_streaming(self, code: Builder, n: str) -> tuple[str, str]:
+        """Whether the result is to pass by the caches, and if so, how many elements lead up to a cache line."""
+        size, address = stored_size(self.types[-1]), code.let(f"ptrtoint ptr {self.pointers[-1]} to i64")
+        tests = [
+            f"icmp uge i64 {n}, {_STREAMED // size}",
+            f"icmp eq i64 {code.let(f'and i64 {address}, {size - 1}')}, 0",
+        ]
+        tests += [
+            f"icmp ne ptr {source}, {self.pointers[-1]}" for source in self.pointers[:-1]
+        ]  # that is cached anyway
+        stream = reduce(lambda a, b: code.let(f"and i1 {a}, {b}"), map(code.let, tests))
+        gap = code.let(f"and i64 {code.let(f'sub i64 0, {address}')}, {_CACHE_LINE - 1}")
+        first = code.let(f"select i1 {stream}, i64 {code.let(f'udiv i64 {gap}, {size}')}, i64 0")
+        self._call(code, "few", self.pointers, first)
+        return stream, first
+
+    def _few(self, code: Builder) -> None:
+        """Elements go through buffers, padded with a copy of one, so that no byte past an array is touched."""
+        block = self.width * self.shape.general
+        buffers = [code.let(f"alloca [{block} x {stored_type(t)}], align 16") for t in self.types]
+
+        def stage(i: str) -> int:
+            count = code.smaller(code.let(f"sub i64 %n, {i}"), block)
+            operands = list(zip(self.types, self._at(code, i), buffers, strict=True))
             for type, array, buffer in operands[: self.arity]:
                 step = str(stored_size(type))
                 copy_elements(code, type, block, (array, "0"), (buffer, step))
-                copy_elements(code, type, rest, (array, step), (buffer, step))
-            code.do(f"call void @{self.name}.general{arguments(buffers, block)}")
+                copy_elements(code, type, count, (array, step), (buffer, step))
+            self._call(code, "general", buffers, block)
             for type, array, buffer in operands[self.arity :]:
                 step = str(stored_size(type))
-                copy_elements(code, type, rest, (buffer, step), (array, step))
+                copy_elements(code, type, count, (buffer, step), (array, step))
+            return block
+
+        code.loop("%n", stage)
         code.do("ret void")
 
     def _usual(self, code: Builder) -> None:
-        """Returns how many elements it finished."""
+        """Returns how many elements it finished, but for those that it put in the queue."""
         block = self.width * self.shape.usual
         whole = code.let(f"and i64 %n, {-block}")
 
@@ -135,15 +189,25 @@ class _Loops:
                 self._prefetch(code, pointers, block)
             evaluator = self._load(code, pointers, self.shape.usual)
 
-            def leave_if(test: str) -> None:
-                stop, proceed = code.fresh("stop"), code.fresh("store")
-                code.do(f"br i1 {test}, label %{stop}, label %{proceed}")
+            def divert(suspect: str, lanes: list[Register]) -> None:
+                rare, stop, proceed = code.fresh("rare"), code.fresh("stop"), code.fresh("usual")
+                code.do(f"br i1 {suspect}, label %{rare if self.queue else stop}, label %{proceed}, {UNLIKELY}")
+                if self.queue:
+                    code.start(rare)
+                    self.queue.add(code, "%queue", i, code.concatenate(lanes), pointers, stop)
+                    code.do(f"br label %{proceed}")
                 code.start(stop)
                 code.do(f"ret i64 {i}")
                 code.start(proceed)
 
-            evaluator.run_usual(leave_if)
-            self._store(code, pointers, evaluator)
+            evaluator.run_usual(divert)
+            if self.streams:
+                with code.either("%stream") as otherwise:
+                    self._store(code, pointers, evaluator, streamed=True)
+                    otherwise()
+                    self._store(code, pointers, evaluator)
+            else:
+                self._store(code, pointers, evaluator)
             return block
 
         code.loop(whole, iterate)
@@ -179,9 +243,13 @@ class _Loops:
         inputs = list(zip(self.graph.input_types, pointers, strict=False))
         return Evaluator(code, self.graph, self.machine, [[load(*x, copy) for x in inputs] for copy in range(copies)])
 
-    def _store(self, code: Builder, pointers: list[str], evaluator: Evaluator) -> None:
+    def _store(self, code: Builder, pointers: list[str], evaluator: Evaluator, *, streamed: bool = False) -> None:
         for copy, results in enumerate(evaluator.outputs()):
             for type, pointer, result in zip(self.graph.output_types, pointers[self.arity :], results, strict=True):
                 value = code.convert("zext", result, stored_type(type))
                 address = code.offset(pointer, value.element, copy * self.width)
-                code.do(f"store {value}, ptr {address}, align {stored_size(type)}")
+                if streamed:  # volatile, so that LLVM does not merge it with its plain twin
+                    align = min(self.width * stored_size(type), _CACHE_LINE)
+                    code.do(f"store volatile {value}, ptr {address}, align {align}, !nontemporal !{{i32 1}}")
+                else:
+                    code.do(f"store {value}, ptr {address}, align {stored_size(type)}")

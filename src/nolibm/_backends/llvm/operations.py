@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Sequence
 
+from nolibm._backends.llvm.choices import add_as_xor, is_bound_by_roots, root_by_estimate, suspect
 from nolibm._backends.llvm.lookups import Columns
 from nolibm._backends.llvm.machine import Machine
 from nolibm._backends.llvm.text import Builder, Register, element_type, literal, splat, vector_type
-from nolibm._formats import BOOL, FLOAT16, NARROW_FORMATS, Type
+from nolibm._formats import BOOL, FLOAT16, NARROW_FORMATS, Type, parse_format
 from nolibm._ir import Graph, Node
 from nolibm._ir.schedule import Branch, usual_nodes
-from nolibm._legalize import expand_narrow_casts, lower
+from nolibm._legalize import expand_narrow_casts, lower, rewrite
 
 # The instruction for floats, for signed integers, and for unsigned integers and bools.
 _BINARY = {
@@ -29,13 +30,13 @@ _BINARY = {
 }
 _COLUMN = {"float": 0, "int": 1, "uint": 2, "bool": 2}
 _INTRINSICS = {"fma": "fma", "sqrt": "sqrt", "abs": "fabs", "rint": "roundeven"}
-_UNLIKELY = '!prof !{!"branch_weights", i32 1, i32 8}'
+UNLIKELY = '!prof !{!"branch_weights", i32 1, i32 8}'
 
 
 def prepare(graph: Graph, machine: Machine) -> Graph:
     """Spell out what LLVM would turn into a library call on this machine."""
     graph = expand_narrow_casts(graph, [f for f in NARROW_FORMATS if not (f is FLOAT16 and machine.has_float16_casts)])
-    return lower(graph, ["min", "max"] if machine.has_rint else ["min", "max", "rint"])
+    return lower(rewrite(graph, add_as_xor), ["min", "max"] if machine.has_rint else ["min", "max", "rint"])
 
 
 class Evaluator:
@@ -49,13 +50,18 @@ class Evaluator:
         self.lanes = inputs[0][0].lanes
         self.values: list[dict[int, Register]] = [{} for _ in inputs]
         self.tables: dict[tuple[int, ...], Columns] = {}
+        self.shares_roots = False  # whether every other copy takes its square roots without the divider
 
     def outputs(self) -> list[list[Register]]:
         return [[values[output] for output in self.graph.outputs] for values in self.values]
 
-    def run_usual(self, leave_if: Callable[[str], None]) -> None:
-        """Evaluate as if no rare condition held. `leave_if` gets each one's any-lane test, as early as can be."""
+    def run_usual(self, divert: Callable[[str, list[Register]], None]) -> None:
+        """Evaluate as if no rare condition held.
+
+        As early as can be, `divert` gets for each one a test that holds if it may in some lane, and its exact values.
+        """
         nodes, order = self.graph.nodes, usual_nodes(self.graph, self.graph.outputs)
+        self.shares_roots = is_bound_by_roots([nodes[i] for i in order], self.machine, self.lanes)
         conditions = sorted({nodes[i].args[0] for i in order if nodes[i].rare})
         for goal in [*conditions, None]:
             for i in order if goal is None else usual_nodes(self.graph, [goal]):
@@ -65,7 +71,7 @@ class Evaluator:
                 else:
                     self._evaluate(i, order)
             if goal is not None:
-                leave_if(self._any(goal))
+                divert(self._suspect(goal), [values[goal] for values in self.values])
 
     def run(self, steps: list[int | Branch]) -> None:
         """Evaluate a schedule, entering each branch when any lane needs it."""
@@ -79,7 +85,7 @@ class Evaluator:
     def _branch(self, branch: Branch) -> None:
         code, usual = self.code, self.values
         test, before, repair, after = self._any(branch.condition), code.block, code.fresh("rare"), code.fresh("join")
-        code.do(f"br i1 {test}, label %{repair}, label %{after}, {_UNLIKELY}")
+        code.do(f"br i1 {test}, label %{repair}, label %{after}, {UNLIKELY}")
         code.start(repair)
         self.values, tables, self.tables = [dict(values) for values in usual], self.tables, {}
         self.run([*branch.steps, *branch.merges])
@@ -91,6 +97,12 @@ class Evaluator:
                 plain = values[self.graph.nodes[i].args[2]]
                 phi = f"phi {plain.type} [{plain.name}, %{before}], [{merged[i].name}, %{end}]"
                 values[i] = plain._replace(name=code.let(phi))
+
+    def _suspect(self, condition: int) -> str:
+        node = self.graph.nodes[condition]
+        if node.op == "or":
+            return self.code.let(f"or i1 {self._suspect(node.args[0])}, {self._suspect(node.args[1])}")
+        return suspect(self.code, self.machine, self.graph, condition, self.values) or self._any(condition)
 
     def _any(self, condition: int) -> str:
         mask, *others = (values[condition] for values in self.values)
@@ -116,6 +128,8 @@ class Evaluator:
                 if key not in self.tables:
                     self.tables[key] = Columns(self.code, self.machine, [nodes[j] for j in group], index)
                 values.update((group[k], column) for k, column in self.tables[key].read(group.index(i)).items())
+            elif node.op == "sqrt" and self.shares_roots and copy % 2:
+                values[i] = root_by_estimate(self.code, values[node.args[0]], parse_format(node.type))
             else:
                 values[i] = self._instruction(node, [fresh.get(arg) or values[arg] for arg in node.args])
 

@@ -156,6 +156,21 @@ class Builder:
         self.do(f"br label %{after}")
         self.start(after)
 
+    @contextmanager
+    def either(self, condition: str) -> Iterator[Callable[[], None]]:
+        """The block's code runs if the condition holds, up to its call of what this yields; the rest runs if not."""
+        then, otherwise, after = self.fresh("then"), self.fresh("else"), self.fresh("after")
+
+        def turn() -> None:
+            self.do(f"br label %{after}")
+            self.start(otherwise)
+
+        self.do(f"br i1 {condition}, label %{then}, label %{otherwise}")
+        self.start(then)
+        yield turn
+        self.do(f"br label %{after}")
+        self.start(after)
+
     def loop(self, count: str | int, body: Callable[[str], str | int]) -> None:
         """Call `body(i)` from 0 while i < count. It returns how far to advance."""
         head, tail, after, i, following = (self.fresh(stem) for stem in ("loop", "next", "done", "%i", "%i"))
