@@ -27,6 +27,11 @@ SPECIAL = (
 ACTIVATIONS = ("gelu", "silu", "softplus")
 EXACT = [function.name for family in FAMILIES.values() if family.title == "Exact" for function in family.functions]
 _UNMATCHED = (*ACTIVATIONS, "gelu_tanh", "logaddexp", "exp10m1", "log10p1")  # by any vector library
+INEXACT = [name for name in FUNCTIONS if name not in EXACT]
+COMMON = (
+    *("sin", "cos", "tan", "asin", "atan", "exp", "exp2", "expm1"),
+    *("log", "log2", "log1p", "sinh", "tanh", "erf", "cbrt"),
+)
 NARROW = ("float16", "bfloat16")
 
 _ACCURATE = ("mkl-ha", "svml-ha", "sleef-u10")
@@ -46,17 +51,31 @@ def targets(hard_cases: Path | None = None, **settings: Any) -> list[SpeedTarget
     def relative(chosen: Iterable[Case], **usual: Any) -> tuple[Comparison, ...]:
         return tuple(Relative(case, replace(case, **usual)) for case in chosen)
 
+    in_intel = [name for name in INEXACT if name not in _UNMATCHED]
+    others = [name for name in in_intel if name not in COMMON]
+
     def tiers(**own: Any) -> list[SpeedTarget]:
         huge = cases(["sin"], arguments="huge", **own)
         return [
             SpeedTarget("ulp1", "sin, log2, exp2 at ulp=1", versus(_ACCURATE, cases(**own)), 1.15, 0.9),
             SpeedTarget("ulp3.5", "sin, log2, exp2 at ulp=3.5", versus(_FAST, cases(ulp=3.5, **own)), 1.1, 0.9),
+            SpeedTarget("common", "15 common functions at ulp=1", versus(_ACCURATE, cases(COMMON, **own)), 1.65, 1.15),
+            SpeedTarget(
+                "common-ulp3.5", "15 common functions at ulp=3.5", versus(_FAST, cases(COMMON, ulp=3.5, **own)), 1.4, 1
+            ),
+            SpeedTarget("others", "the other functions at ulp=1", versus(_ACCURATE, cases(others, **own)), worst=0.95),
+            SpeedTarget(
+                "others-ulp3.5",
+                "the other functions at ulp=3.5",
+                versus(_FAST, cases(others, ulp=3.5, **own)),
+                worst=0.95,
+            ),
             SpeedTarget("huge", "sin of huge arguments", versus(_ACCURATE, huge), 2, 2),
             SpeedTarget("narrow", "float16 and bfloat16", versus(_PYTHON, cases(formats=NARROW, **own)), 1.7, 1),
         ]
 
     on_avx2 = [
-        SpeedTarget(f"avx2-{target.name}", f"{target.title}, on AVX2", target.comparisons, mean=1)
+        replace(target, name=f"avx2-{target.name}", title=f"{target.title}, on AVX2", **_on_avx2(target))
         for target in (tiers(isa="avx2") if isa.AVX2 in isa.supported() else [])
     ]
     every_tier = cases() + cases(ulp=3.5) + cases(formats=NARROW)
@@ -67,8 +86,8 @@ def targets(hard_cases: Path | None = None, **settings: Any) -> list[SpeedTarget
     rounded = cases(ROUNDED, ulp=0.5)
     hard = [replace(c, **c.reading(hard_cases)) for c in cases(ROUNDED, ["float64"], ulp=0.5)] if hard_cases else []
     hard = [case for case in hard if Path(case.inputs or "").exists()]
-    inexact = [name for name in FUNCTIONS if name not in EXACT]
-    in_intel = [name for name in inexact if name not in _UNMATCHED]
+    sparse = [c for kind in ("mixed", "sprinkled") for c in cases(COMMON, arguments=kind)]
+    large = [c for ulp in (1, 3.5) for c in cases(["sin", "cos"], ["float32"], ulp=ulp, arguments="large")]
     in_numpy = [name for name in FUNCTIONS if FUNCTIONS[name].find_in("numpy", np)]
     activations = partial(cases, ACTIVATIONS, ("float32", "bfloat16"))
     cost = partial(SpeedTarget, unit="cost")
@@ -92,7 +111,7 @@ def targets(hard_cases: Path | None = None, **settings: Any) -> list[SpeedTarget
         SpeedTarget(
             "library-python",
             "every inexact function of NumPy's",
-            versus(_PYTHON, cases(n for n in inexact if n in in_numpy)),
+            versus(_PYTHON, cases(n for n in INEXACT if n in in_numpy)),
         ),
         SpeedTarget("library-ulp3.5", "every function at ulp=3.5", versus(_FAST, cases(in_intel, ulp=3.5))),
         SpeedTarget("rounded", "correctly rounded", versus(("glibc",), rounded), 5, 2),
@@ -105,11 +124,24 @@ def targets(hard_cases: Path | None = None, **settings: Any) -> list[SpeedTarget
         SpeedTarget("sizes", "float32 sin from 1 to 10^8 elements", versus(_PYTHON, sizes)),
         SpeedTarget("threads", "float64 sin on two threads", relative(threaded, threads=1), worst=1.7),
         cost("memory", "log2, exp2 on 10^8 elements", versus(("copy",), cases(CORE[1:], size=MAX_SIZE)), worst=1.25),
+        cost(
+            "memory-threads",
+            "sin, log2, exp2 on 10^8 elements and two threads",
+            versus(("copy-2",), cases(size=MAX_SIZE, threads=2)),
+            worst=1.15,
+        ),
+        cost("large", "float32 sin, cos up to 2^20", relative(large, arguments="ordinary"), worst=1.1),
+        cost("sparse", "1% huge or special arguments", relative(sparse, arguments="ordinary"), worst=1.5),
         cost("unaligned", "arrays one element off a cache line", relative(shifted, offset=0), worst=1.2),
         cost("odd-address", "arrays one byte off", relative(cases(offset=1), offset=0), worst=1.2),
         cost("special", "all NaN, zeros, negatives or subnormals", relative(special, arguments="ordinary"), worst=3),
         SpeedTarget("startup", "import and first call", tuple(map(Startup, cases())), worst=0.3, unit="seconds"),
     ]
+
+
+def _on_avx2(target: SpeedTarget) -> dict[str, Any]:
+    """The targets for the whole library hold under each instruction set. The others need only be level there."""
+    return {} if target.name.startswith(("common", "others")) else {"mean": 1, "worst": None}
 
 
 def select(available: Sequence[SpeedTarget], names: Sequence[str], functions: Sequence[str] = ()) -> list[SpeedTarget]:

@@ -12,7 +12,7 @@ import pytest
 
 from nolibm._backends.llvm.machine import Machine
 from nolibm._bench import arguments, isa, libraries, loops
-from nolibm._bench.peers import PEERS, Native, select
+from nolibm._bench.peers import COPIES, PEERS, Native, select
 from nolibm._errors import RequestError
 from nolibm._formats import BFLOAT16, FLOAT16, FLOAT32, FLOAT64
 from nolibm._functions import FUNCTIONS
@@ -43,7 +43,7 @@ def check_peer(peer, function, fmt, target):
 
 @pytest.mark.parametrize("target", isa.supported(), ids=lambda target: target.name)
 @pytest.mark.parametrize("fmt", [FLOAT32, FLOAT64])
-@pytest.mark.parametrize("name", [name for name in PEERS if name != "copy"])
+@pytest.mark.parametrize("name", [name for name in PEERS if name not in COPIES])
 def test_each_peer_computes_the_function_asked_for(name, fmt, target):
     peer = needs(name)
     if isinstance(peer, Native) and not peer.scalar and target is isa.BASELINE:
@@ -61,9 +61,10 @@ def test_narrow_formats(name, fmt):
     assert check_peer(needs(name), "exp2", fmt, isa.choose())
 
 
-def test_copy_copies():
+@pytest.mark.parametrize("name", sorted(COPIES))
+def test_copy_copies(name):
     operands = arguments.Operands.place([np.arange(SIZE, dtype=float)], [FLOAT64], SIZE)
-    PEERS["copy"].bind("sin", operands, isa.choose()).call()
+    PEERS[name].bind("sin", operands, isa.choose()).call()
     assert operands.outputs[0].tolist() == list(range(SIZE))
 
 

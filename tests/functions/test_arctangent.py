@@ -4,10 +4,11 @@ from functools import cache
 import numpy as np
 import pytest
 from array_checks import assert_same_bits
-from functions.samples import around, array, assert_within, each_op_set, each_tier, each_wide_format, uniform
+from functions.samples import STANDARD, around, array, assert_within, each_op_set, each_tier, each_wide_format, uniform
 
 import nolibm
 from nolibm._formats import FORMATS
+from nolibm._functions.arctangent import by_rows
 from nolibm._verify.reference import correctly_rounded
 
 INF, NAN, PI = math.inf, math.nan, math.pi
@@ -46,7 +47,16 @@ def test_the_loose_atan2_follows_annex_f(fmt):
 @each_op_set
 def test_atan_keeps_its_error_budget_at_the_seams(fmt, ops):
     x = np.concatenate([around([0.25, 0.5, 1, 2, 4, math.tan(0.25)], fmt, 200), uniform(0.24, 0.26, fmt)])
-    assert_within(0.62, "atan", fmt, np.concatenate([x, -x]), ops=ops)
+    assert_within(0.93 if ops == STANDARD else 0.62, "atan", fmt, np.concatenate([x, -x]), ops=ops)
+
+
+@each_wide_format
+@each_tier
+def test_atan_at_both_ends_of_every_row(fmt, ulp):
+    ends = (np.array([3, 4, 6, 8, 12, 16, 24]) - by_rows.START) / by_rows.STRETCH
+    far = 2.0 ** (2 * FORMATS[fmt].precision)
+    x = np.r_[around([*ends, 0.125, far], fmt, 300), np.tan(uniform(0, PI / 2, fmt)), uniform(0.12, 0.3, fmt)]
+    assert_within(0.93 if ulp == 1 else ulp, "atan", fmt, np.r_[x, -x], ulp=ulp)
 
 
 @each_wide_format
@@ -72,8 +82,8 @@ def test_atan2_where_the_result_underflows(fmt, ops):
 
 
 @each_wide_format
-@each_op_set
-def test_atan_is_atan2_of_one(fmt, ops):
+@pytest.mark.parametrize("ops", [STANDARD.without("fma"), STANDARD.without("div"), nolibm.OpSet.MINIMAL], ids=str)
+def test_without_its_table_atan_is_atan2_of_one(fmt, ops):
     x = np.exp2(uniform(-30, 30, fmt)) * np.resize(array([1, -1, 1], fmt), 4000)
     assert_same_bits(nolibm.atan(x, ops=ops), nolibm.atan2(x, np.ones_like(x), ops=ops))
 

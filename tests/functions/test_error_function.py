@@ -16,7 +16,9 @@ HALF_STEPS = {"float32": 17 / 64, "float64": 3 / 256}
 def test_budget_holds_at_both_ends_of_every_row(fmt, ops):
     half = HALF_STEPS[fmt]
     seams = around(np.arange(half, 6.1, half), fmt, 100 if fmt == "float32" else 4)
-    assert_within(BUDGETS[fmt], "erf", fmt, np.r_[seams, uniform(0, 8 * half, fmt)], ops=ops)
+    x, shorter = np.r_[seams, uniform(0, 8 * half, fmt)], fmt == "float32" and "fma" in ops
+    assert_within(0.96 if shorter else BUDGETS[fmt], "erf", fmt, x, ops=ops)
+    assert_within(3.5, "erf", fmt, x, ops=ops, ulp=3.5)
 
 
 @each_wide_format

@@ -85,3 +85,10 @@ def test_a_double_word_exponent_counts_in_full(base, fmt, ops):
             assert abs(y - right) < 0.8 * gmpy2.exp2(gmpy2.get_exp(right) - f.precision), (a, b)
     (far,) = interpret(graph, array([math.inf, -math.inf, 1e9, -1e9], fmt), array([math.nan] * 4, fmt))
     assert_same_bits(far, array([math.inf, 0, math.inf, 0], fmt))
+
+
+@each_function
+@each_tier
+def test_both_ends_of_every_eighth(function, ulp):
+    ends = (np.arange(-40, 40) + 0.5) / 8 * STEPS[function]
+    assert_within(0.8 if ulp == 1 else ulp, function, "float64", around(ends, "float64", 30), ulp=ulp)

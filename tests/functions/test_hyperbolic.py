@@ -9,6 +9,7 @@ import nolibm
 from nolibm._formats import FORMATS
 
 BUDGETS = {"sinh": 0.87, "cosh": 0.75, "tanh": 0.58, "sigmoid": 0.87}
+FUSED_FLOAT32 = {"tanh": 0.83}  # by rows
 LN2 = math.log(2)
 
 
@@ -21,7 +22,21 @@ def test_budget_holds_for_every_n_at_which_both_exponentials_count(function, fmt
     reach, step = FORMATS[fmt].precision + 4, LN2 / 2 if function == "tanh" else LN2
     seams = around((np.arange(-reach, reach) + 0.5) * step, fmt, 6)
     x = np.r_[seams, uniform(-reach * step, reach * step, fmt, 2000), uniform(step / 2, step, fmt, 500)]
-    assert_within(BUDGETS[function] if ulp == 1 else ulp, function, fmt, x, ulp=ulp, ops=ops)
+    budgets = BUDGETS | (FUSED_FLOAT32 if fmt == "float32" and "fma" in ops else {})
+    assert_within(budgets[function] if ulp == 1 else ulp, function, fmt, x, ulp=ulp, ops=ops)
+
+
+def test_tanh_at_both_ends_of_every_row():
+    ends = (np.array([3, 4, 6, 8, 12, 16, 24]) - 2) / 3
+    assert_within(FUSED_FLOAT32["tanh"], "tanh", "float32", around([*ends, 9.875], "float32", 500))
+
+
+@pytest.mark.parametrize("function", ["sinh", "cosh"])
+@each_wide_format
+@each_tier
+def test_the_switch_to_lowered_powers(function, fmt, ulp):
+    edges = (FORMATS[fmt].bias - np.array([3.5, 3, 2.5])) * LN2
+    assert_within(ulp, function, fmt, around(np.r_[edges, -edges], fmt, 40), ulp=ulp)
 
 
 @pytest.mark.parametrize("function", ["sinh", "cosh"])

@@ -27,11 +27,18 @@ def _huge(x: Array, fmt: Format, rng: np.random.Generator) -> Array:
     return np.exp2(rng.uniform(-20, math.log2(fmt.largest), x.size))
 
 
+def _sprinkled(x: Array, fmt: Format, rng: np.random.Generator) -> Array:
+    special = rng.choice([math.nan, math.inf, -math.inf, 0.0, -0.0, fmt.largest, -fmt.largest], x.size)
+    return np.where(rng.random(x.size) < 0.01, special, x)
+
+
 # Each kind makes the first argument out of its ordinary values. Any other argument stays ordinary.
 KINDS: dict[str, Callable[[Array, Format, np.random.Generator], Array]] = {
     "ordinary": lambda x, fmt, rng: x,
+    "large": lambda x, fmt, rng: rng.uniform(-(2**20), 2**20, x.size),
     "huge": _huge,
     "mixed": lambda x, fmt, rng: np.where(rng.random(x.size) < 0.01, _huge(x, fmt, rng), x),
+    "sprinkled": _sprinkled,
     "nan": lambda x, fmt, rng: np.full_like(x, np.nan),
     "zeros": lambda x, fmt, rng: np.zeros_like(x),
     "negatives": lambda x, fmt, rng: -np.abs(x),
@@ -45,7 +52,7 @@ def draw(function: str, fmt: Format, kind: str, count: int) -> list[Array]:
     first, *others = (_typical(x, rng, count) for x in FUNCTIONS[function].inputs)
     columns = (KINDS[kind](first, fmt, rng), *others)
     typed = zip(columns, FUNCTIONS[function].types(fmt)[0], strict=True)
-    return [np.clip(column, -fmt.largest, fmt.largest).astype(type.dtype) for column, type in typed]
+    return [np.where(np.isinf(x), x, np.clip(x, -fmt.largest, fmt.largest)).astype(type.dtype) for x, type in typed]
 
 
 def shuffle(columns: Sequence[Array], count: int) -> list[Array]:

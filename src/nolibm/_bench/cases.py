@@ -9,7 +9,7 @@ from typing import Any
 from nolibm import _catalog
 from nolibm._bench import isa
 from nolibm._bench.arguments import KINDS
-from nolibm._bench.peers import PEERS, comparable
+from nolibm._bench.peers import COPIES, PEERS, comparable
 from nolibm._errors import RequestError
 from nolibm._formats import FORMATS
 from nolibm._ir import Graph
@@ -109,14 +109,14 @@ class Measurement:
     def rival(self) -> str | None:
         """The fastest peer of like accuracy, or failing that of any."""
         like = comparable(FORMATS[self.case.format], self.case.ulp)
-        return self.fastest(like) or self.fastest(PEERS.keys() - {"copy"})
+        return self.fastest(like) or self.fastest(PEERS.keys() - COPIES)
 
     def rows(self) -> list[dict[str, Any]]:
         """One JSON object for each library. `ratio` is its time over nolibm's."""
         return [
             asdict(self.case)
             | {
-                "threads": self.case.threads if library == OURS else 1,
+                "threads": self.case.threads if library == OURS else PEERS[library].threads,
                 "library": library,
                 "version": version("nolibm") if library == OURS else PEERS[library].version(),
                 "symbol": entry.symbol,

@@ -29,6 +29,7 @@ COLOURS = {
     "numpy": "#8f8f8f",
     "torch": "#a08cc0",
     "copy": "#d0d0d0",
+    "copy-2": "#b8b8b8",
 }
 _STYLE: dict[Any, Any] = {
     "font.size": 9,

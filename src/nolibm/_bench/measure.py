@@ -16,7 +16,7 @@ from nolibm._arrays import api
 from nolibm._bench import arguments, isa, timing
 from nolibm._bench.arguments import DISTINCT, Operands
 from nolibm._bench.cases import OURS, Agenda, Case, Entry, Measurement
-from nolibm._bench.peers import PEERS, Contender
+from nolibm._bench.peers import COPIES, PEERS, Contender
 from nolibm._bench.rare import rare_share
 from nolibm._errors import NolibmError, RequestError
 from nolibm._formats import FORMATS, Array, Format
@@ -170,7 +170,7 @@ def _error(case: Case, library: str, contender: Contender, operands: Operands) -
             fmt.largest if sample.dtype == fmt.dtype else -9999
         )  # so that a call which writes nothing is found out
     contender.call()
-    if library == "copy":
+    if library in COPIES:
         return None
     inputs = [array[:ERROR_SAMPLE].copy() for array in operands.inputs]
     tally = Tally(fmt, Accuracy(ulp=1))

@@ -5,11 +5,13 @@ import importlib.util
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
-from ctypes import c_void_p
+from concurrent.futures import ThreadPoolExecutor
+from ctypes import c_void_p, memmove
 from dataclasses import dataclass
 from functools import partial
 from itertools import product
 from types import SimpleNamespace
+from typing import ClassVar
 
 import numpy as np
 
@@ -34,6 +36,7 @@ class Contender:
 class Peer(ABC):
     name: str
     title: str
+    threads: ClassVar[int] = 1
 
     @abstractmethod
     def version(self) -> str | None:
@@ -41,7 +44,7 @@ class Peer(ABC):
 
     @abstractmethod
     def bind(self, function: Function, operands: Operands, isa: Isa) -> Contender | None:
-        """The installed peer's call, on one thread, or None if it lacks this function or format."""
+        """The installed peer's call, or None if it lacks this function or format."""
 
 
 @dataclass(frozen=True)
@@ -167,6 +170,23 @@ class Copy(Peer):
         return Contender(partial(destination.__setitem__, slice(None), source), "memcpy")
 
 
+class SharedCopy(Copy):
+    """Each thread copies one half."""
+
+    threads = 2
+
+    def bind(self, function: Function, operands: Operands, isa: Isa) -> Contender:
+        source, destination, helper = operands.inputs[0], operands.outputs[0], ThreadPoolExecutor(1)
+        size = min(source.nbytes, destination.nbytes)
+
+        def call() -> None:
+            first = helper.submit(memmove, destination.ctypes.data, source.ctypes.data, size // 2)
+            memmove(destination.ctypes.data + size // 2, source.ctypes.data + size // 2, size - size // 2)
+            first.result()
+
+        return Contender(call, "memcpy")
+
+
 PEERS: dict[str, Peer] = {
     peer.name: peer
     for peer in (
@@ -182,8 +202,10 @@ PEERS: dict[str, Peer] = {
         NumPy("numpy", "NumPy"),
         PyTorch("torch", "PyTorch"),
         Copy("copy", "copy"),
+        SharedCopy("copy-2", "copy on two threads"),
     )
 }
+COPIES = {name for name, peer in PEERS.items() if isinstance(peer, Copy)}
 
 
 def comparable(fmt: Format, ulp: float) -> tuple[str, ...]:

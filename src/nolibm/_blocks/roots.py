@@ -2,6 +2,7 @@
 
 import math
 
+from nolibm._blocks import estimates
 from nolibm._blocks.bits import is_outside
 from nolibm._blocks.division import remainder
 from nolibm._blocks.estimates import inverse_root_estimate
@@ -18,6 +19,14 @@ def reciprocal_root(x: Value) -> Value:
     y = (inverse_root_estimate(x, 2).bits & -(1 << (fmt.precision + 1) // 2)).bitcast(fmt)
     e = remainder(1, y * y, x)
     return mul_add(y * e, horner(e, (1 / 2, 3 / 8)), y)
+
+
+def reciprocal_root_in_one_step(x: Value) -> Value:
+    """The same to 0.9 ULP in float32 with FMA, by a longer series straight from the bit pattern."""
+    fmt, c = x.format, estimates.Fits.one_step(x)
+    y = ((c.seed - (x.bits >> 1)) & -(1 << (fmt.precision + 1) // 2)).bitcast(fmt)
+    e = remainder(1, y * y, x)
+    return mul_add(y * e, horner(e, c.correction), y)
 
 
 def square_root(x: Value) -> Value:

@@ -1,7 +1,7 @@
 """Fitting a polynomial to each row of a table, for `_blocks/rows.py`."""
 
 from collections.abc import Callable, Sequence
-from itertools import pairwise
+from itertools import count, pairwise
 from typing import NamedTuple
 
 from nolibm._constants.minimax import Curve, Real, Sample, errors, remez, round_coefficients, sample
@@ -64,3 +64,13 @@ def as_columns(
     """The centres, the heads, and a column for each power."""
     centres, heads, polynomials = zip(*pieces, strict=True)
     return centres, heads, tuple(zip(*polynomials, strict=True))
+
+
+def accurate_point(fmt: Format, function: Curve, inverse: Curve, near: Real) -> tuple[float, float]:
+    """A float close to `near` at which a positive function is within 1/64 ulp of a float, and that float (Gal)."""
+    for bits in count(fmt.encode(fmt.round(function(near)))):
+        value = fmt.decode(bits)
+        point = fmt.round(inverse(value))
+        if abs(function(point) - value) < (fmt.decode(bits + 1) - value) / 64:
+            break
+    return point, value

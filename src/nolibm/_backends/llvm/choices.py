@@ -58,7 +58,8 @@ def _bounded(graph: Graph, test: Node) -> tuple[int, int] | None:
 
 def is_bound_by_roots(usual: Sequence[Node], machine: Machine, lanes: int) -> bool:
     """Whether the multipliers would stand idle beside the divider, on a processor with close estimates."""
-    whole = all(node.type.bits * lanes == machine.vector_bits == 512 for node in usual if node.op == "sqrt")
+    shapes = {(node.type.bits, lanes) for node in usual if node.op == "sqrt"}
+    whole = shapes <= {512: {(32, 16), (64, 8)}, 256: {(32, 8)}}.get(machine.vector_bits, set()) and machine.has_fma
     return whole and sum(node.op in ("mul", "fma") for node in usual) <= 2
 
 
@@ -79,7 +80,10 @@ def root_by_estimate(code: Builder, x: Register, fmt: Format) -> Register:
 
     half, name = splat(x.element, x.lanes, literal(fmt, fmt.encode(0.5))), "ps" if fmt.bits == 32 else "pd"
     every_lane = Register(f"i{x.lanes}", 0, "-1")
-    y = x._replace(name=code.intrinsic(f"llvm.x86.avx512.rsqrt14.{name}.512", x.type, x, x, every_lane))
+    if x.lanes * fmt.bits == 512:
+        y = x._replace(name=code.intrinsic(f"llvm.x86.avx512.rsqrt14.{name}.512", x.type, x, x, every_lane))
+    else:
+        y = x._replace(name=code.intrinsic("llvm.x86.avx.rsqrt.ps.256", x.type, x))
     g, h = code.binary("fmul", x, y), code.binary("fmul", y, half)
     for step in range(fmt.bits // 32):
         r = fma(minus(g), h, half)

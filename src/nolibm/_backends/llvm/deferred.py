@@ -10,6 +10,7 @@ from nolibm._backends.llvm.operations import stored_size, stored_type
 from nolibm._backends.llvm.text import Builder, Register
 from nolibm._formats import Type
 
+WIDEST = 64  # lanes in a block; a longer one is noted in parts
 _ROOM, _MOST, _FEWEST = 1 << 14, 32, 4  # bytes of stack for the inputs; blocks
 
 
@@ -23,7 +24,7 @@ class Queue:
         self.sparse = max(block // 8, 2)  # with more rare lanes than this, a block is quicker in the general loop
 
     def is_worthwhile(self) -> bool:
-        return self.capacity >= _FEWEST and 2 * self.sparse <= self.block <= 64
+        return self.capacity >= _FEWEST and 2 * self.sparse <= self.block
 
     def allocate(self, code: Builder) -> str:
         queue = code.let(f"alloca [{8 + self.capacity * (16 + self.starts[-1])} x i8], align 64")

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from nolibm._backends.llvm.machine import Machine
 from nolibm._backends.llvm.text import Builder, Register, element_type, literal, splat, vector
-from nolibm._formats import FLOAT32, FLOAT64, Type
+from nolibm._formats import FLOAT32, FLOAT64, UINT32, Type
 from nolibm._ir import Node
 
 # By register width, the most table bits for which permutes and selects beat loads.
@@ -45,12 +45,19 @@ class Columns:
         return [loaded._replace(name=self.code.let(f"load {loaded.type}, ptr {at}, align {align}")) for at in addresses]
 
 
+def is_read_in_pairs(width: int, type: Type, length: int) -> bool:
+    """AVX2 permutes only 32-bit words by a variable index, so one register of indices serves two of 64-bit entries."""
+    return width == 256 and type.bits == 64 and 128 < length * type.bits <= _PERMUTE_LIMIT[width]
+
+
 def _resize(code: Builder, index: Register, bits: int) -> Register:
     return code.convert("trunc" if bits < int(index.element[1:]) else "zext", index, f"i{bits}")
 
 
 def _permute(code: Builder, width: int, type: Type, table: tuple[int, ...], index: Register) -> Register:
     lanes = width // type.bits
+    if is_read_in_pairs(width, type, len(table)):
+        return _permute_words(code, type, table, index)
     if index.lanes != lanes:  # cut the index into whole registers, repeating lanes to fill one
         starts = range(0, index.lanes, lanes)
         parts = [code.shuffle(index, index, [(s + k) % index.lanes for k in range(lanes)]) for s in starts]
@@ -77,12 +84,21 @@ def _permute(code: Builder, width: int, type: Type, table: tuple[int, ...], inde
         name = f"llvm.x86.avx512.vpermi2var.{'d' if type.bits == 32 else 'q'}.512"
         result = index._replace(name=code.intrinsic(name, index.type, low, index, high))
     else:
-        if type.bits == 64:  # AVX2 permutes only 32-bit words by a variable index
-            words = code.convert("bitcast", code.binary("shl", index, 1), "i32", 8)
-            index = code.binary("or", code.shuffle(words, words, [0, 0, 2, 2, 4, 4, 6, 6]), vector("i32", [0, 1] * 4))
-            table = tuple(word for entry in table for word in (entry & 0xFFFFFFFF, entry >> 32))
         result = index._replace(name=code.intrinsic("llvm.x86.avx2.permd", index.type, vector("i32", table), index))
     return code.convert("bitcast", result, element_type(type), lanes)
+
+
+def _permute_words(code: Builder, type: Type, table: tuple[int, ...], index: Register) -> Register:
+    """The low words and the high words are tables of their own. No other shuffle crosses 128 bits."""
+    words, order, parts = code.convert("bitcast", index, "i32", 2 * index.lanes), (0, 1, 4, 5, 2, 3, 6, 7), []
+    for start in range(0, index.lanes, 8):
+        packed = code.shuffle(words, words, [2 * ((start + k) % index.lanes) for k in order])
+        low, high = (
+            _permute(code, 256, UINT32, tuple(entry >> shift & 0xFFFFFFFF for entry in table), packed)
+            for shift in (0, 32)
+        )
+        parts.append(code.shuffle(low, high, [k + half for k in order[: index.lanes] for half in (0, 8)]))
+    return code.convert("bitcast", code.concatenate(parts), element_type(type), index.lanes)
 
 
 def _row_pointers(code: Builder, nodes: Sequence[Node], index: Register) -> list[str]:

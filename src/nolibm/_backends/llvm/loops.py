@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from functools import partial, reduce
 from typing import NamedTuple
 
-from nolibm._backends.llvm.deferred import Queue
+from nolibm._backends.llvm.deferred import WIDEST, Queue
 from nolibm._backends.llvm.interleaving import tuned_copies
 from nolibm._backends.llvm.machine import Machine
 from nolibm._backends.llvm.operations import UNLIKELY, Evaluator, prepare, stored_size, stored_type
@@ -57,13 +57,25 @@ def new_module(machine: Machine) -> Module:
 
 def array_module(graph: Graph, machine: Machine, name: str, copies: int | None = None) -> Module:
     """A module whose first function is the array function. An output may be the same array as an input."""
-    module = new_module(machine)
+    loops = _loops_for(graph, machine, name, copies)
+    loops.write()
+    return loops.module
+
+
+def usual_module(graph: Graph, machine: Machine, copies: int | None = None) -> tuple[Module, int]:
+    """For a model of the processor: the same with no side road in `array.usual`, and the elements in one pass of it."""
+    loops = _loops_for(graph, machine, "array", copies)
+    loops.queue, loops.streams = None, False
+    loops.write()
+    return loops.module, loops.width * loops.shape.usual
+
+
+def _loops_for(graph: Graph, machine: Machine, name: str, copies: int | None) -> "_Loops":
     copies, graph = copies or tuned_copies(graph, machine), prepare(graph, machine)
     shape = choose_shape(graph, machine)
     if copies:
         shape = Shape(shape.lanes, copies, min(copies, shape.general))
-    _Loops(module, graph, machine, name, shape).write()
-    return module
+    return _Loops(new_module(machine), graph, machine, name, shape)
 
 
 def copy_elements(code: Builder, type: Type, count: str | int, source: tuple[str, str], to: tuple[str, str]) -> None:
@@ -89,7 +101,7 @@ class _Loops:
         self.arity = len(graph.input_types)
         self.pointers = [f"%p{k}" for k in range(len(self.types))]
         self.width = max(shape.lanes, 1)
-        queue = Queue(graph.input_types, graph.output_types, self.width * shape.usual)
+        queue = Queue(graph.input_types, graph.output_types, min(self.width * shape.usual, WIDEST))
         defers = machine.arch in ("x86_64", "aarch64") and any(node.rare for node in graph.nodes)
         self.queue = queue if defers and queue.is_worthwhile() else None
         fills_registers = shape.lanes * self.types[-1].bits >= 128
@@ -125,7 +137,8 @@ class _Loops:
             start, most = self._at(code, i), str(_GENERAL_STRETCH * self.width * self.shape.usual)
             done = code.let(f"call i64 @{self.name}.usual{arguments(start, left)[:-1]}, ptr {queue}, i1 {stream})")
             if self.queue:
-                most = code.let(f"select i1 {self.queue.is_full(code, queue)}, i64 {self.queue.block}, i64 {most}")
+                least = self.width * self.shape.usual
+                most = code.let(f"select i1 {self.queue.is_full(code, queue)}, i64 {least}, i64 {most}")
             stretch = code.smaller(code.let(f"sub i64 {left}, {done}"), most)
             self._call(code, "general", self._at(code, code.let(f"add i64 {i}, {done}")), stretch)
             if self.queue:  # only now, since the block that the usual loop stopped in may be in the queue
@@ -194,7 +207,11 @@ class _Loops:
                 code.do(f"br i1 {suspect}, label %{rare if self.queue else stop}, label %{proceed}, {UNLIKELY}")
                 if self.queue:
                     code.start(rare)
-                    self.queue.add(code, "%queue", i, code.concatenate(lanes), pointers, stop)
+                    count = self.queue.block // self.width
+                    for copy in range(0, len(lanes), count):
+                        at = code.let(f"add i64 {i}, {copy * self.width}")
+                        flags = code.concatenate(lanes[copy : copy + count])
+                        self.queue.add(code, "%queue", at, flags, self._at(code, at), stop)
                     code.do(f"br label %{proceed}")
                 code.start(stop)
                 code.do(f"ret i64 {i}")

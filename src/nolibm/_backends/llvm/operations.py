@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from nolibm._backends.llvm.choices import add_as_xor, is_bound_by_roots, root_by_estimate, suspect
-from nolibm._backends.llvm.lookups import Columns
+from nolibm._backends.llvm.lookups import Columns, is_read_in_pairs
 from nolibm._backends.llvm.machine import Machine
 from nolibm._backends.llvm.text import Builder, Register, element_type, literal, splat, vector_type
 from nolibm._formats import BOOL, FLOAT16, NARROW_FORMATS, Type, parse_format
@@ -117,6 +117,10 @@ class Evaluator:
         node = nodes[i]
         if i in self.values[0]:
             return
+        in_pairs = node.op == "lookup" and is_read_in_pairs(self.machine.vector_bits, node.type, len(node.table))
+        if in_pairs and self.lanes and len(self.values) > 1:
+            self._look_up_together(i)
+            return
         fresh = self._reload_constants(node) if len(self.values) > 1 and self.machine.registers <= 16 else {}
         for copy, (values, inputs) in enumerate(zip(self.values, self.inputs, strict=True)):
             if node.op == "input":
@@ -132,6 +136,13 @@ class Evaluator:
                 values[i] = root_by_estimate(self.code, values[node.args[0]], parse_format(node.type))
             else:
                 values[i] = self._instruction(node, [fresh.get(arg) or values[arg] for arg in node.args])
+
+    def _look_up_together(self, i: int) -> None:
+        node = self.graph.nodes[i]
+        indices = self.code.concatenate([values[node.args[0]] for values in self.values])
+        entries = Columns(self.code, self.machine, [node], indices).read(0)[0]
+        for copy, values in enumerate(self.values):
+            values[i] = self.code.shuffle(entries, entries, range(copy * self.lanes, (copy + 1) * self.lanes))
 
     def _reload_constants(self, node: Node) -> dict[int, Register]:
         """Load a step's float constants just before it, once for all copies, rather than keep them in scarce registers.

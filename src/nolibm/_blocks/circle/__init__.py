@@ -12,8 +12,8 @@ from nolibm._blocks.bits import Rounded, round_to_step
 from nolibm._blocks.doubleword import Double, fast_two_sum, multiply, two_product, two_sum
 from nolibm._blocks.multiword import Words, collect, distil, product_levels
 from nolibm._blocks.polynomial import mul_add
-from nolibm._constants import Stored
-from nolibm._formats import FLOAT64, Format
+from nolibm._constants import Context, Stored
+from nolibm._formats import FLOAT32, FLOAT64, Format
 from nolibm._ir import Value, lookup, rare, rint, where
 
 
@@ -45,6 +45,8 @@ class InversePi(NamedTuple):
 class Fits:
     quarter = Stored(CodyWaite)
     half = Stored(CodyWaite)
+    far_quarter = Stored(CodyWaite)  # these two are for float32 with FMA. r passes half a step by up to 6%.
+    far_half = Stored(CodyWaite)
     huge = Stored(PayneHanek)
     words = Stored(PayneHanek)
     inverse_pi = Stored(InversePi)
@@ -52,15 +54,12 @@ class Fits:
     wider = Stored(Wide)  # and here to 2**-40
 
 
-def reduce_to_quarter(x: Value, offset: int = 0) -> tuple[Double, Value]:
+def reduce_to_quarter(x: Value, offset: int = 0, table: Stored[CodyWaite] = Fits.quarter) -> tuple[Double, Value]:
     """r as a double-word, and a count of quarter turns whose low bits hold n + offset. -0.0 stays so in both words."""
-    c = Fits.quarter(x)
+    c = table(x)
     n, count = round_to_step(x, times=c.inverse, offset=offset)
-    hi, errors = _subtract(x, n, c.exact), []
-    for piece in c.rest[:-1]:  # fast two-sums: each product is exact, and hi is a multiple of its ulp
-        before, hi = hi, mul_add(n, -piece, hi)
-        errors.append(mul_add(n, -piece, -(hi - before)))
-    lo = _subtract(sum(errors[1:], errors[0]), n, c.rest[-1:])
+    subtract = _subtract_long_pieces if table is Fits.far_quarter else _subtract_short_pieces
+    hi, lo = subtract(_subtract(x, n, c.exact), n, c.rest)
 
     def reduce_huge() -> tuple[Value, Value, Value]:
         r, count = _payne_hanek(x, 0.25, 0, offset)
@@ -70,13 +69,34 @@ def reduce_to_quarter(x: Value, offset: int = 0) -> tuple[Double, Value]:
     return Double(hi, lo), count
 
 
-def reduce_to_half(x: Value, phase: int = 0, largest: float = math.inf) -> tuple[Value, Value]:
-    """r as one float, good to about an ulp, and a count of half turns. No finite |x| may pass `largest`."""
-    c = Fits.half(x)
+def quarter_for(where: Context) -> Stored[CodyWaite]:
+    return Fits.far_quarter if where.format is FLOAT32 and where.can("fma") else Fits.quarter
+
+
+def _subtract_short_pieces(hi: Value, n: Value, pieces: Sequence[float]) -> Double:
+    """Fast two-sums: each product is exact, and hi is a multiple of its ulp."""
+    errors = []
+    for piece in pieces[:-1]:
+        before, hi = hi, mul_add(n, -piece, hi)
+        errors.append(mul_add(n, -piece, -(hi - before)))
+    return Double(hi, _subtract(sum(errors[1:], errors[0]), n, pieces[-1:]))
+
+
+def _subtract_long_pieces(x: Value, n: Value, pieces: Sequence[float]) -> Double:
+    """The first product is a double-word, so n may be as long as it likes."""
+    product = two_product(n, pieces[0])
+    hi = x - product.hi
+    return Double(hi, mul_add(n, -pieces[1], -(((hi - x) + product.hi) + product.lo)))
+
+
+def reduce_plainly(
+    x: Value, c: CodyWaite, step: float, phase: int = 0, largest: float = math.inf
+) -> tuple[Value, Value]:
+    """r as one float, good to about an ulp, and a count of steps, given in turns. No finite |x| may pass `largest`."""
     n, count = _nearest_half(x, c.inverse, 1.0, phase)
 
     def reduce_huge() -> tuple[Value, Value]:
-        r, count = _payne_hanek(x, 0.5, phase)
+        r, count = _payne_hanek(x, step, phase)
         return r.hi + r.lo, count
 
     usual = _subtract(x, n, c.exact + c.rest), count

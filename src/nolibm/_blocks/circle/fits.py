@@ -22,6 +22,8 @@ def constants() -> Entries:
             quarter = _cody_waite(fmt, 4, quarter_bits, compensated=2 if fmt is FLOAT32 else 1, fused=fused)
             yield Fits.quarter.entry(fmt, quarter, fused=fused)
             yield Fits.half.entry(fmt, _cody_waite(fmt, 2, half_bits, compensated=0, fused=fused), fused=fused)
+        yield Fits.far_quarter.entry(FLOAT32, _far(4))
+        yield Fits.far_half.entry(FLOAT32, _far(2))
         for fmt in (FLOAT32, FLOAT64):
             yield Fits.inverse_pi.entry(fmt, InversePi(expansion(lifted_half_turn(fmt) / gmpy2.const_pi(), fmt, 2)))
         yield Fits.huge.entry(FLOAT32, _payne_hanek(FLOAT32, row_bits=3))
@@ -48,6 +50,14 @@ def _cody_waite(fmt: Format, steps: int, limit_bits: int, *, compensated: int, f
         if 2.0 ** (exponent + 1) / step * pieces[-1] > closest_approach(gmpy2.const_pi() / 2, fmt, exponent) / 2:
             raise ArithmeticError(f"{fmt} needs more pieces of 2 pi / {steps} from 2**{exponent}")
     return CodyWaite(2.0**limit_bits, fmt.round(1 / step), pieces[:exact], pieces[exact:])
+
+
+def _far(steps: int) -> CodyWaite:
+    """Three full-width pieces. Up to 2**20 they leave r good to 2**-52, and no float32 there is within 2**-29 of a step."""
+    step = 2 * gmpy2.const_pi() / steps
+    top = gmpy2.get_exp(step) - FLOAT32.precision
+    first, *rest = cut_at(step, FLOAT32, [top, top - FLOAT32.precision])
+    return CodyWaite(2.0**20, FLOAT32.round(1 / step), (first,), tuple(rest))
 
 
 def _turns_per_ulp(fmt: Format, exponent: int) -> Real:

@@ -16,6 +16,7 @@ class Estimate(NamedTuple):
 
 class Fits:
     estimate = Stored(Estimate)  # for each n
+    one_step = Stored(Estimate)  # for n = 2, with (1 - e)**(-1/2) = 1 + e correction(e)
 
 
 def inverse_root_estimate(x: Value, n: int) -> Value:

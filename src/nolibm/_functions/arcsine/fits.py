@@ -13,7 +13,9 @@ def constants() -> Entries:
     for fmt, terms in ((FLOAT32, 5), (FLOAT64, 12)):
         rounded, polynomial = fmt.round(quarter_turn), fit_odd(gmpy2.asin, 0.5, terms, fmt)
         shortfall = fmt.round(quarter_turn / rounded - 1)
-        yield Fits.arcsine.entry(fmt, ArcsineConstants(polynomial, rounded, shortfall, _mirror(fmt)))
+        yield Fits.arcsine.entry(fmt, record := ArcsineConstants(polynomial, rounded, shortfall, _mirror(fmt)))
+        if fmt is FLOAT32:
+            yield Fits.loose.entry(fmt, record._replace(polynomial=fit_odd(gmpy2.asin, 0.5, terms - 1, fmt)))
 
 
 def _mirror(fmt: Format) -> float:

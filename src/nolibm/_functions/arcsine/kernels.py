@@ -17,6 +17,7 @@ from nolibm._blocks.doubleword import fast_two_sum
 from nolibm._blocks.polynomial import horner_by_format, mul_add
 from nolibm._blocks.roots import square_root
 from nolibm._constants import Stored
+from nolibm._formats import FLOAT32
 from nolibm._functions.recipe import LOOSE, STRICT, Ladders, Recipe, Setting, two_tiers
 from nolibm._ir import Value, minimum, where
 
@@ -30,6 +31,7 @@ class ArcsineConstants(NamedTuple):
 
 class Fits:
     arcsine = Stored(ArcsineConstants)
+    loose = Stored(ArcsineConstants)  # for float32 with FMA
 
 
 class Folded(NamedTuple):
@@ -103,7 +105,8 @@ def _add_carefully(start: Value, r: Folded, c: ArcsineConstants) -> Value:
 def recipes(s: Setting, body: Callable[..., Value]) -> Ladders:
     c = Fits.arcsine(s)
     plain, careful = (partial(body, add_series=summation) for summation in (_add_plainly, _add_carefully))
-    yield two_tiers(s, Recipe(LOOSE, plain, c), Recipe(STRICT, careful, c))
+    shorter = Fits.loose(s) if s.stored is FLOAT32 and s.can("fma") else c
+    yield two_tiers(s, Recipe(LOOSE, plain, shorter), Recipe(STRICT, careful, c))
 
 
 def half_turn_recipes(s: Setting, body: Callable[[Value, ArcsineConstants], Value]) -> Ladders:

@@ -20,6 +20,7 @@ from nolibm._blocks.narrowing import round_to_odd
 from nolibm._blocks.polynomial import horner, mul_add, split_horner
 from nolibm._constants import Stored
 from nolibm._formats import FLOAT32, FLOAT64, Format
+from nolibm._functions.arctangent import by_rows
 from nolibm._functions.recipe import LOOSE, ROUNDED, STRICT, TUNED, Ladders, Recipe, Setting
 from nolibm._ir import Value, maximum, minimum, rare, where
 
@@ -42,6 +43,7 @@ class Fits:
     careful = Stored(ArctangentConstants)
     tilted = Stored(ArctangentConstants)
     whole_octant = Stored(ArctangentConstants)  # by the format stored
+    tilts = Stored(by_rows.Tilts)
     precise = Stored(PreciseSeries)
     half_turns = Stored(ArctangentConstants)  # with its angles lifted
 
@@ -176,6 +178,9 @@ def _tiers(s: Setting, body: Callable[..., Value]) -> list[Recipe]:
 def atan_recipes(s: Setting) -> Ladders:
     if s.stored.bits == 16:
         yield [Recipe(TUNED, partial(atan, angle=angle_directly), Fits.whole_octant(s.stored))]
+    elif not s.stored.is_narrow and s.can("fma") and s.can("div"):
+        loose, strict = Fits.tilts(s, "loose"), Fits.tilts(s, "strict")
+        yield [Recipe(LOOSE, by_rows.atan_plainly, loose), Recipe(STRICT, by_rows.atan_carefully, strict)]
     elif not s.stored.is_narrow:
         yield _tiers(s, atan)
 

@@ -10,7 +10,7 @@ from nolibm._blocks.polynomial import horner, mul_add
 from nolibm._constants import Stored
 from nolibm._formats import FLOAT32
 from nolibm._functions.ladders import Rungs, cut_off_ladders, in_each_format
-from nolibm._functions.recipe import STRICT, Ladders, Recipe, Setting
+from nolibm._functions.recipe import LOOSE, STRICT, Ladders, Recipe, Setting
 from nolibm._ir import Value, lookup, minimum, where
 
 
@@ -34,6 +34,7 @@ class Slopes(NamedTuple):
 class Fits:
     polynomials = Stored(Polynomials)
     slopes = Stored(Slopes)
+    slopes_loose = Stored(Slopes)
     polynomial_rungs = Stored(Rungs)  # erf(x) / x
     rational_rungs = Stored(Rungs)
 
@@ -51,12 +52,23 @@ def erf_by_slopes(x: Value, c: Slopes) -> Value:
     Loading a coefficient costs more than computing it, so a row holds two numbers and all rows share g.
     """
     _, (n, row), d = _find_row(x, c)
-    w, z = n * d, d * d
-    first, *others = (horner(w, coefficients) for coefficients in c.series)
-    g = mul_add(w, first, z * horner(z, others))
+    g = _bend(n, d, c)
     height, slope = lookup(c.heights, row, x.type), lookup(c.slopes, row, x.type)  # late, to spare registers
     base = mul_add(minimum(c.rising, n), c.step, d)  # exact: |x| itself, or under 1 with no more places than |x|
     return flip_sign(base + mul_add(d, mul_add(slope + 1, g, slope), height), sign_of(x))
+
+
+def erf_plainly(x: Value, c: Slopes) -> Value:
+    """The same with no base, so `rising` is 0 and the slopes are whole."""
+    _, (n, row), d = _find_row(x, c)
+    run = mul_add(d, _bend(n, d, c), d)
+    return flip_sign(mul_add(run, lookup(c.slopes, row, x.type), lookup(c.heights, row, x.type)), sign_of(x))
+
+
+def _bend(n: Value, d: Value, c: Slopes) -> Value:
+    w, z = n * d, d * d
+    first, *others = (horner(w, coefficients) for coefficients in c.series)
+    return mul_add(w, first, z * horner(z, others))
 
 
 def _find_row(x: Value, c: Polynomials | Slopes) -> tuple[Value, Rounded, Value]:
@@ -70,7 +82,8 @@ def recipes(s: Setting) -> Ladders:
     if s.stored is FLOAT32:
         yield [Recipe(STRICT, erf_by_polynomials, Fits.polynomials(s))]
     elif not s.stored.is_narrow:
-        yield [Recipe(STRICT, erf_by_slopes, Fits.slopes(s))]
+        loose = [Recipe(LOOSE, erf_plainly, Fits.slopes_loose(s))] if s.can("fma") else []
+        yield [*loose, Recipe(STRICT, erf_by_slopes, Fits.slopes(s))]
 
 
 @in_each_format

@@ -3,6 +3,7 @@
 import math
 
 import gmpy2
+import numpy as np
 
 from nolibm._blocks.exponential.fits import excess, half_step, in_ulps
 from nolibm._blocks.polynomial import Polynomial
@@ -13,6 +14,7 @@ from nolibm._constants.minimax import Curve, Real, fit_polynomial
 from nolibm._constants.pieces import cut_at, expansion, scaled
 from nolibm._constants.series import U, short_series, taylor_words
 from nolibm._formats import BFLOAT16, FLOAT32, FLOAT64, FORMATS, Format
+from nolibm._functions.exponential.fused import Eighths
 from nolibm._functions.exponential.kernels import Fits
 from nolibm._functions.exponential.rounded import FastExp, RoundedFits, SlowExp
 from nolibm._functions.exponential.tolerant import Doublings, Overflow, TolerantFits
@@ -23,13 +25,16 @@ _POWERS = {"e": gmpy2.exp, "2": gmpy2.exp2, "10": gmpy2.exp10}
 
 def constants() -> Entries:
     for fmt, terms in ((FLOAT32, 6), (FLOAT64, 11)):
-        yield Fits.binary.entry(fmt, _binary(fmt, terms))
         yield Fits.binary_loose.entry(fmt, _binary(fmt, terms - 1))
         yield Fits.binary_past_half.entry(fmt, _binary(fmt, terms, lead=0.5))
         yield Fits.less_one.entry(fmt, _less_one(fmt, terms - 1))
         yield Fits.less_one_loose.entry(fmt, _less_one(fmt, terms - 2))
         yield from _tolerant(fmt)
+    yield Fits.binary.entry(FLOAT32, _binary(FLOAT32, 6))
+    natural = fit_polynomial(excess(1), in_ulps, (-half_step(), half_step()), 5, FLOAT32)
+    yield Fits.natural_loose.entry(FLOAT32, Polynomial(natural.coefficients))
     yield Fits.binary_loose.entry(BFLOAT16, _binary(FLOAT32, 4))
+    yield from _eighths()
     yield from _rounded()
     for fmt in FORMATS.values():
         yield from (TolerantFits.overflow.entry(fmt, _overflow(power, fmt), base) for base, power in _POWERS.items())
@@ -49,6 +54,36 @@ def _less_one(fmt: Format, terms: int) -> Polynomial:
         return r**2 * (abs(r) + 0.125) * (1 if r < 0 else 0.5)
 
     return Polynomial(fit_polynomial(excess(3), weight, (-half_step(), half_step()), terms, fmt).coefficients)
+
+
+def _eighths() -> Entries:
+    powers = [gmpy2.exp2(gmpy2.mpfr(j) / 8) for j in range(8)]
+    scale, reach = _nearly_rounding_scale(powers), half_step() / 8 + 2.0**-14
+    patterns = (
+        FLOAT64.encode(FLOAT64.round(scale * power)) - FLOAT64.encode(1 + j / 8) for j, power in enumerate(powers)
+    )
+    table = tuple(map(FLOAT64.unsigned.encode, patterns))
+    for base, power in _POWERS.items():
+        yield Fits.eighths.entry(FLOAT64, Eighths(table, _scaled_down(power, scale, reach)), base)
+    for tier, terms in (("loose", 6), ("strict", 7)):
+        fit = fit_polynomial(excess(2), lambda r: r, (-reach, reach), terms, FLOAT64)
+        yield Fits.less_one_eighths.entry(FLOAT64, Polynomial(fit.coefficients), tier)
+
+
+def _scaled_down(power: Curve, scale: float, reach: Real) -> tuple[float, ...]:
+    """power(r) / scale - 1. It has no error at 0, so that a result beside overflow stays on its side."""
+    edge = reach / gmpy2.log(power(1))
+    fit = fit_polynomial(lambda r: (power(r) - 1) / r / scale, lambda r: r, (-edge, edge), 7, FLOAT64)
+    return FLOAT64.round(1 / gmpy2.mpfr(scale) - 1), *fit.coefficients
+
+
+def _nearly_rounding_scale(powers: list[Real]) -> float:
+    """The least float64 from 1 up whose product with each power, in [1, 2), is within 1/16 ulp of a float."""
+    steps = np.arange(1 << 22, dtype=np.uint64)
+    for power in powers:  # in units of 2**-64 ulp, so that whole ulps drop out
+        start, stride = (np.uint64(int(scaled(gmpy2.frac(scaled(power, bits)), 64))) for bits in (52, 0))
+        steps = steps[steps * stride + start + np.uint64(1 << 60) < 1 << 61]
+    return 1 + int(steps[0]) * 2.0**-52
 
 
 def _rounded() -> Entries:

@@ -18,8 +18,9 @@ from nolibm._blocks.exponential import (
 )
 from nolibm._blocks.polynomial import Polynomial, mul_add
 from nolibm._constants import Stored
-from nolibm._formats import BFLOAT16, FLOAT16
-from nolibm._functions.recipe import LOOSE, STRICT, TUNED, Ladders, Recipe, Setting, two_tiers
+from nolibm._formats import BFLOAT16, FLOAT16, FLOAT32, FLOAT64
+from nolibm._functions.exponential import fused
+from nolibm._functions.recipe import LOOSE, STRICT, TUNED, Ladder, Ladders, Recipe, Setting, two_tiers
 from nolibm._ir import Value, maximum, minimum, rare, where
 
 # From x: b**x / 2**n, and a count that holds n + bias.
@@ -30,8 +31,11 @@ class Fits:
     binary = Stored(Polynomial)  # 2**r = 1 + r p(r)
     binary_loose = Stored(Polynomial)
     binary_past_half = Stored(Polynomial)  # 2**r = 1 + r / 2 + r p(r)
+    natural_loose = Stored(Polynomial)  # e**r = 1 + r p(r)
     less_one = Stored(Polynomial)  # e**r - 1 = r + r**2 / 2 + r**3 p(r)
     less_one_loose = Stored(Polynomial)
+    less_one_eighths = Stored(Polynomial)  # e**r - 1 = r + r**2 p(r), on an eighth of that interval
+    eighths = Stored(fused.Eighths)  # for each base
 
 
 def exponential(x: Value, c: Polynomial, split: Split, base: BaseName) -> Value:
@@ -107,12 +111,23 @@ def _add_carefully(r: Reduced, square: Value, p: Value, inverse: Value) -> Value
 
 
 def recipes(s: Setting, base: BaseName) -> Ladders:
-    """For e and 10. One tier only: a term less would gain under a tenth, and spoil the exact powers of 10."""
+    """For e and 10. Only e has a looser tier, since a term less would spoil the exact powers of 10."""
     split, c = partial(split_natural, base=base), block.Fits.natural(s)
     if s.stored is FLOAT16:
         yield [Recipe(TUNED, partial(exponential_in_float16, split=split, base=base), c)]
+    elif s.stored is BFLOAT16 or not (s.stored.is_narrow or s.can("fma")):
+        yield [Recipe(TUNED if s.stored.is_narrow else STRICT, partial(exponential, split=split, base=base), c)]
     elif not s.stored.is_narrow:
-        yield [Recipe(STRICT, partial(exponential, split=split, base=base), c)]
+        loose = Fits.natural_loose(FLOAT32).polynomial if base == "e" else None
+        yield _fused_ladder(s, base, loose, (1.0, *c.polynomial))
+
+
+def _fused_ladder(s: Setting, base: BaseName, loose: tuple[float, ...] | None, strict: tuple[float, ...]) -> Ladder:
+    """float32's series are given from their linear terms up."""
+    if s.format is FLOAT64:
+        return [Recipe(STRICT, partial(fused.by_eighths, base=base), Fits.eighths(s, base))]
+    tiers = {LOOSE: loose, STRICT: strict}.items()
+    return [Recipe(bound, partial(fused.in_float32, base=base), (1.0, *terms)) for bound, terms in tiers if terms]
 
 
 def exp2_recipes(s: Setting) -> Ladders:
@@ -121,14 +136,22 @@ def exp2_recipes(s: Setting) -> Ladders:
         yield [Recipe(TUNED, partial(exponential_in_float16, split=split_binary, base="2"), Fits.binary_loose(s))]
     elif s.stored is BFLOAT16:
         yield [Recipe(TUNED, plain, Fits.binary_loose(BFLOAT16))]
+    elif not s.stored.is_narrow and s.can("fma"):
+        yield _fused_ladder(s, "2", Fits.binary_loose(s).polynomial, Fits.binary(FLOAT32).polynomial)
     elif not s.stored.is_narrow:
-        strict = (
-            Recipe(STRICT, plain, Fits.binary(s)) if s.can("fma") else Recipe(STRICT, unfused, Fits.binary_past_half(s))
-        )
-        yield [Recipe(LOOSE, plain, Fits.binary_loose(s)), strict]
+        yield [Recipe(LOOSE, plain, Fits.binary_loose(s)), Recipe(STRICT, unfused, Fits.binary_past_half(s))]
 
 
 def less_one_recipes(s: Setting, base: BaseName) -> Ladders:
     body = expm1 if base == "e" else partial(power_less_one, base=base)
     plain, careful = (partial(body, add_up=add_up) for add_up in (_add_plainly, _add_carefully))
-    yield two_tiers(s, Recipe(LOOSE, plain, Fits.less_one_loose(s)), Recipe(STRICT, careful, Fits.less_one(s)))
+    short = Fits.less_one_loose(s)
+    if base != "e" or s.stored.is_narrow or not s.can("fma"):
+        yield two_tiers(s, Recipe(LOOSE, plain, short), Recipe(STRICT, careful, Fits.less_one(s)))
+    elif s.format is FLOAT32:
+        yield [Recipe(LOOSE, fused.less_one_in_float32, short), Recipe(STRICT, careful, short)]
+    else:
+        yield [
+            Recipe(LOOSE, fused.less_one_plainly, Fits.less_one_eighths(s, "loose")),
+            Recipe(STRICT, fused.less_one_carefully, Fits.less_one_eighths(s, "strict")),
+        ]

@@ -4,17 +4,22 @@ import gmpy2
 
 from nolibm._blocks.exponential.fits import half_step
 from nolibm._blocks.polynomial import Polynomial
+from nolibm._blocks.rows import FIRST_ROW
 from nolibm._constants import Entries
 from nolibm._constants.ladders import from_one, ladder, relative, saturating_ladder
-from nolibm._constants.minimax import Curve, Real
+from nolibm._constants.minimax import Curve, Real, fit_polynomial
+from nolibm._constants.piecewise import accurate_point, row_spans
 from nolibm._constants.symmetric import fit_in_square
 from nolibm._formats import FLOAT32, FLOAT64, Format
-from nolibm._functions.hyperbolic.kernels import Fits, Halves
+from nolibm._functions.hyperbolic.fused import RISING, STRETCH, Halves, TanhRows
+from nolibm._functions.hyperbolic.kernels import Fits
 from nolibm._functions.hyperbolic.tolerant import TolerantFits
 from nolibm._functions.ladders import Rungs
 
 
 def constants() -> Entries:
+    yield Fits.rows.entry(FLOAT32, _tanh_rows(FLOAT32, 7))
+    yield Fits.tangent_loose.entry(FLOAT32, Polynomial(_odd(gmpy2.tanh, half_step() / 2, FLOAT32, 2)))
     for fmt, halves, loose, tangent in ((FLOAT32, (2, 3), (2, 2), 3), (FLOAT64, (5, 5), (4, 5), 6)):
         yield Fits.halves.entry(fmt, _halves(fmt, *halves))
         yield Fits.halves_loose.entry(fmt, _halves(fmt, *loose))
@@ -29,6 +34,22 @@ def constants() -> Entries:
         # With room past 1 for the error of the crudest exponential.
         inverse = ladder(fmt, *relative(lambda x: 1 / (1 + x)), (0, 1.04), first=2, fit=from_one)
         yield TolerantFits.over_one_plus.entry(fmt, Rungs(inverse))
+
+
+def _tanh_rows(fmt: Format, terms: int) -> TanhRows:
+    def row(k: int, low: float, high: float) -> tuple[float, ...]:
+        middle = gmpy2.mpfr(low + high) / 2
+        centre, head = (0.0, 0.0) if k < RISING else accurate_point(fmt, gmpy2.tanh, gmpy2.atanh, middle)
+
+        def slope(d: Real) -> Real:
+            return (gmpy2.tanh(centre + d) - gmpy2.tanh(centre)) / d - (k < RISING)
+
+        fit = fit_polynomial(slope, lambda d: d / gmpy2.tanh(centre + d), (low - centre, high - centre), terms, fmt)
+        return centre, head, *fit.coefficients
+
+    spans = row_spans(fmt, FIRST_ROW, STRETCH, 1, 8)
+    centres, heads, *columns = zip(*(row(k, *span) for k, span in enumerate(spans)), strict=True)
+    return TanhRows(centres, heads, tuple(columns))
 
 
 def _halves(fmt: Format, even: int, odd: int) -> Halves:

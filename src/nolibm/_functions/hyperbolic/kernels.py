@@ -11,21 +11,19 @@ from nolibm._blocks.doubleword import add_product
 from nolibm._blocks.exponential import Reduced, power_of_two, reduce_exponent, series
 from nolibm._blocks.polynomial import Polynomial, horner, mul_add, split_horner
 from nolibm._constants import Stored
+from nolibm._formats import FLOAT32
+from nolibm._functions.hyperbolic import fused
+from nolibm._functions.hyperbolic.fused import Halves
 from nolibm._functions.recipe import LOOSE, STRICT, Ladders, Recipe, Setting, two_tiers
 from nolibm._ir import Value, maximum, minimum
-
-
-class Halves(NamedTuple):
-    """cosh r = 1 + z / 2 + z**2 even(z) and sinh r = r + r z polynomial(z), with z = r**2."""
-
-    even: tuple[float, ...]
-    polynomial: tuple[float, ...]
 
 
 class Fits:
     halves = Stored(Halves)
     halves_loose = Stored(Halves)
+    rows = Stored(fused.TanhRows)
     tangent = Stored(Polynomial)  # tanh r = r + r**3 p(r**2)
+    tangent_loose = Stored(Polynomial)  # for float32 with FMA
 
 
 class Terms(NamedTuple):
@@ -154,13 +152,22 @@ def _steps(x: Value, count: float) -> float:
 
 
 def sum_recipes(s: Setting, body: Callable[..., Value]) -> Ladders:
-    plain, careful = partial(body, total=_total_plainly), partial(body, total=_total_carefully)
-    yield two_tiers(s, Recipe(LOOSE, plain, Fits.halves_loose(s)), Recipe(STRICT, careful, Fits.halves(s)))
+    short, full = Fits.halves_loose(s), Fits.halves(s)
+    if s.stored.is_narrow or not s.can("fma"):
+        plain, careful = partial(body, total=_total_plainly), partial(body, total=_total_carefully)
+    else:
+        plain, careful = (
+            partial(way, sign=1 if body is cosh else -1) for way in (fused.sum_plainly, fused.sum_carefully)
+        )
+        full = short if s.format is FLOAT32 else full
+    yield two_tiers(s, Recipe(LOOSE, plain, short), Recipe(STRICT, careful, full))
 
 
 def tanh_recipes(s: Setting) -> Ladders:
     plain, careful = partial(tanh, quotient=_divide_plainly), partial(tanh, quotient=_divide_carefully)
-    yield two_tiers(s, Recipe(LOOSE, plain, Fits.tangent(s)), Recipe(STRICT, careful, Fits.tangent(s)))
+    by_rows = [Recipe(STRICT, fused.tanh_by_rows, Fits.rows(s))] if s.format is FLOAT32 and s.can("fma") else []
+    short = (Fits.tangent_loose if by_rows and not s.stored.is_narrow else Fits.tangent)(s)
+    yield two_tiers(s, Recipe(LOOSE, plain, short), *by_rows, Recipe(STRICT, careful, Fits.tangent(s)))
 
 
 def sigmoid_recipes(s: Setting) -> Ladders:

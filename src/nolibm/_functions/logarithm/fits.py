@@ -38,15 +38,15 @@ def constants() -> Entries:
     errors = []
     for name, log in logarithms.items():
         more = log.extra_terms
-        yield Fits.fused.entry(FLOAT32, _direct(log, FLOAT32, 10 + more, log.fused_lead), name)
+        yield Fits.fused.entry(FLOAT32, _direct(log, FLOAT32, 10, log.fused_lead), name)
         yield Fits.quotient.entry(FLOAT64, _quotient(log, 8 + more, FLOAT64.round(2 / log.unit)), name)
         for fmt, terms in ((FLOAT32, 10 + more), (FLOAT64, 22 + 2 * more)):
             yield Fits.bent.entry(fmt, _direct(log, fmt, terms, log.exact_lead, log.bend), name)
             yield TolerantFits.scale.entry(fmt, LogScale(fmt.round(centred), fmt.round(gmpy2.log(2) / log.unit)), name)
+        yield Fits.loose.entry(FLOAT32, _direct(log, FLOAT32, 9 + more), name)
+        yield Fits.loose.entry(FLOAT64, _direct(log, FLOAT64, 20 + 3 * more), name)
+        yield Fits.loose_quotient.entry(FLOAT64, _quotient(log, 8), name)
         if name in ("2", "e"):
-            yield Fits.loose.entry(FLOAT32, _direct(log, FLOAT32, 9), name)
-            yield Fits.loose.entry(FLOAT64, _direct(log, FLOAT64, 20), name)
-            yield Fits.loose_quotient.entry(FLOAT64, _quotient(log, 8), name)
             for stored, medium in ((Fits.medium, _direct(log, FLOAT64, 16)), (Fits.medium_quotient, _quotient(log, 6))):
                 errors.append(medium.error)
                 yield stored.entry(FLOAT64, medium, name)
@@ -72,11 +72,11 @@ def _of_one_plus(log: _Logarithm, name: str) -> Entries:
 
 
 def _record(log: _Logarithm, fmt: Format, fit: Fit, lead: float, bend: tuple[float, ...] = ()) -> LogConstants:
-    """Where the result must stay under 1 ULP, log(2) is two pieces, and any exponent times the first is exact."""
+    """Under 1 ULP, and for the sake of powers of ten, log(2) is two pieces. Any exponent times the first is exact."""
     log_two = gmpy2.log(2) / log.unit
     exponent_bits = fmt.bits - fmt.precision
     place = gmpy2.get_exp(log_two) + exponent_bits - fmt.precision
-    pieces = cut_at(log_two, fmt, [place] if lead and log_two != 1 else [])
+    pieces = cut_at(log_two, fmt, [place] if (lead or log.unit > 1) and log_two != 1 else [])
     return LogConstants(fmt.round(log.lowest), pieces, fit.coefficients, fit.error, lead, bend)
 
 

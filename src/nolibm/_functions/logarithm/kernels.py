@@ -12,7 +12,7 @@ from nolibm._blocks.doubleword import add_product, fast_two_sum, two_product
 from nolibm._blocks.polynomial import horner, mul_add, split_horner
 from nolibm._constants import Context, Stored
 from nolibm._formats import FLOAT32, FLOAT64
-from nolibm._functions.recipe import LOOSE, STRICT, TUNED, Ladders, Recipe, Setting, Ulps
+from nolibm._functions.recipe import LOOSE, STRICT, Ladder, Ladders, Recipe, Setting, two_tiers
 from nolibm._ir import Value, fma, rare
 
 LogName: TypeAlias = Literal["2", "e", "10", "1+"]  # the base, or log1p
@@ -51,13 +51,15 @@ class Fits:
 
 
 class Octaves:
-    """k log 2, and any small correction. k times the first piece of log 2 is exact; the loose series have only one."""
+    """k log 2, and any small correction. k times the first piece of log 2 is exact, unless it is the only one."""
 
     def __init__(self, k: Value, log_two: tuple[float, ...], small: Value | None) -> None:
         self.k, self.log_two, self.small = k, log_two, small
 
-    def rounded(self) -> Value:
-        return self.k * self.log_two[0]
+    def plus_product(self, a: Value, b: Value) -> Value:
+        if len(self.log_two) > 1:
+            return self.high_plus(self.low_plus_product(a, b))
+        return mul_add(a, b, self.k * self.log_two[0])
 
     def low_plus_product(self, a: Value, b: Value) -> Value:
         low = self.k * self.log_two[1] if self.small is None else mul_add(self.k, self.log_two[1], self.small)
@@ -70,8 +72,8 @@ class Octaves:
 class BinaryOctaves(Octaves):
     """In base 2 it is k itself."""
 
-    def rounded(self) -> Value:
-        return self.k
+    def plus_product(self, a: Value, b: Value) -> Value:
+        return mul_add(a, b, self.k)
 
     def low_plus_product(self, a: Value, b: Value) -> Value:
         return a * b if self.small is None else mul_add(a, b, self.small)
@@ -125,7 +127,7 @@ def _polynomial(f: Value, c: LogConstants) -> Value:
 
 def loose(f: Value, k: Octaves, c: LogConstants) -> Value:
     """L = f p(f), with all of p's roundings."""
-    return mul_add(f, _polynomial(f, c), k.rounded())
+    return k.plus_product(f, _polynomial(f, c))
 
 
 def fused(f: Value, k: Octaves, c: LogConstants) -> Value:
@@ -162,7 +164,7 @@ def converted(f: Value, k: Octaves, c: LogConstants, slope: tuple[float, ...]) -
 def loose_quotient(f: Value, k: Octaves, c: LogConstants) -> Value:
     """L = s p(s**2) with s = f / (2 + f). L is odd in s, so this needs a third of the terms."""
     s = f / (f + 2)
-    return mul_add(s, horner(s * s, c.polynomial), k.rounded())
+    return k.plus_product(s, horner(s * s, c.polynomial))
 
 
 def quotient(f: Value, k: Octaves, c: LogConstants) -> Value:
@@ -188,23 +190,26 @@ def strict_series(where: Context, name: LogName) -> tuple[Series, LogConstants]:
     return Series(bent_binary if name == "2" else bent, name), Fits.bent(where.format, name)
 
 
-def recipes(s: Setting, name: LogName) -> Ladders:
-    def recipe(bound: Ulps, add_up: Callable[..., Value], fit: Stored[LogConstants]) -> Recipe:
-        return Recipe(bound, partial(logarithm, series=Series(add_up, name)), fit(s.stored, name))
+def _loose_ladder(s: Setting, name: LogName, body: Callable[..., Value]) -> Ladder:
+    ways = [(loose_quotient, Fits.loose_quotient)] * (s.format is FLOAT64) + [(loose, Fits.loose)]
+    return [Recipe(LOOSE, partial(body, series=Series(add_up, name)), fit(s.stored, name)) for add_up, fit in ways]
 
+
+def recipes(s: Setting, name: LogName) -> Ladders:
+    body = log1p if name == "1+" else logarithm
     if s.stored.is_narrow:
-        yield [recipe(TUNED, loose, Fits.loose)] if name == "2" and s.stored.bits == 16 else []
+        yield two_tiers(s, *_loose_ladder(s, name, body)) if name == "2" and s.stored.bits == 16 else []
         return
     series, c = strict_series(s, name)
-    ladder = [Recipe(STRICT, partial(log1p if name == "1+" else logarithm, series=series), c)]
-    if name in ("2", "e"):
-        by_quotient = [recipe(LOOSE, loose_quotient, Fits.loose_quotient)] if s.format is FLOAT64 else []
-        ladder = [*by_quotient, recipe(LOOSE, loose, Fits.loose), *ladder]
-    yield ladder
+    has_loose = name in ("2", "e") or s.can("fma")
+    yield [*(_loose_ladder(s, name, body) if has_loose else ()), Recipe(STRICT, partial(body, series=series), c)]
 
 
 def one_plus_recipes(s: Setting, name: LogName) -> Ladders:
+    if s.stored.is_narrow:
+        return
     series, c = strict_series(s, name)
     if series.add_up not in (fused, quotient):
         series, c = Series(partial(converted, slope=Fits.slope(s, name).words), name), Fits.converted(s, name)
-    yield [] if s.stored.is_narrow else [Recipe(STRICT, partial(log1p_in_base, series=series), c)]
+    strict = Recipe(STRICT, partial(log1p_in_base, series=series), c)
+    yield [*(_loose_ladder(s, name, log1p) if s.can("fma") else ()), strict]

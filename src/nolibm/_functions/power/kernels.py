@@ -21,12 +21,14 @@ from nolibm._blocks.division import divide_double
 from nolibm._blocks.doubleword import Double, fast_two_sum, horner_double, multiply, two_product, two_sum
 from nolibm._blocks.exponential import exponential_of_double, series
 from nolibm._blocks.narrowing import round_to_odd
-from nolibm._blocks.polynomial import Polynomial, mul_add
+from nolibm._blocks.polynomial import Polynomial, horner, mul_add
 from nolibm._blocks.table_log import TableLog, add_logs, find_cell
 from nolibm._constants import Stored
 from nolibm._formats import FLOAT32, FLOAT64, Format
+from nolibm._functions.exponential import kernels as exponential
+from nolibm._functions.exponential.fused import by_eighths
 from nolibm._functions.logarithm import kernels as logarithm
-from nolibm._functions.recipe import ROUNDED, STRICT, Ladders, Recipe, Setting
+from nolibm._functions.recipe import LOOSE, ROUNDED, STRICT, Ladders, Recipe, Setting
 from nolibm._ir import Value, maximum, minimum, rare, rint, where
 
 # Some narrow powers, such as 47**2 in float16, lie exactly on a midpoint. A result this many bits beyond the format's
@@ -95,17 +97,40 @@ def size_by_table(x: Value, y: Value, c: TableLog) -> Value:
     log = fast_two_sum(*add_logs(cell._replace(k=cell.k + shift), c))
     hi, lo = two_product(y, log.hi)
     lo = _shy_of_overflow(hi, mul_add(y, log.lo, lo), y, sum(c.log_two), x.format)
+    if x.format is FLOAT64 and x.can("fma"):
+        return by_eighths(hi, exponential.Fits.eighths(x, "e"), "e", lo)
     return exponential_of_double(Double(hi, lo), "e")
 
 
 def size_in_float64(x: Value, y: Value, c: WideConstants) -> Value:
     """float64 has the bits to spare, and the range: its cast to float32 does the overflow and underflow."""
     exponent = _wide_exponent(x, y, c)
-    return (
-        _wide_power(_shy_of_overflow(exponent, exponent, y.cast(FLOAT64), 1.0, FLOAT32), c)
-        .bitcast(FLOAT64)
-        .cast(FLOAT32)
-    )
+    return _rounded_power(_shy_of_overflow(exponent, exponent, y.cast(FLOAT64), 1.0, FLOAT32), c)
+
+
+def size_in_both_widths(x: Value, y: Value, c: WideConstants, power_of_two: Callable[[Value], Value]) -> Value:
+    """The same with fewer operations on float64: x is split as a float32, and the clamps are on the rare path."""
+    normal, shift = _normalised(x)
+    m, k = frexp_normal(normal, FLOAT32.round(c.log.lowest))
+    wide = y.cast(FLOAT64)
+    exponent = wide * c.log_series((m - 1).cast(FLOAT64), (k + shift).cast(FLOAT64), c.log)
+
+    def beyond() -> Value:
+        held = maximum(minimum(exponent, 2 * FLOAT32.bias), -2 * FLOAT32.bias)
+        return _rounded_power(_shy_of_overflow(held, held, wide, 1.0, FLOAT32), c)
+
+    return rare(abs(exponent) > -FLOAT32.emin - 1, power_of_two(exponent), beyond)
+
+
+def _rounded_power(exponent: Value, c: WideConstants) -> Value:
+    return _wide_power(exponent, c).bitcast(FLOAT64).cast(FLOAT32)
+
+
+def _power_in_float32(exponent: Value) -> Value:
+    """Only the logarithm needs bits to spare."""
+    n, count = round_to_step(exponent)
+    power = horner((exponent - n).cast(FLOAT32), (1.0, *exponential.Fits.binary(FLOAT32).polynomial))
+    return (power.bits + (count.cast(FLOAT32.unsigned) << FLOAT32.mantissa_bits)).bitcast(FLOAT32)
 
 
 def narrow_size_in_float64(x: Value, y: Value, c: WideConstants, result: Format) -> Value:
@@ -157,4 +182,9 @@ def recipes(s: Setting) -> Ladders:
         return
     c = WideConstants(*logarithm.in_float64(s, "2", logs.short, logs.short_quotient), *Fits.short_exp2(FLOAT64))
     by_table = Recipe(STRICT, partial(power, size=size_by_table), table_log.Fits.table(s))
-    yield [Recipe(STRICT, partial(power, size=size_in_float64), c), by_table] if s.format is FLOAT32 else [by_table]
+    sizes = {STRICT: size_in_float64}
+    if s.can("fma"):
+        ways = {LOOSE: _power_in_float32, STRICT: partial(_rounded_power, c=c)}
+        sizes = {bound: partial(size_in_both_widths, power_of_two=way) for bound, way in ways.items()}
+    wider = [Recipe(bound, partial(power, size=size), c) for bound, size in sizes.items()]
+    yield [*wider, by_table] if s.format is FLOAT32 else [by_table]

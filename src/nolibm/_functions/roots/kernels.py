@@ -1,6 +1,7 @@
 """sqrt, rsqrt, cbrt and hypot."""
 
 import math
+from collections.abc import Callable
 
 from nolibm._blocks.bits import is_outside
 from nolibm._blocks.division import remainder
@@ -8,8 +9,8 @@ from nolibm._blocks.doubleword import Double, fast_two_sum, two_product
 from nolibm._blocks.estimates import inverse_root_estimate
 from nolibm._blocks.narrowing import round_to_odd
 from nolibm._blocks.polynomial import mul_add
-from nolibm._blocks.roots import reciprocal_root, square_root
-from nolibm._formats import Format
+from nolibm._blocks.roots import reciprocal_root, reciprocal_root_in_one_step, square_root
+from nolibm._formats import FLOAT32, Format
 from nolibm._functions.recipe import ROUNDED, STRICT, TUNED, Ladders, Recipe, Setting
 from nolibm._ir import Value, maximum, minimum, rare, where
 
@@ -31,14 +32,14 @@ def _moderate(x: Value, n: int) -> tuple[Value, Value]:
     return m, where(size < 1, 2.0**shift, 2.0**-shift, fmt)
 
 
-def rsqrt(x: Value, _: None) -> Value:
+def rsqrt(x: Value, root: Callable[[Value], Value]) -> Value:
     def repair() -> tuple[Value, Value]:
         m, scale = _moderate(x, 2)
         pole = (x.bits | x.format.overflow_bits).bitcast(x.type)  # at a zero, the infinity of its sign
         return abs(m), where(x > 0, where(x < math.inf, scale, 0.0), where(x != 0, math.nan, pole))
 
     m, scale = rare(_is_extreme(x), (x, x.const(1.0)), repair)
-    return reciprocal_root(m) * scale
+    return root(m) * scale
 
 
 def cbrt(x: Value, result: Format) -> Value:
@@ -55,7 +56,10 @@ def cbrt(x: Value, result: Format) -> Value:
     w = y * y
     t = m * w
     square = two_product(t, t)
-    rest = mul_add(-t, square.lo, remainder(m, t, square.hi))
+    if x.can("fma") and not result.is_narrow:  # the bound has room for the square's rounding, 0.24 ULP
+        rest = remainder(m, t, square.hi)
+    else:
+        rest = mul_add(-t, square.lo, remainder(m, t, square.hi))
     third = w * fmt.round(1 / 3)
     if result.is_narrow:  # one near miss would recur in every third binade
         return round_to_odd(fast_two_sum(t, rest * third), result) * scale
@@ -102,7 +106,9 @@ def sqrt_recipes(s: Setting) -> Ladders:
 
 
 def rsqrt_recipes(s: Setting) -> Ladders:
-    yield [Recipe(STRICT, rsqrt)]
+    yield [
+        Recipe(STRICT, rsqrt, reciprocal_root_in_one_step if s.stored is FLOAT32 and s.can("fma") else reciprocal_root)
+    ]
 
 
 def cbrt_recipes(s: Setting) -> Ladders:

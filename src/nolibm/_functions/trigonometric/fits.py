@@ -23,6 +23,7 @@ from nolibm._functions.trigonometric.tangent import TangentFits
 from nolibm._functions.trigonometric.tolerant import Cancellation, HalfTurn, TolerantFits, Turns
 
 _MARGIN = 1.002  # the reductions pick n from a rounded quotient, so r may lie a little past half a step
+_FAR_MARGIN, _FAR_HALF_MARGIN = 1.055, 1.045  # at 2**20, from the roundings of 2 / pi and 1 / pi, and of cos's phase
 
 
 def constants() -> Entries:
@@ -31,21 +32,24 @@ def constants() -> Entries:
         yield Fits.half.entry(fmt, Polynomial(_sine_deficit(fmt, half, gmpy2.const_pi() / 2)))
         yield TangentFits.cotangent.entry(fmt, _cotangent(fmt, cotangent))
         yield from _tolerant(fmt)
+    yield Fits.far_quarter.entry(FLOAT32, _quarter(FLOAT32, 3, _FAR_MARGIN))
+    yield Fits.far_half.entry(FLOAT32, Polynomial(_sine_deficit(FLOAT32, 4, gmpy2.const_pi() / 2, _FAR_HALF_MARGIN)))
+    yield TangentFits.far_cotangent.entry(FLOAT32, _cotangent(FLOAT32, 4, _FAR_MARGIN))
     yield Fits.in_turns.entry(FLOAT64, Polynomial(_in_turns(5)))
     yield from _rounded()
     yield TolerantFits.turns.entry(FLOAT32, _turns())
 
 
-def _sine_deficit(fmt: Format, terms: int, reach: Real) -> tuple[float, ...]:
+def _sine_deficit(fmt: Format, terms: int, reach: Real, margin: float = _MARGIN) -> tuple[float, ...]:
     """sin r = r - r**3 p(r**2)."""
-    return tuple(-term for term in fit_odd(gmpy2.sin, reach * _MARGIN, terms, fmt))
+    return tuple(-term for term in fit_odd(gmpy2.sin, reach * margin, terms, fmt))
 
 
-def _quarter(fmt: Format, terms: int) -> QuarterPolynomials:
+def _quarter(fmt: Format, terms: int, margin: float = _MARGIN) -> QuarterPolynomials:
     """And cos r = 1 - r**2 / 2 + r**4 q(r**2)."""
     reach = gmpy2.const_pi() / 4
-    cosine = fit_in_square(lambda r: (gmpy2.cos(r) - 1 + r**2 / 2) / r**4, lambda r: r**4, reach * _MARGIN, terms, fmt)
-    return QuarterPolynomials(_sine_deficit(fmt, terms, reach), cosine)
+    cosine = fit_in_square(lambda r: (gmpy2.cos(r) - 1 + r**2 / 2) / r**4, lambda r: r**4, reach * margin, terms, fmt)
+    return QuarterPolynomials(_sine_deficit(fmt, terms, reach, margin), cosine)
 
 
 def _in_turns(terms: int) -> tuple[float, ...]:
@@ -57,13 +61,13 @@ def _in_turns(terms: int) -> tuple[float, ...]:
     return fit_in_square(slope, lambda t: 1 / slope(t), 0.25 * _MARGIN, terms, FLOAT64)
 
 
-def _cotangent(fmt: Format, terms: int) -> Polynomial:
+def _cotangent(fmt: Format, terms: int, margin: float = _MARGIN) -> Polynomial:
     """r cot r = 1 + r**2 p(r**2) for |r| <= pi/4."""
 
     def ratio(r: Real) -> Real:
         return r / gmpy2.tan(r)
 
-    reach = gmpy2.const_pi() / 4 * _MARGIN
+    reach = gmpy2.const_pi() / 4 * margin
     return Polynomial(fit_in_square(lambda r: (ratio(r) - 1) / r**2, lambda r: r**2 / ratio(r), reach, terms, fmt))
 
 

@@ -5,11 +5,12 @@ as far as tan's, so its series is a third shorter, and the one division serves b
 """
 
 from nolibm._blocks.bits import flip_sign, sign_of
-from nolibm._blocks.circle import reduce_to_quarter
+from nolibm._blocks.circle import quarter_for, reduce_plainly, reduce_to_quarter
 from nolibm._blocks.division import divide, divide_double
 from nolibm._blocks.doubleword import Double, add_product, fast_two_sum, two_product
 from nolibm._blocks.polynomial import Polynomial, horner_by_format, mul_add
 from nolibm._constants import Stored
+from nolibm._formats import FLOAT32
 from nolibm._functions.recipe import LOOSE, STRICT, TUNED, Ladders, Recipe, Setting
 from nolibm._ir import Value, where
 
@@ -18,11 +19,21 @@ _SLOPE = -11 / 32  # of D against r**2, which runs from -0.333 to -0.364; it mul
 
 class TangentFits:
     cotangent = Stored(Polynomial)
+    far_cotangent = Stored(Polynomial)
 
 
 def tan_plainly(x: Value, c: Polynomial) -> Value:
     pair, count = reduce_to_quarter(x)
-    r, odd = pair.hi + pair.lo, (count & 1) != 0
+    return _quotient(pair.hi + pair.lo, count, c)
+
+
+def tan_in_one_word(x: Value, c: Polynomial) -> Value:
+    """With FMA, the reduction needs no low word."""
+    return _quotient(*reduce_plainly(x, quarter_for(x)(x), 0.25), c)
+
+
+def _quotient(r: Value, count: Value, c: Polynomial) -> Value:
+    odd = (count & 1) != 0
     z = r * r
     d = mul_add(z, horner_by_format(z, c.polynomial, 1), 1)
     return divide(where(odd, -d, r), where(odd, r, d))
@@ -30,7 +41,7 @@ def tan_plainly(x: Value, c: Polynomial) -> Value:
 
 def tan_carefully(x: Value, c: Polynomial) -> Value:
     """r and D are double-words, so that of all the roundings only p's and the last one count."""
-    pair, count = reduce_to_quarter(abs(x))
+    pair, count = reduce_to_quarter(abs(x), table=quarter_for(x))
     r, odd = fast_two_sum(*pair), (count & 1) != 0  # next to a pole, the low word was no smaller than the high one
     z, z_error = two_product(r.hi, r.hi)
     d, d_error = add_product(z.const(1), z, horner_by_format(z, c.polynomial, 1))
@@ -42,8 +53,10 @@ def tan_carefully(x: Value, c: Polynomial) -> Value:
 
 
 def recipes(s: Setting) -> Ladders:
-    c = TangentFits.cotangent(s)
+    c = (TangentFits.far_cotangent if s.stored is FLOAT32 and s.can("fma") else TangentFits.cotangent)(s)
     if s.stored.is_narrow:
         yield [Recipe(TUNED, tan_plainly, c)]
     else:  # without div, the plain quotient alone would spend the 3.5 ULP
-        yield [Recipe(LOOSE, tan_plainly, c)] * s.can("div") + [Recipe(STRICT, tan_carefully, c)]
+        yield [Recipe(LOOSE, tan_in_one_word if s.can("fma") else tan_plainly, c)] * s.can("div") + [
+            Recipe(STRICT, tan_carefully, c)
+        ]

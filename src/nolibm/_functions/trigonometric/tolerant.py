@@ -9,8 +9,8 @@ from functools import partial
 from itertools import product
 from typing import NamedTuple, TypeAlias
 
+from nolibm._blocks import circle
 from nolibm._blocks.bits import Rounded, negate_if_odd, round_to_step
-from nolibm._blocks.circle import reduce_to_half
 from nolibm._blocks.polynomial import horner, mul_add
 from nolibm._constants import Stored
 from nolibm._formats import FLOAT32, INT32
@@ -21,7 +21,7 @@ from nolibm._ir import Value, lookup, rare
 Reduce: TypeAlias = Callable[[Value, int], tuple[Value, Value]]
 
 _LEAST_LIMIT_BITS = 12  # a reduction that gave up sooner would send ordinary arguments down the rare path
-_FULL_ROUNDINGS = 4  # the relative error of `reduce_to_half`
+_FULL_ROUNDINGS = 4  # the relative error of `_in_full`
 
 
 class HalfTurn(NamedTuple):
@@ -115,10 +115,14 @@ def _reductions(s: Setting, phase: int) -> Iterator[list[AngleReduction]]:
                 for limit, r in usual.items()
             ]
         yield [
-            r._replace(reduce=_up_to(limit, r.reduce, reduce_to_half), rounding=_FULL_ROUNDINGS * s.u)
+            r._replace(reduce=_up_to(limit, r.reduce, _in_full), rounding=_FULL_ROUNDINGS * s.u)
             for limit, r in usual.items()
         ]
-    yield [AngleReduction(reduce_to_half, 0.0, 0.0, _FULL_ROUNDINGS * s.u)]
+    yield [AngleReduction(_in_full, 0.0, 0.0, _FULL_ROUNDINGS * s.u)]
+
+
+def _in_full(x: Value, phase: int) -> tuple[Value, Value]:
+    return circle.reduce_plainly(x, circle.Fits.half(x), 0.5, phase)
 
 
 def by_sine(x: Value, rung: Rung, reduce: Reduce, phase: int) -> Value:

@@ -1,0 +1,57 @@
+"""Each common kernel beside the limit that the execution ports set."""
+
+import re
+from pathlib import Path
+from statistics import geometric_mean
+
+from nolibm_speed.targets import COMMON
+
+from nolibm._backends.llvm.machine import Machine
+from nolibm._bench import system, timing
+from nolibm._bench.cases import USUAL_SIZE
+from nolibm._bench.tables import table
+from nolibm._files import write_atomically
+from nolibm_tuning.kernels import MODELLED, Kernel, Modelled, clock, kernels, modelled_machine, own_machines
+
+PAGE = Path(__file__).parents[2] / "docs" / "ports.md"
+_FULL_WIDTH = {"znver5": "znver4"}  # llvm-mca 19 knows no core of AMD's whose ports are 512 bits wide
+_SECONDS = 0.15
+
+
+def rewrite() -> None:
+    chosen, own = list(kernels(COMMON)), own_machines()
+    columns = {title: _measured(chosen, machine) for title, machine in own.items()}
+    checks = [_agreement(title, pairs) for title, pairs in columns.items()]
+    cells = {
+        title: [_cell(kernel, own[title], *pair) for kernel, pair in zip(chosen, pairs, strict=True)]
+        for title, pairs in columns.items()
+    }
+    for cpu in MODELLED:
+        machine = modelled_machine(cpu)
+        models = map(lambda kernel, machine=machine: kernel.model(machine), chosen)
+        cells[f"{cpu}, modelled"] = [_cell(k, machine, m, m.cycles) for k, m in zip(chosen, models, strict=True)]
+    rows = [[str(kernel), *row] for kernel, *row in zip(chosen, *cells.values(), strict=True)]
+    text = "\n\n".join([system.describe().partition("\n")[0], "\n".join(checks), table(["kernel", *cells], rows)])
+    marked = re.compile(r"(?s)(<!-- `tune.py ports` writes what follows -->).*(<!-- end -->)")
+    write_atomically(PAGE, marked.sub(lambda found: f"{found[1]}\n\n{text}\n\n{found[2]}", PAGE.read_text()).encode())
+
+
+def _measured(chosen: list[Kernel], machine: Machine) -> list[tuple[Modelled, float]]:
+    """The model of each kernel, and the cycles that an element takes."""
+    tick, ticks = clock()
+    *times, reference = timing.fastest([*(kernel.call(machine) for kernel in chosen), tick], _SECONDS)
+    models = (kernel.model(machine, like=_FULL_WIDTH.get(machine.cpu)) for kernel in chosen)
+    return [(model, time / USUAL_SIZE * ticks / reference) for model, time in zip(models, times, strict=True)]
+
+
+def _agreement(title: str, pairs: list[tuple[Modelled, float]]) -> str:
+    ratios = [model.cycles / cycles for model, cycles in pairs]
+    reaching = sum(round(model.limit / cycles, 2) >= 0.75 for model, cycles in pairs)
+    return (
+        f"- {title}: {reaching} of {len(pairs)} kernels reach 75%. The simulation gives {geometric_mean(ratios):.2f} "
+        f"of the measured time in the geometric mean, from {min(ratios):.2f} to {max(ratios):.2f}."
+    )
+
+
+def _cell(kernel: Kernel, machine: Machine, model: Modelled, cycles: float) -> str:
+    return f"{model.limit * machine.vector_bits / kernel.format.bits:.1f}, {model.limit / cycles:.0%}"

@@ -1,0 +1,59 @@
+"""The searches of `benchmarks/tune.py`, and what they stored."""
+
+import shutil
+
+import pytest
+from nolibm_speed.targets import INEXACT
+from nolibm_tuning import degrees, kernels
+
+from nolibm._backends.llvm import interleaving, loops
+from nolibm._constants import read
+from nolibm._formats import FLOAT32
+
+needs_model = pytest.mark.skipif(not shutil.which("llvm-mca-19"), reason="needs llvm-mca-19, of Debian's llvm-19")
+
+
+def test_the_stored_interleaving_is_for_graphs_that_ship():
+    """After a recipe changes, run `tune.py interleaving` for its function."""
+    shipped = {kernel.graph.digest for kernel in kernels.kernels(INEXACT)}
+    for entries in read(interleaving.TUNING).values():
+        assert entries.keys() <= shipped
+        assert set(entries.values()) <= {1, 2, 4, 8}
+
+
+def test_a_stored_choice_holds_for_its_kind_of_core_alone(monkeypatch):
+    graph = kernels.Kernel("exp2", FLOAT32, 1).graph
+    monkeypatch.setattr(interleaving, "read", lambda path: {"amd 512": {graph.digest: 2}})
+    passes = [loops.usual_module(graph, kernels.modelled_machine(cpu))[1] for cpu in ("znver4", "sapphirerapids")]
+    assert passes == [2 * 16, 4 * 16]
+
+
+@needs_model
+@pytest.mark.parametrize(
+    ("instructions", "cycles"),
+    [
+        (["vmulps"] * 8, 4),  # two ports multiply
+        (["vmulps"] * 8 + ["vaddps"] * 8, 4),  # two others add
+        (["vmulps"] * 8 + ["vandps"] * 8, 4),  # and any of the four will do for this
+        (["vmulps"] * 8 + ["vandps"] * 16, 6),
+    ],
+)
+def test_the_limit_puts_each_operation_on_its_best_port(instructions, cycles):
+    loop = "\n".join(f"{name} %ymm0, %ymm1, %ymm2" for name in instructions)
+    tables = kernels._llvm_mca(loop, "x86_64-unknown-linux-gnu", "znver4", "-instruction-tables")
+    assert kernels._port_limit(tables) == pytest.approx(cycles)
+
+
+@needs_model
+@pytest.mark.parametrize("cpu", kernels.MODELLED)
+def test_no_simulation_beats_the_limit(cpu):
+    model = kernels.Kernel("exp2", FLOAT32, 1).model(kernels.modelled_machine(cpu))
+    assert 0 < model.limit <= model.cycles < 3 * model.limit
+
+
+def test_a_shorter_polynomial_is_put_into_the_graph_and_found_wanting(monkeypatch):
+    monkeypatch.setattr(degrees, "folders", lambda: [degrees.folder_of(degrees.FUNCTIONS["asin"])])
+    monkeypatch.setattr(degrees, "kernels", lambda names: [kernels.Kernel("asin", FLOAT32, 1)])
+    (trial,) = degrees.trials("asin")
+    assert (trial.terms, trial.spare) == (5, False)
+    assert trial.error < 1 < trial.shorter_error < 4
