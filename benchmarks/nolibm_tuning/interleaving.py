@@ -15,7 +15,7 @@ from nolibm._files import write_atomically
 from nolibm_tuning.kernels import Kernel, kernels, modelled_machine, own_machines
 
 _GAIN = {"timed": 1.04, "modelled": 1.1}  # the least that is worth leaving the rule of thumb for
-_SECONDS, _RUNS = 0.02, 2
+_SECONDS, _RUNS = 0.05, 2
 
 
 def by_timing(functions: Sequence[str]) -> None:

@@ -62,7 +62,7 @@ asinpi = Function(
             "odd",
         )
     ],
-    [lambda s: _kernels.half_turn_recipes(s, _kernels.asinpi)],
+    [lambda s: _kernels.half_turn_recipes(s, _kernels.asinpi, _kernels.asin)],
     reduced_by=None,
 )
 acospi = Function(
@@ -80,7 +80,7 @@ acospi = Function(
             cancels=True,
         )
     ],
-    [lambda s: _kernels.half_turn_recipes(s, _kernels.acospi)],
+    [lambda s: _kernels.half_turn_recipes(s, _kernels.acospi, _kernels.acos)],
     reduced_by=None,
 )
 

@@ -3,7 +3,7 @@
 import gmpy2
 
 from nolibm._constants import Entries
-from nolibm._constants.symmetric import fit_odd
+from nolibm._constants.symmetric import fit_in_half_turns, fit_odd
 from nolibm._formats import FLOAT32, FLOAT64, Format
 from nolibm._functions.arcsine.kernels import ArcsineConstants, Fits
 
@@ -14,6 +14,8 @@ def constants() -> Entries:
         rounded, polynomial = fmt.round(quarter_turn), fit_odd(gmpy2.asin, 0.5, terms, fmt)
         shortfall = fmt.round(quarter_turn / rounded - 1)
         yield Fits.arcsine.entry(fmt, record := ArcsineConstants(polynomial, rounded, shortfall, _mirror(fmt)))
+        scaled = fit_in_half_turns(gmpy2.asin, lambda v: v**3 / gmpy2.asin(v), 0.5, terms, fmt)
+        yield Fits.half_turns.entry(fmt, ArcsineConstants(scaled, 0.5, 0.0, 0.0))
         if fmt is FLOAT32:
             yield Fits.loose.entry(fmt, record._replace(polynomial=fit_odd(gmpy2.asin, 0.5, terms - 1, fmt)))
 

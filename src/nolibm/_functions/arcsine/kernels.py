@@ -19,7 +19,7 @@ from nolibm._blocks.roots import square_root
 from nolibm._constants import Stored
 from nolibm._formats import FLOAT32
 from nolibm._functions.recipe import LOOSE, STRICT, Ladders, Recipe, Setting, two_tiers
-from nolibm._ir import Value, minimum, where
+from nolibm._ir import Value, fma, minimum, where
 
 
 class ArcsineConstants(NamedTuple):
@@ -32,6 +32,7 @@ class ArcsineConstants(NamedTuple):
 class Fits:
     arcsine = Stored(ArcsineConstants)
     loose = Stored(ArcsineConstants)  # for float32 with FMA
+    half_turns = Stored(ArcsineConstants)  # asin(v) / (pi v), in v**2
 
 
 class Folded(NamedTuple):
@@ -94,6 +95,10 @@ def _in_half_turns(start: Value, r: Folded, c: ArcsineConstants) -> Value:
     return abs(hi + lo) * (1 / lifted_half_turn(hi.format))
 
 
+def _add_in_half_turns(start: Value, r: Folded, c: ArcsineConstants) -> Value:
+    return fma(r.v, _polynomial(r.z, c), start)
+
+
 def _add_carefully(start: Value, r: Folded, c: ArcsineConstants) -> Value:
     """Restores the roundings of pi/2, of start + v and of w."""
     root_error = _root_error(r, c)
@@ -109,5 +114,8 @@ def recipes(s: Setting, body: Callable[..., Value]) -> Ladders:
     yield two_tiers(s, Recipe(LOOSE, plain, shorter), Recipe(STRICT, careful, c))
 
 
-def half_turn_recipes(s: Setting, body: Callable[[Value, ArcsineConstants], Value]) -> Ladders:
-    yield [] if s.stored.is_narrow else [Recipe(STRICT, body, Fits.arcsine(s))]
+def half_turn_recipes(s: Setting, body: Callable[..., Value], plain: Callable[..., Value]) -> Ladders:
+    """`plain` is the body for radians, which serves with constants in half turns."""
+    if not s.stored.is_narrow:
+        loose = Recipe(LOOSE, partial(plain, add_series=_add_in_half_turns), Fits.half_turns(s))
+        yield [loose, Recipe(STRICT, body, Fits.arcsine(s))]

@@ -13,18 +13,19 @@ STRETCH, START, LAST = 6.0, 2.203125, 24.0  # the half binade of min(STRETCH s +
 class Tilts(NamedTuple):
     slopes: tuple[float, ...]
     angles: tuple[float, ...]  # each within 1/64 ulp of its slope's
-    polynomial: tuple[float, ...]  # atan t = t + t**3 p(t**2)
+    polynomial: tuple[float, ...]  # atan t = t p(t**2)
 
 
 def atan_plainly(x: Value, c: Tilts) -> Value:
+    """In the unit of the constants."""
     t, angle = _turn_back(x, c)
-    return flip_sign(fma(t, horner(t * t, (1.0, *c.polynomial)), angle), sign_of(x))
+    return flip_sign(fma(t, horner(t * t, c.polynomial), angle), sign_of(x))
 
 
 def atan_carefully(x: Value, c: Tilts) -> Value:
     t, angle = _turn_back(x, c)
     z, head = t * t, fast_two_sum(angle, t)
-    return flip_sign(head.hi + fma(t * z, horner(z, c.polynomial), head.lo), sign_of(x))
+    return flip_sign(head.hi + fma(t * z, horner(z, c.polynomial[1:]), head.lo), sign_of(x))
 
 
 def _turn_back(x: Value, c: Tilts) -> tuple[Value, Value]:

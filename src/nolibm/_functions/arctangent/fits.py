@@ -9,7 +9,7 @@ from nolibm._constants import Entries
 from nolibm._constants.minimax import Real
 from nolibm._constants.pieces import cut_at, expansion
 from nolibm._constants.piecewise import accurate_point, row_ends
-from nolibm._constants.symmetric import fit_in_square, fit_odd
+from nolibm._constants.symmetric import fit_in_half_turns, fit_in_square, fit_odd
 from nolibm._formats import BFLOAT16, FLOAT16, FLOAT32, FLOAT64, Format
 from nolibm._functions.arctangent import by_rows
 from nolibm._functions.arctangent.kernels import ArctangentConstants, Fits, PreciseSeries
@@ -27,6 +27,11 @@ def constants() -> Entries:
     for fmt, loose, strict in ((FLOAT32, 2, 3), (FLOAT64, 6, 6)):
         yield Fits.tilts.entry(fmt, _tilts(fmt, loose), "loose")
         yield Fits.tilts.entry(fmt, _tilts(fmt, strict), "strict")
+        yield Fits.tilts.entry(fmt, _tilts(fmt, strict, in_half_turns=True), "half turns")
+    for fmt, terms in ((FLOAT32, 4), (FLOAT64, 10)):
+        series = fit_in_half_turns(gmpy2.atan, lambda t: t**3 / gmpy2.atan(t), gmpy2.mpfr(1) / 3, terms, fmt)
+        record = ArctangentConstants(series, (0.5,), (fmt.round(tilt / gmpy2.const_pi()),))
+        yield Fits.half_turns_loose.entry(fmt, record)
     angles = (expansion(angle, FLOAT64, 1) for angle in (quarter_turn, tilt))
     yield Fits.tilted.entry(FLOAT64, ArctangentConstants(_series(FLOAT64, 10), *angles))
     for fmt, terms in ((FLOAT32, 8), (FLOAT16, 8), (BFLOAT16, 5)):
@@ -41,12 +46,14 @@ def _series(fmt: Format, terms: int) -> tuple[float, ...]:
     return fit_odd(gmpy2.atan, gmpy2.mpfr(1) / 3, terms, fmt)
 
 
-def _tilts(fmt: Format, terms: int) -> by_rows.Tilts:
+def _tilts(fmt: Format, terms: int, *, in_half_turns: bool = False) -> by_rows.Tilts:
     """Each angle is in the middle of its row, but for the two that are moved to keep t small where the result is."""
     inner = [gmpy2.atan((gmpy2.mpfr(end) - by_rows.START) / by_rows.STRETCH) for end in row_ends(2.0, 1, 7)[1:]]
     rows = list(pairwise([*inner, gmpy2.const_pi() / 2]))
     wanted = [0.192, 0.413, *((low + high) / 2 for low, high in rows[2:])]
-    points = [accurate_point(fmt, gmpy2.atan, gmpy2.tan, gmpy2.tan(angle)) for angle in wanted]
+    unit = gmpy2.const_pi() if in_half_turns else 1
+    there_and_back = (lambda s: gmpy2.atan(s) / unit), (lambda angle: gmpy2.tan(angle * unit))
+    points = [accurate_point(fmt, *there_and_back, gmpy2.tan(angle)) for angle in wanted]
     slopes, angles = zip((0.0, 0.0), *points, strict=True)
     reach = gmpy2.tan(max(abs(end - angle) for row, angle in zip(rows, wanted, strict=True) for end in row)) * 1.001
     first = gmpy2.tan(inner[0])
@@ -55,4 +62,7 @@ def _tilts(fmt: Format, terms: int) -> by_rows.Tilts:
         """Only in the first row is t the whole result. Beyond, the weight falls as far as the others allow."""
         return t**2 if t < first else t**2 * (first / t) ** 8
 
-    return by_rows.Tilts(slopes, angles, fit_in_square(lambda t: (gmpy2.atan(t) - t) / t**3, weight, reach, terms, fmt))
+    if in_half_turns:
+        return by_rows.Tilts(slopes, angles, fit_in_half_turns(gmpy2.atan, weight, reach, terms, fmt))
+    higher = fit_in_square(lambda t: (gmpy2.atan(t) - t) / t**3, weight, reach, terms, fmt)
+    return by_rows.Tilts(slopes, angles, (1.0, *higher))

@@ -7,12 +7,12 @@ from nolibm._blocks import circle
 from nolibm._blocks.circle import lifted_half_turn, to_half_turns
 from nolibm._blocks.doubleword import fast_two_sum, multiply
 from nolibm._blocks.narrowing import round_to_odd
-from nolibm._blocks.polynomial import mul_add
+from nolibm._blocks.polynomial import horner, mul_add
 from nolibm._formats import FLOAT32, Format
-from nolibm._functions.arctangent import kernels
+from nolibm._functions.arctangent import by_rows, kernels
 from nolibm._functions.arctangent.kernels import ArctangentConstants, Fits, Octant
-from nolibm._functions.recipe import ROUNDED, STRICT, Ladders, Recipe, Setting
-from nolibm._ir import Value, rare, where
+from nolibm._functions.recipe import LOOSE, ROUNDED, STRICT, Ladders, Recipe, Setting
+from nolibm._ir import Value, fma, rare, where
 
 _FLAT, _RAISE = 2.0**90, 2.0**60  # a slope under 1 / _FLAT is still its own arctangent when raised
 
@@ -22,6 +22,13 @@ def _angle(octant: Octant, c: ArctangentConstants) -> Value:
     z = t.hi * t.hi
     hi, lo = to_half_turns(start.hi, t.hi, mul_add(z, mul_add(t.hi, kernels.arc_polynomial(z, c), -t.lo), t.lo))
     return abs(hi + (lo + start.lo)) * (1 / lifted_half_turn(z.format))
+
+
+def _angle_plainly(octant: Octant, c: ArctangentConstants) -> Value:
+    (small, large, quarters), slope = octant, octant.slope
+    t = fma(slope, -large, small) / fma(slope, small, large)
+    within = fma(t, horner(t * t, c.polynomial), slope * (2 * c.tilt[0]))
+    return abs(fma(quarters, c.quarter_turn[0], where(small != large, within, 0.25)))  # a diagonal is an exact case
 
 
 def _angle_for_narrow(octant: Octant, c: ArctangentConstants, narrow: Format) -> Value:
@@ -42,4 +49,7 @@ def recipes(s: Setting, body: Callable[..., Value]) -> Ladders:
         angle = partial(_angle_for_narrow, narrow=s.stored)
         yield [Recipe(ROUNDED, partial(body, angle=angle), Fits.half_turns(s))] if body is kernels.atan2 else []
     else:
-        yield [Recipe(STRICT, partial(body, angle=_angle), Fits.half_turns(s))]
+        loose = Recipe(LOOSE, partial(body, angle=_angle_plainly), Fits.half_turns_loose(s))
+        if body is kernels.atan:
+            loose = Recipe(LOOSE, by_rows.atan_plainly, Fits.tilts(s, "half turns"))
+        yield [loose, Recipe(STRICT, partial(body, angle=_angle), Fits.half_turns(s))]

@@ -46,6 +46,7 @@ class Fits:
     tilts = Stored(by_rows.Tilts)
     precise = Stored(PreciseSeries)
     half_turns = Stored(ArctangentConstants)  # with its angles lifted
+    half_turns_loose = Stored(ArctangentConstants)  # atan(t) / (pi t), in t**2
 
 
 class Octant(NamedTuple):

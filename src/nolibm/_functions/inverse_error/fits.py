@@ -10,7 +10,7 @@ from nolibm._formats import FLOAT32, FLOAT64, Format
 from nolibm._functions.inverse_error.kernels import FAR, Fits
 from nolibm._functions.inverse_error.truth import solve
 
-_TOLERANCE = 0.12  # in u
+_TOLERANCE, _LOOSE = 0.12, 1.5  # in u
 
 
 def constants() -> Entries:
@@ -19,9 +19,13 @@ def constants() -> Entries:
         yield Fits.erfinv.entry(fmt, _rows(fmt, 1, 0, fmt.precision, 2, terms))
         yield Fits.ndtri.entry(fmt, _rows(fmt, root, 0, FAR + 1, 2, terms))
         yield Fits.ndtri_far.entry(fmt, _rows(fmt, root, FAR - 1, fmt.precision - fmt.emin, far_bits, far_terms))
+    yield Fits.erfinv_loose.entry(FLOAT32, _rows(FLOAT32, 1, 0, FLOAT32.precision, 1, 6, head=0.0))
+    yield Fits.ndtri_loose.entry(FLOAT32, _rows(FLOAT32, root, 0, FAR + 1, 1, 6, head=0.0))
 
 
-def _rows(fmt: Format, factor: Real, first: int, last: int, split_bits: int, terms: int) -> Rows:
+def _rows(
+    fmt: Format, factor: Real, first: int, last: int, split_bits: int, terms: int, head: float | None = None
+) -> Rows:
     """Four binades of rows, against W - first."""
     count = 4 << split_bits
     slope = FLOAT32.round((row_ends(FIRST_ROW, split_bits, count)[-1] - FIRST_ROW) / (last - first))
@@ -33,7 +37,6 @@ def _rows(fmt: Format, factor: Real, first: int, last: int, split_bits: int, ter
             z = solve(size, rest)
         return factor * z / size
 
-    pieces = [
-        fit_piece(fmt, g, span, terms, _TOLERANCE) for span in row_spans(fmt, FIRST_ROW, slope, split_bits, count)
-    ]
+    spans, tolerance = row_spans(fmt, FIRST_ROW, slope, split_bits, count), _TOLERANCE if head is None else _LOOSE
+    pieces = [fit_piece(fmt, g, span, terms, tolerance, head=head) for span in spans]
     return Rows(slope, split_bits, float(last - first), *as_columns(pieces))

@@ -15,8 +15,10 @@ from nolibm._blocks.doubleword import Double, add_product, fast_two_sum, two_pro
 from nolibm._blocks.polynomial import horner, mul_add
 from nolibm._blocks.roots import square_root
 from nolibm._constants import Stored
-from nolibm._functions.recipe import STRICT, Ladders, Recipe, Setting
-from nolibm._ir import Value, rare, where
+from nolibm._formats import FLOAT32
+from nolibm._functions.logarithm.kernels import strict_series
+from nolibm._functions.recipe import LOOSE, STRICT, Ladders, Recipe, Setting
+from nolibm._ir import Value, fma, rare, sqrt, where
 
 _LARGEST, _LARGE = 60, 30  # as exponents: the square of the first is finite, and that of the second absorbs a 1
 _LOWEST_RATIO = 25 / 32  # of a / (t b), as estimated; a little over 3/4, so that t is 2 for every x in [1/4, 1/2)
@@ -61,6 +63,27 @@ def atanh(x: Value, c: LogOfRatio) -> Value:
     return flip_sign(rare(size >= 1, half, lambda: where(size == 1, math.inf, math.nan, x.type)), sign_of(x))
 
 
+def acosh_plainly(x: Value, _: None) -> Value:
+    """log1p(x - 1 + sqrt(x**2 - 1))."""
+    size, shift = _moderate(x, 1.0)
+    return _log_of_one_plus((size - 1) + sqrt(fma(size, size, -1)), shift)
+
+
+def atanh_plainly(x: Value, _: None) -> Value:
+    """log1p(2 |x| / (1 - |x|)) / 2."""
+    size = abs(x)
+    half = _log_of_one_plus((size + size) / (1 - size), x.const(-0.0)) * 0.5
+    return flip_sign(rare(~(size < 1), half, lambda: where(size == 1, math.inf, math.nan, x.type)), sign_of(x))
+
+
+def _log_of_one_plus(x: Value, shift: Value) -> Value:
+    """Plus shift log 2. For an x that is neither negative nor huge, so there is no rare path."""
+    (series, c), total = strict_series(x, "1+"), 1 + x
+    m, k = frexp_normal(total, c.lowest)
+    scale = _estimate_quotient(m, total)
+    return series(fma(x, scale, scale - 1), k + shift, c)
+
+
 def _moderate(x: Value, least: float) -> tuple[Value, Value]:
     """x / 2**shift, whose square is finite. At infinity and outside the domain, the shift is the result."""
 
@@ -101,4 +124,5 @@ def _add_up(s: Double, k: Value, c: LogOfRatio) -> Value:
 
 def recipes(s: Setting, body: Callable[[Value, LogOfRatio], Value], fit: Stored[LogOfRatio]) -> Ladders:
     """Narrow formats have none of their own, so they tune float32's."""
-    yield [] if s.stored.is_narrow else [Recipe(STRICT, body, fit(s))]
+    plain = {acosh: acosh_plainly, atanh: atanh_plainly}.get(body) if s.stored is FLOAT32 else None
+    yield [] if s.stored.is_narrow else [*([Recipe(LOOSE, plain)] if plain else []), Recipe(STRICT, body, fit(s))]

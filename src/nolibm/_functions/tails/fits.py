@@ -68,9 +68,11 @@ def constants() -> Entries:
         )
         yield logistic.Fits.logistic.entry(fmt, logistic.Logistic(silu, gelu, *slopes))
         yield from _ladders(fmt)
-    yield kernels.Fits.normal_loose.entry(
-        FLOAT32, _rows(FLOAT32, _normal_rest, _limit(_normal, FLOAT32), 8, 7, tolerance=_LOOSE)
-    )
+    for stored, tail, rest in (
+        (kernels.Fits.erfc_loose, _erfc, _erfc_rest),
+        (kernels.Fits.normal_loose, _normal, _normal_rest),
+    ):
+        yield stored.entry(FLOAT32, _rows(FLOAT32, rest, _limit(tail, FLOAT32), 8, 7, tolerance=_LOOSE))
     yield sums.Fits.precise.entry(FLOAT32, _long_series())
 
 

@@ -27,6 +27,7 @@ _NARROW_LEAST = 2.0**-13
 
 class Fits:
     erfc = Stored(Rows)
+    erfc_loose = Stored(Rows)
     normal = Stored(Rows)
     normal_loose = Stored(Rows)
     erfc_far = Stored(Rows)
@@ -87,7 +88,8 @@ def _strict(s: Setting, near: Stored[Rows], far: Stored[Rows]) -> Tail:
 
 
 def erfc_recipes(s: Setting) -> Ladders:
-    yield [] if s.stored.is_narrow else [Recipe(STRICT, erfc, _strict(s, Fits.erfc, Fits.erfc_far))]
+    loose = [Recipe(LOOSE, erfc, Tail(Fits.erfc_loose(s), table_exp.Fits.wholes(s)))] if s.stored is FLOAT32 else []
+    yield [] if s.stored.is_narrow else [*loose, Recipe(STRICT, erfc, _strict(s, Fits.erfc, Fits.erfc_far))]
 
 
 def _normal_recipes(s: Setting, body: Callable[[Value, Tail], Value]) -> Ladders:
