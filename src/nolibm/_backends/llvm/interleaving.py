@@ -1,4 +1,4 @@
-"""How many vectors a kernel's usual loop interleaves, where `benchmarks/tune.py` found better than the rule of thumb."""
+"""How many vectors a kernel's usual loop interleaves, where `benchmarks/tune.py` beat the rule of thumb."""
 
 from pathlib import Path
 

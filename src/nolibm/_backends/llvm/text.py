@@ -6,6 +6,7 @@ import struct
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
 from typing import NamedTuple
 
 from nolibm._formats import FLOAT32, Type
@@ -50,7 +51,8 @@ def vector(element: str, literals: Sequence[object]) -> Register:
     return Register(element, len(literals), f"<{', '.join(f'{element} {item}' for item in literals)}>")
 
 
-def splat(element: str, lanes: int, item: object) -> Register:
+@lru_cache(1024, typed=True)
+def splat(element: str, lanes: int, item: int | str) -> Register:
     return vector(element, [item] * lanes) if lanes else Register(element, 0, str(item))
 
 

@@ -80,7 +80,8 @@ def _powers(x: Value) -> Powers:
 
 
 def _weights(rising: Value, falling: Value, sign: int) -> tuple[Value, Value]:
-    return (rising + falling, rising - falling)[::sign]
+    total, difference = rising + falling, rising - falling
+    return (total, difference) if sign > 0 else (difference, total)
 
 
 def _finish(total: Value, x: Value, sign: int) -> Value:

@@ -48,7 +48,7 @@ acosh = Function(
             cancels=True,
         )
     ],
-    [lambda s: _kernels.recipes(s, _kernels.acosh, _kernels.Fits.narrower)],
+    [lambda s: _kernels.recipes(s, _kernels.acosh, _kernels.Fits.narrower, _kernels.acosh_plainly)],
     reduced_by=None,
     aliases=("arccosh",),
     tinygrad="LOG2",
@@ -67,7 +67,7 @@ atanh = Function(
             symmetry="odd",
         )
     ],
-    [lambda s: _kernels.recipes(s, _kernels.atanh, _kernels.Fits.wider)],
+    [lambda s: _kernels.recipes(s, _kernels.atanh, _kernels.Fits.wider, _kernels.atanh_plainly)],
     reduced_by=None,
     aliases=("arctanh",),
     tinygrad="LOG2",

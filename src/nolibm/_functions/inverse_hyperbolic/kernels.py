@@ -122,7 +122,12 @@ def _add_up(s: Double, k: Value, c: LogOfRatio) -> Value:
     return mul_add(k, c.log_two[0], s.hi + rest)
 
 
-def recipes(s: Setting, body: Callable[[Value, LogOfRatio], Value], fit: Stored[LogOfRatio]) -> Ladders:
-    """Narrow formats have none of their own, so they tune float32's."""
-    plain = {acosh: acosh_plainly, atanh: atanh_plainly}.get(body) if s.stored is FLOAT32 else None
-    yield [] if s.stored.is_narrow else [*([Recipe(LOOSE, plain)] if plain else []), Recipe(STRICT, body, fit(s))]
+def recipes(
+    s: Setting,
+    body: Callable[[Value, LogOfRatio], Value],
+    fit: Stored[LogOfRatio],
+    plain: Callable[[Value, None], Value] | None = None,
+) -> Ladders:
+    """`plain` is for float32. Narrow formats have none of their own, so they tune float32's."""
+    loose = [Recipe(LOOSE, plain)] if plain and s.stored is FLOAT32 else []
+    yield [] if s.stored.is_narrow else [*loose, Recipe(STRICT, body, fit(s))]

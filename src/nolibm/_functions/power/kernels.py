@@ -28,7 +28,7 @@ from nolibm._formats import FLOAT32, FLOAT64, Format
 from nolibm._functions.exponential import kernels as exponential
 from nolibm._functions.exponential.fused import by_eighths
 from nolibm._functions.logarithm import kernels as logarithm
-from nolibm._functions.recipe import LOOSE, ROUNDED, STRICT, Ladders, Recipe, Setting
+from nolibm._functions.recipe import LOOSE, ROUNDED, STRICT, Ladders, Recipe, Setting, Ulps
 from nolibm._ir import Value, maximum, minimum, rare, rint, where
 
 # Some narrow powers, such as 47**2 in float16, lie exactly on a midpoint. A result this many bits beyond the format's
@@ -184,7 +184,7 @@ def recipes(s: Setting) -> Ladders:
     by_table = Recipe(STRICT, partial(power, size=size_by_table), table_log.Fits.table(s))
     sizes = {STRICT: size_in_float64}
     if s.can("fma"):
-        ways = {LOOSE: _power_in_float32, STRICT: partial(_rounded_power, c=c)}
+        ways: dict[Ulps, Callable[[Value], Value]] = {LOOSE: _power_in_float32, STRICT: partial(_rounded_power, c=c)}
         sizes = {bound: partial(size_in_both_widths, power_of_two=way) for bound, way in ways.items()}
     wider = [Recipe(bound, partial(power, size=size), c) for bound, size in sizes.items()]
     yield [*wider, by_table] if s.format is FLOAT32 else [by_table]
