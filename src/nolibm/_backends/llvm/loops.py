@@ -90,8 +90,8 @@ def copy_elements(code: Builder, type: Type, count: str | int, source: tuple[str
     code.loop(count, copy)
 
 
-def arguments(pointers: Sequence[str], count: str | int) -> str:
-    return f"({', '.join(f'ptr {pointer}' for pointer in pointers)}, i64 {count})"
+def arguments(pointers: Sequence[str], count: str | int, *more: str) -> str:
+    return f"({', '.join([*(f'ptr {pointer}' for pointer in pointers), f'i64 {count}', *more])})"
 
 
 class _Loops:
@@ -111,18 +111,20 @@ class _Loops:
         size = "i32" if self.machine.arch == "wasm32" else "i64"
         entry = self.module.function(f"void @{self.name}({', '.join(f'ptr {p}' for p in self.pointers)}, {size} %size)")
         self._drive(entry, entry.convert("zext", Register(size, 0, "%size"), "i64").name)
-        parameters = arguments(self.pointers, "%n")
-        usual = f"internal i64 @{self.name}.usual{parameters[:-1]}, ptr %queue, i1 %stream)"
-        self._usual(self.module.function(usual, "noinline"))
-        self._general(self.module.function(f"internal void @{self.name}.general{parameters}", "noinline"))
-        self._few(self.module.function(f"internal void @{self.name}.few{parameters}", "noinline"))
+        self._usual(self._define("i64", "usual", "ptr %queue", "i1 %stream"))
+        self._general(self._define("void", "general"))
+        self._few(self._define("void", "few"))
         if self.queue:
-            code = self.module.function(f"internal void @{self.name}.mend{parameters[:-1]}, ptr %queue)", "noinline")
+            code = self._define("void", "mend", "ptr %queue")
             general = partial(self._call, code, "general")
             self.queue.empty(code, "%queue", self.pointers[self.arity :], self.width * self.shape.general, general)
 
+    def _define(self, result: str, part: str, *more: str) -> Builder:
+        parameters = arguments(self.pointers, "%n", *more)
+        return self.module.function(f"internal {result} @{self.name}.{part}{parameters}", "noinline")
+
     def _call(self, code: Builder, part: str, pointers: Sequence[str], count: str | int, *more: str) -> None:
-        code.do(f"call void @{self.name}.{part}{', '.join([arguments(pointers, count)[:-1], *more])})")
+        code.do(f"call void @{self.name}.{part}{arguments(pointers, count, *more)}")
 
     def _at(self, code: Builder, i: str) -> list[str]:
         return [code.offset(pointer, stored_type(t), i) for pointer, t in zip(self.pointers, self.types, strict=True)]
@@ -135,7 +137,7 @@ class _Loops:
         def advance(j: str) -> str:
             i, left = code.let(f"add i64 {first}, {j}"), code.let(f"sub i64 {whole}, {j}")
             start, most = self._at(code, i), str(_GENERAL_STRETCH * self.width * self.shape.usual)
-            done = code.let(f"call i64 @{self.name}.usual{arguments(start, left)[:-1]}, ptr {queue}, i1 {stream})")
+            done = code.let(f"call i64 @{self.name}.usual{arguments(start, left, f'ptr {queue}', f'i1 {stream}')}")
             if self.queue:
                 least = self.width * self.shape.usual
                 most = code.let(f"select i1 {self.queue.is_full(code, queue)}, i64 {least}, i64 {most}")
@@ -160,10 +162,8 @@ class _Loops:
         tests = [
             f"icmp uge i64 {n}, {_STREAMED // size}",
             f"icmp eq i64 {code.let(f'and i64 {address}, {size - 1}')}, 0",
+            *(f"icmp ne ptr {source}, {self.pointers[-1]}" for source in self.pointers[:-1]),  # in place, it is cached
         ]
-        tests += [
-            f"icmp ne ptr {source}, {self.pointers[-1]}" for source in self.pointers[:-1]
-        ]  # that is cached anyway
         stream = reduce(lambda a, b: code.let(f"and i1 {a}, {b}"), map(code.let, tests))
         gap = code.let(f"and i64 {code.let(f'sub i64 0, {address}')}, {_CACHE_LINE - 1}")
         first = code.let(f"select i1 {stream}, i64 {code.let(f'udiv i64 {gap}, {size}')}, i64 0")
@@ -243,11 +243,9 @@ class _Loops:
 
     def _prefetch(self, code: Builder, pointers: list[str], block: int) -> None:
         """Worth about a tenth on arrays beyond the caches. A prefetch is only a hint, so it may pass an array's end."""
-        for_reading_data = [Register("i32", 0, flag) for flag in "031"]
         for type, pointer in zip(self.graph.input_types, pointers, strict=False):
             for line in range(0, block * stored_size(type), _CACHE_LINE):
-                ahead = Register("ptr", 0, code.offset(pointer, "i8", _PREFETCH_DISTANCE + line))
-                code.intrinsic("llvm.prefetch.p0", "void", ahead, *for_reading_data)
+                code.prefetch(code.offset(pointer, "i8", _PREFETCH_DISTANCE + line))
 
     def _load(self, code: Builder, pointers: list[str], copies: int) -> Evaluator:
         def load(type: Type, pointer: str, copy: int) -> Register:

@@ -136,13 +136,11 @@ class _RowLoop:
 
     def _prefetch(self, i: str) -> None:
         """While a pass computes in the cache, memory brings the first operand's next row and the first result's."""
-        code, flags = self.code, [Register("i32", 0, flag) for flag in "031"]
+        code = self.code
         following = code.offset(self.rows[0], "i8", code.field("%strides", 0, "i64"))
         ends = (following, self.graph.input_types[0]), (self.rows[len(self.program.along)], self.graph.output_types[0])
         for row, type in ends[: 1 + (self.graph.outputs[0] in self.varying)]:
-            code.intrinsic(
-                "llvm.prefetch.p0", "void", Register("ptr", 0, code.offset(row, element_type(type), i)), *flags
-            )
+            code.prefetch(code.offset(row, element_type(type), i))
 
     def _maximum(self, node: int) -> Register:
         code, lowest = self.code, splat(element_type(self.graph.nodes[node].type), _LANES, _LOWEST)

@@ -145,6 +145,10 @@ class Builder:
         """What lies so many bytes into a structure."""
         return self.let(f"load {element}, ptr {self.offset(base, 'i8', offset)}")
 
+    def prefetch(self, pointer: str) -> None:
+        for_reading_data = (Register("i32", 0, flag) for flag in "031")
+        self.intrinsic("llvm.prefetch.p0", "void", Register("ptr", 0, pointer), *for_reading_data)
+
     def smaller(self, a: str, b: str | int) -> str:
         return self.let(f"select i1 {self.let(f'icmp ult i64 {a}, {b}')}, i64 {a}, i64 {b}")
 

@@ -63,7 +63,8 @@ def _slopes(fmt: Format, rows: int, step: float, terms: int, budget: float = 0, 
 
     One g serves all rows. It is fitted by least squares, to 0.04 ULP, and then loses terms while the budget allows.
     """
-    limit, rising = _grid(rows, step) if based else (_grid(rows, step)[0], 0)
+    limit, rising = _grid(rows, step)
+    rising = rising if based else 0
     heights = [gmpy2.erf(n * step) for n in range(rows)]
     slopes = [2 / gmpy2.sqrt(gmpy2.const_pi()) * gmpy2.exp(-((n * step) ** 2)) for n in range(rows)]
     powers = [(i, j) for j in range((terms + 1) // 2) for i in range(terms - 2 * j) if i + j]

@@ -8,7 +8,7 @@ from nolibm._blocks.rows import FIRST_ROW
 from nolibm._constants import Entries
 from nolibm._constants.ladders import from_one, ladder, relative, saturating_ladder
 from nolibm._constants.minimax import Curve, Real, fit_polynomial
-from nolibm._constants.piecewise import accurate_point, row_spans
+from nolibm._constants.piecewise import FittedPiece, accurate_point, as_columns, row_spans
 from nolibm._constants.symmetric import fit_in_square
 from nolibm._formats import FLOAT32, FLOAT64, Format
 from nolibm._functions.hyperbolic.fused import RISING, STRETCH, Halves, TanhRows
@@ -37,7 +37,7 @@ def constants() -> Entries:
 
 
 def _tanh_rows(fmt: Format, terms: int) -> TanhRows:
-    def row(k: int, low: float, high: float) -> tuple[float, ...]:
+    def row(k: int, low: float, high: float) -> FittedPiece:
         middle = gmpy2.mpfr(low + high) / 2
         centre, head = (0.0, 0.0) if k < RISING else accurate_point(fmt, gmpy2.tanh, gmpy2.atanh, middle)
 
@@ -45,11 +45,10 @@ def _tanh_rows(fmt: Format, terms: int) -> TanhRows:
             return (gmpy2.tanh(centre + d) - gmpy2.tanh(centre)) / d - (k < RISING)
 
         fit = fit_polynomial(slope, lambda d: d / gmpy2.tanh(centre + d), (low - centre, high - centre), terms, fmt)
-        return centre, head, *fit.coefficients
+        return FittedPiece(centre, head, fit.coefficients)
 
     spans = row_spans(fmt, FIRST_ROW, STRETCH, 1, 8)
-    centres, heads, *columns = zip(*(row(k, *span) for k, span in enumerate(spans)), strict=True)
-    return TanhRows(centres, heads, tuple(columns))
+    return TanhRows(*as_columns([row(k, *span) for k, span in enumerate(spans)]))
 
 
 def _halves(fmt: Format, even: int, odd: int) -> Halves:

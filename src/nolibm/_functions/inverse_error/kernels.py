@@ -12,7 +12,7 @@ from typing import NamedTuple
 from nolibm._blocks.bits import copy_sign, frexp_normal
 from nolibm._blocks.division import remainder
 from nolibm._blocks.doubleword import Double, product_plus
-from nolibm._blocks.polynomial import horner, mul_add
+from nolibm._blocks.polynomial import mul_add
 from nolibm._blocks.rows import Rows, find_row, row_polynomial, row_value
 from nolibm._constants import Stored
 from nolibm._formats import FLOAT32
@@ -68,12 +68,11 @@ def ndtri(p: Value, c: Quantiles, *, plainly: bool = False) -> Value:
 
 def _slope_plainly(total: Value, shift: int, c: Rows) -> Value:
     """g at shift - log2(total)."""
-    log = logarithm.Fits.loose(total, "2")
+    series, log = logarithm.Series(logarithm.loose, "2"), logarithm.Fits.loose(total, "2")
     m, k = frexp_normal(total, log.lowest)
     f, k = m - 1, k - shift if shift else k
-    p = horner(f, log.polynomial)
-    row = find_row(fma(f, p, k), -c.slope, c.split_bits)
-    return row_polynomial(-fma(f, p, k + lookup(c.centres, row, total.type)), row, c.columns)
+    row = find_row(series(f, k, log), -c.slope, c.split_bits)
+    return row_polynomial(-series(f, k + lookup(c.centres, row, total.type), log), row, c.columns)
 
 
 def _slope(start: Value, a: Value, b: Value, shift: int, c: Rows) -> Double:

@@ -57,6 +57,5 @@ def recipes(s: Setting) -> Ladders:
     if s.stored.is_narrow:
         yield [Recipe(TUNED, tan_plainly, c)]
     else:  # without div, the plain quotient alone would spend the 3.5 ULP
-        yield [Recipe(LOOSE, tan_in_one_word if s.can("fma") else tan_plainly, c)] * s.can("div") + [
-            Recipe(STRICT, tan_carefully, c)
-        ]
+        loose = Recipe(LOOSE, tan_in_one_word if s.can("fma") else tan_plainly, c)
+        yield [loose] * s.can("div") + [Recipe(STRICT, tan_carefully, c)]

@@ -17,7 +17,7 @@ from nolibm._fuse.trace import Trace
 from nolibm._integrations.torch import formulas
 from nolibm._integrations.torch.direct import TYPE_OF, TensorKernel, plain_address
 from nolibm._integrations.torch.formulas import Body
-from nolibm._integrations.torch.takeover import FLOATS, Takeover, with_writers, working
+from nolibm._integrations.torch.takeover import FLOATS, Takeover, overloads, with_writers, working
 from nolibm._ir import Accuracy
 
 aten = torch.ops.aten
@@ -150,11 +150,10 @@ def functions() -> Iterator[tuple[str, Function]]:
 
 
 def takeovers() -> Iterator[Takeover]:
-    ways = {}
+    ways: dict[Any, Pointwise] = {}
     for name, function in functions():
-        packet, way = getattr(aten, name), _always(formulas.function(function.name))
-        for op in (getattr(packet, overload) for overload in packet.overloads()):
-            if not op._schema.is_mutable and torch._C._dispatch_has_kernel(op.name()) and name != "special_ndtr":
-                ways[op] = way
+        if name != "special_ndtr":  # it is composed of others, so switch.py takes it
+            way = _always(formulas.function(function.name))
+            ways |= {op: way for op in overloads(name) if not op._schema.is_mutable}
     for op, way in (ways | _SPECIAL).items():
         yield from with_writers(Takeover(op, way), way.in_place)

@@ -9,6 +9,7 @@ import torch
 
 FLOATS = (torch.float16, torch.bfloat16, torch.float32, torch.float64)
 COMPOSITE = "CompositeImplicitAutograd"  # the key of an operation that is made of others, on every device
+TARGETS = ("out", "grad_input")  # the options that name a tensor to write
 _CPU = torch.DispatchKeySet(torch.DispatchKey.CPU)
 
 
@@ -65,7 +66,7 @@ def with_writers(functional: Takeover, in_place: Callable[..., Any] | None = Non
 
     def write(own: Takeover, ulp: float, *arguments: Any, **options: Any) -> Any:
         """PyTorch's kernel checks and resizes the target, and then nolibm's result replaces its."""
-        plain = {key: value for key, value in options.items() if key not in ("out", "grad_input")}
+        plain = {key: value for key, value in options.items() if key not in TARGETS}
         if in_place and plain.keys() == options.keys() and in_place(ulp, *arguments, **options):
             return arguments[0]
         try:
@@ -74,14 +75,15 @@ def with_writers(functional: Takeover, in_place: Callable[..., Any] | None = Non
             return None
         return None if result is None else own.stock(*arguments, **options).copy_(result)
 
-    for packet in filter(None, (getattr(torch.ops.aten, each, None) for each in (name, f"{name}_"))):
-        for op in (getattr(packet, overload) for overload in packet.overloads()):
-            same = [str(argument.type) for argument in op._schema.arguments if not argument.is_out] == types
-            if same and op._schema.is_mutable and len(op._schema.returns) == 1 and _has_kernel(op):
-                found.append(Takeover(op, write, functional=functional.op))
+    for op in (*overloads(name), *overloads(f"{name}_")):
+        same = [str(argument.type) for argument in op._schema.arguments if not argument.is_out] == types
+        if same and op._schema.is_mutable and len(op._schema.returns) == 1:
+            found.append(Takeover(op, write, functional=functional.op))
     return found
 
 
-def _has_kernel(op: Any) -> bool:
-    """TorchScript's overloads have none."""
-    return bool(torch._C._dispatch_has_kernel(op.name()))
+def overloads(name: str) -> list[Any]:
+    """Those of ATen's operation, if there is one, that have a kernel. TorchScript's have none."""
+    packet = getattr(torch.ops.aten, name, None)
+    every = [getattr(packet, overload) for overload in packet.overloads()] if packet else []
+    return [op for op in every if torch._C._dispatch_has_kernel(op.name())]

@@ -16,7 +16,7 @@ from torch.fx.experimental import proxy_tensor
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
-from nolibm._integrations.torch.takeover import COMPOSITE, FLOATS, Takeover, is_composed
+from nolibm._integrations.torch.takeover import COMPOSITE, FLOATS, TARGETS, Takeover, is_composed
 
 _library = torch.library.Library("nolibm", "FRAGMENT")
 _twins: dict[Any, Any] = {}
@@ -87,7 +87,7 @@ def _record(ulp: float, takeovers: Mapping[Any, Takeover], mode: Any, op: Any, a
         if not (own and own.functional):
             return op.decompose(*arguments, **options)
         # Autograd may save the operand of an in-place form, so that must not be the tensor which is overwritten.
-        target = next((options[key] for key in ("out", "grad_input") if key in options), None)
+        target = next((options[key] for key in TARGETS if key in options), None)
         first, plain = arguments[0], {key: value for key, value in options.items() if value is not target}
         result = own.functional(first.clone() if target is None else first, *arguments[1:], **plain)
         return first.copy_(result) if target is None else target.resize_(result.shape).copy_(result)
