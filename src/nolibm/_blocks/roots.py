@@ -22,7 +22,7 @@ def reciprocal_root(x: Value) -> Value:
 
 
 def reciprocal_root_in_one_step(x: Value) -> Value:
-    """The same to 0.9 ULP in float32 with FMA, by a longer series straight from the bit pattern."""
+    """The same to 0.95 ULP in float32 with FMA, by a longer series straight from the bit pattern."""
     fmt, c = x.format, estimates.Fits.one_step(x)
     y = ((c.seed - (x.bits >> 1)) & -(1 << (fmt.precision + 1) // 2)).bitcast(fmt)
     e = remainder(1, y * y, x)

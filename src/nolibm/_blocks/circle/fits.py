@@ -53,7 +53,7 @@ def _cody_waite(fmt: Format, steps: int, limit_bits: int, *, compensated: int, f
 
 
 def _far(steps: int) -> CodyWaite:
-    """Three full pieces. Up to 2**20 they leave r good to 2**-52, and no float32 is within 2**-29 of a step."""
+    """Three full pieces leave r good to 2**-52 up to 2**20. No float32 there is within 2**-29 of a step."""
     step = 2 * gmpy2.const_pi() / steps
     top = gmpy2.get_exp(step) - FLOAT32.precision
     first, *rest = cut_at(step, FLOAT32, [top, top - FLOAT32.precision])
