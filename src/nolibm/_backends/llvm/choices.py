@@ -1,5 +1,6 @@
 """Other instructions for the same bits. Most kernels are limited by the ports that multiply, which also compare."""
 
+from collections import Counter
 from collections.abc import Sequence
 from functools import reduce
 
@@ -7,6 +8,11 @@ from nolibm._backends.llvm.machine import Machine
 from nolibm._backends.llvm.text import Builder, Register, literal, splat
 from nolibm._formats import Format
 from nolibm._ir import Graph, Node, Value
+from nolibm._ir.nodes import LEAVES
+
+_ESTIMATED = {512: {(32, 16), (64, 8)}, 256: {(32, 8)}}  # by register width, the bits and lanes that have an estimate
+# For 512 bits on Emerald Rapids: a root and a quotient in the divider, and `root_by_estimate` on the two vector ports.
+_INTEL_CYCLES = {32: (12, 11, 8), 64: (24, 16, 10)}
 
 
 def add_as_xor(node: Node, args: list[Value]) -> Value | None:
@@ -56,11 +62,21 @@ def _bounded(graph: Graph, test: Node) -> tuple[int, int] | None:
     return subject, (nodes[bound].bits + ((test.op == "cmplt") != negated)) % (1 << type.bits)
 
 
-def is_bound_by_roots(usual: Sequence[Node], machine: Machine, lanes: int) -> bool:
-    """Whether the multipliers would stand idle beside the divider, on a processor with close estimates."""
+def estimated_roots(usual: Sequence[Node], machine: Machine, lanes: int, copies: int) -> int:
+    """How many copies should take their square roots on the multipliers, which would stand idle beside the divider."""
     shapes = {(node.type.bits, lanes) for node in usual if node.op == "sqrt"}
-    whole = shapes <= {512: {(32, 16), (64, 8)}, 256: {(32, 8)}}.get(machine.vector_bits, set()) and machine.has_fma
-    return whole and sum(node.op in ("mul", "fma") for node in usual) <= 2
+    if not (machine.has_fma and shapes and shapes <= _ESTIMATED.get(machine.vector_bits, set())):
+        return 0
+    if machine.is_amd or machine.vector_bits < 512:
+        return copies // 2 * (sum(node.op in ("mul", "fma") for node in usual) <= 2)
+    counts = Counter(node.op for node in usual if node.op not in LEAVES and node.op != "bitcast" and not node.rare)
+    root, quotient, estimate = _INTEL_CYCLES[512 // lanes]
+
+    def cycles(estimated: int) -> float:
+        divider = (copies - estimated) * counts["sqrt"] * root + copies * counts["div"] * quotient
+        return max(divider, copies * counts.total() / 2 + estimated * counts["sqrt"] * estimate)
+
+    return min(range(copies + 1), key=cycles)
 
 
 def root_by_estimate(code: Builder, x: Register, fmt: Format) -> Register:

@@ -13,7 +13,7 @@ def kind_of_core(machine: Machine) -> str:
     """Processors of one kind share a tuning."""
     if machine.arch != "x86_64":
         return machine.arch
-    return f"{'amd' if machine.cpu.startswith('znver') else 'intel'} {machine.vector_bits}"
+    return f"{'amd' if machine.is_amd else 'intel'} {machine.vector_bits}"
 
 
 def tuned_copies(graph: Graph, machine: Machine) -> int | None:

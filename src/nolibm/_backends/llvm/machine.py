@@ -41,6 +41,10 @@ class Machine:
         return "aarch64" if name == "arm64" else name
 
     @property
+    def is_amd(self) -> bool:
+        return self.cpu.startswith("znver")
+
+    @property
     def vector_bits(self) -> int:
         """The register width, or 0 where there is no SIMD."""
         if self.arch == "x86_64":

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from nolibm._backends.llvm.choices import add_as_xor, is_bound_by_roots, root_by_estimate, suspect
+from nolibm._backends.llvm.choices import add_as_xor, estimated_roots, root_by_estimate, suspect
 from nolibm._backends.llvm.lookups import Columns, is_read_in_pairs
 from nolibm._backends.llvm.machine import Machine
 from nolibm._backends.llvm.text import Builder, Register, element_type, literal, splat, vector_type
@@ -50,7 +50,7 @@ class Evaluator:
         self.lanes = inputs[0][0].lanes
         self.values: list[dict[int, Register]] = [{} for _ in inputs]
         self.tables: dict[tuple[int, ...], Columns] = {}
-        self.shares_roots = False  # whether every other copy takes its square roots without the divider
+        self.estimated = 0  # how many copies take their square roots without the divider
 
     def outputs(self) -> list[list[Register]]:
         return [[values[output] for output in self.graph.outputs] for values in self.values]
@@ -61,7 +61,7 @@ class Evaluator:
         As early as can be, `divert` gets for each one a test that holds if it may in some lane, and its exact values.
         """
         nodes, order = self.graph.nodes, usual_nodes(self.graph, self.graph.outputs)
-        self.shares_roots = is_bound_by_roots([nodes[i] for i in order], self.machine, self.lanes)
+        self.estimated = estimated_roots([nodes[i] for i in order], self.machine, self.lanes, len(self.values))
         conditions = sorted({nodes[i].args[0] for i in order if nodes[i].rare})
         for goal in [*conditions, None]:
             for i in order if goal is None else usual_nodes(self.graph, [goal]):
@@ -132,7 +132,7 @@ class Evaluator:
                 if key not in self.tables:
                     self.tables[key] = Columns(self.code, self.machine, [nodes[j] for j in group], index)
                 values.update((group[k], column) for k, column in self.tables[key].read(group.index(i)).items())
-            elif node.op == "sqrt" and self.shares_roots and copy % 2:
+            elif node.op == "sqrt" and (copy + 1) * self.estimated % len(self.values) < self.estimated:
                 values[i] = root_by_estimate(self.code, values[node.args[0]], parse_format(node.type))
             else:
                 values[i] = self._instruction(node, [fresh.get(arg) or values[arg] for arg in node.args])
