@@ -36,7 +36,12 @@ def digest(name):
 def bits(name):
     has_avx512 = torch.backends.cpu.get_cpu_capability() == "AVX512"
     for capability, threads in SETTINGS[: 6 if has_avx512 else 4]:
-        settings = os.environ | {"ATEN_CPU_CAPABILITY": capability, "OMP_NUM_THREADS": threads}
+        settings = {
+            "MKL_CBWR": "AUTO,STRICT",
+            **os.environ,
+            "ATEN_CPU_CAPABILITY": capability,
+            "OMP_NUM_THREADS": threads,
+        }
         stock, ours = subprocess.check_output(
             [sys.executable, __file__, "digest", name], env=settings, text=True
         ).split()

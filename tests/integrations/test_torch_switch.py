@@ -245,9 +245,10 @@ MODEL = """
     for p in model.parameters():
         p.data = random(*p.shape)
 """
+# On Intel's processors, only MKL_CBWR keeps the matrix products from depending on the number of threads.
 SETTINGS = [
-    {"ATEN_CPU_CAPABILITY": "default", "OMP_NUM_THREADS": "1"},
-    {"ATEN_CPU_CAPABILITY": "avx2", "OMP_NUM_THREADS": "2"},
+    {"ATEN_CPU_CAPABILITY": "default", "OMP_NUM_THREADS": "1", "MKL_CBWR": "AUTO,STRICT"},
+    {"ATEN_CPU_CAPABILITY": "avx2", "OMP_NUM_THREADS": "2", "MKL_CBWR": "AUTO,STRICT"},
 ]
 needs_avx2 = pytest.mark.skipif("AVX" not in torch.backends.cpu.get_cpu_capability(), reason="needs AVX2")
 
