@@ -1,20 +1,21 @@
 """Correct rounding by Ziv's strategy: an approximation, a test, and a better one for the few inputs that fail it.
 
-An approximation rounds correctly unless a midpoint lies within its error. float32 tries a short float64 polynomial,
+An approximation rounds correctly unless a midpoint lies within its error. float32 tries a plain float64 result,
 and falls back on float64's fast path. float64 tries that, a double-word, and falls back on three words. Each stage may
 leave an exact last step, such as a sign or a power of two, for after the rounding. docs/correct-rounding.md has the
 bounds.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeAlias
 
-from nolibm._blocks.doubleword import fast_two_sum
+from nolibm._blocks.bits import copy_sign, scale_by, two_to
+from nolibm._blocks.doubleword import Double, fast_two_sum
 from nolibm._blocks.multiword import Words, round_sum
 from nolibm._blocks.narrowing import round_to_odd
 from nolibm._blocks.polynomial import mul_add
 from nolibm._formats import FLOAT32, FLOAT64, UINT32
-from nolibm._ir import Value, rare
+from nolibm._ir import Value, maximum, rare, where
 
 Finish: TypeAlias = Callable[[Value], Value]
 
@@ -24,16 +25,29 @@ class ShortSeries(NamedTuple):
     window: int
 
 
-class Taylor(NamedTuple):
-    terms: tuple[tuple[float, ...], ...]  # each coefficient as words
-
-
 class Short(NamedTuple):
     """The true value lies within `window` ulps, a power of two, of a float64."""
 
     value: Value
     window: int
     finish: Finish = lambda y: y
+
+    def rounded(self) -> tuple[Value, Value]:
+        """And whether it is near a midpoint of normal numbers: the dropped bits then read 1000... or 0111..."""
+        dropped = 1 << (FLOAT64.precision - FLOAT32.precision)
+        near = (self.value.bits.cast(UINT32) + (dropped // 2 + self.window)) & (dropped - 2 * self.window) == 0
+        return self.value.cast(FLOAT32), near
+
+
+class Rough(NamedTuple):
+    """The true value lies within 3.5 ulps of a float64, which may be of any size, or NaN."""
+
+    value: Value
+    finish: Finish = lambda y: y
+
+    def rounded(self) -> tuple[Value, Value]:
+        inner, outer = ((self.value * (1 + side * 2.0**-49)).cast(FLOAT32) for side in (-1, 1))
+        return inner, inner.bits != outer.bits
 
 
 class Fast(NamedTuple):
@@ -47,41 +61,61 @@ class Fast(NamedTuple):
 
 
 class Accurate(NamedTuple):
-    """The words' sum is closer to the true value than any midpoint is."""
+    """The words' sum is closer to the true value than any midpoint is. With a field, it is scaled as it rounds."""
 
     words: Words
     finish: Finish = lambda y: y
+    field: Value | None = None  # a power of two, as an exponent field would hold it without the bias
 
 
 def correctly_rounded(
-    x: Value,
-    short: Callable[[Value], Short],
-    fast: Callable[[Value], Fast],
-    accurate: Callable[[Value], Accurate],
+    inputs: Sequence[Value],
+    short: Callable[..., Short | Rough],
+    fast: Callable[..., Fast],
+    accurate: Callable[..., Accurate],
     doubt: Callable[[Value, Value], Value] = lambda unsure, rounded: unsure,
     guard: Callable[[Callable[[], Value]], Value] = lambda retry: retry(),
+    *,
+    skips_fast: bool = False,
 ) -> Value:
-    """`short` takes a float32, and the other two a float64.
+    """`short` takes float32 inputs, and the other two float64. With `skips_fast`, float32 falls back on `accurate`.
 
     From the test's verdict and the first rounded value, `doubt` says which inputs take the rare path. There, `guard`
     may answer for those that the second stage cannot take.
     """
-    first: Short | Fast
-    if x.type is FLOAT64:
-        first = fast(x)
+    first: Short | Rough | Fast
+    if inputs[0].type is FLOAT64:
+        first = fast(*inputs)
         rounded, unsure = round_both_ends(first)
     else:
-        first = short(x)
-        unsure, rounded = _is_near_float32_midpoint(first), first.value.cast(FLOAT32)
+        first = short(*inputs)
+        rounded, unsure = first.rounded()
 
     def retry() -> Value:
-        if x.type is FLOAT64:
-            words, finish = accurate(x)
-            return finish(round_sum(words))
-        hi, lo, _, _, finish = fast(x.cast(FLOAT64))
-        return finish(round_to_odd(fast_two_sum(hi, lo), FLOAT32)).cast(FLOAT32)  # so the cast is the one rounding
+        wide = [x.cast(FLOAT64) for x in inputs]
+        if inputs[0].type is not FLOAT64 and not skips_fast:
+            hi, lo, _, _, finish = fast(*wide)
+            return finish(round_to_odd(fast_two_sum(hi, lo), FLOAT32)).cast(FLOAT32)  # so the cast is the one rounding
+        words, finish, field = accurate(*wide)
+        if inputs[0].type is FLOAT64:
+            return finish(round_sum(words) if field is None else _round_scaled(words, field))
+        odd = round_to_odd(Double(*words[:2]), FLOAT32)
+        return finish(odd if field is None else scale_normal(odd, field)).cast(FLOAT32)
 
     return rare(doubt(unsure, rounded), first.finish(rounded), lambda: guard(retry))
+
+
+def scale_normal(y: Value, field: Value) -> Value:
+    """y * 2**n, from n placed as in an exponent field. The result must be normal."""
+    return (y.bits + field).bitcast(y.type)
+
+
+def _round_scaled(words: Words, field: Value) -> Value:
+    """A subnormal result is first added to the smallest normal number, which makes it round at the right place."""
+    n = field.signed_bits >> FLOAT64.mantissa_bits
+    least = two_to(maximum(FLOAT64.emin, FLOAT64.emin - n), FLOAT64)
+    anchor = where(abs(words[0]) < least, copy_sign(least, words[0]), 0.0)
+    return copy_sign(scale_by(abs(round_sum([anchor, *words]) - anchor), n), words[0])
 
 
 def round_both_ends(a: Fast) -> tuple[Value, Value]:
@@ -91,9 +125,3 @@ def round_both_ends(a: Fast) -> tuple[Value, Value]:
     else:  # subtracting keeps a -0.0
         low, high = a.hi - mul_add(a.scale, a.error, -a.lo), a.hi + mul_add(a.scale, a.error, a.lo)
     return low, low != high
-
-
-def _is_near_float32_midpoint(a: Short) -> Value:
-    """Of those between normal numbers. The bits that float32 drops then read 1000... or 0111..."""
-    dropped = 1 << (FLOAT64.precision - FLOAT32.precision)
-    return (a.value.bits.cast(UINT32) + (dropped // 2 + a.window)) & (dropped - 2 * a.window) == 0

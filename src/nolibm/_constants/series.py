@@ -10,17 +10,24 @@ from nolibm._constants.pieces import expansion
 from nolibm._formats import FLOAT32, FLOAT64
 
 U = 2.0**-FLOAT64.precision  # the relative error of one rounding
-_ACCURATE_BITS = 150  # where the series stop
+_BITS_A_WORD = 50  # where the series stop
 
 
-def taylor_words(coefficient: Callable[[int], Real], reach: Real) -> tuple[tuple[float, ...], ...]:
-    """Each coefficient in as many words as its term needs, with 3 bits to spare for the arithmetic."""
+def taylor_words(
+    coefficient: Callable[[int], Real], reach: Real, depth: int = 3, share: Real = 1
+) -> tuple[tuple[float, ...], ...]:
+    """Each coefficient in as many words as its term needs, with 3 bits to spare for the arithmetic.
+
+    `share` bounds the series' part of the result.
+    """
 
     def bits(n: int) -> Real:
-        return _ACCURATE_BITS + gmpy2.log2(abs(coefficient(n) / coefficient(0)) * gmpy2.mpfr(reach) ** n)
+        size = abs(coefficient(n) / coefficient(0)) * gmpy2.mpfr(reach) ** n * share
+        return _BITS_A_WORD * depth + gmpy2.log2(size)
 
     terms = takewhile(lambda n: bits(n) > 0, count())
-    return tuple(expansion(coefficient(n), FLOAT64, min(int((bits(n) + 3) / FLOAT64.precision) + 1, 3)) for n in terms)
+    lengths = ((n, min(int((bits(n) + 3) / FLOAT64.precision) + 1, depth)) for n in terms)
+    return tuple(expansion(coefficient(n), FLOAT64, length) for n, length in lengths)
 
 
 def short_series(function: Curve, interval: tuple[float, float], terms: int) -> tuple[tuple[float, ...], int]:

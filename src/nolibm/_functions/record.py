@@ -14,6 +14,7 @@ from nolibm._formats import Format, Type
 from nolibm._functions.recipe import Ladder, Ladders, Setting
 
 if TYPE_CHECKING:
+    from nolibm._blocks.formula import Formula
     from nolibm._oracle import Oracle
 
 REALS, POSITIVE, UNIT = (-math.inf, math.inf), (0.0, math.inf), (-1.0, 1.0)
@@ -60,6 +61,8 @@ class Function:
     """For a bound in ULP, the first ladder that has a recipe wins. For a tolerance, the cheapest recipe does."""
     reduced_by: Literal["pi", "1", "log(2)", "log10(2)"] | None
     """Arguments near a multiple of half of it cancel, so every check tries the nearest."""
+    formula: Callable[[], "Formula"] | None = None
+    """What correct rounding in float32 and float64 is made from, unless one of the recipes has it."""
     aliases: tuple[str, ...] = ()
     called: Mapping[str, str] = field(default_factory=dict)
     """Its name in "c", "numpy", "scipy", "torch", "jax", "svml" or "mkl", where that is not ours. A path may be

@@ -26,6 +26,8 @@ class Cell(NamedTuple):
     k: Value
     r: Value
     log: tuple[Value, ...]  # -log c
+    m: Value
+    inverse: Value  # c
 
 
 def find_cell(x: Value, c: TableLog) -> Cell:
@@ -35,7 +37,7 @@ def find_cell(x: Value, c: TableLog) -> Cell:
     index = (m.bits - fmt.encode(c.lowest)) >> (fmt.precision - len(c.columns[0]).bit_length())
     inverse, *log = (lookup(column, index, fmt) for column in c.columns)
     r = fma(m, inverse, -1) if x.can("fma") else (split(m).hi * inverse - 1) + split(m).lo * inverse
-    return Cell(k, r, tuple(log))
+    return Cell(k, r, tuple(log), m, inverse)
 
 
 def find_any_cell(x: Value, c: TableLog) -> Cell:
@@ -48,7 +50,7 @@ def find_any_cell(x: Value, c: TableLog) -> Cell:
 
 def add_logs(cell: Cell, c: TableLog) -> Double:
     """k log 2 - log c + r - r**2 / 2 + r**3 p(r). The last term, a plain float, is left in the low word."""
-    k, r, (high, low, _) = cell
+    k, r, (high, low, _), *_ = cell
     high, low = mul_add(k, c.log_two[0], high), mul_add(k, k.format.round(sum(c.log_two[1:])), low)
     linear = fast_two_sum(high, r)
     head = add_product(linear.hi, r, r * -0.5)

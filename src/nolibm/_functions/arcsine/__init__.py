@@ -7,9 +7,10 @@ from nolibm._functions.record import REALS, UNIT, Family, Function, Input, Outpu
 
 if TYPE_CHECKING:
     from nolibm._functions.arcsine import kernels as _kernels
+    from nolibm._functions.arcsine import rounded as _rounded
     from nolibm._functions.arcsine import truth as _truth
 else:
-    _kernels, _truth = late(__name__, "kernels", "truth")
+    _kernels, _rounded, _truth = late(__name__, "kernels", "rounded", "truth")
 
 
 def _slope(m: Any, x: Any, y: Any) -> Any:
@@ -33,6 +34,7 @@ asin = Function(
     [Output(lambda: _truth.asin, _slope, (-math.pi / 2, math.pi / 2), _bend, monotonic=REALS, symmetry="odd")],
     [lambda s: _kernels.recipes(s, _kernels.asin)],
     reduced_by=None,
+    formula=lambda: _rounded.asin,
     aliases=("arcsin",),
     tinygrad="always",
 )
@@ -44,6 +46,7 @@ acos = Function(
     [Output(lambda: _truth.acos, lambda m, x, y: -_slope(m, x, y), (0.0, math.pi), _bend, REALS, cancels=True)],
     [lambda s: _kernels.recipes(s, _kernels.acos)],
     reduced_by=None,
+    formula=lambda: _rounded.acos,
     aliases=("arccos",),
     tinygrad="always",
 )
@@ -64,6 +67,7 @@ asinpi = Function(
     ],
     [lambda s: _kernels.half_turn_recipes(s, _kernels.asinpi, _kernels.asin)],
     reduced_by=None,
+    formula=lambda: _rounded.asinpi,
 )
 acospi = Function(
     "acospi",
@@ -82,6 +86,7 @@ acospi = Function(
     ],
     [lambda s: _kernels.half_turn_recipes(s, _kernels.acospi, _kernels.acos)],
     reduced_by=None,
+    formula=lambda: _rounded.acospi,
 )
 
 FAMILY = Family("Inverse trigonometric", 30, [asin, acos, asinpi, acospi])

@@ -8,9 +8,10 @@ from nolibm._functions.record import REALS, UNIT, Family, Function, Input, Outpu
 if TYPE_CHECKING:
     from nolibm._functions.arctangent import half_turns as _half_turns
     from nolibm._functions.arctangent import kernels as _kernels
+    from nolibm._functions.arctangent import rounded as _rounded
     from nolibm._functions.arctangent import truth as _truth
 else:
-    _half_turns, _kernels, _truth = late(__name__, "half_turns", "kernels", "truth")
+    _half_turns, _kernels, _rounded, _truth = late(__name__, "half_turns", "kernels", "rounded", "truth")
 
 
 def _slopes(m: Any, y: Any, x: Any, angle: Any) -> tuple[Any, Any]:
@@ -37,6 +38,7 @@ atan = Function(
     ],
     [lambda s: _kernels.atan_recipes(s)],
     reduced_by=None,
+    formula=lambda: _rounded.atan,
     aliases=("arctan",),
     tinygrad="always",
 )
@@ -48,6 +50,7 @@ atan2 = Function(
     [Output(lambda: _truth.atan2, _slopes, (-math.pi, math.pi), symmetry="odd")],
     [lambda s: _kernels.atan2_recipes(s)],
     reduced_by=None,
+    formula=lambda: _rounded.atan2,
     aliases=("arctan2",),
 )
 atanpi = Function(
@@ -67,6 +70,7 @@ atanpi = Function(
     ],
     [lambda s: _half_turns.recipes(s, _kernels.atan)],
     reduced_by=None,
+    formula=lambda: _rounded.atanpi,
 )
 atan2pi = Function(
     "atan2pi",
@@ -80,6 +84,7 @@ atan2pi = Function(
     ],
     [lambda s: _half_turns.recipes(s, _kernels.atan2)],
     reduced_by=None,
+    formula=lambda: _rounded.atan2pi,
 )
 
 FAMILY = Family("Inverse trigonometric", 40, [atan, atan2, atanpi, atan2pi])

@@ -6,9 +6,10 @@ from nolibm._functions.record import REALS, UNIT, Family, Function, Input, Outpu
 
 if TYPE_CHECKING:
     from nolibm._functions.error_function import kernels as _kernels
+    from nolibm._functions.error_function import rounded as _rounded
     from nolibm._functions.error_function import truth as _truth
 else:
-    _kernels, _truth = late(__name__, "kernels", "truth")
+    _kernels, _rounded, _truth = late(__name__, "kernels", "rounded", "truth")
 
 _SLOPE = 1.1283791670955126  # 2 / sqrt(pi)
 
@@ -29,6 +30,7 @@ erf = Function(
     ],
     [lambda s: _kernels.recipes(s), lambda s: _kernels.tolerant_recipes(s)],
     reduced_by=None,
+    formula=lambda: _rounded.erf,
     tinygrad="always",
 )
 

@@ -41,6 +41,7 @@ exp10 = Function(
     [Output(lambda: _truth.exp10, lambda m, x, y: LN10 * y, POSITIVE, monotonic=REALS)],
     [lambda s: _kernels.recipes(s, "10"), lambda s: _tolerant.recipes(s, "10")],
     reduced_by="log10(2)",
+    formula=lambda: _rounded.exp10,
 )
 expm1 = Function(
     "expm1",
@@ -50,6 +51,7 @@ expm1 = Function(
     [Output(lambda: _truth.expm1, lambda m, x, y: m.exp(x), (-1.0, math.inf), monotonic=REALS)],
     [lambda s: _kernels.less_one_recipes(s, "e"), lambda s: _tolerant.expm1_recipes(s)],
     reduced_by="log(2)",
+    formula=lambda: _rounded.expm1,
 )
 exp2m1 = Function(
     "exp2m1",
@@ -59,6 +61,7 @@ exp2m1 = Function(
     [Output(lambda: _truth.exp2m1, lambda m, x, y: LN2 * m.exp2(x), (-1.0, math.inf), monotonic=REALS)],
     [lambda s: _kernels.less_one_recipes(s, "2")],
     reduced_by=None,
+    formula=lambda: _rounded.exp2m1,
 )
 exp10m1 = Function(
     "exp10m1",
@@ -68,6 +71,7 @@ exp10m1 = Function(
     [Output(lambda: _truth.exp10m1, lambda m, x, y: LN10 * m.exp10(x), (-1.0, math.inf), monotonic=REALS)],
     [lambda s: _kernels.less_one_recipes(s, "10")],
     reduced_by="log10(2)",
+    formula=lambda: _rounded.exp10m1,
 )
 
 FAMILY = Family("Exponential", 50, [exp, exp2, exp10, expm1, exp2m1, exp10m1])

@@ -1,4 +1,4 @@
-"""Polynomials for 2**r and e**r - 1 on half a step to each side, tables for correct rounding, and ladders."""
+"""Polynomials for 2**r and e**r - 1 on half a step to each side, and ladders."""
 
 import math
 
@@ -11,12 +11,12 @@ from nolibm._blocks.ziv import ShortSeries
 from nolibm._constants import Entries
 from nolibm._constants.ladders import ladder, relative, stated
 from nolibm._constants.minimax import Curve, Real, fit_polynomial
-from nolibm._constants.pieces import cut_at, expansion, scaled
-from nolibm._constants.series import U, short_series, taylor_words
+from nolibm._constants.pieces import cut_at, scaled
+from nolibm._constants.series import short_series
 from nolibm._formats import BFLOAT16, FLOAT32, FLOAT64, FORMATS, Format
 from nolibm._functions.exponential.fused import Eighths
 from nolibm._functions.exponential.kernels import Fits
-from nolibm._functions.exponential.rounded import FastExp, RoundedFits, SlowExp
+from nolibm._functions.exponential.rounded import RoundedFits
 from nolibm._functions.exponential.tolerant import Doublings, Overflow, TolerantFits
 from nolibm._functions.ladders import Rungs
 
@@ -35,7 +35,7 @@ def constants() -> Entries:
     yield Fits.natural_loose.entry(FLOAT32, Polynomial(natural.coefficients))
     yield Fits.binary_loose.entry(BFLOAT16, _binary(FLOAT32, 4))
     yield from _eighths()
-    yield from _rounded()
+    yield RoundedFits.short.entry(FLOAT64, ShortSeries(*short_series(gmpy2.exp2, (-0.5, 0.5), 9)))
     for fmt in FORMATS.values():
         yield from (TolerantFits.overflow.entry(fmt, _overflow(power, fmt), base) for base, power in _POWERS.items())
         yield TolerantFits.overflow_less_one.entry(fmt, _overflow(gmpy2.expm1, fmt))
@@ -84,37 +84,6 @@ def _nearly_rounding_scale(powers: list[Real]) -> float:
         start, stride = (np.uint64(int(scaled(gmpy2.frac(scaled(power, bits)), 64))) for bits in (52, 0))
         steps = steps[steps * stride + start + np.uint64(1 << 60) < 1 << 61]
     return 1 + int(steps[0]) * 2.0**-52
-
-
-def _rounded() -> Entries:
-    ln2 = gmpy2.log(2)
-    yield RoundedFits.short.entry(FLOAT64, ShortSeries(*short_series(gmpy2.exp2, (-0.5, 0.5), 9)))
-    yield RoundedFits.fast.entry(FLOAT64, _fast_exp(index_bits=8, terms=4, fused=True))
-    yield RoundedFits.fast.entry(FLOAT64, _fast_exp(index_bits=5, terms=6, fused=False), fused=False)
-    natural = taylor_words(lambda n: 1 / gmpy2.factorial(n + 1), 0.501 * ln2)
-    binary = taylor_words(lambda n: ln2 ** (n + 1) / gmpy2.factorial(n + 1), 0.5)
-    yield RoundedFits.slow.entry(FLOAT64, SlowExp(natural, _ceiling(FLOAT64.emin * ln2)), "e")
-    yield RoundedFits.slow.entry(FLOAT64, SlowExp(binary, float(FLOAT64.emin)), "2")
-
-
-def _ceiling(negative: Real) -> float:
-    nearest = FLOAT64.round(negative)
-    return nearest if nearest >= negative else FLOAT64.decode(FLOAT64.encode(nearest) - 1)
-
-
-def _fast_exp(index_bits: int, terms: int, *, fused: bool) -> FastExp:
-    """2**(j / N) = T e**d with T a float, and e**r = 1 + r + r**2 p(r)."""
-    step = scaled(gmpy2.log(2), -index_bits)
-    reach = step / 2 * 1.0001
-    powers = [FLOAT64.round(gmpy2.exp(j * step)) for j in range(1 << index_bits)]
-    fit = fit_polynomial(lambda r: (gmpy2.expm1(r) - r) / r**2, lambda r: r**2, (-reach, reach), terms, FLOAT64)
-    whole_bits = 11 + index_bits
-    pieces = cut_at(step, FLOAT64, [-index_bits - FLOAT64.precision + (0 if fused else whole_bits)])
-    # Ten roundings of the quadratic term, and six of the reduced argument's low word; T is under 2.
-    error = 2 * (1.01 * fit.error + U * (10 * reach**2 / 2 + 6 * (scaled(pieces[1], whole_bits) + 2 * U)))
-    columns = tuple(powers), tuple(FLOAT64.round(j * step - gmpy2.log(power)) for j, power in enumerate(powers))
-    log_two = expansion(gmpy2.log(2), FLOAT64, 2)
-    return FastExp(columns, FLOAT64.round(1 / step), pieces, log_two, fit.coefficients, float(error))
 
 
 def _tolerant(fmt: Format) -> Entries:

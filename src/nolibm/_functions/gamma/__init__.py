@@ -7,9 +7,10 @@ from nolibm._functions.record import Family, Function, Input, Output, late
 if TYPE_CHECKING:
     from nolibm._functions.gamma import digamma as _digamma
     from nolibm._functions.gamma import kernels as _kernels
+    from nolibm._functions.gamma import rounded as _rounded
     from nolibm._functions.gamma import truth as _truth
 else:
-    _digamma, _kernels, _truth = late(__name__, "digamma", "kernels", "truth")
+    _digamma, _kernels, _rounded, _truth = late(__name__, "digamma", "kernels", "rounded", "truth")
 
 lgamma = Function(
     "lgamma",
@@ -19,6 +20,7 @@ lgamma = Function(
     [Output(lambda: _truth.lgamma, lambda m, x, y: _digamma.digamma(m, x), cancels=True)],
     [lambda s: _kernels.recipes(s, _kernels.lgamma)],
     reduced_by="1",
+    formula=lambda: _rounded.lgamma,
     called={"mkl": "LGamma", "scipy": "gammaln", "jax": "gammaln"},
 )
 tgamma = Function(
@@ -29,6 +31,7 @@ tgamma = Function(
     [Output(lambda: _truth.tgamma, lambda m, x, y: m.times(y, _digamma.digamma(m, x)))],
     [lambda s: _kernels.recipes(s, _kernels.tgamma)],
     reduced_by="1",
+    formula=lambda: _rounded.tgamma,
     called={"mkl": "TGamma", "scipy": "gamma", "jax": "gamma"},
 )
 

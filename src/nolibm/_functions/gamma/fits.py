@@ -5,14 +5,17 @@ from itertools import pairwise
 
 import gmpy2
 
+from nolibm._blocks.precise.fits import piece_entries
 from nolibm._blocks.rows import Rows
 from nolibm._constants import Entries
 from nolibm._constants.minimax import Real
 from nolibm._constants.pieces import expansion
 from nolibm._constants.piecewise import FittedPiece, as_columns, fit_piece, row_ends
+from nolibm._constants.series import U, taylor_words
 from nolibm._formats import FLOAT32, FLOAT64, Format
 from nolibm._functions.gamma import digamma
 from nolibm._functions.gamma.kernels import FIRST, LAST, PRODUCT, SHIFT, STIRLING, WINDOW, Fits, Sinc, Zeros
+from nolibm._functions.gamma.rounded import STIRLING_FROM, RoundedFits, Stirling
 
 _SPLIT_BITS = 2
 
@@ -23,6 +26,8 @@ def constants() -> Entries:
         yield Fits.rows.entry(fmt, Rows(1.0, _SPLIT_BITS, limit, *as_columns(_pieces(fmt, terms))))
         yield Fits.zeros.entry(fmt, _zeros(fmt, zeros, zero_terms))
         yield Fits.sinc.entry(fmt, _sinc(fmt))
+    yield from piece_entries(RoundedFits.ratio, _ratio, binades=4)
+    yield RoundedFits.stirling.entry(FLOAT64, _stirling_series())
     for fmt, shift, terms in ((FLOAT32, 5, 4), (FLOAT64, 10, 9)):
         bernoulli = (-gmpy2.zeta(1 - 2 * k) for k in range(1, terms + 1))
         yield digamma.Fits.series.entry(fmt, digamma.Asymptotic(shift, tuple(map(fmt.round, bernoulli))))
@@ -30,6 +35,23 @@ def constants() -> Entries:
 
 def _lgamma(x: Real) -> Real:
     return gmpy2.lgamma(x)[0]
+
+
+def _ratio(t: Real) -> Real:
+    if not t:
+        return gmpy2.const_euler()
+    return _lgamma(1 + t) / (t * (t - 1))
+
+
+def _stirling_series(plain: int = 6) -> Stirling:
+    def coefficient(n: int) -> Real:
+        return -gmpy2.zeta(-2 * n - 1) / (2 * n + 1)
+
+    w = 1 / gmpy2.mpfr(STIRLING_FROM)
+    terms = taylor_words(coefficient, w**2, share=w / 12)
+    error = 5 * U * w / 12 + abs(coefficient(plain)) * w ** (2 * plain + 1)  # the series alternates
+    constant = expansion(gmpy2.log(2 * gmpy2.const_pi()) / 2, FLOAT64, 3)
+    return Stirling(constant, tuple(words[0] for words in terms[:plain]), float(error), terms)
 
 
 def _stirling(y: Real) -> Real:

@@ -7,10 +7,11 @@ from nolibm._functions.record import UNIT, Family, Function, Input, Output, late
 
 if TYPE_CHECKING:
     from nolibm._functions.half_turns import kernels as _kernels
+    from nolibm._functions.half_turns import rounded as _rounded
     from nolibm._functions.half_turns import tangent as _tangent
     from nolibm._functions.half_turns import truth as _truth
 else:
-    _kernels, _tangent, _truth = late(__name__, "kernels", "tangent", "truth")
+    _kernels, _rounded, _tangent, _truth = late(__name__, "kernels", "rounded", "tangent", "truth")
 
 sinpi = Function(
     "sinpi",
@@ -20,6 +21,7 @@ sinpi = Function(
     [Output(lambda: _truth.sinpi, lambda m, x, y: math.pi * m.cospi(x), UNIT, symmetry="odd", cancels=True)],
     [lambda s: _kernels.recipes(s, _kernels.sinpi)],
     reduced_by="1",
+    formula=lambda: _rounded.sinpi,
 )
 cospi = Function(
     "cospi",
@@ -29,6 +31,7 @@ cospi = Function(
     [Output(lambda: _truth.cospi, lambda m, x, y: -math.pi * m.sinpi(x), UNIT, symmetry="even", cancels=True)],
     [lambda s: _kernels.recipes(s, _kernels.cospi)],
     reduced_by="1",
+    formula=lambda: _rounded.cospi,
 )
 tanpi = Function(
     "tanpi",
@@ -38,6 +41,7 @@ tanpi = Function(
     [Output(lambda: _truth.tanpi, lambda m, x, y: math.pi * (1 + y * y), symmetry="odd", cancels=True)],
     [lambda s: _tangent.recipes(s)],
     reduced_by="1",
+    formula=lambda: _rounded.tanpi,
 )
 
 FAMILY = Family("Trigonometric", 20, [sinpi, cospi, tanpi])

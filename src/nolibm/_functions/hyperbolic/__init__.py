@@ -7,10 +7,11 @@ from nolibm._functions.record import REALS, UNIT, Family, Function, Input, Outpu
 
 if TYPE_CHECKING:
     from nolibm._functions.hyperbolic import kernels as _kernels
+    from nolibm._functions.hyperbolic import rounded as _rounded
     from nolibm._functions.hyperbolic import tolerant as _tolerant
     from nolibm._functions.hyperbolic import truth as _truth
 else:
-    _kernels, _tolerant, _truth = late(__name__, "kernels", "tolerant", "truth")
+    _kernels, _rounded, _tolerant, _truth = late(__name__, "kernels", "rounded", "tolerant", "truth")
 
 
 def _bell(m: Any, x: Any) -> Any:
@@ -35,6 +36,7 @@ sinh = Function(
     [Output(lambda: _truth.sinh, lambda m, x, y: m.cosh(x), monotonic=REALS, symmetry="odd")],
     [lambda s: _kernels.sum_recipes(s, _kernels.sinh)],
     reduced_by="log(2)",
+    formula=lambda: _rounded.sinh,
     tinygrad="EXP2",
 )
 cosh = Function(
@@ -45,6 +47,7 @@ cosh = Function(
     [Output(lambda: _truth.cosh, lambda m, x, y: m.sinh(x), (1.0, math.inf), symmetry="even")],
     [lambda s: _kernels.sum_recipes(s, _kernels.cosh)],
     reduced_by="log(2)",
+    formula=lambda: _rounded.cosh,
     tinygrad="EXP2",
 )
 tanh = Function(
@@ -55,6 +58,7 @@ tanh = Function(
     [Output(lambda: _truth.tanh, lambda m, x, y: 4 * _bell(m, 2 * x), UNIT, _tanh_bend, REALS, symmetry="odd")],
     [lambda s: _kernels.tanh_recipes(s), lambda s: _tolerant.tanh_recipes(s)],
     reduced_by="log(2)",
+    formula=lambda: _rounded.tanh,
     tinygrad="EXP2",
 )
 sigmoid = Function(
@@ -65,6 +69,7 @@ sigmoid = Function(
     [Output(lambda: _truth.sigmoid, lambda m, x, y: _bell(m, x), (0.0, 1.0), _sigmoid_bend, monotonic=REALS)],
     [lambda s: _kernels.sigmoid_recipes(s), lambda s: _tolerant.sigmoid_recipes(s)],
     reduced_by="log(2)",
+    formula=lambda: _rounded.sigmoid,
     called={"c": "1 / (1 + exp(-x))", "scipy": "expit", "jax": "logistic"},
     tinygrad="EXP2",
 )

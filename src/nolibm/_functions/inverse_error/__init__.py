@@ -7,9 +7,10 @@ from nolibm._functions.record import REALS, UNIT, Family, Function, Input, Outpu
 
 if TYPE_CHECKING:
     from nolibm._functions.inverse_error import kernels as _kernels
+    from nolibm._functions.inverse_error import rounded as _rounded
     from nolibm._functions.inverse_error import truth as _truth
 else:
-    _kernels, _truth = late(__name__, "kernels", "truth")
+    _kernels, _rounded, _truth = late(__name__, "kernels", "rounded", "truth")
 
 
 def _ndtri_slope(m: Any, p: Any, y: Any) -> Any:
@@ -36,6 +37,7 @@ erfinv = Function(
     ],
     [lambda s: _kernels.erfinv_recipes(s)],
     reduced_by=None,
+    formula=lambda: _rounded.erfinv,
     called={"mkl": "ErfInv"},
 )
 ndtri = Function(
@@ -54,6 +56,7 @@ ndtri = Function(
     ],
     [lambda s: _kernels.ndtri_recipes(s)],
     reduced_by=None,
+    formula=lambda: _rounded.ndtri,
     called={"svml": "cdfnorminv", "mkl": "CdfNormInv", "torch": "special.ndtri"},
 )
 

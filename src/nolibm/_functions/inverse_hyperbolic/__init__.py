@@ -7,9 +7,10 @@ from nolibm._functions.record import POSITIVE, REALS, UNIT, Family, Function, In
 
 if TYPE_CHECKING:
     from nolibm._functions.inverse_hyperbolic import kernels as _kernels
+    from nolibm._functions.inverse_hyperbolic import rounded as _rounded
     from nolibm._functions.inverse_hyperbolic import truth as _truth
 else:
-    _kernels, _truth = late(__name__, "kernels", "truth")
+    _kernels, _rounded, _truth = late(__name__, "kernels", "rounded", "truth")
 
 
 def _asinh_slope(m: Any, x: Any, y: Any) -> Any:
@@ -30,6 +31,7 @@ asinh = Function(
     [Output(lambda: _truth.asinh, _asinh_slope, second_derivative=_bend, monotonic=REALS, symmetry="odd")],
     [lambda s: _kernels.recipes(s, _kernels.asinh, _kernels.Fits.narrower)],
     reduced_by=None,
+    formula=lambda: _rounded.asinh,
     aliases=("arcsinh",),
     tinygrad="LOG2",
 )
@@ -50,6 +52,7 @@ acosh = Function(
     ],
     [lambda s: _kernels.recipes(s, _kernels.acosh, _kernels.Fits.narrower, _kernels.acosh_plainly)],
     reduced_by=None,
+    formula=lambda: _rounded.acosh,
     aliases=("arccosh",),
     tinygrad="LOG2",
 )
@@ -69,6 +72,7 @@ atanh = Function(
     ],
     [lambda s: _kernels.recipes(s, _kernels.atanh, _kernels.Fits.wider, _kernels.atanh_plainly)],
     reduced_by=None,
+    formula=lambda: _rounded.atanh,
     aliases=("arctanh",),
     tinygrad="LOG2",
 )

@@ -45,6 +45,7 @@ log10 = Function(
     [Output(lambda: _truth.log10, lambda m, x, y: 1 / LN10 / x, monotonic=REALS, cancels=True)],
     [lambda s: _kernels.recipes(s, "10"), lambda s: _tolerant.recipes(s, "10")],
     reduced_by=None,
+    formula=lambda: _rounded.log10,
     tinygrad="LOG2",
 )
 log1p = Function(
@@ -55,6 +56,7 @@ log1p = Function(
     [Output(lambda: _truth.log1p, lambda m, x, y: 1 / (1 + x), monotonic=REALS)],
     [lambda s: _kernels.recipes(s, "1+"), lambda s: _tolerant.recipes(s, "1+")],
     reduced_by=None,
+    formula=lambda: _rounded.log1p,
 )
 log2p1 = Function(
     "log2p1",
@@ -64,6 +66,7 @@ log2p1 = Function(
     [Output(lambda: _truth.log2p1, lambda m, x, y: 1 / LN2 / (1 + x), monotonic=REALS)],
     [lambda s: _kernels.one_plus_recipes(s, "2")],
     reduced_by=None,
+    formula=lambda: _rounded.log2p1,
 )
 log10p1 = Function(
     "log10p1",
@@ -73,6 +76,7 @@ log10p1 = Function(
     [Output(lambda: _truth.log10p1, lambda m, x, y: 1 / LN10 / (1 + x), monotonic=REALS)],
     [lambda s: _kernels.one_plus_recipes(s, "10")],
     reduced_by=None,
+    formula=lambda: _rounded.log10p1,
 )
 
 FAMILY = Family("Logarithmic", 60, [log, log2, log10, log1p, log2p1, log10p1])

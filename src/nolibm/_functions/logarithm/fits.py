@@ -4,13 +4,11 @@ from typing import NamedTuple
 
 import gmpy2
 
-from nolibm._blocks.table_log import fits as tables
-from nolibm._blocks.ziv import Taylor
 from nolibm._constants import Entries
 from nolibm._constants.ladders import in_square, ladder, relative
 from nolibm._constants.minimax import Fit, Real, fit_polynomial
 from nolibm._constants.pieces import cut_at, expansion
-from nolibm._constants.series import taylor_words, window
+from nolibm._constants.series import window
 from nolibm._formats import BFLOAT16, FLOAT16, FLOAT32, FLOAT64, Format
 from nolibm._functions.ladders import Rungs
 from nolibm._functions.logarithm.kernels import Fits, LogConstants, Slope
@@ -58,8 +56,6 @@ def constants() -> Entries:
     yield Fits.short.entry(FLOAT64, _direct(log2, FLOAT64, 13), "2")
     yield Fits.short_quotient.entry(FLOAT64, _quotient(log2, 5), "2")
     yield RoundedFits.window.entry(FLOAT64, Window(window(max(errors))))
-    reach = max(table.reach for key, table in tables.constants() if FLOAT64.name in key)
-    yield RoundedFits.slow.entry(FLOAT64, Taylor(taylor_words(lambda n: gmpy2.mpfr(-1) ** n / (n + 1), reach)))
     yield from _ladders()
 
 

@@ -1,4 +1,4 @@
-"""Correctly rounded log and log2."""
+"""Correct rounding. log and log2 have a first stage of their own in float32, for speed."""
 
 import math
 from functools import partial
@@ -7,9 +7,12 @@ from typing import NamedTuple
 from nolibm._blocks import exponential, table_log
 from nolibm._blocks.bits import frexp, is_not_positive_normal
 from nolibm._blocks.doubleword import multiply
-from nolibm._blocks.multiword import constant_terms, constant_words, distil, horner_words, multiply_add
+from nolibm._blocks.formula import Formula, Result
+from nolibm._blocks.precise import logarithms
+from nolibm._blocks.precise.number import Precise
+from nolibm._blocks.precise.tables import numbers
 from nolibm._blocks.table_log import add_logs, find_any_cell
-from nolibm._blocks.ziv import Accurate, Fast, Short, Taylor, correctly_rounded
+from nolibm._blocks.ziv import Accurate, Fast, Short, correctly_rounded
 from nolibm._constants import Stored
 from nolibm._formats import FLOAT32, FLOAT64
 from nolibm._functions.logarithm.kernels import Fits, LogName, in_float64
@@ -23,7 +26,6 @@ class Window(NamedTuple):
 
 class RoundedFits:
     window = Stored(Window)  # of the medium series
-    slow = Stored(Taylor)  # log(1 + r) / r
 
 
 def short(x: Value, name: LogName) -> Short:
@@ -40,16 +42,11 @@ def fast(x: Value, name: LogName) -> Fast:
 
 
 def accurate(x: Value, name: LogName) -> Accurate:
-    """To 2**-135 of itself."""
-    (k, r, cell_log), (log_two, log2_e) = find_any_cell(x, table_log.Fits.table(x)), exponential.Fits.log_two(x)
-    log_m = multiply_add([r], horner_words([r], constant_terms(x, RoundedFits.slow(x).terms)), distil(cell_log))
-    if name == "2":
-        return Accurate(multiply_add(log_m, constant_words(x, log2_e), [k]))
-    return Accurate(multiply_add(distil([k * piece for piece in log_two]), [k.const(1)], log_m))
+    return Accurate(_in_base(logarithms.log(Precise([x], 3)), name).value.words)
 
 
 def logarithm(x: Value, _: None, name: LogName) -> Value:
-    finite = correctly_rounded(x, partial(short, name=name), partial(fast, name=name), partial(accurate, name=name))
+    finite = correctly_rounded([x], *(partial(stage, name=name) for stage in (short, fast, accurate)))
 
     def special() -> Value:
         return where(x > 0, where(x < math.inf, finite, x), where(x != 0, math.nan, -math.inf, FLOAT64))
@@ -59,3 +56,17 @@ def logarithm(x: Value, _: None, name: LogName) -> Value:
 
 def recipes(s: Setting, name: LogName) -> Ladders:
     yield [] if s.stored.is_narrow else [Recipe(ROUNDED, partial(logarithm, name=name))]
+
+
+def _in_base(y: Precise, name: LogName) -> Result:
+    return Result(y if name == "e" else y * (numbers().inverse_ln2 if name == "2" else numbers().inverse_ln10))
+
+
+def _one_plus(x: Precise, name: LogName) -> Result:
+    return _in_base(logarithms.log1p(x), name)
+
+
+log10 = Formula(lambda x: _in_base(logarithms.log(x), "10"), low=0)
+log1p = Formula(partial(_one_plus, name="e"), low=-1, quick=2.0**1000, near_zero="x")
+log2p1 = Formula(partial(_one_plus, name="2"), low=-1, quick=2.0**1000, near_zero="linear")
+log10p1 = Formula(partial(_one_plus, name="10"), low=-1, quick=2.0**1000, near_zero="linear")

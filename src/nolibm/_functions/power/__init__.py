@@ -6,9 +6,10 @@ from nolibm._functions.record import Family, Function, Input, Output, late
 
 if TYPE_CHECKING:
     from nolibm._functions.power import kernels as _kernels
+    from nolibm._functions.power import rounded as _rounded
     from nolibm._functions.power import truth as _truth
 else:
-    _kernels, _truth = late(__name__, "kernels", "truth")
+    _kernels, _rounded, _truth = late(__name__, "kernels", "rounded", "truth")
 
 
 def _slopes(m: Any, a: Any, b: Any, y: Any) -> tuple[Any, Any]:
@@ -23,6 +24,7 @@ pow = Function(
     [Output(lambda: _truth.pow, _slopes)],
     [lambda s: _kernels.recipes(s)],
     reduced_by=None,
+    formula=lambda: _rounded.pow,
     aliases=("power",),
     tinygrad="EXP2",
 )

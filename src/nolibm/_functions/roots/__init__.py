@@ -6,9 +6,10 @@ from nolibm._functions.record import POSITIVE, REALS, Family, Function, Input, O
 
 if TYPE_CHECKING:
     from nolibm._functions.roots import kernels as _kernels
+    from nolibm._functions.roots import rounded as _rounded
     from nolibm._functions.roots import truth as _truth
 else:
-    _kernels, _truth = late(__name__, "kernels", "truth")
+    _kernels, _rounded, _truth = late(__name__, "kernels", "rounded", "truth")
 
 _POSITIVE = [Input((-14, 14), POSITIVE, logarithmic=True)]
 
@@ -42,6 +43,7 @@ rsqrt = Function(
     [Output(lambda: _truth.rsqrt, lambda m, x, y: -0.5 * y / x, monotonic=REALS)],
     [lambda s: _kernels.rsqrt_recipes(s)],
     reduced_by=None,
+    formula=lambda: _rounded.rsqrt,
     called={"svml": "invsqrt", "mkl": "InvSqrt"},
     tinygrad="always",
 )
@@ -61,6 +63,7 @@ cbrt = Function(
     ],
     [lambda s: _kernels.cbrt_recipes(s)],
     reduced_by=None,
+    formula=lambda: _rounded.cbrt,
 )
 hypot = Function(
     "hypot",
@@ -70,6 +73,7 @@ hypot = Function(
     [Output(lambda: _truth.hypot, _hypot_slopes, POSITIVE, symmetry="even")],
     [lambda s: _kernels.hypot_recipes(s)],
     reduced_by=None,
+    formula=lambda: _rounded.hypot,
 )
 
 FAMILY = Family("Roots", 100, [sqrt, rsqrt, cbrt, hypot])

@@ -8,11 +8,13 @@ from nolibm._functions.record import POSITIVE, REALS, Family, Function, Input, O
 if TYPE_CHECKING:
     from nolibm._functions.tails import kernels as _kernels
     from nolibm._functions.tails import logistic as _logistic
+    from nolibm._functions.tails import rounded as _rounded
     from nolibm._functions.tails import sums as _sums
     from nolibm._functions.tails import tolerant as _tolerant
     from nolibm._functions.tails import truth as _truth
 else:
-    _kernels, _logistic, _sums, _tolerant, _truth = late(__name__, "kernels", "logistic", "sums", "tolerant", "truth")
+    _kernels, _logistic, _rounded, _sums = late(__name__, "kernels", "logistic", "rounded", "sums")
+    _tolerant, _truth = late(__name__, "tolerant", "truth")
 
 _ACTIVATION = [Input((-6, 6))]
 _FAR = 1000  # beyond it every slope has reached its limit, and its factors might overflow
@@ -76,6 +78,7 @@ erfc = Function(
     ],
     [lambda s: _kernels.erfc_recipes(s)],
     reduced_by=None,
+    formula=lambda: _rounded.erfc,
 )
 ndtr = Function(
     "ndtr",
@@ -89,6 +92,7 @@ ndtr = Function(
         lambda s: _tolerant.recipes(s, "ndtr"),
     ],
     reduced_by=None,
+    formula=lambda: _rounded.ndtr,
     called={"svml": "cdfnorm", "mkl": "CdfNorm", "torch": "special.ndtr"},
 )
 logaddexp = Function(
@@ -113,6 +117,7 @@ softplus = Function(
         lambda s: _tolerant.recipes(s, "softplus"),
     ],
     reduced_by="log(2)",
+    formula=lambda: _rounded.softplus,
     called={"torch": "nn.functional.softplus"},
     tinygrad="EXP2",
 )
@@ -130,6 +135,7 @@ silu = Function(
     ],
     [lambda s: _logistic.recipes(s, _logistic.SILU), lambda s: _tolerant.recipes(s, "silu")],
     reduced_by="log(2)",
+    formula=lambda: _rounded.silu,
     called={"torch": "nn.functional.silu"},
     tinygrad="EXP2",
 )
@@ -151,6 +157,7 @@ gelu = Function(
         lambda s: _tolerant.recipes(s, "gelu"),
     ],
     reduced_by=None,
+    formula=lambda: _rounded.gelu,
     called={"torch": "nn.functional.gelu", "jax": "", "tinygrad": "gelu approximate=none"},
     tinygrad="always",
 )
@@ -168,6 +175,7 @@ gelu_tanh = Function(
     ],
     [lambda s: _logistic.recipes(s, _logistic.GELU_TANH), lambda s: _tolerant.recipes(s, "gelu_tanh")],
     reduced_by=None,
+    formula=lambda: _rounded.gelu_tanh,
     called={"torch": "nn.functional.gelu approximate=tanh", "jax": "gelu", "tinygrad": "gelu"},
     tinygrad="EXP2",
 )

@@ -64,6 +64,7 @@ tan = Function(
     [Output(lambda: _truth.tan, lambda m, x, y: 1 + y * y, symmetry="odd", cancels=True)],
     [lambda s: _tangent.recipes(s)],
     reduced_by="pi",
+    formula=lambda: _rounded.tan,
     tinygrad="SIN",
 )
 sincos = Function(
@@ -72,7 +73,7 @@ sincos = Function(
     (0.0,),
     _ANGLE,
     [*sin.outputs, *cos.outputs],
-    [lambda s: _kernels.pair_recipes(s)],
+    [lambda s: _kernels.pair_recipes(s), lambda s: _rounded.pair_recipes(s)],
     reduced_by="pi",
     called={"mkl": "SinCos"},
 )

@@ -1,4 +1,4 @@
-"""Polynomials for sin, cos and cot of a reduced argument, tables for correct rounding, and ladders for a tolerance."""
+"""Polynomials for sin, cos and cot of a reduced argument, and ladders for a tolerance."""
 
 from functools import partial
 from itertools import accumulate
@@ -7,18 +7,18 @@ import gmpy2
 from gmpy2 import mpfr
 
 from nolibm._blocks.polynomial import Polynomial
-from nolibm._blocks.ziv import ShortSeries, Taylor
+from nolibm._blocks.ziv import ShortSeries
 from nolibm._constants import Entries
 from nolibm._constants.ladders import free_terms, from_one, horner_roundings, in_square, ladder, relative, stated
-from nolibm._constants.minimax import Curve, Fit, Real, Sample, fit_polynomial
+from nolibm._constants.minimax import Real, Sample
 from nolibm._constants.pieces import closest_approach, cut_at, expansion, scaled
 from nolibm._constants.rational import evaluate
-from nolibm._constants.series import U, short_series, taylor_words
+from nolibm._constants.series import short_series
 from nolibm._constants.symmetric import fit_in_square, fit_odd
 from nolibm._formats import FLOAT32, FLOAT64, Format
 from nolibm._functions.ladders import Rungs
 from nolibm._functions.trigonometric.kernels import Fits, QuarterPolynomials
-from nolibm._functions.trigonometric.rounded import FastSine, RoundedFits
+from nolibm._functions.trigonometric.rounded import RoundedFits
 from nolibm._functions.trigonometric.tangent import TangentFits
 from nolibm._functions.trigonometric.tolerant import Cancellation, HalfTurn, TolerantFits, Turns
 
@@ -75,29 +75,6 @@ def _rounded() -> Entries:
     turn = 2 * gmpy2.const_pi()
     short = short_series(in_square(lambda t: gmpy2.sin(turn * t) / t), (0, 0.2501**2), 7)
     yield RoundedFits.short.entry(FLOAT64, ShortSeries(*short))
-    yield RoundedFits.fast.entry(FLOAT64, _fast_sine(grid_bits=7, terms=3))
-    yield RoundedFits.fast.entry(FLOAT64, _fast_sine(grid_bits=4, terms=4), fused=False)
-    sine = taylor_words(lambda n: (-1) ** n * turn ** (2 * n + 1) / gmpy2.factorial(2 * n + 1), 0.1251**2)
-    cosine = taylor_words(lambda n: (-1) ** n * turn ** (2 * n) / gmpy2.factorial(2 * n), 0.1251**2)
-    yield RoundedFits.sine.entry(FLOAT64, Taylor(sine))
-    yield RoundedFits.cosine.entry(FLOAT64, Taylor(cosine))
-
-
-def _fast_sine(grid_bits: int, terms: int) -> FastSine:
-    """Two words each of the value and slope, of cos and then of sin, at each a = j / 2**grid_bits in [-1, 1)."""
-    size, reach = 2 << grid_bits, scaled(1, -grid_bits - 1)
-    angles = [scaled(j - size if 2 * j >= size else j, -grid_bits) for j in range(size)]
-    pairs = [pair for a in angles for pair in ((gmpy2.cos(a), -gmpy2.sin(a)), (gmpy2.sin(a), gmpy2.cos(a)))]
-    rows = [[*expansion(value, FLOAT64, 2), *expansion(slope, FLOAT64, 2)] for value, slope in pairs]
-    rows[1][0] = -0.0  # so that sin(-0.0) keeps its sign
-
-    def fit(target: Curve) -> Fit:
-        return fit_polynomial(in_square(target), lambda z: z, (0, reach**2), terms, FLOAT64)
-
-    cosine, sine = fit(lambda d: (gmpy2.cos(d) - 1) / d**2), fit(lambda d: (gmpy2.sin(d) - d) / d**3)
-    # The result is at least half the table's value, and at least the slope times d. Eleven roundings touch both terms.
-    error = 1.01 * (2 * cosine.error + sine.error + 11 * U * reach**2 * (1 + 1 / 6))
-    return FastSine(tuple(zip(*rows, strict=True)), cosine.coefficients, sine.coefficients, float(error))
 
 
 def _tolerant(fmt: Format) -> Entries:

@@ -1,0 +1,57 @@
+"""The natural logarithm, from the cells of `table_log`."""
+
+from nolibm._blocks import exponential, table_log
+from nolibm._blocks.doubleword import fast_two_sum, two_product, two_sum
+from nolibm._blocks.multiword import Words, distil
+from nolibm._blocks.polynomial import mul_add
+from nolibm._blocks.precise.number import FAST, Precise, add_words
+from nolibm._blocks.precise.tables import Fits
+from nolibm._blocks.table_log import add_logs, find_any_cell, find_cell
+from nolibm._formats import FLOAT64
+from nolibm._ir import Value, minimum
+
+_MANTISSA_LOG = 0.36  # no |log m| is greater
+
+
+def log(x: Precise) -> Precise:
+    """For any positive float. In several words x must be normal, and for a fast path under 2**1000."""
+    x = x.tidy()
+    return _log(x, x.hi, x.words[1:])
+
+
+def log1p(w: Precise, doublings: Value | None = None) -> Precise:
+    """log((1 + w) 2**doublings)."""
+    w = w.tidy()
+    lead, low = two_sum(w.hi.const(1), w.hi)
+    return _log(w, lead, [low, *w.words[1:]], doublings)
+
+
+def absolute_error(y: Precise) -> Value:
+    """Of the fast logarithm y of a float. Only that of its mantissa is approximated."""
+    return minimum(_MANTISSA_LOG, abs(y.hi)) * y.error
+
+
+def _log(like: Precise, lead: Value, lows: Words, doublings: Value | None = None) -> Precise:
+    c = table_log.Fits.table(lead)
+    cell = find_cell(lead, c) if lows else find_any_cell(lead, c)
+    if doublings is not None:
+        cell = cell._replace(k=cell.k + doublings)
+
+    def halvings(times: float) -> Value:
+        """`times` over 2**k."""
+        return (cell.m.bits - lead.bits + FLOAT64.encode(times)).bitcast(FLOAT64)
+
+    if like.is_fast and not lows:
+        return Precise(add_logs(cell, c), FAST, c.error, loose=True)
+    if like.is_fast:
+        scale = cell.inverse * halvings(1)
+        r, r_low = fast_two_sum(cell.r, lows[0] * scale)
+        r_low = mul_add(lows[1], scale, r_low) if len(lows) > 1 else r_low
+        hi, lo = add_logs(cell._replace(r=r), c)
+        return Precise((hi, lo + mul_add(mul_add(r, r, -r), r_low, r_low)), FAST, c.error + like.error, loose=True)
+    products = [word for low in lows for word in two_product(low * 0.25 * halvings(4), cell.inverse)]
+    excess = Precise(distil([cell.r, *products]) if lows else [cell.r], like.depth)
+    bend = excess * excess * excess.series(Fits.log(lead).terms)
+    first, *pieces = (cell.k * piece for piece in exponential.Fits.log_two(lead).pieces)
+    start = distil([first + cell.log[0], *cell.log[1:], *pieces])
+    return Precise(add_words(like.depth + 1, start, excess.words, bend.words), like.depth)

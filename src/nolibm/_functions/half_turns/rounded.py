@@ -1,0 +1,24 @@
+"""The formulas for correct rounding. At the multiples of 1/2 the ordinary kernels are exact."""
+
+from functools import partial
+
+from nolibm._blocks.formula import Formula, Result
+from nolibm._blocks.precise.number import Precise
+from nolibm._blocks.precise.sines import of_half_turns
+
+
+def _sine(x: Precise, phase: int) -> Result:
+    angle = of_half_turns(x, phase)
+    exact = angle.r.hi == 0
+    return Result(angle.value(), sign=angle.sign(), doubt=exact, settled=exact)
+
+
+def _tangent(x: Precise) -> Result:
+    angle = of_half_turns(x)
+    exact = angle.r.hi == 0
+    return Result(angle.tangent(), doubt=exact, settled=exact)
+
+
+sinpi = Formula(partial(_sine, phase=0), near_zero="linear")
+cospi = Formula(partial(_sine, phase=1))
+tanpi = Formula(_tangent, near_zero="linear")

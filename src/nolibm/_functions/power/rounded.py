@@ -1,0 +1,46 @@
+"""The formula for correct rounding: e**(y log |x|), and a test for the powers that may be midpoints."""
+
+from nolibm._blocks.bits import is_not_positive_normal, is_outside, unpack
+from nolibm._blocks.division import remainder
+from nolibm._blocks.formula import Formula, Result
+from nolibm._blocks.precise.logarithms import absolute_error, log
+from nolibm._blocks.precise.number import Precise
+from nolibm._blocks.precise.powers import exp
+from nolibm._blocks.roots import square_root
+from nolibm._formats import FLOAT64
+from nolibm._ir import Value, rare, rint, where
+
+_QUICK, _FAR = 700.0, 760.0  # of |y log x|
+_HIGHEST = 35  # 3**35 is the first power that is longer than a midpoint
+
+
+def _is_whole(y: Value) -> Value:
+    return rint(y) == y
+
+
+def _pow(x: Precise, y: Precise) -> Result:
+    size, none = abs(x.hi), x.hi.const(0, FLOAT64.unsigned)
+
+    def sign_and_fault() -> tuple[Value, Value]:
+        negative = x.hi < 0
+        sign = where(negative & ~_is_whole(y.hi * 0.5), FLOAT64.sign_bit, none)
+        return sign, (negative & ~_is_whole(y.hi)) | is_outside(size, FLOAT64.smallest, FLOAT64.largest)
+
+    sign, fault = rare(is_not_positive_normal(x.hi), (none, none != 0), sign_and_fault)
+    logarithm = log(x.of(size))
+    v = logarithm * y
+    power = exp(v)
+    margin = power.margin(absolute_error(logarithm) * abs(y.hi))
+    return Result(*power, sign, margin, fault | ~(abs(v.hi) < _QUICK), fault | (size == 1) | ~(abs(v.hi) < _FAR))
+
+
+def _may_be_midpoint(x: Value, y: Value) -> Value:
+    """An odd part above 1 needs y up to 35: whole, or in 32nds with a square x. A power of two may give 2**-1075."""
+    mantissa, exponent = unpack(abs(x))
+    even = where((exponent & 1) != 0, mantissa * 2, mantissa)
+    root = square_root(even)
+    rooted = _is_whole(y * 32) & (remainder(even, root, root) == 0)
+    return ((y > 0) & (y <= _HIGHEST) & (_is_whole(y) | rooted)) | ((mantissa == 0.5) & _is_whole(y * 1024))
+
+
+pow = Formula(_pow, midpoints=_may_be_midpoint)
