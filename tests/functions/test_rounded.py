@@ -1,4 +1,4 @@
-"""ulp=0.5: the results, and the two error bounds that they rest on."""
+"""ulp=0.5 in the six functions that have stages of their own: the results, and the two error bounds that they rest on."""
 
 import json
 from dataclasses import replace
@@ -42,12 +42,13 @@ def inputs(function):
 
 
 def stages(function, x):
-    """The fast path's words, margin and finishing factor; then the accurate path's words and factor."""
+    """The fast path's words, margin and finishing factor; then the accurate path's words, exponent and sign."""
     module = {"sin": sine, "cos": sine, "exp": exponential, "log": logarithm}[function[:3]]
     variant = {"sin": 0, "cos": 1, "exp2": "2", "log2": "2"}.get(function, "e")
     fast, slow, one = module.fast(x, variant), module.accurate(x, variant), x.const(1)
     margin = abs(one if fast.scale is None else fast.scale) * fast.error
-    return fast.hi, fast.lo, margin, fast.finish(one), *slow.words, slow.finish(one)
+    power = one.const(0, FLOAT64.signed) if slow.field is None else slow.field.signed_bits >> 52
+    return fast.hi, fast.lo, margin, fast.finish(one), *slow.words, power, slow.finish(one)
 
 
 @every_function
@@ -56,10 +57,10 @@ def test_both_paths_stay_within_their_derived_bounds(function, ops):
     results = interpret(trace(function, partial(stages, function), [FLOAT64], ops), x)
     fast_share, slow_error = 0, 0
     with gmpy2.context(precision=400):
-        for argument, hi, lo, margin, factor, *words, slow_factor in np.transpose([x, *results]).tolist():
+        for argument, hi, lo, margin, factor, *words, power, sign in np.transpose([x, *results]).tolist():
             true = getattr(gmpy2, function)(gmpy2.mpfr(argument))
             fast_share = max(fast_share, abs(gmpy2.fsum([hi, lo]) - true / factor) / margin)
-            slow_error = max(slow_error, abs(gmpy2.fsum(words) * slow_factor / true - 1))
+            slow_error = max(slow_error, abs(gmpy2.fsum(words) * gmpy2.exp2(power) * sign / true - 1))
     assert 0.02 < fast_share < 0.8  # the margin also holds the test's own rounding
     assert slow_error < 2.0 ** (-135 if function.startswith("log") else -145)
 
@@ -111,8 +112,3 @@ def test_published_hard_cases(function, ops):
     x = np.array([float.fromhex(word) for line in lines for word in line.partition("#")[0].split()])
     x = correctly_rounded("log", FLOAT64, x) if function == "exp" else np.concatenate([x, -x])
     assert_same_bits(getattr(nolibm, function)(x, ulp=0.5, ops=ops), correctly_rounded(function, FLOAT64, x))
-
-
-def test_other_functions_say_which_have_it(ops):
-    with pytest.raises(ValueError, match=r"tan has no float64 recipe at ulp=0.5.*sin, cos, exp, exp2, log, log2"):
-        nolibm.tan(1.0, ulp=0.5, ops=ops)

@@ -12,13 +12,13 @@ from typing import Literal, NamedTuple
 from nolibm._blocks.bits import flip_sign, is_outside
 from nolibm._blocks.multiword import Words, distil
 from nolibm._blocks.precise.number import FAST, Precise
-from nolibm._blocks.ziv import Accurate, Fast, Rough, correctly_rounded, scale_normal
+from nolibm._blocks.ziv import Accurate, Fast, Rough, Short, correctly_rounded, scale_normal, tried_first
 from nolibm._formats import FLOAT64
 from nolibm._ir import Value, rare, where
 
-_ARITHMETIC = 2.0**-96  # holds the roundings of a fast path's low words
+_ARITHMETIC = 1024  # u**2; holds the roundings of a fast path's low words
 _SPARE_BITS = 37  # a slow path that comes this close to its own precision has met an exact case
-_TINY, _LIFT = 2.0**-800, 600  # below that, low words may underflow
+_TINY, _TINY_SINGLE, _LIFT = 2.0**-800, 2.0**-30, 600  # below those, low words may underflow
 
 
 class Result(NamedTuple):
@@ -32,8 +32,8 @@ class Result(NamedTuple):
     settled: Value | None = None  # where the ordinary kernel is right, and the slow path need not be
 
 
-class Formula(NamedTuple):
-    """With one argument, it holds for low < x < high. Elsewhere the ordinary kernel is exact, 0, infinite or NaN."""
+class Rounding(NamedTuple):
+    """A formula, and where it holds: with one argument, for low < x < high. Elsewhere the ordinary kernel is right."""
 
     evaluate: Callable[..., Result]
     low: float = -math.inf
@@ -42,38 +42,50 @@ class Formula(NamedTuple):
     """The greatest |x| for the fast path, whose result must be normal."""
     near_zero: Literal["formula", "x", "linear"] = "formula"
     """Whether the formula serves tiny arguments too, or the result is then x itself, or some multiple of x."""
-    least: float = _TINY
-    """The least |x| that is not tiny."""
+    least: float = 0.0
+    """The least |x| that is not tiny, if it is above 2**-800. With "formula", 0 stands for none at all."""
     midpoints: Callable[..., Value] | None = None
     """Where the true value may be a midpoint. If it is not, it must stay far from one."""
     depth: int = 3
     """The words of the slow path. With 2 there is none, and the formula serves float32 only."""
     refines: bool = False
     """Whether `evaluate` also takes the ordinary kernel's result."""
+    single: float | None = None
+    """The greatest |x| for which float32, given FMA, first tries the fast path in words of its own."""
+
+    @property
+    def tiny(self) -> float:
+        return self.least or (0.0 if self.near_zero == "formula" else _TINY)
 
 
 class Stages(NamedTuple):
-    formula: Formula
+    formula: Rounding
     ordinary: Callable[..., Value]
 
     def rounded(self, *inputs: Value) -> Value:
-        two_words_serve = len(inputs) == 1 and not self.formula.midpoints
         run = partial(correctly_rounded, inputs, self.rough, self.fast, self.accurate)
         if inputs[0].type is not FLOAT64:
-            return run(skips_fast=not two_words_serve)
-        first = self._evaluate(inputs, FAST)
-        unusual, settled = self._limits(*inputs)
+            return self._in_float32(inputs, partial(run, skips_fast=len(inputs) > 1 or bool(self.formula.midpoints)))
+        unusual, settled = self.limits(*inputs)
 
         def guard(retry: Callable[[], Value]) -> Value:
             plain = self.ordinary(*inputs)
             if self.formula.near_zero == "x":
-                plain = where(abs(inputs[0]) < self.formula.least, inputs[0], plain)
-            return rare(~_any(settled, first.settled), plain, retry)
+                plain = where(abs(inputs[0]) < self.formula.tiny, inputs[0], plain)
+            return rare(~settled, plain, retry)
 
-        return run(doubt=lambda unsure, rounded: _any(unsure, unusual, first.doubt), guard=guard)
+        return run(doubt=lambda unsure, rounded: unsure | unusual, guard=guard)
 
-    def rough(self, *inputs: Value) -> Rough:
-        return Rough(self.ordinary(*(x.cast(FLOAT64) for x in inputs)))
+    def _in_float32(self, inputs: Sequence[Value], in_float64: Callable[[], Value]) -> Value:
+        f, x = self.formula, inputs[0]
+        if not (f.single and x.can("fma")):
+            return in_float64()
+        return tried_first(self.fast(x), _beyond(f, x, f.tiny and max(f.tiny, _TINY_SINGLE), f.single), in_float64)
+
+    def rough(self, *inputs: Value) -> Rough | Short:
+        """The cheaper test is blind to subnormal midpoints, which a result that equals x cannot be."""
+        y = self.ordinary(*(x.cast(FLOAT64) for x in inputs))
+        return Short(y, window=8) if self.formula.near_zero == "x" else Rough(y)
 
     def fast(self, *inputs: Value) -> Fast:
         value, field, sign, margin, _, _ = self._evaluate(inputs, FAST)
@@ -83,7 +95,7 @@ class Stages(NamedTuple):
 
         if margin is not None:
             return Fast(*value.double, 1.0, margin, finish)
-        return Fast(*value.double, 1.02 * value.error + _ARITHMETIC, value.hi, finish)
+        return Fast(*value.double, 1.02 * value.error + _ARITHMETIC * 4.0**-value.hi.format.precision, value.hi, finish)
 
     def accurate(self, *inputs: Value) -> Accurate:
         arguments, lowered = inputs, None
@@ -103,19 +115,28 @@ class Stages(NamedTuple):
         seed = [self.ordinary(*inputs)] if self.formula.refines else []
         return self.formula.evaluate(*(Precise([x], depth) for x in (*inputs, *seed)))
 
-    def _limits(self, x: Value, *more: Value) -> tuple[Value | None, Value | None]:
+    def limits(self, *inputs: Value) -> tuple[Value, Value]:
         """Where the fast path does not hold, and where neither does."""
-        if more:
-            return None, None
-        f = self.formula
-        above, quick = math.nextafter(f.low, math.inf), min(f.quick, math.nextafter(f.high, 0))
-        if f.low >= 0:
-            unusual = is_outside(x, max(above, FLOAT64.smallest_normal), quick)
-        else:
-            by_size = ~(abs(x) <= quick) if f.near_zero == "formula" else is_outside(abs(x), f.least, quick)
-            unusual = _any(by_size, x < above if above > -quick else None)
-        trivial = {"formula": None, "x": abs(x) < f.least, "linear": x == 0}[f.near_zero]
-        return unusual, _any(~((x > f.low) & (x < f.high)), trivial)
+        f, x, first = self.formula, inputs[0], self._evaluate(inputs, FAST)
+        if len(inputs) > 1:
+            return _any(first.doubt), _any(first.settled)
+        trivial = {"formula": None, "x": abs(x) < f.tiny, "linear": x == 0}[f.near_zero]
+        outside = ~((x > f.low) & (x < f.high))
+        return _any(_beyond(f, x, f.tiny, f.quick), first.doubt), _any(outside, trivial, first.settled)
+
+
+def _beyond(f: Rounding, x: Value, least: float, quick: float) -> Value:
+    """Where the fast path does not hold."""
+    fmt = x.format
+
+    def inside(end: float) -> float:
+        return fmt.decode(fmt.encode(end) + (1 if end == f.low >= 0 else -1))
+
+    quick = min(quick, inside(f.high if f.high <= fmt.largest else math.inf))
+    if f.low >= 0:
+        return is_outside(x, max(inside(f.low), least, fmt.smallest_normal), quick)
+    by_size = is_outside(abs(x), least, quick) if least else ~(abs(x) <= quick)
+    return _any(by_size, x < inside(f.low) if inside(f.low) > -quick else None)
 
 
 def _any(*conditions: Value | None) -> Value:

@@ -105,6 +105,12 @@ def correctly_rounded(
     return rare(doubt(unsure, rounded), first.finish(rounded), lambda: guard(retry))
 
 
+def tried_first(first: Fast, doubt: Value, otherwise: Callable[[], Value]) -> Value:
+    """A stage in float32 words, which fill twice the lanes. It fails its test about once in a thousand."""
+    rounded, unsure = round_both_ends(first)
+    return rare(unsure | doubt, first.finish(rounded), otherwise)
+
+
 def scale_normal(y: Value, field: Value) -> Value:
     """y * 2**n, from n placed as in an exponent field. The result must be normal."""
     return (y.bits + field).bitcast(y.type)
@@ -120,8 +126,10 @@ def _round_scaled(words: Words, field: Value) -> Value:
 
 def round_both_ends(a: Fast) -> tuple[Value, Value]:
     """One end of the interval, rounded, and whether the other rounds differently (or either is NaN)."""
-    if a.scale is None:
-        low, high = a.hi + (a.lo - a.error), a.hi + (a.lo + a.error)
+    error = a.hi.format.round(a.error)
+    if a.scale is None or error == 1:
+        margin = error if a.scale is None else a.scale
+        low, high = a.hi + (a.lo - margin), a.hi + (a.lo + margin)
     else:  # subtracting keeps a -0.0
-        low, high = a.hi - mul_add(a.scale, a.error, -a.lo), a.hi + mul_add(a.scale, a.error, a.lo)
+        low, high = a.hi - mul_add(a.scale, error, -a.lo), a.hi + mul_add(a.scale, error, a.lo)
     return low, low != high

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import cache
 from typing import NamedTuple
 
-from nolibm._blocks.formula import Formula, Stages
+from nolibm._blocks.formula import Rounding, Stages
 from nolibm._catalog.narrow import make_correctly_rounded
 from nolibm._errors import RequestError
-from nolibm._formats import FLOAT16, FLOAT32, FLOAT64
+from nolibm._formats import FLOAT16, FLOAT32, Format
 from nolibm._functions import FUNCTIONS, Function
 from nolibm._functions.recipe import LOOSE, ROUNDED, STRICT, TUNED, Ladder, Recipe, Setting, Ulps
 from nolibm._ir import Accuracy, Graph, Value, trace
@@ -35,18 +36,22 @@ def ladders(function: Function, s: Setting) -> Iterator[Ladder]:
                 yield [recipe._replace(bound=TUNED) for recipe in ladder if _is_within(recipe, 1)]
 
 
-def _from_formula(function: Function, formula: Formula, s: Setting) -> Ladder:
+def _from_formula(function: Function, formula: Rounding, s: Setting) -> Ladder:
     def body(*arguments: Value) -> Value:
         return stages(function, formula, s).rounded(*arguments[: function.arity])
 
     return [Recipe(ROUNDED, body)] if s.format is FLOAT32 or formula.depth > 2 else []
 
 
-def stages(function: Function, formula: Formula, s: Setting) -> Stages:
+def stages(function: Function, formula: Rounding, s: Setting) -> Stages:
     """They use float64 whether or not the op set has it, so that the trace shows what is missing."""
-    bound = LOOSE if s.format is FLOAT32 else STRICT
-    kernel = choose(function, Setting.of(FLOAT64, s.ops._widened()), bound.ulp).traced
-    return Stages(formula, lambda *inputs: inputs[0].tracer.inline(kernel, inputs)[0])
+
+    @cache
+    def kernel(fmt: Format) -> Graph:
+        bound = STRICT if fmt is s.format else LOOSE
+        return choose(function, Setting.of(fmt, s.ops._widened()), bound.ulp).traced
+
+    return Stages(formula, lambda *inputs: inputs[0].tracer.inline(kernel(inputs[0].format), inputs)[0])
 
 
 def select(function: Function, s: Setting, meets: Callable[[Recipe], bool]) -> Iterator[Choice]:

@@ -18,7 +18,8 @@ def in_pieces(f: Curve, binades: int, split_bits: int, bits: int) -> tuple[Any, 
     """The fields of `Pieces` for f on [0, 2**(binades + 1) - 2), aiming at a relative error of about 2**-bits."""
     steps = 1 << split_bits
     edges = [scaled(steps + j % steps, 1 + j // steps - split_bits) - 2 for j in range(binades * steps + 1)]
-    centres, rows, sizes, worst = [], [[0, 0]], [], 0
+    centres: list[float] = []
+    rows, sizes, worst = [[0, 0]], [], 0
     for low, high in pairwise(edges):
         centre = (low + high) / 2 if low else low
         row, error = _row(f, centre, low, high, len(rows[-1]) - 1, scaled(1, -bits - _SPARE))

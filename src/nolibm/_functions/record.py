@@ -14,7 +14,7 @@ from nolibm._formats import Format, Type
 from nolibm._functions.recipe import Ladder, Ladders, Setting
 
 if TYPE_CHECKING:
-    from nolibm._blocks.formula import Formula
+    from nolibm._blocks.formula import Rounding
     from nolibm._oracle import Oracle
 
 REALS, POSITIVE, UNIT = (-math.inf, math.inf), (0.0, math.inf), (-1.0, 1.0)
@@ -61,7 +61,7 @@ class Function:
     """For a bound in ULP, the first ladder that has a recipe wins. For a tolerance, the cheapest recipe does."""
     reduced_by: Literal["pi", "1", "log(2)", "log10(2)"] | None
     """Arguments near a multiple of half of it cancel, so every check tries the nearest."""
-    formula: Callable[[], "Formula"] | None = None
+    formula: Callable[[], "Rounding"] | None = None
     """What correct rounding in float32 and float64 is made from, unless one of the recipes has it."""
     aliases: tuple[str, ...] = ()
     called: Mapping[str, str] = field(default_factory=dict)

@@ -6,6 +6,7 @@ from typing import Any
 from nolibm._arrays.call import runnable_ops
 from nolibm._arrays.mode import default_mode
 from nolibm._arrays.operands import warn_caller
+from nolibm._catalog.selector import ladders
 from nolibm._formats import FLOAT32, FLOAT64, Format
 from nolibm._functions import Function
 from nolibm._functions.recipe import ROUNDED, Setting
@@ -18,7 +19,11 @@ def parse_tier(ulp: Any, functions: Iterable[tuple[str, Function]]) -> float:
     tier = max(bound for bound in (0.5, 1.0, 3.5) if bound <= asked)
     runnable_ops("standard")  # any warning about the processor belongs here
     with default_mode():
-        lacking = {name for name, f in functions for fmt in (FLOAT32, FLOAT64) if best_ulp(f, fmt, tier) > tier}
+        lacking = {
+            name if best_ulp(f, FLOAT32, tier) > tier else f"{name} in float64"
+            for name, f in functions
+            if best_ulp(f, FLOAT64, tier) > tier
+        }
     if lacking:
         warn_caller(f"nolibm has no correctly rounded {', '.join(sorted(lacking))}; they stay under 1 ULP")
     return tier
@@ -28,5 +33,5 @@ def best_ulp(function: Function, fmt: Format, tier: float) -> float:
     """The tier, or 1 where the function has no correctly rounded kernel."""
     if tier >= 1 or fmt.is_narrow:
         return tier
-    ladders = function.ladders(Setting.of(fmt, runnable_ops("standard")))
-    return tier if any(recipe.bound == ROUNDED for ladder in ladders for recipe in ladder) else 1.0
+    offered = ladders(function, Setting.of(fmt, runnable_ops("standard")))
+    return tier if any(recipe.bound == ROUNDED for ladder in offered for recipe in ladder) else 1.0

@@ -40,7 +40,8 @@ def wanted(function: str, request: Offering) -> Coverage:
         return EXHAUSTIVE
     if request.ops not in MAIN_OP_SETS:
         return SHALLOW
-    return Coverage(samples=10**8 if function in _MOST_USED else 10**7)
+    rounds_pairs = request.ulp < 1 and FUNCTIONS[function].arity == 2 and FUNCTIONS[function].formula
+    return Coverage(samples=10**8 if function in _MOST_USED or rounds_pairs else 10**7)
 
 
 def _deep_enough(record: Findings | None, plan: Coverage) -> bool:

@@ -1,6 +1,6 @@
 """Table lookups: permutes of registers where the table is small, and loads of whole rows otherwise.
 
-Gather instructions are slower than both on most processors.
+Gather instructions are slower than both, except on Intel's latest servers.
 """
 
 from collections.abc import Sequence
@@ -12,6 +12,7 @@ from nolibm._ir import Node
 
 # By register width, the most table bits for which permutes and selects beat loads.
 _PERMUTE_LIMIT = {256: 512, 512: 2048}
+_GATHER_LIMIT = 4  # columns; longer rows are quicker by loads of pairs
 
 
 class Columns:
@@ -21,7 +22,10 @@ class Columns:
         self.code, self.machine, self.nodes, self.index = code, machine, nodes, index
         self.type, length = nodes[0].type, len(nodes[0].table)
         self.permuted = index.lanes and length * self.type.bits <= _PERMUTE_LIMIT.get(machine.vector_bits, 0)
-        self.rows = [] if self.permuted else _row_pointers(code, nodes, code.binary("and", index, length - 1))
+        self.gathered = index.lanes and machine.gathers_well and self.type.bits >= 32 and len(nodes) <= _GATHER_LIMIT
+        if not self.permuted:
+            self.table, self.starts = _lay_out(code, nodes, code.binary("and", index, length - 1))
+            self.rows = [] if self.gathered else _row_pointers(code, element_type(self.type), self.table, self.starts)
 
     def read(self, column: int) -> dict[int, Register]:
         """That column, and its neighbour if one load brings both."""
@@ -31,6 +35,8 @@ class Columns:
             return {column: _permute(code, self.machine.vector_bits, type, self.nodes[column].table, index)}
         if not lanes:
             return {column: self._load(column, 0)[0]}
+        if self.gathered:
+            return {column: self._gather(column)}
         if column ^ 1 < len(self.nodes):
             first = column & -2
             return dict(enumerate(_transpose(code, self._load(first, 2), min(64 // type.bits, lanes // 2)), first))
@@ -38,6 +44,14 @@ class Columns:
         for k, entry in enumerate(self._load(column, 0)):
             whole = whole._replace(name=code.let(f"insertelement {whole}, {entry}, i32 {k}"))
         return {column: whole}
+
+    def _gather(self, column: int) -> Register:
+        code, element, lanes = self.code, element_type(self.type), self.index.lanes
+        first, entries = code.offset(self.table, element, column), splat(element, lanes, "poison")
+        places = Register("ptr", lanes, code.let(f"getelementptr {element}, ptr {first}, {self.starts}"))
+        name = f"llvm.masked.gather.v{lanes}{'f' if self.type.kind == 'float' else 'i'}{self.type.bits}.v{lanes}p0"
+        align, every = Register("i32", 0, str(self.type.bits // 8)), splat("i1", lanes, "true")
+        return entries._replace(name=code.intrinsic(name, entries.type, places, align, every, entries))
 
     def _load(self, column: int, count: int) -> list[Register]:
         loaded, align = Register(element_type(self.type), count, ""), self.type.bits // 8
@@ -101,16 +115,20 @@ def _permute_words(code: Builder, type: Type, table: tuple[int, ...], index: Reg
     return code.convert("bitcast", code.concatenate(parts), element_type(type), index.lanes)
 
 
-def _row_pointers(code: Builder, nodes: Sequence[Node], index: Register) -> list[str]:
-    type, lanes = nodes[0].type, index.lanes
-    element = element_type(type)
+def _lay_out(code: Builder, nodes: Sequence[Node], index: Register) -> tuple[str, Register]:
+    """The table of rows, and where each lane's row starts in it."""
+    type = nodes[0].type
     size = 1 << (len(nodes) - 1).bit_length()  # rows are padded, so that none straddles a cache line
     rows = zip(*(node.table for node in nodes), *[nodes[0].table] * (size - len(nodes)), strict=True)
-    index = code.binary("mul", index, size)
-    table = code.module.table(element, [literal(type, bits) for row in rows for bits in row])
-    offsets = [index]
-    if lanes:
-        offsets = [Register(index.element, 0, code.let(f"extractelement {index}, i32 {k}")) for k in range(lanes)]
+    starts = code.binary("mul", index, size)
+    return code.module.table(element_type(type), [literal(type, bits) for row in rows for bits in row]), starts
+
+
+def _row_pointers(code: Builder, element: str, table: str, starts: Register) -> list[str]:
+    offsets = [starts]
+    if starts.lanes:
+        lanes = range(starts.lanes)
+        offsets = [Register(starts.element, 0, code.let(f"extractelement {starts}, i32 {k}")) for k in lanes]
     return [code.offset(table, element, _resize(code, at, 64).name) for at in offsets]
 
 

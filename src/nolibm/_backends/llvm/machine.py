@@ -56,6 +56,11 @@ class Machine:
         return 16 if self.arch == "x86_64" and self.vector_bits < 512 else 32
 
     @property
+    def gathers_well(self) -> bool:
+        """Intel's, from Sapphire Rapids on. On earlier ones a fix in microcode may have made gathers very slow."""
+        return self.vector_bits == 512 and "avx512fp16" in self.features and not self.is_amd
+
+    @property
     def has_fma(self) -> bool:
         return {"x86_64": "fma" in self.features, "wasm32": False}.get(self.arch, True)
 

@@ -10,7 +10,7 @@ from nolibm._constants.ladders import in_square
 from nolibm._constants.minimax import Curve, Fit, Real, fit_polynomial
 from nolibm._constants.pieces import cut_at, expansion, scaled
 from nolibm._constants.series import U, taylor_words
-from nolibm._formats import FLOAT64
+from nolibm._formats import FLOAT32, FLOAT64, Format
 
 
 def constants() -> Entries:
@@ -18,14 +18,16 @@ def constants() -> Entries:
     named = pi, 1 / pi, ln2, 1 / ln2, ln10, 1 / ln10, gmpy2.sqrt(0.5), gmpy2.sqrt(pi) / 2, gmpy2.mpfr(1) / 3
     yield Fits.numbers.entry(FLOAT64, Numbers(*(expansion(value, FLOAT64, 4) for value in named)))
     # An op set without FMA mostly lacks lookup too, and then a table costs one selection for each entry.
-    yield Fits.fast_exp.entry(FLOAT64, _fast_exp(index_bits=8, terms=4, fused=True))
-    yield Fits.fast_exp.entry(FLOAT64, _fast_exp(index_bits=5, terms=6, fused=False), fused=False)
+    yield Fits.fast_exp.entry(FLOAT64, _fast_exp(FLOAT64, index_bits=8, terms=4, fused=True))
+    yield Fits.fast_exp.entry(FLOAT64, _fast_exp(FLOAT64, index_bits=5, terms=6, fused=False), fused=False)
     for fused, grid_bits, terms in ((True, 7, 3), (False, 4, 4)):
         yield Fits.fast_sine.entry(FLOAT64, _fast_sine(grid_bits, terms), fused=fused)
     for fused, grid_bits, terms in ((True, 7, 3), (False, 5, 5)):
         yield Fits.arcsine.entry(FLOAT64, _arcsine(grid_bits, terms), fused=fused)
         for depth in (3, 4):
             yield Fits.arctangent.entry(FLOAT64, _arctangent(grid_bits, terms, depth), str(depth), fused=fused)
+    # float32 words are for op sets with FMA. A table of 32 entries is permuted in one instruction with AVX-512.
+    yield Fits.fast_exp.entry(FLOAT32, _fast_exp(FLOAT32, index_bits=5, terms=3, fused=True))
     yield Fits.exp.entry(FLOAT64, Taylor(taylor_words(lambda n: 1 / gmpy2.factorial(n + 2), 0.501 * ln2)))
     yield Fits.log.entry(FLOAT64, Taylor(taylor_words(lambda n: (-1) ** (n + 1) / gmpy2.mpfr(n + 2), 2.0**-6)))
     for stored, odd in ((Fits.sine, 1), (Fits.cosine, 0)):
@@ -39,23 +41,23 @@ def _in_turns(odd: int) -> Taylor:
     return Taylor(taylor_words(coefficient, 0.1251**2))
 
 
-def _fast_exp(index_bits: int, terms: int, *, fused: bool) -> FastExp:
+def _fast_exp(fmt: Format, index_bits: int, terms: int, *, fused: bool) -> FastExp:
     """2**(j / N) = T e**d with T a float."""
-    step = scaled(gmpy2.log(2), -index_bits)
-    reach = step / 2 * 1.0001
-    powers = [FLOAT64.round(gmpy2.exp(j * step)) for j in range(1 << index_bits)]
-    fit = fit_polynomial(lambda r: (gmpy2.expm1(r) - r) / r**2, lambda r: r**2, (-reach, reach), terms, FLOAT64)
-    whole_bits = 11 + index_bits
-    pieces = cut_at(step, FLOAT64, [-index_bits - FLOAT64.precision + (0 if fused else whole_bits)])
+    step, u = scaled(gmpy2.log(2), -index_bits), 2.0**-fmt.precision
+    reach = step / 2 * 1.001
+    powers = [fmt.round(gmpy2.exp(j * step)) for j in range(1 << index_bits)]
+    fit = fit_polynomial(lambda r: (gmpy2.expm1(r) - r) / r**2, lambda r: r**2, (-reach, reach), terms, fmt)
+    whole_bits = fmt.bits - fmt.precision + index_bits
+    pieces = cut_at(step, fmt, [-index_bits - fmt.precision + (0 if fused else whole_bits)])
     # Ten roundings of the quadratic term, and six of the reduced argument's low word; T is under 2.
-    error = 2 * (1.01 * fit.error + U * (10 * reach**2 / 2 + 6 * (scaled(pieces[1], whole_bits) + 2 * U)))
+    error = 2 * (1.01 * fit.error + u * (10 * reach**2 / 2 + 6 * (scaled(pieces[1], whole_bits) + 2 * u)))
     cubic = fit_polynomial(
-        lambda r: (gmpy2.expm1(r) - r - r**2 / 2) / r**3, lambda r: r**2, (-reach, reach), terms, FLOAT64
+        lambda r: (gmpy2.expm1(r) - r - r**2 / 2) / r**3, lambda r: r**2, (-reach, reach), terms, fmt
     )
     # The result is about T r or more. Twelve roundings touch the cubic term; the low word grows only with the result.
-    cubic_error = 1.05 * (cubic.error + U * (12 * reach**2 / 6 + 6 * scaled(pieces[1], whole_bits)))
-    columns = tuple(powers), tuple(FLOAT64.round(j * step - gmpy2.log(power)) for j, power in enumerate(powers))
-    inverse = FLOAT64.round(1 / step)
+    cubic_error = 1.05 * (cubic.error + u * (12 * reach**2 / 6 + 6 * scaled(pieces[1], whole_bits)))
+    columns = tuple(powers), tuple(fmt.round(j * step - gmpy2.log(power)) for j, power in enumerate(powers))
+    inverse = fmt.round(1 / step)
     return FastExp(columns, inverse, pieces, fit.coefficients, float(error), cubic.coefficients, float(cubic_error))
 
 
@@ -87,7 +89,10 @@ def _arcsine(grid_bits: int, terms: int) -> Arcs:
     def coefficient(n: int) -> Real:
         return gmpy2.comb(2 * n + 2, n + 1) / gmpy2.mpfr(4 ** (n + 1) * (2 * n + 3))
 
-    reach, last = scaled(0.73, -grid_bits), gmpy2.sqrt(0.5)  # half a step of the sine is that much of the angle
+    reach, last = (
+        scaled(0.71, -grid_bits) + 1.1 * 4.0**-grid_bits,
+        gmpy2.sqrt(0.5),
+    )  # half a step of the sine is that much of the angle
     arcs = _arcs(gmpy2.asin, grid_bits, last, 3, reach, terms, taylor_words(coefficient, reach**2, 3, reach**2))
     return arcs._replace(cosines=_on_grid(lambda sine: gmpy2.sqrt(1 - sine**2), grid_bits, last, 3))
 

@@ -7,10 +7,8 @@ from nolibm._blocks.polynomial import mul_add
 from nolibm._blocks.precise.number import FAST, Precise, add_words
 from nolibm._blocks.precise.tables import Fits
 from nolibm._blocks.table_log import add_logs, find_any_cell, find_cell
-from nolibm._formats import FLOAT64
+from nolibm._formats import FLOAT32
 from nolibm._ir import Value, minimum
-
-_MANTISSA_LOG = 0.36  # no |log m| is greater
 
 
 def log(x: Precise) -> Precise:
@@ -27,8 +25,14 @@ def log1p(w: Precise, doublings: Value | None = None) -> Precise:
 
 
 def absolute_error(y: Precise) -> Value:
-    """Of the fast logarithm y of a float. Only that of its mantissa is approximated."""
-    return minimum(_MANTISSA_LOG, abs(y.hi)) * y.error
+    """Of a fast logarithm, in base 2 or more. Far from 1 it is well under the relative error's share."""
+    c, size = table_log.Fits.table(y.hi), abs(y.hi)
+    return minimum(size * y.hi.format.round(c.error), mul_add(size, c.far_errors[1], c.far_errors[0]))
+
+
+def single_margin(y: Precise) -> Value | None:
+    """In float32 the tighter bound spares more retries than it costs."""
+    return absolute_error(y) if y.hi.type is FLOAT32 else None
 
 
 def _log(like: Precise, lead: Value, lows: Words, doublings: Value | None = None) -> Precise:
@@ -39,7 +43,7 @@ def _log(like: Precise, lead: Value, lows: Words, doublings: Value | None = None
 
     def halvings(times: float) -> Value:
         """`times` over 2**k."""
-        return (cell.m.bits - lead.bits + FLOAT64.encode(times)).bitcast(FLOAT64)
+        return (cell.m.bits - lead.bits + lead.format.encode(times)).bitcast(lead.type)
 
     if like.is_fast and not lows:
         return Precise(add_logs(cell, c), FAST, c.error, loose=True)

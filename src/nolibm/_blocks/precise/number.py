@@ -1,4 +1,4 @@
-"""A float64 number in several words, with operators."""
+"""A number in several words, with operators."""
 
 from __future__ import annotations
 
@@ -13,11 +13,12 @@ from nolibm._blocks.doubleword import Double, fast_two_sum, two_product, two_sum
 from nolibm._blocks.multiword import Words, collect, constant_terms, distil, horner_words, multiply_add
 from nolibm._blocks.polynomial import mul_add
 from nolibm._blocks.roots import square_root
+from nolibm._formats import FLOAT64, Format
 from nolibm._ir import Value, where
 
 FAST = 2  # the depth of a fast path
 Term: TypeAlias = "Precise | Value | float | tuple[float, ...]"
-"""A tuple is a constant in words."""
+"""A tuple is a constant in float64 words."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +50,7 @@ class Precise:
         """Any term, at this number's depth."""
         if isinstance(term, Precise):
             return term
-        words = term[: self.depth] if isinstance(term, tuple) else [term]
+        words = _refitted(term, self.hi.format)[: self.depth] if isinstance(term, tuple) else [term]
         return Precise([word if isinstance(word, Value) else self.hi.const(word) for word in words], self.depth)
 
     def tidy(self) -> Precise:
@@ -135,6 +136,10 @@ def select(condition: Value, then: Precise, otherwise: Term) -> Precise:
     pairs = zip_longest(then.words, other.words, fillvalue=0.0)
     words = [where(condition, a, b) for a, b in pairs]
     return Precise(words, then.depth, max(then.error, other.error), then.loose or other.loose)
+
+
+def _refitted(words: tuple[float, ...], fmt: Format) -> tuple[float, ...]:
+    return words if fmt is FLOAT64 else (fmt.round(words[0]), fmt.round(words[0] - fmt.round(words[0])))
 
 
 def _long_division(rest: Words, divisor: Words, depth: int) -> Words:

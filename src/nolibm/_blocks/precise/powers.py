@@ -9,11 +9,11 @@ from nolibm._blocks.multiword import distil
 from nolibm._blocks.polynomial import horner, mul_add
 from nolibm._blocks.precise.number import FAST, Precise, add_words, select
 from nolibm._blocks.precise.tables import FastExp, Fits
-from nolibm._formats import FLOAT64
+from nolibm._blocks.ziv import scale_normal
+from nolibm._formats import FLOAT32, FLOAT64
 from nolibm._ir import Value, lookup, where
 
-_ONE = FLOAT64.encode(1.0)
-_NEGLIGIBLE = 200.0  # e**-this counts for nothing beside 1
+_NEGLIGIBLE = {FLOAT32: 30.0, FLOAT64: 200.0}  # e**-this counts for nothing beside 1
 
 
 class Scaled(NamedTuple):
@@ -24,11 +24,12 @@ class Scaled(NamedTuple):
 
     def power(self) -> Value:
         """2**n, which must be normal."""
-        return (self.field + _ONE).bitcast(FLOAT64)
+        return scale_normal(self.value.hi.const(1), self.field)
 
     def unit(self, v: Precise) -> Value:
         """What 1 is worth beside the value of e**v: 2**-n, or 0 if that is negligible. v must be above -700."""
-        return where(v.hi < _NEGLIGIBLE, (_ONE - self.field).bitcast(FLOAT64), 0.0)
+        fmt = v.hi.format
+        return where(v.hi < _NEGLIGIBLE[fmt], (fmt.encode(1.0) - self.field).bitcast(fmt), 0.0)
 
     def margin(self, drift: Value) -> Value:
         """The absolute error of a fast e**v's value, where v itself is off by up to `drift`."""
@@ -82,15 +83,15 @@ def times_exp(power: Value, r: Double, c: FastExp) -> Double:
 
 
 def field_of(count: Value, c: FastExp) -> Value:
-    size = len(c.columns[0])
-    return (count & -size) << (FLOAT64.precision - size.bit_length())
+    size, fmt = len(c.columns[0]), FLOAT64 if count.type.bits == 64 else FLOAT32
+    return (count & -size) << (fmt.precision - size.bit_length())
 
 
 def _reduce(v: Precise, c: FastExp) -> tuple[Value, Double, Value]:
     """e**v = 2**n T e**r: T from the table, r with an exact high word, and the count of steps."""
     v = v.tidy()
     steps, count = round_to_step(v.hi, times=c.inverse)
-    power, offset = (lookup(column, count, FLOAT64) for column in c.columns)
+    power, offset = (lookup(column, count, v.hi.type) for column in c.columns)
     return power, Double(mul_add(steps, -c.step[0], v.hi), mul_add(steps, -c.step[1], sum(v.words[1:], offset))), count
 
 

@@ -21,28 +21,28 @@ class Quadrant(NamedTuple):
     """An angle as n quarter turns and a rest r, which is in radians for a fast path and in turns for a slow one."""
 
     r: Precise
-    count: Value  # its low bits hold n + 1
+    counter: Value  # its low bits hold n + 1
 
     def sign(self) -> Value:
         """The sine of the whole angle is `value()`, with its sign flipped by this."""
-        return ((self.count - 1) & 2) << 62
+        return ((self.counter - 1) & 2) << 62
 
     def value(self) -> Precise:
         """sin r where n is even, and cos r where it is odd."""
-        return self._from_table(slope=False) if self.r.is_fast else self._in_words((self.count & 1) == 0)
+        return self._from_table(slope=False) if self.r.is_fast else self._in_words((self.counter & 1) == 0)
 
     def tangent(self) -> Precise:
         """The value over its own derivative."""
         if self.r.is_fast:
             return self.value() / self._from_table(slope=True)
-        even = (self.count & 1) != 0
+        even = (self.counter & 1) != 0
         return self.value() / self._in_words(even).scaled(where(even, 1.0, -1.0, FLOAT64))
 
     def _from_table(self, *, slope: bool) -> Precise:
         """With a the table's point nearest to r = a + d: f(r) = f(a) cos d + f'(a) sin d."""
         r, c = self.r.double, Fits.fast_sine(self.r.hi)
         a, j = round_to_step(r.hi, 4 / len(c.columns[0]))
-        f, f_lo, g, g_lo = (lookup(column, j + j + (self.count & 1), FLOAT64) for column in c.columns)
+        f, f_lo, g, g_lo = (lookup(column, j + j + (self.counter & 1), FLOAT64) for column in c.columns)
         if slope:
             f, f_lo, g, g_lo = g, g_lo, -f, -f_lo
         d = r.hi - a

@@ -16,6 +16,7 @@ class TableLog(NamedTuple):
     polynomial: tuple[float, ...]
     reach: float  # of r
     error: float  # of `add_logs`, relative
+    far_errors: tuple[float, ...]  # another bound: the first of these, plus the second times the result
 
 
 class Fits:

@@ -40,6 +40,9 @@ def _table(fmt: Format, index_bits: int, terms: int) -> TableLog:
     log_two = cut_at(gmpy2.log(2), fmt, [-width, -2 * width, -3 * width])
     # The other low words round at 2**-(width + precision), beside a half cell.
     error = stretch * fit.error + scaled(_ROUNDINGS * cubic + scaled(4, index_bits + 2 - width), -fmt.precision)
-    return TableLog(
-        fmt.decode(start), tuple(zip(*rows, strict=True)), log_two, fit.coefficients, float(reach), float(error)
-    )
+    # In base 2 the first term grows by half. Eight roundings touch the low word of the table, and of k log 2.
+    near = 1.5 * (reach * fit.error + scaled(_ROUNDINGS * reach**3 / 3 + scaled(8, -width), -fmt.precision))
+    growth = scaled(16 * sum(log_two[1:]) + scaled(32, -fmt.precision), -fmt.precision)
+    far_errors = fmt.round(near), fmt.round(growth)
+    columns = tuple(zip(*rows, strict=True))
+    return TableLog(fmt.decode(start), columns, log_two, fit.coefficients, float(reach), float(error), far_errors)

@@ -3,7 +3,7 @@
 from functools import partial
 
 from nolibm._blocks.bits import sign_of
-from nolibm._blocks.formula import Formula, Result
+from nolibm._blocks.formula import Result, Rounding
 from nolibm._blocks.precise.arcs import of_sine
 from nolibm._blocks.precise.number import Precise
 
@@ -16,7 +16,7 @@ def _acos(x: Precise, half_turns: bool) -> Result:
     return Result(of_sine(abs(x)).mirrored().from_x_axis(half_turns=half_turns, backward=x.hi < 0))
 
 
-asin = Formula(partial(_asin, half_turns=False), -1, 1, near_zero="x")
-asinpi = Formula(partial(_asin, half_turns=True), -1, 1, near_zero="linear")
-acos = Formula(partial(_acos, half_turns=False), -1, 1)
-acospi = Formula(partial(_acos, half_turns=True), -1, 1)
+asin = Rounding(partial(_asin, half_turns=False), -1, 1, near_zero="x")
+asinpi = Rounding(partial(_asin, half_turns=True), -1, 1, near_zero="linear")
+acos = Rounding(partial(_acos, half_turns=False), -1, 1)
+acospi = Rounding(partial(_acos, half_turns=True), -1, 1)

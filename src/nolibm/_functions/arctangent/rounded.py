@@ -3,7 +3,7 @@
 from functools import partial
 
 from nolibm._blocks.bits import is_outside, sign_of, two_to, unpack
-from nolibm._blocks.formula import Formula, Result
+from nolibm._blocks.formula import Result, Rounding
 from nolibm._blocks.precise.arcs import of_point
 from nolibm._blocks.precise.number import Precise
 from nolibm._formats import FLOAT64
@@ -35,7 +35,7 @@ def _atan2(y: Precise, x: Precise, half_turns: bool) -> Result:
     return Result(angle, field, sign_of(y.hi), doubt=doubt, settled=settled)
 
 
-atan = Formula(partial(_atan, half_turns=False), near_zero="x")
-atanpi = Formula(partial(_atan, half_turns=True), near_zero="linear")
-atan2 = Formula(partial(_atan2, half_turns=False), depth=4)
-atan2pi = Formula(partial(_atan2, half_turns=True), depth=4)
+atan = Rounding(partial(_atan, half_turns=False), near_zero="x")
+atanpi = Rounding(partial(_atan, half_turns=True), near_zero="linear")
+atan2 = Rounding(partial(_atan2, half_turns=False), depth=4)
+atan2pi = Rounding(partial(_atan2, half_turns=True), depth=4)

@@ -2,7 +2,7 @@
 
 from nolibm._blocks import gauss
 from nolibm._blocks.bits import sign_of
-from nolibm._blocks.formula import Formula, Result
+from nolibm._blocks.formula import Result, Rounding
 from nolibm._blocks.precise.number import Precise
 from nolibm._blocks.precise.pieces import by_pieces
 from nolibm._ir import minimum
@@ -12,4 +12,4 @@ def _erf(x: Precise) -> Result:
     return Result(by_pieces(x.of(minimum(gauss.FLAT, abs(x.hi))), gauss.Fits.erf), sign=sign_of(x.hi))
 
 
-erf = Formula(_erf, near_zero="linear")
+erf = Rounding(_erf, near_zero="linear")

@@ -7,11 +7,11 @@ from nolibm._blocks import exponential as block
 from nolibm._blocks.bits import round_to_step
 from nolibm._blocks.doubleword import Double, two_product
 from nolibm._blocks.exponential import BaseName
-from nolibm._blocks.formula import Formula, Result
+from nolibm._blocks.formula import Result, Rounding
 from nolibm._blocks.polynomial import horner, mul_add
 from nolibm._blocks.precise import powers, tables
 from nolibm._blocks.precise.number import FAST, Precise
-from nolibm._blocks.ziv import Accurate, Fast, Short, ShortSeries, correctly_rounded, scale_normal
+from nolibm._blocks.ziv import Accurate, Fast, Short, ShortSeries, correctly_rounded, scale_normal, tried_first
 from nolibm._constants import Stored
 from nolibm._formats import FLOAT32, FLOAT64, UINT32
 from nolibm._functions.recipe import ROUNDED, Ladders, Recipe, Setting
@@ -35,13 +35,13 @@ def short(x: Value, base: BaseName) -> Short:
 
 
 def fast(x: Value, base: BaseName) -> Fast:
-    c, log_two = tables.Fits.fast_exp(x), tables.numbers().ln2
+    c, log_two = tables.Fits.fast_exp(x), Precise([x], FAST).of(tables.numbers().ln2).words
     if base == "e":
         value, field = powers.exp(Precise([x], FAST))
         y = value.double
     else:
         steps, count = round_to_step(x, 1 / len(c.columns[0]))
-        power, offset = (lookup(column, count, FLOAT64) for column in c.columns)
+        power, offset = (lookup(column, count, x.type) for column in c.columns)
         hi, error = two_product(x - steps, log_two[0])
         y = powers.times_exp(power, Double(hi, error + mul_add(x - steps, log_two[1], offset)), c)
         field = powers.field_of(count, c)
@@ -62,14 +62,17 @@ def accurate(x: Value, base: BaseName) -> Accurate:
 def exponential(x: Value, _: None, base: BaseName) -> Value:
     """The first stage cannot scale to the ends of the range, and the second need not go beyond them."""
     limits = block.Fits.base(x, base)
-    return correctly_rounded(
+    far = ~(abs(x) < math.floor(limits.normal_limit) - 1)
+    in_float64 = partial(
+        correctly_rounded,
         [x],
         partial(short, base=base),
         partial(fast, base=base),
         partial(accurate, base=base),
-        doubt=lambda unsure, rounded: unsure | ~(abs(x) < math.floor(limits.normal_limit) - 1),
+        doubt=lambda unsure, rounded: unsure | far,
         guard=lambda retry: rare(abs(x) < limits.far_limit, where(x < 0, 0.0, x + math.inf), retry),
     )
+    return tried_first(fast(x, base), far, in_float64) if x.type is FLOAT32 and x.can("fma") else in_float64()
 
 
 def recipes(s: Setting, base: BaseName) -> Ladders:
@@ -86,11 +89,13 @@ def _is_whole(x: Value) -> Value:
     return rint(x) == x
 
 
-exp10 = Formula(lambda x: Result(*powers.exp(_exponent(x, "10"))), -330, 310, quick=300, midpoints=_is_whole)
-expm1 = Formula(partial(_less_one, base="e", lowest=-45), high=712, quick=700, near_zero="x")
-exp2m1 = Formula(
+exp10 = Rounding(
+    lambda x: Result(*powers.exp(_exponent(x, "10"))), -330, 310, quick=300, midpoints=_is_whole, single=37
+)
+expm1 = Rounding(partial(_less_one, base="e", lowest=-45), high=712, quick=700, near_zero="x", single=86)
+exp2m1 = Rounding(
     partial(_less_one, base="2", lowest=-64), high=1025, quick=1000, near_zero="linear", midpoints=_is_whole
 )
-exp10m1 = Formula(
+exp10m1 = Rounding(
     partial(_less_one, base="10", lowest=-20), high=310, quick=300, near_zero="linear", midpoints=_is_whole
 )

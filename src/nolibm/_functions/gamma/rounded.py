@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from nolibm._blocks.bits import sign_of
 from nolibm._blocks.division import reciprocal
-from nolibm._blocks.formula import Formula, Result
+from nolibm._blocks.formula import Result, Rounding
 from nolibm._blocks.polynomial import horner, mul_add
 from nolibm._blocks.precise.logarithms import absolute_error, log
 from nolibm._blocks.precise.number import Precise, select
@@ -64,7 +64,7 @@ def _log_gamma(x: Precise, scale: Value | None = None) -> Result:
         angle = of_half_turns(x)
         sine = angle.value()
         divisor = log(abs(sine) * t * numbers().inverse_pi)
-        pole = (angle.r.hi == 0) & ((angle.count & 1) != 0)
+        pole = (angle.r.hi == 0) & ((angle.counter & 1) != 0)
         drift = margin + (absolute_error(divisor) + 1.02 * sine.error)
         return angle.sign() ^ sign_of(sine.hi), pole, drift, *(-(y + divisor)).tidy().words
 
@@ -76,6 +76,7 @@ def _log_gamma(x: Precise, scale: Value | None = None) -> Result:
 def _lgamma(x: Precise) -> Result:
     if x.is_fast:
         y = _log_gamma(x)
+        assert y.settled is not None
         return y._replace(sign=None, settled=(x.hi == 1) | (x.hi == 2) | y.settled)
     scale = where(x.hi > _HUGE, 2.0**-_ROOM, 1.0, FLOAT64)
     return Result(_log_gamma(x, scale).value, FLOAT64.encode(1.0) - scale.bits)
@@ -88,5 +89,5 @@ def _tgamma(x: Precise) -> Result:
     return Result(*power, sign, power.margin(drift), pole | ~(abs(v.hi) < 700), pole)
 
 
-lgamma = Formula(_lgamma, -(2.0**52), 2.0**1016, quick=_HUGE)
-tgamma = Formula(_tgamma, -190, 172)
+lgamma = Rounding(_lgamma, -(2.0**52), 2.0**1016, quick=_HUGE)
+tgamma = Rounding(_tgamma, -190, 172)

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from nolibm._blocks.formula import Formula, Result
+from nolibm._blocks.formula import Result, Rounding
 from nolibm._blocks.precise.number import Precise
 from nolibm._blocks.precise.sines import of_half_turns
 
@@ -19,6 +19,6 @@ def _tangent(x: Precise) -> Result:
     return Result(angle.tangent(), doubt=exact, settled=exact)
 
 
-sinpi = Formula(partial(_sine, phase=0), near_zero="linear")
-cospi = Formula(partial(_sine, phase=1))
-tanpi = Formula(_tangent, near_zero="linear")
+sinpi = Rounding(partial(_sine, phase=0), near_zero="linear")
+cospi = Rounding(partial(_sine, phase=1))
+tanpi = Rounding(_tangent, near_zero="linear")

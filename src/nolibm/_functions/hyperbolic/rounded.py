@@ -1,27 +1,29 @@
 """The formulas for correct rounding. With e**|x| = 2**n P, the number 1 is worth u = 2**-n beside P."""
 
 from nolibm._blocks.bits import sign_of
-from nolibm._blocks.formula import Formula, Result
+from nolibm._blocks.formula import Result, Rounding
 from nolibm._blocks.precise.number import FAST, Precise
-from nolibm._blocks.precise.powers import exp, expm1, logistic
-from nolibm._formats import FLOAT64
-from nolibm._ir import minimum
+from nolibm._blocks.precise.powers import Scaled, exp, expm1, logistic
+from nolibm._ir import Value, minimum
 
-_HALVING = 1 << FLOAT64.mantissa_bits
 _FLAT = 20.0  # from here tanh is 1
+
+
+def _halved(grown: Scaled) -> Value:
+    return grown.field - (1 << grown.value.hi.format.mantissa_bits)
 
 
 def _sinh(x: Precise) -> Result:
     """D + u D / P, where D = P - u."""
     grown = expm1(abs(x), positive=True)
     d, u = grown.value.tidy(), grown.unit(abs(x))
-    return Result(d.plus((d / d.plus(u)).scaled(u), ordered=True), grown.field - _HALVING, sign_of(x.hi))
+    return Result(d.plus((d / d.plus(u)).scaled(u), ordered=True), _halved(grown), sign_of(x.hi))
 
 
 def _cosh(x: Precise) -> Result:
     grown = exp(abs(x))
     p, u = grown.value.tidy(), grown.unit(abs(x))
-    return Result(p.plus(x.of(u * u) / p, ordered=True), grown.field - _HALVING)
+    return Result(p.plus(x.of(u * u) / p, ordered=True), _halved(grown))
 
 
 def _tanh(x: Precise) -> Result:
@@ -32,7 +34,7 @@ def _tanh(x: Precise) -> Result:
     return Result(d / d.plus(grown.unit(v) * 2), sign=sign_of(x.hi))
 
 
-sinh = Formula(_sinh, -712, 712, quick=700, near_zero="x")
-cosh = Formula(_cosh, -712, 712, quick=700)
-tanh = Formula(_tanh, near_zero="x")
-sigmoid = Formula(lambda x: Result(logistic(x)), depth=FAST)
+sinh = Rounding(_sinh, -712, 712, quick=700, near_zero="x")
+cosh = Rounding(_cosh, -712, 712, quick=700, single=86)
+tanh = Rounding(_tanh, near_zero="x")
+sigmoid = Rounding(lambda x: Result(logistic(x)), depth=FAST)

@@ -3,7 +3,7 @@
 from nolibm._blocks import gauss
 from nolibm._blocks.bits import sign_of
 from nolibm._blocks.division import divide
-from nolibm._blocks.formula import Formula, Result
+from nolibm._blocks.formula import Result, Rounding
 from nolibm._blocks.precise.number import FAST, Precise
 from nolibm._blocks.precise.pieces import by_pieces
 from nolibm._blocks.precise.powers import decay
@@ -25,5 +25,5 @@ def _ndtri(p: Precise, y: Precise) -> Result:
     return Result(_step(y, p - gauss.ndtr(y), (y * y).scaled(0.5), root_two_pi))
 
 
-erfinv = Formula(_erfinv, depth=FAST, refines=True)
-ndtri = Formula(_ndtri, depth=FAST, refines=True)
+erfinv = Rounding(_erfinv, depth=FAST, refines=True)
+ndtri = Rounding(_ndtri, depth=FAST, refines=True)

@@ -1,8 +1,8 @@
 """The formulas for correct rounding. A fast path may add 1 and take it away again; a slow one has no bits to spare."""
 
 from nolibm._blocks.bits import sign_of
-from nolibm._blocks.formula import Formula, Result
-from nolibm._blocks.precise.logarithms import log, log1p
+from nolibm._blocks.formula import Result, Rounding
+from nolibm._blocks.precise.logarithms import log, log1p, single_margin
 from nolibm._blocks.precise.number import Precise
 from nolibm._formats import FLOAT64
 from nolibm._ir import Value, maximum
@@ -22,20 +22,22 @@ def _asinh(x: Precise) -> Result:
     square = size * size
     root = square.plus(1).sqrt()
     y = log(root.plus(size, ordered=True)) if x.is_fast else log1p(size.plus(square / root.plus(1)), doublings)
-    return Result(y, sign=sign_of(x.hi))
+    return Result(y, sign=sign_of(x.hi), margin=single_margin(y))
 
 
 def _acosh(x: Precise) -> Result:
     x, doublings = (x, None) if x.is_fast else _held(x)
     root = (x * x).plus(-1, ordered=True, cancels=True).sqrt()
-    return Result(log(x.plus(root, ordered=True)) if x.is_fast else log1p((x - 1).plus(root), doublings))
+    y = log(x.plus(root, ordered=True)) if x.is_fast else log1p((x - 1).plus(root), doublings)
+    return Result(y, margin=single_margin(y))
 
 
 def _atanh(x: Precise) -> Result:
     ratio = abs(x).scaled(2) / x.of(1).plus(-abs(x), ordered=True)
-    return Result(log1p(ratio).scaled(0.5), sign=sign_of(x.hi))
+    y = log1p(ratio).scaled(0.5)
+    return Result(y, sign=sign_of(x.hi), margin=single_margin(y))
 
 
-asinh = Formula(_asinh, quick=2.0**500, near_zero="x", least=_STRAIGHT)
-acosh = Formula(_acosh, low=1, quick=2.0**500)
-atanh = Formula(_atanh, -1, 1, near_zero="x", least=_STRAIGHT)
+asinh = Rounding(_asinh, quick=2.0**500, near_zero="x", least=_STRAIGHT, single=2.0**30)
+acosh = Rounding(_acosh, low=1, quick=2.0**500, single=2.0**30)
+atanh = Rounding(_atanh, -1, 1, near_zero="x", least=_STRAIGHT, single=1)

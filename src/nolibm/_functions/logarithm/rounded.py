@@ -4,15 +4,12 @@ import math
 from functools import partial
 from typing import NamedTuple
 
-from nolibm._blocks import exponential, table_log
 from nolibm._blocks.bits import frexp, is_not_positive_normal
-from nolibm._blocks.doubleword import multiply
-from nolibm._blocks.formula import Formula, Result
+from nolibm._blocks.formula import Result, Rounding
 from nolibm._blocks.precise import logarithms
-from nolibm._blocks.precise.number import Precise
+from nolibm._blocks.precise.number import FAST, Precise
 from nolibm._blocks.precise.tables import numbers
-from nolibm._blocks.table_log import add_logs, find_any_cell
-from nolibm._blocks.ziv import Accurate, Fast, Short, correctly_rounded
+from nolibm._blocks.ziv import Accurate, Fast, Short, correctly_rounded, tried_first
 from nolibm._constants import Stored
 from nolibm._formats import FLOAT32, FLOAT64
 from nolibm._functions.logarithm.kernels import Fits, LogName, in_float64
@@ -35,10 +32,8 @@ def short(x: Value, name: LogName) -> Short:
 
 
 def fast(x: Value, name: LogName) -> Fast:
-    c = table_log.Fits.table(x)
-    log = add_logs(find_any_cell(x, c), c)
-    hi, lo = multiply(log, exponential.Fits.log_two(x).inverse) if name == "2" else log
-    return Fast(hi, lo, c.error, hi)
+    y = _in_base(logarithms.log(Precise([x], FAST)), name)
+    return Fast(*y.value.double, *((y.value.error, y.value.hi) if y.margin is None else (1, y.margin)))
 
 
 def accurate(x: Value, name: LogName) -> Accurate:
@@ -46,12 +41,16 @@ def accurate(x: Value, name: LogName) -> Accurate:
 
 
 def logarithm(x: Value, _: None, name: LogName) -> Value:
-    finite = correctly_rounded([x], *(partial(stage, name=name) for stage in (short, fast, accurate)))
+    stages = partial(short, name=name), partial(fast, name=name), partial(accurate, name=name)
+    retry = partial(correctly_rounded, [x], *stages)
+    if x.type is FLOAT32:
+        return tried_first(fast(x, name), is_not_positive_normal(x), retry) if x.can("fma") else retry()
+    finite = retry()
 
     def special() -> Value:
         return where(x > 0, where(x < math.inf, finite, x), where(x != 0, math.nan, -math.inf, FLOAT64))
 
-    return rare(is_not_positive_normal(x), finite, special) if x.type is FLOAT64 else finite
+    return rare(is_not_positive_normal(x), finite, special)
 
 
 def recipes(s: Setting, name: LogName) -> Ladders:
@@ -59,14 +58,16 @@ def recipes(s: Setting, name: LogName) -> Ladders:
 
 
 def _in_base(y: Precise, name: LogName) -> Result:
-    return Result(y if name == "e" else y * (numbers().inverse_ln2 if name == "2" else numbers().inverse_ln10))
+    if name != "e":
+        y = y * (numbers().inverse_ln2 if name == "2" else numbers().inverse_ln10)
+    return Result(y, margin=logarithms.single_margin(y))
 
 
 def _one_plus(x: Precise, name: LogName) -> Result:
     return _in_base(logarithms.log1p(x), name)
 
 
-log10 = Formula(lambda x: _in_base(logarithms.log(x), "10"), low=0)
-log1p = Formula(partial(_one_plus, name="e"), low=-1, quick=2.0**1000, near_zero="x")
-log2p1 = Formula(partial(_one_plus, name="2"), low=-1, quick=2.0**1000, near_zero="linear")
-log10p1 = Formula(partial(_one_plus, name="10"), low=-1, quick=2.0**1000, near_zero="linear")
+log10 = Rounding(lambda x: _in_base(logarithms.log(x), "10"), low=0, single=FLOAT32.largest)
+log1p = Rounding(partial(_one_plus, name="e"), low=-1, quick=2.0**1000, near_zero="x", single=2.0**60)
+log2p1 = Rounding(partial(_one_plus, name="2"), low=-1, quick=2.0**1000, near_zero="linear")
+log10p1 = Rounding(partial(_one_plus, name="10"), low=-1, quick=2.0**1000, near_zero="linear")

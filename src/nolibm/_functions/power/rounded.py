@@ -2,7 +2,7 @@
 
 from nolibm._blocks.bits import is_not_positive_normal, is_outside, unpack
 from nolibm._blocks.division import remainder
-from nolibm._blocks.formula import Formula, Result
+from nolibm._blocks.formula import Result, Rounding
 from nolibm._blocks.precise.logarithms import absolute_error, log
 from nolibm._blocks.precise.number import Precise
 from nolibm._blocks.precise.powers import exp
@@ -43,4 +43,4 @@ def _may_be_midpoint(x: Value, y: Value) -> Value:
     return ((y > 0) & (y <= _HIGHEST) & (_is_whole(y) | rooted)) | ((mantissa == 0.5) & _is_whole(y * 1024))
 
 
-pow = Formula(_pow, midpoints=_may_be_midpoint)
+pow = Rounding(_pow, midpoints=_may_be_midpoint)

@@ -2,7 +2,7 @@
 
 from nolibm._blocks.bits import is_outside, scale_by, unpack
 from nolibm._blocks.division import divide
-from nolibm._blocks.formula import Formula, Result
+from nolibm._blocks.formula import Result, Rounding
 from nolibm._blocks.precise.number import Precise
 from nolibm._blocks.precise.tables import numbers
 from nolibm._formats import FLOAT64
@@ -32,7 +32,7 @@ def _rsqrt(x: Precise, y: Precise) -> Result:
     x, y, field = _centred(x, y, -1 / 2)
     e = (x * y * y).plus(-1, ordered=True, cancels=True)
     value = _corrected(y, x.of(e.hi + e.words[1]) if x.is_fast else e.tidy(), x.of(-1 / 2), 3 / 8)
-    return Result(value, field, doubt=is_outside(x.hi, _SMALL, _LARGE))
+    return Result(value, field)
 
 
 def _cbrt(x: Precise, y: Precise) -> Result:
@@ -40,7 +40,7 @@ def _cbrt(x: Precise, y: Precise) -> Result:
     excess = (y * y * y).plus(-x, ordered=True, cancels=True)
     e = x.of(divide(excess.hi + excess.words[1], x.hi)) if x.is_fast else excess / x
     value = _corrected(y, e, -x.of(numbers().third), 2 / 9)
-    return Result(value, field, doubt=is_outside(abs(x.hi), _SMALL, _LARGE), settled=x.hi == 0)
+    return Result(value, field, settled=x.hi == 0)
 
 
 def _hypot(x: Precise, y: Precise) -> Result:
@@ -55,6 +55,6 @@ def _hypot(x: Precise, y: Precise) -> Result:
     return Result(value, field, doubt=doubt, settled=settled)
 
 
-rsqrt = Formula(_rsqrt, low=0, refines=True)
-cbrt = Formula(_cbrt, refines=True)
-hypot = Formula(_hypot, midpoints=lambda x, y: x == x, depth=4)
+rsqrt = Rounding(_rsqrt, low=0, quick=_LARGE, least=_SMALL, refines=True, single=2.0**60)
+cbrt = Rounding(_cbrt, quick=_LARGE, least=_SMALL, refines=True, single=2.0**60)
+hypot = Rounding(_hypot, midpoints=lambda x, y: x == x, depth=4)

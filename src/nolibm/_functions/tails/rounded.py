@@ -1,7 +1,7 @@
 """The formulas for correct rounding. All but erfc serve float32 only, and see no argument whose result is plain."""
 
 from nolibm._blocks import gauss
-from nolibm._blocks.formula import Formula, Result
+from nolibm._blocks.formula import Result, Rounding
 from nolibm._blocks.precise.logarithms import log1p
 from nolibm._blocks.precise.number import FAST, Precise
 from nolibm._blocks.precise.powers import decay, logistic
@@ -15,9 +15,9 @@ def _gelu_tanh(x: Precise) -> Result:
     return Result(x * logistic(x * (x * x * c.cubic).plus(linear)))
 
 
-erfc = Formula(lambda x: Result(*gauss.erfc(x)), -26, 28, quick=26)
-ndtr = Formula(lambda x: Result(gauss.ndtr(x)), depth=FAST)
-softplus = Formula(lambda x: Result(log1p(decay(x)).plus(maximum(0, x.hi))), depth=FAST)
-silu = Formula(lambda x: Result(x * logistic(x)), depth=FAST)
-gelu = Formula(lambda x: Result(x * gauss.ndtr(x)), depth=FAST)
-gelu_tanh = Formula(_gelu_tanh, depth=FAST)
+erfc = Rounding(lambda x: Result(*gauss.erfc(x)), -26, 28, quick=26)
+ndtr = Rounding(lambda x: Result(gauss.ndtr(x)), depth=FAST)
+softplus = Rounding(lambda x: Result(log1p(decay(x)).plus(maximum(0, x.hi))), depth=FAST)
+silu = Rounding(lambda x: Result(x * logistic(x)), depth=FAST)
+gelu = Rounding(lambda x: Result(x * gauss.ndtr(x)), depth=FAST)
+gelu_tanh = Rounding(_gelu_tanh, depth=FAST)

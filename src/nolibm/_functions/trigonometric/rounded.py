@@ -5,7 +5,7 @@ from functools import partial
 from nolibm._blocks import circle
 from nolibm._blocks.bits import flip_sign, negate_if_odd
 from nolibm._blocks.circle import reduce_in_float64
-from nolibm._blocks.formula import Formula, Result
+from nolibm._blocks.formula import Result, Rounding
 from nolibm._blocks.polynomial import horner, mul_add
 from nolibm._blocks.precise.number import FAST, Precise
 from nolibm._blocks.precise.sines import REDUCTION_ERROR, REDUCTION_LIMIT, of_radians
@@ -62,4 +62,4 @@ def _tan(x: Precise) -> Result:
     return Result(angle.tangent(), doubt=abs(angle.r.hi) < least)
 
 
-tan = Formula(_tan, near_zero="x")
+tan = Rounding(_tan, near_zero="x")
