@@ -22,7 +22,7 @@ END = "<!-- end of what `nolibm bench --report` writes -->"
 _TIERS = {
     "Under 1 ULP": "library",
     "Under 3.5 ULP": "library-ulp3.5",
-    "Correctly rounded": "rounded",
+    "Correctly rounded": "rounded-sleef",
     "float16 and bfloat16": "narrow",
     "Activations under 1 ULP": "activations",
     "Activations under 3.5 ULP": "activations-ulp3.5",
@@ -49,7 +49,8 @@ _OTHERS = (
     "mixed",
     "sparse",
     "large",
-    "rounded-sleef",
+    "rounded",
+    "avx2-rounded-sleef",
     "hard-cases",
     "library-python",
     "sizes",

@@ -70,6 +70,13 @@ def targets(hard_cases: Path | None = None, **settings: Any) -> list[SpeedTarget
                 versus(_FAST, cases(others, ulp=3.5, **own)),
                 worst=0.95,
             ),
+            SpeedTarget(
+                "rounded-sleef",
+                "15 common functions at ulp=0.5",
+                versus(("sleef-u10",), cases(COMMON, ulp=0.5, **own)),
+                1.3,
+                0.7,
+            ),
             SpeedTarget("huge", "sin of huge arguments", versus(_ACCURATE, huge), 2, 2),
             SpeedTarget("narrow", "float16 and bfloat16", versus(_PYTHON, cases(formats=NARROW, **own)), 1.7, 1),
         ]
@@ -114,8 +121,7 @@ def targets(hard_cases: Path | None = None, **settings: Any) -> list[SpeedTarget
             versus(_PYTHON, cases(n for n in INEXACT if n in in_numpy)),
         ),
         SpeedTarget("library-ulp3.5", "every function at ulp=3.5", versus(_FAST, cases(in_intel, ulp=3.5))),
-        SpeedTarget("rounded", "correctly rounded", versus(("glibc",), rounded), 5, 2),
-        SpeedTarget("rounded-sleef", "correctly rounded, beside 1 ULP", versus(("sleef-u10",), rounded), mean=1),
+        SpeedTarget("rounded", "sin, cos, exp, exp2, log, log2 at ulp=0.5", versus(("glibc",), rounded), 5, 2),
         SpeedTarget(
             "rounded-svml", "correctly rounded float32", versus(("svml-cr",), cases(ROUNDED, WIDE[:1], ulp=0.5))
         ),
@@ -141,7 +147,7 @@ def targets(hard_cases: Path | None = None, **settings: Any) -> list[SpeedTarget
 
 def _on_avx2(target: SpeedTarget) -> dict[str, Any]:
     """The targets for the whole library hold under each instruction set. The others need only be level there."""
-    return {} if target.name.startswith(("common", "others")) else {"mean": 1, "worst": None}
+    return {} if target.name.startswith(("common", "others", "rounded")) else {"mean": 1, "worst": None}
 
 
 def select(available: Sequence[SpeedTarget], names: Sequence[str], functions: Sequence[str] = ()) -> list[SpeedTarget]:

@@ -164,5 +164,5 @@ def test_quotients_that_come_nearest_to_a_midpoint(function, unit):
 def test_a_refusal_names_what_is_missing():
     with pytest.raises(ValueError, match=r"gelu has no float64 recipe at ulp=0.5.*sin, cos, tan, sincos"):
         nolibm.gelu(1.0, ulp=0.5)
-    with pytest.raises(ValueError, match="tanh in float32 at ulp=0.5 needs float64"):
+    with pytest.raises(ValueError, match=r"tanh in float32 at ulp=0.5 needs float64"):
         nolibm.graph("tanh", "float32", ulp=0.5, ops="standard without float64")

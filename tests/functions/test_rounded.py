@@ -1,4 +1,4 @@
-"""ulp=0.5 in the six functions that have stages of their own: the results, and the two error bounds that they rest on."""
+"""ulp=0.5 in the six functions that have stages of their own: the results, and the two error bounds."""
 
 import json
 from dataclasses import replace

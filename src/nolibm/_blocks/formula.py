@@ -18,7 +18,7 @@ from nolibm._ir import Value, rare, where
 
 _ARITHMETIC = 1024  # u**2; holds the roundings of a fast path's low words
 _SPARE_BITS = 37  # a slow path that comes this close to its own precision has met an exact case
-_TINY, _TINY_SINGLE, _LIFT = 2.0**-800, 2.0**-30, 600  # below those, low words may underflow
+_TINY, _TINY_SINGLE, _LIFT = 2.0**-800, 2.0**-30, 600  # below those, small terms may underflow
 
 
 class Result(NamedTuple):

@@ -79,6 +79,10 @@ def recipes(s: Setting, base: BaseName) -> Ladders:
     yield [] if s.stored.is_narrow else [Recipe(ROUNDED, partial(exponential, base=base))]
 
 
+def _exp10(x: Precise) -> Result:
+    return Result(*powers.exp(_exponent(x, "10")))
+
+
 def _less_one(x: Precise, base: BaseName, lowest: float) -> Result:
     """Below `lowest` the result is -1."""
     return Result(*powers.expm1(_exponent(x.of(maximum(lowest, x.hi)), base)))
@@ -89,9 +93,7 @@ def _is_whole(x: Value) -> Value:
     return rint(x) == x
 
 
-exp10 = Rounding(
-    lambda x: Result(*powers.exp(_exponent(x, "10"))), -330, 310, quick=300, midpoints=_is_whole, single=37
-)
+exp10 = Rounding(_exp10, -330, 310, quick=300, midpoints=_is_whole, single=37)
 expm1 = Rounding(partial(_less_one, base="e", lowest=-45), high=712, quick=700, near_zero="x", single=86)
 exp2m1 = Rounding(
     partial(_less_one, base="2", lowest=-64), high=1025, quick=1000, near_zero="linear", midpoints=_is_whole
