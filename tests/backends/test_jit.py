@@ -20,6 +20,7 @@ from nolibm._ir.interpreter import interpret
 from nolibm._ufunc import make_ufunc
 
 AVX512 = Machine("x86_64-unknown-linux-gnu", "skylake-avx512", frozenset({"avx512f", "avx2", "fma", "f16c", "sse4.1"}))
+GATHERING = Machine(AVX512.triple, "sapphirerapids", AVX512.features | {"avx512fp16"})
 NEON = Machine("aarch64-unknown-linux-gnu", "generic", frozenset({"neon"}))
 STANDARD = OpSet.STANDARD if host().has_fma else OpSet.STANDARD.without("fma")
 on_x86 = pytest.mark.skipif(host().arch != "x86_64", reason="needs an x86-64 processor")
@@ -70,9 +71,9 @@ def emulate_permutes(text):
     return re.sub(r"declare (<.*?>) @(emulated\S*)\((.*)\)", define, text)
 
 
-def compile_as_avx512(graph):
-    text = with_loop(graph, AVX512)
-    compile_object(text, AVX512)  # the real thing compiles, and imports nothing
+def compile_as_avx512(graph, machine=AVX512):
+    text = with_loop(graph, machine)
+    compile_object(text, machine)  # the real thing compiles, and imports nothing
     code = jit.load(emulate_permutes(text), "ufunc_loop", host())
     dtypes = [type.dtype for type in (*graph.input_types, *graph.output_types)]
     return make_ufunc("emulated", code.address, dtypes, len(graph.input_types), code)
@@ -120,6 +121,7 @@ def test_lookups_of_every_size(entry, index):
     agree(graph, compile_graph(graph))
     if "avx2" in host().features:
         agree(graph, compile_as_avx512(graph))
+        agree(graph, compile_as_avx512(graph, GATHERING))
         agree(graph, compile_graph(graph, host().capped("sse2")))
 
 

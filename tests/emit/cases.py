@@ -109,7 +109,7 @@ def functions(to, ops=None, share=1, **machine):
         rota = [*formats, *formats[4:] * 2]
         turn = sum(f"{to}{ops}{machine}".encode())  # so that the targets cover different ground
         requests = [(name, rota[(3 * k + turn) % len(rota)], 1) for k, name in enumerate(FUNCTIONS)]
-        requests = [("sin", formats[-1], 1), *requests[turn % share :: share]]
+        requests = [("sin", formats[-1], 1), ("hypot", formats[-1], 0.5), *requests[turn % share :: share]]
     graphs = {}
     for name, fmt, ulp in requests:
         try:

@@ -3,6 +3,7 @@
 import math
 from fractions import Fraction
 from functools import partial
+from pathlib import Path
 
 import gmpy2
 import numpy as np
@@ -17,9 +18,12 @@ from nolibm._functions import FUNCTIONS
 from nolibm._functions.recipe import Setting
 from nolibm._ir import OpSet, trace
 from nolibm._ir.interpreter import interpret
+from nolibm._verify.inputs import read_cases
 from nolibm._verify.reference import correctly_rounded
 from nolibm._verify.wide import REFERENCES
 
+HARD_CASES = Path(__file__).parents[3] / "shared" / "hard-cases"
+LISTS = sorted(HARD_CASES.rglob("*.txt"))
 FORMULAS = {name: function.formula() for name, function in FUNCTIONS.items() if function.formula}
 IN_FLOAT64 = [name for name, formula in FORMULAS.items() if formula.depth > 2]
 # The bits of each slow path, as docs/correct-rounding.md states them. lgamma's are of the larger of 1 and its result.
@@ -159,6 +163,19 @@ def test_quotients_that_come_nearest_to_a_midpoint(function, unit):
             best = Fraction(*map(int, (tangent / scale).as_integer_ratio())).limit_denominator(2**53)
             pairs.append((best.numerator * float(scale), best.denominator))
     assert_rounds_correctly(function, FLOAT64, "standard", *zip(*pairs, strict=True))
+
+
+@pytest.mark.skipif(not HARD_CASES.is_dir(), reason="the hard-to-round cases are not part of the repository")
+@pytest.mark.parametrize("function", [path.stem for path in LISTS if path.stem in FORMULAS])
+def test_published_hard_cases(function):
+    (path,) = (path for path in LISTS if path.stem == function)
+    columns = read_cases(path, FUNCTIONS[function].arity).rounded(FLOAT64)
+    assert_rounds_correctly(function, FLOAT64, "standard", *(column[:1000] for column in columns))
+
+
+def test_the_largest_graph_can_be_saved_and_opened():
+    graph = nolibm.graph("tgamma", "float64", ulp=0.5, ops="minimal")
+    assert nolibm.Graph.from_json(graph.to_json()) == graph
 
 
 def test_a_refusal_names_what_is_missing():

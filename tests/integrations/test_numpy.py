@@ -95,6 +95,7 @@ def test_switching():
         warnings.filterwarnings("ignore", "nolibm has no correctly rounded")
         nolibm.numpy.install(ulp=0.5)
     assert_same_bits(np.sin(X), nolibm.sin(X, ulp=0.5))
+    assert_same_bits(np.tanh(X), nolibm.tanh(X, ulp=0.5))
     nolibm.numpy.uninstall()
     assert_same_bits(np.sin(X), own)
     with pytest.raises(ValueError, match="ulp"):

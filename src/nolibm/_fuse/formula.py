@@ -18,9 +18,9 @@ from nolibm._functions import parse_function
 from nolibm._fuse.steps import convert, exact_power, perform
 from nolibm._ir import Accuracy, Graph, Node, OpSet, Tracer, Value, parse_ops, where
 from nolibm._ir.opset import NUMERIC_FEATURES
-from nolibm._ir.serialize import MAX_NODES
 from nolibm._legalize import legalize, missing_features
 
+_MAX_OPERATIONS = 20_000
 _VERSION = 1  # of the text form
 
 
@@ -123,8 +123,8 @@ class Formula(NamedTuple):
 
 
 def check_size(name: str, operations: int) -> None:
-    if operations > MAX_NODES:
-        raise RequestError(f"{name} has over {MAX_NODES:,} operations, which is the limit; split it")
+    if operations > _MAX_OPERATIONS:
+        raise RequestError(f"{name} has over {_MAX_OPERATIONS:,} operations, which is the limit; split it")
 
 
 def _lower(tracer: Tracer, step: Step, args: list[Value]) -> Value:

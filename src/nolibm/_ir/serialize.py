@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 FORMAT = "nolibm-graph"
 VERSION = 1
 MAX_BYTES = 16 << 20
-MAX_NODES = 20_000
+MAX_NODES = 50_000  # the library's largest graph, correctly rounded tgamma without lookup, has 28,000
 
 T = TypeVar("T")
 
