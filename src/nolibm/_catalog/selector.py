@@ -1,6 +1,6 @@
 """Choosing among a function's recipes, and serving a bound in ULP."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from nolibm._catalog.narrow import make_correctly_rounded
 from nolibm._errors import RequestError
 from nolibm._formats import FLOAT16, FLOAT32, Format
 from nolibm._functions import FUNCTIONS, Function
-from nolibm._functions.recipe import LOOSE, ROUNDED, STRICT, TUNED, Ladder, Recipe, Setting, Ulps
+from nolibm._functions.recipe import LOOSE, STRICT, TUNED, Ladder, Recipe, Setting, Ulps, by_ziv
 from nolibm._ir import Accuracy, Graph, Value, trace
 from nolibm._legalize import missing_features
 
@@ -40,16 +40,16 @@ def _from_formula(function: Function, formula: Rounding, s: Setting) -> Ladder:
     def body(*arguments: Value) -> Value:
         return stages(function, formula, s).rounded(*arguments[: function.arity])
 
-    return [Recipe(ROUNDED, body)] if s.format is FLOAT32 or formula.depth > 2 else []
+    return by_ziv(s, body) if s.format is FLOAT32 or formula.depth > 2 else []
 
 
 def stages(function: Function, formula: Rounding, s: Setting) -> Stages:
-    """They use float64 whether or not the op set has it, so that the trace shows what is missing."""
+    """With the function's own kernels: in the setting's format the one under 1 ULP, and in a wider the quickest."""
 
     @cache
     def kernel(fmt: Format) -> Graph:
         bound = STRICT if fmt is s.format else LOOSE
-        return choose(function, Setting.of(fmt, s.ops._widened()), bound.ulp).traced
+        return choose(function, Setting.of(fmt, s.ops), bound.ulp).traced
 
     return Stages(formula, lambda *inputs: inputs[0].tracer.inline(kernel(inputs[0].format), inputs)[0])
 
@@ -62,7 +62,7 @@ def select(function: Function, s: Setting, meets: Callable[[Recipe], bool]) -> I
     in_ulps = True
     for ladder in ladders(function, s):
         for recipe in ladder:
-            if (in_ulps or not isinstance(recipe.bound, Ulps)) and meets(recipe):
+            if (in_ulps or not isinstance(recipe.bound, Ulps)) and meets(recipe) and all(map(s.can, recipe.needs)):
                 traced = trace_recipe(function, s, recipe)
                 if not missing_features(traced, s.ops):
                     in_ulps = in_ulps and not isinstance(recipe.bound, Ulps)
@@ -94,7 +94,7 @@ def choose(function: Function, s: Setting, ulp: float) -> Choice:
     if choice := next(select(function, s, meets), None):
         return choice
     name, fmt = function.name, s.stored
-    if lacks := [missing_features(trace_recipe(function, s, recipe), s.ops) for recipe in meeting(function)]:
+    if lacks := [_lacking(function, s, recipe) for recipe in meeting(function)]:
         fewest = min(lacks, key=len)
         raise RequestError(f"{name} in {fmt} at ulp={ulp:g} needs {' and '.join(fewest)}, which {s.ops} lacks")
     offered = ", ".join(other.name for other in FUNCTIONS.values() if any(meeting(other)))
@@ -106,6 +106,11 @@ def within_ulp(function: Function, s: Setting, ulp: float) -> Graph:
     choice = choose(function, s, ulp)
     assert isinstance(choice.recipe.bound, Ulps)
     return replace(choice.graph(), accuracy=Accuracy(choice.recipe.bound.ulp))
+
+
+def _lacking(function: Function, s: Setting, recipe: Recipe) -> Sequence[str]:
+    known = [feature for feature in recipe.needs if not s.can(feature)]
+    return known or missing_features(trace_recipe(function, s, recipe), s.ops)
 
 
 def _is_within(recipe: Recipe, ulp: float) -> bool:

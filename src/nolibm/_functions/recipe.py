@@ -35,6 +35,7 @@ class Recipe(NamedTuple):
     body: Callable[..., Any]
     constants: Any = None
     working: Format | None = None  # what the body takes and returns, if that is not the setting's `format`
+    needs: tuple[str, ...] = ()  # features whose lack is known without the trace, which may be long
 
     def __call__(self, *inputs: Any) -> Any:
         return self.body(*inputs, self.constants)
@@ -71,6 +72,11 @@ class Setting(NamedTuple):
 Ladder: TypeAlias = list[Recipe]
 """Recipes in order of cost. The first that meets a request, and that the op set can express, stands for them all."""
 Ladders: TypeAlias = Iterable[Ladder]
+
+
+def by_ziv(s: Setting, body: Callable[..., Any]) -> Ladder:
+    """For Ziv's driver, which serves float32 and float64."""
+    return [] if s.stored.is_narrow else [Recipe(ROUNDED, body, needs=("float64", "int64"))]
 
 
 def two_tiers(s: Setting, loose: Recipe, *strict: Recipe) -> Ladder:

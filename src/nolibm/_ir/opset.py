@@ -41,9 +41,6 @@ class OpSet:
         """Whether an operation, `float64` or `int64` (which stands for uint64 too) is available."""
         return name in _OFFERED[self._base] and name not in self._removed
 
-    def _widened(self) -> OpSet:
-        return OpSet(self._base, self._removed - _WIDE_TYPES)
-
     def _can(self, feature: str) -> bool:
         """Whether one of `NUMERIC_FEATURES` is available: the one question that a recipe may ask."""
         assert feature in NUMERIC_FEATURES, f"{feature} is a matter of spelling; leave it to the legaliser"

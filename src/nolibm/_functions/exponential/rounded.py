@@ -14,7 +14,7 @@ from nolibm._blocks.precise.number import FAST, Precise
 from nolibm._blocks.ziv import Accurate, Fast, Short, ShortSeries, correctly_rounded, scale_normal, tried_first
 from nolibm._constants import Stored
 from nolibm._formats import FLOAT32, FLOAT64, UINT32
-from nolibm._functions.recipe import ROUNDED, Ladders, Recipe, Setting
+from nolibm._functions.recipe import Ladders, Setting, by_ziv
 from nolibm._ir import Value, lookup, maximum, rare, rint, where
 
 
@@ -76,7 +76,7 @@ def exponential(x: Value, _: None, base: BaseName) -> Value:
 
 
 def recipes(s: Setting, base: BaseName) -> Ladders:
-    yield [] if s.stored.is_narrow else [Recipe(ROUNDED, partial(exponential, base=base))]
+    yield by_ziv(s, partial(exponential, base=base))
 
 
 def _exp10(x: Precise) -> Result:

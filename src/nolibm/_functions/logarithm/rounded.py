@@ -13,7 +13,7 @@ from nolibm._blocks.ziv import Accurate, Fast, Short, correctly_rounded, tried_f
 from nolibm._constants import Stored
 from nolibm._formats import FLOAT32, FLOAT64
 from nolibm._functions.logarithm.kernels import Fits, LogName, in_float64
-from nolibm._functions.recipe import ROUNDED, Ladders, Recipe, Setting
+from nolibm._functions.recipe import Ladders, Setting, by_ziv
 from nolibm._ir import Value, rare, where
 
 
@@ -54,7 +54,7 @@ def logarithm(x: Value, _: None, name: LogName) -> Value:
 
 
 def recipes(s: Setting, name: LogName) -> Ladders:
-    yield [] if s.stored.is_narrow else [Recipe(ROUNDED, partial(logarithm, name=name))]
+    yield by_ziv(s, partial(logarithm, name=name))
 
 
 def _in_base(y: Precise, name: LogName) -> Result:

@@ -12,7 +12,7 @@ from nolibm._blocks.precise.sines import REDUCTION_ERROR, REDUCTION_LIMIT, of_ra
 from nolibm._blocks.ziv import Accurate, Fast, Short, ShortSeries, correctly_rounded
 from nolibm._constants import Stored
 from nolibm._formats import FLOAT64
-from nolibm._functions.recipe import ROUNDED, Ladders, Recipe, Setting
+from nolibm._functions.recipe import Ladders, Setting, by_ziv
 from nolibm._ir import Value, minimum
 
 
@@ -48,11 +48,11 @@ def sine(x: Value, _: None, phase: int) -> Value:
 
 
 def recipes(s: Setting, phase: int) -> Ladders:
-    yield [] if s.stored.is_narrow else [Recipe(ROUNDED, partial(sine, phase=phase))]
+    yield by_ziv(s, partial(sine, phase=phase))
 
 
 def pair_recipes(s: Setting) -> Ladders:
-    yield [] if s.stored.is_narrow else [Recipe(ROUNDED, lambda x, _: (sine(x, None, 0), sine(x, None, 1)))]
+    yield by_ziv(s, lambda x, _: (sine(x, None, 0), sine(x, None, 1)))
 
 
 def _tan(x: Precise) -> Result:
