@@ -74,7 +74,8 @@ def measure(function, ops, count):
 def is_clamped(function, x, other=None):
     """Where a formula holds its argument, since the rounded result no longer changes."""
     if function.startswith("atan2"):
-        return math.log2(abs(x)) - math.log2(abs(other)) < (-69 if function == "atan2" else -1300)
+        flattest = -69 if function == "atan2" else -109 if other < 0 else -1300
+        return math.log2(abs(x)) - math.log2(abs(other)) < flattest
     return abs(x) > {"erf": 5.9, "tanh": 20}.get(function, math.inf) or (function.endswith("m1") and x < -19)
 
 
