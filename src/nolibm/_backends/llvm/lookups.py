@@ -12,6 +12,7 @@ from nolibm._ir import Node
 
 # By register width, the most table bits for which permutes and selects beat loads.
 _PERMUTE_LIMIT = {256: 512, 512: 2048}
+_SHORT_ROWS = 3  # columns of 32 bits, for which AVX2 gains by permuting tables twice that long
 _GATHER_LIMIT = 4  # columns; longer rows are quicker by loads of pairs
 
 
@@ -21,7 +22,9 @@ class Columns:
     def __init__(self, code: Builder, machine: Machine, nodes: Sequence[Node], index: Register) -> None:
         self.code, self.machine, self.nodes, self.index = code, machine, nodes, index
         self.type, length = nodes[0].type, len(nodes[0].table)
-        self.permuted = index.lanes and length * self.type.bits <= _PERMUTE_LIMIT.get(machine.vector_bits, 0)
+        short = machine.vector_bits == 256 and self.type.bits == 32 and len(nodes) <= _SHORT_ROWS
+        limit = _PERMUTE_LIMIT.get(machine.vector_bits, 0) * (2 if short else 1)
+        self.permuted = index.lanes and length * self.type.bits <= limit
         self.gathered = index.lanes and machine.gathers_well and self.type.bits >= 32 and len(nodes) <= _GATHER_LIMIT
         if not self.permuted:
             self.table, self.starts = _lay_out(code, nodes, code.binary("and", index, length - 1))
