@@ -4,7 +4,7 @@ EXTRAS ?= test,lint
 BIN := .venv/bin
 READY := .venv/ready-$(EXTRAS)
 
-.PHONY: demo test check
+.PHONY: demo test check lint derived hashes
 
 demo: .venv/ready
 	$(BIN)/nolibm eval sin 1e22
@@ -14,12 +14,19 @@ demo: .venv/ready
 test: $(READY)
 	$(BIN)/python -m pytest --numprocesses auto --dist loadfile
 
-check: $(READY)
+check: lint
+	$(MAKE) --jobs 2 derived hashes
+
+lint: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+derived: $(READY)
 	$(BIN)/python -m nolibm._refresh --check
+
+hashes: $(READY)
 	$(BIN)/nolibm hashes
 
 $(BIN)/python:
