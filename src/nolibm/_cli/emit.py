@@ -19,7 +19,7 @@ _WORDS = "Functions (or all, or a graph's .json file), then formats. Every funct
 
 def emit(
     words: Annotated[list[str], typer.Argument(metavar="FUNCTION... FORMAT...", help=_WORDS, show_default=False)],
-    to: Annotated[str, typer.Option(help=f"One of {', '.join(targets())}.")],
+    to: Annotated[str, typer.Option(help=f"One of {', '.join(targets())}, libm.")],
     output: Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write to this file.")] = None,
     ulp: Ulp = None,
     atol: Atol = None,
@@ -37,7 +37,7 @@ def emit(
     """Write a function as source or machine code. The op set defaults to the largest that the target guarantees."""
     from nolibm import _emit
 
-    functions, formats = _sort_words(words)
+    functions, formats = _sort_words(words, needs_format=not _emit.is_libm(to))
     code = _emit.emit(
         functions,
         formats or None,
@@ -63,11 +63,11 @@ def emit(
         sys.stdout.buffer.write(code)
 
 
-def _sort_words(words: list[str]) -> tuple[list[str | Graph], list[Format]]:
+def _sort_words(words: list[str], *, needs_format: bool) -> tuple[list[str | Graph], list[Format]]:
     """The last of several words must be a format unless it is a file, so that a misspelt format is reported as one."""
     items = [item for word in words for item in ([word] if is_graph_file(word) else word.split(",")) if item]
     formats: list[Format] = []
-    if len(items) > 1 and not is_graph_file(items[-1]):
+    if needs_format and len(items) > 1 and not is_graph_file(items[-1]):
         formats.append(parse_format(items.pop()))
     while len(items) > 1 and (fmt := _as_format(items[-1])):
         formats.insert(0, fmt)

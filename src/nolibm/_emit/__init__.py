@@ -44,13 +44,23 @@ def emit(
     if not isinstance(without, str | list | tuple):
         raise OperandError(f"without must be a name or a list of names, not {without!r}")
     prefix = parse_prefix(prefix)
-    chosen, machine = choose_target(to, target, cpu, header_only)
     removed = without.lower().replace(",", " ").split() if isinstance(without, str) else without
     accuracy = {"ulp": ulp, "atol": atol, "rtol": rtol, "domain": domain}
+    if is_libm(to):
+        from nolibm._libm import emit_libm
+
+        others = {"ops": ops, "without": removed or None, "target": target, "cpu": cpu}
+        return emit_libm(function, format, prefix, header_only, **accuracy, **others)
+    chosen, machine = choose_target(to, target, cpu, header_only)
     routines = name_routines(collect_graphs(function, format, chosen, ops, removed, accuracy), prefix)
     if chosen.branches:
         routines = [Routine(name, limit_branches(graph)) for name, graph in routines]
     return chosen.write(routines, Options(prefix, header_only, machine))
+
+
+def is_libm(to: object) -> bool:
+    """`libm` is no `Target`: it has C's own names and functions, where a target writes any graph."""
+    return isinstance(to, str) and to.strip().lower() == "libm"
 
 
 def choose_target(
@@ -62,7 +72,7 @@ def choose_target(
         return ", ".join(name for name, each in targets().items() if getattr(each, having))
 
     if (chosen := targets().get(to.strip().lower() if isinstance(to, str) else "")) is None:
-        raise RequestError(f"cannot emit to {to!r}; the choices are {', '.join(targets())}")
+        raise RequestError(f"cannot emit to {to!r}; the choices are {', '.join(targets())}, libm")
     if header_only and not chosen.has_header_form:
         raise RequestError(f"{chosen.name} has no header-only form; these have one: {those('has_header_form')}")
     if chosen.for_a_processor:

@@ -1,0 +1,1 @@
+"""`nolibm prove`."""

@@ -1,0 +1,1 @@
+"""Floating point from 32-bit integer operations."""
