@@ -1,1 +1,32 @@
-"""Floating point from 32-bit integer operations."""
+"""Floating-point operations, and whole graphs, from 32-bit integer operations alone."""
+
+from collections.abc import Callable
+from functools import cache
+
+from nolibm._formats import UINT32, Format
+from nolibm._ir import Graph
+from nolibm._ir.nodes import ARITY
+from nolibm._soft import arithmetic, quotients
+from nolibm._soft.calls import WordTracer
+from nolibm._soft.words import WORD, Long
+
+__all__ = ["operation"]
+
+_OPERATIONS: dict[str, Callable[..., Long]] = {
+    "add": arithmetic.add,
+    "mul": arithmetic.mul,
+    "fma": arithmetic.fma,
+    "div": quotients.div,
+    "sqrt": quotients.sqrt,
+}
+
+
+@cache
+def operation(op: str, fmt: Format) -> Graph:
+    """add, mul, fma, div or sqrt in float32 or float64, rounded to nearest even, as a graph of integers and bools.
+
+    Each operand and the result is one uint32, or for float64 two: the low word, then the high.
+    """
+    tracer, count = WordTracer(calls=False), fmt.bits // WORD
+    operands = [Long([tracer.input(UINT32, k * count + j) for j in range(count)]) for k in range(ARITY[op])]
+    return tracer.finish(f"{op}_{fmt}", _OPERATIONS[op](fmt, *operands).words)

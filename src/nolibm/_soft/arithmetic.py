@@ -1,0 +1,123 @@
+"""Sums and products, rounded to nearest even. Every NaN that they make is the positive quiet one.
+
+An operand that is shifted right keeps a sticky last bit. That is enough where the other operand's last bits are clear
+and little cancels: the sum is then rounded to odd, far enough below the last place not to disturb the real rounding.
+"""
+
+from nolibm._formats import Format
+from nolibm._ir import Value
+from nolibm._soft.calls import subroutine
+from nolibm._soft.integers import normalise, product, shift_down
+from nolibm._soft.packing import (
+    Unpacked,
+    field_of,
+    is_nan,
+    is_special,
+    is_zero,
+    pack,
+    raised_once,
+    sign_of,
+    signed,
+    size_of,
+    spare_bits,
+    unpack,
+    unpack_normal,
+)
+from nolibm._soft.words import Long, choose
+
+
+def _unpack_in_place(fmt: Format, x: Long) -> Unpacked:
+    """A subnormal keeps its leading zeros."""
+    field = field_of(fmt, x)
+    return choose(field == 0, (x << spare_bits(fmt), 1), unpack_normal(fmt, x), rare=True)
+
+
+def _opposed(a: Value, b: Value) -> Value:
+    return (a ^ b).signed_bits < 0
+
+
+def _combined(big: Unpacked, small: Unpacked, opposed: Value) -> Unpacked:
+    """The sum or difference, one place down to leave room for a carry. big's last two bits are clear."""
+    aligned = shift_down(small.mantissa, (big.exponent + 1 - small.exponent).bits, sticky=True)
+    half = big.mantissa >> 1
+    return Unpacked(choose(opposed, half - aligned, half + aligned), big.exponent + 1)
+
+
+def _normalised(x: Unpacked) -> Unpacked:
+    mantissa, count = normalise(x.mantissa)
+    return Unpacked(mantissa, x.exponent - count)
+
+
+def _raised_twice(x: Unpacked) -> Unpacked:
+    return choose(x.mantissa.top_is_set, x, raised_once(Unpacked(x.mantissa << 1, x.exponent - 1)))
+
+
+@subroutine
+def add(fmt: Format, a: Long, b: Long) -> Long:
+    a, b = choose(size_of(a) < size_of(b), (b, a), (a, b))
+    opposed = _opposed(a.high, b.high)
+    total = _combined(_unpack_in_place(fmt, a), _unpack_in_place(fmt, b), opposed)
+    raised = choose(total.mantissa.high >> 29 == 0, _normalised(total), _raised_twice(total), rare=True)
+    zero = signed(a.like(0), sign_of(a) & b.high)
+    finite = choose(total.mantissa == 0, zero, pack(fmt, *raised, sign_of(a)), rare=True)
+    special = choose(is_nan(fmt, a) | (opposed & is_special(fmt, b)), fmt.nan_bits, a)
+    return choose(is_special(fmt, a), special, finite, rare=True)
+
+
+def _whole_product(fmt: Format, a: Long, b: Long) -> Unpacked:
+    """Exact, in twice the words. Its leading bit is one of the top two."""
+    x, y = unpack(fmt, a), unpack(fmt, b)
+    return Unpacked(product(x.mantissa, y.mantissa, 2 * len(a)), x.exponent + y.exponent - (fmt.bias - 1))
+
+
+def _is_irregular(fmt: Format, a: Long, b: Long) -> Value:
+    return is_zero(a) | is_special(fmt, a) | is_zero(b) | is_special(fmt, b)
+
+
+@subroutine
+def irregular_product(fmt: Format, a: Long, b: Long) -> Long:
+    """Where a factor is zero, infinite or NaN."""
+    special = is_special(fmt, a) | is_special(fmt, b)
+    invalid = is_nan(fmt, a) | is_nan(fmt, b) | (special & (is_zero(a) | is_zero(b)))
+    return choose(invalid, fmt.nan_bits, signed(choose(special, fmt.overflow_bits, a.like(0)), sign_of(a ^ b)))
+
+
+@subroutine
+def mul(fmt: Format, a: Long, b: Long) -> Long:
+    whole = _whole_product(fmt, a, b)
+    usual = pack(fmt, *raised_once(Unpacked(whole.mantissa.upper(len(a)), whole.exponent)), sign_of(a ^ b))
+    return choose(_is_irregular(fmt, a, b), irregular_product(fmt, a, b), usual, rare=True)
+
+
+@subroutine
+def irregular_fma(fmt: Format, a: Long, b: Long, c: Long) -> Long:
+    """Where the product is zero, infinite or NaN, or c is infinite or NaN."""
+    term = choose(_is_irregular(fmt, a, b), irregular_product(fmt, a, b), a.like(0))
+    opposed = _opposed(term.high, c.high)
+    invalid = is_nan(fmt, term) | is_nan(fmt, c) | (opposed & is_special(fmt, term) & is_special(fmt, c))
+    finite = choose(is_zero(c), term & c, c)
+    return choose(invalid, fmt.nan_bits, choose(is_special(fmt, term), term, finite))
+
+
+@subroutine
+def fma(fmt: Format, a: Long, b: Long, c: Long) -> Long:
+    """A product under a quarter of c, as in Horner's rule, can be cut to c's size first."""
+    whole, addend, sign = _whole_product(fmt, a, b), unpack(fmt, c), sign_of(a ^ b)
+    opposed = _opposed(sign, c.high)
+    cut = Unpacked(whole.mantissa.upper(len(a)), whole.exponent)
+    short = _raised_twice(_combined(addend, cut, opposed)), sign_of(c)
+    total, sign = choose(addend.exponent - whole.exponent > 1, short, _long_sum(fmt, whole, sign, addend, sign_of(c)))
+    irregular = _is_irregular(fmt, a, b) | is_special(fmt, c)
+    return choose(irregular, irregular_fma(fmt, a, b, c), pack(fmt, *total, sign), rare=True)
+
+
+def _long_sum(fmt: Format, whole: Unpacked, sign: Value, c: Unpacked, c_sign: Value) -> tuple[Unpacked, Value]:
+    """The whole product plus a c that is at most one place above it. Both have many clear bits at the end."""
+    count = len(c.mantissa)
+    big = Unpacked(whole.mantissa >> 1, whole.exponent + 1)
+    total = _combined(big, Unpacked(c.mantissa.resized(2 * count) << c.mantissa.bits, c.exponent), sign != c_sign)
+    negative = (sign != c_sign) & total.mantissa.top_is_set
+    size, sign = choose(negative, (-total.mantissa, c_sign), (total.mantissa, sign))
+    mantissa, exponent = _normalised(Unpacked(size, total.exponent))
+    exponent, sign = choose(size == 0, (-fmt.bias, 0), (exponent, sign), rare=True)
+    return Unpacked(mantissa.upper(count), exponent), sign
