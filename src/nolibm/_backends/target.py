@@ -1,4 +1,7 @@
-"""The record of a target of `emit`. A module of `source` or `native` offers its own in `TARGETS`."""
+"""The record of a target of `emit`. A module of `source` or `native` offers its own in `TARGETS`.
+
+Its soft-float form, if it has one, is a record of the same name in `SOFT_TARGETS`.
+"""
 
 import pkgutil
 from collections.abc import Callable, Sequence
@@ -38,8 +41,18 @@ class Target(NamedTuple):
 
 @cache
 def targets() -> dict[str, Target]:
+    return _offered("TARGETS")
+
+
+@cache
+def soft_targets() -> dict[str, Target]:
+    """Those that have a form with 32-bit integer operations alone, in that form. It lacks nothing."""
+    return _offered("SOFT_TARGETS")
+
+
+def _offered(listing: str) -> dict[str, Target]:
     packages = [import_module(f"nolibm._backends.{name}") for name in ("source", "native")]
     names = [
         f"{package.__name__}.{found.name}" for package in packages for found in pkgutil.iter_modules(package.__path__)
     ]
-    return {target.name: target for name in names for target in getattr(import_module(name), "TARGETS", ())}
+    return {target.name: target for name in names for target in getattr(import_module(name), listing, ())}

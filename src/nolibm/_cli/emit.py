@@ -33,6 +33,9 @@ def emit(
     header_only: Annotated[
         bool, typer.Option("--header-only", help="For c, cuda, opencl and wgsl: a form to include in your own source.")
     ] = False,
+    soft_float: Annotated[
+        bool, typer.Option("--soft-float", help="For c, wgsl and glsl: the same bits from 32-bit integers alone.")
+    ] = False,
 ) -> None:
     """Write a function as source or machine code. The op set defaults to the largest that the target guarantees."""
     from nolibm import _emit
@@ -52,6 +55,7 @@ def emit(
         cpu=cpu,
         prefix=prefix,
         header_only=header_only,
+        soft_float=soft_float,
     )
     if output is not None and str(output) != "-":
         write_atomically(output, code.encode() if isinstance(code, str) else code)

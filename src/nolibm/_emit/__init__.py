@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from nolibm._backends.llvm.machine import Machine
 from nolibm._backends.native.processors import choose_machine
 from nolibm._backends.routine import Routine
-from nolibm._backends.target import Options, Target, targets
+from nolibm._backends.target import Options, Target, soft_targets, targets
 from nolibm._emit.routines import collect_graphs, limit_branches, name_routines, parse_prefix
 from nolibm._errors import OperandError, RequestError
 from nolibm._ir import OpSet
@@ -28,12 +28,15 @@ def emit(
     cpu: str | None = None,
     prefix: str = "nolibm",
     header_only: bool = False,
+    soft_float: bool = False,
 ) -> str | bytes:
-    """Code for a function: text for json, c, llvm, asm, cuda, ptx, opencl and wgsl; bytes for bin, obj and wasm.
+    """Code for a function: bytes for bin, obj and wasm, and text for the other targets.
 
+    Those are c, libm, rust, js, cuda, ptx, opencl, wgsl, glsl, triton, mlir, llvm, asm and json.
     `function` is a name, a Graph (which needs no format), a fused function or a fit. It and `format` may be lists.
     `ops` defaults to the largest op set that the target guarantees, and `without` takes from it.
     `target` (x86-64, aarch64, riscv64) and `cpu` apply to bin, obj, llvm and asm.
+    With `soft_float`, c, wgsl and glsl give the same bits from 32-bit integer operations alone.
 
     >>> "float nolibm_exp2_float32(float x);" in nolibm.emit("exp2", "float32", to="c")
     True
@@ -43,15 +46,19 @@ def emit(
             raise OperandError(f"{name} must be a name, not {value!r}")
     if not isinstance(without, str | list | tuple):
         raise OperandError(f"without must be a name or a list of names, not {without!r}")
+    if not isinstance(soft_float, bool):
+        raise OperandError(f"soft_float must be True or False, not {soft_float!r}")
     prefix = parse_prefix(prefix)
     removed = without.lower().replace(",", " ").split() if isinstance(without, str) else without
     accuracy = {"ulp": ulp, "atol": atol, "rtol": rtol, "domain": domain}
     if is_libm(to):
+        if soft_float:
+            raise _no_soft_form("libm")
         from nolibm._libm import emit_libm
 
         others = {"ops": ops, "without": removed or None, "target": target, "cpu": cpu}
         return emit_libm(function, format, prefix, header_only, **accuracy, **others)
-    chosen, machine = choose_target(to, target, cpu, header_only)
+    chosen, machine = choose_target(to, target, cpu, header_only, soft_float)
     routines = name_routines(collect_graphs(function, format, chosen, ops, removed, accuracy), prefix)
     if chosen.branches:
         routines = [Routine(name, limit_branches(graph)) for name, graph in routines]
@@ -64,7 +71,7 @@ def is_libm(to: object) -> bool:
 
 
 def choose_target(
-    to: object, target: str | None = None, cpu: str | None = None, header_only: bool = False
+    to: object, target: str | None = None, cpu: str | None = None, header_only: bool = False, soft_float: bool = False
 ) -> tuple[Target, Machine | None]:
     """For a processor, the target lacks what that does, and bears its name in messages."""
 
@@ -73,6 +80,10 @@ def choose_target(
 
     if (chosen := targets().get(to.strip().lower() if isinstance(to, str) else "")) is None:
         raise RequestError(f"cannot emit to {to!r}; the choices are {', '.join(targets())}, libm")
+    if soft_float:
+        if chosen.name not in soft_targets():
+            raise _no_soft_form(chosen.name)
+        chosen = soft_targets()[chosen.name]
     if header_only and not chosen.has_header_form:
         raise RequestError(f"{chosen.name} has no header-only form; these have one: {those('has_header_form')}")
     if chosen.for_a_processor:
@@ -81,3 +92,7 @@ def choose_target(
     if target is not None or cpu is not None:
         raise RequestError(f"{chosen.name} is for no one processor; target and cpu apply to {those('for_a_processor')}")
     return chosen, None
+
+
+def _no_soft_form(name: str) -> RequestError:
+    return RequestError(f"{name} has no soft-float form; these have one: {', '.join(sorted(soft_targets()))}")

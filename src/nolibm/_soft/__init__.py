@@ -1,24 +1,15 @@
 """Floating-point operations, and whole graphs, from 32-bit integer operations alone."""
 
-from collections.abc import Callable
 from functools import cache
 
 from nolibm._formats import UINT32, Format
 from nolibm._ir import Graph
 from nolibm._ir.nodes import ARITY
-from nolibm._soft import arithmetic, quotients
-from nolibm._soft.calls import WordTracer
+from nolibm._soft.calls import SUBROUTINES, WordTracer
+from nolibm._soft.lowering import ON_FLOATS, soften
 from nolibm._soft.words import WORD, Long
 
-__all__ = ["operation"]
-
-_OPERATIONS: dict[str, Callable[..., Long]] = {
-    "add": arithmetic.add,
-    "mul": arithmetic.mul,
-    "fma": arithmetic.fma,
-    "div": quotients.div,
-    "sqrt": quotients.sqrt,
-}
+__all__ = ["SUBROUTINES", "operation", "soften"]
 
 
 @cache
@@ -29,4 +20,4 @@ def operation(op: str, fmt: Format) -> Graph:
     """
     tracer, count = WordTracer(calls=False), fmt.bits // WORD
     operands = [Long([tracer.input(UINT32, k * count + j) for j in range(count)]) for k in range(ARITY[op])]
-    return tracer.finish(f"{op}_{fmt}", _OPERATIONS[op](fmt, *operands).words)
+    return tracer.finish(f"{op}_{fmt}", ON_FLOATS[op](fmt, *operands).words)

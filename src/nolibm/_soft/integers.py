@@ -4,7 +4,7 @@ The IR has none of them. The first four subroutines spell them for one word; a l
 """
 
 from nolibm._formats import UINT32
-from nolibm._ir import Value, minimum, where
+from nolibm._ir import Value, where
 from nolibm._soft.calls import subroutine
 from nolibm._soft.words import WORD, Long, choose
 
@@ -58,6 +58,25 @@ def product(a: Long, b: Long, count: int) -> Long:
     return Long(total[:count])
 
 
+@subroutine
+def multiply(a: Long, b: Long) -> Long:
+    return product(a, b, len(a))
+
+
+@subroutine
+def upper_product(a: Long, b: Long) -> Long:
+    return Long(product(a, b, 2 * len(a)).words[len(a) :])
+
+
+def divide(x: Long, divisor: int) -> Long:
+    """Rounded down. The reciprocal, rounded up, has one bit more than x (Granlund and Montgomery)."""
+    places = (divisor - 1).bit_length()
+    if divisor == 1 << places:
+        return x >> places
+    part = upper_product(x, x.like((1 << (x.bits + places)) // divisor + 1))
+    return (part + ((x - part) >> 1)) >> (places - 1)
+
+
 def _word_steps(x: Long) -> list[int]:
     return [step for step in (2 * WORD, WORD) if step < x.bits]
 
@@ -76,7 +95,7 @@ def _shift_up_within_words(x: Long, count: Value) -> Long:
 
 def shift_down(x: Long, count: Value, *, sticky: bool = False) -> Long:
     """By the count modulo the size. With `sticky`, by any count, and the last bit is set if a bit was lost."""
-    count = minimum(count, x.bits - 1) if sticky else count
+    count = where(count < x.bits, count, x.bits - 1) if sticky else count
     lost = x.low.const(0)
     for step in _word_steps(x):
         x, lost = choose((count & step) != 0, (x >> step, lost | x.resized(step // WORD).folded), (x, lost))

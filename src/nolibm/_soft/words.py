@@ -42,6 +42,10 @@ class Long:
         return self.high.signed_bits < 0
 
     @property
+    def sign_flipped(self) -> Long:
+        return self.with_high(self.high ^ SIGN)
+
+    @property
     def folded(self) -> Value:
         """A word that is zero only if all are."""
         return reduce(or_, self.words)

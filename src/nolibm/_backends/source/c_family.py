@@ -1,7 +1,8 @@
-"""What C, CUDA, OpenCL and WGSL spell alike."""
+"""What C, CUDA, OpenCL, WGSL and GLSL spell alike."""
 
 from nolibm._backends.routine import Routine
 from nolibm._backends.source.printer import Dialect, Printer
+from nolibm._formats import Type
 
 OPERATIONS = {
     "add": "{0} + {1}",
@@ -48,15 +49,29 @@ C_FAMILY = Dialect(
 )
 
 
-def element(printer: Printer, routine: Routine, place: str = "{}[i]") -> list[str]:
-    """The statements that apply the scalar function to one element of the arrays."""
+def operands(routine: Routine) -> list[tuple[str, Type]]:
+    """The name and type of each input, and then of each output."""
+    graph = routine.graph
+    return list(zip([*routine.inputs, *routine.outputs], (*graph.input_types, *graph.output_types), strict=True))
+
+
+def element(
+    printer: Printer, routine: Routine, place: str = "{}[i]", declaration: str = "", reference: str = "&{}"
+) -> list[str]:
+    """The statements that apply the scalar function to one element of the arrays.
+
+    Each of several results is a variable made by `declaration`, or else the dialect's, and passed as `reference`.
+    """
     inputs, outputs = [place.format(x) for x in routine.inputs], routine.outputs
     if len(outputs) == 1:
         return printer.assign(place, outputs, [f"{routine.name}({', '.join(inputs)})"])
     results = [f"r{k}" for k in range(len(outputs))]  # locals, since a device's arrays lie in another address space
     types = map(printer.dialect.stored, routine.graph.output_types)
     return [
-        *(printer.dialect.variable.format(type=t, name=r, value=0) for t, r in zip(types, results, strict=True)),
-        f"{routine.name}({', '.join([*inputs, *(f'&{r}' for r in results)])});",
+        *(
+            (declaration or printer.dialect.variable).format(type=t, name=r, value=0)
+            for t, r in zip(types, results, strict=True)
+        ),
+        f"{routine.name}({', '.join([*inputs, *map(reference.format, results)])});",
         *printer.assign(place, outputs, results),
     ]

@@ -31,7 +31,7 @@ $HELPER void $shift_sticky(uint64_t *high, uint64_t *low, int count) {
 _FMA_F32 = """
 $INLINE float $fma_f32(float a, float b, float c) {
     $EXACT
-#if defined(__GNUC__) && (defined(__FP_FAST_FMAF) || defined($HAS_FMA))
+#if defined(__GNUC__) && (defined(__FP_FAST_FMAF) || defined($HAS_FMA) || defined(__ARM_FEATURE_FMA))
     return __builtin_fmaf(a, b, c);
 #else
     // The product is exact. The sum is rounded to odd, which the second rounding does not disturb.
@@ -104,6 +104,12 @@ $INLINE {type} $sqrt_f{bits}({type} x) {{
 #elif defined(__GNUC__) && defined(__aarch64__)
     __asm__("fsqrt %{s}0, %{s}0" : "+w"(x));
     return x;
+#elif defined(__GNUC__) && defined(__arm__) && defined(__ARM_FP) && __ARM_FP & {bytes}
+    __asm__("vsqrt.f{bits} %{P}0, %{P}0" : "+{t}"(x));
+    return x;
+#elif defined(__GNUC__) && defined(__riscv_flen) && __riscv_flen >= {bits}
+    __asm__("fsqrt.{s} %0, %0" : "+f"(x));
+    return x;
 #else
     return ({type})$sqrt_by_digits((double)x);
 #endif
@@ -120,8 +126,8 @@ _DEFINITIONS = {
     "fma_f32": _FMA_F32,
     "fma_f64": _FMA_F64,
     "sqrt_by_digits": _SQRT_BY_DIGITS,
-    "sqrt_f32": _SQRT.format(type="float", bits=32, f="f", s="s"),
-    "sqrt_f64": _SQRT.format(type="double", bits=64, f="", s="d"),
+    "sqrt_f32": _SQRT.format(type="float", bits=32, bytes=4, f="f", s="s", P="", t="t"),
+    "sqrt_f64": _SQRT.format(type="double", bits=64, bytes=8, f="", s="d", P="P", t="w"),
 }
 
 # Guarded one by one, so that several emitted files can be included together.

@@ -4,18 +4,16 @@ WGSL lets a compiler reassociate and fuse, which would delete every compensated 
 each float result passes through `keep`, an xor with a zero that is known only when the shader runs.
 """
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 
-from nolibm._backends.routine import Routine, header
-from nolibm._backends.source.c_family import C_FAMILY, OPERATIONS, element
-from nolibm._backends.source.printer import Printer, indent
-from nolibm._backends.target import Options, Target
+from nolibm._backends.routine import Routine
+from nolibm._backends.source.c_family import C_FAMILY, OPERATIONS
+from nolibm._backends.source.printer import indent
+from nolibm._backends.source.shaders import WORKGROUP, ShaderKernel, Shading, is_normal, shader_targets, write_shader
+from nolibm._backends.source.soft import SOFT_OPERATIONS, SoftPrinter
+from nolibm._backends.target import Options
 from nolibm._errors import RequestError
-from nolibm._ir.opset import NUMERIC_FEATURES
-
-_WORKGROUP = 64
 
 _DIALECT = replace(
     C_FAMILY,
@@ -51,47 +49,58 @@ _DIALECT = replace(
     parameter="{name}: {type}",
     pointer=("{name}: ptr<function, {type}>", "*{}"),
     returns=(" -> {}", ""),
-    has_literal=lambda value: 2.0**-126 <= abs(value) < math.inf,  # x + 0 and x * 0 would be simplified away
+    has_literal=is_normal,
     discard="_ = {};",
 )
 
-_NOTES = (
-    "WGSL lets a device reorder, flush subnormals and drop infinities and NaN, so the bound and the bits are not",
-    "promised: test the device with nolibm's canary shader.",
-    f"NAME_array has workgroups of {_WORKGROUP}, on any 1-D grid. Group 0 binds the inputs and then the outputs, as",
-    "storage arrays of one 32-bit word for each element.",
-    "Before you call NAME from your own entry point, set {prefix}zero to a 0 that the compiler cannot know.",
+_SOFT_DIALECT = replace(
+    _DIALECT,
+    types={**_DIALECT.types, "float32": "u32"} | dict.fromkeys(("int64", "uint64", "float64"), "vec2<u32>"),
+    operations={**_DIALECT.operations, **SOFT_OPERATIONS}
+    | {"pair": "vec2({0}, {1})", "low": "{0}.x", "high": "{0}.y", "leading_zeros": "countLeadingZeros({0} | 1u)"},
+    helpers={},
 )
 
 
-def emit_wgsl(routines: Sequence[Routine], options: Options) -> str:
-    """With `header_only` there are no bindings and no entry points."""
-    prefix, header_only, _ = options
-    if prefix.startswith("__"):
-        raise RequestError(f"WGSL reserves names that begin with two underscores, as the prefix {prefix!r} does")
-    printer = Printer(_DIALECT, prefix)
-    definitions = printer.functions(routines, None if header_only else _kernel)
-    notes = [note.format(prefix=prefix) for note in _NOTES]
-    return printer.assemble(header(routines, notes, "//"), ["var<private> $zero: u32;"], definitions)
-
-
-def _kernel(printer: Printer, routine: Routine) -> str:
-    graph, scope = routine.graph, f"{routine.name}_"
-    operands = zip([*routine.inputs, *routine.outputs], (*graph.input_types, *graph.output_types), strict=True)
+def _kernel(kernel: ShaderKernel) -> str:
     bindings = [
-        f"@group(0) @binding({k}) var<storage, {'read' if name in routine.inputs else 'read_write'}> "
-        f"{scope}{name}: array<{_DIALECT.stored(type)}>;"
-        for k, (name, type) in enumerate(operands)
+        f"@group(0) @binding({k}) var<storage, {'read' if is_input else 'read_write'}> {name}: array<{type}>;"
+        for k, (name, type, is_input) in enumerate(kernel.arrays)
     ]
     builtins = "@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgroups) groups: vec3<u32>"
     body = [
-        "$zero = u32(groups.x == 0u);",
-        f"for (var i = id.x; i < arrayLength(&{scope}{routine.outputs[0]}); i += groups.x * {_WORKGROUP}u) {{",
-        *indent(element(printer, routine, f"{scope}{{}}[i]")),
+        *["$zero = u32(groups.x == 0u);"] * (not kernel.is_soft),
+        f"for (var i = id.x; i < arrayLength(&{kernel.first_output}); i += groups.x * {WORKGROUP}u) {{",
+        *indent(kernel.element),
         "}",
     ]
-    entry = [f"@compute @workgroup_size({_WORKGROUP})", f"fn {routine.array_name}({builtins}) {{", *indent(body), "}"]
-    return "\n".join([*bindings, "", *entry])
+    head = [f"@compute @workgroup_size({WORKGROUP})", f"fn {kernel.routine.array_name}({builtins}) {{"]
+    return "\n".join([*bindings, "", *head, *indent(body), "}"])
 
 
-TARGETS = [Target("wgsl", emit_wgsl, lacking=NUMERIC_FEATURES, has_header_form=True)]
+_WGSL = Shading(
+    native=_DIALECT,
+    soft_printer=lambda prefix: SoftPrinter(_SOFT_DIALECT, prefix, "var {name}: {type};"),
+    reference="&{}",
+    bitcasts=("bitcast<u32>({})", "bitcast<f32>({})"),
+    opening="var<private> $zero: u32;",
+    kernel=_kernel,
+    notes=(
+        "WGSL lets a device reorder, flush subnormals and drop infinities and NaN, so the bound and the bits are not",
+        "promised: test the device with nolibm's canary shader, or emit with --soft-float.",
+        "Before you call NAME from your own entry point, set $zero to a 0 that the compiler cannot know.",
+    ),
+    kernel_notes=(
+        f"NAME_array has workgroups of {WORKGROUP}, on any 1-D grid. Group 0 binds the inputs and then the outputs, as",
+        "storage arrays of one 32-bit word for each element, or two for one of 64 bits.",
+    ),
+)
+
+
+def emit_wgsl(routines: Sequence[Routine], options: Options, *, soft_float: bool) -> str:
+    if (prefix := options.prefix).startswith("__"):
+        raise RequestError(f"WGSL reserves names that begin with two underscores, as the prefix {prefix!r} does")
+    return write_shader(_WGSL, routines, options, soft_float=soft_float)
+
+
+TARGETS, SOFT_TARGETS = shader_targets("wgsl", emit_wgsl)
