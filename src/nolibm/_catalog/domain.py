@@ -23,7 +23,12 @@ def ends_in(fmt: Format, domain: tuple[float, float]) -> tuple[float, float]:
 def restrict(graph: Graph, fmt: Format, domain: tuple[float, float]) -> Graph:
     """The graph for float arguments that all lie in the domain."""
     boxes = zip(_boxes(fmt, ends_in(fmt, domain), len(graph.input_types)), graph.input_types, strict=True)
-    spans = analyse(graph, [x._replace(type=type).unless(np.full(len(x.low), type is not fmt)) for x, type in boxes])
+    return specialise(graph, [x._replace(type=type).unless(np.full(len(x.low), type is not fmt)) for x, type in boxes])
+
+
+def specialise(graph: Graph, inputs: list[Span]) -> Graph:
+    """The graph for arguments that lie in one of these boxes."""
+    spans = analyse(graph, inputs)
     guards = _feeding_conversions(graph)
     tracer = Tracer()
     values: list[Value] = []

@@ -38,7 +38,7 @@ _NOTES = (
     "Do not give clang -ffp-contract=fast, which overrides the pragma below and cannot be detected.",
 )
 
-_OPENING = """\
+OPENING = _OPENING = """\
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -104,7 +104,7 @@ __attribute__((always_inline, unused)) static inline void $require_ieee(void) {
 #endif
 #endif"""
 
-_CLOSING = "#if defined(__GNUC__) && !defined(__clang__)\n#pragma GCC pop_options\n#endif"
+CLOSING = _CLOSING = "#if defined(__GNUC__) && !defined(__clang__)\n#pragma GCC pop_options\n#endif"
 
 
 def emit_c(routines: Sequence[Routine], options: Options) -> str:

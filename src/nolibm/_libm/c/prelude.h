@@ -1,0 +1,51 @@
+#ifndef __GNUC__
+#error "this file needs gcc or clang"
+#endif
+#ifndef NOLIBM_FREESTANDING
+#include <errno.h>
+#endif
+#include <limits.h>
+
+// Which variants of a function are compiled. x86-64 has both, unless the compiler may assume AVX2 and FMA.
+#if defined(NOLIBM_NO_FMA)
+#define $PLAIN
+#elif defined(__x86_64__)
+#define $X86
+#define $FUSED __attribute__((target("avx2,fma")))
+#if !defined(__AVX2__) || !defined(__FMA__)
+#define $PLAIN
+#endif
+#elif defined(__FP_FAST_FMA) || defined(__aarch64__) || (defined(__riscv_flen) && __riscv_flen >= 64)
+#define $FUSED
+#else
+#define $PLAIN
+#endif
+
+#if defined(__ELF__) && defined(__x86_64__)
+#define $X86_ABI
+#elif defined(__ELF__) && defined(__aarch64__) && defined(__ARM_NEON)
+#define $NEON_ABI
+#endif
+#if defined($X86) || (defined($NEON_ABI) && defined($FUSED))
+#define $VECTORS
+#endif
+#if defined($X86) && defined(NOLIBM_FREESTANDING) && !defined(__clang__)
+#define _MM_MALLOC_H_INCLUDED  // or gcc's intrinsics would bring in <stdlib.h>
+#endif
+#ifdef $X86
+#include <immintrin.h>
+#elif defined($VECTORS)
+#include <arm_neon.h>
+#endif
+
+#define $PUBLIC __attribute__((visibility("default"))) $BARE
+#define $APART __attribute__((noinline)) $BARE static
+#define $UNLIKELY(condition) __builtin_expect((condition), 0)
+
+// The fields of a double, and with the suffix f of a float.
+#define $WIDTH 64
+#define $WIDTHf 32
+#define $DIGITS 52
+#define $DIGITSf 23
+#define $BIAS 1023
+#define $BIASf 127

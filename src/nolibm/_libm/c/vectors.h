@@ -1,0 +1,79 @@
+// Vectors, and the primitives in which their functions are printed. A primitive's name ends with its vector of floats.
+// One that ends with x1 is for a vector whose lanes all hold one number.
+#if defined($X86_ABI) || defined($NEON_ABI) || defined($X86)
+#define $VECTOR(bits, lanes, Real) \
+    typedef Real $f##bits##x##lanes __attribute__((vector_size(bits * lanes / 8), may_alias)); \
+    typedef int##bits##_t $i##bits##x##lanes __attribute__((vector_size(bits * lanes / 8), may_alias)); \
+    typedef uint##bits##_t $u##bits##x##lanes __attribute__((vector_size(bits * lanes / 8), may_alias));
+$VECTOR(32, 4, float)
+$VECTOR(64, 2, double)
+#ifdef __x86_64__
+$VECTOR(32, 8, float)
+$VECTOR(64, 4, double)
+$VECTOR(32, 16, float)
+$VECTOR(64, 8, double)
+#define $AVX __attribute__((target("avx")))
+#define $AVX2 __attribute__((target("avx2,fma")))
+#define $AVX512 __attribute__((target("avx512f,avx2,fma")))
+#define $BASELINE
+#else
+#define $BASELINE __attribute__((aarch64_vector_pcs))
+#endif
+#endif
+
+#ifdef $VECTORS
+#ifdef $X86
+typedef struct { uint64_t words[4]; } __attribute__((aligned(32), may_alias)) $Constant;
+#define $ALL64(bits) {{bits, bits, bits, bits}}
+#else
+typedef struct { uint64_t words[2]; } __attribute__((aligned(16), may_alias)) $Constant;
+#define $ALL64(bits) {{bits, bits}}
+#endif
+#define $ALL32(bits) $ALL64((uint64_t)bits * 0x100000001u)
+// Hidden from the compiler, constants stay operands in memory.
+$INLINE const $Constant *$hidden(const $Constant *pool) {
+    __asm__("" : "+r"(pool));
+    return pool;
+}
+#define $constant_f64x2(place) *(const $u64x2 *)(place)
+#define $BLEND(Real, Mask, mask, a, b) (Real)(((mask) & (Mask)(a)) | (~(mask) & (Mask)(b)))
+
+// Where each lane's row starts. Through memory is the quickest way out of a vector.
+#define $PLACES(bits, lanes) \
+    typedef union { $u##bits##x##lanes all; uint##bits##_t lane[lanes]; } $Places_f##bits##x##lanes; \
+    $FUSED $INLINE $Places_f##bits##x##lanes $places_f##bits##x##lanes($u##bits##x##lanes starts) { \
+        $Places_f##bits##x##lanes places; \
+        places.all = starts; \
+        __asm__("" : "+m"(places)); \
+        return places; \
+    }
+$PLACES(32, 4)
+$PLACES(64, 2)
+#define $ENTRY(bits, rows, at, k, column) ((const uint##bits##_t *)(rows))[(size_t)(at).lane[k] + (column)]
+#define $PAIR(rows, at, k, column) *(const $f64x2 *)&$ENTRY(64, rows, at, k, (column) & ~1)
+#define $FOUR(rows, at, k, c) \
+    $ENTRY(32, rows, at, k, c), $ENTRY(32, rows, at, k + 1, c), $ENTRY(32, rows, at, k + 2, c), $ENTRY(32, rows, at, k + 3, c)
+#define $gather_f32x4(rows, stride, at, column) ($u32x4){$FOUR(rows, at, 0, column)}
+#define $gather_f64x2(rows, stride, at, column) ($u64x2){$ENTRY(64, rows, at, 0, column), $ENTRY(64, rows, at, 1, column)}
+#endif
+
+// A vector with a lane that the usual path cannot take goes through the scalar function.
+#define $BY_LANES(Target, Real, vector) \
+    Target $APART $##vector $by_lanes1_##vector($##vector x, Real (*scalar)(Real)) { \
+        for (size_t k = 0; k < sizeof x / sizeof x[0]; ++k) x[k] = scalar(x[k]); \
+        return x; \
+    } \
+    Target $APART $##vector $by_lanes2_##vector($##vector x, $##vector y, Real (*scalar)(Real, Real)) { \
+        for (size_t k = 0; k < sizeof x / sizeof x[0]; ++k) x[k] = scalar(x[k], y[k]); \
+        return x; \
+    }
+#if defined($X86_ABI) || defined($NEON_ABI)
+$BY_LANES($BASELINE, float, f32x4)
+$BY_LANES($BASELINE, double, f64x2)
+#endif
+#ifdef $X86_ABI
+$BY_LANES($AVX, float, f32x8)
+$BY_LANES($AVX, double, f64x4)
+$BY_LANES($AVX512, float, f32x16)
+$BY_LANES($AVX512, double, f64x8)
+#endif

@@ -1,0 +1,121 @@
+#ifdef $X86
+#ifndef __OPTIMIZE__  // where some of gcc's intrinsics are macros, which draw this warning
+#pragma GCC diagnostic ignored "-Wsign-conversion"
+#endif
+#define $ARITHMETIC(Target, Real, mm, type) \
+    Target $INLINE $##Real $fma_##Real($##Real a, $##Real b, $##Real c) { return mm##_fmadd_##type(a, b, c); } \
+    Target $INLINE $##Real $fms_##Real($##Real a, $##Real b, $##Real c) { return mm##_fmsub_##type(a, b, c); } \
+    Target $INLINE $##Real $fnma_##Real($##Real a, $##Real b, $##Real c) { return mm##_fnmadd_##type(a, b, c); } \
+    Target $INLINE $##Real $fnms_##Real($##Real a, $##Real b, $##Real c) { return mm##_fnmsub_##type(a, b, c); } \
+    Target $INLINE $##Real $min_##Real($##Real a, $##Real b) { return mm##_min_##type(a, b); } \
+    Target $INLINE $##Real $max_##Real($##Real a, $##Real b) { return mm##_max_##type(a, b); } \
+    Target $INLINE $##Real $sqrt_##Real($##Real a) { return mm##_sqrt_##type(a); }
+$ARITHMETIC($AVX2, f32x4, _mm, ps)
+$ARITHMETIC($AVX2, f64x2, _mm, pd)
+$ARITHMETIC($AVX2, f32x8, _mm256, ps)
+$ARITHMETIC($AVX2, f64x4, _mm256, pd)
+$ARITHMETIC($AVX512, f32x16, _mm512, ps)
+$ARITHMETIC($AVX512, f64x8, _mm512, pd)
+$AVX2 $INLINE bool $vectors_round_to_nearest(void) { $PROBE("vcvtps2dq"); }
+
+// One number in every lane.
+#define $any_f32x1(mask) (_mm_movemask_ps((__m128)(mask)) & 1)
+#define $any_f64x1(mask) (_mm_movemask_pd((__m128d)(mask)) & 1)
+#define $entry_f32x1(entry) _mm_broadcast_ss((const float *)&(entry))
+#define $entry_f64x1(entry) _mm_set1_pd($real(entry))
+#define $narrow_float_f32x1(a, b) _mm_cvtpd_ps(a)
+#define $narrow_uint_f32x1(a, b) ($u32x4)(a)
+#define $narrow_mask_f32x1 $narrow_uint_f32x1
+
+// 128 bits.
+#define $rint_f32x4(a) _mm_round_ps(a, 8)
+#define $rint_f64x2(a) _mm_round_pd(a, 8)
+#define $select_f32x4(mask, a, b) _mm_blendv_ps(b, a, (__m128)(mask))
+#define $select_f64x2(mask, a, b) _mm_blendv_pd(b, a, (__m128d)(mask))
+#define $any_f32x4(mask) _mm_movemask_ps((__m128)(mask))
+#define $any_f64x2(mask) _mm_movemask_pd((__m128d)(mask))
+#define $low_float_f32x4(a) _mm_cvtps_pd(a)
+#define $high_float_f32x4(a) _mm_cvtps_pd(_mm_movehl_ps(a, a))
+#define $low_mask_f32x4(a) ($u64x2)_mm_unpacklo_epi32((__m128i)(a), (__m128i)(a))
+#define $high_mask_f32x4(a) ($u64x2)_mm_unpackhi_epi32((__m128i)(a), (__m128i)(a))
+#define $narrow_float_f32x4(a, b) _mm_movelh_ps(_mm_cvtpd_ps(a), _mm_cvtpd_ps(b))
+#define $narrow_uint_f32x4(a, b) ($u32x4)_mm_shuffle_ps((__m128)(a), (__m128)(b), 0x88)
+#define $narrow_mask_f32x4 $narrow_uint_f32x4
+#define $permute_f64x2(column, length, index) _mm_permutevar_pd(*(const $f64x2 *)(column), (__m128i)((index) << 1))
+$AVX2 $INLINE $f32x4 $permute_f32x4(const uint32_t *column, int length, $u32x4 index) {
+    const $f32x4 *table = (const $f32x4 *)column, low = _mm_permutevar_ps(table[0], (__m128i)index);
+    return length <= 4 ? low : $select_f32x4(index << 29, _mm_permutevar_ps(table[1], (__m128i)index), low);
+}
+
+// 256 bits.
+#define $constant_f64x4(place) *(const $u64x4 *)(place)
+#define $rint_f32x8(a) _mm256_round_ps(a, 8)
+#define $rint_f64x4(a) _mm256_round_pd(a, 8)
+#define $select_f32x8(mask, a, b) _mm256_blendv_ps(b, a, (__m256)(mask))
+#define $select_f64x4(mask, a, b) _mm256_blendv_pd(b, a, (__m256d)(mask))
+#define $any_f32x8(mask) _mm256_movemask_ps((__m256)(mask))
+#define $any_f64x4(mask) _mm256_movemask_pd((__m256d)(mask))
+#define $low_float_f32x8(a) _mm256_cvtps_pd(_mm256_castps256_ps128(a))
+#define $high_float_f32x8(a) _mm256_cvtps_pd(_mm256_extractf128_ps(a, 1))
+#define $low_mask_f32x8(a) ($u64x4)_mm256_cvtepi32_epi64(_mm256_castsi256_si128((__m256i)(a)))
+#define $high_mask_f32x8(a) ($u64x4)_mm256_cvtepi32_epi64(_mm256_extracti128_si256((__m256i)(a), 1))
+#define $narrow_float_f32x8(a, b) _mm256_set_m128(_mm256_cvtpd_ps(b), _mm256_cvtpd_ps(a))
+#define $narrow_uint_f32x8(a, b) \
+    ($u32x8)_mm256_permute4x64_pd((__m256d)_mm256_shuffle_ps((__m256)(a), (__m256)(b), 0x88), 0xd8)
+#define $narrow_mask_f32x8 $narrow_uint_f32x8
+$AVX2 $INLINE $f32x8 $permute_f32x8(const uint32_t *column, int length, $u32x8 index) {
+#define $EIGHT(k) _mm256_permutevar8x32_ps(((const $f32x8 *)column)[k], (__m256i)index)
+    if (length <= 4) return _mm256_permutevar_ps(*(const $f32x8 *)column, (__m256i)index);
+    if (length <= 8) return $EIGHT(0);
+    const $f32x8 low = $select_f32x8(index << 28, $EIGHT(1), $EIGHT(0));
+    return length <= 16 ? low : $select_f32x8(index << 27, $select_f32x8(index << 28, $EIGHT(3), $EIGHT(2)), low);
+}
+// From pairs of entries, each repeated in both halves of a register: permutes across the halves are slow on AMD's cores.
+$AVX2 $INLINE $f64x4 $permute_f64x4(const uint64_t *column, int length, $u64x4 index) {
+#define $TWO(k) _mm256_permutevar_pd(_mm256_broadcast_pd((const __m128d *)column + k), (__m256i)(index << 1))
+    if (length <= 2) return _mm256_permutevar_pd(*(const $f64x4 *)column, (__m256i)(index << 1));
+    const $f64x4 low = $select_f64x4(index << 62, $TWO(1), $TWO(0));
+    return length <= 4 ? low : $select_f64x4(index << 61, $select_f64x4(index << 62, $TWO(3), $TWO(2)), low);
+}
+$PLACES(32, 8)
+$PLACES(64, 4)
+#define $gather_f32x8(rows, stride, at, column) ($u32x8){$FOUR(rows, at, 0, column), $FOUR(rows, at, 4, column)}
+// Two neighbouring columns come from the same loads.
+#define $PAIRS(rows, at, k, column) _mm256_set_m128d($PAIR(rows, at, k + 2, column), $PAIR(rows, at, k, column))
+#define $gather_f64x4(rows, stride, at, c) \
+    (stride == 1 ? (__m256d)($u64x4){$ENTRY(64, rows, at, 0, 0), $ENTRY(64, rows, at, 1, 0), $ENTRY(64, rows, at, 2, 0), \
+                                     $ENTRY(64, rows, at, 3, 0)} \
+     : c % 2     ? _mm256_unpackhi_pd($PAIRS(rows, at, 0, c), $PAIRS(rows, at, 1, c)) \
+                 : _mm256_unpacklo_pd($PAIRS(rows, at, 0, c), $PAIRS(rows, at, 1, c)))
+
+// 512 bits, with AVX-512F alone.
+#define $constant_f64x8(place) _mm512_set1_pd($real((place)->words[0]))
+#define $rint_f32x16(a) _mm512_roundscale_ps(a, 8)
+#define $rint_f64x8(a) _mm512_roundscale_pd(a, 8)
+#define $select_f32x16(mask, a, b) $BLEND($f32x16, $u32x16, mask, a, b)
+#define $select_f64x8(mask, a, b) $BLEND($f64x8, $u64x8, mask, a, b)
+#define $any_f32x16(mask) _mm512_test_epi32_mask((__m512i)(mask), (__m512i)(mask))
+#define $any_f64x8 $any_f32x16
+#define $LOW(a) _mm512_castsi512_si256((__m512i)(a))
+#define $HIGH(a) _mm512_extracti64x4_epi64((__m512i)(a), 1)
+#define $JOIN(a, b) _mm512_inserti64x4(_mm512_castsi256_si512((__m256i)(a)), (__m256i)(b), 1)
+#define $low_float_f32x16(a) _mm512_cvtps_pd((__m256)$LOW(a))
+#define $high_float_f32x16(a) _mm512_cvtps_pd((__m256)$HIGH(a))
+#define $low_mask_f32x16(a) ($u64x8)_mm512_cvtepi32_epi64($LOW(a))
+#define $high_mask_f32x16(a) ($u64x8)_mm512_cvtepi32_epi64($HIGH(a))
+#define $narrow_float_f32x16(a, b) ($f32x16)$JOIN(_mm512_cvtpd_ps(a), _mm512_cvtpd_ps(b))
+#define $narrow_uint_f32x16(a, b) ($u32x16)$JOIN(_mm512_cvtepi64_epi32((__m512i)(a)), _mm512_cvtepi64_epi32((__m512i)(b)))
+#define $narrow_mask_f32x16 $narrow_uint_f32x16
+#define $permute_f32x16(column, length, index) \
+    _mm512_permutex2var_ps(*(const $f32x16 *)(column), (__m512i)(index), ((const $f32x16 *)(column))[length > 16])
+#define $permute_f64x8(column, length, index) \
+    _mm512_permutex2var_pd(*(const $f64x8 *)(column), (__m512i)(index), ((const $f64x8 *)(column))[length > 8])
+typedef $u32x16 $Places_f32x16;
+typedef $u64x8 $Places_f64x8;
+#define $places_f32x16(starts) (starts)
+#define $places_f64x8(starts) (starts)
+#define $gather_f32x16(rows, stride, at, column) _mm512_i32gather_ps((__m512i)(at), (rows)[0] + (column), 4)
+#define $gather_f64x8(rows, stride, at, column) _mm512_i64gather_pd((__m512i)(at), (rows)[0] + (column), 8)
+#else
+#define $vectors_round_to_nearest $rounds_to_nearest
+#endif
