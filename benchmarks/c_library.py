@@ -1,6 +1,6 @@
 """Times `nolibm emit --to libm`: scalar calls against the system's libm, and loops that gcc vectorises against the JIT.
 
-python benchmarks/libm.py [--ulp 1] [--cc clang] [FUNCTION...]
+python benchmarks/c_library.py [--ulp 1] [--cc clang] [FUNCTION...]
 
 Both libraries are shared objects, called through pointers. The rounds are interleaved, and each side's least time counts.
 """
