@@ -17,7 +17,6 @@ import numpy as np
 import nolibm
 
 HERE = Path(__file__).resolve().parent
-CALLS = 200
 RANGES = {"exp": (-10, 10), "log": (0.01, 100), "sqrt": (0.01, 100), "pow": (0.1, 10)}  # otherwise -pi to pi
 
 
@@ -82,12 +81,12 @@ def run(chip, folder, arrays, options=""):
 
 def measure(chip, folder, symbol, libraries, inputs):
     """The results, the mean count of instructions in a call, and the bytes that the function adds to a program."""
-    type, arity = "float" if inputs[0].dtype == np.float32 else "double", len(inputs)
+    type, arity, calls = "float" if inputs[0].dtype == np.float32 else "double", len(inputs), len(inputs[0])
     main = f"""
-        {type} {symbol}({", ".join([type] * arity)}), x[{arity}][{CALLS}], y[{CALLS}];
+        {type} {symbol}({", ".join([type] * arity)}), x[{arity}][{calls}], y[{calls}];
         void work(long input, long output) {{
             receive(x);
-            for (int i = 0; i < {CALLS}; ++i) y[i] = {symbol}({", ".join(f"x[{k}][i]" for k in range(arity))});
+            for (int i = 0; i < {calls}; ++i) y[i] = {symbol}({", ".join(f"x[{k}][i]" for k in range(arity))});
             send(y);
         }}"""
     link(chip, "gcc", folder, main, libraries)
@@ -101,13 +100,13 @@ def measure(chip, folder, symbol, libraries, inputs):
     whole, own = (
         sum(map(int, re.findall(r"^\.(?:text|s?rodata|vectors)\S* +(\d+)", part, re.MULTILINE))) for part in sizes
     )
-    return results, len(steps) / CALLS, whole - own
+    return results, len(steps) / calls, whole - own
 
 
-def compare(chip, folder, name, fmt, compiler="gcc", level="-O2"):
+def compare(chip, folder, name, fmt, compiler="gcc", level="-O2", calls=200):
     """Instructions and bytes for nolibm, whose bits are checked, and then for newlib where Debian has it."""
     random, arity = np.random.default_rng(0), len(nolibm.graph(name, fmt).input_types)
-    inputs = [random.uniform(*RANGES.get(name, (-np.pi, np.pi)), CALLS).astype(fmt) for _ in range(arity)]
+    inputs = [random.uniform(*RANGES.get(name, (-np.pi, np.pi)), calls).astype(fmt) for _ in range(arity)]
     (folder / "code.c").write_text(nolibm.emit(name, fmt, to="c", **chip.options))
     command(f"{getattr(chip, compiler)} {chip.flags} {level} -ffreestanding -ffunction-sections -c code.c", folder)
     results, *ours = measure(chip, folder, f"nolibm_{name}_{fmt}", "code.o", inputs)

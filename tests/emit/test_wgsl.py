@@ -1,13 +1,15 @@
-"""WGSL promises too little for these to hold on every device. They record what lavapipe does."""
+"""Plain WGSL promises too little for its bits to hold on every device. Those tests record what lavapipe does."""
 
 import runpy
 from pathlib import Path
 
 import numpy as np
 import pytest
-from emit.cases import assert_same_bits, blank_outputs, inputs, routines
+from emit.shaders import check_on_device, plain_graphs, soft_graphs
 
 import nolibm
+from nolibm._formats import FLOAT32
+from nolibm._ir import fma, sqrt, trace
 
 wgpu = pytest.importorskip("wgpu")
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -23,23 +25,44 @@ def device():
     pytest.skip("lavapipe is not installed")
 
 
-def as_words(array):
-    return array.view(f"{'i' if array.dtype.kind == 'i' else 'u'}{array.itemsize}").astype(np.uint32)
+def check(device, graph, **options):
+    def dispatch(part, arrays):
+        source = nolibm.emit(part, to="wgsl", **options)
+        return example["dispatch"](device, source, source.rpartition("\nfn ")[2].partition("(")[0], arrays, 3)
+
+    check_on_device(graph, dispatch, device.limits["max-storage-buffers-per-shader-stage"])
 
 
 def test_wgsl_gives_the_jits_bits_on_lavapipe(device):
-    most = device.limits["max-storage-buffers-per-shader-stage"]
-    for routine in routines("wgsl", share=2):
-        graph, results = routine.graph, []
-        arity = len(graph.input_types)
-        for start in range(0, len(graph.outputs), most - arity):  # a probe has more outputs than a shader can bind
-            part = nolibm.Graph(graph.function, graph.nodes, graph.outputs[start : start + most - arity])
-            source = nolibm.emit(part, to="wgsl")
-            entry = source.rpartition("\nfn ")[2].partition("(")[0]
-            outputs = blank_outputs(part)
-            words = example["dispatch"](device, source, entry, list(map(as_words, [*inputs(graph), *outputs])), 3)
-            results += [w.astype(f"u{y.itemsize}").view(y.dtype) for w, y in zip(words[arity:], outputs, strict=True)]
-        assert_same_bits(routine, results)
+    for graph in plain_graphs("wgsl", share=2):
+        check(device, graph)
+
+
+def test_soft_wgsl_gives_the_jits_bits_on_lavapipe(device):
+    for graph in soft_graphs("wgsl"):
+        check(device, graph, soft_float=True)
+
+
+def test_a_graph_that_needs_more_than_wgsl_has_is_soft_unasked(device):
+    graph = trace("exact", lambda a, b: [fma(a, b, a), a / b, sqrt(a)], [FLOAT32] * 2)
+    assert nolibm.emit(graph, to="wgsl") == nolibm.emit(graph, to="wgsl", soft_float=True)
+    for fmt, options in (("float32", {"ops": "standard"}), ("float64", {})):
+        assert nolibm.emit("exp", fmt, to="wgsl", **options) == nolibm.emit("exp", fmt, to="wgsl", soft_float=True)
+    check(device, graph)
+
+
+def test_a_soft_function_serves_an_entry_point_of_ones_own(device):
+    source = nolibm.emit("frexp", "float32", to="wgsl", soft_float=True, header_only=True)
+    source += """
+        @group(0) @binding(0) var<storage, read_write> x: array<f32>;
+        @compute @workgroup_size(1) fn main() {
+            var mantissa: f32;
+            var exponent: i32;
+            nolibm_frexp_float32(x[0], &mantissa, &exponent);
+            x[0] = mantissa;
+            x[1] = f32(exponent);
+        }"""
+    assert example["dispatch"](device, source, "main", [np.float32([-0.1875, 0])], 1)[0].tolist() == [-0.75, -2]
 
 
 def test_the_canary_passes(device):

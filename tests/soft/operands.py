@@ -35,14 +35,16 @@ def patterns(rng, bits, count):
 def floats(rng, fmt, fields):
     count, fields = len(fields), np.clip(fields, 0, 2 * fmt.bias + 1).astype(np.uint64)
     signs = rng.integers(0, 2, count, np.uint64) << np.uint64(fmt.bits - 1)
-    return from_bits(fmt, signs | fields << np.uint64(fmt.mantissa_bits) | patterns(rng, fmt.mantissa_bits, count))
+    fractions = patterns(rng, fmt.mantissa_bits, count)
+    fractions[::4] &= np.uint64(-1 << (fmt.mantissa_bits - 2) & (1 << 64) - 1)  # in these rows all operands are short
+    return from_bits(fmt, signs | fields << np.uint64(fmt.mantissa_bits) | fractions)
 
 
 def _fields(rng, fmt, count):
-    """Anywhere, or near 1, or near either end."""
-    centres = [rng.integers(0, 2 * fmt.bias + 2, count), fmt.bias, 0, 2 * fmt.bias]
+    """Anywhere, or near 1, or near either end, or near the least subnormal."""
+    centres = [rng.integers(0, 2 * fmt.bias + 2, count), fmt.bias, 0, 2 * fmt.bias, 2 - fmt.precision]
     near = rng.integers(-fmt.precision, fmt.precision + 1, count) >> rng.integers(0, 5, count)
-    return np.choose(rng.choice([0, 0, 1, 1, 2, 3], count), centres) + near
+    return np.choose(rng.choice([0, 0, 1, 1, 2, 3, 4], count), centres) + near
 
 
 def _nudged(rng, fmt, x):

@@ -58,8 +58,8 @@ def add(fmt: Format, a: Long, b: Long) -> Long:
     opposed = _opposed(a.high, b.high)
     total = _combined(_unpack_in_place(fmt, a), _unpack_in_place(fmt, b), opposed)
     raised = choose(total.mantissa.high >> 29 == 0, _normalised(total), _raised_twice(total), rare=True)
-    zero = signed(a.like(0), sign_of(a) & b.high)
-    finite = choose(total.mantissa == 0, zero, pack(fmt, *raised, sign_of(a)), rare=True)
+    finite = choose(total.mantissa == 0, 0, pack(fmt, *raised, sign_of(a)), rare=True)
+    finite = choose(is_zero(b), choose(is_zero(a), a & b, a), finite, rare=True)
     special = choose(is_nan(fmt, a) | (opposed & is_special(fmt, b)), fmt.nan_bits, a)
     return choose(is_special(fmt, a), special, finite, rare=True)
 
@@ -101,23 +101,13 @@ def irregular_fma(fmt: Format, a: Long, b: Long, c: Long) -> Long:
 
 @subroutine
 def fma(fmt: Format, a: Long, b: Long, c: Long) -> Long:
-    """A product under a quarter of c, as in Horner's rule, can be cut to c's size first."""
-    whole, addend, sign = _whole_product(fmt, a, b), unpack(fmt, c), sign_of(a ^ b)
-    opposed = _opposed(sign, c.high)
-    cut = Unpacked(whole.mantissa.upper(len(a)), whole.exponent)
-    short = _raised_twice(_combined(addend, cut, opposed)), sign_of(c)
-    total, sign = choose(addend.exponent - whole.exponent > 1, short, _long_sum(fmt, whole, sign, addend, sign_of(c)))
-    irregular = _is_irregular(fmt, a, b) | is_special(fmt, c)
-    return choose(irregular, irregular_fma(fmt, a, b, c), pack(fmt, *total, sign), rare=True)
-
-
-def _long_sum(fmt: Format, whole: Unpacked, sign: Value, c: Unpacked, c_sign: Value) -> tuple[Unpacked, Value]:
-    """The whole product plus a c that is at most one place above it. Both have many clear bits at the end."""
-    count = len(c.mantissa)
-    big = Unpacked(whole.mantissa >> 1, whole.exponent + 1)
-    total = _combined(big, Unpacked(c.mantissa.resized(2 * count) << c.mantissa.bits, c.exponent), sign != c_sign)
-    negative = (sign != c_sign) & total.mantissa.top_is_set
-    size, sign = choose(negative, (-total.mantissa, c_sign), (total.mantissa, sign))
-    mantissa, exponent = _normalised(Unpacked(size, total.exponent))
-    exponent, sign = choose(size == 0, (-fmt.bias, 0), (exponent, sign), rare=True)
-    return Unpacked(mantissa.upper(count), exponent), sign
+    """In twice the words, both terms end in many clear bits. So whatever can cancel is aligned exactly."""
+    whole, (mantissa, exponent) = _whole_product(fmt, a, b), unpack(fmt, c)
+    terms = (whole, sign_of(a ^ b)), (Unpacked(mantissa.resized(2 * len(c)) << fmt.bits, exponent), sign_of(c))
+    (big, sign), (small, other_sign) = choose(whole.exponent < exponent, terms[::-1], terms)
+    opposed = _opposed((a ^ b).high, c.high)
+    total, exponent = _combined(big, small, opposed)
+    total, sign = choose(opposed & total.top_is_set, (-total, other_sign), (total, sign))
+    mantissa, exponent = _normalised(Unpacked(total, exponent))
+    usual = choose(mantissa.top_is_set, pack(fmt, mantissa.upper(len(c)), exponent, sign), c.like(0))
+    return choose(_is_irregular(fmt, a, b) | is_special(fmt, c), irregular_fma(fmt, a, b, c), usual, rare=True)

@@ -1,6 +1,6 @@
 """Shifts by a variable count, leading zeros and whole products.
 
-The IR has none of them. The first four subroutines spell them for one word; a language that has its own uses that.
+The IR has none of them. The first subroutines spell them for one word; a language that has its own uses that.
 """
 
 from nolibm._formats import UINT32
@@ -44,6 +44,12 @@ def high_product(a: Value, b: Value) -> Value:
     first = (a >> 16) * (b & _HALF) + ((a & _HALF) * (b & _HALF) >> 16)
     second = (a & _HALF) * (b >> 16) + (first & _HALF)
     return (a >> 16) * (b >> 16) + (first >> 16) + (second >> 16)
+
+
+@subroutine
+def rough_product(a: Value, b: Value) -> Value:
+    """Under 3 short of a * b / 2**32, so `high_product` may stand in for it."""
+    return (a >> 16) * (b >> 16) + ((a >> 16) * (b & _HALF) >> 16) + ((a & _HALF) * (b >> 16) >> 16)
 
 
 def product(a: Long, b: Long, count: int) -> Long:

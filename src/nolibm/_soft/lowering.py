@@ -7,7 +7,7 @@ from typing import Any
 
 from nolibm._formats import BOOL, UINT32, UINT64, Format, Type
 from nolibm._ir import Graph, Node, Value
-from nolibm._soft import arithmetic, conversions, integers, quotients
+from nolibm._soft import arithmetic, conversions, integers, quotients, shortcuts
 from nolibm._soft.calls import WordTracer
 from nolibm._soft.words import WORD, Long, choose
 
@@ -38,18 +38,32 @@ _SIGNLESS: dict[str, Callable[..., Any]] = {
 }
 
 
-def soften(graph: Graph) -> Graph:
+def soften(graph: Graph, *, quick: bool = False) -> Graph:
     """The same bits, as patterns: a `uint32` for each input and output of 32 bits, and a pair for each of 64.
 
     The graph has only bools and types of those sizes, and no `min`, `max`, `rint` or `abs`.
+    With `quick`, products try a shortcut first.
     """
     tracer = WordTracer(calls=True)
     values: list[Any] = []
     for node in graph.nodes:
         operands = [graph.nodes[arg] for arg in node.args]
-        values.append(_lower(tracer, node, operands, [values[arg] for arg in node.args]))
+        args = [values[arg] for arg in node.args]
+        if quick and node.op in ("mul", "fma") and isinstance(node.type, Format):
+            values.append(_by_a_shortcut(graph, node, node.type, args))
+        else:
+            values.append(_lower(tracer, node, operands, args))
     softened = tracer.finish(graph.function, [tracer.join(values[output]) for output in graph.outputs])
     return replace(graph, nodes=softened.nodes, outputs=softened.outputs)
+
+
+def _by_a_shortcut(graph: Graph, node: Node, fmt: Format, args: list[Long]) -> Long:
+    if node.op == "mul":
+        return shortcuts.quick_mul(fmt, *args)
+    addend = graph.nodes[node.args[2]]
+    if addend.op == "neg" and graph.nodes[addend.args[0]] == Node("mul", fmt, node.args[:2]):
+        return shortcuts.product_error(fmt, args[0], args[1], args[2].sign_flipped)
+    return shortcuts.quick_fma(fmt, *args)
 
 
 def _lower(tracer: WordTracer, node: Node, operands: list[Node], args: list[Any]) -> Any:

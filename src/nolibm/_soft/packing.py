@@ -73,12 +73,17 @@ def raised_once(x: Unpacked) -> Unpacked:
     return choose(x.mantissa.top_is_set, x, Unpacked(x.mantissa << 1, x.exponent - 1))
 
 
+def in_field(fmt: Format, kept: Long, below: Value) -> Long:
+    """A float's size. The leading bit of `kept` adds 1 to the exponent field `below`, or 2 if rounding has carried."""
+    return kept.with_high(kept.high + (below << fmt.mantissa_bits % WORD))
+
+
 def _rounded(fmt: Format, mantissa: Long, below: Value) -> Long:
-    """To nearest even. The leading bit adds 1 to the field `below`, and a carry out of the mantissa one more."""
+    """To nearest even."""
     spare = spare_bits(fmt)
     kept = mantissa >> spare
     up = ((mantissa.low & ((1 << spare) - 1)) + (kept.low & 1) + ((1 << (spare - 1)) - 1)) >> spare
-    return kept.with_high(kept.high + (below << (WORD - 1 - spare))) + up
+    return in_field(fmt, kept, below) + up
 
 
 @subroutine

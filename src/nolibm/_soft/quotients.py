@@ -10,6 +10,7 @@ from nolibm._soft.calls import subroutine
 from nolibm._soft.integers import product
 from nolibm._soft.packing import (
     Unpacked,
+    in_field,
     is_nan,
     is_special,
     is_zero,
@@ -86,8 +87,6 @@ def sqrt(fmt: Format, a: Long) -> Long:
     unit = 1 << (point - done)
     root = choose(rest < (root << 1) + unit, root, root + unit)
     # A root is never halfway between two floats, nor out of range.
-    size_ = (root + unit) >> (point - done + 1)
-    below = ((exponent + (fmt.bias - 2)) >> 1).bits
-    usual = size_.with_high(size_.high + (below << (fmt.mantissa_bits % 32)))
+    usual = in_field(fmt, (root + unit) >> (point - done + 1), ((exponent + (fmt.bias - 2)) >> 1).bits)
     special = choose(is_zero(a) | (a == fmt.overflow_bits), a, a.like(fmt.nan_bits))
     return choose(a - 1 >= fmt.overflow_bits - 1, special, usual, rare=True)

@@ -4,6 +4,13 @@ C offers fma and sqrt only through libm. So each is an instruction where the com
 otherwise computed exactly, and slowly, from integers.
 """
 
+from collections.abc import Mapping, Sequence
+
+from nolibm._backends.routine import Routine
+from nolibm._backends.source.soft_c import ATTRIBUTES, SoftC
+from nolibm._formats import FLOAT32
+from nolibm._ir import OpSet, fma, sqrt, trace
+
 _PUN = "\n$INLINE {to} ${name}({source} x) {{ $RETURN_PUN({source}, {to}, x); }}\n"
 
 _UNPACK = """
@@ -31,20 +38,34 @@ $HELPER void $shift_sticky(uint64_t *high, uint64_t *low, int count) {
 _FMA_F32 = """
 $INLINE float $fma_f32(float a, float b, float c) {
     $EXACT
-#if defined(__GNUC__) && (defined(__FP_FAST_FMAF) || defined($HAS_FMA) || defined(__ARM_FEATURE_FMA))
+#if defined(__clang__) && defined(__arm__) && defined(__ARM_FEATURE_FMA)
+    __asm__("vfma.f32 %0, %1, %2" : "+t"(c) : "t"(a), "t"(b));  // on bare metal, clang's built-in calls fmaf
+    return c;
+#elif defined(__clang__) && defined(__riscv_flen)
+    __asm__("fmadd.s %0, %1, %2, %0" : "+f"(c) : "f"(a), "f"(b));
+    return c;
+#elif defined(__GNUC__) && (defined(__FP_FAST_FMAF) || defined($HAS_FMA))
     return __builtin_fmaf(a, b, c);
 #else
-    // The product is exact. The sum is rounded to odd, which the second rounding does not disturb.
-    const double product = (double)a * (double)b, sum = product + (double)c, part = sum - product;
-    const double error = (product - (sum - part)) + ((double)c - part);
-    const uint64_t bits = $bits_f64(sum), odd = (bits - ((bits ^ $bits_f64(error)) >> 63)) | 1;
-    return (float)(error * error > 0 ? $f64(odd) : sum);
+OTHERWISE
 #endif
 }
 """
 
+_FMA_IN_DOUBLES = """\
+    // The product is exact. The sum is rounded to odd, which the second rounding does not disturb.
+    const double product = (double)a * (double)b, sum = product + (double)c, part = sum - product;
+    const double error = (product - (sum - part)) + ((double)c - part);
+    const uint64_t bits = $bits_f64(sum), odd = (bits - ((bits ^ $bits_f64(error)) >> 63)) | 1;
+    return (float)(error * error > 0 ? $f64(odd) : sum);"""
+
 _FMA_F64 = """
-#if defined(__GNUC__) && (defined(__FP_FAST_FMA) || defined($HAS_FMA))
+#if defined(__clang__) && defined(__riscv_flen) && __riscv_flen >= 64
+$INLINE double $fma_f64(double a, double b, double c) {
+    __asm__("fmadd.d %0, %1, %2, %0" : "+f"(c) : "f"(a), "f"(b));
+    return c;
+}
+#elif defined(__GNUC__) && (defined(__FP_FAST_FMA) || defined($HAS_FMA))
 $INLINE double $fma_f64(double a, double b, double c) { return __builtin_fma(a, b, c); }
 #else
 $HELPER double $fma_f64(double a, double b, double c) {
@@ -111,10 +132,13 @@ $INLINE {type} $sqrt_f{bits}({type} x) {{
     __asm__("fsqrt.{s} %0, %0" : "+f"(x));
     return x;
 #else
-    return ({type})$sqrt_by_digits((double)x);
+OTHERWISE
 #endif
 }}
 """
+
+_SQRT_F32 = _SQRT.format(type="float", bits=32, bytes=4, f="f", s="s", P="", t="t")
+_SQRT_F64 = _SQRT.format(type="double", bits=64, bytes=8, f="", s="d", P="P", t="w")
 
 _DEFINITIONS = {
     "bits_f32": _PUN.format(name="bits_f32", source="float", to="uint32_t"),
@@ -123,12 +147,32 @@ _DEFINITIONS = {
     "f64": _PUN.format(name="f64", source="uint64_t", to="double"),
     "unpack": _UNPACK,
     "shift_sticky": _SHIFT_STICKY,
-    "fma_f32": _FMA_F32,
+    "fma_f32": _FMA_F32.replace("OTHERWISE", _FMA_IN_DOUBLES),
     "fma_f64": _FMA_F64,
     "sqrt_by_digits": _SQRT_BY_DIGITS,
-    "sqrt_f32": _SQRT.format(type="float", bits=32, bytes=4, f="f", s="s", P="", t="t"),
-    "sqrt_f64": _SQRT.format(type="double", bits=64, bytes=8, f="", s="d", P="P", t="w"),
+    "sqrt_f32": _SQRT_F32.replace("OTHERWISE", "    return (float)$sqrt_by_digits((double)x);"),
+    "sqrt_f64": _SQRT_F64.replace("OTHERWISE", "    return $sqrt_by_digits(x);"),
 }
 
-# Guarded one by one, so that several emitted files can be included together.
-HELPERS = {name: f"#ifndef $HAS_{name}\n#define $HAS_{name}{text}#endif" for name, text in _DEFINITIONS.items()}
+
+def _guarded(name: str, text: str) -> str:
+    """One by one, so that several emitted files can be included together."""
+    return f"#ifndef $HAS_{name}\n#define $HAS_{name}{text}#endif"
+
+
+HELPERS = {name: _guarded(name, text) for name, text in _DEFINITIONS.items()}
+
+
+def helpers_for(helpers: Mapping[str, str], routines: Sequence[Routine]) -> Mapping[str, str]:
+    """Where every op set lacks float64, what has no instruction is done in soft-float rather than in doubles."""
+    if any("float64" in (routine.graph.ops or OpSet.STANDARD) for routine in routines):
+        return helpers
+    printer, changed = SoftC(""), {}
+    for op, text, operands in ((fma, _FMA_F32, "abc"), (sqrt, _SQRT_F32, "x")):
+        name = f"{op.__name__}_f32"
+        call = f"$f32($soft_{name}({', '.join(f'$bits_f32({x})' for x in operands)}))"
+        changed[name] = _guarded(name, text.replace("OTHERWISE", f"    return {call};"))
+        function = printer.function(Routine(f"$soft_{name}", trace(name, op, [FLOAT32] * len(operands))))
+        printer.subroutines[name] = _guarded(f"soft_{name}", f"\n{function}\n")
+    soft = {f"soft_{name}": text for name, text in printer.subroutines.items()}
+    return {"RARE": ATTRIBUTES, **soft, **helpers, **changed}

@@ -97,6 +97,7 @@ class _Sinking:
             return [step]
         then, otherwise = (self.sink(step.arms[arm], self._sides(step, arm), depth + 1) for arm in (0, 1))
         both = [*then, *otherwise]
-        if step.rare or any(isinstance(each, Fork) or self.is_worth_a_fork(self.nodes[each]) for each in both):
+        worthy = [*both, *step.merges[1:]]  # several selections on one condition may be worth a fork themselves
+        if step.rare or any(isinstance(each, Fork) or self.is_worth_a_fork(self.nodes[each]) for each in worthy):
             return [Fork(step.condition, step.merges, step.rare, (then, otherwise))]
         return [*both, *step.merges]

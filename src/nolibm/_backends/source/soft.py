@@ -32,7 +32,12 @@ def on_patterns(routine: Routine) -> Routine:
 
 
 class SoftPrinter(Printer):
-    """`unset` declares a variable without a value. With `lean`, no operation is evaluated on the side not taken."""
+    """`unset` declares a variable without a value.
+
+    `lean` is for a processor that runs one element at a time: it takes shortcuts, and branches to skip any operation.
+    """
+
+    branch = "if ({}) {{"  # one that is not rare
 
     def __init__(self, dialect: Dialect, prefix: str, unset: str, *, lean: bool = False) -> None:
         super().__init__(dialect, prefix)
@@ -44,7 +49,7 @@ class SoftPrinter(Printer):
         """The function on bit patterns, under the routine's name."""
         from nolibm._soft import soften
 
-        body = _SoftBody(self, routine, soften(make_portable(routine.graph)))
+        body = _SoftBody(self, routine, soften(make_portable(routine.graph), quick=self.lean))
         return body.define(self.signature(routine, head), self.dialect.stored)
 
     def call(self, node: Node, args: Sequence[Text]) -> Text:
@@ -55,12 +60,14 @@ class SoftPrinter(Printer):
         return Text(f"$soft_{node.op}({', '.join(arg.code for arg in args)})")
 
     def subroutine(self, routine: Routine) -> str:
+        return _SoftBody(self, routine, routine.graph).define(self.subroutine_head(routine), self.dialect.held)
+
+    def subroutine_head(self, routine: Routine) -> str:
         d, graph = self.dialect, routine.graph
         operands = zip(routine.inputs, graph.input_types, strict=True)
         parameters = ", ".join(d.parameter.format(type=d.held(type), name=name) for name, type in operands)
         result = d.returns[0].format(d.held(graph.output_types[0]))
-        head = d.function.format(result=result, name=routine.name, parameters=parameters)
-        return _SoftBody(self, routine, graph).define(head, d.held)
+        return d.function.format(result=result, name=routine.name, parameters=parameters)
 
 
 class GuardedPrinter(SoftPrinter):
@@ -148,7 +155,7 @@ class _SoftBody:
             )
             for side, steps in enumerate(fork.arms, 1)
         )
-        opening = (self.dialect.branch[0] if fork.rare else "if ({}) {{").format(condition)
+        opening = (self.dialect.branch[0] if fork.rare else self.printer.branch).format(condition)
         declarations = [self.printer.unset.format(type=t, name=name) for t, name in zip(types, names, strict=True)]
         return [*declarations, opening, *then, "} else {", *otherwise, "}"]
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from nolibm._backends.routine import Routine, header
 from nolibm._backends.source.c_family import C_FAMILY, OPERATIONS, element, operands
 from nolibm._backends.source.printer import Printer, indent
-from nolibm._backends.source.soft import SOFT_OPERATIONS, GuardedPrinter, SoftPrinter, on_patterns
+from nolibm._backends.source.soft import SOFT_OPERATIONS, GuardedPrinter, on_patterns
 from nolibm._backends.target import Options, Target
 
 _INTEGERS = {f"{sign}int{bits}": f"{sign}int{bits}_t" for sign in ("", "u") for bits in (8, 16, 32, 64)}
@@ -29,12 +29,16 @@ _INSTRUCTIONS = {
         "    defined(__thumb2__) || defined(__riscv_zbb) || defined(__wasm__))",
         "(uint32_t)__builtin_clz(x | 1u)",
     ),
-    "high_product": (
+} | dict.fromkeys(
+    ("high_product", "rough_product"),
+    (
         "defined(__x86_64__) || defined(__i386__) || defined(_M_X64) || defined(__aarch64__) || \\\n"
         "    defined(__thumb2__) || defined(__riscv_mul) || defined(__wasm__)",
         "(uint32_t)((uint64_t)x0 * x1 >> 32)",
     ),
-}
+)
+
+_LONGEST_INLINED = 40  # operations
 
 _NOTES = (
     "Soft-float: every operation is on 32-bit integers, so no compiler flag or floating-point mode changes a bit.",
@@ -61,12 +65,21 @@ ATTRIBUTES = """\
 #else
 #define $SOFT_LOOP
 #endif
+#if defined(__clang__) && defined(__thumb__) && !defined(__thumb2__)
+// clang would compute both sides, and then branch once more for each result.
+__attribute__((always_inline, unused)) static inline bool $taken(void) { __asm__ volatile(""); return true; }
+#define $BRANCH(condition) ((condition) && $taken())
+#else
+#define $BRANCH(condition) (condition)
+#endif
 #ifdef __GNUC__
-#define $RARE(condition) __builtin_expect(condition, 0)
+#define $RARE(condition) $BRANCH(__builtin_expect(condition, 0))
 #define $ALIASING __attribute__((may_alias))
+#define $CALLED __attribute__((noinline))
 #else
 #define $RARE(condition) (condition)
 #define $ALIASING
+#define $CALLED
 #endif
 #endif"""
 
@@ -77,13 +90,20 @@ _PASSING = """\
 #endif"""
 
 
-def soft_c_printer(prefix: str) -> SoftPrinter:
-    return GuardedPrinter(_INSIDE, prefix, _INSTRUCTIONS, lean=True)
+class SoftC(GuardedPrinter):
+    branch = "if ($BRANCH({})) {{"
+
+    def __init__(self, prefix: str) -> None:
+        super().__init__(_INSIDE, prefix, _INSTRUCTIONS, lean=True)
+
+    def subroutine_head(self, routine: Routine) -> str:
+        """A long one stays a call. Inlined in its shortcut, it would take the registers that make that quick."""
+        return "$CALLED " * (routine.graph.operations > _LONGEST_INLINED) + super().subroutine_head(routine)
 
 
 def emit_soft_c(routines: Sequence[Routine], options: Options) -> str:
     """With `header_only` every function is static inline, behind an include guard."""
-    inside, outside = soft_c_printer(options.prefix), Printer(_OUTSIDE, options.prefix)
+    inside, outside = SoftC(options.prefix), Printer(_OUTSIDE, options.prefix)
     linkage = "$SOFT static inline " if options.header_only else "$SOFT "
     prototypes, scalars, definitions = [], [], []
     for routine in routines:
