@@ -64,20 +64,22 @@ def test_results_hold_in_any_floating_point_mode_which_is_restored(mode, usual_r
 
 
 @x86_glibc
-def test_a_processor_without_fma_gets_the_op_set_without_it_and_one_warning():
+def test_a_processor_without_fma_keeps_the_bits_and_gets_one_warning():
     code = """
         import warnings, numpy as np, nolibm
         from nolibm._ir.interpreter import interpret
 
         x = np.linspace(-100, 100, 1000)
+        with warnings.catch_warnings(action="error"):
+            faster = nolibm.sin(x, ops="standard without fma")
         with warnings.catch_warnings(record=True, action="always") as caught:
             y, _, _ = nolibm.sin(x), nolibm.exp2(x), nolibm.fuse(lambda a: a * nolibm.log2(a))(x)
-        unfused = nolibm.graph("sin", "float64", ops=nolibm.OpSet.STANDARD.without("fma"))
-        assert y.tobytes() == interpret(unfused, x)[0].tobytes()
+        assert y.tobytes() == interpret(nolibm.graph("sin", "float64"), x)[0].tobytes() != faster.tobytes()
         print(*(f"{w.filename} {w.message}" for w in caught), sep="\\n")
     """
     (warning,) = run_python(code, NOLIBM_ISA="sse2").splitlines()
     assert warning.startswith("<string> this processor has no FMA")
+    assert 'ops="standard without fma"' in warning
 
 
 def test_import_and_a_first_call_load_no_tool():

@@ -20,7 +20,7 @@ from nolibm._ir import Graph, Node, Tracer, lookup, rare, trace, where
 from nolibm._ir.interpreter import interpret
 from nolibm._ir.nodes import ARITY, COMPARISONS, LEAVES
 
-OPERATIONS = [*sorted(ARITY.keys() - LEAVES - (set() if host().has_fma else {"fma"})), "where", "cast", "lookup"]
+OPERATIONS = [*sorted(ARITY.keys() - LEAVES), "where", "cast", "lookup"]
 
 
 def constant(rng, tracer, type):
@@ -84,6 +84,9 @@ def assert_all_agree(graph, folder):
     expected = interpret(graph, *inputs)
     results = compile_graph(graph)(*inputs)
     assert_same_bits(results if isinstance(results, tuple) else (results,), expected)
+    if host().arch == "x86_64" and any(node.op == "fma" for node in graph.nodes):
+        results = compile_graph(graph, host().capped("sse2"))(*inputs)
+        assert_same_bits(results if isinstance(results, tuple) else (results,), expected)
     if not shutil.which("gcc"):
         pytest.skip("the JIT agrees; C needs gcc")
     assert_same_bits(run_as_c(graph, inputs, folder), expected)

@@ -23,7 +23,6 @@ from nolibm._functions import FUNCTIONS
 from nolibm._hashes.inputs import noise, pinned_inputs
 from nolibm._ir import fma, lookup, maximum, minimum, rare, rint, sqrt, trace, where
 from nolibm._ir.interpreter import interpret
-from nolibm._legalize import missing_features
 
 EVERYTHING = bool(os.environ.get("NOLIBM_TEST_ALL"))
 INTEGERS = [t for t in TYPES.values() if t.is_integer and (EVERYTHING or t.name not in ("uint8", "int16"))]
@@ -102,7 +101,7 @@ def probes():
 def functions(to, ops=None, share=1, **machine):
     """Functions in the target's default op set. With `share` 3 a third of them are tried, unless all are asked for."""
     target, _ = choose_target(to, **machine)
-    formats = [fmt for fmt in FORMATS.values() if fmt.name not in target.lacking]
+    formats = list(FORMATS.values())
     if EVERYTHING:
         requests = [(name, fmt, ulp) for name in FUNCTIONS for fmt in formats for ulp in (1, 0.5, 3.5)]
     else:
@@ -123,13 +122,24 @@ def functions(to, ops=None, share=1, **machine):
 
 
 def routines(to, ops=None, share=1, **machine):
-    """The functions, and the probes that the target can express, under the names that `emit` gives them."""
-    able = nolibm.OpSet.STANDARD.without(*choose_target(to, **machine)[0].lacking)
-    tried = [graph for graph in probes() if not missing_features(graph, able)]
+    """The functions and the probes, under the names that `emit` gives them."""
+    tried = probes()
     if share > 3 and not EVERYTHING:
         tried = [graph for graph in tried if not graph.function.startswith("on_")]
     graphs = [*functions(to, ops, share, **machine), *tried]
     return name_routines(graphs, "nolibm_")
+
+
+def in_both_op_sets(to, share=25):
+    """All probes, and functions in the target's default op set and in `standard`."""
+    graphs = [*functions(to, share=share), *functions(to, "standard", 2 * share), *probes()]
+    return name_routines(graphs, "nolibm_")
+
+
+def batches(chosen, size=40):
+    """`emit` takes only so many at once, and compilers are quicker on small files. Each is named anew."""
+    graphs = [routine.graph for routine in chosen]
+    return [name_routines(graphs[k : k + size], "nolibm_") for k in range(0, len(graphs), size)]
 
 
 def emit_all(chosen, to, **options):
@@ -160,7 +170,7 @@ def blank_outputs(graph):
 
 @cache
 def expected(graph):
-    if not host().has_fma:
+    if not host().has_fma:  # there the JIT shares its spelling of fma with the targets
         return interpret(graph, *inputs(graph))
     results = compile_graph(graph)(*inputs(graph))
     return results if isinstance(results, tuple) else (results,)

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from emit.cases import assert_same_bits, emit_all, functions, inputs, probes, program, routines, run
+from emit.cases import assert_same_bits, batches, emit_all, functions, inputs, probes, program, routines, run
 from emit.loaders import Guest, check_blob, check_library
 
 import nolibm
@@ -34,6 +34,17 @@ def test_x86_blobs_run_from_a_fresh_mapping(cpu, share):
     require(cpu)
     for k, routine in enumerate(routines("bin", share=share, cpu=cpu)):
         check_blob(nolibm.emit(routine.graph, to="bin", cpu=cpu), routine, page=k % 3)
+
+
+@x86
+def test_a_cpu_without_fma_runs_the_standard_op_set(tmp_path):
+    chosen = name_routines(functions("obj", "standard", 25), "nolibm_")
+    assert "fmadd" not in nolibm.emit(chosen[0].graph, to="asm", cpu="x86-64")
+    for batch in batches(chosen):
+        name = tmp_path / f"{batch[0].graph.digest}.so"
+        (tmp_path / "code.o").write_bytes(emit_all(batch, "obj", cpu="x86-64"))
+        run(program("gcc"), "-shared", "-nostdlib", "-Wl,-z,defs", tmp_path / "code.o", "-o", name)
+        check_library(name, batch)
 
 
 @x86

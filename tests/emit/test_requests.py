@@ -13,7 +13,7 @@ from nolibm._backends.target import targets
 from nolibm._cli import main
 from nolibm._emit.routines import name_routines
 from nolibm._errors import OperandError, RequestError
-from nolibm._formats import FLOAT32
+from nolibm._formats import FLOAT32, FLOAT64
 from nolibm._functions import FUNCTIONS
 from nolibm._ir import rare, trace
 from nolibm._ir.serialize import MAX_BYTES
@@ -21,6 +21,10 @@ from nolibm._ir.serialize import MAX_BYTES
 DEFAULT_OPS = {
     "c": "standard without fma, sqrt",
     "wasm": "standard without fma",
+    "js": "standard without fma",
+    "rust": "standard without fma, sqrt",
+    "mlir": "standard without fma, sqrt",
+    "glsl": "standard without div, float64, fma, int64, sqrt",
     "opencl": "standard without div, float64, sqrt",
     "wgsl": "standard without div, float64, fma, int64, sqrt",
 }
@@ -107,6 +111,8 @@ def test_a_saved_fit_is_made_anew_only_for_a_target_that_needs_it():
     fit = nolibm.Graph.from_json(nolibm.fit("x * exp(-x)", domain=(1, 2), rtol=1e-4).to_json())
     assert nolibm.emit(fit, to="json") == fit.to_json()
     assert f"{fit.accuracy}; op set: {DEFAULT_OPS['wgsl']}" in nolibm.emit(fit, to="wgsl")
+    assert "fma" not in nolibm.emit(fit, to="js").partition("\n\n")[2]
+    assert nolibm.emit(fit, to="js", ops="standard").count("nolibm_fma_f32(") == fit.to_json().count('"op": "fma"') + 1
 
 
 @pytest.mark.parametrize(
@@ -114,7 +120,7 @@ def test_a_saved_fit_is_made_anew_only_for_a_target_that_needs_it():
     [
         *(({"prefix": prefix}, "no identifier") for prefix in ("", "9a", "a b", "a\n", "é", "a;", "a" * 65, None)),
         ({"to": "wgsl", "prefix": "__a"}, "two underscores"),
-        ({"to": "rust"}, "the choices are c, cuda"),
+        ({"to": "cobol"}, "the choices are c, cuda"),
         ({"function": "sine"}, "unknown function"),
         ({"function": []}, "takes 1 to"),
         ({"function": ["sin"] * 10_000}, "takes 1 to 512"),
@@ -128,15 +134,12 @@ def test_a_saved_fit_is_made_anew_only_for_a_target_that_needs_it():
         ({"to": "obj", "target": "x86_64-pc-windows-msvc"}, "the targets are"),
         ({"to": "bin", "target": "aarch64", "cpu": "znver3"}, "unknown cpu"),
         ({"to": "bin", "target": "riscv64", "cpu": "native"}, "cannot stand for"),
-        ({"to": "bin", "target": "x86-64", "cpu": "x86-64", "ops": "standard"}, "--without fma"),
-        ({"to": "wasm", "ops": "standard"}, "--without fma"),
-        ({"to": "wgsl", "format": "float64"}, "has no float64"),
         ({"to": "bin", "function": ["sin", "cos"]}, "one function"),
         ({"to": "json", "format": ["f32", "f64"]}, "one function"),
         ({"function": trace("f", lambda x: x, [FLOAT32]), "ulp": 1}, "accuracy was fixed"),
         ({"function": trace("f", lambda x: x, [FLOAT32]), "format": "f64"}, "is in float32"),
         ({"function": trace("f", lambda x: [x] * 200, [FLOAT32])}, "the limit is 126"),
-        ({"function": trace("f", lambda x: x / x, [FLOAT32]), "ops": "minimal"}, "needs div"),
+        ({"function": trace("f", lambda x: x.cast(FLOAT64), [FLOAT32]), "without": "float64"}, "needs float64"),
     ],
 )
 def test_refusals(options, message):

@@ -140,8 +140,8 @@ def test_the_op_set_reaches_the_functions_inside():
         expected = nolibm.exp2(-x * x, ops="minimal") * nolibm.sin(x + 0.25, ops="minimal")
     assert_same_bits(interpret(graph, x, x)[0], expected)
     assert_same_bits(damped(x, x, ops="minimal"), expected)
-    with pytest.raises(ValueError, match="needs div"):
-        nolibm.fuse(lambda a: 1 / a).graph("float32", ops="minimal")
+    with np.errstate(all="ignore"):
+        assert_same_bits(nolibm.fuse(lambda a: 1 / a)(x, ops="minimal"), 1 / x)
 
 
 @pytest.mark.parametrize("target", ["json", "c", "bin", "obj", "llvm", "asm", "wasm", "cuda", "ptx", "opencl", "wgsl"])

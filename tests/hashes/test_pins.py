@@ -30,7 +30,7 @@ def test_this_machine_gives_the_pinned_bits(function):
     outcomes = list(_hashes.confirm(case for case in cases if str(case.ops) == "standard"))
     assert len(outcomes) == sum(ops == "standard" for _, ops in pinned)
     assert outcomes
-    assert [outcome for outcome in outcomes if outcome.found not in (None, outcome.pinned)] == []
+    assert [outcome for outcome in outcomes if outcome.found != outcome.pinned] == []
 
 
 def test_the_inputs_never_change():

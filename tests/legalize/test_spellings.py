@@ -35,9 +35,9 @@ def test_the_nine_operations_give_the_same_bits(type):
         assert_same_bits(*(y.view(np.uint8) if y.dtype == BOOL.dtype else y for y in (actual, expected)))
 
 
-def test_fma_is_never_split():
-    with pytest.raises(ValueError, match="needs fma"):
-        legalize(trace("f", fma, [FLOAT32] * 3), OpSet.STANDARD.without("fma"))
+def test_the_wide_types_have_no_spelling():
+    with pytest.raises(ValueError, match="needs float64"):
+        legalize(trace("f", fma, [FLOAT64] * 3), OpSet.STANDARD.without("fma", "float64"))
 
 
 @pytest.mark.parametrize("fmt", NARROW_FORMATS, ids=str)

@@ -26,18 +26,19 @@ _REMEMBERED_CALLS = 256
 
 
 def runnable_ops(ops: object) -> OpSet:
-    """The op set asked for, less what this processor cannot run."""
+    """The op set asked for. Every processor runs it with the same bits, but one without FMA is told of the cost."""
     parsed = parse_ops(ops)
     if "fma" in parsed and not host().has_fma:
         _warn_of_missing_fma()
-        return parsed.without("fma")
     return parsed
 
 
 @cache
 def _warn_of_missing_fma() -> None:
-    bounds = "the error bounds hold, but bits may differ from other processors'"
-    warn_caller(f"this processor has no FMA, so nolibm uses the op set without it; {bounds}")
+    warn_caller(
+        "this processor has no FMA, so nolibm emulates it, which keeps the bits and is slow; "
+        'ops="standard without fma" is several times faster, with the same error bounds and other bits'
+    )
 
 
 class Call:

@@ -14,7 +14,7 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 from rich.table import Table
 from rich.text import Text
 
-from nolibm._cli.graph_files import is_graph_file, read_graph
+from nolibm._cli.graph_files import is_saved_graph, read_saved_graph
 from nolibm._errors import NolibmError, RequestError
 from nolibm._formats import FORMATS, parse_format
 from nolibm._ir import OpSet
@@ -50,7 +50,7 @@ def prepare(
 ) -> Job:
     """Find every wrong argument before any measuring starts."""
     names: list[Any] = list(dict.fromkeys(name for entry in of for name in entry.split(","))) or ["nolibm"]
-    graph = read_graph(function) if is_graph_file(function) else None
+    graph = read_saved_graph(function) if is_saved_graph(function) else None
     if graph is not None:
         function, format = graph.function, format or next((type.name for type in graph.input_types), None)
         names = [graph, *names[: len(names) * bool(of)]]

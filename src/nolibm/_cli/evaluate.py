@@ -13,7 +13,7 @@ from nolibm._arrays.operands import warn_caller
 from nolibm._catalog import graph as catalog_graph
 from nolibm._catalog.domain import ends_in
 from nolibm._cli import options
-from nolibm._cli.graph_files import is_graph_file, read_graph
+from nolibm._cli.graph_files import is_saved_graph, read_saved_graph
 from nolibm._errors import RequestError
 from nolibm._formats import BOOL, FORMATS, Format, Type, parse_format
 from nolibm._functions import ALIASES, FUNCTIONS
@@ -52,10 +52,10 @@ def evaluate(
         raise RequestError(f"unknown option {unknown[0]}; the options are {known}")
     accuracy: dict[str, Any] = {"ulp": ulp, "atol": atol, "rtol": rtol, "domain": domain}
     op_set = options.op_set(ops, without)
-    if is_graph_file(function):
+    if is_saved_graph(function):
         if any(value is not None for value in accuracy.values()):
             raise RequestError("a graph's accuracy is fixed, so it takes no --ulp, --atol, --rtol or --domain")
-        graph = read_graph(function)
+        graph = read_saved_graph(function)
         if format and parse_format(format) not in graph.input_types:
             raise RequestError(f"{function} takes {', '.join(map(str, graph.input_types))}, not {format}")
     else:

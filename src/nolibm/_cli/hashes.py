@@ -25,11 +25,9 @@ def hashes(
     outcomes = list(_hashes.confirm(chosen))
     if not outcomes:
         raise RequestError(f"no hash is pinned for {', '.join(names)}; make them with --refresh")
-    ran = [outcome for outcome in outcomes if outcome.found]
-    wrong = [outcome for outcome in ran if outcome.found != outcome.pinned]
+    wrong = [outcome for outcome in outcomes if outcome.found != outcome.pinned]
     for case, pinned, found in wrong:
         print(f"{_hashes.row_of(case)}, {case.ops}: pinned {pinned}, but this machine gives {found}")
-    skipped = f"; {len(outcomes) - len(ran)} more need FMA, which it lacks" if len(ran) < len(outcomes) else ""
-    print(f"this machine gives {len(ran) - len(wrong)} of {len(ran)} pinned hashes{skipped}")
+    print(f"this machine gives {len(outcomes) - len(wrong)} of {len(outcomes)} pinned hashes")
     if wrong:
         raise typer.Exit(1)

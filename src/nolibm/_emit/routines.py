@@ -46,11 +46,6 @@ def collect_graphs(
     for graph in graphs:
         if (count := len(graph.input_types) + len(graph.outputs)) > MAX_OPERANDS:
             raise RequestError(f"this graph has {count} inputs and outputs; the limit is {MAX_OPERANDS}")
-        if missing := missing_features(graph, OpSet.STANDARD.without(*target.lacking)):
-            raise RequestError(
-                f"this graph needs {', '.join(missing)}, which {target.name} cannot do exactly; "
-                f"make it with an op set that has --without {','.join(target.lacking)}"
-            )
     return graphs
 
 
@@ -110,8 +105,6 @@ def _graph(
         if getattr(function, "format", None) is None or isinstance(function, str):
             raise RequestError("emit needs a format after the function, such as float32")
         fmt = parse_format(function.format)
-    if fmt is FLOAT64 and "float64" in target.lacking:
-        raise RequestError(f"{target.name} has no float64; use float32 or a narrower format")
     ops = (ops or target.default_ops(fmt)).without(*without)
     if isinstance(function, str):
         return _catalog.graph(function, fmt, ops=ops, **accuracy)
@@ -122,9 +115,11 @@ def _graph(
 
 
 def _adapt(graph: Graph, target: Target, ops: OpSet | None, without: Sequence[str]) -> Graph:
-    """A graph keeps its bits. Only a fit that the op set or the target cannot express is made anew."""
-    asked = (ops or graph.ops or OpSet.STANDARD).without(*without)
-    able = asked if ops else asked.without(*target.lacking)
+    """A graph keeps its bits. Only a fit is made anew, where the op set or the target would have to emulate it."""
+    asked, fmt = (ops or graph.ops or OpSet.STANDARD).without(*without), _format_of(graph)
+    # A target that is not even sure of int64 is a shader, which runs all that it leaves out in soft-float.
+    emulated = target.optional if "int64" in target.optional and fmt is not FLOAT64 else target.lacking
+    able = asked if ops else asked.without(*emulated)
     if missing_features(graph, able):
         from nolibm._fit import refit
 

@@ -13,7 +13,6 @@ from typing import NamedTuple
 import numpy as np
 
 from nolibm._arrays.kernels import compile_graph
-from nolibm._backends.llvm.machine import host
 from nolibm._files import write_atomically
 from nolibm._formats import FORMATS, Array, Format
 from nolibm._functions import FUNCTIONS
@@ -28,7 +27,7 @@ PINS = Path(__file__).with_name("pinned.json")
 class Confirmation(NamedTuple):
     case: Offering
     pinned: str
-    found: str | None  # None where this processor cannot run the op set
+    found: str
 
 
 def row_of(case: Offering) -> str:
@@ -64,8 +63,7 @@ def confirm(chosen: Iterable[Offering]) -> Iterator[Confirmation]:
     pins = read_pins()
     for case in chosen:
         if (pinned := pins.get(row_of(case), {}).get(str(case.ops))) and (graph := case.graph()) is not None:
-            runnable = host().has_fma or all(node.op != "fma" for node in graph.nodes)
-            yield Confirmation(case, pinned, _hash(_bare(graph), case.fmt, compiled=True) if runnable else None)
+            yield Confirmation(case, pinned, _hash(_bare(graph), case.fmt, compiled=True))
 
 
 def refresh(chosen: Iterable[Offering]) -> int:

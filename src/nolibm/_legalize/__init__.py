@@ -10,21 +10,34 @@ from nolibm._ir.tracer import Rule
 from nolibm._legalize.narrow_casts import narrow, widen
 from nolibm._legalize.spellings import SPELLINGS
 
-__all__ = ["expand_narrow_casts", "legalize", "lower", "missing_features", "rewrite"]
+__all__ = ["COSTLY", "expand_narrow_casts", "legalize", "lower", "missing_features", "rewrite"]
+
+COSTLY = ("fma", "div", "sqrt")  # each has an exact spelling, of tens or hundreds of operations
 
 _TYPE_FEATURES = {"float64": "float64", "int64": "int64", "uint64": "int64"}
 
 
 def legalize(graph: Graph, ops: OpSet) -> Graph:
-    """The same bits from only what `ops` has. `fma`, `div`, `sqrt` and the 64-bit types have no other spelling."""
-    lowered = lower(graph, [op for op in SPELLINGS if op not in ops])
+    """The same bits from only what `ops` has. The 64-bit types have no other spelling."""
+    lowered = lower(_spell_costly(graph, ops), [op for op in SPELLINGS if op not in ops])
     if missing := missing_features(lowered, ops):
         raise RequestError(f"{graph.function} needs {', '.join(missing)}, which the op set {ops} lacks")
     return replace(lowered, ops=ops)
 
 
+def _spell_costly(graph: Graph, ops: OpSet) -> Graph:
+    if not (unwanted := {node.op for node in graph.nodes if node.op in COSTLY and node.op not in ops}):
+        return graph
+    from nolibm._legalize.arithmetic import subroutine
+
+    def rule(node: Node, args: list[Value]) -> Value | None:
+        return args[0].tracer.inline(subroutine(node.op, args[0].format, ops), args)[0] if node.op in unwanted else None
+
+    return rewrite(graph, rule)
+
+
 def missing_features(graph: Graph, ops: OpSet) -> list[str]:
-    """What the graph uses that `ops` lacks and that cannot be spelled another way."""
+    """What the graph uses that `ops` lacks and that has no cheap spelling, so that a recipe should do without it."""
     used = {node.op for node in graph.nodes} - SPELLINGS.keys()
     used |= {_TYPE_FEATURES[node.type.name] for node in graph.nodes if node.type.name in _TYPE_FEATURES}
     return sorted(feature for feature in used if feature not in ops)

@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 from nolibm._backends.llvm.choices import add_as_xor, estimated_roots, root_by_estimate, suspect
 from nolibm._backends.llvm.lookups import Columns, is_read_in_pairs
 from nolibm._backends.llvm.machine import Machine
-from nolibm._backends.llvm.text import Builder, Register, element_type, literal, splat, vector_type
-from nolibm._formats import BOOL, FLOAT16, NARROW_FORMATS, Type, parse_format
-from nolibm._ir import Graph, Node
-from nolibm._ir.schedule import Branch, usual_nodes
+from nolibm._backends.llvm.text import Builder, Module, Register, element_type, literal, splat, vector_type
+from nolibm._formats import BOOL, FLOAT16, NARROW_FORMATS, Format, Type, parse_format
+from nolibm._ir import Graph, Node, OpSet
+from nolibm._ir.schedule import Branch, schedule, usual_nodes
 from nolibm._legalize import expand_narrow_casts, lower, rewrite
 
 # The instruction for floats, for signed integers, and for unsigned integers and bools.
@@ -121,6 +121,9 @@ class Evaluator:
         if in_pairs and self.lanes and len(self.values) > 1:
             self._look_up_together(i)
             return
+        if node.op == "fma" and not self.machine.has_fma:
+            self._call_fma(i)
+            return
         fresh = self._reload_constants(node) if len(self.values) > 1 and self.machine.registers <= 16 else {}
         for copy, (values, inputs) in enumerate(zip(self.values, self.inputs, strict=True)):
             if node.op == "input":
@@ -143,6 +146,19 @@ class Evaluator:
         entries = Columns(self.code, self.machine, [node], indices).read(0)[0]
         for copy, values in enumerate(self.values):
             values[i] = self.code.shuffle(entries, entries, range(copy * self.lanes, (copy + 1) * self.lanes))
+
+    def _call_fma(self, i: int) -> None:
+        """One function serves every fma of a module, so that a graph with hundreds stays small. It takes all copies."""
+        node, code = self.graph.nodes[i], self.code
+        operands = [[values[arg] for arg in node.args] for values in self.values]
+        name = f"@own.fma.{len(operands)}x{self.lanes}f{node.type.bits}"
+        results = f"[{len(operands)} x {operands[0][0].type}]"
+        if name not in code.module.subroutines:
+            code.module.subroutines.add(name)
+            _define_fma(code.module, self.machine, parse_format(node.type), name, results, operands)
+        answer = code.let(f"call fastcc {results} {name}({', '.join(str(x) for copy in operands for x in copy)})")
+        for k, (values, copy) in enumerate(zip(self.values, operands, strict=True)):
+            values[i] = copy[0]._replace(name=code.let(f"extractvalue {results} {answer}, {k}"))
 
     def _reload_constants(self, node: Node) -> dict[int, Register]:
         """Load a step's float constants just before it, once for all copies, rather than keep them in scarce registers.
@@ -199,6 +215,22 @@ class Evaluator:
         if target.kind == "float":
             return code.convert("sitofp" if signed else "uitofp", x, element)
         return code.convert("trunc" if target.bits < source.bits else "sext" if signed else "zext", x, element)
+
+
+def _define_fma(
+    module: Module, machine: Machine, fmt: Format, name: str, results: str, like: Sequence[Sequence[Register]]
+) -> None:
+    from nolibm._legalize.arithmetic import subroutine
+
+    inputs = [[x._replace(name=f"%x{k}.{j}") for j, x in enumerate(copy)] for k, copy in enumerate(like)]
+    parameters = ", ".join(str(x) for copy in inputs for x in copy)
+    code = module.function(f"internal fastcc {results} {name}({parameters})", "noinline")
+    graph = prepare(subroutine("fma", fmt, OpSet.STANDARD, branches=True), machine)
+    evaluator, answer = Evaluator(code, graph, machine, inputs), "poison"
+    evaluator.run(schedule(graph))
+    for k, (result,) in enumerate(evaluator.outputs()):
+        answer = code.let(f"insertvalue {results} {answer}, {result}, {k}")
+    code.do(f"ret {results} {answer}")
 
 
 def stored_type(type: Type) -> str:

@@ -64,6 +64,7 @@ class Module:
         self.attributes = attributes
         self.functions: list[Builder] = []
         self.declarations: dict[str, str] = {}
+        self.subroutines: set[str] = set()  # the names of those that are defined
         self._tables: dict[str, str] = {}
 
     def function(self, header: str, attributes: str = "") -> Builder:

@@ -1,5 +1,6 @@
 """Joining LLVM modules, and generating code from them."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 import llvmlite.binding as llvm
@@ -21,7 +22,7 @@ def join(modules: Iterable[Module]) -> str:
     shared: dict[str, None] = {}
     own = []
     for k, module in enumerate(modules):
-        for line in str(module).replace("@table.", f"@table.{k}.").splitlines():
+        for line in re.sub(r"@(table|own)\.", rf"@\1.{k}.", str(module)).splitlines():
             if line.startswith(("target ", "declare ", "attributes ")):
                 shared[line] = None
             else:

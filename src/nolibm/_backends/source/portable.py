@@ -1,6 +1,7 @@
 """Rewriting a graph into what every source language has and fully defines, without changing a bit."""
 
 import math
+from collections.abc import Collection
 from dataclasses import replace
 
 from nolibm._formats import BOOL, INT32, UINT32, Type
@@ -12,12 +13,12 @@ _SELECTED_TABLE = 4  # entries; up to here, selections vectorise better than loa
 _WRAPPING = frozenset({"input", "add", "sub", "mul", "neg", "shl", "cast", "bitcast"})
 
 
-def make_portable(graph: Graph) -> Graph:
+def make_portable(graph: Graph, keep: Collection[str] = ()) -> Graph:
     """Only bools and 32- and 64-bit types remain, and no operation that a language would take from its library.
 
-    Inputs and outputs of the other types are widened to 32 bits.
+    Inputs and outputs of the other types are widened to 32 bits. `keep` names those operations that may stay.
     """
-    graph = lower(expand_narrow_casts(graph), ["min", "max", "rint", "abs"])
+    graph = lower(expand_narrow_casts(graph), [op for op in ("min", "max", "rint", "abs") if op not in keep])
     return rewrite(rewrite(_widen_small_types(graph), _define_fully), _fold)
 
 

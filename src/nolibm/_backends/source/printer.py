@@ -21,7 +21,7 @@ from nolibm._ir.schedule import Branch, schedule, usual_nodes
 _NESTED_WIDTH = 40  # characters; a longer expression gets a name even if it is used only once
 
 _SIGNED = frozenset({"idiv", "cmplt", "cmple"})
-_CALL = re.compile(r"[\w$<>]+[(\[].*[)\]]")
+_CALL = re.compile(r"(\{0\}\.)?[\w$<>:.]+[(\[].*[)\]]")
 
 
 @dataclass(frozen=True)
@@ -48,6 +48,7 @@ class Dialect:
     helpers: Mapping[str, str] = field(default_factory=dict)  # definitions by name; each may use earlier ones
     has_literal: Callable[[float], bool] = math.isfinite  # other floats are made from their bits
     preamble: tuple[str, ...] = ()  # opens every function that computes
+    tight_casts: bool = True  # whether a cast can be an operand without parentheses
 
     def stored(self, type: Type) -> str:
         """How an input or output is passed: a bool as a byte, a narrow float as its bit pattern."""
@@ -83,6 +84,14 @@ class Printer:
     def __init__(self, dialect: Dialect, prefix: str) -> None:
         self.dialect, self.prefix = dialect, prefix
         self._tables: dict[tuple[Type, tuple[int, ...]], str] = {}
+
+    def prepare(self, graph: Graph) -> Graph:
+        """What is printed for a graph. It may hold operations that only the dialect's table knows."""
+        return make_portable(graph)
+
+    def repair(self, condition: str, merged: Sequence[str], repaired: Sequence[str]) -> list[str]:
+        """The last statements of a rare path."""
+        return self.assign("{}", merged, repaired)
 
     def signature(self, routine: Routine, template: str | None = None) -> str:
         """One result is returned. Several are stored through pointers, in a language that has them."""
@@ -158,7 +167,8 @@ class Printer:
             return arg.code if arg.atomic or delimited else f"({arg.code})"
 
         code = re.sub(r"\{(\d)\}", operand, template).replace("{type}", result)
-        return Text(code, bool(_CALL.fullmatch(template.replace("{type}", "type"))) or op in ("cast", "resign"))
+        tight = self.dialect.tight_casts and op in ("cast", "resign")
+        return Text(code, tight or bool(_CALL.fullmatch(template.replace("{type}", "type"))))
 
     def _table(self, name: str, type: Type, table: tuple[int, ...]) -> str:
         entries, width = [self.literal(type, bits, in_table=True).code + "," for bits in table], 192 // type.bits
@@ -184,7 +194,7 @@ class _Body:
 
     def __init__(self, printer: Printer, routine: Routine) -> None:
         self.printer, self.dialect, self.routine = printer, printer.dialect, routine
-        self.graph = make_portable(routine.graph)
+        self.graph = printer.prepare(routine.graph)
         self.values: dict[int, Text] = {}
         self._nestable = _nestable(self.graph)
         self._names = 0
@@ -227,8 +237,9 @@ class _Body:
         merged, repaired = (
             [self.values[i].code for i in ids] for ids in (branch.merges, [nodes[i].args[1] for i in branch.merges])
         )
-        repair += self.printer.assign("{}", merged, repaired)
-        return [*lines, *_enclose(self.dialect.branch, self.values[branch.condition].code, repair)]
+        condition = self.values[branch.condition].code
+        repair += self.printer.repair(condition, merged, repaired)
+        return [*lines, *_enclose(self.dialect.branch, condition, repair)]
 
     def _resign(self, value: Text, source: str, target: str) -> Text:
         return value if source == target else self.printer.apply("resign", BOOL, [value], target)

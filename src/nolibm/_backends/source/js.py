@@ -1,0 +1,172 @@
+"""JavaScript: an ES module, with its types in JSDoc.
+
+The language rounds every operation as IEEE 754 does, and never fuses. A float32 operation is done in float64 and then
+rounded, which is the same as rounding once, since 53 > 2 * 24 + 2.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+from nolibm._backends.routine import Routine, header
+from nolibm._backends.source.c_family import C_FAMILY, OPERATIONS
+from nolibm._backends.source.portable import make_portable
+from nolibm._backends.source.printer import Printer, Text, indent
+from nolibm._backends.source.subroutines import CALLS, subroutines
+from nolibm._backends.target import Options, Target
+from nolibm._formats import BOOL, FLOAT32, FLOAT64, INT32, TYPES, Type
+from nolibm._ir import Graph
+
+_LACKING = ("fma",)
+
+_VIEWS = """\
+const $double = new Float64Array(1);
+const $single = new Float32Array($double.buffer);
+const $words = new Int32Array($double.buffer);
+const $HIGH = new Uint8Array(Uint16Array.of(1).buffer)[0];  // which of the words is the upper
+const $LOW = 1 - $HIGH;"""
+
+_HELPERS = {
+    "bits": "(x) => ($single[0] = x, $words[0])",
+    "f32": "(bits) => ($words[0] = bits, $single[0])",
+    "low": "(x) => ($double[0] = x, $words[$LOW])",
+    "high": "(x) => ($double[0] = x, $words[$HIGH])",
+    "f64": "(low, high) => ($words[$LOW] = low, $words[$HIGH] = high, $double[0])",
+}
+
+_DIALECT = replace(
+    C_FAMILY,
+    types={name: "bigint" if type.is_integer and type.bits == 64 else "number" for name, type in TYPES.items()},
+    operations=OPERATIONS
+    | {f"{op} float32": f"Math.fround({OPERATIONS[op]})" for op in ("add", "sub", "mul", "div")}
+    | {f"{op} float": OPERATIONS[op] for op in ("add", "sub", "mul")}
+    | {f"{op} uint": f"({{0}} >>> 0) {sign} ({{1}} >>> 0)" for op, sign in (("cmplt", "<"), ("cmple", "<="))}
+    | {name: call for name, call in CALLS.items() if name.startswith("fma")}
+    | {
+        "add": "({0} + {1}) | 0",
+        "sub": "({0} - {1}) | 0",
+        "mul": "Math.imul({0}, {1})",
+        "neg": "-{0} | 0",
+        "idiv int": "({0} / {1}) | 0",
+        "idiv uint": "(({0} >>> 0) / ({1} >>> 0)) | 0",
+        "shr uint": "{0} >>> {1}",  # by at least 1, so that the top bit is clear
+        "and bool": "{0} && {1}",
+        "or bool": "{0} || {1}",
+        "xor bool": "{0} !== {1}",
+        "cmpeq": "{0} === {1}",
+        "cmpne": "{0} !== {1}",
+        "sqrt float32": "Math.fround(Math.sqrt({0}))",
+        "abs": "Math.abs({0})",
+        "sqrt": "Math.sqrt({0})",
+        "to_bits": "$bits({0})",
+        "from_bits": "$f32({0})",
+        # From js_words.py.
+        "cast bool": "{0} ? 1 : 0",
+        "same": "{0}",
+        "unsigned": "{0} >>> 0",
+        "to_word": "{0} | 0",
+        "to_float32": "Math.fround({0})",
+        "low float": "$low({0})",
+        "high float": "$high({0})",
+        "pair": "$f64({0}, {1})",
+        "flip": "{0} * (({1} >> 30) | 1)",
+        "binade": "$binades[{0} >>> 20]",
+        "low": "Number(BigInt.asIntN(32, {0}))",
+        "high": "Number(BigInt.asIntN(32, {0} >> 32n))",
+        "to_int64": "(BigInt({1}) << 32n) | BigInt({0} >>> 0)",
+        "to_uint64": "(BigInt({1} >>> 0) << 32n) | BigInt({0} >>> 0)",
+    },
+    function="function {name}({parameters})",
+    parameter="{name}",
+    constant="const {name} = {value};",
+    variable="let {name} = {value};",
+    discard="void {};",
+    pointer=None,
+    tight_casts=False,
+    helpers={
+        name: f"/** @type {{(...operands: number[]) => number}} */\nconst ${name} = {code};"
+        for name, code in _HELPERS.items()
+    },
+)
+
+_BINADES = """\
+// The doubles whose last 52 bits are 0, by their first 12.
+const $binades = new Float64Array(4096).map((_, k) => $f64(0, k << 20));"""
+
+_NOTES = (
+    "NAME takes one element, and returns several results as an array. 64-bit integers are BigInts.",
+    "NAME_array takes typed arrays, the inputs and then the outputs, and a count: by default, the last one's length.",
+)
+
+
+class _JavaScriptPrinter(Printer):
+    def prepare(self, graph: Graph) -> Graph:
+        from nolibm._backends.source.js_words import in_words
+
+        return in_words(make_portable(graph, keep=["abs"]))
+
+    def literal(self, type: Type, bits: int, *, in_table: bool = False) -> Text:
+        if type is BOOL:
+            return super().literal(type, bits)
+        if type.is_integer:  # held signed
+            value = INT32.decode(bits)
+            return Text(str(value) if abs(value) < 256 else hex(int(value)))
+        if math.isnan(value := type.decode(bits)):
+            return Text("NaN")
+        return Text(repr(value).replace("inf", "Infinity"))  # a float32 too is written as the double that it is
+
+    def _table(self, name: str, type: Type, table: tuple[int, ...]) -> str:
+        entries = [self.literal(type, bits).code + "," for bits in table]
+        rows = indent(" ".join(entries[k : k + 4]) for k in range(0, len(entries), 4))
+        return "\n".join([f"const {name} = new {_array(INT32 if type.is_integer else type)}([", *rows, "]);"])
+
+
+def emit_js(routines: Sequence[Routine], options: Options) -> str:
+    printer = _JavaScriptPrinter(_DIALECT, options.prefix)
+    definitions = [f"{_types(each)}\n{printer.function(each)}" for each in subroutines(routines, _LACKING)]
+    for routine in routines:
+        printer.dialect = replace(_DIALECT, give="return [{}];" if len(routine.outputs) > 1 else "return {};")
+        definitions += [f"{_types(routine)}\nexport {printer.function(routine)}", _array_function(routine)]
+    binades = [_BINADES] * any("$binades[" in text for text in definitions)
+    return printer.assemble(header(routines, _NOTES, "//"), [_VIEWS], [*binades, *definitions])
+
+
+def _array(type: Type) -> str:
+    """The typed array that holds it."""
+    if type in (FLOAT32, FLOAT64):
+        return f"Float{type.bits}Array"
+    return f"{'Big' * (type.bits == 64)}{'Int' if type.kind == 'int' else 'Uint'}{max(type.bits, 8)}Array"
+
+
+def _comment(lines: Sequence[str]) -> str:
+    return "\n".join(["/**", *(f" * {line}" for line in lines), " */"])
+
+
+def _types(routine: Routine) -> str:
+    inputs = zip(routine.inputs, routine.graph.input_types, strict=True)
+    results = ", ".join(map(_DIALECT.stored, routine.graph.output_types))
+    returns = f"@returns {{{f'[{results}]' if len(routine.outputs) > 1 else results}}}"
+    return _comment([*(f"@param {{{_DIALECT.stored(type)}}} {name}" for name, type in inputs), returns])
+
+
+def _array_function(routine: Routine) -> str:
+    graph, names = routine.graph, [*routine.inputs, *routine.outputs]
+    arrays = zip(names, (*graph.input_types, *graph.output_types), strict=True)
+    call = f"{routine.name}({', '.join(f'{x}[i]' for x in routine.inputs)})"
+    outputs = ", ".join(f"{y}[i]" for y in routine.outputs)
+    body = [
+        f"if (!({' && '.join(f'n <= {name}.length' for name in names)})) "
+        "throw new RangeError('an array is shorter than the count');",
+        f"for (let i = 0; i < n; i++) {f'[{outputs}]' if len(routine.outputs) > 1 else outputs} = {call};",
+    ]
+    return "\n".join(
+        [
+            _comment([*(f"@param {{{_array(type)}}} {name}" for name, type in arrays), "@param {number} [n]"]),
+            f"export function {routine.array_name}({', '.join(names)}, n = {names[-1]}.length) {{",
+            *indent(body),
+            "}",
+        ]
+    )
+
+
+TARGETS = [Target("js", emit_js, lacking=_LACKING)]

@@ -1,0 +1,71 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from emit.cases import (
+    assert_same_bits,
+    batches,
+    blank_outputs,
+    emit_all,
+    in_both_op_sets,
+    inputs,
+    probes,
+    program,
+    run,
+)
+
+import nolibm
+from nolibm._backends.source.js import _array
+
+RUNNER = Path(__file__).with_name("run_js.mjs")
+
+
+# Some functions run long enough to be optimised in any case. The flags have it done at once, and for all.
+@pytest.mark.parametrize("flags", ["--jitless", "--no-concurrent-recompilation --interrupt-budget=1000"])
+def test_javascript_gives_the_jits_bits(flags, tmp_path):
+    node = program("node")
+    for chosen in batches(in_both_op_sets("js")):
+        (tmp_path / "emitted.mjs").write_text(emit_all(chosen, "js"))
+        calls = []
+        for routine in chosen:
+            graph, operands = routine.graph, []
+            arrays = [*inputs(graph), *blank_outputs(graph)]
+            for k, (array, type) in enumerate(zip(arrays, (*graph.input_types, *graph.output_types), strict=True)):
+                operands.append((_array(type), f"{routine.name}.{k}"))
+                (tmp_path / operands[-1][1]).write_bytes(array.tobytes())
+            calls.append((routine.array_name, operands))
+        (tmp_path / "calls.json").write_text(json.dumps(calls))
+        run(node, *flags.split(), RUNNER, "emitted.mjs", "calls.json", cwd=tmp_path)
+        for routine, (_, operands) in zip(chosen, calls, strict=True):
+            results = zip(operands[len(routine.inputs) :], routine.graph.output_types, strict=True)
+            assert_same_bits(routine, [np.fromfile(tmp_path / file, type.dtype) for (_, file), type in results])
+
+
+def test_scalar_calls_round_their_operands_and_arrays_check_their_lengths(tmp_path):
+    (tmp_path / "math.mjs").write_text(nolibm.emit(["sincos", "ldexp"], "float32", to="js"))
+    script = """
+        import * as m from "./math.mjs";
+        let refusal;
+        try { m.nolibm_ldexp_float32_array(new Float32Array(2), new Int32Array(1), new Float32Array(2)); }
+        catch (error) { refusal = error.name; }
+        console.log(JSON.stringify([m.nolibm_sincos_float32(1e22), m.nolibm_ldexp_float32(0.1, -3), refusal]));
+    """
+    printed = json.loads(run(program("node"), "--input-type=module", "-e", script, cwd=tmp_path).stdout)
+    pair = [float(y) for y in nolibm.sincos(np.float32(1e22), ops="standard without fma")]
+    assert printed == [pair, float(np.float32(0.1)) / 8, "RangeError"]
+
+
+def test_typescript_accepts_the_module_and_knows_its_types(tmp_path):
+    tsc, graphs = program("tsc"), [nolibm.graph("sincos", "float64"), *probes()]
+    (tmp_path / "math.mjs").write_text(nolibm.emit(graphs, to="js"))
+    (tmp_path / "use.mts").write_text("""
+        import { nolibm_sincos_float64, nolibm_sincos_float64_array } from "./math.mjs";
+        export const pair: [number, number] = nolibm_sincos_float64(1);
+        // @ts-expect-error
+        nolibm_sincos_float64("1");
+        // @ts-expect-error
+        nolibm_sincos_float64_array(new Float32Array(1), new Float64Array(1), new Float64Array(1));
+    """)
+    options = "--strict --noEmit --allowJs --checkJs --skipLibCheck --target es2020 --lib es2020 --module node16"
+    run(tsc, *options.split(), "use.mts", cwd=tmp_path)
