@@ -2,7 +2,7 @@
 
 python benchmarks/c_library.py [--ulp 1] [--cc clang] [FUNCTION...]
 
-Both libraries are shared objects, called through pointers. The rounds are interleaved, and each side's least time counts.
+Both libraries are shared objects, called through pointers. Rounds are interleaved, and each side's least time counts.
 """
 
 import argparse
@@ -85,7 +85,7 @@ def main():
             a, b, c, d, e, f = measure(function, fmt, options.ulp, ours, ctypes.CDLL("libm.so.6"), callers)
             ratios[fmt].append((b / a, c / d, f / e))
             print(f"{function:8}{fmt:8}" + "".join(f"{t:8.2f}" for t in (a, b, b / a, c, d, c / d, e, f, f / e)))
-    for title, rows in (*ratios.items(), ("both", [row for rows in ratios.values() for row in rows])):
+    for title, rows in (*ratios.items(), ("both", [row for some in ratios.values() for row in some])):
         print(f"{'mean':8}{title:8}" + "".join(f"{geometric_mean(column):24.2f}" for column in zip(*rows, strict=True)))
 
 

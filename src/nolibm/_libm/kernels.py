@@ -48,7 +48,8 @@ def _is_half_whole(x: Value) -> Value:
 
 _NORMAL = Reach((2.0**-126, 2.0**-1022), (math.inf, math.inf), floor=0)
 _MODERATE = Reach((2.0**-60, 2.0**-500), (2.0**60, 2.0**500))
-_SIDE = Reach((2.0**-14, 2.0**-60), (2.0**14, 2.0**60))  # of a triangle: the ratio of two is within the default
+_SIDE = Reach((2.0**-20, 2.0**-120), (2.0**20, 2.0**120))  # of a triangle, where the ratio of two is cubed
+_GAMMA = Reach((2.0**-28, 2.0**-50), (2.0**28, 2.0**50), floor=0)  # a series in 1 / x is evaluated for every x
 _ANY = (Reach(),)
 _ANGLES = _up_to(2.0**20, 2.0**20)  # beyond, the kernels reduce by a table
 _UNIT, _ABOVE_MINUS_ONE = _up_to(1, 1), (Reach(floor=-1),)
@@ -96,6 +97,6 @@ STANDARDS = {
     "hypot": Standard((Reach(), Reach())),
     "erf": Standard(_ANY, "zero"),
     "erfc": Standard(_up_to(8, 24), "1"),
-    "lgamma": Standard((Reach(floor=0),), None, ("POLES_UP_TO_ZERO", "EXACT_ZEROS")),
-    "tgamma": Standard(_up_to(32, 168, floor=0), None, ("POLE_AT_ZERO",)),
+    "lgamma": Standard((_GAMMA,), None, ("POLES_UP_TO_ZERO", "EXACT_ZEROS")),
+    "tgamma": Standard((_GAMMA._replace(greatest=(32, 168)),), None, ("POLE_AT_ZERO",)),
 }

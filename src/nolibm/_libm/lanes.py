@@ -89,7 +89,9 @@ class Lanes(Statements):
         return f"${name}_{suffix}({', '.join(map(str, args))})"
 
     def _constant(self, type: Type, bits: int) -> str:
-        return f"({self._type(type, type.bits)})" + self._primitive("constant", 64, f"k + {self.pool.place(type, bits)}")
+        return f"({self._type(type, type.bits)})" + self._primitive(
+            "constant", 64, f"k + {self.pool.place(type, bits)}"
+        )
 
     def _operand(self, i: int, bits: int) -> Sequence[str]:
         """A mask is brought to lanes of that width."""
@@ -171,5 +173,9 @@ class Lanes(Statements):
                 self._places[key] = [self.declare(f"$Places_{self.registers.of('float', bits)}", x) for x in starts]
         table, position = rows.declare(self.pieces), rows.columns.index(node)
         if self.registers.alike:
-            return [f"({type})" + self._primitive("entry", bits, f"{table}[{self._places[key][0]}][{position}]", alike=True)]
-        return [f"({type})" + self._primitive("gather", bits, table, rows.stride, at, position) for at in self._places[key]]
+            return [
+                f"({type})" + self._primitive("entry", bits, f"{table}[{self._places[key][0]}][{position}]", alike=True)
+            ]
+        return [
+            f"({type})" + self._primitive("gather", bits, table, rows.stride, at, position) for at in self._places[key]
+        ]

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from functools import partial
 
+from nolibm._backends.source import c_self_test
 from nolibm._backends.source.c import CLOSING, OPENING
 from nolibm._formats import Format
 from nolibm._libm.idioms import idioms
 from nolibm._libm.kernels import STANDARDS
-from nolibm._libm.names import exports
 from nolibm._libm.pieces import SUFFIXES, Pieces, c_type, read
 from nolibm._libm.powers import EXPONENTS, power_graph
+from nolibm._libm.self_test import write_self_test
 from nolibm._libm.variants import UNVECTORISED, Variants, whole_function
 
 _HEAD = """\
@@ -36,9 +37,11 @@ def write_library(names: Sequence[str], ulp: float) -> str:
     for function in EXPONENTS:
         for fmt, suffix in SUFFIXES.items():
             pieces.add([f"${function}{suffix}_general"], partial(_power, function, fmt, pieces))
-    pieces.add(["$VECTOR_PRIMITIVES"], "\n\n".join(map(read, ("vectors.h", "x86.h", "neon.h"))))
-    has_vectors = any(exports()[name].function in STANDARDS for name in names)
-    body = pieces.gather(["$Direction", "$is_fused", *["$VECTOR_PRIMITIVES"] * (has_vectors or True), *names])
+    pieces.add(["$Constant"], "\n\n".join(map(read, ("vectors.h", "x86.h", "neon.h"))))
+    for name, helper in c_self_test.HELPERS.items():
+        pieces.add([f"${name}"], helper.strip())
+    pieces.add(["$self_test"], write_self_test([kernel for kernel in kernels if kernel.name in names]))
+    body = pieces.gather([*names, "$self_test"])
     accuracy = "correctly rounded" if ulp == 0.5 else f"within {ulp:g} ULP"
     includes, setup = OPENING.split("\n\n", 1)
     linkage = ['#ifdef __cplusplus\nextern "C" {\n#endif', *body, "#ifdef __cplusplus\n}\n#endif"]

@@ -94,7 +94,9 @@ class Scalars(Statements):
                 entry = f"{rows.declare(self.pieces)}[{args[0]} & {rows.length - 1}][{rows.columns.index(node)}]"
                 return _from_bits(node.type, entry)
             case "bitcast":
-                return f"$bits{_suffix(source)}({args[0]})" if source.kind == "float" else _from_bits(node.type, args[0])
+                return (
+                    f"$bits{_suffix(source)}({args[0]})" if source.kind == "float" else _from_bits(node.type, args[0])
+                )
             case "cast":
                 assert source.kind != "float" or node.type.kind == "float", "out of range, that would be undefined"
                 return f"({c_type(node.type)}){args[0]}"

@@ -62,7 +62,9 @@ class Variants:
 
     def entry(self, linkage: str, name: str) -> str:
         """A function that only passes its arguments to the quickest variant."""
-        return define(f"{linkage} {self.head(name)}", [self._pass(f"$QUICKEST(${self.name}_fused, ${self.name}_slower)")])
+        return define(
+            f"{linkage} {self.head(name)}", [self._pass(f"$QUICKEST(${self.name}_fused, ${self.name}_slower)")]
+        )
 
     def scalars(self) -> str:
         """Defines NAME_scalar, and the two functions that `entry` chooses between."""
@@ -91,34 +93,41 @@ class Variants:
         """The entry points of the vector function ABI."""
         usual, pool = usual_path(self.fused, self.standard, self.fmt), Pool()
         narrow, wide, widest = (self._in_lanes(usual, Registers(bits), pool) for bits in (128, 256, 512))
+        count = len(self.inputs)
 
         def entry(isa: str, target: str, bits: int, lines: Sequence[str]) -> str:
-            name = f"_ZGV{isa}N{bits // self.fmt.bits}{'v' * len(self.inputs)}_{self.name}"
-            return define(f"{target} $PUBLIC {self._vector_head(name, bits)}", lines)
+            type = "$" + Registers(bits).of("float", self.fmt.bits)
+            parameters = ", ".join(f"{type} {x}" for x in self.inputs)
+            name = f"_ZGV{isa}N{bits // self.fmt.bits}{'v' * count}_{self.name}"
+            if bits == 128:
+                return define(f"{target} $PUBLIC {type} {name}({parameters})", lines)
+            received = f'$RECEIVE{count}({type}, "{"ymm" if bits == 256 else "zmm"}")'
+            return define(f"{target} $PUBLIC {type} {name}($WIDE({parameters}))", [received, *lines])
 
-        def chosen(bits: int) -> list[str]:
-            quick = f"if ($KNOWN_FUSED) return ${self.name}_{bits}({self.arguments});"
-            return ["#ifdef $VECTORS", quick, "#endif", self._by_lanes(bits)]
+        def if_fused(bits: int, lines: Sequence[str]) -> list[str]:
+            leave = self._by_lanes(bits)
+            return ["#ifdef $VECTORS", f"if (!$KNOWN_FUSED) {leave}", *lines, "#else", leave, "#endif"]
 
-        def shared(target: str, bits: int, lines: Sequence[str]) -> str:
-            return define(f"{target} $HELPER {self._vector_head(f'${self.name}_{bits}', bits)}", lines)
-
+        own, call = f"${self.name}_128", if_fused(128, [self._pass(f"${self.name}_128")])
+        halves = f"return $by_halves{count}_{Registers(256).of('float', self.fmt.bits)}({self.arguments}, {own});"
         return "\n".join(
             [
                 only_if(
                     "defined($VECTORS) && defined(__ELF__)",
                     self._declare(pool, "vector_constants"),
-                    shared("$FUSED $BASELINE", 128, narrow),
-                    only_if("defined($X86)", shared("$AVX2", 256, wide), shared("$AVX512", 512, widest)),
+                    define(
+                        f"$FUSED $BASELINE $HELPER {self.head(own, '$' + Registers(128).of('float', self.fmt.bits))}",
+                        narrow,
+                    ),
                 ),
                 only_if(
                     "defined($X86_ABI)",
-                    entry("b", "$BASELINE", 128, chosen(128)),
-                    entry("c", "$AVX", 256, chosen(256)),
-                    entry("d", "$AVX", 256, chosen(256)),
-                    entry("e", "$AVX512", 512, chosen(512)),
+                    entry("b", "$BASELINE", 128, call),
+                    entry("c", "$AVX", 256, if_fused(256, [halves])),
+                    entry("d", "$AVX2", 256, if_fused(256, wide)),
+                    entry("e", "$AVX512", 512, if_fused(512, widest)),
                     "#elif defined($NEON_ABI)",
-                    entry("n", "$BASELINE", 128, chosen(128)),
+                    entry("n", "$BASELINE", 128, call),
                 ),
             ]
         )
@@ -197,9 +206,6 @@ class Variants:
         first.lines.append(f"if ($UNLIKELY({first.test(guard.outputs[0])} || !$vectors_round_to_nearest())) {leave}")
         lines = self._path(first.follow(usual.graph, self.inputs), usual, leave)
         return [f"const $Constant *k = $hidden(${self.name}_vector_constants);", *lines]
-
-    def _vector_head(self, name: str, bits: int) -> str:
-        return self.head(name, "$" + Registers(bits).of("float", self.fmt.bits))
 
     def _by_lanes(self, bits: int) -> str:
         suffix = Registers(bits).of("float", self.fmt.bits)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from nolibm._backends.routine import Routine, header
+from nolibm._backends.source import c_inline, c_self_test
 from nolibm._backends.source.c_family import C_FAMILY, OPERATIONS, element
 from nolibm._backends.source.c_helpers import HELPERS
 from nolibm._backends.source.printer import Printer, indent
@@ -28,14 +29,19 @@ _DIALECT = replace(
         "sqrt float64": "$sqrt_f64({0})",
     },
     table="static const {type} {name}[{length}] = {{\n{rows}\n}};",
-    helpers=HELPERS,
+    helpers=HELPERS
+    | {
+        name: f"#ifndef $HAS_{name}\n#define $HAS_{name}{text}#endif"
+        for name, text in (c_inline.HELPERS | c_self_test.HELPERS).items()
+    },
     preamble=("$EXACT",),
 )
 
 _NOTES = (
     "NAME takes one element. NAME_array takes the inputs, the outputs and a count; an output may be an input's array.",
     "It needs no library, and the default floating-point mode: round to nearest, subnormals kept.",
-    "Do not give clang -ffp-contract=fast, which overrides the pragma below and cannot be detected.",
+    "Do not give clang -ffp-contract=fast, which overrides the pragma below. Only NAME_self_test can reveal that.",
+    "It returns 0 if the results are right. A header always has it, and a source file with -DNOLIBM_SELF_TEST.",
 )
 
 OPENING = _OPENING = """\
@@ -112,7 +118,7 @@ def emit_c(routines: Sequence[Routine], options: Options) -> str:
     prefix, header_only, _ = options
     linkage = "$HELPER " if header_only else "$BARE "
     printer = Printer(replace(_DIALECT, function=linkage + _DIALECT.function), prefix)
-    definitions, prototypes = [], []
+    definitions, prototypes, tests = [], [], []
     for routine in routines:
         parameters = printer.parameters(routine, "const {type} *{name}", "{type} *{name}")
         array = f"void {routine.array_name}({parameters}, size_t n)"
@@ -124,7 +130,11 @@ def emit_c(routines: Sequence[Routine], options: Options) -> str:
             + printer.usual_function(routine, f"$INLINE bool {routine.name}_usual({parameters})", "*{}"),
             "\n".join([f"{linkage}{array} {{", *indent(_array_loop(printer, routine)), "}"]),
         ]
+        tests.append(c_self_test.self_test(printer, routine, linkage))
     if header_only:
+        head = "$INLINE " + _DIALECT.function
+        comment = "// The same without branches, for loops of your own that a compiler should vectorise.\n"
+        definitions += [*(comment + c_inline.inline_function(printer, routine, head) for routine in routines), *tests]
         # Named after the content, so that another version of a function clashes rather than being skipped.
         guard = (
             "$INCLUDED_"
@@ -132,6 +142,8 @@ def emit_c(routines: Sequence[Routine], options: Options) -> str:
         )
         before, after = [f"#ifndef {guard}\n#define {guard}", _OPENING], [_CLOSING, "#endif"]
     else:
+        prototypes += [f"int {routine.name}_self_test(void);" for routine in routines]
+        definitions.append("\n".join(["#ifdef NOLIBM_SELF_TEST", "\n\n".join(tests), "#endif"]))
         includes, setup = _OPENING.split("\n\n", 1)
         declarations = ['#ifdef __cplusplus\nextern "C" {\n#endif', *prototypes, "#ifdef __cplusplus\n}\n#endif"]
         before, after = [includes, "\n".join(declarations), setup], [_CLOSING]

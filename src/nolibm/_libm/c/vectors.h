@@ -76,4 +76,37 @@ $BY_LANES($AVX, float, f32x8)
 $BY_LANES($AVX, double, f64x4)
 $BY_LANES($AVX512, float, f32x16)
 $BY_LANES($AVX512, double, f64x8)
+
+// AVX has no wide integers, so its entry points take two halves through the 128-bit function.
+#define $BY_HALVES(whole, half) \
+    typedef union { $##whole all; $##half halves[2]; } $Halves_##whole; \
+    $AVX $APART $##whole $by_halves1_##whole($##whole x, $##half (*narrow)($##half)) { \
+        $Halves_##whole a = {x}; \
+        a.halves[0] = narrow(a.halves[0]), a.halves[1] = narrow(a.halves[1]); \
+        return a.all; \
+    } \
+    $AVX $APART $##whole $by_halves2_##whole($##whole x, $##whole y, $##half (*narrow)($##half, $##half)) { \
+        $Halves_##whole a = {x}, b = {y}; \
+        a.halves[0] = narrow(a.halves[0], b.halves[0]), a.halves[1] = narrow(a.halves[1], b.halves[1]); \
+        return a.all; \
+    }
+$BY_HALVES(f32x8, f32x4)
+$BY_HALVES(f64x4, f64x2)
+
+// Unless the whole file is compiled for AVX, clang looks for wide parameters in memory, whatever a function's target.
+#ifdef __clang__
+#define $WIDE(...) void
+#define $RECEIVE1(Vector, kind) \
+    register Vector first __asm__(kind "0"); \
+    __asm__ volatile("" : "=v"(first)); \
+    const Vector x = first;
+#define $RECEIVE2(Vector, kind) \
+    register Vector first __asm__(kind "0"), second __asm__(kind "1"); \
+    __asm__ volatile("" : "=v"(first), "=v"(second)); \
+    const Vector x = first, y = second;
+#else
+#define $WIDE(...) __VA_ARGS__
+#define $RECEIVE1(Vector, kind)
+#define $RECEIVE2(Vector, kind)
+#endif
 #endif

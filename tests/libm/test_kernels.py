@@ -1,0 +1,208 @@
+"""The functions that come from graphs: values, errno and flags, in every mode and at every width."""
+
+from functools import cache
+
+import gmpy2
+import numpy as np
+import pytest
+from emit.cases import EVERYTHING, differences
+from libm.builds import (
+    DIVIDE,
+    EDOM,
+    ERANGE,
+    HERE,
+    INEXACT,
+    INVALID,
+    MODES,
+    OVERFLOW,
+    UNDERFLOW,
+    WARNINGS,
+    assert_alike,
+    compiled,
+    cross_compiler,
+    driver,
+    emitted,
+    needs_x86_linux,
+    vector_name,
+)
+from libm.samples import COUNT, arguments, bits, signals, within_reach
+
+from nolibm._backends.llvm.machine import host
+from nolibm._formats import FLOAT32, FLOAT64
+from nolibm._functions import FUNCTIONS
+from nolibm._ir.interpreter import interpret
+from nolibm._libm.kernels import STANDARDS
+from nolibm._libm.names import choose_names, exports
+
+import nolibm  # isort: skip
+
+pytestmark = needs_x86_linux
+# The short lists hold each trait, each kind of table, and float64 inside float32.
+ROUNDED = tuple(STANDARDS) if EVERYTHING else ("exp", "logf", "sinf", "asinf", "erff")
+QUICK = tuple(STANDARDS) if EVERYTHING else ("sincos", "tanpif", "atan2", "log1p", "pow", "lgamma", "tanhf", "exp2")
+BUILDS = [(ROUNDED, 0.5, "gcc", "-O2"), (QUICK, 1, "clang", "-O1")]
+if EVERYTHING:
+    BUILDS += [
+        (ROUNDED, 0.5, "clang", "-O3"),
+        (QUICK, 1, "gcc", "-O2"),
+        (QUICK, 1, "gcc", "-O0"),
+        (QUICK, 3.5, "gcc", "-O2"),
+    ]
+ISAS = "bcd" + "e" * ("avx512f" in host().features)
+each_build = pytest.mark.parametrize("build", BUILDS, ids=lambda build: " ".join(map(str, build[1:])))
+
+
+def native(build):
+    functions, ulp, *compiler = build
+    return driver(functions, compiled(emitted(functions, ulp), *compiler, *WARNINGS), ISAS)
+
+
+def cases(functions):
+    for name in choose_names(list(functions), None):
+        yield name, *exports()[name], arguments(*exports()[name])
+
+
+@cache
+def truth(function, fmt):
+    """From MPFR: the rounded values, and the flags that C asks for, apart from underflow and inexact."""
+    columns, exact = arguments(function, fmt), FUNCTIONS[function].outputs[0].truth().exact
+    values, flags = [], []
+    for row in zip(*(x.tolist() for x in columns), strict=True):
+        with gmpy2.context(precision=200, round=gmpy2.RoundToZero) as context:
+            y = exact(*map(gmpy2.mpfr, row))
+            is_pole = gmpy2.is_infinite(y)
+            if context.inexact and gmpy2.is_regular(y):  # so that it lies on the true side of every midpoint
+                y = gmpy2.next_toward(y, y * 2)
+        far = gmpy2.is_regular(y) and abs(gmpy2.get_exp(y)) > 2000
+        values.append(fmt.round(y) if gmpy2.is_regular(y) and not far else float(gmpy2.mpfr(y, 53)))
+        is_finite = np.isfinite(row).all() and np.isinf(values[-1])
+        flags.append(
+            INVALID * (np.isnan(values[-1]) and not np.isnan(row).any()) + is_finite * (DIVIDE if is_pole else OVERFLOW)
+        )
+    signalling = np.any([signals(x) for x in columns], axis=0)
+    errors = np.select([signalling, np.equal(flags, INVALID), np.greater(flags, 0)], [0, EDOM, ERANGE])
+    return np.where(signalling, np.nan, np.array(values, fmt.dtype)), np.where(signalling, INVALID, flags), errors
+
+
+def assert_values(name, columns, words, wanted):
+    got = words.astype(f"u{wanted.itemsize}").view(wanted.dtype)
+    wanted = np.where(np.any([signals(x) for x in columns], axis=0), np.nan, wanted)
+    assert_alike(name, columns, words, np.where(differences(got, wanted), bits(wanted), words))
+
+
+def assert_as_c_requires(caller, functions, ulp, ops="standard"):
+    for name, function, fmt, columns in cases(functions):
+        (got,) = caller.call(name, *columns)
+        values, flags, errors = truth(function, fmt)
+        results = (
+            [values]
+            if ulp == 0.5 and function != "sincos"
+            else interpret(nolibm.graph(function, fmt, ulp=ulp, ops=ops), *columns)
+        )
+        for field, wanted in zip("yz", results, strict=False):
+            assert_values(name, columns, got[field], wanted)
+        assert_alike(f"flags of {name}", columns, got["flags"] & ~(UNDERFLOW | INEXACT), flags)
+        size = np.abs(results[0])
+        is_tiny, underflows = size < fmt.smallest_normal, got["flags"] & UNDERFLOW != 0
+        assert_alike(
+            f"underflow of {name}",
+            columns,
+            underflows,
+            is_tiny & (underflows | (size > 0) & np.all(np.array(columns) != 0, 0)),
+        )
+        assert_alike(f"errno of {name}", columns, got["error"], np.where(underflows & (size == 0), ERANGE, errors))
+
+
+def assert_modes_change_nothing(caller, functions):
+    for name, _, _, columns in cases(functions):
+        usual, *others = caller.call(name, *columns, modes=[(0, False), *MODES]).copy()
+        for outcome in (usual, *others):
+            outcome["flags"] &= ~INEXACT
+        for mode, outcome in zip(MODES, others, strict=True):
+            assert_alike(f"{name} in mode {mode}", columns, outcome, usual)
+
+
+def assert_vectors_match_scalars(caller, functions, isas):
+    for name, function, _, columns in cases(functions):
+        if function in ("lgamma", "sincos"):
+            continue
+        (scalar,) = caller.call(name, *columns)
+        for isa in isas:
+            symbol = vector_name(name, isa)
+            lanes = int(symbol[6:].partition("v")[0])
+            flags = np.bitwise_or.reduce(scalar["flags"].reshape(-1, lanes), 1) & ~INEXACT
+            for vector in caller.call(symbol, *columns, modes=[(0, False), (2, True)]):
+                assert_alike(symbol, columns, vector["y"], scalar["y"])
+                assert_alike(
+                    f"flags of {symbol}", [x[::lanes] for x in columns], vector["flags"][::lanes] & ~INEXACT, flags
+                )
+
+
+@each_build
+def test_values_flags_and_errno(build):
+    assert_as_c_requires(native(build), *build[:2])
+
+
+@each_build
+def test_other_modes_give_the_same_and_are_kept(build):
+    assert_modes_change_nothing(native(build), build[0])
+
+
+@each_build
+def test_vectors_give_the_scalars_bits_and_flags(build):
+    assert_vectors_match_scalars(native(build), build[0], ISAS)
+
+
+@each_build
+def test_a_processor_without_fma(build):
+    caller = native(build).under("qemu-x86_64", "-cpu", "Nehalem")
+    functions = build[0] if EVERYTHING else build[0][:3]
+    assert_as_c_requires(caller, functions, build[1], "standard without fma")
+    assert_vectors_match_scalars(caller, functions[:3], "b")
+
+
+def test_flags_that_were_raised_stay():
+    for name, _, _, columns in cases(ROUNDED[:2]):
+        (got,) = native(BUILDS[0]).call(name, *columns, raised=True)
+        assert (got["flags"] & (INVALID | DIVIDE) == INVALID | DIVIDE).all()
+
+
+def test_the_sign_of_gamma():
+    for name in ("lgamma", "lgammaf"):
+        (x,) = arguments(*exports()[name])
+        signs = native(BUILDS[1]).call(name, x)[0]["z"].astype(np.int32)
+        assert signs.tolist() == [gmpy2.lgamma(v)[1] if np.isfinite(v) and (v >= 0 or v % 1) else 1 for v in x.tolist()]
+
+
+@pytest.mark.parametrize(("functions", "ulp"), [(ROUNDED, 0.5), (QUICK, 1)] if EVERYTHING else [(("exp", "powf"), 1)])
+def test_avx512_with_its_intrinsics_emulated(functions, ulp):
+    source = emitted(functions, ulp).replace("avx512f,", "").replace("<immintrin.h>", f'"{HERE}/avx512_emulated.h"')
+    assert_vectors_match_scalars(driver(functions, compiled(source, "gcc", "-w"), "E"), functions, "e")
+
+
+@pytest.mark.parametrize("arch", ["aarch64", "riscv64"])
+@pytest.mark.parametrize(("functions", "ulp"), [(ROUNDED, 0.5), (QUICK, 1)] if EVERYTHING else [(("exp", "powf"), 1)])
+def test_other_processors(arch, functions, ulp):
+    compiler, isas = cross_compiler(arch), "n" * (arch == "aarch64")
+    library = compiled(emitted(functions, ulp), *compiler, "-O2", *WARNINGS)
+    caller = driver(functions, library, isas, compiler).under(f"qemu-{arch}")
+    assert_as_c_requires(caller, functions, ulp)
+    assert_modes_change_nothing(caller, functions)
+    assert_vectors_match_scalars(caller, functions, isas)
+
+
+@pytest.mark.skipif(not EVERYTHING, reason="NOLIBM_TEST_ALL=1 runs it")
+@pytest.mark.parametrize("without_fma", [[], ["-DNOLIBM_NO_FMA"]])
+@pytest.mark.parametrize("ulp", [0.5, 1, 3.5])
+def test_within_reach_nothing_is_raised_that_the_result_does_not_explain(ulp, without_fma):
+    caller = driver(QUICK, compiled(emitted(QUICK, ulp), "gcc", "-O2", *without_fma, *WARNINGS), ISAS)
+    for function in STANDARDS:
+        for fmt, suffix in ((FLOAT32, "f"), (FLOAT64, "")):
+            columns = within_reach(function, fmt, 16 * COUNT, seed=1)
+            usual, flushed = caller.call(function + suffix, *columns, modes=[(0, False), (0, True)])
+            size = np.abs(usual["y"].astype(fmt.unsigned.dtype).view(fmt.dtype))
+            explained = np.isinf(size) | (size < fmt.smallest_normal)
+            assert_alike(
+                function + suffix, columns, np.where(explained, 0, usual["flags"] & ~INEXACT), 0 * usual["flags"]
+            )
+            assert_alike(function + suffix, columns, flushed["y"], usual["y"])
