@@ -32,7 +32,7 @@ def test_glsl_gives_the_jits_bits_on_lavapipe(soft_float, example, device):
     def dispatch(graph, arrays):
         return device.dispatch(example["spirv"](nolibm.emit(graph, to="glsl", soft_float=soft_float)), arrays, 3)
 
-    for graph in soft_graphs("glsl") if soft_float else plain_graphs("glsl", share=12):
+    for graph in soft_graphs("glsl") if soft_float else plain_graphs("glsl", share=99):
         check_on_device(graph, dispatch, 16)
 
 

@@ -61,7 +61,7 @@ _DIALECT = replace(
         "to_bits": "$bits({0})",
         "from_bits": "$f32({0})",
         # From js_words.py.
-        "cast bool": "{0} ? 1 : 0",
+        "cast bool": "+{0}",
         "same": "{0}",
         "unsigned": "{0} >>> 0",
         "to_word": "{0} | 0",

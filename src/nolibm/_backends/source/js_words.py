@@ -77,6 +77,8 @@ def _from_words(tracer: WordTracer, long: Long, type: Type) -> Value:
     low, high = long.low.node, long.high.node
     if low.op == "const" and low.bits == 0 and _clear_bits(long.high) >= FLOAT64.mantissa_bits - 32:
         return tracer.foreign("binade", type, [long.high])
+    if high.op == "const" and high.bits << 32 == FLOAT64.encode(2.0**52):  # the usual way to convert an integer
+        return _cast(tracer, long.low, type) + 2.0**52
     if low.op == "low" and high.args and tracer.nodes[high.args[0]] == low._replace(op="high"):
         x, other = Value(tracer, low.args[0]), Value(tracer, high.args[-1])
         if x.type is FLOAT64 and high.op in ("add", "xor") and _clear_bits(other) >= 31:
@@ -91,7 +93,7 @@ def _clear_bits(word: Value) -> int:
         case "const":
             return (node.bits & -node.bits).bit_length() - 1 if node.bits else 32
         case "shl":
-            return args[1].node.bits
+            return _clear_bits(args[0]) + args[1].node.bits
         case "and":
             return max(map(_clear_bits, args))
     return 0
