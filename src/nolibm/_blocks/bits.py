@@ -8,6 +8,7 @@ from nolibm._blocks.doubleword import product_plus
 from nolibm._blocks.polynomial import mul_add
 from nolibm._formats import Format
 from nolibm._ir import Value, maximum, minimum, rare, where
+from nolibm._ir.claims import Counts, exact, state
 
 
 class Rounded(NamedTuple):
@@ -24,7 +25,8 @@ def round_to_step(x: Value, step: float = 1.0, *, times: float | None = None, of
     """
     shifter = (1.5 * 2.0**x.format.mantissa_bits + offset) * step
     shifted = x + shifter if times is None else mul_add(x, times, shifter)
-    return Rounded(shifted - shifter, shifted.bits)
+    state(Counts(shifted, step))
+    return Rounded(exact(shifted - shifter), shifted.bits)
 
 
 def flip_sign(x: Value, sign: Value) -> Value:

@@ -16,6 +16,7 @@ from nolibm._blocks.narrowing import round_to_odd
 from nolibm._blocks.polynomial import mul_add
 from nolibm._formats import FLOAT32, FLOAT64, UINT32
 from nolibm._ir import Value, maximum, rare, where
+from nolibm._ir.claims import Approaches, Brackets, state
 
 Finish: TypeAlias = Callable[[Value], Value]
 
@@ -86,7 +87,7 @@ def correctly_rounded(
     first: Short | Rough | Fast
     if inputs[0].type is FLOAT64:
         first = fast(*inputs)
-        rounded, unsure = round_both_ends(first)
+        rounded, other, unsure = round_both_ends(first)
     else:
         first = short(*inputs)
         rounded, unsure = first.rounded()
@@ -98,16 +99,21 @@ def correctly_rounded(
             return finish(round_to_odd(fast_two_sum(hi, lo), FLOAT32)).cast(FLOAT32)  # so the cast is the one rounding
         words, finish, field = accurate(*wide)
         if inputs[0].type is FLOAT64:
-            return finish(round_sum(words) if field is None else _round_scaled(words, field))
+            nearest = round_sum(words) if field is None else _round_scaled(words, field)
+            state(Approaches(words, field, nearest, finish(nearest)))
+            return finish(nearest)
         odd = round_to_odd(Double(*words[:2]), FLOAT32)
         return finish(odd if field is None else scale_normal(odd, field)).cast(FLOAT32)
 
-    return rare(doubt(unsure, rounded), first.finish(rounded), lambda: guard(retry))
+    doubtful, result = doubt(unsure, rounded), first.finish(rounded)
+    if inputs[0].type is FLOAT64:
+        state(Brackets(rounded, other, result, unsure, doubtful))
+    return rare(doubtful, result, lambda: guard(retry))
 
 
 def tried_first(first: Fast, doubt: Value, otherwise: Callable[[], Value]) -> Value:
     """A stage in float32 words, which fill twice the lanes. It fails its test about once in a thousand."""
-    rounded, unsure = round_both_ends(first)
+    rounded, _, unsure = round_both_ends(first)
     return rare(unsure | doubt, first.finish(rounded), otherwise)
 
 
@@ -124,12 +130,12 @@ def _round_scaled(words: Words, field: Value) -> Value:
     return copy_sign(scale_by(abs(round_sum([anchor, *words]) - anchor), n), words[0])
 
 
-def round_both_ends(a: Fast) -> tuple[Value, Value]:
-    """One end of the interval, rounded, and whether the other rounds differently (or either is NaN)."""
+def round_both_ends(a: Fast) -> tuple[Value, Value, Value]:
+    """The ends of the interval, rounded, and whether they differ (or either is NaN)."""
     error = a.hi.format.round(a.error)
     if a.scale is None or error == 1:
         margin = error if a.scale is None else a.scale
         low, high = a.hi + (a.lo - margin), a.hi + (a.lo + margin)
     else:  # subtracting keeps a -0.0
         low, high = a.hi - mul_add(a.scale, error, -a.lo), a.hi + mul_add(a.scale, error, a.lo)
-    return low, low != high
+    return low, high, low != high

@@ -7,6 +7,7 @@ from typing import Any, TypeAlias, TypeVar, cast
 
 from nolibm._errors import OperandError
 from nolibm._formats import BOOL, Format, Type
+from nolibm._ir.claims import Claim
 from nolibm._ir.graph import Graph
 from nolibm._ir.nodes import COMPARISONS, Node, check_node
 from nolibm._ir.opset import OpSet
@@ -22,6 +23,7 @@ class Tracer:
     def __init__(self, ops: OpSet = OpSet.STANDARD) -> None:
         self.ops = ops
         self.nodes: list[Node] = []
+        self.claims: list[Claim] = []
         self._known: dict[Node, int] = {}
 
     def input(self, type: Type, position: int) -> Value:

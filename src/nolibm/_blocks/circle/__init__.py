@@ -15,6 +15,13 @@ from nolibm._blocks.polynomial import mul_add
 from nolibm._constants import Context, Stored
 from nolibm._formats import FLOAT32, FLOAT64, Format
 from nolibm._ir import Value, lookup, rare, rint, where
+from nolibm._ir.claims import Angle, exact, state
+
+# What `_payne_hanek` claims of a rest in quarter turns: its reach, its error, and the size of its low word.
+_HUGE_BOUNDS = {
+    FLOAT64: (0.7855, 2.0**-118, 2.0**-80, 2.0**-66, 2.0**-34),
+    FLOAT32: (0.7860, 2.0**-55, 2.0**-32, 2.0**-32, 2.0**-9),
+}
 
 
 class CodyWaite(NamedTuple):
@@ -59,7 +66,7 @@ def reduce_to_quarter(x: Value, offset: int = 0, table: Stored[CodyWaite] = Fits
     c = table(x)
     n, count = round_to_step(x, times=c.inverse, offset=offset)
     subtract = _subtract_long_pieces if table is Fits.far_quarter else _subtract_short_pieces
-    hi, lo = subtract(_subtract(x, n, c.exact), n, c.rest)
+    hi, lo = subtract(exact(_subtract(x, n, c.exact)), n, c.rest)
 
     def reduce_huge() -> tuple[Value, Value, Value]:
         r, count = _payne_hanek(x, 0.25, 0, offset)
@@ -179,10 +186,13 @@ def _payne_hanek(x: Value, step: float, phase: int, offset: int = 0) -> tuple[Do
     c = Fits.huge(x)
     y, (c0, c1, c2, c3) = _move_to_first_row(x, c)
     p0, p1, p2 = two_product(y, c0), two_product(y, c1), two_product(y, c2)
-    fraction = (p0.hi - rint(p0.hi)) + p0.lo
+    fraction = exact(exact(p0.hi - rint(p0.hi)) + p0.lo)
     estimate = fraction + p1.hi
     n, count = _nearest_half(estimate, None, step, phase) if phase else round_to_step(estimate, step, offset=offset)
-    head = fast_two_sum((p1.hi - n) + fraction, p1.lo)
+    head = fast_two_sum(exact(exact(p1.hi - n) + fraction), p1.lo)
     hi, error = two_sum(head.hi, p2.hi)
     turns = Double(where(abs(x) < math.inf, hi, math.nan), (head.lo + error) + mul_add(y, c3, p2.lo))
-    return multiply(turns, c.turn), count
+    r = multiply(turns, c.turn)
+    if step == 0.25 and not phase:
+        state(Angle(x, r, count, offset, (rint(p0.hi), n), 2.0, *_HUGE_BOUNDS[x.format]))
+    return r, count

@@ -11,6 +11,7 @@ from nolibm._blocks.doubleword import Double, fast_two_sum, two_product
 from nolibm._blocks.polynomial import Polynomial, horner, mul_add, split_horner
 from nolibm._constants import Stored
 from nolibm._ir import Value, fma
+from nolibm._ir.claims import exact
 
 BaseName: TypeAlias = Literal["2", "e", "10"]
 
@@ -53,7 +54,7 @@ def reduce_exponent(
     """r = (x + low) ln(b) - n step ln(2), by Cody and Waite's method. Meaningful up to the base's `far_limit`."""
     base = Fits.base(x, name)
     n, count = round_to_step(x, step, times=None if name == "2" else base.inverse, offset=x.format.bias + offset)
-    hi = x - n if name == "2" else mul_add(n, -base.step[0], x)  # exact
+    hi = exact(x - n if name == "2" else mul_add(n, -base.step[0], x))
     if name == "e":
         lo = n * -base.step[1] if low is None else mul_add(n, -base.step[1], low)
         rounded = mul_add(n, -base.step[1], hi) if low is None else hi + lo

@@ -14,6 +14,7 @@ from nolibm._blocks.doubleword import add_product, two_sum
 from nolibm._blocks.exponential import BaseName
 from nolibm._blocks.polynomial import Polynomial, horner
 from nolibm._ir import Value, fma, lookup, maximum, rare, where
+from nolibm._ir.claims import exact, within
 
 
 class Eighths(NamedTuple):
@@ -28,7 +29,7 @@ def in_float32(x: Value, series: tuple[float, ...], base: BaseName) -> Value:
     b = block.Fits.base(x, base)
     n, count = round_to_step(x, times=None if base == "2" else b.inverse)
     if base == "10":
-        hi = fma(n, -b.step[0], x)  # exact
+        hi = exact(fma(n, -b.step[0], x))
         r = fma(hi, b.log[0], fma(hi, b.log[1], n * -x.format.round(b.step[1] * b.log[0])))
     else:
         r = _rest(x, n, base)
@@ -52,7 +53,7 @@ def _find_eighth(x: Value, patterns: tuple[int, ...], base: BaseName) -> tuple[V
 
 def _rest(x: Value, n: Value, base: BaseName) -> Value:
     step = block.Fits.base(x, base).step
-    return x - n if base == "2" else fma(n, -step[1], fma(n, -step[0], x))
+    return within(exact(x - n), -0.5, 0.5) if base == "2" else fma(n, -step[1], fma(n, -step[0], x))
 
 
 def _mend_extremes(x: Value, base: BaseName, bits: Value, finish: Callable[[Value], Value]) -> Value:

@@ -22,6 +22,7 @@ from nolibm._formats import BFLOAT16, FLOAT16, FLOAT32, FLOAT64
 from nolibm._functions.exponential import fused
 from nolibm._functions.recipe import LOOSE, STRICT, TUNED, Ladder, Ladders, Recipe, Setting, two_tiers
 from nolibm._ir import Value, maximum, minimum, rare, where
+from nolibm._ir.claims import exact, within
 
 # From x: b**x / 2**n, and a count that holds n + bias.
 Split: TypeAlias = Callable[[Value, Polynomial], tuple[Value, Value]]
@@ -63,7 +64,7 @@ def split_binary(x: Value, c: Polynomial) -> tuple[Value, Value]:
 def split_binary_unfused(x: Value, c: Polynomial) -> tuple[Value, Value]:
     """r / 2 is exact, and leaves a product small enough to round."""
     n, count = round_to_step(x, offset=x.format.bias)
-    r = x - n
+    r = within(exact(x - n), -0.5, 0.5)
     p = series(r, c.polynomial, 3)
     return 1 + (r * 0.5 + r * p), count
 

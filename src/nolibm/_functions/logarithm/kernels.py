@@ -14,6 +14,7 @@ from nolibm._constants import Context, Stored
 from nolibm._formats import FLOAT32, FLOAT64
 from nolibm._functions.recipe import LOOSE, STRICT, Ladder, Ladders, Recipe, Setting, two_tiers
 from nolibm._ir import Value, fma, rare
+from nolibm._ir.claims import exact, within
 
 LogName: TypeAlias = Literal["2", "e", "10", "1+"]  # the base, or log1p
 _WHERE_F_ROUNDS = 0.73  # about 1 + f there
@@ -94,7 +95,7 @@ class Series(NamedTuple):
 
 def logarithm(x: Value, c: LogConstants, series: Series) -> Value:
     m, k = frexp(x, c.lowest)
-    return series(m - 1, k, c)
+    return series(exact(within(m, c.lowest, 2 * c.lowest) - 1), k, c)
 
 
 def log1p(x: Value, c: LogConstants, series: Series) -> Value:
