@@ -1,0 +1,107 @@
+"""Branch and bound: the box with the worst bound is cut, until the worst is good enough or cannot improve."""
+
+from __future__ import annotations
+
+import heapq
+import math
+from collections.abc import Callable, Iterable
+from itertools import count
+from typing import NamedTuple
+
+from nolibm._errors import NolibmError
+from nolibm._prove.boxes import Box
+from nolibm._prove.cases import EmptyBoxError, UndecidedError
+from nolibm._prove.goals import Goal
+
+MAX_WALKS = 400_000
+_MAX_DEPTH = 400
+_POLISH = 300  # walks, and a fifth of those made so far, that go into lowering a bound that is already good enough
+_PROBES = 8
+
+
+class ProofError(NolibmError):
+    """A proof that does not go through. That does not show the function to be wrong."""
+
+
+class Piece(NamedTuple):
+    box: Box
+    bound: float
+    problem: UndecidedError | None = None
+    is_mixed: bool = False
+
+
+class Search:
+    def __init__(self, goal: Goal, advance: Callable[[], None] = lambda: None) -> None:
+        self.goal, self.advance, self.walks = goal, advance, 0
+
+    def assess(self, box: Box) -> Piece | None:
+        self.walks += 1
+        self.advance()
+        walk, x = self.goal.start(box)
+        try:
+            finding = self.goal.find(walk, x)
+        except EmptyBoxError:
+            return None
+        except UndecidedError as problem:
+            return Piece(box, math.inf, problem.with_traceback(None), walk.space.is_mixed)
+        return Piece(box, finding.bound if finding else 0.0, None, walk.space.is_mixed)
+
+    def run(self, boxes: Iterable[Box], *, polish: bool = True) -> list[Piece]:
+        """Pieces that cover the boxes, the worst first."""
+        heap: list[tuple[float, int, Piece]] = []
+        order, limit, deadline, bar = count(), self.goal.limit, math.inf, self.goal.limit
+        parts = [part for box in boxes for part in box.child(box.low, box.high)]
+        settled: list[Piece] = []
+        while True:
+            for piece in filter(None, map(self.assess, parts)):
+                # Depth breaks near ties, so that a bound which cannot be met is found out in one descent.
+                urgency = piece.bound * (1 + 0.002 * piece.box.depth * (piece.bound >= bar))
+                heapq.heappush(heap, (-urgency, -next(order), piece))
+            if not heap:
+                break
+            worst = heap[0][2]
+            if worst.bound < bar:
+                deadline = min(deadline, self.walks * 1.2 + _POLISH if polish and not settled else 0)
+                if self.walks >= deadline:
+                    break
+            heapq.heappop(heap)
+            if (cut := self._cut(worst, bar)) is not None:
+                parts = cut
+                continue
+            if worst.bound > 4 * limit or self.walks > MAX_WALKS:
+                raise self._failure(worst)
+            parts, bar = [], max(bar, worst.bound * 1.03)  # no bound can be under this one, so the rest need not be
+            settled.append(worst)
+        return sorted([*settled, *(entry[2] for entry in heap)], key=lambda piece: -piece.bound)
+
+    def _cut(self, piece: Piece, bar: float) -> list[Box] | None:
+        box = piece.box
+        if box.depth > _MAX_DEPTH or self.walks > MAX_WALKS:
+            return None
+        if piece.problem and piece.problem.parts:
+            return piece.problem.parts()
+        if box.first < box.last and (not box.can_halve or self._m_matters(piece, bar)):
+            return box.halves_of_m()
+        return box.halves() if box.can_halve else None
+
+    def _m_matters(self, piece: Piece, bar: float) -> bool:
+        """Found by trying one m alone."""
+        if piece.is_mixed and piece.bound > 100 * bar and piece.box.depth % 2:
+            return True
+        m = min(piece.box.first, piece.box.last, key=abs)
+        parts, bound = piece.box.with_m(m, m), 0.0
+        for _ in range(_PROBES):
+            if parts and (probe := self.assess(parts.pop())):
+                if not (probe.problem and probe.problem.parts):
+                    bound = probe.bound
+                    break
+                parts += probe.problem.parts()
+        return bound < 0.8 * piece.bound or bound < bar <= piece.bound
+
+    def _failure(self, piece: Piece) -> ProofError:
+        trace, problem = self.goal.trace, piece.problem
+        step = f" at {trace.step(problem.node)}" if problem and problem.node is not None else ""
+        reason = problem or f"the bound there is {piece.bound:.4g}"
+        if self.walks > MAX_WALKS:
+            reason = f"{MAX_WALKS:,} boxes were not enough, and {reason}"
+        return ProofError(f"the proof fails{step}, for {piece.box} ({piece.box.region.name}): {reason}")

@@ -1,0 +1,123 @@
+"""A function's graph as it was traced, with its claims, the source of each node, and its error-free shapes."""
+
+from __future__ import annotations
+
+import sys
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Literal, NamedTuple, TypeVar
+
+from nolibm import _catalog
+from nolibm._blocks.doubleword import fast_two_sum, two_product, two_sum
+from nolibm._catalog.selector import choose
+from nolibm._formats import Format
+from nolibm._functions import Function
+from nolibm._functions.recipe import Setting
+from nolibm._ir import Graph, Node, OpSet, Tracer, Value
+from nolibm._ir.claims import Claim, Counts, Exact, Within
+from nolibm._ir.schedule import ancestors
+from nolibm._legalize import legalize
+
+SomeClaim = TypeVar("SomeClaim", bound=Claim)
+_PLUMBING = ("tracer.py", "traces.py", "polynomial.py", "doubleword.py", "multiword.py", "number.py")
+
+
+class Shape(NamedTuple):
+    """A node that is the low word of a sum or product, if a theorem's conditions hold."""
+
+    kind: Literal["sum", "ordered sum", "product"]
+    operands: tuple[int, int, int]  # a, b, and their rounded sum or product
+
+
+@dataclass(frozen=True, eq=False)
+class Trace:
+    function: Function
+    format: Format
+    ops: OpSet
+    nodes: tuple[Node, ...]
+    outputs: tuple[int, ...]
+    claims: Sequence[Claim]
+    sources: Sequence[str] = field(repr=False)
+
+    @cached_property
+    def digest(self) -> str:
+        """Of the graph that runs. The legaliser's spellings, which lead to it, are among the lemmas."""
+        tracer = Tracer(self.ops)
+        tracer.nodes = list(self.nodes)
+        return legalize(tracer.finish(self.function.name, [Value(tracer, i) for i in self.outputs]), self.ops).digest
+
+    @cached_property
+    def live(self) -> list[int]:
+        return sorted(ancestors(Graph("", self.nodes, self.outputs), self.outputs, frozenset(), repairs=True))
+
+    @cached_property
+    def uses(self) -> Counter[int]:
+        return Counter(arg for i in self.live for arg in self.nodes[i].args)
+
+    @cached_property
+    def claims_on(self) -> dict[int, list[Claim]]:
+        found = defaultdict(list)
+        for claim in self.claims:
+            if isinstance(claim, Exact | Within | Counts):
+                found[claim.value.id].append(claim)
+        return found
+
+    def claims_of(self, kind: type[SomeClaim]) -> list[SomeClaim]:
+        return [claim for claim in self.claims if isinstance(claim, kind)]
+
+    def step(self, i: int) -> str:
+        return f"{self.nodes[i].op} in {self.sources[i]}"
+
+    @cached_property
+    def sums(self) -> dict[int, tuple[int, int]]:
+        """a and b, for each node that is (a + b) - a."""
+        found = {}
+        for i, node in enumerate(self.nodes):
+            if node.op == "sub" and (total := self.nodes[node.args[0]]).op == "add" and node.args[1] in total.args:
+                found[i] = node.args[1], total.args[total.args[0] == node.args[1]]
+        return found
+
+    @cached_property
+    def shapes(self) -> dict[int, Shape]:
+        """Found by tracing each theorem's block anew, on the operands of every sum and product."""
+        return dict(self._shapes())
+
+    def _shapes(self) -> Iterator[tuple[int, Shape]]:
+        tracer = Tracer(self.ops)
+        tracer.nodes, tracer._known = list(self.nodes), {node: i for i, node in enumerate(self.nodes)}
+        for i in self.live:
+            node = self.nodes[i]
+            if node.op in ("add", "mul") and node.type.kind == "float":
+                a, b = (Value(tracer, arg) for arg in node.args)
+                blocks = {"product": two_product} if node.op == "mul" else {"ordered sum": fast_two_sum, "sum": two_sum}
+                for kind, block in blocks.items():
+                    if (low := block(a, b).lo.id) < len(self.nodes):
+                        yield low, Shape(kind, (a.id, b.id, i))  # type: ignore[arg-type]
+
+
+class _SourceTracer(Tracer):
+    def __init__(self, ops: OpSet) -> None:
+        super().__init__(ops)
+        self.sources: list[str] = []
+
+    def add(self, node: Node) -> Value:
+        value, frame = super().add(node), sys._getframe()
+        if len(self.sources) < len(self.nodes):
+            while frame.f_back and (frame.f_code.co_filename.endswith(_PLUMBING) or frame.f_code.co_name[0] == "<"):
+                frame = frame.f_back
+            path = Path(frame.f_code.co_filename)
+            self.sources.append(f"{frame.f_code.co_name} ({path.parent.name}/{path.name}:{frame.f_lineno})")
+        return value
+
+
+def trace_of(function: Function, fmt: Format, ulp: float, ops: OpSet) -> Trace:
+    setting, tracer = Setting.of(fmt, ops), _SourceTracer(ops)
+    recipe = choose(function, setting, ulp).recipe
+    results = recipe(tracer.input(fmt, 0).cast(recipe.working or fmt))
+    outputs = tuple(y.cast(fmt).id for y in ((results,) if isinstance(results, Value) else results))
+    trace = Trace(function, fmt, ops, tuple(tracer.nodes), outputs, tracer.claims, tracer.sources)
+    assert trace.digest == _catalog.graph(function.name, fmt, ulp=ulp, ops=ops).digest, "not the graph that runs"
+    return trace
