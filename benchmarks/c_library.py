@@ -20,7 +20,7 @@ from nolibm_speed.targets import COMMON
 import nolibm
 from nolibm._functions import FUNCTIONS
 
-COUNT, ROUNDS = 1 << 15, 40
+COUNT, ROUNDS = 1 << 15, 100
 FORMATS = {"float32": ("float", "f"), "float64": ("double", "")}
 # For latency, each argument waits for the last result. The time of that chain alone is taken off.
 CALLERS = """

@@ -1,12 +1,14 @@
 """Printing a graph as statements on vectors, in the primitives of c/x86.h and c/neon.h.
 
-A truth value is a mask as wide as what was compared. In a float32 function, a 64-bit value takes two registers.
+A truth value is a mask as wide as what was compared, or with AVX-512 a bit for each lane. In a float32 function, a
+64-bit value takes two registers.
 """
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from nolibm._backends.source.c_family import OPERATIONS
+from nolibm._backends.source.printer import indent
 from nolibm._formats import BOOL, Format, Type
 from nolibm._ir import Graph, Node
 from nolibm._ir.schedule import ancestors
@@ -16,6 +18,10 @@ from nolibm._libm.tables import declare_column
 
 # By the bits of a register and of an entry, the longest table for which permutes beat loads.
 _PERMUTED = {(128, 32): 8, (128, 64): 2, (256, 32): 32, (256, 64): 8, (512, 32): 32, (512, 64): 16}
+_LOGIC = {"and": "{0} & {1}", "or": "{0} | {1}", "xor": "{0} ^ {1}", "cmpne": "{0} ^ {1}", "cmpeq": "~({0} ^ {1})"}
+_LOGIC["where"] = "({0} & {1}) | (~{0} & {2})"
+# AVX-512's names for each comparison: of floats, and of integers.
+_PREDICATES = {"cmplt": ("LT_OQ", "lt"), "cmple": ("LE_OQ", "le"), "cmpeq": ("EQ_OQ", "eq"), "cmpne": ("NEQ_UQ", "neq")}
 
 
 class Registers(NamedTuple):
@@ -27,6 +33,10 @@ class Registers(NamedTuple):
         """The name of a vector type, which also ends those of its primitives."""
         return f"{kind[0]}{bits}x{self.bits // bits}"
 
+    @property
+    def has_bit_masks(self) -> bool:
+        return self.bits == 512
+
 
 class Held(NamedTuple):
     bits: int  # of a lane
@@ -36,13 +46,21 @@ class Held(NamedTuple):
 class Pool:
     """A function's constants, each as wide as a register. Compilers would make them anew at every use."""
 
-    def __init__(self) -> None:
-        self.entries: dict[tuple[int, int], str] = {}
+    def __init__(self, type: str, name: str) -> None:
+        self.type, self.name = type, name
+        self._entries: dict[int, str] = {}
 
     def place(self, type: Type, bits: int) -> int:
-        value = type.decode(bits)
-        self.entries.setdefault((type.bits, bits), f"$ALL{type.bits}({bits:#x}) /* {value!r} */")
-        return list(self.entries).index((type.bits, bits))
+        word = bits if type.bits == 64 else bits << 32 | bits
+        self._entries.setdefault(word, f"$ALL_{self.type}({word:#x}u),  // {type.decode(bits)!r}")
+        return list(self._entries).index(word)
+
+    def opening(self) -> str:
+        """The statement that sets `k`."""
+        return f"$POOL(${self.type}, {self.name});"
+
+    def definition(self) -> str:
+        return "\n".join([f"static const ${self.type} {self.name}[] = {{", *indent(self._entries.values()), "};"])
 
 
 class Lanes(Statements):
@@ -82,6 +100,8 @@ class Lanes(Statements):
         return self._held[root]
 
     def _type(self, type: Type, bits: int) -> str:
+        if type is BOOL and self.registers.has_bit_masks:
+            return f"__mmask{512 // bits}"
         return "$" + self.registers.of("float" if type.kind == "float" else "uint", bits)
 
     def _primitive(self, name: str, bits: int, *args: object, alike: bool = False) -> str:
@@ -98,7 +118,8 @@ class Lanes(Statements):
         node, count = self.graph.nodes[i], 1 if self.registers.alike else bits // self.fmt.bits
         if node.op == "const":
             if node.type is BOOL:
-                return [f"{'~' * node.bits}({self._type(BOOL, bits)}){{0}}"] * count
+                type = self._type(BOOL, bits)
+                return [f"({type}){'~' * node.bits}({type}){{0}}"] * count
             return [self._constant(node.type, node.bits)] * count
         held = self._held[i]
         return held.parts if held.bits == bits else self._resized("mask", held)
@@ -122,6 +143,8 @@ class Lanes(Statements):
         if op in ("shl", "shr"):
             operands = [[part, str(nodes[args[1]].bits)] for part in self._operand(args[0], bits)]
             return Held(bits, [self._spell(op, node, bits, each) for each in operands])
+        if op == "add" and self._is_sign_bit(args[1]):  # which then merges with the mask that made the bit
+            op = "xor"
         if op == "fma":
             negations = [nodes[arg].op == "neg" for arg in args]
             args = [nodes[arg].args[0] if negated else arg for arg, negated in zip(args, negations, strict=True)]
@@ -129,16 +152,34 @@ class Lanes(Statements):
         columns = zip(*(self._operand(arg, bits) for arg in args), strict=True)
         return Held(bits, [self._spell(op, node, bits, list(each)) for each in columns])
 
+    def _is_sign_bit(self, i: int) -> bool:
+        node = self.graph.nodes[i]
+        mask = self.graph.nodes[node.args[1]] if node.op == "and" else node
+        return mask.op == "const" and mask.type.is_integer and mask.bits == mask.type.sign_bit
+
+    def _compare(self, op: str, source: Type, a: str, b: str) -> str:
+        """The mask of a comparison of numbers."""
+        if not self.registers.has_bit_masks:
+            cast = f"(${self.registers.of('int', source.bits)})" * (source.kind == "int" and op in SIGNED)
+            return f"({self._type(BOOL, source.bits)})({OPERATIONS[op].format(cast + a, cast + b)})"
+        if source.kind == "float":
+            return f"_mm512_cmp_p{'s' if source.bits == 32 else 'd'}_mask({a}, {b}, _CMP_{_PREDICATES[op][0]})"
+        return f"_mm512_cmp{_PREDICATES[op][1]}_ep{source.kind[0]}{source.bits}_mask((__m512i){a}, (__m512i){b})"
+
     def _spell(self, op: str, node: Node, bits: int, args: list[str]) -> str:
         source = self.graph.nodes[node.args[-1]].type
-        type, mask = self._type(node.type, bits), self._type(BOOL, bits)
+        type, words = self._type(node.type, bits), "$" + self.registers.of("uint", bits)
+        if source is BOOL:
+            return f"({type})({_LOGIC[op].format(*args)})"
+        if op in _PREDICATES:
+            return self._compare(op, source, *args)
         if op == "where":
             floats = "$" + self.registers.of("float", bits)
             arms = args[1:] if source.kind == "float" else [f"({floats}){arm}" for arm in args[1:]]
             return f"({type})" + self._primitive("select", bits, args[0], *arms)
         if source.kind == "float" and op in ("neg", "abs"):
             sign = self._constant(source.unsigned, source.sign_bit - (op == "abs"))
-            return f"({type})(({mask}){args[0]} {'&' if op == 'abs' else '^'} {sign})"
+            return f"({type})(({words}){args[0]} {'&' if op == 'abs' else '^'} {sign})"
         if source.kind == "float" and op not in OPERATIONS and op != "bitcast":
             return self._primitive(op, bits, *args)
         compared = [f"(${self.registers.of('int', bits)}){arg}" for arg in args] if source.kind == "int" else args
@@ -148,14 +189,12 @@ class Lanes(Statements):
             case "cast":
                 return f"__builtin_convertvector({compared[0]}, {type})"
             case "min" | "max":
-                first_wins = f"({mask})({compared[0]} {'<' if op == 'min' else '>'} {compared[1]})"
+                first_wins = self._compare("cmplt", source, *(args if op == "min" else args[::-1]))
                 return self._spell("where", node, bits, [first_wins, *args])
-            case "cmpne" | "cmpeq" if source is BOOL:
-                return f"{'~' * (op == 'cmpeq')}({args[0]} ^ {args[1]})"
             case "shr":
                 return f"({type})({compared[0]} >> {args[1]})"
         text = OPERATIONS[op].format(*(compared if op in SIGNED else args))
-        return f"({type})({text})" if node.type is BOOL or op == "neg" else text
+        return f"({type})({text})" if op == "neg" else text
 
     def _lookup(self, i: int, node: Node) -> list[str]:
         rows, bits, type = self.rows[i], node.type.bits, self._type(node.type, node.type.bits)

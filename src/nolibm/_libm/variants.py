@@ -68,7 +68,7 @@ class Variants:
 
     def scalars(self) -> str:
         """Defines NAME_scalar, and the two functions that `entry` chooses between."""
-        own, pool = f"${self.name}", Pool()
+        own, pool = f"${self.name}", Pool("Constant", f"${self.name}_constants")
         quick = without_single_stage(self.fused) if self.ulp == 0.5 else self.fused
         fused, plain = (usual_path(graph, self.standard, self.fmt) for graph in (quick, self.plain))
         in_vectors = self._in_alike_lanes(fused, pool)
@@ -79,7 +79,7 @@ class Variants:
                 only_if("defined($PLAIN)", define(f"$INLINE {self.head(own + '_plain')}", self._in_scalars(plain))),
                 only_if(
                     "defined($X86)",
-                    self._declare(pool, "constants"),
+                    pool.definition(),
                     define(f"$FUSED $HELPER {self.head(own + '_fused')}", in_vectors),
                     "#elif defined($FUSED)",
                     define(f"$HELPER {self.head(own + '_fused')}", self._in_scalars(fused)),
@@ -91,7 +91,10 @@ class Variants:
 
     def vectors(self) -> str:
         """The entry points of the vector function ABI."""
-        usual, pool = usual_path(self.fused, self.standard, self.fmt), Pool()
+        usual, pool = (
+            usual_path(self.fused, self.standard, self.fmt),
+            Pool("Wide_Constant", f"${self.name}_vector_constants"),
+        )
         narrow, wide, widest = (self._in_lanes(usual, Registers(bits), pool) for bits in (128, 256, 512))
         count = len(self.inputs)
 
@@ -114,7 +117,7 @@ class Variants:
             [
                 only_if(
                     "defined($VECTORS) && defined(__ELF__)",
-                    self._declare(pool, "vector_constants"),
+                    pool.definition(),
                     define(
                         f"$FUSED $BASELINE $HELPER {self.head(own, '$' + Registers(128).of('float', self.fmt.bits))}",
                         narrow,
@@ -195,7 +198,7 @@ class Variants:
         type, lanes = registers.of("float", self.fmt.bits), 128 // self.fmt.bits
         return [
             self._guard("$vectors_round_to_nearest"),
-            f"const $Constant *k = $hidden(${self.name}_constants);",
+            pool.opening(),
             *(f"const ${type} {x}s = {{{', '.join([x] * lanes)}}};" for x in self.inputs),
             *self._path(body, usual, self._pass(f"${self.name}_edge"), "({})[0]"),
         ]
@@ -205,12 +208,8 @@ class Variants:
         first = Lanes(guard, self.pieces, self.inputs, registers, pool, self.fmt)
         first.lines.append(f"if ($UNLIKELY({first.test(guard.outputs[0])} || !$vectors_round_to_nearest())) {leave}")
         lines = self._path(first.follow(usual.graph, self.inputs), usual, leave)
-        return [f"const $Constant *k = $hidden(${self.name}_vector_constants);", *lines]
+        return [pool.opening(), *lines]
 
     def _by_lanes(self, bits: int) -> str:
         suffix = Registers(bits).of("float", self.fmt.bits)
         return f"return $by_lanes{len(self.inputs)}_{suffix}({self.arguments}, ${self.name}_scalar);"
-
-    def _declare(self, pool: Pool, name: str) -> str:
-        entries = indent(f"{entry}," for entry in pool.entries.values())
-        return "\n".join([f"static const $Constant ${self.name}_{name}[] = {{", *entries, "};"])

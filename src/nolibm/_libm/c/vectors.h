@@ -22,34 +22,35 @@ $VECTOR(64, 8, double)
 #endif
 
 #ifdef $VECTORS
-#ifdef $X86
-typedef struct { uint64_t words[4]; } __attribute__((aligned(32), may_alias)) $Constant;
-#define $ALL64(bits) {{bits, bits, bits, bits}}
-#else
+// A constant fills 128 bits, or for the vector variants the widest register.
 typedef struct { uint64_t words[2]; } __attribute__((aligned(16), may_alias)) $Constant;
-#define $ALL64(bits) {{bits, bits}}
+#define $ALL_Constant(bits) {{bits, bits}}
+#ifdef $X86
+typedef struct { uint64_t words[8]; } __attribute__((aligned(64), may_alias)) $Wide_Constant;
+#define $ALL_Wide_Constant(bits) {{bits, bits, bits, bits, bits, bits, bits, bits}}
+#else
+#define $Wide_Constant $Constant
+#define $ALL_Wide_Constant $ALL_Constant
 #endif
-#define $ALL32(bits) $ALL64((uint64_t)bits * 0x100000001u)
 // Hidden from the compiler, constants stay operands in memory.
-$INLINE const $Constant *$hidden(const $Constant *pool) {
-    __asm__("" : "+r"(pool));
-    return pool;
-}
+#define $POOL(Type, constants) \
+    const Type *k = constants; \
+    __asm__("" : "+r"(k))
 #define $constant_f64x2(place) *(const $u64x2 *)(place)
 #define $BLEND(Real, Mask, mask, a, b) (Real)(((mask) & (Mask)(a)) | (~(mask) & (Mask)(b)))
 
 // Where each lane's row starts. Through memory is the quickest way out of a vector.
-#define $PLACES(bits, lanes) \
+#define $PLACES(Target, bits, lanes) \
     typedef union { $u##bits##x##lanes all; uint##bits##_t lane[lanes]; } $Places_f##bits##x##lanes; \
-    $FUSED $INLINE $Places_f##bits##x##lanes $places_f##bits##x##lanes($u##bits##x##lanes starts) { \
+    Target $INLINE $Places_f##bits##x##lanes $places_f##bits##x##lanes($u##bits##x##lanes starts) { \
         $Places_f##bits##x##lanes places; \
         places.all = starts; \
         __asm__("" : "+m"(places)); \
         return places; \
     }
-$PLACES(32, 4)
-$PLACES(64, 2)
-#define $ENTRY(bits, rows, at, k, column) ((const uint##bits##_t *)(rows))[(size_t)(at).lane[k] + (column)]
+$PLACES($FUSED, 32, 4)
+$PLACES($FUSED, 64, 2)
+#define $ENTRY(bits, rows, at, k, column) ((const uint##bits##_t *)(rows))[(size_t)(at).lane[k] + (size_t)(column)]
 #define $PAIR(rows, at, k, column) *(const $f64x2 *)&$ENTRY(64, rows, at, k, (column) & ~1)
 #define $FOUR(rows, at, k, c) \
     $ENTRY(32, rows, at, k, c), $ENTRY(32, rows, at, k + 1, c), $ENTRY(32, rows, at, k + 2, c), $ENTRY(32, rows, at, k + 3, c)

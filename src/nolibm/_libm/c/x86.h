@@ -77,8 +77,8 @@ $AVX2 $INLINE $f64x4 $permute_f64x4(const uint64_t *column, int length, $u64x4 i
     const $f64x4 low = $select_f64x4(index << 62, $TWO(1), $TWO(0));
     return length <= 4 ? low : $select_f64x4(index << 61, $select_f64x4(index << 62, $TWO(3), $TWO(2)), low);
 }
-$PLACES(32, 8)
-$PLACES(64, 4)
+$PLACES($FUSED, 32, 8)
+$PLACES($FUSED, 64, 4)
 #define $gather_f32x8(rows, stride, at, column) ($u32x8){$FOUR(rows, at, 0, column), $FOUR(rows, at, 4, column)}
 // Two neighbouring columns come from the same loads.
 #define $PAIRS(rows, at, k, column) _mm256_set_m128d($PAIR(rows, at, k + 2, column), $PAIR(rows, at, k, column))
@@ -89,33 +89,51 @@ $PLACES(64, 4)
                  : _mm256_unpacklo_pd($PAIRS(rows, at, 0, c), $PAIRS(rows, at, 1, c)))
 
 // 512 bits, with AVX-512F alone.
-#define $constant_f64x8(place) _mm512_set1_pd($real((place)->words[0]))
+#define $constant_f64x8(place) *(const $u64x8 *)(place)
 #define $rint_f32x16(a) _mm512_roundscale_ps(a, 8)
 #define $rint_f64x8(a) _mm512_roundscale_pd(a, 8)
-#define $select_f32x16(mask, a, b) $BLEND($f32x16, $u32x16, mask, a, b)
-#define $select_f64x8(mask, a, b) $BLEND($f64x8, $u64x8, mask, a, b)
-#define $any_f32x16(mask) _mm512_test_epi32_mask((__m512i)(mask), (__m512i)(mask))
+#define $select_f32x16(mask, a, b) _mm512_mask_blend_ps(mask, b, a)
+#define $select_f64x8(mask, a, b) _mm512_mask_blend_pd(mask, b, a)
+#define $any_f32x16(mask) (mask)
 #define $any_f64x8 $any_f32x16
 #define $LOW(a) _mm512_castsi512_si256((__m512i)(a))
 #define $HIGH(a) _mm512_extracti64x4_epi64((__m512i)(a), 1)
 #define $JOIN(a, b) _mm512_inserti64x4(_mm512_castsi256_si512((__m256i)(a)), (__m256i)(b), 1)
 #define $low_float_f32x16(a) _mm512_cvtps_pd((__m256)$LOW(a))
 #define $high_float_f32x16(a) _mm512_cvtps_pd((__m256)$HIGH(a))
-#define $low_mask_f32x16(a) ($u64x8)_mm512_cvtepi32_epi64($LOW(a))
-#define $high_mask_f32x16(a) ($u64x8)_mm512_cvtepi32_epi64($HIGH(a))
+#define $low_mask_f32x16(a) (__mmask8)(a)
+#define $high_mask_f32x16(a) (__mmask8)((a) >> 8)
 #define $narrow_float_f32x16(a, b) ($f32x16)$JOIN(_mm512_cvtpd_ps(a), _mm512_cvtpd_ps(b))
-#define $narrow_uint_f32x16(a, b) ($u32x16)$JOIN(_mm512_cvtepi64_epi32((__m512i)(a)), _mm512_cvtepi64_epi32((__m512i)(b)))
-#define $narrow_mask_f32x16 $narrow_uint_f32x16
-#define $permute_f32x16(column, length, index) \
-    _mm512_permutex2var_ps(*(const $f32x16 *)(column), (__m512i)(index), ((const $f32x16 *)(column))[length > 16])
-#define $permute_f64x8(column, length, index) \
-    _mm512_permutex2var_pd(*(const $f64x8 *)(column), (__m512i)(index), ((const $f64x8 *)(column))[length > 8])
+#define $narrow_uint_f32x16(a, b) \
+    ($u32x16)_mm512_permutex2var_ps((__m512)(a), (__m512i)($u32x16){0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30}, (__m512)(b))
+#define $narrow_mask_f32x16(a, b) _mm512_kunpackb(b, a)
+#define $PERMUTE(Real, type, lanes) \
+    $AVX512 $INLINE $##Real $permuted_##Real(const $##Real *table, int length, __m512i index) { \
+        if (length <= lanes) return _mm512_permutexvar_##type(index, table[0]); \
+        return _mm512_permutex2var_##type(table[0], index, table[1]); \
+    }
+$PERMUTE(f32x16, ps, 16)
+$PERMUTE(f64x8, pd, 8)
+#define $permute_f32x16(column, length, index) $permuted_f32x16((const $f32x16 *)(column), length, (__m512i)(index))
+#define $permute_f64x8(column, length, index) $permuted_f64x8((const $f64x8 *)(column), length, (__m512i)(index))
 typedef $u32x16 $Places_f32x16;
-typedef $u64x8 $Places_f64x8;
 #define $places_f32x16(starts) (starts)
-#define $places_f64x8(starts) (starts)
 #define $gather_f32x16(rows, stride, at, column) _mm512_i32gather_ps((__m512i)(at), (rows)[0] + (column), 4)
-#define $gather_f64x8(rows, stride, at, column) _mm512_i64gather_pd((__m512i)(at), (rows)[0] + (column), 8)
+// Neighbouring columns share their loads and shuffles, which on AMD's cores take half the time of gathers.
+$PLACES($AVX512, 64, 8)
+$AVX512 $INLINE $f64x8 $column_f64x8(const void *rows, int stride, const $Places_f64x8 *at, int c) {
+#define $QUAD(k) _mm256_load_pd((const double *)&$ENTRY(64, rows, *at, k, c & ~3))
+#define $QUADS(k) (__m512d)$JOIN($QUAD(k), $QUAD(k + 2))
+#define $UNPACK(a, b) (c % 2 ? _mm512_unpackhi_pd(a, b) : _mm512_unpacklo_pd(a, b))
+#define $INSERT(all, k, place) _mm512_insertf32x4(all, (__m128)$PAIR(rows, *at, k + 2 * place, c), place)
+#define $FOUR_PAIRS(k) \
+    (__m512d)$INSERT($INSERT($INSERT(_mm512_castps128_ps512((__m128)$PAIR(rows, *at, k, c)), k, 1), k, 2), k, 3)
+    if (stride == 1) return _mm512_i64gather_pd((__m512i)at->all, rows, 8);
+    if (stride == 2) return $UNPACK($FOUR_PAIRS(0), $FOUR_PAIRS(1));
+    const __m512d low = $UNPACK($QUADS(0), $QUADS(1)), high = $UNPACK($QUADS(4), $QUADS(5));
+    return c & 2 ? _mm512_shuffle_f64x2(low, high, 0xdd) : _mm512_shuffle_f64x2(low, high, 0x88);
+}
+#define $gather_f64x8(rows, stride, at, column) $column_f64x8(rows, stride, &at, column)
 #else
 #define $vectors_round_to_nearest $rounds_to_nearest
 #endif
