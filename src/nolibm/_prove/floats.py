@@ -141,6 +141,15 @@ class Floats(Cases):
                 return result
         return self.round(self.product(a, b), node)
 
+    def divide(self, a: Finite, b: Finite, node: int) -> Float:
+        divisor = self.known(b)
+        if divisor.least.is_zero():
+            raise UndecidedError("a divisor may be 0")
+        low, high = divisor.span
+        if low == high and abs(parts(low)[0]) == 1 and (result := self.scaled(a, 1 / low, -divisor.scale, node)):
+            return result
+        return self.round(Finite(self.known(a) / divisor, FINE, a.format, None), node)
+
     def add(self, a: Finite, b: Finite, node: int, *, step: float | None = None) -> Float:
         """b is a float, and a is one unless it is a product. With a step, the result is found as a whole number."""
         left, right = self.known(a), self.known(b)

@@ -16,7 +16,6 @@ from nolibm._prove.goals import Goal
 MAX_WALKS = 400_000
 _MAX_DEPTH = 400
 _POLISH = 300  # walks, and a fifth of those made so far, that go into lowering a bound that is already good enough
-_PROBES = 8
 
 
 class ProofError(NolibmError):
@@ -89,13 +88,7 @@ class Search:
         if piece.is_mixed and piece.bound > 100 * bar and piece.box.depth % 2:
             return True
         m = min(piece.box.first, piece.box.last, key=abs)
-        parts, bound = piece.box.with_m(m, m), 0.0
-        for _ in range(_PROBES):
-            if parts and (probe := self.assess(parts.pop())):
-                if not (probe.problem and probe.problem.parts):
-                    bound = probe.bound
-                    break
-                parts += probe.problem.parts()
+        bound = max((probe.bound for probe in map(self.assess, piece.box.with_m(m, m)) if probe), default=0.0)
         return bound < 0.8 * piece.bound or bound < bar <= piece.bound
 
     def _failure(self, piece: Piece) -> ProofError:

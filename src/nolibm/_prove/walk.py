@@ -206,9 +206,7 @@ class Walk(Integers):
             case "rint":
                 return a if a.quantum + self.space.exponents(a.form.scale)[0] >= 0 else self.to_whole(a.form, 0, fmt, i)
             case "div":
-                if self.known(b).least.is_zero():
-                    raise UndecidedError("a divisor may be 0")
-                return self.round(Finite(self.known(a) / self.known(b), FINE, fmt, None), i)
+                return self.divide(a, b, i)
         if self.is_below(a, ZERO):
             return math.nan
         if a.form.scale % 2:
