@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from emit.cases import (
+    EVERYTHING,
     assert_same_bits,
     differences,
     emit_all,
@@ -28,6 +29,7 @@ from nolibm._backends.llvm.machine import host
 from nolibm._backends.llvm.objects import imported_symbols
 from nolibm._emit.routines import name_routines
 from nolibm._formats import FLOAT32, FLOAT64
+from nolibm._functions import FUNCTIONS
 from nolibm._ir import fma, sqrt, trace
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the flags are for Linux")
@@ -128,6 +130,56 @@ def test_headers_combine_and_stay_exact_inside_a_caller_that_fuses(compiler, tmp
     if host().has_fma:  # the headers have left the caller's own options alone
         fused = ctypes.CFUNCTYPE(*[ctypes.c_double] * 4)(symbol(library, "fused"))
         assert fused(1 + 2**-30, 1 - 2**-30, -1) == -(2**-60)
+
+
+@pytest.mark.parametrize(
+    ("compiler", "remarks"), [("gcc", "-fopt-info-vec-optimized"), ("clang", "-Rpass=loop-vectorize")]
+)
+def test_the_inline_form_vectorises_in_a_callers_loop_and_keeps_its_bits(compiler, remarks, tmp_path):
+    if "avx2" not in host().features:
+        pytest.skip("measured only for AVX2")
+    few = [("sin", FLOAT32), ("exp2", FLOAT64), ("log", FLOAT32)]
+    every = [
+        (name, fmt)
+        for name, f in FUNCTIONS.items()
+        for fmt in (FLOAT32, FLOAT64)
+        if len(f.inputs) == len(f.outputs) == 1
+    ]
+    graphs = [nolibm.graph(*case, ops="standard without fma, sqrt") for case in (every if EVERYTHING else few)]
+    chosen = name_routines(graphs, "nolibm_")
+    (tmp_path / "code.h").write_text(emit_all(chosen, "c", header_only=True))
+    lines = ['#include "code.h"']
+    for routine in chosen:
+        real = "float" if routine.graph.input_types[0] is FLOAT32 else "double"
+        loop = f"for (size_t i = 0; i < n; ++i) y[i] = {routine.name}_inline(x[i]);"
+        lines.append(f"void call_{routine.name}(const {real} *x, {real} *restrict y, size_t n) {{ {loop} }}")
+    (tmp_path / "code.c").write_text("\n".join([*lines, ""]))
+    flags = [*WARNINGS, "-O3", "-march=haswell", remarks, "-shared", "-fPIC"]
+    report = run(program(compiler), *flags, "code.c", "-o", "code.so", cwd=tmp_path).stderr.decode()
+    vectorised = {int(line) for line in re.findall(r"code\.c:(\d+):.*(?:loop vectorized|vectorized loop)", report)}
+    assert [routine.name for k, routine in enumerate(chosen, 2) if k not in vectorised] == []
+    for routine in chosen:
+        y = np.empty_like(x := inputs(routine.graph)[0])
+        call(symbol(ctypes.CDLL(str(tmp_path / "code.so")), f"call_{routine.name}"), x, y, len(x))
+        assert_same_bits(routine, [y])
+
+
+@pytest.mark.parametrize(
+    ("compiler", "flag", "verdict"),
+    [("gcc", "-ffp-contract=fast", 0), ("clang", "-ffp-contract=on", 0), ("clang", "-ffp-contract=fast", 1)],
+)
+def test_the_self_test_finds_contraction(compiler, flag, verdict, tmp_path):
+    if not host().has_fma:
+        pytest.skip("this processor has no FMA to contract to")
+    formats = ["float32", "float64", "bfloat16"]
+    source = nolibm.emit("exp2", formats, to="c")
+    library = ctypes.CDLL(str(build(tmp_path, source, compiler, "-O1", NATIVE, flag, "-DNOLIBM_SELF_TEST")))
+    assert [library[f"nolibm_exp2_{fmt}_self_test"]() for fmt in formats] == [verdict] * 3
+
+
+def test_the_self_test_finds_a_changed_constant(tmp_path):
+    source = nolibm.emit(trace("scaled", lambda x: x * 1.375, [FLOAT64]), to="c").replace("1.375", "1.3750000000000002")
+    assert ctypes.CDLL(str(build(tmp_path, source, "gcc", "-DNOLIBM_SELF_TEST"))).nolibm_scaled_float64_self_test() == 1
 
 
 def test_arrays_may_be_in_place_and_of_any_length(tmp_path):

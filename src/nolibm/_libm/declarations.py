@@ -12,6 +12,7 @@ _HEADER = """\
 //
 // <math.h>, for a program that is linked with the file from `nolibm emit --to libm`. With it, gcc vectorises loops
 // that call the functions below. clang does so for those that it knows, given -fveclib=libmvec (on aarch64, =SLEEF).
+// C++ also needs -fno-math-errno, since <cmath> goes round these declarations.
 // A compiler may now move or drop a call, so read errno and the flags only in files that do not include this one.
 #ifndef $LIBM_H
 #define $LIBM_H

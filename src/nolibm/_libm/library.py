@@ -8,6 +8,8 @@ from nolibm._backends.source.c import CLOSING, OPENING
 from nolibm._formats import Format
 from nolibm._libm.idioms import idioms
 from nolibm._libm.kernels import STANDARDS
+from nolibm._libm.lanewise import LANEWISE, lanewise
+from nolibm._libm.names import exports
 from nolibm._libm.pieces import SUFFIXES, Pieces, c_type, read
 from nolibm._libm.powers import EXPONENTS, power_graph
 from nolibm._libm.self_test import write_self_test
@@ -37,11 +39,14 @@ def write_library(names: Sequence[str], ulp: float) -> str:
     for function in EXPONENTS:
         for fmt, suffix in SUFFIXES.items():
             pieces.add([f"${function}{suffix}_general"], partial(_power, function, fmt, pieces))
-    pieces.add(["$Constant"], "\n\n".join(map(read, ("vectors.h", "x86.h", "neon.h"))))
+    pieces.add(["$Constant", "$BASELINE"], "\n\n".join(map(read, ("vectors.h", "x86.h", "neon.h"))))
     for name, helper in c_self_test.HELPERS.items():
         pieces.add([f"${name}"], helper.strip())
     pieces.add(["$self_test"], write_self_test([kernel for kernel in kernels if kernel.name in names]))
-    body = pieces.gather([*names, "$self_test"])
+    by_lanes = [name for name in names if exports()[name].function in LANEWISE]
+    for name in by_lanes:
+        pieces.add([f"${name}_lanewise"], lanewise(name, *exports()[name]))
+    body = pieces.gather([*names, *(f"${name}_lanewise" for name in by_lanes), "$self_test"])
     accuracy = "correctly rounded" if ulp == 0.5 else f"within {ulp:g} ULP"
     includes, setup = OPENING.split("\n\n", 1)
     linkage = ['#ifdef __cplusplus\nextern "C" {\n#endif', *body, "#ifdef __cplusplus\n}\n#endif"]

@@ -19,7 +19,7 @@ from nolibm._libm.pieces import SUFFIXES, Pieces, c_type, in_format
 from nolibm._libm.scalars import Scalars
 from nolibm._libm.usual import UsualPath, out_of_reach, usual_path, without_single_stage
 
-UNVECTORISED = ("lgamma", "sincos")  # they store a second result, so no compiler would call a vector variant
+UNVECTORISED = ("lgamma", "sincos")  # they store a second result, so gcc would call no vector variant
 _LONG = 400  # operations; only a slow path has more
 _TINY = {32: -28, 64: -57}  # below 2**this, x is under a quarter of an ULP of 1, and so is x**2 beside x
 

@@ -17,6 +17,7 @@ $VECTOR(64, 8, double)
 #define $AVX512 __attribute__((target("avx512f,avx2,fma")))
 #define $BASELINE
 #else
+typedef int32_t $i32x2 __attribute__((vector_size(8)));
 #define $BASELINE __attribute__((aarch64_vector_pcs))
 #endif
 #endif
