@@ -1,7 +1,7 @@
 // Scalar calls of emitted JavaScript beside Math's own functions:
 //
 //     nolibm emit sin cos tan exp log pow atan tanh float32 float64 --to js -o math.mjs
-//     node examples/js_speed.mjs math.mjs
+//     node examples/js_speed.mjs math.mjs [LOW HIGH]
 //
 // The sides take turns, and each one's best round counts. Above 1, the emitted function is the faster.
 import { pathToFileURL } from "node:url";
@@ -23,7 +23,7 @@ console.log("| Function | ns | Math's ns | Speed |\n|---|---|---|---|");
 for (const [entry, f] of Object.entries(emitted)) {
     const [, name, format] = entry.match(/^nolibm_(\w+)_(float32|float64)$/) ?? [];
     if (!Math[name]) continue;
-    const [low, high] = RANGES[name] ?? [-100, 100];
+    const [low, high] = process.argv[4] ? process.argv.slice(3).map(Number) : RANGES[name] ?? [-100, 100];
     const [x, y] = [0, 1].map(() => Float64Array.from({ length: SIZE }, () => low + (high - low) * Math.random()));
     const sides = [f, Math[name]].map(loopFor);
     const best = [Infinity, Infinity];

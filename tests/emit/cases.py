@@ -1,6 +1,7 @@
 """The graphs that every target runs, their inputs, and the comparison with the JIT.
 
 By default every function is tried in one format. NOLIBM_TEST_ALL=1 tries every format and tier.
+Tests marked `slow` need that switch or NOLIBM_TEST_MODELS=1, which CI sets.
 """
 
 import math
@@ -25,6 +26,8 @@ from nolibm._ir import fma, lookup, maximum, minimum, rare, rint, sqrt, trace, w
 from nolibm._ir.interpreter import interpret
 
 EVERYTHING = bool(os.environ.get("NOLIBM_TEST_ALL"))
+THOROUGH = EVERYTHING or bool(os.environ.get("NOLIBM_TEST_MODELS"))
+slow = pytest.mark.skipif(not THOROUGH, reason="slow; set NOLIBM_TEST_MODELS=1")
 INTEGERS = [t for t in TYPES.values() if t.is_integer and (EVERYTHING or t.name not in ("uint8", "int16"))]
 COUNT = 4099  # no multiple of any block
 

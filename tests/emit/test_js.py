@@ -4,6 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from emit.cases import (
+    THOROUGH,
     assert_same_bits,
     batches,
     blank_outputs,
@@ -17,15 +18,31 @@ from emit.cases import (
 
 import nolibm
 from nolibm._backends.source.js import _array
+from nolibm._emit.routines import name_routines
+from nolibm._formats import FLOAT64, UINT64
+from nolibm._ir import trace, where
 
 RUNNER = Path(__file__).with_name("run_js.mjs")
+
+
+def doubles_from_words(x, n):
+    """Each has a spelling of its own. No NaN is cut, since its payload is free."""
+    bits, sign = where(x == x, x, 1).bits, n << 63
+    cut = [
+        (bits + increment) & ((1 << 64) - step) for step in (2, 1 << 27, 1 << 32) for increment in (0, step // 2, step)
+    ]
+    return [
+        each.bitcast(FLOAT64)
+        for each in (*cut, n, bits ^ sign, bits + (sign + (sign ^ 1 << 63)), (7 << 52) - (n << 52))
+    ]
 
 
 # Some functions run long enough to be optimised in any case. The flags have it done at once, and for all.
 @pytest.mark.parametrize("flags", ["--jitless", "--no-concurrent-recompilation --interrupt-budget=1000"])
 def test_javascript_gives_the_jits_bits(flags, tmp_path):
     node = program("node")
-    for chosen in batches(in_both_op_sets("js")):
+    spelled = name_routines([trace("words", doubles_from_words, [FLOAT64, UINT64])], "nolibm_")
+    for chosen in batches([*spelled, *in_both_op_sets("js", share=3 if THOROUGH and "jitless" not in flags else 25)]):
         (tmp_path / "emitted.mjs").write_text(emit_all(chosen, "js"))
         calls = []
         for routine in chosen:

@@ -31,7 +31,9 @@ _HELPERS = {
     "f32": "(bits) => ($words[0] = bits, $single[0])",
     "low": "(x) => ($double[0] = x, $words[$LOW])",
     "high": "(x) => ($double[0] = x, $words[$HIGH])",
-    "f64": "(low, high) => ($words[$LOW] = low, $words[$HIGH] = high, $double[0])",
+    "stored": "(low, high) => ($words[$LOW] = low, $words[$HIGH] = high, $double[0])",
+    "f64": "(low, high) => (~high & 0x7ff00000) === 0 ? $stored(low, high) :\n"
+    "    $binades[high >>> 20] + $lastPlaces[high >>> 20] * ((high & 0xfffff) * 2 ** 32 + (low >>> 0))",
 }
 
 _DIALECT = replace(
@@ -71,6 +73,7 @@ _DIALECT = replace(
         "pair": "$f64({0}, {1})",
         "flip": "{0} * (({1} >> 30) | 1)",
         "binade": "$binades[{0} >>> 20]",
+        "last_place": "$lastPlaces[{0} >>> 20]",
         "low": "Number(BigInt.asIntN(32, {0}))",
         "high": "Number(BigInt.asIntN(32, {0} >> 32n))",
         "to_int64": "(BigInt({1}) << 32n) | BigInt({0} >>> 0)",
@@ -89,9 +92,14 @@ _DIALECT = replace(
     },
 )
 
-_BINADES = """\
+_TABLES = {
+    "binades": """\
 // The doubles whose last 52 bits are 0, by their first 12.
-const $binades = new Float64Array(4096).map((_, k) => $f64(0, k << 20));"""
+const $binades = new Float64Array(4096).map((_, k) => $stored(0, k << 20));""",
+    "lastPlaces": """\
+// What a double's last bit is worth, with its sign, by its first 12 bits. It is finite even for infinity.
+const $lastPlaces = new Float64Array(4096).map((_, k) => $stored(1, k << 20) - $stored(0, k << 20) || 0);""",
+}
 
 _NOTES = (
     "NAME takes one element, and returns several results as an array. 64-bit integers are BigInts.",
@@ -127,8 +135,9 @@ def emit_js(routines: Sequence[Routine], options: Options) -> str:
     for routine in routines:
         printer.dialect = replace(_DIALECT, give="return [{}];" if len(routine.outputs) > 1 else "return {};")
         definitions += [f"{_types(routine)}\nexport {printer.function(routine)}", _array_function(routine)]
-    binades = [_BINADES] * any("$binades[" in text for text in definitions)
-    return printer.assemble(header(routines, _NOTES, "//"), [_VIEWS], [*binades, *definitions])
+    used = "".join(definitions)
+    tables = [table for name, table in _TABLES.items() if f"${name}[" in used or "$f64(" in used]
+    return printer.assemble(header(routines, _NOTES, "//"), [_VIEWS], [*tables, *definitions])
 
 
 def _array(type: Type) -> str:

@@ -4,13 +4,13 @@ A 64-bit integer becomes two words, of which the unused one vanishes. Conversion
 """
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from nolibm._formats import BOOL, FLOAT32, FLOAT64, INT32, UINT32, Type
 from nolibm._ir import Graph, Node, Tracer, Value
 from nolibm._soft.calls import WordTracer
 from nolibm._soft.lowering import _lower
-from nolibm._soft.words import Long
+from nolibm._soft.words import SIGN, Long
 
 
 class _MixedTracer(WordTracer):
@@ -28,10 +28,47 @@ def in_words(graph: Graph) -> Graph:
     values: list[Any] = []
     for node in graph.nodes:
         operands = [graph.nodes[arg] for arg in node.args]
-        values.append(_translate(tracer, node, operands, [values[arg] for arg in node.args]))
+        if shortening := _as_shortening(graph, node):
+            values.append(_shortened(tracer, values[shortening.operand], shortening))
+        else:
+            values.append(_translate(tracer, node, operands, [values[arg] for arg in node.args]))
     outputs = [_given(tracer, values[i], graph.nodes[i].type) for i in graph.outputs]
     translated = tracer.finish(graph.function, outputs)
     return replace(graph, nodes=translated.nodes, outputs=translated.outputs)
+
+
+class _Shortening(NamedTuple):
+    """The double whose bits are (the operand's + increment) & -step. A product is split into halves that way."""
+
+    operand: int
+    increment: int
+    step: int
+
+
+def _as_shortening(graph: Graph, node: Node) -> _Shortening | None:
+    def with_constant(op: str, i: int) -> tuple[int, int]:
+        each = graph.nodes[i]
+        found = each.op == op and graph.nodes[each.args[1]].op == "const"
+        return (each.args[0], graph.nodes[each.args[1]].bits) if found else (i, 0)
+
+    if node.op != "bitcast" or node.type is not FLOAT64:
+        return None
+    masked, mask = with_constant("and", node.args[0])
+    bits, increment = with_constant("add", masked)
+    step, source = (1 << 64) - mask, graph.nodes[bits]
+    if source.op != "bitcast" or graph.nodes[source.args[0]].type is not FLOAT64:
+        return None
+    return _Shortening(source.args[0], increment, step) if step.bit_count() == 1 and increment < step < SIGN else None
+
+
+def _shortened(tracer: WordTracer, x: Value, how: _Shortening) -> Value:
+    """x moves by a whole number of its last places, and no further than to an end of its binade, so this is exact."""
+    words = _words(tracer, x)
+    assert isinstance(words, Long)
+    places = how.increment - ((words.low + how.increment) & (how.step - 1))
+    unit = tracer.foreign("last_place", FLOAT64, [words.high & (SIGN - 1)])
+    size = abs(x) + _cast(tracer, places.signed_bits, FLOAT64) * unit
+    return tracer.foreign("flip", FLOAT64, [size, words.high])  # last, so that a zero has the sign too
 
 
 def _is_long(type: Type) -> bool:
@@ -71,7 +108,7 @@ def _words(tracer: WordTracer, x: Long | Value) -> Long | Value:
 
 
 def _from_words(tracer: WordTracer, long: Long, type: Type) -> Value:
-    """Two stores and a wider load stall the processor, so they are avoided where a product gives the same."""
+    """Two stores and a wider load stall the processor, and arithmetic is quicker, above all in these cases."""
     if type.bits == 32:
         return long.low.bitcast(type)
     low, high = long.low.node, long.high.node
@@ -96,6 +133,8 @@ def _clear_bits(word: Value) -> int:
             return _clear_bits(args[0]) + args[1].node.bits
         case "and":
             return max(map(_clear_bits, args))
+        case "add" | "sub" | "or" | "xor":
+            return min(map(_clear_bits, args))
     return 0
 
 
