@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import vulkan as vk
+from device_samples import FORMS, differing, sample
 
 import nolibm
 
@@ -112,23 +113,17 @@ class Device:
             return [view.copy() for view in views]
 
 
-def differing(device, name, fmt, soft_float, count=1 << 16):
-    """Half the inputs are arbitrary bit patterns, and half are of ordinary size."""
-    random, arity = np.random.default_rng(0), len(nolibm.graph(name, fmt).input_types)
-    inputs = np.frombuffer(bytearray(random.bytes(arity * count * np.dtype(fmt).itemsize)), fmt).reshape(arity, -1)
-    inputs[:, ::2] = random.normal(0, 8, (arity, count // 2))
-    wanted = np.atleast_2d(getattr(nolibm, name)(*inputs, ops="standard" if soft_float else PLAIN_OPS))
-    code = spirv(nolibm.emit(name, fmt, to="glsl", soft_float=soft_float))
-    got = np.array(device.dispatch(code, [*inputs, *np.zeros_like(wanted)], 64)[arity:])
-    bits = f"u{wanted.itemsize}"
-    return int(((got.view(bits) != wanted.view(bits)) & ~(np.isnan(got) & np.isnan(wanted))).any(axis=0).sum())
+def compare(device, name, count=1 << 18, fmt="float32", soft_float=False):
+    graph = nolibm.graph(name, fmt, ops="standard" if soft_float else PLAIN_OPS)
+    inputs, wanted = sample(graph, count)
+    code = spirv(nolibm.emit(graph, to="glsl", soft_float=soft_float))
+    got = device.dispatch(code, [*inputs, *map(np.zeros_like, wanted)], 64)
+    return f"{differing(got[len(inputs) :], wanted).sum()} of {count} differ"
 
 
 if __name__ == "__main__":
     device = Device()
     print(device.name)
     for name in sys.argv[1:]:
-        for fmt, soft_float in (("float32", False), ("float32", True), ("float64", True)):
-            print(
-                f"{name} {fmt}{' soft-float' * soft_float}: {differing(device, name, fmt, soft_float)} of 65536 differ"
-            )
+        for fmt, soft_float in FORMS:
+            print(f"{name} {fmt}{' soft-float' * soft_float}: {compare(device, name, fmt=fmt, soft_float=soft_float)}")

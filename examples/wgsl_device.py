@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import wgpu
+from device_samples import FORMS, differing, sample
 
 import nolibm
 
@@ -39,23 +40,13 @@ def canary(device):
     return dict(zip(PROPERTIES, map(bool, passed), strict=True))
 
 
-def compare(device, name, count=1 << 18):
-    """Half the inputs are arbitrary bit patterns, and half are of ordinary size."""
-    function, random = getattr(nolibm, name), np.random.default_rng(0)
-    inputs = [
-        random.integers(1 << 32, size=count, dtype=np.uint32).view(np.float32)
-        for _ in range(1 + (name in ("pow", "atan2")))
-    ]
-    for x in inputs:
-        x[::2] = random.normal(0, 8, count // 2)
-    wanted = np.atleast_2d(function(*inputs, ops=OPS))
-    source = nolibm.emit(name, "float32", to="wgsl")
-    got = np.array(
-        dispatch(device, source, f"nolibm_{name}_float32_array", [*inputs, *np.zeros_like(wanted)], 64)[len(inputs) :]
-    )
-    wrong = ((got.view(np.uint32) != wanted.view(np.uint32)) & ~(np.isnan(got) & np.isnan(wanted))).any(axis=0)
-    sizes = np.abs([*inputs, *wanted])
-    tiny = ((sizes > 0) & (sizes < 2.0**-126)).any(axis=0)
+def compare(device, name, count=1 << 18, fmt="float32", soft_float=False):
+    graph = nolibm.graph(name, fmt, ops="standard" if soft_float else OPS)
+    inputs, wanted = sample(graph, count)
+    source = nolibm.emit(graph, to="wgsl", soft_float=soft_float)
+    got = dispatch(device, source, f"nolibm_{graph.function}_{fmt}_array", [*inputs, *map(np.zeros_like, wanted)], 64)
+    wrong = differing(got[len(inputs) :], wanted)
+    tiny = np.any([(x != 0) & (abs(x) < np.finfo(fmt).smallest_normal) for x in (*inputs, *wanted)], axis=0)
     return f"{wrong.sum()} of {count} differ, {(wrong & ~tiny).sum()} of them with no subnormal input or result"
 
 
@@ -66,4 +57,5 @@ if __name__ == "__main__":
     for name, passed in canary(device).items():
         print(f"{name}: {'yes' if passed else 'NO'}")
     for name in sys.argv[1:]:
-        print(f"{name}: {compare(device, name)}")
+        for fmt, soft_float in FORMS:
+            print(f"{name} {fmt}{' soft-float' * soft_float}: {compare(device, name, fmt=fmt, soft_float=soft_float)}")

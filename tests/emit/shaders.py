@@ -1,7 +1,11 @@
 """The graphs that WGSL and GLSL run, and their arrays."""
 
+import runpy
+from pathlib import Path
+
 import numpy as np
-from emit.cases import EVERYTHING, assert_same_bits, blank_outputs, inputs, probes, routines
+import pytest
+from emit.cases import EVERYTHING, THOROUGH, assert_same_bits, blank_outputs, inputs, probes, routines
 
 import nolibm
 from nolibm._backends.routine import Routine
@@ -10,6 +14,13 @@ from nolibm._ir import parse_ops
 from nolibm._legalize import missing_features
 
 PLAIN = parse_ops("standard without fma, div, sqrt, float64, int64")
+EXAMPLES = Path(__file__).parents[2] / "examples"
+
+
+def load_example(name):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.syspath_prepend(EXAMPLES)
+        return runpy.run_path(str(EXAMPLES / name))
 
 
 def plain_graphs(to, share):
@@ -23,7 +34,8 @@ def soft_graphs(to):
         return [*probes(), *(nolibm.graph(name, fmt) for fmt in ("float32", "float64") for name in FUNCTIONS)]
     names = {"wgsl": ("on_int64", "narrow"), "glsl": ("on_int32", "nested")}[to]
     function = {"wgsl": ("exp2", "float64"), "glsl": ("exp2", "float32")}[to]
-    return [*(graph for graph in probes() if graph.function in names), nolibm.graph(*function)]
+    more = [nolibm.graph(name, "float64") for name in ("sin", "asin")] if THOROUGH else []  # with div and sqrt
+    return [*(graph for graph in probes() if graph.function in names), nolibm.graph(*function), *more]
 
 
 def as_words(array):

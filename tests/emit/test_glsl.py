@@ -1,12 +1,9 @@
 """Plain GLSL promises too little for its bits to hold on every device. Those tests record what lavapipe does."""
 
-import runpy
-from pathlib import Path
-
 import numpy as np
 import pytest
 from emit.cases import program, run
-from emit.shaders import check_on_device, plain_graphs, soft_graphs
+from emit.shaders import check_on_device, load_example, plain_graphs, soft_graphs
 
 import nolibm
 from nolibm._errors import RequestError
@@ -16,7 +13,7 @@ from nolibm._errors import RequestError
 def example():
     program("glslangValidator")
     pytest.importorskip("vulkan", exc_type=(ImportError, OSError))
-    return runpy.run_path(str(Path(__file__).parents[2] / "examples/glsl_device.py"))
+    return load_example("glsl_device.py")
 
 
 @pytest.fixture(scope="module")
@@ -34,6 +31,12 @@ def test_glsl_gives_the_jits_bits_on_lavapipe(soft_float, example, device):
 
     for graph in soft_graphs("glsl") if soft_float else plain_graphs("glsl", share=99):
         check_on_device(graph, dispatch, 16)
+
+
+def test_the_example_counts_differences(example, device):
+    assert example["compare"](device, "frexp", 4096, "float64", True) == "0 of 4096 differ"
+    got, wanted = np.float32([0, np.nan, np.nan, 1]), np.float32([-0.0, -np.nan, 1, 1])
+    assert example["differing"]([got], [wanted]).tolist() == [True, False, True, False]
 
 
 def test_a_macro_picks_the_kernel_and_plain_and_soft_functions_mix(example, device):

@@ -1,19 +1,15 @@
 """Plain WGSL promises too little for its bits to hold on every device. Those tests record what lavapipe does."""
 
-import runpy
-from pathlib import Path
-
 import numpy as np
 import pytest
-from emit.shaders import check_on_device, plain_graphs, soft_graphs
+from emit.shaders import EXAMPLES, check_on_device, load_example, plain_graphs, soft_graphs
 
 import nolibm
 from nolibm._formats import FLOAT32
 from nolibm._ir import fma, sqrt, trace
 
 wgpu = pytest.importorskip("wgpu")
-EXAMPLES = Path(__file__).parents[2] / "examples"
-example = runpy.run_path(str(EXAMPLES / "wgsl_device.py"))
+example = load_example("wgsl_device.py")
 
 
 @pytest.fixture(scope="module")
@@ -68,6 +64,7 @@ def test_a_soft_function_serves_an_entry_point_of_ones_own(device):
 def test_the_canary_passes(device):
     assert example["canary"](device) == dict.fromkeys(example["PROPERTIES"], True)
     assert example["compare"](device, "exp2", 4096).startswith("0 of 4096 differ")
+    assert example["compare"](device, "ldexp", 4096, "float64", True).startswith("0 of 4096 differ")
 
 
 def test_the_canary_notices_reassociation(device):
