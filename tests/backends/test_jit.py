@@ -127,5 +127,7 @@ def test_lookups_of_every_size(entry, index):
 
 @on_x86
 def test_a_kernel_that_would_import_a_symbol_is_refused():
+    """The IR is written for a processor with FMA, and compiled for one without."""
+    module = array_module(trace("fused", fma, [FLOAT32] * 3), NEON, "fused")
     with pytest.raises(ValueError, match="would import fmaf"):
-        compile_graph(trace("fused", fma, [FLOAT32] * 3), host().capped("sse2"))
+        compile_object(str(module).replace(NEON.triple, host().triple), host().capped("sse2"))

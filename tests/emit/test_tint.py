@@ -4,7 +4,7 @@ import json
 import subprocess
 
 import pytest
-from emit.cases import EVERYTHING, probes, program, run
+from emit.cases import EVERYTHING, probes, program, run, slow
 from emit.shaders import plain_graphs
 
 import nolibm
@@ -33,6 +33,7 @@ def complaints(sources):
     return json.loads(run(node, "-e", SCRIPT, input=json.dumps(sources).encode()).stdout)
 
 
+@slow
 def test_tint_accepts_plain_and_soft_wgsl():
     assert list(complaints({"overflow": "const x = 1u << 32u;"})) == ["overflow"]
     names = FUNCTIONS if EVERYTHING else ["sincos", "pow"]

@@ -18,6 +18,7 @@ from emit.cases import (
     inputs,
     probes,
     run,
+    slow,
 )
 
 import nolibm
@@ -86,6 +87,7 @@ def test_the_interpreter_gives_the_jits_bits(tmp_path):
             assert z.tobytes() == nolibm.sin(h).tobytes()
 
 
+@slow
 def test_the_fma_for_earlier_interpreters(tmp_path):
     chosen = name_routines([graph for graph in probes() if graph.function == "fused_operations"], "nolibm_")
     source = emit_all(chosen, "triton").replace("< (3, 9)", "< (99, 0)").replace("tl.fma(a, b, c)", "a * b + c")
@@ -124,6 +126,7 @@ def test_ptx_has_no_library_call_and_no_contraction(tmp_path):
             assert len(fused) <= ttir.count("math.fma"), routine.name
 
 
+@slow
 def test_triton_would_contract_without_the_hidden_zero(tmp_path):
     chosen = name_routines([trace("f", lambda a, b, c: a * b + c, [FLOAT32] * 3)], "nolibm_")
     launch("compile", emit_all(chosen, "triton").replace(" + zero32", ""), calls_of(chosen), tmp_path)

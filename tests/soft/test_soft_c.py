@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from emit.cases import emit_all, routines, run
+from emit.cases import emit_all, routines, run, slow
 from emit.loaders import check_library, symbol
 from emit.test_c import build
 
@@ -55,6 +55,7 @@ def test_soft_c_gives_the_jits_bits(compiler, flags, ops, share, tmp_path):
     check_library(build(tmp_path, emit_all(chosen, "c", soft_float=True), compiler, *flags.split()), chosen)
 
 
+@slow
 def test_soft_c_has_no_undefined_behaviour(tmp_path):
     """The sanitiser traps, so the library runs in a child."""
     chosen = routines("c", "standard", 30)
