@@ -131,13 +131,21 @@ class _JavaScriptPrinter(Printer):
 
 def emit_js(routines: Sequence[Routine], options: Options) -> str:
     printer = _JavaScriptPrinter(_DIALECT, options.prefix)
-    definitions = [f"{_types(each)}\n{printer.function(each)}" for each in subroutines(routines, _LACKING)]
+    definitions = [_scalar_function(printer, each, "") for each in subroutines(routines, _LACKING)]
     for routine in routines:
-        printer.dialect = replace(_DIALECT, give="return [{}];" if len(routine.outputs) > 1 else "return {};")
-        definitions += [f"{_types(routine)}\nexport {printer.function(routine)}", _array_function(routine)]
+        definitions += [_scalar_function(printer, routine, "export "), _array_function(routine)]
     used = "".join(definitions)
     tables = [table for name, table in _TABLES.items() if f"${name}[" in used or "$f64(" in used]
     return printer.assemble(header(routines, _NOTES, "//"), [_VIEWS], [*tables, *definitions])
+
+
+def _scalar_function(printer: Printer, routine: Routine, keyword: str) -> str:
+    """Engines inline only short functions, and box the doubles of any other call. So rare paths are kept apart."""
+    printer.dialect = replace(_DIALECT, give="return [{}];" if len(routine.outputs) > 1 else "return {};")
+    general = routine._replace(name=f"{routine.name}_general")
+    usual = printer.deferring_function(routine, f"if ({{}}) return {general.name}({', '.join(routine.inputs)});")
+    others = [printer.function(general)] if general.name in usual else []
+    return "\n\n".join(f"{_types(routine)}\n{function}" for function in (keyword + usual, *others))
 
 
 def _array(type: Type) -> str:

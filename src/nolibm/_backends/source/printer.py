@@ -126,11 +126,17 @@ class Printer:
     def usual_function(self, routine: Routine, signature: str, place: str) -> str:
         """Without branches: stores the results in `place` as if no rare condition held. Returns whether one does."""
         body = _Body(self, routine)
-        order = usual_nodes(body.graph, body.graph.outputs)
-        lines = body.run(order, repaired=False) + self.assign(place, routine.outputs, body.results())
-        conditions = dict.fromkeys(body.graph.nodes[i].args[0] for i in order if body.graph.nodes[i].rare)
-        test = " | ".join(body.values[i].code for i in conditions)
+        lines, conditions = body.run_usual()
+        lines += self.assign(place, routine.outputs, body.results())
+        test = " | ".join(conditions)
         return body.define(signature, [*lines, self.dialect.give.format(test or self.dialect.truths[0])])
+
+    def deferring_function(self, routine: Routine, escape: str) -> str:
+        """The scalar function's usual path. The statement `escape`, given the rare conditions, leaves it."""
+        body = _Body(self, routine)
+        lines, conditions = body.run_usual()
+        lines += [escape.format(" || ".join(conditions))] * bool(conditions)
+        return body.define(self.signature(routine), [*lines, self.dialect.give.format(", ".join(body.results()))])
 
     def assign(self, place: str, names: Sequence[str], values: Sequence[str]) -> list[str]:
         pairs = zip(names, values, strict=True)
@@ -223,6 +229,12 @@ class _Body:
             else:
                 lines.append(self._declare(self.dialect.constant, step, value))
         return lines
+
+    def run_usual(self) -> tuple[list[str], list[str]]:
+        """The statements, and the rare conditions that they take to be false."""
+        nodes, order = self.graph.nodes, usual_nodes(self.graph, self.graph.outputs)
+        lines = self.run(order, repaired=False)
+        return lines, [self.values[i].code for i in dict.fromkeys(nodes[i].args[0] for i in order if nodes[i].rare)]
 
     def _declare(self, template: str, i: int, value: Text) -> str:
         self._names += 1
