@@ -202,7 +202,7 @@ def _reciprocal_root(x, n):
     return 1 / root
 
 
-@pytest.mark.parametrize("name", choose_names(["compoundn", "pown", "rootn"], None) if EVERYTHING else ["compoundnf"])
+@pytest.mark.parametrize("name", choose_names(["compoundn", "pown", "rootn"], None) if EVERYTHING else ["compoundn"])
 def test_powers_by_integers(name):
     (function, fmt), random = exports()[name], np.random.default_rng(0)
     (x,) = pinned_inputs(fmt, 1, COUNT)

@@ -19,7 +19,7 @@ _HEADER = """\
 #include <math.h>
 
 #if defined(__GNUC__) && !defined(__clang__) && defined(__ELF__) && (defined(__x86_64__) || defined(__aarch64__))
-#define $VECTORISED __attribute__((const, simd("notinbranch")))
+#define $VECTORISED __attribute__((const, noplt, simd("notinbranch")))
 #else
 #define $VECTORISED __attribute__((const))
 #endif

@@ -16,8 +16,15 @@ _ARITHMETIC = 2.0**-96  # holds the error of a double-word product or quotient
 _LARGE = 2.0**1000  # from here up, a logarithm of several words has no fast path
 _MIDPOINTS = 1075  # of |n|: (1/2)**1075 is the highest power that is a midpoint
 
+
+def _log1p(x: Precise) -> Precise:
+    """A large x is scaled down first, into the reach of the fast path. That turns the 1 into 2**64, which is as idle."""
+    is_large = x.hi > _LARGE
+    return log1p(x.scaled(where(is_large, 2.0**-64, 1.0, FLOAT64)), where(is_large, 64.0, 0.0, FLOAT64))
+
+
 EXPONENTS: dict[str, Callable[[Precise, Precise], Precise]] = {
-    "compoundn": lambda x, n: log1p(x) * n,
+    "compoundn": lambda x, n: _log1p(x) * n,
     "rootn": lambda x, n: log(x) / n,
 }
 

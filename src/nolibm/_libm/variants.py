@@ -62,9 +62,9 @@ class Variants:
 
     def entry(self, linkage: str, name: str) -> str:
         """A function that only passes its arguments to the quickest variant."""
-        return define(
-            f"{linkage} {self.head(name)}", [self._pass(f"$QUICKEST(${self.name}_fused, ${self.name}_slower)")]
-        )
+        fused, slower = (self._pass(f"${self.name}_{variant}") for variant in ("fused", "slower"))
+        lines = ["#ifdef $FUSED", f"if ($KNOWN_FUSED) {fused}", "#endif", "#ifdef $PLAIN", slower, "#endif"]
+        return define(f"{linkage} {self.head(name)}", lines)
 
     def scalars(self) -> str:
         """Defines NAME_scalar, and the two functions that `entry` chooses between."""
