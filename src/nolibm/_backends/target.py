@@ -25,7 +25,7 @@ class Target(NamedTuple):
     name: str
     write: Callable[[Sequence[Routine], Options], str | bytes]
     lacking: tuple[str, ...] = ()
-    """What it cannot do exactly, and so refuses."""
+    """What it has no exact instruction for, and so emulates if asked."""
     optional: tuple[str, ...] = ()
     """What it does only with the right compiler flags or device, and so leaves out unless asked."""
     optional_in_float64: bool = True
@@ -35,7 +35,7 @@ class Target(NamedTuple):
     """Whether it is code, in which rare paths become branches."""
 
     def default_ops(self, fmt: Format | None) -> OpSet:
-        """The largest op set that the target guarantees."""
+        """The largest op set that needs no emulation and no condition."""
         return OpSet.STANDARD.without(*self.lacking, *self.optional * (fmt is not FLOAT64 or self.optional_in_float64))
 
 

@@ -14,7 +14,7 @@ from nolibm._files import write_atomically
 from nolibm._formats import Format, parse_format
 from nolibm._ir import Graph
 
-_WORDS = "Functions (or all, or a graph's .json file), then formats. Every function is emitted in every format."
+_WORDS = "Functions (or all, GRAPH.json or FILE.py:NAME), then formats. Every function is emitted in every format."
 
 
 def emit(
@@ -31,13 +31,13 @@ def emit(
     cpu: Annotated[str | None, typer.Option(help="Such as native, x86-64-v3, x86-64-v4 or neoverse-n1.")] = None,
     prefix: Annotated[str, typer.Option(help="What every emitted name begins with.")] = "nolibm",
     header_only: Annotated[
-        bool, typer.Option("--header-only", help="For c, cuda, opencl and wgsl: a form to include in your own source.")
+        bool, typer.Option("--header-only", help="For c, cuda, opencl, wgsl and glsl: a form to include.")
     ] = False,
     soft_float: Annotated[
         bool, typer.Option("--soft-float", help="For c, wgsl and glsl: the same bits from 32-bit integers alone.")
     ] = False,
 ) -> None:
-    """Write a function as source or machine code. The op set defaults to the largest that the target guarantees."""
+    """Write a function as source or machine code. --ops standard gives Python's default bits on every target."""
     from nolibm import _emit
 
     functions, formats = _sort_words(words, needs_format=not _emit.is_libm(to))
