@@ -6,7 +6,8 @@ result depends on those nodes.
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+import math
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -54,6 +55,31 @@ class Angle(NamedTuple):
     in_turns: bool = False  # the sum's unit, if that is not the radian
 
 
+class Allowance(NamedTuple):
+    """An error for a true value y: `floor`, plus the lesser of `relative` |y| and `absolute + growth` |y|."""
+
+    relative: float = math.inf
+    absolute: float = math.inf
+    growth: float = 0.0
+    floor: float = 2.0**-1000
+
+
+class Computes(NamedTuple):
+    """While the argument's sum lies in `domain`, the words' sum is `function` of it, within `allowance`.
+
+    With a `field`, the words leave that power of two aside. With a `sign`, they give the magnitude, unless `pole` holds.
+    """
+
+    words: Sequence[Value]
+    function: Literal["exp", "expm1", "log", "log1p", "sinpi"]
+    argument: Sequence[Value]
+    domain: tuple[float, float]
+    allowance: Allowance
+    field: Value | None = None
+    sign: Value | None = None
+    pole: Value | None = None
+
+
 class Brackets(NamedTuple):
     """Unless `doubt` holds for another reason than `unsure`, the true value lies between the sums that `low` and
     `high` round, once they are finished as `result` is from `low`.
@@ -77,11 +103,11 @@ class Approaches(NamedTuple):
     result: Value
 
 
-Claim: TypeAlias = Exact | Within | Counts | Angle | Brackets | Approaches
+Claim: TypeAlias = Exact | Within | Counts | Angle | Computes | Brackets | Approaches
 
 
 def state(claim: Claim) -> None:
-    first = claim.words[0] if isinstance(claim, Approaches) else claim[0]
+    first = claim.words[0] if isinstance(claim, Computes | Approaches) else claim[0]
     first.tracer.claims.append(claim)
 
 

@@ -11,8 +11,7 @@ from typing import Literal
 from flint import arb, arb_poly, ctx
 
 from nolibm._formats import Format
-from nolibm._ir.claims import Angle
-from nolibm._prove.balls import ZERO, ceil_log2, floor, floor_log2, to_float, two_to
+from nolibm._prove.balls import ZERO, ceil_log2, floor, floor_log2, to_float, to_multiple, two_to
 from nolibm._prove.forms import Form, Space, Span
 
 
@@ -21,24 +20,35 @@ class Region:
     """How a box's t and m give x.
 
     plain: x = t.    octaves: x = 2**(stride m) t.    periods: x = m period + origin + t.
-    reduced: x lies in `sizes`, and is origin + t beyond some whole turns. `angle`, a claim, stands for the reduction.
+    reduced: x lies in `sizes`, and is origin + t beyond some whole turns, where |t| is at most `reach`.
+    ratios: two arguments are 2**m and 2**m t, each with its sign. Here m is any real number in its range.
+
+    In a plain region, m is the power of two that an exponential leaves aside, and a second argument lies in `other`.
     """
 
     name: str
     format: Format
-    kind: Literal["plain", "octaves", "periods", "reduced"] = "plain"
+    kind: Literal["plain", "octaves", "periods", "reduced", "ratios"] = "plain"
     stride: int = 1
     period: arb = ZERO
     origin: arb = ZERO
     quarters: int | None = None  # the origin in quarter turns, if it is a multiple of pi / 2
     sizes: Span = (ZERO, ZERO)
-    angle: Angle | None = None
+    reach: arb = ZERO
+    grain: int | None = None  # t is a multiple of 2**grain
+    other: Span | None = None
+    signs: tuple[int, int] = (1, 1)
+    larger: int = 0  # the argument that is 2**m
     defined: bool = True  # if not, the result must be NaN
 
     @property
     def has_floats(self) -> bool:
         """Whether t is itself a float."""
         return self.kind in ("plain", "octaves")
+
+    @property
+    def is_discrete(self) -> bool:
+        return self.has_floats or self.grain is not None
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,8 +66,11 @@ class Box:
         r, t = self.region, f"[{float(self.low)!r}, {float(self.high)!r}]"
         m = f"m = {self.first}" if self.first == self.last else f"m from {self.first} to {self.last}"
         start = f"{float(r.origin):.6g} + " * (not r.origin.is_zero())
+        second = f", y in [{float(r.other[0])!r}, {float(r.other[1])!r}]" if r.other else ""
+        pair = [f"{'-' * (sign < 0)}2^m{' t' * (i != r.larger)}" for i, sign in enumerate(r.signs)]
         return {
-            "plain": f"x in {t}",
+            "plain": f"x in {t}{second}",
+            "ratios": f"({', '.join(pair)}), t in {t}, {m}",
             "octaves": f"x in {t} times 2^({r.stride} m), {m}".replace("(1 m)", "m"),
             "periods": f"x in {float(r.period):.6g} m + {start}{t}, {m}",
             "reduced": f"x from {float(r.sizes[0]):g} to {float(r.sizes[1]):g}, in {start}{t} modulo 2 pi",
@@ -72,26 +85,38 @@ class Box:
         if r.kind == "periods":
             low, high = self.first * r.period + r.origin + self.low, self.last * r.period + r.origin + self.high
             return low.lower(), high.upper()
-        ends = [t * two_to(r.stride * m) for t in (self.low, self.high) for m in (self.first, self.last)]
+        ends = [t * two_to(r.stride * m * (r.kind == "octaves")) for t in (self.low, self.high) for m in (self.first, self.last)]
         return min(ends), max(ends)
 
     def t(self, space: Space) -> Form:
         line = arb_poly([(self.low + self.high) / 2, (self.high - self.low) / 2])
         return Form(space, line, {}, span=(self.low, self.high))
 
-    def x(self, space: Space) -> Form:
-        r = self.region
-        if r.kind == "reduced":
-            return space.between(*r.sizes, space.symbol())
-        if r.kind == "periods":
-            return space.linear(1, 0) * r.period + (self.t(space) + r.origin)
-        return self.t(space).times_power(r.stride)
+    def inputs(self, space: Space) -> list[Form]:
+        r, t = self.region, self.t(space)
+        match r.kind:
+            case "reduced":
+                return [space.between(*r.sizes, space.symbol())]
+            case "periods":
+                return [space.linear(1, 0) * r.period + (t + r.origin)]
+            case "octaves":
+                return [t.times_power(r.stride)]
+            case "ratios":
+                sizes = [space.constant(1) if i == r.larger else t for i in range(2)]
+                return [(size * sign).times_power(1) for size, sign in zip(sizes, r.signs, strict=True)]
+        return [t, space.quantity(*r.other)] if r.other else [t]
+
+    @property
+    def can_cut_m(self) -> bool:
+        return self.first < self.last and self.region.kind in ("octaves", "periods")
 
     def child(self, low: arb, high: arb, known: Mapping[Hashable, Span] | None = None) -> Iterator[Box]:
         """The part with t between these bounds, unless it holds no input."""
         low, high, r = max(low, self.low), min(high, self.high), self.region
         if r.has_floats:
             low, high = to_float(low, r.format, 1), to_float(high, r.format, -1)
+        elif r.grain is not None:
+            low, high = to_multiple(low, r.grain, 1), to_multiple(high, r.grain, -1)
         elif r.quarters is not None and (r.quarters or self.first or self.last or r.kind == "reduced"):
             gap = closest_approach(r.format, ceil_log2(max(map(abs, self.bounds))))
             low, high = (max(low, gap), high) if low >= 0 else (low, min(high, -gap)) if high <= 0 else (low, high)
@@ -101,7 +126,7 @@ class Box:
     @property
     def can_halve(self) -> bool:
         """Where t is no float, a box stops shrinking far below the spacing of the inputs."""
-        least = ZERO if self.region.has_floats else max(-self.low, self.high) * two_to(-64)
+        least = ZERO if self.region.is_discrete else max(-self.low, self.high) * two_to(-64)
         return bool(self.high - self.low > least)
 
     def halves(self) -> list[Box]:
@@ -112,7 +137,7 @@ class Box:
             middle = two_to((floor_log2(small) + ceil_log2(large)) // 2) * low.sgn()
         else:
             middle = ZERO if low * high < 0 else ((low + high) / 2).mid()
-        below = middle - (high - low) * two_to(-300) if self.region.has_floats else middle
+        below = middle - (high - low) * two_to(-300) if self.region.is_discrete else middle
         return [*self.child(low, below.upper()), *self.child(middle, high)]
 
     def with_m(self, first: int, last: int) -> list[Box]:

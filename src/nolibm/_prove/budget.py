@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from typing import NamedTuple
 
 from flint import arb, arb_poly
 
 from nolibm._prove.balls import ZERO, upward
+from nolibm._prove.blocks import BlockWalk
 from nolibm._prove.boxes import Box
 from nolibm._prove.forms import Form, Span
 from nolibm._prove.goals import Goal
-from nolibm._prove.walk import Walk
 
 
 class RoundingTerm(NamedTuple):
@@ -36,7 +35,7 @@ class Budget(NamedTuple):
         return [("the last rounding", self.last)] * bool(self.last) + steps + rest
 
 
-class _Itemised(Walk):
+class _Itemised(BlockWalk):
     """Every rounding has a symbol of its own."""
 
     items: dict[tuple[int, ...], tuple[int, Span, arb]]
@@ -48,7 +47,7 @@ class _Itemised(Walk):
 
 
 def budget_of(goal: Goal, box: Box) -> Budget:
-    walk, x = goal.start(box, _Itemised)
+    walk, x = goal.start(box, type("Itemised", (_Itemised, goal.walk), {}) if goal.walk is not BlockWalk else _Itemised)
     if not (finding := goal.find(walk, x)):
         return Budget([], 0.0, 0.0, 0.0)
     error, items = finding.error, getattr(walk, "items", {})

@@ -33,7 +33,15 @@ class Cases:
         self.box, self.space = box, Space(box.first, box.last, effort)
 
     def cut_m(self, reason: str) -> UndecidedError:
-        return UndecidedError(reason, self.box.halves_of_m if self.box.first < self.box.last else None)
+        return UndecidedError(reason, self.box.halves_of_m if self.box.can_cut_m else None)
+
+    def choose(self, key: Hashable, count: int = 2) -> int:
+        """Which of some cases holds. Each gets a box of its own."""
+        if key in self.box.known:
+            return floor(self.box.known[key][0])
+        box = self.box
+        cases = [{key: (arb(i), arb(i))} for i in range(count)]
+        raise UndecidedError("there are cases", lambda: [p for case in cases for p in box.child(box.low, box.high, case)])
 
     def informed(self, key: Hashable, form: Form) -> Form:
         """With what the box knows of it."""
@@ -94,7 +102,7 @@ class Cases:
         box, slope = self.box, form.poly[1]
         bend = form.poly.right_shift(2)(arb(0, 1)).abs_upper()
         from_m = sum((size for symbols, size in form.sizes.items() if min(symbols) <= 0), ZERO)
-        if box.first < box.last and from_m > slight and from_m * 16 > abs(slope) + bend + (form.spread - from_m):
+        if box.can_cut_m and from_m > slight and from_m * 16 > abs(slope) + bend + (form.spread - from_m):
             return box.halves_of_m()
         if box.can_halve and (self.space.is_vague or bend * 16 > abs(slope) + form.spread):
             return box.halves()

@@ -67,6 +67,10 @@ class Floats(Cases):
             return value if isinstance(value, float) else math.copysign(math.inf, ball.sgn())
         return Finite(self.space.constant(ball), COARSE if ball.is_zero() else parts(ball)[1], fmt, node)
 
+    def is_adrift(self, form: Form) -> bool:
+        """Whether its scale is any real factor, so that its binade is unknown. A quantum is then only a lower bound."""
+        return bool(form.scale) and self.box.region.kind == "ratios"
+
     def known(self, x: Finite) -> Form:
         return self.informed(x.node, x.form)
 
@@ -134,10 +138,13 @@ class Floats(Cases):
     def negated(self, x: Finite, node: Hashable) -> Finite:
         return Finite(-self.known(x), x.quantum, x.format, node, x.origin and x.origin.moved(-ONE))
 
+    def _is_power(self, form: Form) -> bool:
+        low, high = form.span
+        return low == high and abs(parts(low)[0]) == 1 and not self.is_adrift(form)
+
     def multiply(self, a: Finite, b: Finite, node: int) -> Float:
         for x, y in ((a, b), (b, a)):
-            low, high = y.form.span
-            if low == high and abs(parts(low)[0]) == 1 and (result := self.scaled(x, low, y.form.scale, node)):
+            if self._is_power(y.form) and (result := self.scaled(x, y.form.span[0], y.form.scale, node)):
                 return result
         return self.round(self.product(a, b), node)
 
@@ -145,8 +152,7 @@ class Floats(Cases):
         divisor = self.known(b)
         if divisor.least.is_zero():
             raise UndecidedError("a divisor may be 0")
-        low, high = divisor.span
-        if low == high and abs(parts(low)[0]) == 1 and (result := self.scaled(a, 1 / low, -divisor.scale, node)):
+        if self._is_power(divisor) and (result := self.scaled(a, 1 / divisor.span[0], -divisor.scale, node)):
             return result
         return self.round(Finite(self.known(a) / divisor, FINE, a.format, None), node)
 
@@ -161,6 +167,10 @@ class Floats(Cases):
         exact = Finite(total, self.quantum_at(total.scale, a, b), b.format, None)
         if step:
             return self.count(exact, node, step)
+        for x, large, small in ((a, left, right), (b, right, left)):  # under a quarter of an ulp, a term is lost
+            if x.node is not None and small.scale == large.scale and small.size < large.least * two_to(-b.format.precision - 1):
+                self.inexact.add(node)
+                return Finite(large, x.quantum, x.format, node, Origin(total))
         # The nearest float is no farther than an operand that is one.
         limit = min(form.at_scale(total.scale).size for form in [left, right][: 1 + (a.node is not None)])
         if a.node is not None and _cancel(left, right):
@@ -172,10 +182,10 @@ class Floats(Cases):
         if form.size.is_zero():
             return Finite(self.space.constant(0), COARSE, fmt, node)
         lowest = fmt.emin - fmt.mantissa_bits - self.space.exponents(form.scale)[1]
-        if form.span[0] == form.span[1]:
+        if form.span[0] == form.span[1] and not self.is_adrift(form):
             quantum = parts(form.span[0])[1]
         elif not form.least.is_zero():
-            quantum = max(quantum, floor_log2(form.least) - fmt.mantissa_bits)
+            quantum = max(quantum, floor_log2(form.least) - fmt.mantissa_bits - self.is_adrift(form))
         return Finite(form, max(quantum, lowest), fmt, node)
 
     def round(self, exact: Finite, node: int, limit: arb | None = None) -> Float:
@@ -193,8 +203,10 @@ class Floats(Cases):
         if exact.quantum >= place:
             return replace(self.as_float(z, exact.quantum, fmt, node), origin=Origin(z))
         self.inexact.add(node)
-        error = min(two_to(place - 1), z.size, z.size if limit is None else limit)  # 0 is a float too
-        if z.scale and z.least < two_to(lowest + fmt.precision):  # it may be subnormal, so m decides how it rounds
+        unit, is_normal = two_to(-fmt.precision), z.least >= two_to(lowest + fmt.precision)
+        error = max((z.size * unit).upper(), two_to(lowest - 1)) if self.is_adrift(z) else two_to(place - 1)
+        error = min(error, z.size, z.size if limit is None else limit)  # 0 is a float too
+        if z.scale and (self.is_adrift(z) or not is_normal):  # m decides how it rounds
             span = (low - error).lower(), (high + error).upper()
         else:  # rounding is monotonic
             span = (_unbounded(low, fmt), _unbounded(high, fmt)) if z.scale else (to_float(low, fmt), to_float(high, fmt))
@@ -202,6 +214,8 @@ class Floats(Cases):
             span = max(span[0], -arb(fmt.largest)), min(span[1], arb(fmt.largest))
         if span[0] == span[1]:
             form = self.space.constant(span[0]).times_power(z.scale)
+        elif is_normal and z.is_wide and z.size > 4 * z.least:
+            form = (z + z * self.space.between(-unit, unit, self.space.symbol())).within(*span)
         else:
             form = self.blur(z, error, span, node)
         return replace(self.as_float(form, exact.quantum, fmt, node), origin=Origin(z))

@@ -31,11 +31,22 @@ class Effort(NamedTuple):
     symbols: int  # in one term
 
 
+class Application(NamedTuple):
+    """A true value that a block's claim has brought in. It may be known by name only."""
+
+    function: str
+    argument: Form
+    value: Form
+
+
 class Space:
     """The unknowns of one box."""
 
     def __init__(self, first: int, last: int, effort: Effort) -> None:
         self.first, self.last, self.effort = first, last, effort  # the range of m
+        self.wide: list[int] = []  # the symbols that stand for whole quantities, rather than errors
+        self.applied: list[Application] = []
+        self.wholes: list[tuple[Form, bool]] = []  # numbers that are known to be whole, or not to be
         self._symbols = 0
         self.is_vague = False  # whether a root or quotient has been too wide for a series
         self.is_mixed = False  # whether values of unlike scales have met, both large enough to count
@@ -54,6 +65,11 @@ class Space:
         if symbol is None:
             return Form(self, centre, {}, radius.upper(), span=(low, high))
         return Form(self, centre, {symbol: arb_poly([radius])}, span=(low, high))
+
+    def quantity(self, low: arb, high: arb) -> Form:
+        """A further variable. A ratio of two forms that are linear in it loses nothing by its width."""
+        self.wide += (symbol := self.symbol())
+        return self.between(low, high, symbol)
 
     def linear(self, slope: int, start: int) -> Form:
         """slope m + start."""
@@ -147,6 +163,29 @@ class Form:
         """The value, if it is known exactly."""
         low, high = self.span
         return low if low == high and (not self.scale or low.is_zero()) else None
+
+    @property
+    def is_wide(self) -> bool:
+        return any((symbol,) in self.terms for symbol in self.space.wide)
+
+    def over(self, other: Form) -> arb:
+        """A bound on the size of the quotient. Between its corners, each form is a mean with the same weights."""
+        pairs = [(self.at_scale(other.scale), other)]
+        for symbol in self.space.wide:
+            if any(symbol in key for form in pairs[0] for key in form.terms):
+                pairs = [(a._at(symbol, end), b._at(symbol, end)) for a, b in pairs for end in (-1, 1)]
+        candidates = [pairs, [(self.at_scale(other.scale), other)]][: 1 + (len(pairs) > 1)]
+        kept = (found for found in candidates if all(b.span[0] * found[0][1].span[1] > 0 < b.least for _, b in found))
+        return min((max((a.size / b.least).upper() for a, b in found) for found in kept), default=arb("inf"))
+
+    def _at(self, symbol: int, end: int) -> Form:
+        """With -1 or 1 for the symbol, in the terms that hold it once."""
+        terms: Terms = {(): self.poly}
+        for key, p in self.terms.items():
+            if key.count(symbol) == 1:
+                key, p = tuple(other for other in key if other != symbol), p * end
+            terms[key] = terms[key] + p if key in terms else p
+        return Form(self.space, terms.pop(()), terms, self.noise, self.scale)
 
     def within(self, low: arb, high: arb) -> Form:
         """The same, with the knowledge of these bounds."""
@@ -271,7 +310,11 @@ class Form:
         return result.times_power(-self.scale // n)
 
     def sqrt(self) -> Form:
-        return (self * self.inverse_root(2)) if self.span[0] > 0 else self.space.between(ZERO, self.size.sqrt().upper())
+        """Of a number that is not negative, and whose scale is even."""
+        top = self.size.sqrt().upper()
+        if self.span[0] <= 0:
+            return self.space.between(ZERO, top).times_power(self.scale // 2)
+        return (self * self.inverse_root(2)).within(self.span[0].sqrt().lower(), top)
 
     def mapped(self, value: Callable[[arb], arb], series: Callable[[arb_series], arb_series]) -> Form:
         """An analytic function of it, by Taylor's theorem with Lagrange's remainder. `series` may be off by a constant."""

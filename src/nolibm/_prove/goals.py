@@ -3,22 +3,26 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import ClassVar
 
 from flint import arb
 
 from nolibm._formats import Format
-from nolibm._ir.claims import Angle, Approaches, Brackets
-from nolibm._prove.balls import ONE, ZERO, floor_log2, last_place, two_to, upward
+from nolibm._ir.claims import Angle, Approaches, Brackets, Computes
+from nolibm._prove.balls import ZERO, floor_log2, last_place, parts, two_to, upward
+from nolibm._prove.blocks import BlockWalk, Summary
 from nolibm._prove.boxes import Box
-from nolibm._prove.cases import EmptyBoxError, UndecidedError
-from nolibm._prove.floats import FINE, Finite, RoundingFact
+from nolibm._prove.cases import UndecidedError
+from nolibm._prove.floats import Finite, Origin, RoundingFact
 from nolibm._prove.forms import Effort, Form
-from nolibm._prove.integers import Integer
+from nolibm._prove.plans import Scope, Statement, plan
 from nolibm._prove.traces import Trace
-from nolibm._prove.truths import BeyondError, Truth
-from nolibm._prove.walk import Walk
+from nolibm._prove.truths import BeyondError
+
+SLOW_UNIT = -130  # a slow path's relative error is counted in this power of two
 
 
 @dataclass
@@ -28,6 +32,7 @@ class Finding:
     error: Form
     unit: arb
     last: float = 0.0  # the result's own rounding, where that is counted apart
+    lows: Sequence[Form] = ()  # other sizes to be bounded in that unit
 
     @property
     def bound(self) -> float:
@@ -35,42 +40,71 @@ class Finding:
             return math.inf
         return upward(self.error.size / self.unit + self.last)
 
+    @property
+    def shares(self) -> list[float]:
+        return [upward(form.size / self.unit) for form in (self.error, *self.lows)] if self.lows else []
+
 
 @dataclass
 class Goal:
     trace: Trace
-    truths: Sequence[Truth]
+    statement: Statement
+    output: int = 0
     facts: set[RoundingFact] = field(default_factory=set)
+    summaries: dict[int, Summary] = field(default_factory=dict)
 
-    effort = Effort(degree=17, small_degree=3, bits=75, symbols=4)
-    limit = 1.0  # what the bound should stay under
+    aim: ClassVar[float] = 1.0  # once the bound is under this, little more work goes into it
+    limit: ClassVar[float] = 1.0  # a bound above this is a failure
+    walk: ClassVar[type[BlockWalk]] = BlockWalk
 
-    def start(self, box: Box, kind: Callable[..., Walk] = Walk) -> tuple[Walk, Form]:
-        """The walk, and the true functions' argument."""
-        walk, region = kind(self.trace, box, self.effort, self.facts), box.region
-        if not region.angle:
-            return walk, walk.x
-        _assume(walk, region.angle, region.quarters or 0)
-        return walk, box.t(walk.space) + region.origin
+    @property
+    def effort(self) -> Effort:
+        return Effort(degree=17, small_degree=3, bits=75, symbols=4)
 
-    def find(self, walk: Walk, x: Form) -> Finding | None:
+    @property
+    def roots(self) -> list[int]:
+        """The nodes whose values count."""
+        return [self.trace.outputs[self.output]]
+
+    @cached_property
+    def angle(self) -> Angle | None:
+        needed = self.trace.behind(self.roots)
+        return next((claim for claim in self.trace.claims_of(Angle) if claim.words[0].id in needed), None)
+
+    @property
+    def blocks(self) -> list[Computes]:
+        needed = self.trace.behind(self.roots)
+        return list({c.words[0].id: c for c in self.trace.claims_of(Computes) if c.words[0].id in needed}.values())
+
+    @property
+    def scope(self) -> Scope:
+        """An angle's claim is used from where the graph takes a rare path to it, or else from where it holds."""
+        nodes, angle = self.trace.nodes, self.angle
+        if not angle:
+            return Scope(self.trace.format, summarised=bool(self.summaries))
+        tests = (nodes[node.args[0]] for node in nodes if node.rare and node.args[1] == angle.counter.id)
+        limits = (limit.type.decode(limit.bits) for limit in (nodes[test.args[0]] for test in tests))
+        return Scope(self.trace.format, arb(next(limits, angle.least)), arb(angle.reach))
+
+    def boxes(self) -> list[Box]:
+        return plan(self.statement, self.scope)
+
+    def start(self, box: Box, kind: type[BlockWalk] | None = None) -> tuple[BlockWalk, list[Form]]:
+        """The walk, and the true function's arguments."""
+        walk, region = (kind or self.walk)(self.trace, box, self.effort, self.facts), box.region
+        walk.summaries = self.summaries
+        if region.kind != "reduced":
+            return walk, walk.inputs
+        assert self.angle
+        walk.assume(self.angle, region.quarters or 0)
+        return walk, [box.t(walk.space) + region.origin]
+
+    def find(self, walk: BlockWalk, x: Sequence[Form]) -> Finding | None:
         """None where there is no error to bound."""
         raise NotImplementedError
 
-
-def _assume(walk: Walk, angle: Angle, quarters: int) -> None:
-    """Give the words of a reduction what its claim, proved apart, says of them."""
-    space, fmt = walk.space, walk.trace.format
-    rest = walk.box.t(space) * (1 / (2 * arb.pi()) if angle.in_turns else ONE)
-    first = rest.blurred(angle.absolute + angle.relative * rest.size).named()
-    for place, word in enumerate(angle.words[1:], 1):
-        size = (arb(angle.slack) ** place + arb(angle.ratio) ** place * rest.size).upper()
-        later = space.between(-size, size, space.symbol())
-        walk.values[word.id], first = walk.as_float(later, FINE, fmt, word.id), first - later
-    walk.values[angle.words[0].id] = walk.as_float(first, FINE, fmt, angle.words[0].id)
-    # Only its last two bits are claimed. The rest are a stand-in that no test can decide.
-    others = space.between(ZERO, two_to(fmt.bits - 3), space.symbol())
-    walk.values[angle.counter.id] = Integer(angle.counter.type, quarters + angle.offset, form=others * 4, grain=2)
+    def truth(self, x: Sequence[Form]) -> Form:
+        return self.statement.truths[self.output](*x)
 
 
 def _ulp(true: Form, fmt: Format) -> arb:
@@ -83,14 +117,12 @@ def _ulp(true: Form, fmt: Format) -> arb:
     return two_to(floor_log2(true.least) - fmt.mantissa_bits)
 
 
-class Ulps(Goal):
-    def find(self, walk: Walk, x: Form) -> Finding | None:
-        found = (self._of(walk, output, truth, x) for output, truth in zip(self.trace.outputs, self.truths, strict=True))
-        return max(filter(None, found), key=lambda finding: finding.bound, default=None)
+class UlpGoal(Goal):
+    limit = 8.0
 
-    def _of(self, walk: Walk, output: int, truth: Truth, x: Form) -> Finding | None:
+    def find(self, walk: BlockWalk, x: Sequence[Form]) -> Finding | None:
         """An infinity stands for 2**(emax + 1), and is right for anything beyond."""
-        fmt, y = self.trace.format, walk[output]
+        fmt, y = self.trace.format, walk[self.roots[0]]
         if not walk.box.region.defined:
             if y == y:
                 raise UndecidedError("the result is not NaN")
@@ -98,7 +130,7 @@ class Ulps(Goal):
         if y != y:
             raise UndecidedError("the result is NaN")
         try:
-            true = truth(x)
+            true = self.truth(x)
         except BeyondError as beyond:
             if y != beyond.sign * math.inf:
                 raise UndecidedError("the result is not infinite") from None
@@ -114,59 +146,112 @@ class Ulps(Goal):
         return before if before.bound < min(1, whole.bound) else whole
 
 
-class Margin(Goal):
+class MarginGoal(Goal):
     """The true value's distance from the middle of the rounding test's interval, over half that interval."""
 
-    effort = Effort(degree=13, small_degree=3, bits=90, symbols=4)
+    @property
+    def effort(self) -> Effort:
+        bits = self.statement.bits
+        return Effort(degree=bits // 5, small_degree=(bits - 70) // 4, bits=bits, symbols=4)
 
-    def find(self, walk: Walk, x: Form) -> Finding | None:
-        if not walk.box.region.defined:
-            return None
-        claims = self.trace.claims_of(Brackets)
-        found = (self._of(walk, claim, truth, x) for claim, truth in zip(claims, self.truths, strict=True))
-        return max(filter(None, found), key=lambda finding: finding.bound, default=None)
+    @property
+    def claim(self) -> Brackets:
+        return self.trace.claims_of(Brackets)[self.output]
 
-    def _of(self, walk: Walk, claim: Brackets, truth: Truth, x: Form) -> Finding | None:
-        walk.values[claim.unsure.id] = False
-        if walk[claim.doubt.id]:
+    @property
+    def roots(self) -> list[int]:
+        return [self.claim.result.id, self.claim.high.id]
+
+    def find(self, walk: BlockWalk, x: Sequence[Form]) -> Finding | None:
+        claim = self.claim
+        if not walk.box.region.defined or self._is_in_doubt(walk):
             return None
-        low, high, result = (walk.finite(value.id).origin for value in claim[:3])
-        if not (low and high and result and result.exact is low.exact):
-            raise walk.cut_m("the last step may round again")
-        first, second = result.value, high.moved(result.factor / low.factor, result.scale - low.scale).value
+        low, high = (_with_origin(walk.finite(end.id)) for end in (claim.low, claim.high))
+        walk.values[claim.low.id] = low
+        assert low.origin and high.origin
+        factor, scale = _finish(walk, low, result := walk.finite(claim.result.id))
+        first, second = (end.moved(factor, scale).value for end in (low.origin, high.origin))
         try:
-            true = truth(x)
+            true = self.truth(x)
         except BeyondError:
             raise UndecidedError("the true value overflows") from None
-        half = ((second - first) * 0.5).at_scale(true.scale)
-        return Finding(((first + second) * 0.5 - true).at_scale(true.scale), half.least)
+        error = ((first + second) * 0.5 - true).at_scale(true.scale)
+        if error.size.is_zero() or _is_plainly_right(walk.known(result), true, self.trace.format):
+            return None
+        return Finding(error, (error.size / error.over((second - first) * 0.5)).lower())
+
+    def _is_in_doubt(self, walk: BlockWalk) -> bool:
+        """For another reason than the test. Among ratios, it is less work to hold the margin on a few more inputs."""
+        walk.values[self.claim.unsure.id] = False
+        try:
+            return bool(walk[self.claim.doubt.id])
+        except UndecidedError as problem:
+            if problem.parts or walk.box.region.kind != "ratios":
+                raise
+            return False
 
 
-class SlowPath(Goal):
-    """The relative error of the words, in units of 2**-130."""
+def _is_plainly_right(result: Form, true: Form, fmt: Format) -> bool:
+    """As where a function has levelled off, and its argument is held back."""
+    point = result.point
+    return point is not None and max(map(abs, (true - point).bounds)) < abs(point) * two_to(-fmt.precision - 1)
 
-    effort = Effort(degree=36, small_degree=26, bits=170, symbols=3)
 
-    def find(self, walk: Walk, x: Form) -> Finding | None:
-        (claim,), (truth,), fmt = self.trace.claims_of(Approaches), self.truths, self.trace.format
-        if not walk.box.region.defined or not self._is_reached(walk, claim):
+def _with_origin(x: Finite) -> Finite:
+    return replace(x, origin=Origin(x.origin.value if x.origin else x.form))
+
+
+def _finish(walk: BlockWalk, low: Finite, result: Finite) -> tuple[arb, int]:
+    """The signed power of two, and its scale, by which the result differs from the lower end. Rounding commutes with it."""
+    if low.origin and result.origin and result.origin.exact is low.origin.exact:
+        return result.origin.factor, result.origin.scale
+    before, after = walk.known(low), walk.known(result)
+    if before.span[0] == before.span[1] and after.span[0] == after.span[1] and not before.scale:
+        factor, least = after.span[0] / before.span[0], min(walk.least(low), walk.least(result))
+        if before.size.is_zero() and after.size.is_zero():
+            return arb(1), 0
+        if factor.is_exact() and abs(parts(factor)[0]) == 1 and (abs(factor) == 1 or least > low.format.smallest_normal):
+            return factor, after.scale
+    raise walk.cut_m("the last step may round again")
+
+
+class SlowGoal(Goal):
+    """The relative error of a slow path's words."""
+
+    aim = 2.0**-3
+    limit = 2.0**10
+
+    @property
+    def effort(self) -> Effort:
+        return Effort(degree=36, small_degree=26, bits=165, symbols=3)
+
+    @property
+    def claim(self) -> Approaches:
+        return self.trace.claims_of(Approaches)[self.output]
+
+    @property
+    def roots(self) -> list[int]:
+        return [word.id for word in self.claim.words]
+
+    def find(self, walk: BlockWalk, x: Sequence[Form]) -> Finding | None:
+        claim, fmt = self.claim, self.trace.format
+        if not walk.box.region.defined or not self._is_reached(walk):
             return None
         walk.values[claim.rounded.id] = walk.constant(1.0, fmt, claim.rounded.id)
-        total = sum((walk.finite(word.id).form for word in claim.words), walk.space.constant(0))
+        total = sum((walk.finite(word).form for word in self.roots), walk.space.constant(0))
         total = total * walk.finite(claim.result.id).form
         if claim.field is not None:
-            n = walk.true_value(walk.integer(claim.field.id), signed=True)
-            if n.form or n.pattern or n.trailing_zeros < fmt.mantissa_bits:
-                raise walk.cut_m("the power of two is not known")
-            total = (total * two_to(n.start >> fmt.mantissa_bits)).times_power(n.slope >> fmt.mantissa_bits)
-        true = truth(x)
-        return Finding((total - true).at_scale(true.scale), true.least * two_to(-130))
+            slope, start = walk.exponent(walk.integer(claim.field.id), fmt)
+            total = (total * two_to(start)).times_power(slope)
+        true = self.truth(x)
+        error = (total - true).at_scale(true.scale)
+        return None if error.size.is_zero() else Finding(error, true.least * two_to(SLOW_UNIT))
 
-    def _is_reached(self, walk: Walk, claim: Approaches) -> bool:
-        """If the rounding test fails."""
-        for brackets in self.trace.claims_of(Brackets):
-            walk.values[brackets.unsure.id] = walk.values[brackets.doubt.id] = True
-        i = self.trace.outputs[0]
-        while i != claim.result.id and (node := self.trace.nodes[i]).op == "where":
+    def _is_reached(self, walk: BlockWalk) -> bool:
+        """The rounding test is taken to fail, except on arguments so small that the words would underflow."""
+        if max(map(abs, walk.box.bounds)) > two_to(-800) or not self.statement.is_smooth_at_zero:
+            walk.values[self.trace.claims_of(Brackets)[self.output].doubt.id] = True
+        i = self.trace.outputs[self.output]
+        while i != self.claim.result.id and (node := self.trace.nodes[i]).op == "where":
             i = node.args[1 if walk[node.args[0]] else 2]
-        return i == claim.result.id
+        return i == self.claim.result.id

@@ -56,8 +56,9 @@ class Integers(Floats):
             counts = form.poly.length() < 2 and form.terms.keys() == {M} and form.noise.is_zero()
             return self.spelled(Integer(type, 0, pattern=x)) if counts else Integer(type, 0, pattern=x)
         up = two_to(self.space.exponents(form.scale)[1])
-        if not (min(self.least(x), form.least) >= fmt.smallest_normal and form.size * max(up, ONE) <= fmt.largest):
-            raise self.cut_m("the bits of a number that may be subnormal are used")
+        is_normal = min(self.least(x), form.least) >= fmt.smallest_normal and form.size * max(up, ONE) <= fmt.largest
+        if self.is_adrift(form) or not is_normal:
+            return Integer(type, 0, pattern=x)  # it can be compared, or change its sign
         bare = Finite(form.times_power(-form.scale), x.quantum, fmt, (x.node, form.scale))
         bare = replace(bare, origin=x.origin and x.origin.moved(ONE, -form.scale))
         inner = self.bits_of(bare, fmt, type)
@@ -85,6 +86,8 @@ class Integers(Floats):
         """Within a binade, a pattern is linear in its float."""
         if not (x := a.pattern):
             return a
+        if x.form.scale:
+            raise self.cut_m("the bits of a number of unknown binade are used")
         fmt, top = x.format, self._pattern_cell(x, 0, x.format.mantissa_bits)
         negative, field = divmod(top, 1 << (fmt.bits - fmt.precision))
         place = max(field, 1) - fmt.bias - fmt.mantissa_bits
@@ -161,10 +164,20 @@ class Integers(Floats):
         for x, y, limit, answer in ((a, b, b.start, True), (b, a, a.start + 1, False)):
             if x.pattern and not x.slope and not (y.pattern or y.form or y.slope):
                 return (self._pattern_cell(x.pattern, x.start - limit, 2 * a.type.bits) < 0) == answer
+        if a.pattern and b.pattern and not (a.start or b.start or a.slope or b.slope):
+            if not (self.is_negative(a.pattern) or self.is_negative(b.pattern)):
+                return self.less(a.pattern, b.pattern)
         (a_low, a_high), (b_low, b_high) = self.extent(a), self.extent(b)
         if a_high < b_low or b_high <= a_low:
             return a_high < b_low
         raise self.cut_m("a test of integers goes both ways")
+
+    def exponent(self, field: Integer, fmt: Format) -> tuple[int, int]:
+        """a and b, where the field adds a m + b to an exponent."""
+        n = self.true_value(field, signed=True)
+        if n.form or n.pattern or n.trailing_zeros < fmt.mantissa_bits:
+            raise self.cut_m("the power of two is not known")
+        return n.slope >> fmt.mantissa_bits, n.start >> fmt.mantissa_bits
 
     def float_of(self, operand: int, a: Integer, fmt: Format, node: int) -> Float:
         unit = 1 << fmt.mantissa_bits
@@ -195,7 +208,7 @@ class Integers(Floats):
         if not scale and not a.start % fmt.sign_bit:
             return self.scaled(x, -ONE if a.start & fmt.sign_bit else ONE, 0, node)
         form = self.known(x)
-        if form.least < fmt.smallest_normal:
+        if form.scale or form.least < fmt.smallest_normal:
             return None
         down, up = self.space.exponents(scale)
         for flips in range(4):
@@ -223,9 +236,9 @@ class Integers(Floats):
     def _patterns(self, x: Finite) -> tuple[int, int]:
         """The least and greatest. Among floats of one sign, patterns rise with the size."""
         negative, fmt = self.is_negative(x), x.format
-        form = self.known(x)
-        small, large = to_float(form.least, fmt, 1), min(to_float(form.size, fmt, -1), arb(fmt.largest))
-        first, last = (fmt.encode(float(end)) + fmt.sign_bit * negative for end in (small, max(small, large)))
+        small, large = to_float(self.least(x), fmt, 1), to_float(max(map(abs, self.known(x).bounds)), fmt, -1)
+        ends = (min(end, arb(fmt.largest)) for end in (small, max(small, large)))
+        first, last = (fmt.encode(float(end)) + fmt.sign_bit * negative for end in ends)
         return first, last
 
     def _pattern_cell(self, x: Finite, start: int, shift: int) -> int:
@@ -234,6 +247,8 @@ class Integers(Floats):
         low, high = (first + start) >> shift, (last + start) >> shift
         if low == high:
             return low
+        if x.form.scale:
+            raise self.cut_m("a test of a pattern goes both ways")
         edge = (((low + high + 1) >> 1) << shift) - start
         below, above = sorted(arb(fmt.decode(pattern)) for pattern in (edge - 1, edge))
         raise self.fork((x.node, 0), self.known(x), below, above)

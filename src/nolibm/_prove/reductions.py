@@ -6,25 +6,27 @@ unknowns cancel, and leave x times a constant, which must be 1 / (2 pi) less wha
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+import itertools
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 
 from flint import arb, ctx
 
 from nolibm._formats import Format
 from nolibm._ir.claims import Angle
 from nolibm._prove.balls import ZERO, floor, floor_log2, last_place, neighbour, two_to
+from nolibm._prove.blocks import BlockWalk
 from nolibm._prove.boxes import Box, Region
 from nolibm._prove.cases import UndecidedError
 from nolibm._prove.floats import Finite
 from nolibm._prove.forms import Effort, Form
 from nolibm._prove.goals import Finding, Goal
-from nolibm._prove.walk import Walk
+from nolibm._prove.integers import Integer
 
 _REST = "rest"  # the key of the bounds on what the rounding to quarter turns leaves, in size
 
 
-class _Unlisted(Walk):
+class _Unlisted(BlockWalk):
     rest: Form | None = None
 
     def to_whole(self, z: Form, place: int, fmt: Format, node: int) -> Finite:
@@ -36,44 +38,50 @@ class _Unlisted(Walk):
 
 
 @dataclass
-class Reduction(Goal):
+class ReductionGoal(Goal):
     """The error, over what is claimed."""
 
-    angle: Angle | None = None
-    effort = Effort(degree=2, small_degree=2, bits=250, symbols=2)
+    claim: Angle = field(kw_only=True)
+    least: arb = field(kw_only=True)  # the size from which it is needed
+    walk = _Unlisted
 
-    def boxes(self, least: arb) -> Iterator[Box]:
+    @property
+    def effort(self) -> Effort:
+        return Effort(degree=2, small_degree=2, bits=290, symbols=2)
+
+    def boxes(self) -> list[Box]:
+        return list(self._boxes())
+
+    def _boxes(self) -> Iterator[Box]:
         """Rests near 0 are taken apart from the others, since there the error must be far smaller."""
-        assert self.angle
         fmt = self.trace.format
-        region, near = Region("Payne-Hanek's claim", fmt), self.angle.slack * two_to(fmt.precision - 5)
-        for exponent in range(floor_log2(least), fmt.emax + 1):
+        region = Region("Payne-Hanek's claim", fmt)
+        near = [-46, -25] if self.claim.in_turns else [floor_log2(arb(self.claim.slack)) + fmt.precision - 5]
+        rests = list(itertools.pairwise([ZERO, *map(two_to, near), two_to(-3)]))
+        for exponent in range(floor_log2(self.least), fmt.emax + 1):
             low, high = two_to(exponent), neighbour(two_to(exponent + 1), fmt, -1)
-            for ends in ((low, high), (-high, -low)):
-                yield from (Box(region, *ends, known={_REST: sizes}) for sizes in ((ZERO, near), (near, two_to(-3))))
+            for ends, sizes in itertools.product(((low, high), (-high, -low)), rests):
+                yield Box(region, *ends, known={_REST: sizes})
 
-    def start(self, box: Box, kind: object = None) -> tuple[Walk, Form]:
-        return super().start(box, _Unlisted)
-
-    def find(self, walk: Walk, x: Form) -> Finding | None:
-        angle, turn = self.angle, 2 * arb.pi()
-        assert angle and isinstance(walk, _Unlisted)
+    def find(self, walk: BlockWalk, x: Sequence[Form]) -> Finding | None:
+        angle = self.claim
+        assert isinstance(walk, _Unlisted)
         words = [walk.finite(word.id).form for word in angle.words]
         wholes, quarters = (walk.finite(value.id) for value in angle.wholes)
-        count = walk.plus(walk.integer(angle.counter.id), replace(walk.integer(angle.counter.id), start=0, pattern=None, form=quarters.form * 4), -1)
+        count = walk.plus(walk.integer(angle.counter.id), Integer(angle.counter.type, 0, form=quarters.form * 4), -1)
         if wholes.quantum < 0 or quarters.quantum < -2 or count.value is None or (count.value - angle.offset) % 4:
             raise UndecidedError("the claim that whole quarter turns are counted is not met")
-        unit = 1 if angle.in_turns else turn
+        unit = arb(1) if angle.in_turns else 2 * arb.pi()
         total, taken = sum(words[1:], words[0]), wholes.form + quarters.form
-        true = (x * self._turns_per_unit(walk.box, total * (1 / arb(unit)) + taken) - taken) * unit
+        turns = x[0] * self._turns_per_unit(walk.box, total * (1 / unit) + taken) - taken
         assert walk.rest
-        least = max(ZERO, ((walk.box.known[_REST][0] - (true * (1 / arb(unit)) - walk.rest).size) * unit).lower())
-        if true.size * (turn / unit) > angle.reach:
+        least = max(ZERO, ((walk.box.known[_REST][0] - (turns - walk.rest).size) * unit).lower())
+        if turns.size * 2 * arb.pi() > angle.reach:
             raise UndecidedError(f"the claim that the rest is at most {angle.reach:g} is not met")
         for place, word in enumerate(words[1:], 1):
             if not word.size <= arb(angle.slack) ** place + arb(angle.ratio) ** place * least:
                 raise UndecidedError("the claim on the size of the rest's low words is not met")
-        return Finding(total - true, angle.absolute + angle.relative * least)
+        return Finding(total - turns * unit, angle.absolute + angle.relative * least)
 
     def _turns_per_unit(self, box: Box, turns: Form) -> arb:
         """1 / (2 pi), less the multiple of 1 / ulp(x) that brings it nearest to what the graph multiplies by."""

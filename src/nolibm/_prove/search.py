@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import heapq
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from itertools import count
 from typing import NamedTuple
 
@@ -27,6 +27,7 @@ class Piece(NamedTuple):
     bound: float
     problem: UndecidedError | None = None
     is_mixed: bool = False
+    shares: Sequence[float] = ()
 
 
 class Search:
@@ -43,12 +44,12 @@ class Search:
             return None
         except UndecidedError as problem:
             return Piece(box, math.inf, problem.with_traceback(None), walk.space.is_mixed)
-        return Piece(box, finding.bound if finding else 0.0, None, walk.space.is_mixed)
+        return Piece(box, finding.bound, None, walk.space.is_mixed, finding.shares) if finding else Piece(box, 0.0)
 
     def run(self, boxes: Iterable[Box], *, polish: bool = True) -> list[Piece]:
         """Pieces that cover the boxes, the worst first."""
         heap: list[tuple[float, int, Piece]] = []
-        order, limit, deadline, bar = count(), self.goal.limit, math.inf, self.goal.limit
+        order, deadline, bar = count(), math.inf, self.goal.aim
         parts = [part for box in boxes for part in box.child(box.low, box.high)]
         settled: list[Piece] = []
         while True:
@@ -67,7 +68,7 @@ class Search:
             if (cut := self._cut(worst, bar)) is not None:
                 parts = cut
                 continue
-            if worst.bound > 4 * limit or self.walks > MAX_WALKS:
+            if worst.bound > self.goal.limit or self.walks > MAX_WALKS:
                 raise self._failure(worst)
             parts, bar = [], max(bar, worst.bound * 1.03)  # no bound can be under this one, so the rest need not be
             settled.append(worst)
@@ -79,7 +80,7 @@ class Search:
             return None
         if piece.problem and piece.problem.parts:
             return piece.problem.parts()
-        if box.first < box.last and (not box.can_halve or self._m_matters(piece, bar)):
+        if box.can_cut_m and (not box.can_halve or self._m_matters(piece, bar)):
             return box.halves_of_m()
         return box.halves() if box.can_halve else None
 
@@ -87,6 +88,8 @@ class Search:
         """Found by trying one m alone."""
         if piece.is_mixed and piece.bound > 100 * bar and piece.box.depth % 2:
             return True
+        if piece.box.depth % 2 and not piece.is_mixed:
+            return False
         m = min(piece.box.first, piece.box.last, key=abs)
         bound = max((probe.bound for probe in map(self.assess, piece.box.with_m(m, m)) if probe), default=0.0)
         return bound < 0.8 * piece.bound or bound < bar <= piece.bound

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import hashlib
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Literal, NamedTuple, TypeVar
+from typing import Literal, NamedTuple, TypeAlias, TypeVar
 
 from nolibm import _catalog
-from nolibm._blocks.doubleword import fast_two_sum, two_product, two_sum
+from nolibm._blocks.bits import scale_subnormal
+from nolibm._blocks.doubleword import Double, fast_two_sum, two_product, two_sum
 from nolibm._catalog.selector import choose
 from nolibm._formats import Format
 from nolibm._functions import Function
@@ -25,10 +27,18 @@ SomeClaim = TypeVar("SomeClaim", bound=Claim)
 _PLUMBING = ("tracer.py", "traces.py", "polynomial.py", "doubleword.py", "multiword.py", "number.py")
 
 
+ShapeKind: TypeAlias = Literal["sum", "ordered sum", "product"]
+
+_ERROR_FREE: dict[str, dict[ShapeKind, Callable[[Value, Value], Double]]] = {
+    "mul": {"product": two_product},
+    "add": {"ordered sum": fast_two_sum, "sum": two_sum},
+}
+
+
 class Shape(NamedTuple):
     """A node that is the low word of a sum or product, if a theorem's conditions hold."""
 
-    kind: Literal["sum", "ordered sum", "product"]
+    kind: ShapeKind
     operands: tuple[int, int, int]  # a, b, and their rounded sum or product
 
 
@@ -85,17 +95,45 @@ class Trace:
         """Found by tracing each theorem's block anew, on the operands of every sum and product."""
         return dict(self._shapes())
 
-    def _shapes(self) -> Iterator[tuple[int, Shape]]:
+    @cached_property
+    def raised(self) -> dict[int, int]:
+        """x, for each node that is `scale_subnormal(x)`."""
+        tracer, nodes = self._tracer(), self.nodes
+        casts = (nodes[i].args[0] for i in self.live if nodes[i].op == "bitcast")
+        floats = [x for x in casts if nodes[x].type.kind == "float"]
+        return {y: x for x in floats if (y := scale_subnormal(Value(tracer, x)).id) < len(nodes)}
+
+    @cached_property
+    def magnitudes(self) -> dict[int, int]:
+        """The node that is the magnitude of each."""
+        return {self.nodes[i].args[0]: i for i in self.live if self.nodes[i].op == "abs"}
+
+    def behind(self, roots: Iterable[int], cut: Iterable[int] = ()) -> set[int]:
+        """The nodes that these need, short of `cut`."""
+        return ancestors(Graph("", self.nodes, self.outputs), roots, frozenset(cut), repairs=True)
+
+    def part(self, results: Sequence[Value], arguments: Sequence[Value]) -> str:
+        """The digest of the graph that leads from the arguments to the results."""
+        tracer = Tracer()
+        copies = {x.id: tracer.input(x.type, 2 + k) for k, x in enumerate(arguments)}
+        for i in sorted(self.behind((y.id for y in results), copies)):
+            copies[i] = tracer.copy(self.nodes[i], [copies[arg] for arg in self.nodes[i].args])
+        return hashlib.sha256(repr((tracer.nodes, [copies[y.id].id for y in results])).encode()).hexdigest()
+
+    def _tracer(self) -> Tracer:
         tracer = Tracer(self.ops)
         tracer.nodes, tracer._known = list(self.nodes), {node: i for i, node in enumerate(self.nodes)}
+        return tracer
+
+    def _shapes(self) -> Iterator[tuple[int, Shape]]:
+        tracer = self._tracer()
         for i in self.live:
             node = self.nodes[i]
             if node.op in ("add", "mul") and node.type.kind == "float":
                 a, b = (Value(tracer, arg) for arg in node.args)
-                blocks = {"product": two_product} if node.op == "mul" else {"ordered sum": fast_two_sum, "sum": two_sum}
-                for kind, block in blocks.items():
+                for kind, block in _ERROR_FREE[node.op].items():
                     if (low := block(a, b).lo.id) < len(self.nodes):
-                        yield low, Shape(kind, (a.id, b.id, i))  # type: ignore[arg-type]
+                        yield low, Shape(kind, (a.id, b.id, i))
 
 
 class _SourceTracer(Tracer):
@@ -116,7 +154,7 @@ class _SourceTracer(Tracer):
 def trace_of(function: Function, fmt: Format, ulp: float, ops: OpSet) -> Trace:
     setting, tracer = Setting.of(fmt, ops), _SourceTracer(ops)
     recipe = choose(function, setting, ulp).recipe
-    results = recipe(tracer.input(fmt, 0).cast(recipe.working or fmt))
+    results = recipe(*[tracer.input(fmt, k).cast(recipe.working or fmt) for k in range(function.arity)])
     outputs = tuple(y.cast(fmt).id for y in ((results,) if isinstance(results, Value) else results))
     trace = Trace(function, fmt, ops, tuple(tracer.nodes), outputs, tracer.claims, tracer.sources)
     assert trace.digest == _catalog.graph(function.name, fmt, ulp=ulp, ops=ops).digest, "not the graph that runs"

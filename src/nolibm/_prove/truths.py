@@ -8,9 +8,12 @@ from flint import arb, arb_series
 
 from nolibm._prove.balls import ONE, ZERO, floor, two_to
 from nolibm._prove.cases import UndecidedError
-from nolibm._prove.forms import Form, M
+from nolibm._prove.forms import Form, M, horner
 
-Truth = Callable[[Form], Form]
+Truth = Callable[..., Form]
+Series = Callable[[arb_series], arb_series]
+_NEAR = 2.0**-30
+_STIRLING_FROM = 28
 _FAR = 2000  # e**this is beyond every format
 
 
@@ -21,7 +24,7 @@ class BeyondError(Exception):
         self.sign = sign
 
 
-def _monotonic(value: Callable[[arb], arb], series: Callable[[arb_series], arb_series]) -> Truth:
+def _monotonic(value: Callable[[arb], arb], series: Series) -> Truth:
     """On a box too wide for a series, its ends still bound it."""
 
     def truth(x: Form) -> Form:
@@ -42,7 +45,47 @@ def _monotonic(value: Callable[[arb], arb], series: Callable[[arb_series], arb_s
     return truth
 
 
-def _integral(derivative: Callable[[arb_series], arb_series]) -> Callable[[arb_series], arb_series]:
+def _recalled(function: str, moved: Callable[[Form, Form, Form], Form | None]) -> Callable[[Truth], Truth]:
+    """Where a block has brought in the value at an argument nearby, that value is moved, so that its name cancels."""
+
+    def decorate(truth: Truth) -> Truth:
+        def recalling(x: Form) -> Form:
+            nearby = (known for known in x.space.applied if known.function == function)
+            return next(filter(None, (moved(at, value, x - at) for _, at, value in nearby)), None) or truth(x)
+
+        return recalling
+
+    return decorate
+
+
+def _growth(value: Form, step: Form) -> Form | None:
+    """value (e**step - 1)."""
+    size = max(map(abs, step.bounds))
+    return value * (step + step * step * 0.5).blurred(step.size * size * size) if size < _NEAR else None
+
+
+def _moved_exp(at: Form, value: Form, step: Form) -> Form | None:
+    return (more := _growth(value, step)) and value + more
+
+
+def _moved_expm1(at: Form, value: Form, step: Form) -> Form | None:
+    is_near = step.at_scale(at.scale).size <= at.size * _NEAR
+    return (more := _growth(value + 1, step)) and value + more if is_near else None
+
+
+def _moved_log(at: Form, value: Form, step: Form) -> Form | None:
+    if not (ratio := step.over(at)) < _NEAR:
+        return None
+    if step.is_tiny and not at.scale:  # so that a tiny value keeps its scale
+        return value + at.space.constant(0).blurred(step.size / at.least * (1 + 2 * _NEAR)).times_power(step.scale)
+    return value + at.space.constant(0).blurred(ratio * (1 + ratio))
+
+
+def _unmoved(at: Form, value: Form, step: Form) -> Form | None:
+    return value if step.size.is_zero() else None
+
+
+def _integral(derivative: Series) -> Series:
     return lambda x: derivative(x).integral()
 
 
@@ -54,6 +97,7 @@ def _periods(x: Form, period: arb) -> tuple[int, Form]:
     return count, x - x.space.linear(count, 0) * period
 
 
+@_recalled("exp", _moved_exp)
 def exp(x: Form) -> Form:
     low, high = x.bounds
     if low > _FAR:
@@ -66,15 +110,18 @@ def exp(x: Form) -> Form:
     return _monotonic(arb.exp, arb_series.exp)(rest).times_power(octaves)
 
 
+@_recalled("expm1", _moved_expm1)
 def expm1(x: Form) -> Form:
     return _monotonic(arb.expm1, arb_series.exp)(x) if x.size < 1 or x.is_tiny else exp(x) - 1
 
 
+@_recalled("log", _moved_log)
 def log(x: Form) -> Form:
     octaves = x.space.linear(x.scale, 0) * arb.const_log2()
     return _monotonic(arb.log, arb_series.log)(x.times_power(-x.scale)) + octaves
 
 
+@_recalled("log1p", lambda at, value, step: _moved_log(at + 1, value, step))
 def log1p(x: Form) -> Form:
     return log(x + 1) if x.scale and not x.is_tiny else _monotonic(arb.log1p, lambda s: (1 + s).log())(x)
 
@@ -139,10 +186,50 @@ def _wave(phase: int) -> Truth:
 sin, cos = _wave(0), _wave(1)
 
 
-def tan(x: Form) -> Form:
-    if (divisor := cos(x)).least.is_zero():
+def _quotient(a: Form, b: Form) -> Form:
+    if b.least.is_zero():
         raise UndecidedError("the true value has no finite enclosure")
-    return sin(x) / divisor
+    return a / b
+
+
+def tan(x: Form) -> Form:
+    return _quotient(sin(x), cos(x))
+
+
+def _of_half_turns(x: Form, phase: int) -> Form:
+    """The nearest multiple of 1/2 is taken away exactly, so that the zeros are exact."""
+    rest = _periods(x, arb(2))[1]
+    quarters = 0 if rest.scale else floor(rest.poly[0].mid() * 2 + 0.5)
+    wave = (sin, cos)[(quarters + phase) % 2]((rest - arb(quarters) / 2 if quarters else rest) * arb.pi())
+    return -wave if (quarters + phase) % 4 > 1 else wave
+
+
+@_recalled("sinpi", _unmoved)
+def sinpi(x: Form) -> Form:
+    return _of_half_turns(x, 0)
+
+
+def cospi(x: Form) -> Form:
+    return _of_half_turns(x, 1)
+
+
+def tanpi(x: Form) -> Form:
+    return _quotient(sinpi(x), cospi(x))
+
+
+def _is_negative(x: Form) -> bool:
+    if x.span[0] < 0 < x.span[1]:
+        raise UndecidedError("a true value may have either sign")
+    return bool(x.span[0] < 0)
+
+
+def _magnitude(x: Form) -> Form:
+    return -x if _is_negative(x) else x
+
+
+@_recalled("|sinpi|", _unmoved)
+def _sinpi_size(x: Form) -> Form:
+    return _magnitude(sinpi(x))
 
 
 atanh = _monotonic(arb.atanh, _integral(lambda s: ((1 - s) * (1 + s)).inv()))
@@ -150,7 +237,90 @@ asin = _monotonic(arb.asin, _integral(lambda s: ((1 - s) * (1 + s)).rsqrt()))
 acos = _monotonic(arb.acos, _integral(lambda s: -((1 - s) * (1 + s)).rsqrt()))
 atan = _monotonic(arb.atan, arb_series.atan)
 erf = _monotonic(arb.erf, arb_series.erf)
-erfc = _monotonic(arb.erfc, arb_series.erfc)
+
+
+def atan2(y: Form, x: Form) -> Form:
+    rise, run = _magnitude(y), _magnitude(x)
+    angle = atan(_quotient(rise, run)) if rise.size <= run.size else arb.pi() / 2 - atan(_quotient(run, rise))
+    angle = arb.pi() - angle if x.span[0] < 0 else angle
+    return -angle if y.span[0] < 0 else angle
+
+
+def sqrt(x: Form) -> Form:
+    return x.sqrt()
+
+
+def rsqrt(x: Form) -> Form:
+    return x.inverse_root(2)
+
+
+def hypot(x: Form, y: Form) -> Form:
+    return (x * x + y * y).sqrt()
+
+
+def pow(x: Form, y: Form) -> Form:
+    def is_whole(z: Form) -> bool:
+        known = (whole for form, whole in z.space.wholes if (form - z).size.is_zero())
+        if (answer := next(known, None)) is None:
+            raise UndecidedError("the true value's sign is not known")
+        return answer
+
+    size = exp(y * log(_magnitude(x)))
+    if x.span[0] < 0 and not is_whole(y):
+        raise UndecidedError("the true value is NaN")
+    return -size if x.span[0] < 0 and not is_whole(y * 0.5) else size
+
+
+def _by_ends(series: Series) -> Series:
+    """For a function whose every derivative is monotonic, the ends of a ball bound each coefficient but the first."""
+
+    def at_ball(s: arb_series) -> arb_series:
+        if s[0].is_exact():
+            return series(s)
+        low, high = (series(arb_series([end, 1], prec=s.prec)) for end in (s[0].lower(), s[0].upper()))
+        return arb_series([low[k].union(high[k]) for k in range(s.prec)], prec=s.prec)
+
+    return at_ball
+
+
+_plain_erfc = _monotonic(arb.erfc, arb_series.erfc)
+_scaled_erfc = _monotonic(lambda t: t.erfc() * (t * t).exp(), _by_ends(lambda s: s.erfc() * (s * s).exp()))
+
+
+def erfc(x: Form) -> Form:
+    if not 2.0**-5 <= x.least <= x.size < 30 or x.scale:
+        return _plain_erfc(x)
+    tail = exp(-(x * x)) * _scaled_erfc(_magnitude(x))
+    return 2 - tail if x.span[0] < 0 else tail
+
+
+def _stirling(t: Form) -> Form:
+    """The series errs by less than its first omitted term."""
+    inverse, terms = t.inverse_root(1), []
+    while True:
+        k = len(terms) + 1
+        terms.append(arb.bernoulli(2 * k) / (2 * k * (2 * k - 1)))
+        if (omitted := abs(terms[-1]) * inverse.size ** (2 * k - 1)) < two_to(-100):
+            break
+    series = inverse * horner(inverse * inverse, [*terms[:-1], ZERO])
+    return ((t - 0.5) * log(t) - t + (2 * arb.pi()).log() / 2 + series).blurred(omitted)
+
+
+def lgamma(x: Form) -> Form:
+    """Of the magnitude. Gamma(x) = Gamma(1 + x) / x, and Gamma(-t) = -pi / (t sin(pi t) Gamma(t))."""
+    t = _magnitude(x)
+    if x.span[0] < 0 and any(known.function == "|sinpi|" for known in x.space.applied):
+        return -(lgamma(t) + log(_sinpi_size(x) * t * (1 / arb.pi())))
+    if x.span[0] >= _STIRLING_FROM:
+        return _stirling(t)
+    if not x.span[0] > -0.5 or t.size > 2 * _STIRLING_FROM:
+        raise UndecidedError("the true value has no useful enclosure")
+    return (x + 1).mapped(arb.lgamma, _by_ends(arb_series.lgamma)) - log(t)
+
+
+def tgamma(x: Form) -> Form:
+    size = exp(lgamma(x))
+    return -size if x.span[0] < 0 and (x.size < 1 or _is_negative(sinpi(x))) else size
 
 
 @_odd
@@ -165,4 +335,7 @@ def in_base(truth: Truth, base: int) -> Truth:
 
 
 def over(truth: Truth, divisor: Callable[[], arb]) -> Truth:
-    return lambda x: truth(x) * (ONE / divisor())
+    return lambda *x: truth(*x) * (ONE / divisor())
+
+
+OF_BLOCKS = {"exp": exp, "expm1": expm1, "log": log, "log1p": log1p}

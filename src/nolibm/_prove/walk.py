@@ -32,7 +32,7 @@ class Walk(Integers):
         self.trace, self.facts, self.quotients = trace, facts, {}
         self.values: dict[int, Known] = {}
         self.inexact: set[int] = set()
-        self.x = box.x(self.space)
+        self.inputs = box.inputs(self.space)
 
     def __getitem__(self, i: int) -> Known:
         if i not in self.values:
@@ -40,6 +40,8 @@ class Walk(Integers):
                 value = self._evaluate(i, self.trace.nodes[i])
                 if isinstance(value, Finite) and self.trace.uses[i] > 1 and not value.form.noise.is_zero():
                     value = replace(value, form=value.form.named())
+                if isinstance(value, Finite) and (known := self.box.known.get((self.trace.magnitudes.get(i), 0))):
+                    value = value if value.form.scale else replace(value, form=value.form.within(-known[1], known[1]))
                 self._check(i, value)
             except UndecidedError as error:
                 error.node = i if error.node is None else error.node
@@ -70,7 +72,9 @@ class Walk(Integers):
     def _evaluate(self, i: int, node: Node) -> Known:
         op, type = node.op, node.type
         if op == "input":
-            return self.as_float(self.x, FINE, cast(Format, type), i)
+            if node.position >= len(self.inputs):
+                raise UndecidedError("a block depends on more than its argument")
+            return self.as_float(self.inputs[node.position], FINE, cast(Format, type), i)
         if op in ("const", "lookup"):
             return self._entry(i, node)
         if op == "where":
@@ -82,6 +86,8 @@ class Walk(Integers):
             return self._on_integers(i, node)
         if op in _ARITHMETIC:
             return self._arithmetic(i, node)
+        if op == "cmpeq" and self.trace.nodes[node.args[0]][:3] == ("rint", source, node.args[1:]):
+            return self._is_whole(self.finite(node.args[1]), i)
         args = [cast(Float, self[arg]) for arg in node.args]
         match op, args:
             case "bitcast", [x]:
@@ -99,6 +105,12 @@ class Walk(Integers):
             case "cmpeq" | "cmpne", [a, b]:
                 return (a is b or not (self.less(a, b) or self.less(b, a))) == (op == "cmpeq")
         raise UndecidedError(f"{op} to {type} is beyond the prover")
+
+    def _is_whole(self, x: Finite, i: int) -> bool:
+        form = self.known(x).at_scale(0)
+        is_whole = self.quantum_at(0, x) >= 0 or (not 0 < form.least <= form.size < 1 and bool(self.choose((i, "whole"))))
+        self.space.wholes.append((form, is_whole))
+        return is_whole
 
     def _extreme(self, a: Float, b: Float, least: bool) -> Float:
         first, second = (a, b) if self.less(*((a, b) if least else (b, a))) else (b, a)
@@ -128,7 +140,7 @@ class Walk(Integers):
                 if self[arg] == (op == "or"):
                     return op == "or"
             except UndecidedError as error:
-                pending = pending or error
+                pending = pending if pending and pending.parts else error
         if pending:
             raise pending
         return op == "and"
@@ -185,7 +197,7 @@ class Walk(Integers):
 
     def _arithmetic(self, i: int, node: Node) -> Float:
         op, fmt = node.op, cast(Format, node.type)
-        if (shortcut := self._error_free(i)) is not None:
+        if (shortcut := self._error_free(i) or self._raised(i)) is not None:
             return shortcut
         args = self._operands(node)
         if any(isinstance(x, float) for x in args) or (op == "div" and cast(Finite, args[1]).form.size.is_zero()):
@@ -246,6 +258,12 @@ class Walk(Integers):
             operation = {**operations, "fma": lambda a, b, c: a * b + c}.get(op) or getattr(np, op)
             return self.constant(float(operation(*map(sign, args))), fmt, i)
 
+    def _raised(self, i: int) -> Finite | None:
+        if i not in self.trace.raised or not isinstance(x := self[self.trace.raised[i]], Finite):
+            return None
+        low, high = self.known(x).bounds
+        return self.scaled(x, two_to(-x.format.emin), 0, i) if 0 < low <= high < x.format.smallest_normal else None
+
     def _error_free(self, i: int) -> Finite | None:
         """The low word of a sum or product, where the graph has the shape of a theorem and meets its conditions."""
         if (shape := self.trace.shapes.get(i)) is None or not self.box.region.defined:
@@ -261,12 +279,13 @@ class Walk(Integers):
             if exact.quantum + self.space.exponents(exact.form.scale)[0] < fmt.emin - fmt.mantissa_bits:
                 return None
             low, quantum = exact.form - self.known(high), exact.quantum
-        elif shape.kind == "sum" or self._is_ordered(a, b):
+        elif shape.operands[2] in self.inexact:
             larger, smaller = sorted((self.known(a), self.known(b)), key=lambda form: max(map(abs, form.bounds)))[::-1]
             low = (larger - self.known(high)) + smaller
             quantum = self.quantum_at(low.scale, a, b)
-        else:
-            return None
+            if shape.kind != "sum" and not self._is_ordered(a, b):  # were b the larger, every term would be near it
+                low = low.blurred(self.known(b).at_scale(low.scale).size * two_to(1 - fmt.precision))
+                self.inexact.add(i)
         if shape.operands[2] not in self.inexact:
             return self.as_float(self.space.constant(0), COARSE, fmt, i)
         return self.as_float(low, quantum, fmt, i)
@@ -274,12 +293,12 @@ class Walk(Integers):
     def _is_ordered(self, a: Finite, b: Finite) -> bool:
         """Dekker's condition: a is a multiple of b's ulp, as it is if it is the larger."""
         left, right = self.known(a), self.known(b).at_scale(a.form.scale)
-        if left.size.is_zero() or right.size.is_zero() or a.quantum >= floor_log2(right.size) - a.format.mantissa_bits:
+        if left.size.is_zero() or right.size.is_zero():
             return True
-        if left.least.is_zero():
-            return False
-        size = left * left.span[0].sgn()
-        return bool((size - right).span[0] >= 0 and (size + right).span[0] >= 0)
+        if a.quantum >= floor_log2(right.size) - a.format.mantissa_bits + self.is_adrift(right):
+            return True
+        # Rounding keeps an order.
+        return _is_larger(left, right) or bool(a.origin and b.origin and _is_larger(a.origin.value, b.origin.value))
 
     def _first_difference(self, i: int, result: Float) -> Float:
         """(a + b) - a is exact on Dekker's condition."""
@@ -289,3 +308,8 @@ class Walk(Integers):
                 self.inexact.remove(i)
                 return self.as_float(result.origin.value, result.quantum, result.format, i)
         return result
+
+
+def _is_larger(a: Form, b: Form) -> bool:
+    size = a * a.span[0].sgn()
+    return bool(a.least > 0 and (size - b).span[0] >= 0 and (size + b).span[0] >= 0)

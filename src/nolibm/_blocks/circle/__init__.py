@@ -22,6 +22,7 @@ _HUGE_BOUNDS = {
     FLOAT64: (0.7855, 2.0**-118, 2.0**-80, 2.0**-66, 2.0**-34),
     FLOAT32: (0.7860, 2.0**-55, 2.0**-32, 2.0**-32, 2.0**-9),
 }
+_WORDS_BOUNDS = 0.7855, 2.0**-202, 2.0**-137, 2.0**-98, 2.0**-31  # the same for `reduce_in_words`
 
 
 class CodyWaite(NamedTuple):
@@ -138,7 +139,9 @@ def reduce_in_words(x: Value, offset: int = 0) -> tuple[Words, Value]:
     (whole,), top, *lower = product_levels([where(small, x, y)], pieces, len(pieces))
     top = [whole - rint(whole), *top]
     n, count = round_to_step(top[0] + top[1] + top[2], 0.25, offset=offset)
-    return distil(collect([[-n, *top], *lower])), count
+    r = distil(collect([[-n, *top], *lower]))
+    state(Angle(x, r, count, offset, (rint(whole), n), 2.0, *_WORDS_BOUNDS, in_turns=True))
+    return r, count
 
 
 def lifted_half_turn(fmt: Format) -> float:

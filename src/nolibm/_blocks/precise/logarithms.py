@@ -7,21 +7,36 @@ from nolibm._blocks.polynomial import mul_add
 from nolibm._blocks.precise.number import FAST, Precise, add_words
 from nolibm._blocks.precise.tables import Fits
 from nolibm._blocks.table_log import add_logs, find_any_cell, find_cell
-from nolibm._formats import FLOAT32
+from nolibm._formats import FLOAT32, FLOAT64
 from nolibm._ir import Value, minimum
+from nolibm._ir.claims import Allowance, Computes, state
+
+_HUGE = 2.0**1001
 
 
 def log(x: Precise) -> Precise:
     """For any positive float. In several words x must be normal, and for a fast path under 2**1000."""
     x = x.tidy()
-    return _log(x, x.hi, x.words[1:])
+    y, whole_range = _log(x, x.hi, x.words[1:]), (FLOAT64.smallest, FLOAT64.largest)
+    state(Computes(y.words, "log", x.words, (1 / _HUGE, _HUGE) if x.words[1:] else whole_range, _allowance(x, 0)))
+    return y
 
 
 def log1p(w: Precise, doublings: Value | None = None) -> Precise:
     """log((1 + w) 2**doublings)."""
     w = w.tidy()
     lead, low = two_sum(w.hi.const(1), w.hi)
-    return _log(w, lead, [low, *w.words[1:]], doublings)
+    y = _log(w, lead, [low, *w.words[1:]], doublings)
+    if doublings is None:
+        state(Computes(y.words, "log1p", w.words, (0 if w.words[1:] else 2.0**-53 - 1, _HUGE), _allowance(w, 2.0**-1000)))
+    return y
+
+
+def _allowance(x: Precise, floor: float) -> Allowance:
+    """Near 1, a low word may cancel the high one."""
+    c = table_log.Fits.table(x.hi)
+    allowance = Allowance(c.error, *c.far_errors) if x.is_fast else Allowance(2.0**-135)
+    return allowance._replace(floor=2.0**-100 if x.words[1:] else floor)
 
 
 def absolute_error(y: Precise) -> Value:

@@ -12,6 +12,7 @@ from nolibm._blocks.precise.tables import FastExp, Fits
 from nolibm._blocks.ziv import scale_normal
 from nolibm._formats import FLOAT32, FLOAT64
 from nolibm._ir import Value, lookup, where
+from nolibm._ir.claims import Allowance, Computes, state
 
 _NEGLIGIBLE = {FLOAT32: 30.0, FLOAT64: 200.0}  # e**-this counts for nothing beside 1
 
@@ -43,7 +44,9 @@ def exp(v: Precise) -> Scaled:
         return Scaled(Precise(add_words(v.depth + 1, [v.hi.const(1)], excess), v.depth), field)
     c = Fits.fast_exp(v.hi)
     power, r, count = _reduce(v, c)
-    return Scaled(Precise(times_exp(power, r, c), FAST, c.error, loose=True), field_of(count, c))
+    words, field = times_exp(power, r, c), field_of(count, c)
+    state(Computes(words, "exp", v.tidy().words, (-1100, 1100), Allowance(absolute=c.error), field))
+    return Scaled(Precise(words, FAST, c.error, loose=True), field)
 
 
 def expm1(v: Precise, *, positive: bool = False) -> Scaled:
@@ -60,7 +63,9 @@ def expm1(v: Precise, *, positive: bool = False) -> Scaled:
     product = two_product(power, q.hi)
     excess_of_power = Precise((product.hi, mul_add(power, tail, product.lo)), FAST, c.cubic_error, loose=True)
     start = v.of(power).plus(-Scaled(v, field).unit(v), ordered=positive)
-    return Scaled(start.plus(excess_of_power, ordered=True), field)
+    y, domain = start.plus(excess_of_power, ordered=True), (0 if positive else -50, 720)
+    state(Computes(y.words, "expm1", v.tidy().words, domain, Allowance(c.cubic_error), field))
+    return Scaled(y, field)
 
 
 def decay(v: Precise) -> Precise:

@@ -15,6 +15,7 @@ from nolibm._blocks.precise.tables import Columns, numbers
 from nolibm._constants import Stored
 from nolibm._formats import FLOAT64
 from nolibm._ir import Value, minimum, rare, where
+from nolibm._ir.claims import Allowance, Computes, state
 
 STIRLING_FROM = 29.0
 _NEGLIGIBLE = 2.0**-200  # beside 1
@@ -66,7 +67,10 @@ def _log_gamma(x: Precise, scale: Value | None = None) -> Result:
         divisor = log(abs(sine) * t * numbers().inverse_pi)
         pole = (angle.r.hi == 0) & ((angle.counter & 1) != 0)
         drift = margin + (absolute_error(divisor) + 1.02 * sine.error)
-        return angle.sign() ^ sign_of(sine.hi), pole, drift, *(-(y + divisor)).tidy().words
+        sign = angle.sign() ^ sign_of(sine.hi)
+        domain = -(2.0**52), -_NEGLIGIBLE
+        state(Computes(abs(sine).words, "sinpi", x.words, domain, Allowance(sine.error), sign=sign, pole=pole))
+        return sign, pole, drift, *(-(y + divisor)).tidy().words
 
     usual = sign_of(x.hi), x.hi == 0, margin, *y.words
     sign, pole, margin, *words = rare(x.hi < -_NEGLIGIBLE, usual, reflected)
