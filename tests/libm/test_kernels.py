@@ -38,7 +38,7 @@ import nolibm  # isort: skip
 
 pytestmark = needs_x86_linux
 # The short lists hold each trait, each kind of table, and float64 inside float32.
-ROUNDED = tuple(STANDARDS) if EVERYTHING else ("exp", "logf", "sinf", "asinf", "erff")
+ROUNDED = tuple(STANDARDS) if EVERYTHING else ("exp", "logf", "sinf", "asinf", "erff", "asinhf", "powf")
 QUICK = tuple(STANDARDS) if EVERYTHING else ("sincos", "tanpif", "atan2", "log1p", "pow", "lgamma", "tanhf", "exp2")
 BUILDS = [(ROUNDED, 0.5, "gcc", "-O2"), (QUICK, 1, "clang", "-O1")]
 if EVERYTHING:
@@ -123,19 +123,22 @@ def assert_modes_change_nothing(caller, functions):
 
 
 def assert_vectors_match_scalars(caller, functions, isas):
-    for name, function, _, columns in cases(functions):
-        if function in ("lgamma", "sincos"):
-            continue
-        (scalar,) = caller.call(name, *columns)
-        for isa in isas:
-            symbol = vector_name(name, isa)
-            lanes = int(symbol[6:].partition("v")[0])
-            flags = np.bitwise_or.reduce(scalar["flags"].reshape(-1, lanes), 1) & ~INEXACT
-            for vector in caller.call(symbol, *columns, modes=[(0, False), (2, True)]):
-                assert_alike(symbol, columns, vector["y"], scalar["y"])
-                assert_alike(
-                    f"flags of {symbol}", [x[::lanes] for x in columns], vector["flags"][::lanes] & ~INEXACT, flags
-                )
+    for name, _, _, columns in cases(functions):
+        assert_vector_matches_scalar(caller, name, columns, isas)
+
+
+def assert_vector_matches_scalar(caller, name, columns, isas):
+    if exports()[name].function in ("lgamma", "sincos"):
+        return
+    (scalar,) = caller.call(name, *columns)
+    for isa in isas:
+        symbol = vector_name(name, isa)
+        lanes = int(symbol[6:].partition("v")[0])
+        firsts = [x[::lanes] for x in columns]
+        flags = np.bitwise_or.reduce(scalar["flags"].reshape(-1, lanes), 1) & ~INEXACT
+        for vector in caller.call(symbol, *columns, modes=[(0, False), (0, True), (2, True)]):
+            assert_alike(symbol, columns, vector["y"], scalar["y"])
+            assert_alike(f"flags of {symbol}", firsts, vector["flags"][::lanes] & ~INEXACT, flags)
 
 
 @each_build
@@ -206,3 +209,6 @@ def test_within_reach_nothing_is_raised_that_the_result_does_not_explain(ulp, wi
                 function + suffix, columns, np.where(explained, 0, usual["flags"] & ~INEXACT), 0 * usual["flags"]
             )
             assert_alike(function + suffix, columns, flushed["y"], usual["y"])
+            is_infinite = np.isinf(size)
+            assert_alike(function + suffix, columns, usual["error"] * is_infinite, ERANGE * is_infinite)
+            assert_vector_matches_scalar(caller, function + suffix, [np.sort(x) for x in columns], "d")

@@ -36,6 +36,16 @@ class Standard(NamedTuple):
     """See basics.h."""
     unless: Callable[[Value], Value] | None = None
     """Arguments within reach that the usual path must not take either."""
+    single_stage: float | None = None
+    """Where a correctly rounded float32 vector's reach ends, if its float32 words underflow sooner than the rest."""
+    leaves_range: bool = False
+    """Whether a result within reach may overflow or underflow. A correctly rounded float32 graph does not look."""
+
+    def in_single_stage(self) -> "Standard":
+        if self.single_stage is None:
+            return self
+        (reach,) = self.reaches
+        return self._replace(reaches=(reach._replace(greatest=(self.single_stage, reach.greatest[1])),))
 
 
 def _up_to(single: float, double: float, floor: float | None = None) -> tuple[Reach]:
@@ -74,10 +84,12 @@ STANDARDS = {
     "atanpi": Standard(_ANY, "zero"),
     "atan2pi": Standard((_SIDE, _SIDE)),
     "sinh": Standard(_NATURAL, "x"),
-    "cosh": Standard(_NATURAL, "1"),
+    "cosh": Standard(_NATURAL, "1", single_stage=28),
     "tanh": Standard(_ANY, "x"),
-    "asinh": Standard(_ANY, "x"),
-    "acosh": Standard((Reach(least=(1 + 2.0**-20, 1 + 2.0**-20), floor=0),), None, ("EXACT_ZEROS",)),
+    "asinh": Standard(_ANY, "x", single_stage=2.0**20),
+    "acosh": Standard(
+        (Reach(least=(1 + 2.0**-20, 1 + 2.0**-20), floor=0),), None, ("EXACT_ZEROS",), single_stage=2.0**20
+    ),
     "atanh": Standard(_UNIT, "x", ("POLES",)),
     "exp": Standard(_NATURAL, "1"),
     "exp2": Standard(_BINARY, "1"),
@@ -91,7 +103,7 @@ STANDARDS = {
     "log1p": Standard(_ABOVE_MINUS_ONE, "x", ("POLES",)),
     "log2p1": Standard(_ABOVE_MINUS_ONE, "zero", ("POLES",)),
     "log10p1": Standard(_ABOVE_MINUS_ONE, "zero", ("POLES",)),
-    "pow": Standard((_NORMAL, Reach()), None, ("POLE_AT_ZERO",)),
+    "pow": Standard((_NORMAL, Reach()), None, ("POLE_AT_ZERO",), leaves_range=True),
     "rsqrt": Standard((_MODERATE._replace(floor=0),), None, ("POLES",)),
     "cbrt": Standard((_MODERATE,), "zero"),
     "hypot": Standard((Reach(), Reach())),

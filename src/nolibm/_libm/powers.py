@@ -18,7 +18,7 @@ _MIDPOINTS = 1075  # of |n|: (1/2)**1075 is the highest power that is a midpoint
 
 
 def _log1p(x: Precise) -> Precise:
-    """A large x is scaled down first, into the reach of the fast path. That turns the 1 into 2**64, which is as idle."""
+    """A large x is scaled into the fast path's reach. The 1 then counts 2**64, far too little to show."""
     is_large = x.hi > _LARGE
     return log1p(x.scaled(where(is_large, 2.0**-64, 1.0, FLOAT64)), where(is_large, 64.0, 0.0, FLOAT64))
 

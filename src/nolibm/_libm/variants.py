@@ -43,6 +43,8 @@ class Variants:
     def __init__(self, function: str, fmt: Format, ulp: float, pieces: Pieces) -> None:
         self.function, self.fmt, self.ulp, self.pieces = function, fmt, ulp, pieces
         self.standard, self.name, self.real = STANDARDS[function], function + SUFFIXES[fmt], c_type(fmt)
+        if (ulp, fmt) != (0.5, FLOAT32):
+            self.standard = self.standard._replace(single_stage=None, leaves_range=False)
         self.inputs = ["x", "y"][: len(self.standard.reaches)]
         self.outputs = ["sine", "cosine"] if function == "sincos" else []
         self.arguments = ", ".join([*self.inputs, *self.outputs])
@@ -91,10 +93,8 @@ class Variants:
 
     def vectors(self) -> str:
         """The entry points of the vector function ABI."""
-        usual, pool = (
-            usual_path(self.fused, self.standard, self.fmt),
-            Pool("Wide_Constant", f"${self.name}_vector_constants"),
-        )
+        usual = usual_path(self.fused, self.standard.in_single_stage(), self.fmt)
+        pool = Pool("Wide_Constant", f"${self.name}_vector_constants")
         narrow, wide, widest = (self._in_lanes(usual, Registers(bits), pool) for bits in (128, 256, 512))
         count = len(self.inputs)
 
@@ -204,7 +204,7 @@ class Variants:
         ]
 
     def _in_lanes(self, usual: UsualPath, registers: Registers, pool: Pool) -> list[str]:
-        guard, leave = out_of_reach(self.standard.reaches, self.fmt), self._by_lanes(registers.bits)
+        guard, leave = out_of_reach(self.standard.in_single_stage().reaches, self.fmt), self._by_lanes(registers.bits)
         first = Lanes(guard, self.pieces, self.inputs, registers, pool, self.fmt)
         first.lines.append(f"if ($UNLIKELY({first.test(guard.outputs[0])} || !$vectors_round_to_nearest())) {leave}")
         lines = self._path(first.follow(usual.graph, self.inputs), usual, leave)

@@ -38,7 +38,7 @@
 #include <arm_neon.h>
 #endif
 
-#define $PUBLIC __attribute__((visibility("default"))) $BARE
+#define $PUBLIC __attribute__((visibility("default"), aligned(64))) $BARE
 #define $APART __attribute__((noinline)) $BARE static
 #define $UNLIKELY(condition) __builtin_expect((condition), 0)
 

@@ -18,6 +18,22 @@ $ARITHMETIC($AVX512, f32x16, _mm512, ps)
 $ARITHMETIC($AVX512, f64x8, _mm512, pd)
 $AVX2 $INLINE bool $vectors_round_to_nearest(void) { $PROBE("vcvtps2dq"); }
 
+// By each lane's sign bit. gcc would turn the intrinsic into a comparison with zero, and then a blend.
+#ifdef __clang__
+#define $SELECT(Real, mm, type) \
+    $AVX2 $INLINE $##Real $blend_##Real($##Real mask, $##Real a, $##Real b) { return mm##_blendv_##type(b, a, mask); }
+#else
+#define $SELECT(Real, mm, type) \
+    $AVX2 $INLINE $##Real $blend_##Real($##Real mask, $##Real a, $##Real b) { \
+        __asm__("vblendv" #type " %3, %2, %1, %0" : "=x"(b) : "x"(b), "xm"(a), "x"(mask)); \
+        return b; \
+    }
+#endif
+$SELECT(f32x4, _mm, ps)
+$SELECT(f64x2, _mm, pd)
+$SELECT(f32x8, _mm256, ps)
+$SELECT(f64x4, _mm256, pd)
+
 // One number in every lane.
 #define $any_f32x1(mask) (_mm_movemask_ps((__m128)(mask)) & 1)
 #define $any_f64x1(mask) (_mm_movemask_pd((__m128d)(mask)) & 1)
@@ -30,8 +46,8 @@ $AVX2 $INLINE bool $vectors_round_to_nearest(void) { $PROBE("vcvtps2dq"); }
 // 128 bits.
 #define $rint_f32x4(a) _mm_round_ps(a, 8)
 #define $rint_f64x2(a) _mm_round_pd(a, 8)
-#define $select_f32x4(mask, a, b) _mm_blendv_ps(b, a, (__m128)(mask))
-#define $select_f64x2(mask, a, b) _mm_blendv_pd(b, a, (__m128d)(mask))
+#define $select_f32x4(mask, a, b) $blend_f32x4(($f32x4)(mask), a, b)
+#define $select_f64x2(mask, a, b) $blend_f64x2(($f64x2)(mask), a, b)
 #define $any_f32x4(mask) _mm_movemask_ps((__m128)(mask))
 #define $any_f64x2(mask) _mm_movemask_pd((__m128d)(mask))
 #define $low_float_f32x4(a) _mm_cvtps_pd(a)
@@ -51,8 +67,8 @@ $AVX2 $INLINE $f32x4 $permute_f32x4(const uint32_t *column, int length, $u32x4 i
 #define $constant_f64x4(place) *(const $u64x4 *)(place)
 #define $rint_f32x8(a) _mm256_round_ps(a, 8)
 #define $rint_f64x4(a) _mm256_round_pd(a, 8)
-#define $select_f32x8(mask, a, b) _mm256_blendv_ps(b, a, (__m256)(mask))
-#define $select_f64x4(mask, a, b) _mm256_blendv_pd(b, a, (__m256d)(mask))
+#define $select_f32x8(mask, a, b) $blend_f32x8(($f32x8)(mask), a, b)
+#define $select_f64x4(mask, a, b) $blend_f64x4(($f64x4)(mask), a, b)
 #define $any_f32x8(mask) _mm256_movemask_ps((__m256)(mask))
 #define $any_f64x4(mask) _mm256_movemask_pd((__m256d)(mask))
 #define $low_float_f32x8(a) _mm256_cvtps_pd(_mm256_castps256_ps128(a))
@@ -70,12 +86,12 @@ $AVX2 $INLINE $f32x8 $permute_f32x8(const uint32_t *column, int length, $u32x8 i
     const $f32x8 low = $select_f32x8(index << 28, $EIGHT(1), $EIGHT(0));
     return length <= 16 ? low : $select_f32x8(index << 27, $select_f32x8(index << 28, $EIGHT(3), $EIGHT(2)), low);
 }
-// From pairs of entries, each repeated in both halves of a register: permutes across the halves are slow on AMD's cores.
+// Each entry is moved as two floats.
 $AVX2 $INLINE $f64x4 $permute_f64x4(const uint64_t *column, int length, $u64x4 index) {
-#define $TWO(k) _mm256_permutevar_pd(_mm256_broadcast_pd((const __m128d *)column + k), (__m256i)(index << 1))
     if (length <= 2) return _mm256_permutevar_pd(*(const $f64x4 *)column, (__m256i)(index << 1));
-    const $f64x4 low = $select_f64x4(index << 62, $TWO(1), $TWO(0));
-    return length <= 4 ? low : $select_f64x4(index << 61, $select_f64x4(index << 62, $TWO(3), $TWO(2)), low);
+    const $u32x8 halves = ($u32x8)_mm256_shuffle_epi32((__m256i)(index << 1), 0xa0) | ($u32x8){0, 1, 0, 1, 0, 1, 0, 1};
+#define $FOUR_OF(k) ($f64x4)_mm256_permutevar8x32_ps(((const $f32x8 *)column)[k], (__m256i)halves)
+    return length <= 4 ? $FOUR_OF(0) : $select_f64x4(index << 61, $FOUR_OF(1), $FOUR_OF(0));
 }
 $PLACES($FUSED, 32, 8)
 $PLACES($FUSED, 64, 4)
