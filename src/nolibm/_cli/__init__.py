@@ -15,6 +15,7 @@ _COMMANDS = {
     "list": ("listing", "list_functions"),
     "emit": ("emit", "emit"),
     "check": ("check", "check"),
+    "prove": ("prove", "prove"),
     "hashes": ("hashes", "hashes"),
     "bench": ("bench", "bench"),
     "fit": ("fit", "fit"),

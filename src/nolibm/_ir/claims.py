@@ -67,7 +67,7 @@ class Allowance(NamedTuple):
 class Computes(NamedTuple):
     """While the argument's sum lies in `domain`, the words' sum is `function` of it, within `allowance`.
 
-    With a `field`, the words leave that power of two aside. With a `sign`, they give the magnitude, unless `pole` holds.
+    The words leave aside the power of two in `field`, and the `sign`. Nothing is claimed where `pole` holds.
     """
 
     words: Sequence[Value]

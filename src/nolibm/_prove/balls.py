@@ -71,4 +71,5 @@ def neighbour(x: arb, fmt: Format, direction: int) -> arb:
 
 def upward(x: arb) -> float:
     """A float that is no less than a positive ball."""
-    return math.nextafter(float(x.upper()), math.inf) if x.is_finite() and not x.is_zero() else float(x.upper())
+    nearest = float(x.upper())
+    return math.nextafter(nearest, math.inf) if nearest < x.upper() else nearest

@@ -13,7 +13,7 @@ from nolibm._prove import truths
 from nolibm._prove.balls import ONE, ZERO, two_to
 from nolibm._prove.cases import UndecidedError
 from nolibm._prove.floats import FINE
-from nolibm._prove.forms import Application, Form
+from nolibm._prove.forms import Application, Form, M
 from nolibm._prove.integers import Integer
 from nolibm._prove.walk import Known, Walk
 
@@ -31,7 +31,7 @@ class Summary(NamedTuple):
 
 def low_word_limit(claim: Computes) -> tuple[arb, bool]:
     """A bound on the argument's low word, and whether it is relative to the high one."""
-    return (two_to(-42), False) if claim.function == "exp" else (two_to(-49), True)
+    return (two_to(-39), False) if claim.function == "exp" else (two_to(-49), True)
 
 
 def allowed(allowance: Allowance, y: Form, *, most: bool) -> arb:
@@ -95,8 +95,11 @@ class BlockWalk(Walk):
             raise self.cut_m(f"the argument of {claim.function} may leave the domain of its claim")
         limit, is_relative = low_word_limit(claim)
         for low in lows:
-            if not (low.size.is_zero() or (low.over(high) if is_relative else low.at_scale(0).size) <= limit):
-                raise UndecidedError(f"the low word of the argument of {claim.function} may be too large")
+            ratio = ZERO if low.size.is_zero() else low.over(high)
+            sizes = [ratio] if is_relative else [low.at_scale(0).size, ratio * high.at_scale(0).size]
+            if not any(size <= limit for size in sizes):
+                reason = f"the low word of the argument of {claim.function} may be too large"
+                raise self.cut_m(reason) if M in high.terms else UndecidedError(reason)
         return sum(lows, high)
 
     def _true_value(self, claim: Computes, argument: Form) -> Form:
@@ -120,7 +123,7 @@ class BlockWalk(Walk):
         return without_power(true, n)
 
     def _sine(self, claim: Computes, x: Form) -> Form:
-        """|sin(pi x)| by name only, for an x that is not whole. It lies between 2 d and pi d, at a distance d from one."""
+        """|sin(pi x)|, by name only. At a distance d from the nearest whole number, it lies between 2 d and pi d."""
         assert claim.sign is not None
         if x.size < 0.5:
             low, high = 2 * x.least, (arb.pi() * x.size).upper()

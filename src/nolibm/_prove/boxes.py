@@ -51,6 +51,22 @@ class Region:
         return self.has_floats or self.grain is not None
 
 
+@dataclass(frozen=True, slots=True)
+class Sized:
+    """The key of bounds on a value, before its scale."""
+
+    of: Hashable
+    scale: int
+
+
+@dataclass(frozen=True, slots=True)
+class Whole:
+    """The key of bounds on an integer, less a multiple of m."""
+
+    of: Hashable
+    slope: int
+
+
 @dataclass(frozen=True, eq=False)
 class Box:
     region: Region
@@ -85,7 +101,11 @@ class Box:
         if r.kind == "periods":
             low, high = self.first * r.period + r.origin + self.low, self.last * r.period + r.origin + self.high
             return low.lower(), high.upper()
-        ends = [t * two_to(r.stride * m * (r.kind == "octaves")) for t in (self.low, self.high) for m in (self.first, self.last)]
+        ends = [
+            t * two_to(r.stride * m * (r.kind == "octaves"))
+            for t in (self.low, self.high)
+            for m in (self.first, self.last)
+        ]
         return min(ends), max(ends)
 
     def t(self, space: Space) -> Form:
@@ -141,7 +161,13 @@ class Box:
         return [*self.child(low, below.upper()), *self.child(middle, high)]
 
     def with_m(self, first: int, last: int) -> list[Box]:
-        return list(replace(self, first=first, last=last).child(self.low, self.high))
+        known = dict(self.known)
+        for key, (low, high) in self.known.items() if first == last else ():  # one m is part of each form
+            if isinstance(key, Sized):
+                known[Sized(key.of, 0)] = low * two_to(key.scale * first), high * two_to(key.scale * first)
+            elif isinstance(key, Whole):
+                known[Whole(key.of, 0)] = low + key.slope * first, high + key.slope * first
+        return list(replace(self, first=first, last=last, known=known).child(self.low, self.high))
 
     def halves_of_m(self) -> list[Box]:
         small, large = sorted((abs(self.first), abs(self.last)))

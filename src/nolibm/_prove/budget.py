@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from flint import arb, arb_poly
 
-from nolibm._prove.balls import ZERO, upward
-from nolibm._prove.blocks import BlockWalk
+from nolibm._formats import Format
+from nolibm._prove.balls import upward
 from nolibm._prove.boxes import Box
+from nolibm._prove.cases import EmptyBoxError, UndecidedError
 from nolibm._prove.forms import Form, Span
 from nolibm._prove.goals import Goal
 
@@ -17,6 +18,7 @@ class RoundingTerm(NamedTuple):
     """An exact result within `span`, whose rounding error adds at most `weight` times itself to the bound."""
 
     step: str
+    precision: int
     span: Span
     error: arb
     weight: arb
@@ -29,34 +31,44 @@ class Budget(NamedTuple):
     last: float
 
     @property
+    def rest(self) -> float:
+        return upward(arb(self.approximation) + self.others + self.last)
+
+    @property
+    def total(self) -> float:
+        return upward(sum((term.error * term.weight for term in self.roundings), arb(self.rest)))
+
+    @property
     def lines(self) -> list[tuple[str, float]]:
         steps = [(term.step, upward(term.error * term.weight)) for term in self.roundings]
-        rest = [("approximation", self.approximation), ("all else", self.others)]
+        rest = [("approximation", self.approximation), ("claims proved above, and products of errors", self.others)]
         return [("the last rounding", self.last)] * bool(self.last) + steps + rest
 
 
-class _Itemised(BlockWalk):
-    """Every rounding has a symbol of its own."""
-
-    items: dict[tuple[int, ...], tuple[int, Span, arb]]
-
-    def blur(self, z: Form, error: arb, span: Span, node: int) -> Form:
-        symbol = self.space.symbol()
-        self.__dict__.setdefault("items", {})[symbol] = node, z.span, error
-        return Form(self.space, z.poly, z.terms | {symbol: arb_poly([error])}, z.noise, z.scale, span)
-
-
 def budget_of(goal: Goal, box: Box) -> Budget:
-    walk, x = goal.start(box, type("Itemised", (_Itemised, goal.walk), {}) if goal.walk is not BlockWalk else _Itemised)
-    if not (finding := goal.find(walk, x)):
+    """The box is walked again, and every rounding gets a symbol of its own."""
+    items: dict[tuple[int, ...], tuple[int, Span, arb]] = {}
+    walk, x = goal.start(box)
+
+    def blur(z: Form, error: arb, span: Span, node: int) -> Form:
+        items[symbol := walk.space.symbol()] = node, z.span, error
+        return Form(walk.space, z.poly, z.terms | {symbol: arb_poly([error])}, z.noise, z.scale, span)
+
+    walk.blur = blur
+    try:
+        finding = goal.find(walk, x)
+    except (EmptyBoxError, UndecidedError):  # its enclosures differ a little
+        items.clear()
+        finding = goal.find(*goal.start(box))
+    if not finding:
         return Budget([], 0.0, 0.0, 0.0)
-    error, items = finding.error, getattr(walk, "items", {})
-    roundings = [
-        RoundingTerm(goal.trace.step(node), span, size, (error.sizes[symbol] / size / finding.unit).upper())
-        for symbol, (node, span, size) in items.items()
-        if symbol in error.sizes and size > 0
-    ]
+    error, unit, roundings = finding.error, finding.unit, []
+    for symbol, (node, span, size) in items.items():
+        fmt = goal.trace.nodes[node].type
+        if symbol in error.sizes and size > 0 and isinstance(fmt, Format):
+            weight = (error.sizes[symbol] / size / unit).upper()
+            roundings.append(RoundingTerm(goal.trace.step(node), fmt.precision, span, size, weight))
     others = sum((size for symbol, size in error.sizes.items() if symbol not in items), error.noise)
-    approximation = Form(walk.space, error.poly, {}).size
+    approximation = Form(error.space, error.poly, {}).size
     roundings.sort(key=lambda term: -float(term.error * term.weight))
-    return Budget(roundings, upward(approximation / finding.unit), upward(others / finding.unit), finding.last)
+    return Budget(roundings, upward(approximation / unit), upward(others / unit), finding.last)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable
 from flint import arb
 
 from nolibm._prove.balls import ONE, ZERO, ceil, floor
-from nolibm._prove.boxes import Box
+from nolibm._prove.boxes import Box, Sized, Whole
 from nolibm._prove.forms import Effort, Form, M, Space, Span
 
 _ANY = arb("-inf"), arb("inf")
@@ -41,13 +41,18 @@ class Cases:
             return floor(self.box.known[key][0])
         box = self.box
         cases = [{key: (arb(i), arb(i))} for i in range(count)]
-        raise UndecidedError("there are cases", lambda: [p for case in cases for p in box.child(box.low, box.high, case)])
+        raise UndecidedError(
+            "there are cases", lambda: [p for case in cases for p in box.child(box.low, box.high, case)]
+        )
 
     def informed(self, key: Hashable, form: Form) -> Form:
         """With what the box knows of it."""
-        if (key, form.scale) not in self.box.known:
+        if not self.box.known or not (span := self.box.known.get(Sized(key, form.scale))):
             return form
-        form = form.within(*self.box.known[key, form.scale])
+        return self.narrowed(form, *span)
+
+    def narrowed(self, form: Form, low: arb, high: arb) -> Form:
+        form = form.within(low, high)
         if form.span[0] > form.span[1]:
             raise EmptyBoxError
         return form
@@ -59,7 +64,7 @@ class Cases:
             return True
         if low >= above or low > below:
             return False
-        raise self.fork((key, form.scale), form, below, above)
+        raise self.fork(Sized(key, form.scale), form, below, above)
 
     def fork(self, key: Hashable, form: Form, below: arb, above: arb, choice: Hashable = None) -> UndecidedError:
         """With `choice`, each part also records its side under that key, as -1 or 1."""
@@ -73,7 +78,7 @@ class Cases:
     def cell(self, key: Hashable, form: Form, below: arb, above: arb) -> tuple[int, int]:
         """a and b, such that a m + b is the integer that lies at most `below` over the form and `above` under it."""
         slope, rest = self.without_m(form)
-        start, end = self.box.known.get((key, slope), _ANY)
+        start, end = self.box.known.get(key := Whole(key, slope), _ANY)
         first, last = ceil(max((rest.span[0] - above).lower(), start)), floor(min((rest.span[1] + below).upper(), end))
         if first > last:
             raise EmptyBoxError
@@ -81,8 +86,8 @@ class Cases:
             return slope, first
         middle = arb((first + last) // 2)
         sides: list[tuple[Span, dict[Hashable, Span]]] = [
-            ((_ANY[0], middle + above), {(key, slope): (start, middle)}),
-            ((middle + 1 - below, _ANY[1]), {(key, slope): (middle + 1, end)}),
+            ((_ANY[0], middle + above), {key: (start, middle)}),
+            ((middle + 1 - below, _ANY[1]), {key: (middle + 1, end)}),
         ]
         raise UndecidedError("an integer has several values", lambda: self._cut(rest, sides, ONE / 8))
 
@@ -114,7 +119,9 @@ class Cases:
                 for limit, upper in ((low, False), (high, True)):
                     if limit.is_finite():
                         s = (limit + (slack if upper else -slack) - form.poly[0]) / slope
-                        start, end = (start, min(end, s.upper())) if upper == (slope > 0) else (max(start, s.lower()), end)
+                        start, end = (
+                            (start, min(end, s.upper())) if upper == (slope > 0) else (max(start, s.lower()), end)
+                        )
             centre, radius = (box.low + box.high) / 2, (box.high - box.low) / 2
             if start <= end:
                 parts += box.child((centre + start * radius).lower(), (centre + end * radius).upper(), known)

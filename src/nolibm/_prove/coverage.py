@@ -41,7 +41,9 @@ def _filled(group: Sequence[Box]) -> Iterator[tuple[arb, arb]]:
             ends = [t * two_to(r.stride * m) for t in (start, end) for m in (box.first, box.last)]
             yield min(ends), max(ends)
     elif r.kind == "reduced":
-        if all(_joined([(b.low, b.high) for b in group if b.region.quarters == j], -r.reach, r.reach) for j in range(4)):
+        if all(
+            _joined([(b.low, b.high) for b in group if b.region.quarters == j], -r.reach, r.reach) for j in range(4)
+        ):
             yield r.sizes
     else:
         spans = [(b.region.origin + b.low, b.region.origin + b.high) for b in group]
@@ -75,7 +77,9 @@ def uncovered(fmt: Format, boxes: Sequence[Box], others: Sequence[Span]) -> str 
         return next((f"x in {_text(gap)}" for gap in gaps(fmt, [*stretches(boxes), *others])), None)
     rectangles = [((box.low, box.high), box.region.other) for box in boxes if box.region.other]
     rectangles += _frame([box for box in boxes if box.region.kind == "ratios"], fmt)
-    ends = {end.man_exp() for _, (low, high) in rectangles for end in (neighbour(low, fmt, -1), neighbour(high, fmt, 1))}
+    ends = {
+        end.man_exp() for _, (low, high) in rectangles for end in (neighbour(low, fmt, -1), neighbour(high, fmt, 1))
+    }
     for y in (arb(end) for end in (*ends, (0, 0))):  # a hole reaches to just beyond some rectangle, or through 0
         row = [x for x, (low, high) in rectangles if low <= y <= high]
         if abs(y) <= fmt.largest and (gap := next(gaps(fmt, row), None)):

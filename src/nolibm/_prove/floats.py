@@ -3,16 +3,28 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 from typing import NamedTuple, TypeAlias
 
 from flint import arb
 
 from nolibm._formats import Format
-from nolibm._prove.balls import ONE, ZERO, ceil_log2, floor_log2, last_place, neighbour, parts, to_float, to_multiple, two_to
+from nolibm._prove.balls import (
+    ONE,
+    ZERO,
+    ceil_log2,
+    floor_log2,
+    last_place,
+    neighbour,
+    parts,
+    to_float,
+    to_multiple,
+    two_to,
+)
+from nolibm._prove.boxes import Sized
 from nolibm._prove.cases import Cases, UndecidedError
-from nolibm._prove.forms import Form
+from nolibm._prove.forms import Form, Span
 
 FINE, COARSE = -(10**6), 10**6  # the quanta of any real number, and of 0
 
@@ -60,6 +72,7 @@ class RoundingFact(NamedTuple):
 class Floats(Cases):
     facts: set[RoundingFact]
     inexact: set[int]  # the nodes that may have rounded
+    blur: Callable[[Form, arb, Span, int], Form]  # adds a node's rounding error, and gives the result's bounds
 
     def constant(self, value: arb | float, fmt: Format, node: int) -> Float:
         ball = arb(value)
@@ -96,7 +109,7 @@ class Floats(Cases):
             return bool(form.span[1] < 0)
         if key in self.box.known:
             return bool(self.box.known[key][0] < 0)
-        raise self.fork((x.node, form.scale), form, ZERO, ZERO, key)
+        raise self.fork(Sized(x.node, form.scale), form, ZERO, ZERO, key)
 
     def less(self, a: Float, b: Float) -> bool:
         if isinstance(a, float) or isinstance(b, float):
@@ -109,7 +122,7 @@ class Floats(Cases):
         if a_high < b_low or b_high <= a_low:
             return bool(a_high < b_low)
         gap = a.form - b.form
-        return self.is_low((a.node, b.node), gap, -two_to(self.quantum_at(gap.scale, a, b)), ZERO)
+        return self.is_low((a.node, "less", b.node), gap, -two_to(self.quantum_at(gap.scale, a, b)), ZERO)
 
     def quantum_at(self, scale: int, *numbers: Finite) -> int:
         return min(x.quantum + self.space.exponents(x.form.scale - scale)[0] for x in numbers)
@@ -168,7 +181,11 @@ class Floats(Cases):
         if step:
             return self.count(exact, node, step)
         for x, large, small in ((a, left, right), (b, right, left)):  # under a quarter of an ulp, a term is lost
-            if x.node is not None and small.scale == large.scale and small.size < large.least * two_to(-b.format.precision - 1):
+            if (
+                x.node is not None
+                and small.scale == large.scale
+                and small.size < large.least * two_to(-b.format.precision - 1)
+            ):
                 self.inexact.add(node)
                 return Finite(large, x.quantum, x.format, node, Origin(total))
         # The nearest float is no farther than an operand that is one.
@@ -209,7 +226,9 @@ class Floats(Cases):
         if z.scale and (self.is_adrift(z) or not is_normal):  # m decides how it rounds
             span = (low - error).lower(), (high + error).upper()
         else:  # rounding is monotonic
-            span = (_unbounded(low, fmt), _unbounded(high, fmt)) if z.scale else (to_float(low, fmt), to_float(high, fmt))
+            span = (
+                (_unbounded(low, fmt), _unbounded(high, fmt)) if z.scale else (to_float(low, fmt), to_float(high, fmt))
+            )
         if not z.scale:
             span = max(span[0], -arb(fmt.largest)), min(span[1], arb(fmt.largest))
         if span[0] == span[1]:
@@ -219,9 +238,6 @@ class Floats(Cases):
         else:
             form = self.blur(z, error, span, node)
         return replace(self.as_float(form, exact.quantum, fmt, node), origin=Origin(z))
-
-    def blur(self, z: Form, error: arb, span: tuple[arb, arb], node: int) -> Form:
-        return z.blurred(error, span)
 
     def count(self, exact: Finite, node: int, step: float) -> Float:
         """A sum that must keep within the binade whose ulp is the step."""

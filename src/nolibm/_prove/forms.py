@@ -317,7 +317,7 @@ class Form:
         return (self * self.inverse_root(2)).within(self.span[0].sqrt().lower(), top)
 
     def mapped(self, value: Callable[[arb], arb], series: Callable[[arb_series], arb_series]) -> Form:
-        """An analytic function of it, by Taylor's theorem with Lagrange's remainder. `series` may be off by a constant."""
+        """An analytic function of it, with Lagrange's remainder. `series` may be off by a constant."""
         if self.is_tiny:
             order = self.space.effort.bits // -TINY + 2
             near, anywhere = (series(arb_series([at, 1], prec=order + 1)) for at in (ZERO, two_to(TINY) * UNIT))

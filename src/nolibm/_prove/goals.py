@@ -17,8 +17,8 @@ from nolibm._prove.blocks import BlockWalk, Summary
 from nolibm._prove.boxes import Box
 from nolibm._prove.cases import UndecidedError
 from nolibm._prove.floats import Finite, Origin, RoundingFact
-from nolibm._prove.forms import Effort, Form
-from nolibm._prove.plans import Scope, Statement, plan
+from nolibm._prove.forms import Effort, Form, Span
+from nolibm._prove.plans import Scope, Statement, left_out, plan
 from nolibm._prove.traces import Trace
 from nolibm._prove.truths import BeyondError
 
@@ -53,7 +53,9 @@ class Goal:
     facts: set[RoundingFact] = field(default_factory=set)
     summaries: dict[int, Summary] = field(default_factory=dict)
 
+    name: ClassVar[str]
     aim: ClassVar[float] = 1.0  # once the bound is under this, little more work goes into it
+    enough: ClassVar[float] = 1.0  # under this, a box is cut only while that helps
     limit: ClassVar[float] = 1.0  # a bound above this is a failure
     walk: ClassVar[type[BlockWalk]] = BlockWalk
 
@@ -86,12 +88,17 @@ class Goal:
         limits = (limit.type.decode(limit.bits) for limit in (nodes[test.args[0]] for test in tests))
         return Scope(self.trace.format, arb(next(limits, angle.least)), arb(angle.reach))
 
+    @property
+    def left_out(self) -> list[Span]:
+        """The inputs that need no box."""
+        return left_out(self.statement, self.scope)
+
     def boxes(self) -> list[Box]:
         return plan(self.statement, self.scope)
 
-    def start(self, box: Box, kind: type[BlockWalk] | None = None) -> tuple[BlockWalk, list[Form]]:
+    def start(self, box: Box) -> tuple[BlockWalk, list[Form]]:
         """The walk, and the true function's arguments."""
-        walk, region = (kind or self.walk)(self.trace, box, self.effort, self.facts), box.region
+        walk, region = self.walk(self.trace, box, self.effort, self.facts), box.region
         walk.summaries = self.summaries
         if region.kind != "reduced":
             return walk, walk.inputs
@@ -118,7 +125,11 @@ def _ulp(true: Form, fmt: Format) -> arb:
 
 
 class UlpGoal(Goal):
-    limit = 8.0
+    name, limit = "ulp", 8.0
+
+    @property
+    def blocks(self) -> list[Computes]:
+        return []
 
     def find(self, walk: BlockWalk, x: Sequence[Form]) -> Finding | None:
         """An infinity stands for 2**(emax + 1), and is right for anything beyond."""
@@ -148,6 +159,8 @@ class UlpGoal(Goal):
 
 class MarginGoal(Goal):
     """The true value's distance from the middle of the rounding test's interval, over half that interval."""
+
+    name = "margin"
 
     @property
     def effort(self) -> Effort:
@@ -202,7 +215,7 @@ def _with_origin(x: Finite) -> Finite:
 
 
 def _finish(walk: BlockWalk, low: Finite, result: Finite) -> tuple[arb, int]:
-    """The signed power of two, and its scale, by which the result differs from the lower end. Rounding commutes with it."""
+    """The result over the lower end, and its scale: a signed power of two, with which rounding commutes."""
     if low.origin and result.origin and result.origin.exact is low.origin.exact:
         return result.origin.factor, result.origin.scale
     before, after = walk.known(low), walk.known(result)
@@ -210,7 +223,11 @@ def _finish(walk: BlockWalk, low: Finite, result: Finite) -> tuple[arb, int]:
         factor, least = after.span[0] / before.span[0], min(walk.least(low), walk.least(result))
         if before.size.is_zero() and after.size.is_zero():
             return arb(1), 0
-        if factor.is_exact() and abs(parts(factor)[0]) == 1 and (abs(factor) == 1 or least > low.format.smallest_normal):
+        if (
+            factor.is_exact()
+            and abs(parts(factor)[0]) == 1
+            and (abs(factor) == 1 or least > low.format.smallest_normal)
+        ):
             return factor, after.scale
     raise walk.cut_m("the last step may round again")
 
@@ -218,8 +235,7 @@ def _finish(walk: BlockWalk, low: Finite, result: Finite) -> tuple[arb, int]:
 class SlowGoal(Goal):
     """The relative error of a slow path's words."""
 
-    aim = 2.0**-3
-    limit = 2.0**10
+    name, aim, enough, limit = "slow-path", 2.0**-6, 2.0**10, 2.0**10
 
     @property
     def effort(self) -> Effort:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
 
@@ -10,6 +9,7 @@ from flint import arb
 
 from nolibm._formats import Format, Type
 from nolibm._prove.balls import ONE, ZERO, ceil, floor, to_float, two_to
+from nolibm._prove.boxes import Sized
 from nolibm._prove.cases import EmptyBoxError, UndecidedError
 from nolibm._prove.floats import Finite, Float, Floats
 from nolibm._prove.forms import Form, M
@@ -59,7 +59,7 @@ class Integers(Floats):
         is_normal = min(self.least(x), form.least) >= fmt.smallest_normal and form.size * max(up, ONE) <= fmt.largest
         if self.is_adrift(form) or not is_normal:
             return Integer(type, 0, pattern=x)  # it can be compared, or change its sign
-        bare = Finite(form.times_power(-form.scale), x.quantum, fmt, (x.node, form.scale))
+        bare = Finite(form.times_power(-form.scale), x.quantum, fmt, (x.node, "without", form.scale))
         bare = replace(bare, origin=x.origin and x.origin.moved(ONE, -form.scale))
         inner = self.bits_of(bare, fmt, type)
         return replace(inner, slope=form.scale << fmt.mantissa_bits)
@@ -98,7 +98,10 @@ class Integers(Floats):
     def true_value(self, a: Integer, *, signed: bool) -> Integer:
         """The same residue, in the type's own range."""
         bits = a.type.bits
-        a, shift = replace(a, slope=(a.slope + a.type.sign_bit) % (1 << bits) - a.type.sign_bit), a.type.sign_bit * signed
+        a, shift = (
+            replace(a, slope=(a.slope + a.type.sign_bit) % (1 << bits) - a.type.sign_bit),
+            a.type.sign_bit * signed,
+        )
         if a.pattern and not a.slope:
             turns = self._pattern_cell(a.pattern, a.start + shift, bits)
         else:
@@ -164,9 +167,9 @@ class Integers(Floats):
         for x, y, limit, answer in ((a, b, b.start, True), (b, a, a.start + 1, False)):
             if x.pattern and not x.slope and not (y.pattern or y.form or y.slope):
                 return (self._pattern_cell(x.pattern, x.start - limit, 2 * a.type.bits) < 0) == answer
-        if a.pattern and b.pattern and not (a.start or b.start or a.slope or b.slope):
-            if not (self.is_negative(a.pattern) or self.is_negative(b.pattern)):
-                return self.less(a.pattern, b.pattern)
+        are_bare = not (a.start or b.start or a.slope or b.slope)
+        if a.pattern and b.pattern and are_bare and not (self.is_negative(a.pattern) or self.is_negative(b.pattern)):
+            return self.less(a.pattern, b.pattern)
         (a_low, a_high), (b_low, b_high) = self.extent(a), self.extent(b)
         if a_high < b_low or b_high <= a_low:
             return a_high < b_low
@@ -213,7 +216,10 @@ class Integers(Floats):
         down, up = self.space.exponents(scale)
         for flips in range(4):
             shift = ((a.start >> fmt.mantissa_bits) + down) % (2 * fields) - down - flips * fields
-            if form.least * two_to(shift + down) >= fmt.smallest_normal and form.size * two_to(shift + up) <= fmt.largest:
+            if (
+                form.least * two_to(shift + down) >= fmt.smallest_normal
+                and form.size * two_to(shift + up) <= fmt.largest
+            ):
                 factor = two_to(shift) * (-1) ** flips
                 result = self.as_float((form * factor).times_power(scale), x.quantum + shift, fmt, node)
                 spare = min(form.least, form.least * two_to(shift + down)) > fmt.smallest_normal
@@ -251,4 +257,4 @@ class Integers(Floats):
             raise self.cut_m("a test of a pattern goes both ways")
         edge = (((low + high + 1) >> 1) << shift) - start
         below, above = sorted(arb(fmt.decode(pattern)) for pattern in (edge - 1, edge))
-        raise self.fork((x.node, 0), self.known(x), below, above)
+        raise self.fork(Sized(x.node, 0), self.known(x), below, above)

@@ -1,4 +1,4 @@
-"""The bit-level steps, proved by z3 for every operand: those that `integers.py` takes, and the legaliser's spellings."""
+"""The bit-level steps, proved by z3 for every operand: those of `integers.py`, and the legaliser's spellings."""
 
 from __future__ import annotations
 
@@ -69,6 +69,9 @@ def _steps(fmt: Format) -> Iterator[tuple[str, Any]]:
     yield "building an exponent", z3.Implies(is_normal, value(a + unit) == x + x)
     shifter, count = z3.BitVecVal(fmt.encode(float(unit)), fmt.bits), z3.fpUnsignedToFP(z3.RNE(), a + unit, _sort(fmt))
     yield "rounding by a large constant", z3.Implies(z3.ULT(a, unit), value(shifter + a) == count)
+    one, tiny = fmt.encode(1.0), z3.fpUnsignedToFP(z3.RNE(), a, _sort(fmt))
+    raised = value(z3.fpToIEEEBV(value(a | one) - value(z3.BitVecVal(one, fmt.bits))) + fmt.mantissa_bits * unit)
+    yield "raising a subnormal", z3.Implies(z3.And(a != 0, z3.ULT(a, unit)), raised == tiny)
     yield "masks and table indices", z3.Implies(z3.ULT(i, fmt.bits), a & ((1 << i) - 1) == a - (z3.LShR(a, i) << i))
     yield "or and xor", z3.And(a | b == (a & ~b) + b, a ^ b == a + b - 2 * (a & b))
 

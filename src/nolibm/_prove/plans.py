@@ -109,12 +109,13 @@ def _octave_box(name: str, fmt: Format, sign: int, first: int, last: int, stride
     return Box(Region(name, fmt, "octaves", stride), low, high, first, last)
 
 
-def periods(period: Callable[[], arb], *edges: int) -> Symbolic:
-    """For an exponential that doubles in each period: between these counts, or up to near the end of the range."""
+def periods(period: Callable[[], arb], *cuts: int, ends: tuple[int, int] | None = None) -> Symbolic:
+    """For an exponential that doubles in each period, up to near the end of the range. The cuts only save work."""
 
     def boxes(scope: Scope, sign: int) -> Iterator[Box]:
         region = Region("whole periods", scope.format, "periods", period=period())
-        for start, end in itertools.pairwise(edges or (2, scope.format.emax - 4)):
+        least, most = ends or (2, scope.format.emax - 4)
+        for start, end in itertools.pairwise([least, *(cut for cut in cuts if cut < most), most]):
             yield Box(region, ZERO, period().upper(), *((start, end - 1) if sign > 0 else (-end, -start - 1)))
 
     return boxes
@@ -165,7 +166,7 @@ def bell(scope: Scope, sign: int) -> Iterator[Box]:
     """Where e**(-x x) is a factor of the result, or is negligible, its power of two is m."""
     if scope.summarised:
         low, high, last = (2.0**-4, 26, 2) if sign > 0 else (-26, -8.5, -100)
-        yield Box(Region("any power of two", scope.format), arb(low), arb(high), -MOST_OCTAVES, last)
+        yield Box(Region("any power of two", scope.format), arb(low), arb(high), -980, last)
 
 
 def _from_zero(end: arb) -> Span:

@@ -19,7 +19,7 @@ from nolibm._prove.blocks import BlockWalk
 from nolibm._prove.boxes import Box, Region
 from nolibm._prove.cases import UndecidedError
 from nolibm._prove.floats import Finite
-from nolibm._prove.forms import Effort, Form
+from nolibm._prove.forms import Effort, Form, Span
 from nolibm._prove.goals import Finding, Goal
 from nolibm._prove.integers import Integer
 
@@ -43,11 +43,15 @@ class ReductionGoal(Goal):
 
     claim: Angle = field(kw_only=True)
     least: arb = field(kw_only=True)  # the size from which it is needed
-    walk = _Unlisted
+    name, walk = "reduction", _Unlisted
 
     @property
     def effort(self) -> Effort:
         return Effort(degree=2, small_degree=2, bits=290, symbols=2)
+
+    @property
+    def left_out(self) -> list[Span]:
+        return [(-self.least, self.least)]
 
     def boxes(self) -> list[Box]:
         return list(self._boxes())

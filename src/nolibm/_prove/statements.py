@@ -13,6 +13,7 @@ from nolibm._prove.plans import Statement, bell, half_turns, octaves, periods, p
 from nolibm._prove.truths import in_base, over
 
 _FINE = 118  # bits, for a margin that only holds the roundings of low words
+_DROPS_ONE = 288, 289  # the period from which a fast path takes 1 as nothing
 
 
 def _ln(base: int) -> Callable[[], arb]:
@@ -54,9 +55,9 @@ STATEMENTS: dict[str, Statement] = {
     **dict(_arcs()),
     "atan2": Statement([truths.atan2], pairs=ratios),
     "atan2pi": Statement([over(truths.atan2, arb.pi)], pairs=ratios),
-    "sinh": Statement([truths.sinh], periods(_ln(2))),
+    "sinh": Statement([truths.sinh], periods(_ln(2), 40, *_DROPS_ONE, 1009, 1010)),
     "cosh": Statement([truths.cosh], periods(_ln(2))),
-    "tanh": Statement([truths.tanh], periods(lambda: arb(2).log() / 2, 2, 60)),
+    "tanh": Statement([truths.tanh], periods(lambda: arb(2).log() / 2, ends=(2, 60))),
     "sigmoid": Statement([truths.sigmoid], periods(_ln(2))),
     "asinh": Statement([truths.asinh], octaves(small=False, negative=True, quick=500)),
     "acosh": Statement([truths.acosh], octaves(small=False, quick=500), low=1),
@@ -72,8 +73,9 @@ STATEMENTS: dict[str, Statement] = {
     "tgamma": Statement([truths.tgamma], smooth=False, bits=105, leaves_power=True),
 }
 
+ONLY_ROUNDED = ("atan2", "atan2pi", "hypot", "pow", "lgamma", "tgamma")
 OF_BLOCKS = {
-    "exp": Statement([truths.exp], periods(_ln(2), 1, 1586)),
-    "expm1": Statement([truths.expm1], periods(_ln(2), 1, 288, 289, 1038)),  # it drops the 1 from e**200 on
+    "exp": Statement([truths.exp], periods(_ln(2), ends=(1, 1586))),
+    "expm1": Statement([truths.expm1], periods(_ln(2), *_DROPS_ONE, ends=(1, 1038))),
     **{name: STATEMENTS[name] for name in ("log", "log1p", "sinpi")},
 }

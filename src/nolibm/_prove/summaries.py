@@ -16,7 +16,7 @@ from nolibm._prove.cases import UndecidedError
 from nolibm._prove.floats import FINE
 from nolibm._prove.forms import Effort, Form
 from nolibm._prove.goals import Finding, Goal
-from nolibm._prove.plans import plan
+from nolibm._prove.plans import Scope
 
 
 def results_of(claim: Computes) -> list[Value]:
@@ -28,7 +28,7 @@ class BlockGoal(Goal):
     """The error, and one rounding of the last word, over the allowance."""
 
     claim: Computes = field(kw_only=True)
-    aim = 0.3
+    name, aim = "block", 0.7
 
     @property
     def effort(self) -> Effort:
@@ -39,11 +39,12 @@ class BlockGoal(Goal):
     def roots(self) -> list[int]:
         return [value.id for value in results_of(self.claim)]
 
-    def boxes(self) -> list[Box]:
-        return plan(self.statement, self.scope._replace(domain=self.claim.domain))
+    @property
+    def scope(self) -> Scope:
+        return Scope(self.trace.format, domain=self.claim.domain)
 
-    def start(self, box: Box, kind: type[BlockWalk] | None = None) -> tuple[BlockWalk, list[Form]]:
-        walk, (x,) = super().start(box, kind)
+    def start(self, box: Box) -> tuple[BlockWalk, list[Form]]:
+        walk, (x,) = super().start(box)
         walk.inputs, words = [], [x]
         limit, is_relative = low_word_limit(self.claim)
         for _ in self.claim.argument[1:]:

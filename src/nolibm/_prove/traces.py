@@ -53,11 +53,11 @@ class Trace:
     sources: Sequence[str] = field(repr=False)
 
     @cached_property
-    def digest(self) -> str:
-        """Of the graph that runs. The legaliser's spellings, which lead to it, are among the lemmas."""
+    def graph(self) -> Graph:
+        """The one that runs. The legaliser's spellings, which lead to it, are among the lemmas."""
         tracer = Tracer(self.ops)
         tracer.nodes = list(self.nodes)
-        return legalize(tracer.finish(self.function.name, [Value(tracer, i) for i in self.outputs]), self.ops).digest
+        return legalize(tracer.finish(self.function.name, [Value(tracer, i) for i in self.outputs]), self.ops)
 
     @cached_property
     def live(self) -> list[int]:
@@ -65,7 +65,9 @@ class Trace:
 
     @cached_property
     def uses(self) -> Counter[int]:
-        return Counter(arg for i in self.live for arg in self.nodes[i].args)
+        """By other nodes, or by the theorem of a shape."""
+        by_shapes = (shape.operands[2] for shape in self.shapes.values())
+        return Counter([*(arg for i in self.live for arg in self.nodes[i].args), *by_shapes])
 
     @cached_property
     def claims_on(self) -> dict[int, list[Claim]]:
@@ -157,5 +159,5 @@ def trace_of(function: Function, fmt: Format, ulp: float, ops: OpSet) -> Trace:
     results = recipe(*[tracer.input(fmt, k).cast(recipe.working or fmt) for k in range(function.arity)])
     outputs = tuple(y.cast(fmt).id for y in ((results,) if isinstance(results, Value) else results))
     trace = Trace(function, fmt, ops, tuple(tracer.nodes), outputs, tracer.claims, tracer.sources)
-    assert trace.digest == _catalog.graph(function.name, fmt, ulp=ulp, ops=ops).digest, "not the graph that runs"
+    assert trace.graph.digest == _catalog.graph(function.name, fmt, ulp=ulp, ops=ops).digest, "not the graph that runs"
     return trace

@@ -266,6 +266,8 @@ def pow(x: Form, y: Form) -> Form:
         return answer
 
     size = exp(y * log(_magnitude(x)))
+    if y.least >= two_to(54):  # so it is even
+        return size
     if x.span[0] < 0 and not is_whole(y):
         raise UndecidedError("the true value is NaN")
     return -size if x.span[0] < 0 and not is_whole(y * 0.5) else size

@@ -3,18 +3,16 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
 from dataclasses import replace
 from typing import TypeAlias, cast
 
 import numpy as np
-from flint import arb
 
 from nolibm._formats import BOOL, Format
 from nolibm._ir import Node
 from nolibm._ir.claims import Counts, Exact, Within
-from nolibm._prove.balls import ONE, ZERO, ceil_log2, floor_log2, last_place, two_to
-from nolibm._prove.boxes import Box
+from nolibm._prove.balls import ZERO, floor_log2, two_to
+from nolibm._prove.boxes import Box, Sized
 from nolibm._prove.cases import UndecidedError
 from nolibm._prove.floats import COARSE, FINE, Finite, Float, RoundingFact
 from nolibm._prove.forms import Effort, Form
@@ -32,6 +30,7 @@ class Walk(Integers):
         self.trace, self.facts, self.quotients = trace, facts, {}
         self.values: dict[int, Known] = {}
         self.inexact: set[int] = set()
+        self.blur = lambda z, error, span, node: z.blurred(error, span)
         self.inputs = box.inputs(self.space)
 
     def __getitem__(self, i: int) -> Known:
@@ -40,14 +39,19 @@ class Walk(Integers):
                 value = self._evaluate(i, self.trace.nodes[i])
                 if isinstance(value, Finite) and self.trace.uses[i] > 1 and not value.form.noise.is_zero():
                     value = replace(value, form=value.form.named())
-                if isinstance(value, Finite) and (known := self.box.known.get((self.trace.magnitudes.get(i), 0))):
-                    value = value if value.form.scale else replace(value, form=value.form.within(-known[1], known[1]))
+                if isinstance(value, Finite) and i in self.trace.magnitudes:
+                    value = self._limited(value, self.trace.magnitudes[i])
                 self._check(i, value)
             except UndecidedError as error:
                 error.node = i if error.node is None else error.node
                 raise
             self.values[i] = value
         return self.values[i]
+
+    def _limited(self, x: Finite, magnitude: int) -> Finite:
+        """By what the box knows of its magnitude."""
+        known = self.box.known.get(Sized(magnitude, x.form.scale))
+        return replace(x, form=self.narrowed(x.form, -known[1], known[1])) if known else x
 
     def finite(self, i: int) -> Finite:
         if not isinstance(value := self[i], Finite):
@@ -108,7 +112,9 @@ class Walk(Integers):
 
     def _is_whole(self, x: Finite, i: int) -> bool:
         form = self.known(x).at_scale(0)
-        is_whole = self.quantum_at(0, x) >= 0 or (not 0 < form.least <= form.size < 1 and bool(self.choose((i, "whole"))))
+        is_whole = self.quantum_at(0, x) >= 0 or (
+            not 0 < form.least <= form.size < 1 and bool(self.choose((i, "whole")))
+        )
         self.space.wholes.append((form, is_whole))
         return is_whole
 
@@ -207,7 +213,11 @@ class Walk(Integers):
         step = next((claim.step for claim in self.trace.claims_on.get(i, ()) if isinstance(claim, Counts)), None)
         match op:
             case "neg" | "abs":
-                return self.negated(a, i) if op == "neg" or self.is_below(a, ZERO) else replace(a, form=self.known(a), node=i)
+                return (
+                    self.negated(a, i)
+                    if op == "neg" or self.is_below(a, ZERO)
+                    else replace(a, form=self.known(a), node=i)
+                )
             case "add" | "sub":
                 result = self.add(a, b if op == "add" else self.negated(b, (b.node, "negated")), i, step=step)
                 return self._first_difference(i, result)

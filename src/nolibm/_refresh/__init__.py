@@ -10,7 +10,7 @@ from nolibm._catalog.narrow import tuning_file
 from nolibm._constants import read
 from nolibm._files import write_atomically
 from nolibm._functions import FUNCTIONS, folder_of
-from nolibm._refresh import records
+from nolibm._refresh import proofs, records
 from nolibm._refresh.api import api_text
 from nolibm._refresh.constants import PACKAGE, as_text, constants_text, folders
 from nolibm._refresh.narrow import tunings
@@ -23,6 +23,7 @@ def refresh(names: Sequence[str], *, check: bool, quick: bool = False, hard_case
     """With `check` nothing is written. Returns whether all is now up to date, and every graph keeps its bound."""
     stale = _write(_sources(names), check)
     faults = sum(_evidence(name, check, quick, hard_cases) for name in names)
+    faults += sum(_proofs(name, check, quick) for name in names)
     if TABLES.exists():  # in a checkout
         stale += _write(runpy.run_path(str(TABLES))["pages"](), check)
     return not faults and not (check and stale)
@@ -69,3 +70,14 @@ def _evidence(name: str, check: bool, quick: bool, hard_cases: Path | None) -> i
                 print(report, flush=True)
         print(f"{name}: took {time.process_time() - start:.0f} CPU s", flush=True)
     return (check and behind) + sum(not findings["passed"] for findings in Records.load(name).graphs.values())
+
+
+def _proofs(name: str, check: bool, quick: bool) -> int:
+    """Returns 0 if a function's proofs are current."""
+    if not check:
+        proofs.refresh(name, quick=quick)
+        return 0
+    missing, unused = proofs.stale(name)
+    if missing or unused:
+        print(f"stale: the proofs of {name}", *missing.values(), sep="\n  ")
+    return bool(missing or unused)

@@ -28,7 +28,9 @@ def log1p(w: Precise, doublings: Value | None = None) -> Precise:
     lead, low = two_sum(w.hi.const(1), w.hi)
     y = _log(w, lead, [low, *w.words[1:]], doublings)
     if doublings is None:
-        state(Computes(y.words, "log1p", w.words, (0 if w.words[1:] else 2.0**-53 - 1, _HUGE), _allowance(w, 2.0**-1000)))
+        state(
+            Computes(y.words, "log1p", w.words, (0 if w.words[1:] else 2.0**-53 - 1, _HUGE), _allowance(w, 2.0**-1000))
+        )
     return y
 
 

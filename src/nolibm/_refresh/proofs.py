@@ -1,0 +1,31 @@
+"""Proving the graphs whose proofs are missing from the record."""
+
+from nolibm._functions import FUNCTIONS
+from nolibm._prove import require_provers
+from nolibm._verify import proofs
+from nolibm._verify.offerings import Offering
+
+_KEPT = ("function", "format", "ulp", "ops", "proved_ulp", "margin_used", "slow_path_error")
+
+
+def stale(function: str) -> tuple[dict[str, Offering], list[str]]:
+    """What lacks a proof, by digest, and the records that no graph has any more."""
+    records = proofs.load()
+    wanted = {graph.digest: request for request in proofs.wanted(function) if (graph := request.graph()) is not None}
+    unused = [digest for digest, record in records.items() if record["function"] == function and digest not in wanted]
+    return {digest: request for digest, request in wanted.items() if digest not in records}, unused
+
+
+def refresh(function: str, *, quick: bool = False) -> None:
+    """A failing proof raises. With `quick`, old records only go."""
+    missing, unused = stale(function)
+    if unused:
+        proofs.save({digest: record for digest, record in proofs.load().items() if digest not in unused})
+    for digest, request in {} if quick else missing.items():
+        require_provers()
+        from nolibm._prove.proof import prove
+
+        print(f"{function}: proving {request}", flush=True)
+        proof = prove(FUNCTIONS[function], request.fmt, request.ulp, request.ops)
+        record = {name: value for name in _KEPT if (value := getattr(proof, name)) is not None}
+        proofs.save(proofs.load() | {digest: record | {"assumptions": proof.assumed}})
