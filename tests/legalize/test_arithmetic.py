@@ -18,7 +18,7 @@ from nolibm._legalize import legalize
 from nolibm._legalize.arithmetic import subroutine
 
 SIZE = 1 << 15
-ROUNDS = 512 if os.environ.get("NOLIBM_TEST_ALL") else 1  # of six kinds of operand
+ROUNDS = 512 if os.environ.get("NOLIBM_TEST_ALL") else 1  # of seven kinds of operand
 
 
 def sparse(random, fmt, low, high):
@@ -40,6 +40,9 @@ def operands(fmt, seed):
     yield [random.choice([*edges, *-edges], SIZE) for _ in range(3)]
     yield [sparse(random, fmt, 0, 0), sparse(random, fmt, 0, 0), sparse(random, fmt, -2 * p - 3, p + 3)]
     a, b = sparse(random, fmt, lowest, fmt.emax), sparse(random, fmt, lowest, fmt.emax)
+    yield [a, b, -(a * b) * sparse(random, fmt, -1, 0)]
+    a, b = sparse(random, fmt, lowest, fmt.emin), sparse(random, fmt, fmt.emax // 2, fmt.emax)
+    a, b = random.permuted([a, b], axis=0)  # a subnormal factor does not split into halves as others do
     yield [a, b, -(a * b) * sparse(random, fmt, -1, 0)]
     half = lowest // 2
     yield [

@@ -9,7 +9,7 @@ from nolibm._blocks.narrowing import make_odd
 from nolibm._blocks.roots import square_root
 from nolibm._formats import FLOAT32, FLOAT64, UINT32, UINT64, Format
 from nolibm._functions.exact.fused import from_parts, in_float64
-from nolibm._ir import Graph, OpSet, Value, rare, trace, where
+from nolibm._ir import Graph, OpSet, Value, minimum, rare, trace, where
 from nolibm._ir.nodes import ARITY
 
 # The low word of a product may underflow below 2**-968. Such a product does not move an addend of this size.
@@ -50,7 +50,9 @@ def _fma_by_halves(a: Value, b: Value, c: Value) -> Value:
     tail = head.lo + product.lo
     result = head.hi + tail
     short = (tail.bits.cast(UINT32) == 0) & (head.lo != 0) & (product.lo != 0)
-    extreme = ~(abs(result) < math.inf) | (abs(product.hi) + abs(c) < _LEAST_ORDINARY)
+    smaller = minimum(abs(a), abs(b))
+    subnormal = (smaller < FLOAT64.smallest_normal) & (smaller != 0)  # its upper half may be far from it
+    extreme = ~(abs(result) < math.inf) | (abs(product.hi) + abs(c) < _LEAST_ORDINARY) | subnormal
 
     def repair() -> Value:
         zero = (a == 0) | (b == 0)
