@@ -1,6 +1,7 @@
 """`nolibm.emit`: a function as source text or machine code that needs nothing else."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from nolibm._backends.llvm.machine import Machine
 from nolibm._backends.native.processors import choose_machine
@@ -50,13 +51,13 @@ def emit(
         raise OperandError(f"soft_float must be True or False, not {soft_float!r}")
     prefix = parse_prefix(prefix)
     removed = without.lower().replace(",", " ").split() if isinstance(without, str) else without
-    accuracy = {"ulp": ulp, "atol": atol, "rtol": rtol, "domain": domain}
+    accuracy: dict[str, Any] = {"ulp": ulp, "atol": atol, "rtol": rtol, "domain": domain}
     if is_libm(to):
         if soft_float:
             raise _no_soft_form("libm")
         from nolibm._libm import emit_libm
 
-        others = {"ops": ops, "without": removed or None, "target": target, "cpu": cpu}
+        others: dict[str, Any] = {"ops": ops, "without": removed or None, "target": target, "cpu": cpu}
         return emit_libm(function, format, prefix, header_only, **accuracy, **others)
     chosen, machine = choose_target(to, target, cpu, header_only, soft_float)
     routines = name_routines(collect_graphs(function, format, chosen, ops, removed, accuracy), prefix)
