@@ -137,16 +137,18 @@ def test_like_glibc_in_every_direction(build):
             assert_alike(f"{name} in direction {k}", columns, comparable(name, got[k]), comparable(name, wanted[k]))
 
 
-def test_flush_to_zero_changes_nothing():
+@pytest.mark.parametrize("compiler", ["gcc", "clang-19"] if EVERYTHING else ["gcc"])
+def test_flush_to_zero_changes_nothing(compiler):
     for name in choose_names([function for function in EXACT if function != "nexttoward"], None):
-        kept, flushed = ours().call(name, *arguments(name), modes=[(1, False), (1, True)])
+        kept, flushed = ours(EXACT, compiler).call(name, *arguments(name), modes=[(1, False), (1, True)])
         assert_alike(name, arguments(name), flushed, kept)
 
 
 @pytest.mark.parametrize("arch", ["aarch64", "riscv64"])
-def test_other_processors_give_the_same(arch):
+@pytest.mark.parametrize("kind", ["gcc", "clang"] if EVERYTHING else ["clang"])
+def test_other_processors_give_the_same(arch, kind):
     """Apart from FP_ILOGB0 and FP_ILOGBNAN, which are their own."""
-    compiler = cross_compiler(arch)
+    compiler = cross_compiler(arch, kind)
     functions = (
         tuple(x for x in EXACT if x not in ("ilogb", "llogb"))
         if EVERYTHING
@@ -156,7 +158,8 @@ def test_other_processors_give_the_same(arch):
         f"qemu-{arch}"
     )
     for name in choose_names(list(functions), None):
-        there, here = (each.call(name, *arguments(name), modes=DIRECTIONS).copy() for each in (caller, ours()))
+        modes = [*DIRECTIONS, (0, True)]
+        there, here = (each.call(name, *arguments(name), modes=modes).copy() for each in (caller, ours()))
         if name.startswith("nexttoward"):  # the driver's own sum is rounded to another long double
             there, here = (outcomes["y"][:1, ~np.isnan(arguments(name)[1])] for outcomes in (there, here))
         for got, wanted in zip(there, here, strict=True):

@@ -46,6 +46,7 @@ if EVERYTHING:
         (ROUNDED, 0.5, "clang", "-O3"),
         (QUICK, 1, "gcc", "-O2"),
         (QUICK, 1, "gcc", "-O0"),
+        (QUICK, 1, "clang-19", "-O2"),
         (QUICK, 3.5, "gcc", "-O2"),
     ]
 ISAS = "bcd" + "e" * ("avx512f" in host().features)
@@ -164,6 +165,13 @@ def test_a_processor_without_fma(build):
     assert_vectors_match_scalars(caller, functions[:3], "b")
 
 
+@pytest.mark.parametrize(("functions", "ulp"), [(ROUNDED, 0.5), (QUICK, 1)] if EVERYTHING else [(("cbrt", "powf"), 1)])
+def test_without_fma_from_a_later_clang(functions, ulp):
+    caller = native((functions, ulp, "clang-19", "-O1", "-DNOLIBM_NO_FMA"))
+    assert_as_c_requires(caller, functions, ulp, "standard without fma")
+    assert_modes_change_nothing(caller, functions)
+
+
 def test_flags_that_were_raised_stay():
     for name, _, _, columns in cases(ROUNDED[:2]):
         (got,) = native(BUILDS[0]).call(name, *columns, raised=True)
@@ -184,7 +192,7 @@ def test_avx512_with_its_intrinsics_emulated(functions, ulp):
 
 
 @pytest.mark.parametrize("arch", ["aarch64", "riscv64"])
-@pytest.mark.parametrize(("functions", "ulp"), [(ROUNDED, 0.5), (QUICK, 1)] if EVERYTHING else [(("exp", "powf"), 1)])
+@pytest.mark.parametrize(("functions", "ulp"), [(ROUNDED, 0.5), (QUICK, 1)] if EVERYTHING else [(("cbrt", "powf"), 1)])
 def test_other_processors(arch, functions, ulp):
     compiler, isas = cross_compiler(arch), "n" * (arch == "aarch64")
     library = compiled(emitted(functions, ulp), *compiler, "-O2", *WARNINGS)

@@ -22,5 +22,6 @@ def emit_libm(
             raise RequestError(f"{option} does not apply to libm: {_REFUSALS.get(option, _ANY_PROCESSOR)}")
     bound = Accuracy.parse(0.5 if ulp is None else ulp, None, None, None).ulp
     assert bound is not None
+    bound = 0.5 if bound < 1 else bound  # no recipe lies between
     names = choose_names(function, format)
     return (write_header(names) if header_only else write_library(names, bound)).replace("$", prefix)

@@ -39,7 +39,7 @@ class Standard(NamedTuple):
     single_stage: float | None = None
     """Where a correctly rounded float32 vector's reach ends, if its float32 words underflow sooner than the rest."""
     leaves_range: bool = False
-    """Whether a result within reach may overflow or underflow. A correctly rounded float32 graph does not look."""
+    """Whether a result within reach may overflow or underflow, which a graph that ends by narrowing does not test."""
 
     def in_single_stage(self) -> "Standard":
         if self.single_stage is None:
@@ -59,6 +59,7 @@ def _is_half_whole(x: Value) -> Value:
 _NORMAL = Reach((2.0**-126, 2.0**-1022), (math.inf, math.inf), floor=0)
 _MODERATE = Reach((2.0**-60, 2.0**-500), (2.0**60, 2.0**500))
 _SIDE = Reach((2.0**-20, 2.0**-120), (2.0**20, 2.0**120))  # of a triangle, where the ratio of two is cubed
+_SHORT_SIDE = Reach((2.0**-14, 2.0**-120), (2.0**14, 2.0**120))
 _GAMMA = Reach((2.0**-28, 2.0**-50), (2.0**28, 2.0**50), floor=0)  # a series in 1 / x is evaluated for every x
 _ANY = (Reach(),)
 _ANGLES = _up_to(2.0**20, 2.0**20)  # beyond, the kernels reduce by a table
@@ -112,3 +113,13 @@ STANDARDS = {
     "lgamma": Standard((_GAMMA,), None, ("POLES_UP_TO_ZERO", "EXACT_ZEROS")),
     "tgamma": Standard((_GAMMA._replace(greatest=(32, 168)),), None, ("POLE_AT_ZERO",)),
 }
+
+
+def standard_for(function: str, ulp: float) -> Standard:
+    """The entries above hold up to 1 ULP, and their single stages are those of correct rounding."""
+    standard = STANDARDS[function] if ulp == 0.5 else STANDARDS[function]._replace(single_stage=None)
+    if ulp <= 1:
+        return standard
+    # A looser graph need not be exact next to zero, and takes the fourth power of a triangle's ratio.
+    reaches = tuple(_SHORT_SIDE if reach is _SIDE else reach for reach in standard.reaches)
+    return standard._replace(reaches=reaches, tiny="zero" if standard.tiny == "x" else standard.tiny)

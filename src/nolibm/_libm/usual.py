@@ -41,8 +41,9 @@ def usual_path(graph: Graph, standard: Standard, fmt: Format) -> UsualPath:
             args = [values[arg] for arg in node.args]
             is_sum = node.op == "fma" and args[1].node == args[1].const(1).node  # an addition has the shorter latency
             values[i] = args[0] + args[2] if is_sum else tracer.copy(node, args)
-    if standard.leaves_range:  # the edge sets errno
-        conditions.append(is_outside(abs(values[graph.outputs[0]]), fmt.smallest_normal, fmt.largest))
+    last = values[graph.outputs[0]]
+    if standard.leaves_range and last.node.op == "cast":  # the edge sets errno
+        conditions.append(is_outside(abs(Value(tracer, last.node.args[0])), fmt.smallest_normal, fmt.largest))
     whole = tracer.finish(graph.function, [*conditions, *(values[i] for i in graph.outputs)])
     narrowed = specialise(whole, _boxes(standard.reaches, fmt))
     tests, results = narrowed.outputs[: len(conditions)], narrowed.outputs[len(conditions) :]

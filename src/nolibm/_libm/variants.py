@@ -13,7 +13,7 @@ from nolibm._backends.source.printer import indent
 from nolibm._formats import FLOAT32, Format
 from nolibm._ir import Graph, OpSet
 from nolibm._libm.idioms import outline
-from nolibm._libm.kernels import STANDARDS, Reach
+from nolibm._libm.kernels import Reach, standard_for
 from nolibm._libm.lanes import Lanes, Pool, Registers
 from nolibm._libm.pieces import SUFFIXES, Pieces, c_type, in_format
 from nolibm._libm.scalars import Scalars
@@ -42,9 +42,7 @@ def whole_function(head: str, graph: Graph, pieces: Pieces, inputs: Sequence[str
 class Variants:
     def __init__(self, function: str, fmt: Format, ulp: float, pieces: Pieces) -> None:
         self.function, self.fmt, self.ulp, self.pieces = function, fmt, ulp, pieces
-        self.standard, self.name, self.real = STANDARDS[function], function + SUFFIXES[fmt], c_type(fmt)
-        if (ulp, fmt) != (0.5, FLOAT32):
-            self.standard = self.standard._replace(single_stage=None, leaves_range=False)
+        self.standard, self.name, self.real = standard_for(function, ulp), function + SUFFIXES[fmt], c_type(fmt)
         self.inputs = ["x", "y"][: len(self.standard.reaches)]
         self.outputs = ["sine", "cosine"] if function == "sincos" else []
         self.arguments = ", ".join([*self.inputs, *self.outputs])

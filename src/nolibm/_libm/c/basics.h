@@ -7,7 +7,13 @@
 #define $INFINITY@ ($SIGN@ - $LEAST_NORMAL@)
 $INLINE BITS $bits@(REAL x) { $RETURN_PUN(REAL, BITS, x); }
 $INLINE REAL $real@(BITS bits) { $RETURN_PUN(BITS, REAL, bits); }
-$INLINE BITS $size@(REAL x) { return $bits@(x) & ~$SIGN@; }
+$INLINE BITS $size@(REAL x) {
+    BITS size = $bits@(x) & ~$SIGN@;
+#ifdef __clang__  // whose later releases would test it by comparing floats, and so take a flushed subnormal for zero
+    __asm__("" : "+r"(size));
+#endif
+    return size;
+}
 $INLINE BITS $power@(int n) { return (BITS)(n + $BIAS@) << $DIGITS@; }  // the bits of 2^n
 $INLINE bool $is_nan@(REAL x) { return $size@(x) > $INFINITY@; }
 
