@@ -32,6 +32,7 @@ def usual_path(graph: Graph, standard: Standard, fmt: Format) -> UsualPath:
     inputs = [tracer.input(type, position) for position, type in enumerate(graph.input_types)]
     conditions = [standard.unless(*inputs)] if standard.unless else []
     values: dict[int, Value] = {}
+    may_leave_range = standard.leaves_range
     for i in usual_nodes(graph, graph.outputs):
         node = graph.nodes[i]
         if node.rare:
@@ -39,11 +40,12 @@ def usual_path(graph: Graph, standard: Standard, fmt: Format) -> UsualPath:
             values[i] = values[node.args[2]]
         else:
             args = [values[arg] for arg in node.args]
+            if may_leave_range and node.op == "cast" and (args[0].type, node.type) == (FLOAT64, FLOAT32):
+                # The edge sets errno. A binade to spare covers the neighbours that a rounding test narrows next.
+                conditions.append(is_outside(abs(args[0]), 2 * fmt.smallest_normal, fmt.largest / 2))
+                may_leave_range = False
             is_sum = node.op == "fma" and args[1].node == args[1].const(1).node  # an addition has the shorter latency
             values[i] = args[0] + args[2] if is_sum else tracer.copy(node, args)
-    last = values[graph.outputs[0]]
-    if standard.leaves_range and last.node.op == "cast":  # the edge sets errno
-        conditions.append(is_outside(abs(Value(tracer, last.node.args[0])), fmt.smallest_normal, fmt.largest))
     whole = tracer.finish(graph.function, [*conditions, *(values[i] for i in graph.outputs)])
     narrowed = specialise(whole, _boxes(standard.reaches, fmt))
     tests, results = narrowed.outputs[: len(conditions)], narrowed.outputs[len(conditions) :]

@@ -32,6 +32,10 @@ def only_if(condition: str, *parts: str) -> str:
     return "\n".join([f"#if {condition}", *parts, "#endif"])
 
 
+def _leave_if(condition: str, leave: str) -> str:
+    return f"if ($UNLIKELY({condition})) {leave} else $NOT_BEFORE;"
+
+
 def whole_function(head: str, graph: Graph, pieces: Pieces, inputs: Sequence[str]) -> str:
     """All of a graph, with its rare paths behind branches."""
     body = Scalars(outline(graph) if graph.operations > _LONG else graph, pieces, inputs)
@@ -168,7 +172,7 @@ class Variants:
 
     def _guard(self, probe: str) -> str:
         tests = [test for pair in zip(self.inputs, self.standard.reaches, strict=True) for test in self._beyond(*pair)]
-        return f"if ($UNLIKELY({' || '.join(tests)} || !{probe}())) {self._pass(f'${self.name}_edge')}"
+        return _leave_if(" || ".join([*tests, f"!{probe}()"]), self._pass(f"${self.name}_edge"))
 
     def _beyond(self, x: str, reach: Reach) -> list[str]:
         """By the top 32 bits, or without the sign the 32 after it."""
@@ -181,7 +185,7 @@ class Variants:
     def _path(self, body: Scalars | Lanes, usual: UsualPath, leave: str, place: str = "{}") -> list[str]:
         """Each condition is tested as soon as it can be, since what follows may raise flags where it holds."""
         for condition in usual.conditions:
-            body.lines.append(f"if ($UNLIKELY({body.test(condition)})) {leave}")
+            body.lines.append(_leave_if(body.test(condition), leave))
         results = [place.format(body.value(i)) for i in usual.results]
         stores = [f"*{y} = {result};" for y, result in zip(self.outputs, results, strict=False)]
         return [*body.lines, *(stores or [f"return {results[0]};"])]
@@ -204,7 +208,7 @@ class Variants:
     def _in_lanes(self, usual: UsualPath, registers: Registers, pool: Pool) -> list[str]:
         guard, leave = out_of_reach(self.standard.in_single_stage().reaches, self.fmt), self._by_lanes(registers.bits)
         first = Lanes(guard, self.pieces, self.inputs, registers, pool, self.fmt)
-        first.lines.append(f"if ($UNLIKELY({first.test(guard.outputs[0])} || !$vectors_round_to_nearest())) {leave}")
+        first.lines.append(_leave_if(f"{first.test(guard.outputs[0])} || !$vectors_round_to_nearest()", leave))
         lines = self._path(first.follow(usual.graph, self.inputs), usual, leave)
         return [pool.opening(), *lines]
 

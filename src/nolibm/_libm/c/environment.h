@@ -97,6 +97,7 @@ $APART void $report($Event event) {
     if (event == $UNDERFLOW || event == $OVERFLOW || event == $POLE) errno = ERANGE;
     volatile float top = operands[event][0], bottom = operands[event][1];
     top = top / bottom;
+    if (event == $TINY || event == $UNDERFLOW) $report($INEXACT);  // which Arm omits when it flushes to zero
 }
 #endif
 

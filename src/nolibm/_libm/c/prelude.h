@@ -41,6 +41,8 @@
 #define $PUBLIC __attribute__((visibility("default"), aligned(64))) $BARE
 #define $APART __attribute__((noinline)) $BARE static
 #define $UNLIKELY(condition) __builtin_expect((condition), 0)
+// What follows a test may raise flags where that holds, so the compiler must not compute it ahead of the branch.
+#define $NOT_BEFORE __asm__ volatile("")
 
 // The fields of a double, and with the suffix f of a float.
 #define $WIDTH 64
