@@ -37,8 +37,8 @@ class Counts(NamedTuple):
 class Angle(NamedTuple):
     """For |x| from `least` up, x is a whole number of turns, `counter - offset` quarter turns, and the words' sum.
 
-    That sum is at most `reach`, and errs by at most `absolute + relative * |sum|`. Each later word is at most
-    `slack + ratio * |sum|`, with both taken to the power of its place. `wholes` are the turns that were taken away.
+    That sum is at most `reach`, and errs by at most `absolute + relative * |sum|`. `lows` bound each later word in
+    the same way. `wholes` are the turns that were taken away.
     """
 
     x: Value
@@ -50,8 +50,7 @@ class Angle(NamedTuple):
     reach: float
     absolute: float
     relative: float
-    slack: float
-    ratio: float
+    lows: Sequence[tuple[float, float]]
     in_turns: bool = False  # the sum's unit, if that is not the radian
 
 
@@ -71,7 +70,7 @@ class Computes(NamedTuple):
     """
 
     words: Sequence[Value]
-    function: Literal["exp", "expm1", "log", "log1p", "sinpi"]
+    function: Literal["exp", "expm1", "log", "sinpi"]
     argument: Sequence[Value]
     domain: tuple[float, float]
     allowance: Allowance

@@ -19,6 +19,7 @@ from nolibm._prove.walk import Known, Walk
 
 BEYOND_N = -0.016, 1 - 2.0**-10  # an exponential's argument over log 2, less the n that it leaves aside
 MOST_OCTAVES = 1018  # that a number from 1/2 to 4 can be moved, and stay normal with room to spare
+_NEAR_ONE = 2.0**-24  # there the floor of a logarithm's allowance would count, and its table has one cell
 _SINE_WIDTH = 20  # binades of a sine that one case holds
 
 
@@ -53,7 +54,7 @@ class BlockWalk(Walk):
         """Give the words of a reduction what its claim says of them."""
         space, fmt = self.space, self.trace.format
         rest = self.box.t(space) * (1 / (2 * arb.pi()) if angle.in_turns else ONE)
-        sizes = [arb(angle.slack) ** k + arb(angle.ratio) ** k * rest.size for k in range(1, len(angle.words))]
+        sizes = [slack + ratio * rest.size for slack, ratio in angle.lows]
         self._share_out(rest.blurred(angle.absolute + angle.relative * rest.size), [w.id for w in angle.words], sizes)
         # Only its last two bits are claimed. The rest are a stand-in that no test can decide.
         others = space.between(ZERO, two_to(fmt.bits - 3), space.symbol())
@@ -73,6 +74,8 @@ class BlockWalk(Walk):
             return super()._evaluate(i, node)
         claim = summary.claim
         argument = self._argument(claim)
+        if claim.argument[1:] and claim.function == "log" and (argument - 1).at_scale(0).size < _NEAR_ONE:
+            return super()._evaluate(i, node)
         if claim.pole is not None:
             self.values[claim.pole.id] = is_pole = bool(self.choose((claim.pole.id, "pole")))
             if i == claim.pole.id:

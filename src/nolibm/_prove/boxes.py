@@ -153,11 +153,14 @@ class Box:
         """By the exponent, while the ends are of unlike size."""
         low, high = self.low, self.high
         small, large = sorted((abs(low), abs(high)))
+        if self.region.grain is not None and small.is_zero():
+            step = two_to(self.region.grain)
+            return [*self.child(low, -step), *self.child(ZERO, ZERO), *self.child(step, high)]
         if low * high > 0 and large > 3 * small:
             middle = two_to((floor_log2(small) + ceil_log2(large)) // 2) * low.sgn()
         else:
             middle = ZERO if low * high < 0 else ((low + high) / 2).mid()
-        below = middle - (high - low) * two_to(-300) if self.region.is_discrete else middle
+        below = middle - (high - low) * two_to(-200) if self.region.is_discrete else middle
         return [*self.child(low, below.upper()), *self.child(middle, high)]
 
     def with_m(self, first: int, last: int) -> list[Box]:

@@ -69,6 +69,6 @@ def budget_of(goal: Goal, box: Box) -> Budget:
             weight = (error.sizes[symbol] / size / unit).upper()
             roundings.append(RoundingTerm(goal.trace.step(node), fmt.precision, span, size, weight))
     others = sum((size for symbol, size in error.sizes.items() if symbol not in items), error.noise)
-    approximation = Form(error.space, error.poly, {}).size
+    approximation = Form(error.space, error.poly, {}).sharpened().size
     roundings.sort(key=lambda term: -float(term.error * term.weight))
     return Budget(roundings, upward(approximation / unit), upward(others / unit), finding.last)

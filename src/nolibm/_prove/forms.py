@@ -20,6 +20,7 @@ Span: TypeAlias = tuple[arb, arb]
 Terms: TypeAlias = dict[tuple[int, ...], arb_poly]
 TINY = -30  # an exponent
 M = (0,)  # the symbol of m; those of its powers of two are negative, and those of roundings positive
+_PIECES = [arb_poly([(2 * k + 1) / 16 - 1, 1 / 16]) for k in range(16)]
 
 
 class Effort(NamedTuple):
@@ -176,7 +177,9 @@ class Form:
                 pairs = [(a._at(symbol, end), b._at(symbol, end)) for a, b in pairs for end in (-1, 1)]
         candidates = [pairs, [(self.at_scale(other.scale), other)]][: 1 + (len(pairs) > 1)]
         kept = (found for found in candidates if all(b.span[0] * found[0][1].span[1] > 0 < b.least for _, b in found))
-        return min((max((a.size / b.least).upper() for a, b in found) for found in kept), default=arb("inf"))
+        return min(
+            (max((a.sharpened().size / b.least).upper() for a, b in found) for found in kept), default=arb("inf")
+        )
 
     def _at(self, symbol: int, end: int) -> Form:
         """With -1 or 1 for the symbol, in the terms that hold it once."""
@@ -192,6 +195,15 @@ class Form:
         span = max(low, self.span[0]), min(high, self.span[1])
         if span[0] == span[1]:
             return self.space.constant(span[0]).times_power(self.scale)
+        return Form(self.space, self.poly, self.terms, self.noise, self.scale, span)
+
+    def sharpened(self) -> Form:
+        """With bounds from its polynomial in pieces. A fit's error swings, so its coefficients are far above it."""
+        if self.poly.length() < 4:
+            return self
+        size = max(_size(self.poly(piece)) for piece in _PIECES) + self.spread
+        low, high = self.span
+        span = max(low, (-size).lower()), min(high, size.upper())
         return Form(self.space, self.poly, self.terms, self.noise, self.scale, span)
 
     def blurred(self, error: arb, span: Span | None = None) -> Form:

@@ -34,6 +34,9 @@ class Finding:
     last: float = 0.0  # the result's own rounding, where that is counted apart
     lows: Sequence[Form] = ()  # other sizes to be bounded in that unit
 
+    def __post_init__(self) -> None:
+        self.error = self.error.sharpened()
+
     @property
     def bound(self) -> float:
         if not (self.unit > 0 and self.error.span[0].is_finite() and self.error.span[1].is_finite()):
@@ -188,10 +191,11 @@ class MarginGoal(Goal):
             true = self.truth(x)
         except BeyondError:
             raise UndecidedError("the true value overflows") from None
-        error = ((first + second) * 0.5 - true).at_scale(true.scale)
-        if error.size.is_zero() or _is_plainly_right(walk.known(result), true, self.trace.format):
+        error = ((first + second) * 0.5 - true).at_scale(true.scale).sharpened()
+        if error.size.is_zero():
             return None
-        return Finding(error, (error.size / error.over((second - first) * 0.5)).lower())
+        finding = Finding(error, (error.size / error.over((second - first) * 0.5)).lower())
+        return None if finding.bound > 1 and _is_plainly_right(walk.known(result), true, self.trace.format) else finding
 
     def _is_in_doubt(self, walk: BlockWalk) -> bool:
         """For another reason than the test. Among ratios, it is less work to hold the margin on a few more inputs."""
@@ -205,9 +209,8 @@ class MarginGoal(Goal):
 
 
 def _is_plainly_right(result: Form, true: Form, fmt: Format) -> bool:
-    """As where a function has levelled off, and its argument is held back."""
-    point = result.point
-    return point is not None and max(map(abs, (true - point).bounds)) < abs(point) * two_to(-fmt.precision - 1)
+    """As where a function has levelled off, or equals its argument while the margin underflows."""
+    return bool((true - result).at_scale(result.scale).size < result.least * two_to(-fmt.precision - 1))
 
 
 def _with_origin(x: Finite) -> Finite:
@@ -239,7 +242,7 @@ class SlowGoal(Goal):
 
     @property
     def effort(self) -> Effort:
-        return Effort(degree=36, small_degree=26, bits=165, symbols=3)
+        return Effort(degree=31, small_degree=22, bits=150, symbols=2)
 
     @property
     def claim(self) -> Approaches:
@@ -248,6 +251,10 @@ class SlowGoal(Goal):
     @property
     def roots(self) -> list[int]:
         return [word.id for word in self.claim.words]
+
+    @property
+    def scope(self) -> Scope:
+        return super().scope._replace(unscaled=True)
 
     def find(self, walk: BlockWalk, x: Sequence[Form]) -> Finding | None:
         claim, fmt = self.claim, self.trace.format

@@ -27,6 +27,7 @@ class Scope(NamedTuple):
     limit: arb = ZERO  # beyond this size, the claim of an angle stands for its reduction
     reach: arb = ZERO  # and bounds its rest
     summarised: bool = False  # whether claims stand for some blocks
+    unscaled: bool = False  # whether a power of two is left aside, so that the range has no end
     domain: tuple[float, float] | None = None  # of a block
 
     def outside(self) -> list[Span]:
@@ -114,16 +115,15 @@ def periods(period: Callable[[], arb], *cuts: int, ends: tuple[int, int] | None 
 
     def boxes(scope: Scope, sign: int) -> Iterator[Box]:
         region = Region("whole periods", scope.format, "periods", period=period())
-        least, most = ends or (2, scope.format.emax - 4)
+        fmt = scope.format
+        least, most = ends or (1, fmt.emax + fmt.mantissa_bits if scope.unscaled else fmt.emax - 3)
         for start, end in itertools.pairwise([least, *(cut for cut in cuts if cut < most), most]):
             yield Box(region, ZERO, period().upper(), *((start, end - 1) if sign > 0 else (-end, -start - 1)))
 
     return boxes
 
 
-def octaves(
-    stride: int = 1, *, small: bool = True, negative: bool = False, subnormal: bool = False, quick: int = 0
-) -> Symbolic:
+def octaves(stride: int = 1, *, small: bool = True, negative: bool = False, quick: int = 0) -> Symbolic:
     """The boxes are parted beforehand at 2**quick and its inverse, where a fast path ends."""
 
     def boxes(scope: Scope, sign: int) -> Iterator[Box]:
@@ -134,10 +134,17 @@ def octaves(
             for start, end in itertools.pairwise(edges):
                 for first, last in [(start, end - 1), (-end, -start - 1)][: 1 + small]:
                     yield _octave_box("whole octaves", fmt, sign, first, last, stride)
-            if subnormal:
-                yield _octave_box("subnormal octaves", fmt, sign, fmt.emin - fmt.mantissa_bits, fmt.emin - 1)
 
     return boxes
+
+
+def all_octaves(scope: Scope, sign: int) -> Iterator[Box]:
+    """For a logarithm."""
+    fmt = scope.format
+    if sign > 0:
+        yield _octave_box("whole octaves", fmt, sign, 1, fmt.emax)
+        yield _octave_box("whole octaves", fmt, sign, fmt.emin, -2)
+        yield _octave_box("subnormal octaves", fmt, sign, fmt.emin - fmt.mantissa_bits, fmt.emin - 1)
 
 
 def turns(scope: Scope, sign: int) -> Iterator[Box]:

@@ -1,7 +1,7 @@
 """Proving the claim of an angle's reduction, one binade at a time.
 
-The turns that are taken away are too many to list, so each is the number that it rounds, plus an unknown. Those
-unknowns cancel, and leave x times a constant, which must be 1 / (2 pi) less what only adds whole turns.
+The turns that are taken away are too many to list. The whole ones are the number that they round, plus an unknown. The
+quarters are what x has beyond those, less the true rest, another unknown. The words must then add up to that rest.
 """
 
 from __future__ import annotations
@@ -23,18 +23,35 @@ from nolibm._prove.forms import Effort, Form, Span
 from nolibm._prove.goals import Finding, Goal
 from nolibm._prove.integers import Integer
 
-_REST = "rest"  # the key of the bounds on what the rounding to quarter turns leaves, in size
+_REST = "rest"  # the key of the bounds on the true rest's size, in turns
+_CASE_WIDTH = 9  # binades of the rest in one box, for a slow path
 
 
 class _Unlisted(BlockWalk):
-    rest: Form | None = None
+    angle: Angle
+    rest: Form
+    quarters: tuple[int, int] | None = None  # the node that rounds to them, and the constant that it adds
 
     def to_whole(self, z: Form, place: int, fmt: Format, node: int) -> Finite:
         self.inexact.add(node)
-        reach = self.box.known[_REST][1] if place < 0 else two_to(-1)
-        left = self.space.between(-reach, reach, self.space.symbol())
-        self.rest = left if place < 0 else self.rest
-        return self.as_float(z - left, place, fmt, node)
+        space, half = self.space, two_to(place - 1)
+        if place != -2 or self.quarters is not None:
+            return self.as_float(z - space.between(-half, half, space.symbol()), place, fmt, node)
+        wholes, shifter = (self.finite(i).form for i in (self.angle.wholes[0].id, self.trace.nodes[node].args[-1]))
+        beyond = self.inputs[0] * self._turns_per_unit(z - shifter + wholes) - wholes
+        if not ((z - shifter - beyond).size + half) * 2 * arb.pi() <= self.angle.reach:
+            raise UndecidedError(f"the claim that the rest is at most {self.angle.reach:g} is not met")
+        self.quarters = node, self.trace.nodes[node].args[-1]
+        return self.as_float(beyond - self.rest + shifter, place, fmt, node)
+
+    def _turns_per_unit(self, turns: Form) -> arb:
+        """1 / (2 pi), less the multiple of 1 / ulp(x) that brings it nearest to what the graph multiplies by."""
+        box, fmt = self.box, self.trace.format
+        ulp = two_to(last_place(min(abs(box.low), abs(box.high)), fmt))
+        slope = turns.poly[1] * 2 / (box.high - box.low) if box.low < box.high else turns.poly[0] / box.low
+        with ctx.workprec(2 * fmt.emax + 400):
+            inverse = 1 / (2 * arb.pi())
+            return inverse - floor((inverse - slope.mid()) * ulp + 0.5) / ulp
 
 
 @dataclass
@@ -58,40 +75,29 @@ class ReductionGoal(Goal):
 
     def _boxes(self) -> Iterator[Box]:
         """Rests near 0 are taken apart from the others, since there the error must be far smaller."""
-        fmt = self.trace.format
-        region = Region("Payne-Hanek's claim", fmt)
-        near = [-46, -25] if self.claim.in_turns else [floor_log2(arb(self.claim.slack)) + fmt.precision - 5]
-        rests = list(itertools.pairwise([ZERO, *map(two_to, near), two_to(-3)]))
+        fmt, angle = self.trace.format, self.claim
+        region, start = Region("every binade", fmt), floor_log2(arb(angle.lows[0][0])) + fmt.precision
+        near = range(start - 1, -4, _CASE_WIDTH) if angle.in_turns else [start - 5]
+        rests = list(itertools.pairwise([ZERO, *map(two_to, near), (angle.reach / (2 * arb.pi())).upper()]))
         for exponent in range(floor_log2(self.least), fmt.emax + 1):
             low, high = two_to(exponent), neighbour(two_to(exponent + 1), fmt, -1)
             for ends, sizes in itertools.product(((low, high), (-high, -low)), rests):
                 yield Box(region, *ends, known={_REST: sizes})
 
     def find(self, walk: BlockWalk, x: Sequence[Form]) -> Finding | None:
-        angle = self.claim
         assert isinstance(walk, _Unlisted)
+        angle, (least, most) = self.claim, walk.box.known[_REST]
+        walk.angle, walk.rest = angle, walk.space.between(-most, most, walk.space.symbol())
         words = [walk.finite(word.id).form for word in angle.words]
         wholes, quarters = (walk.finite(value.id) for value in angle.wholes)
         count = walk.plus(walk.integer(angle.counter.id), Integer(angle.counter.type, 0, form=quarters.form * 4), -1)
-        if wholes.quantum < 0 or quarters.quantum < -2 or count.value is None or (count.value - angle.offset) % 4:
+        is_counted = count.value is not None and (count.value - angle.offset) % 4 == 0
+        taken = angle.wholes[1].node
+        is_taken = taken.op == "sub" and walk.quarters == taken.args
+        if not (is_counted and is_taken and wholes.quantum >= 0 and quarters.quantum >= -2):
             raise UndecidedError("the claim that whole quarter turns are counted is not met")
         unit = arb(1) if angle.in_turns else 2 * arb.pi()
-        total, taken = sum(words[1:], words[0]), wholes.form + quarters.form
-        turns = x[0] * self._turns_per_unit(walk.box, total * (1 / unit) + taken) - taken
-        assert walk.rest
-        least = max(ZERO, ((walk.box.known[_REST][0] - (turns - walk.rest).size) * unit).lower())
-        if turns.size * 2 * arb.pi() > angle.reach:
-            raise UndecidedError(f"the claim that the rest is at most {angle.reach:g} is not met")
-        for place, word in enumerate(words[1:], 1):
-            if not word.size <= arb(angle.slack) ** place + arb(angle.ratio) ** place * least:
+        for word, (slack, ratio) in zip(words[1:], angle.lows, strict=True):
+            if not word.size <= slack + ratio * least * unit:
                 raise UndecidedError("the claim on the size of the rest's low words is not met")
-        return Finding(total - turns * unit, angle.absolute + angle.relative * least)
-
-    def _turns_per_unit(self, box: Box, turns: Form) -> arb:
-        """1 / (2 pi), less the multiple of 1 / ulp(x) that brings it nearest to what the graph multiplies by."""
-        fmt = self.trace.format
-        ulp = two_to(last_place(min(abs(box.low), abs(box.high)), fmt))
-        slope = turns.poly[1] * 2 / (box.high - box.low) if box.low < box.high else turns.poly[0] / box.low
-        with ctx.workprec(2 * fmt.emax + 400):
-            inverse = 1 / (2 * arb.pi())
-            return inverse - floor((inverse - slope.mid()) * ulp + 0.5) / ulp
+        return Finding(sum(words[1:], words[0]) - walk.rest * unit, angle.absolute + angle.relative * least * unit)

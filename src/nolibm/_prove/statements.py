@@ -9,7 +9,7 @@ from flint import arb
 
 from nolibm._prove import truths
 from nolibm._prove.balls import ONE
-from nolibm._prove.plans import Statement, bell, half_turns, octaves, periods, powers, ratios, turns
+from nolibm._prove.plans import Statement, all_octaves, bell, half_turns, octaves, periods, powers, ratios, turns
 from nolibm._prove.truths import in_base, over
 
 _FINE = 118  # bits, for a margin that only holds the roundings of low words
@@ -29,10 +29,10 @@ def _exponentials() -> Iterator[tuple[str, Statement]]:
 
 
 def _logarithms() -> Iterator[tuple[str, Statement]]:
-    yield "log", Statement([truths.log], octaves(subnormal=True), low=0)
+    yield "log", Statement([truths.log], all_octaves, low=0)
     yield "log1p", Statement([truths.log1p], octaves(small=False), low=-1)
     for base in (2, 10):
-        yield f"log{base}", Statement([over(truths.log, _ln(base))], octaves(subnormal=True), low=0)
+        yield f"log{base}", Statement([over(truths.log, _ln(base))], all_octaves, low=0)
         yield f"log{base}p1", Statement([over(truths.log1p, _ln(base))], octaves(small=False), low=-1)
 
 
@@ -77,5 +77,5 @@ ONLY_ROUNDED = ("atan2", "atan2pi", "hypot", "pow", "lgamma", "tgamma")
 OF_BLOCKS = {
     "exp": Statement([truths.exp], periods(_ln(2), ends=(1, 1586))),
     "expm1": Statement([truths.expm1], periods(_ln(2), *_DROPS_ONE, ends=(1, 1038))),
-    **{name: STATEMENTS[name] for name in ("log", "log1p", "sinpi")},
+    **{name: STATEMENTS[name] for name in ("log", "sinpi")},
 }

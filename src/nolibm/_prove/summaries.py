@@ -33,7 +33,7 @@ class BlockGoal(Goal):
     @property
     def effort(self) -> Effort:
         is_fast = len(self.claim.words) == 2
-        return Effort(10, 3, 95, 3) if is_fast else Effort(degree=21, small_degree=15, bits=160, symbols=3)
+        return Effort(10, 3, 95, 3) if is_fast else Effort(degree=17, small_degree=12, bits=150, symbols=2)
 
     @property
     def roots(self) -> list[int]:

@@ -74,11 +74,8 @@ def _moved_expm1(at: Form, value: Form, step: Form) -> Form | None:
 
 
 def _moved_log(at: Form, value: Form, step: Form) -> Form | None:
-    if not (ratio := step.over(at)) < _NEAR:
-        return None
-    if step.is_tiny and not at.scale:  # so that a tiny value keeps its scale
-        return value + at.space.constant(0).blurred(step.size / at.least * (1 + 2 * _NEAR)).times_power(step.scale)
-    return value + at.space.constant(0).blurred(ratio * (1 + ratio))
+    ratio = step.over(at)
+    return value + at.space.constant(0).blurred(ratio * (1 + 2 * ratio)) if ratio < _NEAR else None
 
 
 def _unmoved(at: Form, value: Form, step: Form) -> Form | None:
@@ -121,9 +118,10 @@ def log(x: Form) -> Form:
     return _monotonic(arb.log, arb_series.log)(x.times_power(-x.scale)) + octaves
 
 
-@_recalled("log1p", lambda at, value, step: _moved_log(at + 1, value, step))
 def log1p(x: Form) -> Form:
-    return log(x + 1) if x.scale and not x.is_tiny else _monotonic(arb.log1p, lambda s: (1 + s).log())(x)
+    if (x.scale and not x.is_tiny) or any(known.function == "log" for known in x.space.applied):
+        return log(x + 1)
+    return _monotonic(arb.log1p, lambda s: (1 + s).log())(x)
 
 
 def _odd(positive: Truth) -> Truth:
@@ -340,4 +338,4 @@ def over(truth: Truth, divisor: Callable[[], arb]) -> Truth:
     return lambda *x: truth(*x) * (ONE / divisor())
 
 
-OF_BLOCKS = {"exp": exp, "expm1": expm1, "log": log, "log1p": log1p}
+OF_BLOCKS = {"exp": exp, "expm1": expm1, "log": log}

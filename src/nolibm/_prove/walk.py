@@ -220,6 +220,8 @@ class Walk(Integers):
                 )
             case "add" | "sub":
                 result = self.add(a, b if op == "add" else self.negated(b, (b.node, "negated")), i, step=step)
+                if step and op == "add":
+                    self._keep_in_cell(node.args[0], result, b, step)
                 return self._first_difference(i, result)
             case "mul":
                 return self.multiply(a, b, i)
@@ -238,7 +240,9 @@ class Walk(Integers):
     def _operands(self, node: Node) -> list[Float]:
         """Outside the domain, a NaN settles the result whatever the other operands are."""
         if self.box.region.defined:
-            return [cast(Float, self[arg]) for arg in node.args]
+            for arg in node.args:  # finding one may narrow another
+                self[arg]
+            return [cast(Float, self.values[arg]) for arg in node.args]
         args, pending = [], None
         for arg in node.args:
             try:
@@ -267,6 +271,13 @@ class Walk(Integers):
         with np.errstate(all="ignore"):
             operation = {**operations, "fma": lambda a, b, c: a * b + c}.get(op) or getattr(np, op)
             return self.constant(float(operation(*map(sign, args))), fmt, i)
+
+    def _keep_in_cell(self, i: int, count: Float, shifter: Finite, step: float) -> None:
+        """A number lies within half a step of its count, which may say more of its quantum."""
+        x, centre = self.finite(i), (count.form - shifter.form).point if isinstance(count, Finite) else None
+        if centre is not None and not x.form.scale:
+            form = self.narrowed(x.form, centre - step / 2, centre + step / 2)
+            self.values[i] = replace(x, quantum=self.as_float(form, x.quantum, x.format, x.node).quantum)
 
     def _raised(self, i: int) -> Finite | None:
         if i not in self.trace.raised or not isinstance(x := self[self.trace.raised[i]], Finite):

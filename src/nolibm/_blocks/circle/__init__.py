@@ -19,10 +19,10 @@ from nolibm._ir.claims import Angle, exact, state
 
 # What `_payne_hanek` claims of a rest in quarter turns: its reach, its error, and the size of its low word.
 _HUGE_BOUNDS = {
-    FLOAT64: (0.7855, 2.0**-118, 2.0**-80, 2.0**-66, 2.0**-34),
-    FLOAT32: (0.7860, 2.0**-55, 2.0**-32, 2.0**-32, 2.0**-9),
+    FLOAT64: (0.7855, 2.0**-118, 2.0**-80, ((2.0**-66, 2.0**-34),)),
+    FLOAT32: (0.7860, 2.0**-55, 2.0**-32, ((2.0**-32, 2.0**-9),)),
 }
-_WORDS_BOUNDS = 0.7855, 2.0**-202, 2.0**-137, 2.0**-98, 2.0**-31  # the same for `reduce_in_words`
+_WORDS_BOUNDS = 0.7855, 2.0**-202, 2.0**-145, ((2.0**-97, 2.0**-43), (2.0**-148, 2.0**-95))  # and `reduce_in_words`
 
 
 class CodyWaite(NamedTuple):

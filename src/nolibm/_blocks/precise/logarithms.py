@@ -11,15 +11,11 @@ from nolibm._formats import FLOAT32, FLOAT64
 from nolibm._ir import Value, minimum
 from nolibm._ir.claims import Allowance, Computes, state
 
-_HUGE = 2.0**1001
-
 
 def log(x: Precise) -> Precise:
     """For any positive float. In several words x must be normal, and for a fast path under 2**1000."""
     x = x.tidy()
-    y, whole_range = _log(x, x.hi, x.words[1:]), (FLOAT64.smallest, FLOAT64.largest)
-    state(Computes(y.words, "log", x.words, (1 / _HUGE, _HUGE) if x.words[1:] else whole_range, _allowance(x, 0)))
-    return y
+    return _claimed(_log(x, x.hi, x.words[1:]), x.words)
 
 
 def log1p(w: Precise, doublings: Value | None = None) -> Precise:
@@ -27,18 +23,16 @@ def log1p(w: Precise, doublings: Value | None = None) -> Precise:
     w = w.tidy()
     lead, low = two_sum(w.hi.const(1), w.hi)
     y = _log(w, lead, [low, *w.words[1:]], doublings)
-    if doublings is None:
-        state(
-            Computes(y.words, "log1p", w.words, (0 if w.words[1:] else 2.0**-53 - 1, _HUGE), _allowance(w, 2.0**-1000))
-        )
+    return _claimed(y, [lead, low, *w.words[1:]]) if doublings is None else y
+
+
+def _claimed(y: Precise, argument: Words) -> Precise:
+    """Near 1, an argument's low word may cancel its high one."""
+    c = table_log.Fits.table(y.hi)
+    allowance = Allowance(c.error, *c.far_errors) if y.is_fast else Allowance(2.0**-135)
+    domain, floor = ((2.0**-1001, 2.0**1001), 2.0**-99) if argument[1:] else ((FLOAT64.smallest, FLOAT64.largest), 0.0)
+    state(Computes(y.words, "log", argument, domain, allowance._replace(floor=floor)))
     return y
-
-
-def _allowance(x: Precise, floor: float) -> Allowance:
-    """Near 1, a low word may cancel the high one."""
-    c = table_log.Fits.table(x.hi)
-    allowance = Allowance(c.error, *c.far_errors) if x.is_fast else Allowance(2.0**-135)
-    return allowance._replace(floor=2.0**-100 if x.words[1:] else floor)
 
 
 def absolute_error(y: Precise) -> Value:

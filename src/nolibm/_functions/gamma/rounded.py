@@ -68,7 +68,7 @@ def _log_gamma(x: Precise, scale: Value | None = None) -> Result:
         pole = (angle.r.hi == 0) & ((angle.counter & 1) != 0)
         drift = margin + (absolute_error(divisor) + 1.02 * sine.error)
         sign = angle.sign() ^ sign_of(sine.hi)
-        domain = -(2.0**52), -_NEGLIGIBLE
+        domain = -(2.0**53), -_NEGLIGIBLE
         state(Computes(abs(sine).words, "sinpi", x.words, domain, Allowance(sine.error), sign=sign, pole=pole))
         return sign, pole, drift, *(-(y + divisor)).tidy().words
 

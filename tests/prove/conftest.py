@@ -1,0 +1,20 @@
+import pytest
+
+from nolibm._errors import RequestError
+from nolibm._prove import require_provers
+
+try:
+    require_provers()
+    MISSING = None
+except RequestError as error:
+    MISSING = str(error)
+
+
+class _Skipped(pytest.Module):
+    def collect(self):
+        pytest.skip(MISSING)
+
+
+def pytest_pycollect_makemodule(module_path, parent):
+    """These modules import the provers."""
+    return _Skipped.from_parent(parent, path=module_path) if MISSING else None
