@@ -14,6 +14,7 @@ from nolibm._ir import parse_ops
 from nolibm._legalize import missing_features
 
 PLAIN = parse_ops("standard without fma, div, sqrt, float64, int64")
+TOO_LONG = [("tgamma", "float64"), ("lgamma", "float64")]  # for lavapipe to compile in soft-float
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
@@ -31,7 +32,8 @@ def plain_graphs(to, share):
 def soft_graphs(to):
     """A driver inlines every call, so these take seconds each to compile. By default each language takes a few."""
     if EVERYTHING:
-        return [*probes(), *(nolibm.graph(name, fmt) for fmt in ("float32", "float64") for name in FUNCTIONS)]
+        requests = [(name, fmt) for fmt in ("float32", "float64") for name in FUNCTIONS]
+        return [*probes(), *(nolibm.graph(*request) for request in requests if request not in TOO_LONG)]
     names = {"wgsl": ("on_int64", "narrow"), "glsl": ("on_int32", "nested")}[to]
     function = {"wgsl": ("exp2", "float64"), "glsl": ("exp2", "float32")}[to]
     more = [nolibm.graph(name, "float64") for name in ("sin", "asin")] if THOROUGH else []  # with div and sqrt

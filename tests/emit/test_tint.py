@@ -2,12 +2,14 @@
 
 import json
 import subprocess
+from contextlib import suppress
 
 import pytest
 from emit.cases import EVERYTHING, probes, program, run, slow
 from emit.shaders import plain_graphs
 
 import nolibm
+from nolibm._errors import RequestError
 from nolibm._functions import FUNCTIONS
 
 SCRIPT = """
@@ -38,7 +40,9 @@ def test_tint_accepts_plain_and_soft_wgsl():
     assert list(complaints({"overflow": "const x = 1u << 32u;"})) == ["overflow"]
     names = FUNCTIONS if EVERYTHING else ["sincos", "pow"]
     soft = [*probes(), *(nolibm.graph(name, fmt) for name in names for fmt in ("bfloat16", "float32", "float64"))]
-    soft += [nolibm.graph(name, "float64", ulp=0.5) for name in names]
+    for name in names:
+        with suppress(RequestError):  # not all are correctly rounded in float64
+            soft.append(nolibm.graph(name, "float64", ulp=0.5))
     sources = {f"soft {k}: {graph!r}": nolibm.emit(graph, to="wgsl", soft_float=True) for k, graph in enumerate(soft)}
     sources |= {f"{k}: {graph!r}": nolibm.emit(graph, to="wgsl") for k, graph in enumerate(plain_graphs("wgsl", 9))}
     assert complaints(sources) == {}
