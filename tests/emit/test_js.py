@@ -14,6 +14,7 @@ from emit.cases import (
     probes,
     program,
     run,
+    slow,
 )
 
 import nolibm
@@ -38,7 +39,9 @@ def doubles_from_words(x, n):
 
 
 # Some functions run long enough to be optimised in any case. The flags have it done at once, and for all.
-@pytest.mark.parametrize("flags", ["--jitless", "--no-concurrent-recompilation --interrupt-budget=1000"])
+@pytest.mark.parametrize(
+    "flags", [pytest.param("--jitless", marks=slow), "--no-concurrent-recompilation --interrupt-budget=1000"]
+)
 def test_javascript_gives_the_jits_bits(flags, tmp_path):
     node = program("node")
     spelled = name_routines([trace("words", doubles_from_words, [FLOAT64, UINT64])], "nolibm_")

@@ -45,4 +45,6 @@ def test_tint_accepts_plain_and_soft_wgsl():
             soft.append(nolibm.graph(name, "float64", ulp=0.5))
     sources = {f"soft {k}: {graph!r}": nolibm.emit(graph, to="wgsl", soft_float=True) for k, graph in enumerate(soft)}
     sources |= {f"{k}: {graph!r}": nolibm.emit(graph, to="wgsl") for k, graph in enumerate(plain_graphs("wgsl", 9))}
+    sources["the largest float"] = nolibm.emit("modf", "float8_e5m2", to="wgsl")
+    assert "3.4028234" in sources["the largest float"]
     assert complaints(sources) == {}

@@ -46,7 +46,7 @@ EXTRA = name_routines(
     ("compiler", "flags", "ops", "share"),
     [
         ("gcc", "-O0 -std=c99 -fstack-protector-strong -mgeneral-regs-only", "standard", 3),
-        ("clang", "-O1 -ffast-math -x c++ -std=c++11", "minimal", 20),
+        pytest.param("clang", "-O1 -ffast-math -x c++ -std=c++11", "minimal", 20, marks=slow),
     ],
 )
 def test_soft_c_gives_the_jits_bits(compiler, flags, ops, share, tmp_path):

@@ -72,7 +72,7 @@ def indent(lines: Iterable[str]) -> list[str]:
 def decimal(type: Type, bits: int) -> str:
     """Digits that read back as this finite float, even through a double. C++ has hex floats only since 2017."""
     value = type.decode(bits)
-    if type is not FLOAT32:
+    if type is not FLOAT32 or abs(value) == FLOAT32.largest:  # Tint refuses digits above it, though they round to it
         return repr(value)
     shortest = float(str(np.float32(value)))
     return repr(shortest) if FLOAT32.round(shortest) == value else f"{value:.8e}"
