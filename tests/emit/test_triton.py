@@ -24,7 +24,7 @@ from emit.cases import (
 import nolibm
 from nolibm._emit.routines import name_routines
 from nolibm._formats import BOOL, FLOAT32
-from nolibm._ir import fma, trace
+from nolibm._ir import fma, trace, where
 
 RUNNER = Path(__file__).with_name("run_triton.py")
 USER = """
@@ -97,18 +97,41 @@ def test_the_fma_for_earlier_interpreters(tmp_path):
 
 
 def contractions(ptx):
-    """The products that ptxas may fuse with a sum, and the FMAs that add anything but the hidden -0.0."""
+    """The plain products that reach anything but a sum with the hidden -0.0, and the FMAs that add anything else."""
     zeros = {"%ctaid.x", "%nctaid.x"}  # and whatever is made from these alone
     for result, operands in re.findall(r"(?m)^\s*(?:mov|setp|selp|cvt|or)\.\S+\s+(%\w+), (.*);", ptx):
         if set() < set(re.findall(r"%[\w.]+", operands)) <= zeros:
             zeros.add(result)
     fused = [addend for addend in re.findall(r"fma\.rn\.f\d\d\s.*, (\S+);", ptx) if addend not in zeros]
-    return re.findall(r"mul\.f\d\d\s.*", ptx), fused
+
+    def is_fenced(register):
+        """LLVM may move a selection between a product and its -0.0."""
+        users = re.findall(rf"(?m)^\s*(\w+)\.\S+\s+([^,]+), (.*{register}\b.*);", ptx)
+        return bool(users) and all(
+            is_fenced(result) if op == "selp" else op == "add" and zeros & set(operands.split(", "))
+            for op, result, operands in users
+        )
+
+    return [product for product in re.findall(r"mul\.f\d\d\s+(%\w+),", ptx) if not is_fenced(product)], fused
+
+
+@pytest.mark.parametrize(("addend", "found"), [("%r1", []), ("%r9", ["%r2"])])
+def test_a_product_is_followed_through_a_selection(addend, found):
+    ptx = f"mov.u32 %r1, %ctaid.x;\nmul.f32 %r2, %r8, %r8;\nselp.f32 %r3, %r7, %r2, %p1;\nadd.f32 %r4, %r3, {addend};"
+    assert contractions(ptx) == (found, [])
 
 
 def test_ptx_has_no_library_call_and_no_contraction(tmp_path):
     def sums(a, b, c):
-        return a * b + c, fma(a, b, -0.0) + c, c - a * b * c, -(a * c) + b, a + b, fma(a, 1, c)
+        return (
+            a * b + c,
+            fma(a, b, -0.0) + c,
+            c - a * b * c,
+            -(a * c) + b,
+            a + b,
+            fma(a, 1, c),
+            where(a < b, 0, c) * 3 + a,
+        )
 
     graphs = [*functions("triton", share=99), *functions("triton", "standard without fma", 99)][
         :: 1 if EVERYTHING else 3
