@@ -12,7 +12,7 @@ from nolibm._backends.source.printer import indent
 from nolibm._formats import BOOL, Format, Type
 from nolibm._ir import Graph, Node
 from nolibm._ir.schedule import ancestors
-from nolibm._libm.pieces import Pieces
+from nolibm._libm.pieces import SourcePieces
 from nolibm._libm.scalars import SIGNED, Statements
 from nolibm._libm.tables import declare_column
 
@@ -67,7 +67,7 @@ class Lanes(Statements):
     """The lines read the pool through a pointer `k`."""
 
     def __init__(
-        self, graph: Graph, pieces: Pieces, inputs: Sequence[str], registers: Registers, pool: Pool, fmt: Format
+        self, graph: Graph, pieces: SourcePieces, inputs: Sequence[str], registers: Registers, pool: Pool, fmt: Format
     ) -> None:
         super().__init__(graph, pieces)
         self.registers, self.pool, self.fmt = registers, pool, fmt

@@ -10,7 +10,7 @@ from nolibm._libm.idioms import idioms
 from nolibm._libm.kernels import STANDARDS
 from nolibm._libm.lanewise import LANEWISE, lanewise
 from nolibm._libm.names import exports
-from nolibm._libm.pieces import SUFFIXES, Pieces, c_type, read
+from nolibm._libm.pieces import SUFFIXES, SourcePieces, c_type, read
 from nolibm._libm.powers import EXPONENTS, power_graph
 from nolibm._libm.self_test import write_self_test
 from nolibm._libm.variants import UNVECTORISED, Variants, whole_function
@@ -28,7 +28,7 @@ _HEAD = """\
 
 
 def write_library(names: Sequence[str], ulp: float) -> str:
-    pieces = Pieces()
+    pieces = SourcePieces()
     kernels = [Variants(function, fmt, ulp, pieces) for function in STANDARDS for fmt in SUFFIXES]
     for kernel in kernels:
         pieces.add([f"${kernel.name}_{part}" for part in ("scalar", "edge", "fused")], kernel.scalars)
@@ -58,6 +58,6 @@ def _exported(kernel: Variants) -> str:
     return entry if kernel.function in UNVECTORISED else f"{entry}\n\n{kernel.vectors()}"
 
 
-def _power(function: str, fmt: Format, pieces: Pieces) -> str:
+def _power(function: str, fmt: Format, pieces: SourcePieces) -> str:
     head = f"$APART {c_type(fmt)} ${function}{SUFFIXES[fmt]}_general({c_type(fmt)} x, double high, double low)"
     return whole_function(head, power_graph(function, fmt), pieces, ["x", "high", "low"])

@@ -38,7 +38,7 @@ def templates() -> list[tuple[list[str], str]]:
     return [(head.split(), text.strip()) for head, _, text in (part.partition("\n") for part in parts)]
 
 
-class Pieces:
+class SourcePieces:
     def __init__(self) -> None:
         self._makers: dict[str, Callable[[], str]] = {}
         for names, text in templates():

@@ -10,7 +10,7 @@ from nolibm._formats import BOOL, FLOAT32, Type
 from nolibm._ir import Graph, Node
 from nolibm._ir.schedule import Branch, ancestors, schedule
 from nolibm._libm.idioms import idioms
-from nolibm._libm.pieces import Pieces, c_type
+from nolibm._libm.pieces import SourcePieces, c_type
 from nolibm._libm.tables import rows_of
 
 _NESTED_WIDTH = 60  # characters; a longer expression gets a name even if it is used only once
@@ -29,7 +29,7 @@ _SPELLINGS = {op: f"({text})" for op, text in OPERATIONS.items()} | {
 class Statements:
     """The lines of one function, which grow as values are asked for."""
 
-    def __init__(self, graph: Graph, pieces: Pieces) -> None:
+    def __init__(self, graph: Graph, pieces: SourcePieces) -> None:
         self.graph, self.pieces = graph, pieces
         self.live = ancestors(graph, graph.outputs, frozenset(), repairs=True)
         self.rows = rows_of(graph, self.live)
@@ -42,7 +42,7 @@ class Statements:
 
 
 class Scalars(Statements):
-    def __init__(self, graph: Graph, pieces: Pieces, inputs: Sequence[str]) -> None:
+    def __init__(self, graph: Graph, pieces: SourcePieces, inputs: Sequence[str]) -> None:
         super().__init__(graph, pieces)
         nodes = graph.nodes
         self._values = {i: inputs[node.position] for i, node in enumerate(nodes) if node.op == "input"}

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from nolibm._ir import Graph, Node
-from nolibm._libm.pieces import Pieces, c_type
+from nolibm._libm.pieces import SourcePieces, c_type
 
 
-class Rows(NamedTuple):
+class RowArray(NamedTuple):
     columns: list[Node]
 
     @property
@@ -20,15 +20,15 @@ class Rows(NamedTuple):
         """A power of two, so that a shift finds a row."""
         return 1 << (len(self.columns) - 1).bit_length()
 
-    def declare(self, pieces: Pieces) -> str:
+    def declare(self, pieces: SourcePieces) -> str:
         rows = ["{" + ", ".join(map(hex, row)) + "}" for row in zip(*(x.table for x in self.columns), strict=True)]
         shape = f"[{self.length}][{self.stride}] __attribute__((aligned(64), unused))"
         return pieces.add_array("rows", f"{c_type(self.columns[0].type.unsigned)} {{}}{shape}", rows)
 
 
-def rows_of(graph: Graph, nodes: Iterable[int]) -> dict[int, Rows]:
+def rows_of(graph: Graph, nodes: Iterable[int]) -> dict[int, RowArray]:
     """For each lookup among these nodes, the rows that it reads."""
-    groups: dict[tuple[int, int, int], Rows] = defaultdict(lambda: Rows([]))
+    groups: dict[tuple[int, int, int], RowArray] = defaultdict(lambda: RowArray([]))
     found = {}
     for i in sorted(nodes):
         if (node := graph.nodes[i]).op == "lookup":
@@ -37,7 +37,7 @@ def rows_of(graph: Graph, nodes: Iterable[int]) -> dict[int, Rows]:
     return found
 
 
-def declare_column(pieces: Pieces, node: Node) -> str:
+def declare_column(pieces: SourcePieces, node: Node) -> str:
     """One column by itself, for permutes. A short one is repeated until it fills the widest register."""
     entries = node.table * max(1, 512 // node.type.bits // len(node.table))
     rows = [", ".join(map(hex, entries[k : k + 4])) for k in range(0, len(entries), 4)]

@@ -15,7 +15,7 @@ from nolibm._ir import Graph, OpSet
 from nolibm._libm.idioms import outline
 from nolibm._libm.kernels import Reach, standard_for
 from nolibm._libm.lanes import Lanes, Pool, Registers
-from nolibm._libm.pieces import SUFFIXES, Pieces, c_type, in_format
+from nolibm._libm.pieces import SUFFIXES, SourcePieces, c_type, in_format
 from nolibm._libm.scalars import Scalars
 from nolibm._libm.usual import UsualPath, out_of_reach, usual_path, without_single_stage
 
@@ -36,7 +36,7 @@ def _leave_if(condition: str, leave: str) -> str:
     return f"if ($UNLIKELY({condition})) {leave} else $NOT_BEFORE;"
 
 
-def whole_function(head: str, graph: Graph, pieces: Pieces, inputs: Sequence[str]) -> str:
+def whole_function(head: str, graph: Graph, pieces: SourcePieces, inputs: Sequence[str]) -> str:
     """All of a graph, with its rare paths behind branches."""
     body = Scalars(outline(graph) if graph.operations > _LONG else graph, pieces, inputs)
     result = body.value(graph.outputs[0])
@@ -44,7 +44,7 @@ def whole_function(head: str, graph: Graph, pieces: Pieces, inputs: Sequence[str
 
 
 class Variants:
-    def __init__(self, function: str, fmt: Format, ulp: float, pieces: Pieces) -> None:
+    def __init__(self, function: str, fmt: Format, ulp: float, pieces: SourcePieces) -> None:
         self.function, self.fmt, self.ulp, self.pieces = function, fmt, ulp, pieces
         self.standard, self.name, self.real = standard_for(function, ulp), function + SUFFIXES[fmt], c_type(fmt)
         self.inputs = ["x", "y"][: len(self.standard.reaches)]
