@@ -15,12 +15,12 @@ from nolibm._functions import FUNCTIONS
 from nolibm._ir import OpSet, Value
 from nolibm._ir.claims import Angle, Computes, Exact, Within
 from nolibm._prove import gappa, plans
+from nolibm._prove.cases import ProofError
 from nolibm._prove.coverage import uncovered
 from nolibm._prove.goals import MarginGoal
 from nolibm._prove.lemmas import Lemma
 from nolibm._prove.proof import prove, prove_trace, wide_balls
 from nolibm._prove.scripts import Script
-from nolibm._prove.search import ProofError
 from nolibm._prove.statements import STATEMENTS
 from nolibm._prove.traces import trace_of
 from nolibm._verify import proofs

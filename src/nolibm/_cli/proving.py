@@ -12,8 +12,8 @@ from nolibm._formats import Format
 from nolibm._functions import Function
 from nolibm._ir import OpSet
 from nolibm._prove import scripts
+from nolibm._prove.cases import ProofError
 from nolibm._prove.proof import Proof, Stage, prove, require_statement
-from nolibm._prove.search import ProofError
 
 _SHOWN = 6  # lines of a budget, before the rest are summed
 

@@ -44,7 +44,8 @@ def allowed(allowance: Allowance, y: Form, *, most: bool) -> arb:
 
 
 def without_power(y: Form, n: tuple[int, int]) -> Form:
-    return (y * two_to(-n[1])).times_power(-n[0])
+    lowered: Form = y * two_to(-n[1])
+    return lowered.times_power(-n[0])
 
 
 class BlockWalk(Walk):
@@ -67,7 +68,7 @@ class BlockWalk(Walk):
             later = space.between(-size.upper(), size.upper(), space.symbol())
             later = later * unit if unit else later.times_power(total.scale)
             self.values[word], first = self.as_float(later, FINE, self.trace.format, word), first - later
-        self.values[words[0]] = self.as_float(first, FINE, self.trace.format, words[0])
+        self.values[words[0]] = self.as_float(first.cornered() if unit else first, FINE, self.trace.format, words[0])
 
     def _evaluate(self, i: int, node: Node) -> Known:
         if not (summary := self.summaries.get(i)):

@@ -6,11 +6,16 @@ from collections.abc import Callable, Hashable
 
 from flint import arb
 
+from nolibm._errors import NolibmError
 from nolibm._prove.balls import ONE, ZERO, ceil, floor
 from nolibm._prove.boxes import Box, Sized, Whole
 from nolibm._prove.forms import Effort, Form, M, Space, Span
 
 _ANY = arb("-inf"), arb("inf")
+
+
+class ProofError(NolibmError):
+    """A proof that does not go through. That does not show the function to be wrong."""
 
 
 class UndecidedError(Exception):

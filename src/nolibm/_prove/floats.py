@@ -39,7 +39,8 @@ class Origin(NamedTuple):
     @property
     def value(self) -> Form:
         """A real number that rounds to the float."""
-        return (self.exact * self.factor).times_power(self.scale)
+        product: Form = self.exact * self.factor
+        return product.times_power(self.scale)
 
     def moved(self, factor: arb, scale: int = 0) -> Origin:
         return Origin(self.exact, self.factor * factor, self.scale + scale)
@@ -233,11 +234,16 @@ class Floats(Cases):
             span = max(span[0], -arb(fmt.largest)), min(span[1], arb(fmt.largest))
         if span[0] == span[1]:
             form = self.space.constant(span[0]).times_power(z.scale)
-        elif is_normal and z.is_wide and z.size > 4 * z.least:
-            form = (z + z * self.space.between(-unit, unit, self.space.symbol())).within(*span)
+        elif self.is_proportional(z):
+            form = z + z * self.space.between(-unit, unit, self.space.symbol())
+            form = form.blurred(ZERO if is_normal else two_to(lowest - 1), span)
         else:
             form = self.blur(z, error, span, node)
         return replace(self.as_float(form, exact.quantum, fmt, node), origin=Origin(z))
+
+    def is_proportional(self, z: Form) -> bool:
+        """Whether its rounding error is better kept as a share of it, than as half its largest ulp."""
+        return z.is_wide and 0 < 4 * z.least < z.size
 
     def count(self, exact: Finite, node: int, step: float) -> Float:
         """A sum that must keep within the binade whose ulp is the step."""

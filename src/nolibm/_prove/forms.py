@@ -167,7 +167,7 @@ class Form:
 
     @property
     def is_wide(self) -> bool:
-        return any((symbol,) in self.terms for symbol in self.space.wide)
+        return any(symbol in key for symbol in self.space.wide for key in self.terms)
 
     def over(self, other: Form) -> arb:
         """A bound on the size of the quotient. Between its corners, each form is a mean with the same weights."""
@@ -180,6 +180,19 @@ class Form:
         return min(
             (max((a.sharpened().size / b.least).upper() for a, b in found) for found in kept), default=arb("inf")
         )
+
+    def tightened(self) -> Form:
+        """Its bounds alone, where tests have narrowed a wide value far within the reach of its symbols."""
+        low, high = self.span
+        is_loose = self.spread > max((high - low) * 0.501, self.size * two_to(-20))
+        return self.space.between(low, high).times_power(self.scale) if is_loose else self
+
+    def cornered(self) -> Form:
+        """With bounds from its corners."""
+        corners = [self]
+        for symbol in self.space.wide:
+            corners = [form._at(symbol, end) for form in corners for end in (-1, 1)]
+        return self.within(min(form.span[0] for form in corners), max(form.span[1] for form in corners))
 
     def _at(self, symbol: int, end: int) -> Form:
         """With -1 or 1 for the symbol, in the terms that hold it once."""
@@ -221,7 +234,7 @@ class Form:
         if not scale:
             return self
         if self.space.first == self.space.last:
-            return self * two_to(scale * self.space.first)
+            return self._times_ball(two_to(scale * self.space.first))
         return Form(self.space, self.poly, self.terms, self.noise, self.scale + scale, self.span)
 
     def at_scale(self, scale: int) -> Form:
@@ -230,7 +243,7 @@ class Form:
         return (self.times_power(-self.scale) * self.space.power(self.scale - scale)).times_power(scale)
 
     def __neg__(self) -> Form:
-        return self * -ONE
+        return self._times_ball(-ONE)
 
     def __sub__(self, other: Form | arb | float) -> Form:
         return self + -other

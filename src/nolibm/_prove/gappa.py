@@ -11,9 +11,9 @@ from flint import arb
 from nolibm._formats import FLOAT32, FLOAT64
 from nolibm._prove.balls import ceil_log2, parts, to_multiple, two_to
 from nolibm._prove.budget import Budget
+from nolibm._prove.cases import ProofError
 from nolibm._prove.floats import RoundingFact
 from nolibm._prove.scripts import Script
-from nolibm._prove.search import ProofError
 
 _SECONDS = 120  # for one script
 _AND = " /\\\n  "

@@ -15,7 +15,7 @@ from nolibm._ir.claims import Angle, Approaches, Brackets, Computes
 from nolibm._prove.balls import ZERO, floor_log2, last_place, parts, two_to, upward
 from nolibm._prove.blocks import BlockWalk, Summary
 from nolibm._prove.boxes import Box
-from nolibm._prove.cases import UndecidedError
+from nolibm._prove.cases import ProofError, UndecidedError
 from nolibm._prove.floats import Finite, Origin, RoundingFact
 from nolibm._prove.forms import Effort, Form, Span
 from nolibm._prove.plans import Scope, Statement, left_out, plan
@@ -36,6 +36,11 @@ class Finding:
 
     def __post_init__(self) -> None:
         self.error = self.error.sharpened()
+
+    @staticmethod
+    def of_ratio(error: Form, allowed: Form) -> Finding:
+        ratio = error.over(allowed)
+        return Finding(error, (error.sharpened().size / ratio).lower() if ratio > 0 else allowed.least)
 
     @property
     def bound(self) -> float:
@@ -113,6 +118,13 @@ class Goal:
         """None where there is no error to bound."""
         raise NotImplementedError
 
+    def leads_to(self, walk: BlockWalk, result: int) -> bool:
+        """Whether the graph's selections make that node its output."""
+        i = self.trace.outputs[self.output]
+        while i != result and (node := self.trace.nodes[i]).op == "where":
+            i = node.args[1 if walk[node.args[0]] else 2]
+        return i == result
+
     def truth(self, x: Sequence[Form]) -> Form:
         return self.statement.truths[self.output](*x)
 
@@ -180,8 +192,11 @@ class MarginGoal(Goal):
 
     def find(self, walk: BlockWalk, x: Sequence[Form]) -> Finding | None:
         claim = self.claim
-        if not walk.box.region.defined or self._is_in_doubt(walk):
+        walk.values[claim.doubt.id] = self._is_in_doubt(walk)
+        if not self.leads_to(walk, claim.result.id):
             return None
+        if not walk.box.region.defined:
+            raise UndecidedError("the fast path is taken outside the domain")
         low, high = (_with_origin(walk.finite(end.id)) for end in (claim.low, claim.high))
         walk.values[claim.low.id] = low
         assert low.origin and high.origin
@@ -191,11 +206,27 @@ class MarginGoal(Goal):
             true = self.truth(x)
         except BeyondError:
             raise UndecidedError("the true value overflows") from None
-        error = ((first + second) * 0.5 - true).at_scale(true.scale).sharpened()
+        error = ((first + second) * 0.5 - true).at_scale(true.scale)
         if error.size.is_zero():
             return None
-        finding = Finding(error, (error.size / error.over((second - first) * 0.5)).lower())
+        finding = Finding.of_ratio(error, (second - first) * 0.5)
         return None if finding.bound > 1 and _is_plainly_right(walk.known(result), true, self.trace.format) else finding
+
+    def _requires_test(self, i: int) -> bool:
+        """Whether this condition holds whenever the two ends differ, unless they are NaN."""
+        node, low = self.trace.nodes[i], self.claim.low.id
+        if node.op == "and":
+            return self._requires_test(node.args[0]) and self.trace.nodes[node.args[1]][:3:2] == ("cmpeq", (low, low))
+        if node.op == "or":
+            return any(map(self._requires_test, node.args))
+        return i == self.claim.unsure.id and node[:3:2] == ("cmpne", (low, self.claim.high.id))
+
+    def boxes(self) -> list[Box]:
+        result, doubt = self.claim.result.id, self.claim.doubt.id
+        users = [node for i in self.trace.live if result in (node := self.trace.nodes[i]).args and node.op == "where"]
+        if not (self._requires_test(doubt) and users and all(node.args[::2] == (doubt, result) for node in users)):
+            raise ProofError("the proof fails at the rounding test: the fast path's result does not wait on it")
+        return super().boxes()
 
     def _is_in_doubt(self, walk: BlockWalk) -> bool:
         """For another reason than the test. Among ratios, it is less work to hold the margin on a few more inputs."""
@@ -274,7 +305,4 @@ class SlowGoal(Goal):
         """The rounding test is taken to fail, except on arguments so small that the words would underflow."""
         if max(map(abs, walk.box.bounds)) > two_to(-800) or not self.statement.is_smooth_at_zero:
             walk.values[self.trace.claims_of(Brackets)[self.output].doubt.id] = True
-        i = self.trace.outputs[self.output]
-        while i != self.claim.result.id and (node := self.trace.nodes[i]).op == "where":
-            i = node.args[1 if walk[node.args[0]] else 2]
-        return i == self.claim.result.id
+        return self.leads_to(walk, self.claim.result.id)

@@ -13,8 +13,8 @@ import z3
 from nolibm._formats import BOOL, Format, Type
 from nolibm._ir import Graph, Node, OpSet, Tracer
 from nolibm._legalize import legalize
+from nolibm._prove.cases import ProofError
 from nolibm._prove.scripts import Script
-from nolibm._prove.search import ProofError
 from nolibm._prove.traces import Trace
 
 _SECONDS = 120  # for one lemma

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-import math
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -23,12 +23,13 @@ from nolibm._prove import gappa
 from nolibm._prove.balls import PRECISION
 from nolibm._prove.blocks import Summary
 from nolibm._prove.budget import budget_of
+from nolibm._prove.cases import ProofError
 from nolibm._prove.coverage import uncovered
 from nolibm._prove.goals import SLOW_UNIT, Goal, MarginGoal, SlowGoal, UlpGoal
 from nolibm._prove.lemmas import lemmas
 from nolibm._prove.reductions import ReductionGoal
 from nolibm._prove.scripts import Script
-from nolibm._prove.search import ProofError, Search
+from nolibm._prove.search import Search
 from nolibm._prove.statements import OF_BLOCKS, ONLY_ROUNDED, STATEMENTS
 from nolibm._prove.summaries import BlockGoal, results_of
 from nolibm._prove.traces import Trace, trace_of
@@ -86,12 +87,15 @@ _shared: dict[tuple[object, ...], Stage] = {}  # the claims that this process ha
 
 @contextmanager
 def wide_balls() -> Iterator[None]:
-    before = ctx.prec, ctx.cap
+    """And room on the stack, since a walk recurses along the graph."""
+    before, depth = (ctx.prec, ctx.cap), sys.getrecursionlimit()
     ctx.prec, ctx.cap = PRECISION, 64
+    sys.setrecursionlimit(max(depth, 4000))
     try:
         yield
     finally:
         ctx.prec, ctx.cap = before
+        sys.setrecursionlimit(depth)
 
 
 def require_statement(function: Function, fmt: Format, ulp: float) -> None:

@@ -23,14 +23,16 @@ from nolibm._prove.forms import Effort, Form, Span
 from nolibm._prove.goals import Finding, Goal
 from nolibm._prove.integers import Integer
 
-_REST = "rest"  # the key of the bounds on the true rest's size, in turns
-_CASE_WIDTH = 9  # binades of the rest in one box, for a slow path
+_REST = "rest"  # the key of the bounds on the true rest, in turns; where they are not negative, on its size
 
 
 class _Unlisted(BlockWalk):
     angle: Angle
     rest: Form
     quarters: tuple[int, int] | None = None  # the node that rounds to them, and the constant that it adds
+
+    def is_proportional(self, z: Form) -> bool:
+        return z.is_wide and z.size < 1
 
     def to_whole(self, z: Form, place: int, fmt: Format, node: int) -> Finite:
         self.inexact.add(node)
@@ -64,7 +66,7 @@ class ReductionGoal(Goal):
 
     @property
     def effort(self) -> Effort:
-        return Effort(degree=2, small_degree=2, bits=290, symbols=2)
+        return Effort(degree=2, small_degree=2, bits=290, symbols=4)
 
     @property
     def left_out(self) -> list[Span]:
@@ -77,8 +79,8 @@ class ReductionGoal(Goal):
         """Rests near 0 are taken apart from the others, since there the error must be far smaller."""
         fmt, angle = self.trace.format, self.claim
         region, start = Region("every binade", fmt), floor_log2(arb(angle.lows[0][0])) + fmt.precision
-        near = range(start - 1, -4, _CASE_WIDTH) if angle.in_turns else [start - 5]
-        rests = list(itertools.pairwise([ZERO, *map(two_to, near), (angle.reach / (2 * arb.pi())).upper()]))
+        near, far = two_to(start - 5), (angle.reach / (2 * arb.pi())).upper()
+        rests = [(ZERO, near), (near, far), (-far, -near)][: 2 + angle.in_turns]
         for exponent in range(floor_log2(self.least), fmt.emax + 1):
             low, high = two_to(exponent), neighbour(two_to(exponent + 1), fmt, -1)
             for ends, sizes in itertools.product(((low, high), (-high, -low)), rests):
@@ -87,7 +89,12 @@ class ReductionGoal(Goal):
     def find(self, walk: BlockWalk, x: Sequence[Form]) -> Finding | None:
         assert isinstance(walk, _Unlisted)
         angle, (least, most) = self.claim, walk.box.known[_REST]
-        walk.angle, walk.rest = angle, walk.space.between(-most, most, walk.space.symbol())
+        walk.angle, space = angle, walk.space
+        if angle.in_turns and not least.is_zero():  # a slow path's words must stay in proportion to it
+            walk.rest = space.quantity(least, most)
+            size = walk.rest * most.sgn()
+        else:
+            walk.rest, size = space.between(-most, most, space.symbol()), space.constant(least)
         words = [walk.finite(word.id).form for word in angle.words]
         wholes, quarters = (walk.finite(value.id) for value in angle.wholes)
         count = walk.plus(walk.integer(angle.counter.id), Integer(angle.counter.type, 0, form=quarters.form * 4), -1)
@@ -98,6 +105,7 @@ class ReductionGoal(Goal):
             raise UndecidedError("the claim that whole quarter turns are counted is not met")
         unit = arb(1) if angle.in_turns else 2 * arb.pi()
         for word, (slack, ratio) in zip(words[1:], angle.lows, strict=True):
-            if not word.size <= slack + ratio * least * unit:
+            if not word.over(size * (ratio * unit) + slack) <= 1:
                 raise UndecidedError("the claim on the size of the rest's low words is not met")
-        return Finding(sum(words[1:], words[0]) - walk.rest * unit, angle.absolute + angle.relative * least * unit)
+        error = sum(words[1:], words[0]) - walk.rest * unit
+        return Finding.of_ratio(error, size * (angle.relative * unit) + angle.absolute)

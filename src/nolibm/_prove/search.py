@@ -8,20 +8,15 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import count
 from typing import NamedTuple
 
-from nolibm._errors import NolibmError
 from nolibm._prove.boxes import Box
 from nolibm._prove.budget import budget_of
-from nolibm._prove.cases import EmptyBoxError, UndecidedError
+from nolibm._prove.cases import EmptyBoxError, ProofError, UndecidedError
 from nolibm._prove.goals import Goal
 
 MAX_WALKS = 400_000
 _MAX_DEPTH = 400
 _POLISH = 300  # walks, and a tenth of those made so far, that go into lowering a bound that is already good enough
 _PATIENCE = 8  # cuts in a row that may fail to lower a bound that would do
-
-
-class ProofError(NolibmError):
-    """A proof that does not go through. That does not show the function to be wrong."""
 
 
 class Piece(NamedTuple):

@@ -71,7 +71,7 @@ class Trace:
 
     @cached_property
     def claims_on(self) -> dict[int, list[Claim]]:
-        found = defaultdict(list)
+        found: dict[int, list[Claim]] = defaultdict(list)
         for claim in self.claims:
             if isinstance(claim, Exact | Within | Counts):
                 found[claim.value.id].append(claim)

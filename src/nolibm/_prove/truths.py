@@ -114,7 +114,7 @@ def expm1(x: Form) -> Form:
 
 @_recalled("log", _moved_log)
 def log(x: Form) -> Form:
-    octaves = x.space.linear(x.scale, 0) * arb.const_log2()
+    octaves: Form = x.space.linear(x.scale, 0) * arb.const_log2()
     return _monotonic(arb.log, arb_series.log)(x.times_power(-x.scale)) + octaves
 
 
@@ -296,14 +296,15 @@ def erfc(x: Form) -> Form:
 
 def _stirling(t: Form) -> Form:
     """The series errs by less than its first omitted term."""
-    inverse, terms = t.inverse_root(1), []
+    inverse, terms = t.inverse_root(1), list[arb]()
     while True:
         k = len(terms) + 1
         terms.append(arb.bernoulli(2 * k) / (2 * k * (2 * k - 1)))
         if (omitted := abs(terms[-1]) * inverse.size ** (2 * k - 1)) < two_to(-100):
             break
     series = inverse * horner(inverse * inverse, [*terms[:-1], ZERO])
-    return ((t - 0.5) * log(t) - t + (2 * arb.pi()).log() / 2 + series).blurred(omitted)
+    constant = t.space.constant((2 * arb.pi()).log() / 2)
+    return ((t - 0.5) * log(t) - t + constant + series).blurred(omitted)
 
 
 def lgamma(x: Form) -> Form:
@@ -320,7 +321,7 @@ def lgamma(x: Form) -> Form:
 
 def tgamma(x: Form) -> Form:
     size = exp(lgamma(x))
-    return -size if x.span[0] < 0 and (x.size < 1 or _is_negative(sinpi(x))) else size
+    return -size if x.span[0] < 0 and (x.size <= two_to(-200) or _is_negative(sinpi(x))) else size
 
 
 @_odd

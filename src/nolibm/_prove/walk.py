@@ -21,6 +21,7 @@ from nolibm._prove.traces import Trace
 
 Known: TypeAlias = Float | Integer | bool
 """A NaN also stands for the pattern of any NaN."""
+_IN_NUMPY = {"sub": "subtract", "mul": "multiply", "div": "divide", "neg": "negative"}
 _ARITHMETIC = frozenset({"add", "sub", "mul", "div", "fma", "sqrt", "neg", "abs", "rint"})
 
 
@@ -123,7 +124,7 @@ class Walk(Integers):
         if isinstance(first, Finite) and isinstance(second, Finite) and not first.form.scale:
             low, high = self.known(second).bounds
             span = (first.form.span[0], high) if least else (low, first.form.span[1])
-            return replace(first, form=self.known(first).within(*span))
+            return replace(first, form=self.known(first).within(*span).tightened())
         return first
 
     def _entry(self, i: int, node: Node) -> Known:
@@ -212,12 +213,11 @@ class Walk(Integers):
         b = others[0] if others else a
         step = next((claim.step for claim in self.trace.claims_on.get(i, ()) if isinstance(claim, Counts)), None)
         match op:
-            case "neg" | "abs":
-                return (
-                    self.negated(a, i)
-                    if op == "neg" or self.is_below(a, ZERO)
-                    else replace(a, form=self.known(a), node=i)
-                )
+            case "neg":
+                return self.negated(a, i)
+            case "abs":
+                size = self.negated(a, i) if self.is_below(a, ZERO) else replace(a, form=self.known(a), node=i)
+                return replace(size, form=size.form.tightened())
             case "add" | "sub":
                 result = self.add(a, b if op == "add" else self.negated(b, (b.node, "negated")), i, step=step)
                 if step and op == "add":
@@ -267,10 +267,10 @@ class Walk(Integers):
                 return x if isinstance(x, float) else 0.0
             return -1.0 if self.is_below(x, ZERO) else float(self.less(self.constant(0.0, fmt, -1), x))
 
-        operations = {"add": np.add, "sub": np.subtract, "mul": np.multiply, "div": np.divide, "neg": np.negative}
+        signs = [sign(x) for x in args]
         with np.errstate(all="ignore"):
-            operation = {**operations, "fma": lambda a, b, c: a * b + c}.get(op) or getattr(np, op)
-            return self.constant(float(operation(*map(sign, args))), fmt, i)
+            value = signs[0] * signs[1] + signs[2] if op == "fma" else getattr(np, _IN_NUMPY.get(op, op))(*signs)
+        return self.constant(float(value), fmt, i)
 
     def _keep_in_cell(self, i: int, count: Float, shifter: Finite, step: float) -> None:
         """A number lies within half a step of its count, which may say more of its quantum."""
@@ -332,5 +332,7 @@ class Walk(Integers):
 
 
 def _is_larger(a: Form, b: Form) -> bool:
+    if a.is_wide and b.over(a) <= 1:
+        return True
     size = a * a.span[0].sgn()
     return bool(a.least > 0 and (size - b).span[0] >= 0 and (size + b).span[0] >= 0)

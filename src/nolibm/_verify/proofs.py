@@ -23,7 +23,7 @@ _ORDINARY = (
 
 ASSUMPTIONS = {
     "IEEE 754": "the back end and the processor give each operation its standard result, rounding to nearest",
-    "classical theorems": "Sterbenz's lemma, Fast2Sum, 2Sum and the exact product hold under their known conditions",
+    "classical theorems": "rounding is odd and monotonic; Sterbenz's lemma, Fast2Sum, 2Sum and the exact product",
     "the prover": "Arb, z3, Gappa and nolibm's own walk of the graph are right; the walk is tested, not verified",
     "the last rounding": "the slow path's words are rounded once, and results beyond its range are right (tested)",
     "hard cases": "no true value is nearer to a midpoint than the slow path's error (searched, or a matter of chance)",
