@@ -138,7 +138,7 @@ def test_headers_combine_and_stay_exact_inside_a_caller_that_fuses(compiler, tmp
 def test_the_inline_form_vectorises_in_a_callers_loop_and_keeps_its_bits(compiler, remarks, tmp_path):
     if "avx2" not in host().features:
         pytest.skip("measured only for AVX2")
-    few = [("sin", FLOAT32), ("exp2", FLOAT64), ("log", FLOAT32)]
+    few = [("sin", FLOAT32), ("exp2", FLOAT64), ("silu", FLOAT32)]
     every = [
         (name, fmt)
         for name, f in FUNCTIONS.items()

@@ -34,7 +34,8 @@ _PRODUCTS = {f"mul {fmt}": f"$hidden_f{fmt.bits}({{0}} * {{1}})" for fmt in (FLO
 
 def inline_function(printer: Printer, routine: Routine, head: str) -> str:
     """NAME_inline, which shares the printer's tables. An argument may be a product of the caller's."""
-    graph = rewrite(lower(expand_narrow_casts(routine.graph), ["min", "max", "rint"]), _by_mask)
+    graph = lower(expand_narrow_casts(routine.graph), ["min", "max", "rint"])
+    graph = rewrite(rewrite(graph, _without_negative_zero), _by_mask)
     added = {graph.nodes[arg] for node in graph.nodes if node.op in ("add", "sub", "neg") for arg in node.args}
     hidden = [
         f"{x} = $hidden_f{type.bits}({x});"
@@ -45,6 +46,15 @@ def inline_function(printer: Printer, routine: Routine, head: str) -> str:
     operations = {**dialect.operations, **_PRODUCTS}
     own.dialect = replace(dialect, function=head, operations=operations, preamble=(*dialect.preamble, *hidden))
     return own.function(Routine(f"{routine.name}_inline", graph))
+
+
+def _without_negative_zero(node: Node, args: list[Value]) -> Value | None:
+    """clang 14 can read `x < -0.0 ? -0.0 : x` as a maximum, and then turns +0 into -0."""
+    if node.op != "cmplt" or args[0].type not in (FLOAT32, FLOAT64):
+        return None
+    (a, b), fmt = args, args[0].format
+    zero = Node("const", fmt, bits=fmt.sign_bit)
+    return a <= -fmt.smallest if b.node == zero else b >= fmt.smallest if a.node == zero else None
 
 
 def _by_mask(node: Node, args: list[Value]) -> Value | None:
