@@ -1,5 +1,6 @@
 import ctypes
 import pickle
+import re
 import sys
 from pathlib import Path
 
@@ -63,6 +64,16 @@ def test_soft_c_has_no_undefined_behaviour(tmp_path):
     library = build(tmp_path, source, "gcc", "-fsanitize=undefined", "-fsanitize-undefined-trap-on-error")
     script = "import pickle, sys; from emit.loaders import check_library; check_library(*pickle.load(sys.stdin.buffer))"
     run(sys.executable, "-c", script, input=pickle.dumps((library, chosen)), cwd=Path(__file__).parents[1])
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_without_float64_even_the_emulated_fma_and_sqrt_have_no_double(compiler, tmp_path):
+    graphs = [nolibm.graph(name, "float32", ops="standard without float64") for name in ("fma", "sqrt", "asin")]
+    chosen = name_routines(graphs, "nolibm_")
+    source = emit_all(chosen, "c")
+    assert not re.search(r"\bdouble\b", source)
+    hidden = "#include <stdint.h>\n#undef __x86_64__\n#undef __aarch64__\n"  # so that no instruction is used
+    check_library(build(tmp_path, hidden + source, compiler, "-O1"), chosen)
 
 
 def test_the_default_is_pythons_and_headers_combine(tmp_path):

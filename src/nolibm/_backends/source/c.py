@@ -7,7 +7,7 @@ from dataclasses import replace
 from nolibm._backends.routine import Routine, header
 from nolibm._backends.source import c_inline, c_self_test
 from nolibm._backends.source.c_family import C_FAMILY, OPERATIONS, element
-from nolibm._backends.source.c_helpers import HELPERS
+from nolibm._backends.source.c_helpers import HELPERS, helpers_for
 from nolibm._backends.source.printer import Printer, indent
 from nolibm._backends.target import Options, Target
 
@@ -117,7 +117,8 @@ def emit_c(routines: Sequence[Routine], options: Options) -> str:
     """With `header_only` every function is static inline, behind an include guard."""
     prefix, header_only, _ = options
     linkage = "$HELPER " if header_only else "$BARE "
-    printer = Printer(replace(_DIALECT, function=linkage + _DIALECT.function), prefix)
+    helpers = helpers_for(_DIALECT.helpers, routines)
+    printer = Printer(replace(_DIALECT, function=linkage + _DIALECT.function, helpers=helpers), prefix)
     definitions, prototypes, tests = [], [], []
     for routine in routines:
         parameters = printer.parameters(routine, "const {type} *{name}", "{type} *{name}")
