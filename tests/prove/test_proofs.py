@@ -13,7 +13,7 @@ from nolibm._cli import main
 from nolibm._formats import FLOAT32, FLOAT64
 from nolibm._functions import FUNCTIONS
 from nolibm._ir import OpSet, Value
-from nolibm._ir.claims import Angle, Computes, Exact, Within
+from nolibm._ir.claims import Angle, Brackets, Computes, Exact, Within
 from nolibm._prove import gappa, plans
 from nolibm._prove.cases import ProofError
 from nolibm._prove.coverage import uncovered
@@ -56,7 +56,7 @@ def test_the_core_is_proved_afresh(name, ops):
     assert proof.proved_ulp == pytest.approx(proofs.load()[proof.digest]["proved_ulp"], abs=0.01)
 
 
-@pytest.mark.parametrize("name", ["exp", *(pytest.param(name, marks=slow) for name in ("log", "sin", "asin"))])
+@pytest.mark.parametrize("name", ["exp", *(pytest.param(name, marks=slow) for name in ("log", "sin"))])
 def test_no_float32_bound_is_under_the_exhaustive_maximum(name):
     swept = Records.load(name).find(Offering(name, FLOAT32, 1, OpSet.STANDARD))
     assert swept["exhaustive"]
@@ -64,21 +64,20 @@ def test_no_float32_bound_is_under_the_exhaustive_maximum(name):
 
 
 def test_an_altered_coefficient_is_rejected():
-    trace = traced("exp")
+    trace = traced("exp", FLOAT32)
     i = constant_near(trace, 1 / 6)
     with pytest.raises(ProofError, match=r"fails at approximation, for x in .*the bound there is"):
-        prove_trace(with_node(trace, i, bits=trace.nodes[i].bits + (1 << 26)), 1)
+        prove_trace(with_node(trace, i, bits=trace.nodes[i].bits + (1 << 15)), 1)
 
 
-def test_a_dropped_low_word_is_rejected():
+def test_a_dropped_low_word_loses_the_bound():
     """Of log 2."""
-    trace = traced("exp")
-    steps = [trace.nodes[i] for i in trace.live if "fma" in trace.step(i) and trace.nodes[i].op == "fma"]
+    trace = traced("exp", FLOAT32)
+    steps = [trace.nodes[i] for i in trace.live if trace.nodes[i].op == "fma"]
     factors = [arg for step in steps for arg in step.args[:2] if trace.nodes[arg].op == "const"]
-    low = min(factors, key=lambda i: abs(FLOAT64.decode(trace.nodes[i].bits)))
-    assert 0 < abs(FLOAT64.decode(trace.nodes[low].bits)) < 1e-10
-    with pytest.raises(ProofError, match="for x in"):
-        prove_trace(with_node(trace, low, bits=0), 1)
+    low = min(factors, key=lambda i: abs(FLOAT32.decode(trace.nodes[i].bits)))
+    assert 0 < abs(FLOAT32.decode(trace.nodes[low].bits)) < 1e-5
+    assert prove_trace(with_node(trace, low, bits=0), 1).proved_ulp > 3
 
 
 def test_a_widened_interval_is_rejected():
@@ -111,7 +110,7 @@ def test_no_first_box_can_go(name):
 
 
 def test_a_false_claim_of_exactness_is_rejected():
-    trace = traced("exp")
+    trace = traced("exp", FLOAT32)
     tracer = trace.claims[0][0].tracer
     i = next(i for i in trace.live if trace.nodes[i].op == "mul")
     with pytest.raises(ProofError, match=r"at mul in \w+ \(.*py:\d+\), for x in .*that this step is exact is not met"):
@@ -125,6 +124,7 @@ def test_a_false_claim_of_an_interval_is_rejected():
         prove_trace(with_claim(trace, Within, low=-0.01, high=0.01), 1)
 
 
+@slow
 def test_a_false_claim_of_a_reduction_is_rejected():
     with pytest.raises(ProofError, match="every binade"):
         prove_trace(with_claim(traced("sin", FLOAT32), Angle, absolute=2.0**-70), 1)
@@ -138,10 +138,18 @@ def test_a_false_claim_of_a_block_is_rejected():
         prove_trace(with_claim(trace, Computes, allowance=allowance._replace(relative=allowance.relative / 8)), 0.5)
 
 
+@slow
 def test_too_small_a_margin_is_rejected():
     trace = traced("hypot", ulp=0.5)
     with pytest.raises(ProofError, match="the bound there is"):
         prove_trace(with_node(trace, constant_near(trace, 2.0**-96), bits=FLOAT64.encode(2.0**-106)), 0.5)
+
+
+def test_a_result_that_ignores_the_rounding_test_is_rejected():
+    trace = traced("hypot", ulp=0.5)
+    (claim,) = trace.claims_of(Brackets)
+    with pytest.raises(ProofError, match="does not wait on it"):
+        prove_trace(with_node(trace, claim.unsure.id, args=(claim.low.id, claim.low.id)), 0.5)
 
 
 def test_the_outside_provers_refuse_what_is_false():

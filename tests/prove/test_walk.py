@@ -17,7 +17,7 @@ from nolibm._prove.blocks import BlockWalk
 from nolibm._prove.boxes import Box, Region, closest_approach
 from nolibm._prove.cases import EmptyBoxError, UndecidedError
 from nolibm._prove.floats import Finite
-from nolibm._prove.forms import Effort, Space
+from nolibm._prove.forms import Effort, Unknowns
 from nolibm._prove.proof import wide_balls
 from nolibm._prove.statements import STATEMENTS
 from nolibm._prove.traces import trace_of
@@ -156,7 +156,7 @@ POINTS = {"acosh": 1.5, "pow": (1.7, 0.3), "atan2": (-0.3, -1.7), "atan2pi": (1.
 def test_true_values_are_mpfrs(name):
     for scale in (1, 23.7) if name in ("lgamma", "tgamma", "erfc", "sinpi", "cospi", "asinh", "acosh") else (1,):
         arguments = np.atleast_1d(POINTS.get(name, 0.3)) * scale * (5 if "gamma" in name else 1)
-        space = Space(0, 0, EFFORT)
+        space = Unknowns(0, 0, EFFORT)
         rights = np.atleast_1d(correctly_rounded(name, FLOAT64, *arguments)).tolist()
         for truth, right in zip(STATEMENTS[name].truths, rights, strict=True):
             assert [float(end) for end in truth(*map(space.constant, arguments.tolist())).span] == [right, right]

@@ -37,7 +37,7 @@ def split(x: Value) -> Double:
 
 
 def two_product(a: Value, b: Operand) -> Double:
-    """a * b exactly, unless the low word underflows."""
+    """a * b exactly, unless the low word underflows or, without FMA, a factor is subnormal."""
     product = a * b
     if a.can("fma"):
         return Double(product, fma(a, b, -product))

@@ -13,7 +13,7 @@ from nolibm._functions import Function
 from nolibm._ir import OpSet
 from nolibm._prove import scripts
 from nolibm._prove.cases import ProofError
-from nolibm._prove.proof import Proof, Stage, prove, require_statement
+from nolibm._prove.proof import Bounding, Proof, prove, require_statement
 
 _SHOWN = 6  # lines of a budget, before the rest are summed
 
@@ -62,7 +62,7 @@ def _text(proof: Proof) -> str:
     return "\n".join(lines + [f"  {text}" for text in proof.to_dict()["assumptions"]])
 
 
-def _budget(stage: Stage) -> list[str]:
+def _budget(stage: Bounding) -> list[str]:
     steps = sorted((line for line in stage.budget if line[1]), key=lambda line: -line[1])
     if rest := steps[_SHOWN + 1 :] and steps[_SHOWN:]:
         steps = [*steps[:_SHOWN], (f"{len(rest)} smaller steps", sum(adds for _, adds in rest))]

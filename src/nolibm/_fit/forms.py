@@ -37,7 +37,7 @@ class Partition(NamedTuple):
         return 1 << (len(self.pieces) - 1).bit_length()
 
 
-class Form(NamedTuple):
+class FitForm(NamedTuple):
     zeros: tuple[float, ...]  # each as often as its multiplicity
     argument: Literal["x", "|x|", "x**2"]
     side: int  # the sign of the x that an argument is taken to stand for
@@ -95,25 +95,25 @@ class Form(NamedTuple):
         return value
 
 
-def forms(found: Survey, low: float, high: float, working: Format, *, must_factor: bool) -> Iterator[Form]:
+def forms(found: Survey, low: float, high: float, working: Format, *, must_factor: bool) -> Iterator[FitForm]:
     """`must_factor` says that only a factor can give the accuracy wanted near the zeros."""
     all_zeros = tuple(float(zero.x) for zero in found.zeros for _ in range(zero.multiplicity))
     reach = 0.0 if low < 0 < high else min(abs(low), abs(high)), max(-low, high)
     side = 1 if high >= -low else -1
     for zeros in dict.fromkeys([all_zeros] if must_factor else [(), all_zeros]):
         for partition in [*_whole(low, high, working), *_even(low, high, working)]:
-            yield Form(zeros, "x", 1, partition)
+            yield FitForm(zeros, "x", 1, partition)
         if not low < 0 < high:
             for partition in _geometric(*reach, working):
-                yield Form(zeros, "x" if side > 0 else "|x|", side, partition)
+                yield FitForm(zeros, "x" if side > 0 else "|x|", side, partition)
         if found.parity is None or any(zeros):
             continue
         zeros = zeros or (0.0,) * found.parity
         if len(zeros) % 2 == found.parity:
-            yield Form(zeros, "x**2", side, Partition([(mpfr(reach[0]) ** 2, mpfr(reach[1]) ** 2, 0.0)]))
+            yield FitForm(zeros, "x**2", side, Partition([(mpfr(reach[0]) ** 2, mpfr(reach[1]) ** 2, 0.0)]))
             if low < 0 < high:
                 for partition in [*_whole(*reach, working), *_even(*reach, working), *_geometric(*reach, working)]:
-                    yield Form(zeros, "|x|", side, partition)
+                    yield FitForm(zeros, "|x|", side, partition)
 
 
 def _whole(low: float, high: float, working: Format) -> list[Partition]:

@@ -13,7 +13,7 @@ from gmpy2 import mpfr
 from nolibm._constants.ladders import SAFETY, horner_roundings
 from nolibm._constants.lattice import closest_coefficients
 from nolibm._constants.minimax import Real, Sample, errors, remez, round_coefficients
-from nolibm._fit.forms import Form, Partition
+from nolibm._fit.forms import FitForm, Partition
 from nolibm._fit.survey import require_finite
 from nolibm._formats import Format
 from nolibm._ir import OpSet
@@ -71,7 +71,7 @@ class Approximant(NamedTuple):
 
 
 class Solution(NamedTuple):
-    form: Form
+    form: FitForm
     working: Format
     polynomials: list[Approximant]
 
@@ -81,7 +81,7 @@ class Piece:
     """One piece of a form, and how far the search has got with it."""
 
     problem: Problem
-    form: Form
+    form: FitForm
     low: Real
     high: Real
     centre: float
@@ -197,7 +197,7 @@ def _inner_extrema(count: int) -> list[Real]:
     return [mpfr((1 - gmpy2.cos(gmpy2.const_pi() * k / (count - 1))) / 2, 32) for k in range(1, count - 1)]
 
 
-def cheapest(problem: Problem, forms: Sequence[Form]) -> Solution | None:
+def cheapest(problem: Problem, forms: Sequence[FitForm]) -> Solution | None:
     """Try forms and degrees in order of cost, so that the first success is the answer."""
     pieces = [[Piece(problem, form, *piece) for piece in form.partition.pieces] for form in forms]
     # A form mostly fails at a landmark, or where it failed before, so those pieces go first.
@@ -219,10 +219,10 @@ def cheapest(problem: Problem, forms: Sequence[Form]) -> Solution | None:
     return None
 
 
-def of_degree(problem: Problem, forms: Sequence[Form], degree: int) -> Solution | None:
+def of_degree(problem: Problem, forms: Sequence[FitForm], degree: int) -> Solution | None:
     """The most accurate single polynomial of at most this degree, or a cheaper one that is as good."""
 
-    def solved(form: Form) -> Solution:
+    def solved(form: FitForm) -> Solution:
         problem.work = 0
         polynomial = Piece(problem, form, *form.partition.pieces[0]).finest(form.terms(degree))
         return Solution(form, problem.working, [polynomial])
@@ -241,7 +241,7 @@ def of_degree(problem: Problem, forms: Sequence[Form], degree: int) -> Solution 
     return best
 
 
-def _recentred(form: Form, working: Format) -> list[Form]:
+def _recentred(form: FitForm, working: Format) -> list[FitForm]:
     """About some nearby centre, the constant term, whose rounding counts most, will fall close to a float (Gal)."""
     ((low, high, centre),) = form.partition.pieces
     centres = [working.round(centre + k * (high - low) / 64) for k in (1, -1, 2, -2) if centre]

@@ -35,6 +35,12 @@ def low_word_limit(claim: Computes) -> tuple[arb, bool]:
     return (two_to(-39), False) if claim.function == "exp" else (two_to(-49), True)
 
 
+def beside_one(high: Form, *, most: bool) -> arb:
+    """Under 2, a third word is bounded by this too. It is the low word of what was added to 1."""
+    excess = (high - 1).at_scale(0)
+    return (excess.size if most else excess.least) + two_to(-50)
+
+
 def allowed(allowance: Allowance, y: Form, *, most: bool) -> arb:
     """The most or least that is allowed anywhere in the box, before y's scale."""
     size, unscale = y.size if most else y.least, two_to(y.space.exponents(-y.scale)[most])
@@ -98,6 +104,8 @@ class BlockWalk(Walk):
         if not claim.domain[0] <= high.bounds[0] <= high.bounds[1] <= claim.domain[1]:
             raise self.cut_m(f"the argument of {claim.function} may leave the domain of its claim")
         limit, is_relative = low_word_limit(claim)
+        if lows[1:] and high.bounds[0] < 2 and not lows[1].at_scale(0).size <= limit * beside_one(high, most=False):
+            raise self.cut_m(f"the last word of the argument of {claim.function} may be too large")
         for low in lows:
             ratio = ZERO if low.size.is_zero() else low.over(high)
             sizes = [ratio] if is_relative else [low.at_scale(0).size, ratio * high.at_scale(0).size]

@@ -12,7 +12,7 @@ from flint import arb, arb_poly, ctx
 
 from nolibm._formats import Format
 from nolibm._prove.balls import ZERO, ceil_log2, floor, floor_log2, to_float, to_multiple, two_to
-from nolibm._prove.forms import Form, Space, Span
+from nolibm._prove.forms import Form, Span, Unknowns
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,11 +108,11 @@ class Box:
         ]
         return min(ends), max(ends)
 
-    def t(self, space: Space) -> Form:
+    def t(self, space: Unknowns) -> Form:
         line = arb_poly([(self.low + self.high) / 2, (self.high - self.low) / 2])
         return Form(space, line, {}, span=(self.low, self.high))
 
-    def inputs(self, space: Space) -> list[Form]:
+    def inputs(self, space: Unknowns) -> list[Form]:
         r, t = self.region, self.t(space)
         match r.kind:
             case "reduced":

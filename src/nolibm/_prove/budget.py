@@ -24,7 +24,7 @@ class RoundingTerm(NamedTuple):
     weight: arb
 
 
-class Budget(NamedTuple):
+class Breakdown(NamedTuple):
     roundings: list[RoundingTerm]  # the largest first
     approximation: float  # what is left without roundings: of the polynomials, tables and constants
     others: float  # products of errors, claims that are proved apart, and what the forms drop
@@ -45,7 +45,7 @@ class Budget(NamedTuple):
         return [("the last rounding", self.last)] * bool(self.last) + steps + rest
 
 
-def budget_of(goal: Goal, box: Box) -> Budget:
+def budget_of(goal: Goal, box: Box) -> Breakdown:
     """The box is walked again, and every rounding gets a symbol of its own."""
     items: dict[tuple[int, ...], tuple[int, Span, arb]] = {}
     walk, x = goal.start(box)
@@ -61,7 +61,7 @@ def budget_of(goal: Goal, box: Box) -> Budget:
         items.clear()
         finding = goal.find(*goal.start(box))
     if not finding:
-        return Budget([], 0.0, 0.0, 0.0)
+        return Breakdown([], 0.0, 0.0, 0.0)
     error, unit, roundings = finding.error, finding.unit, []
     for symbol, (node, span, size) in items.items():
         fmt = goal.trace.nodes[node].type
@@ -71,4 +71,4 @@ def budget_of(goal: Goal, box: Box) -> Budget:
     others = sum((size for symbol, size in error.sizes.items() if symbol not in items), error.noise)
     approximation = Form(error.space, error.poly, {}).sharpened().size
     roundings.sort(key=lambda term: -float(term.error * term.weight))
-    return Budget(roundings, upward(approximation / unit), upward(others / unit), finding.last)
+    return Breakdown(roundings, upward(approximation / unit), upward(others / unit), finding.last)

@@ -9,7 +9,7 @@ from flint import arb
 from nolibm._errors import NolibmError
 from nolibm._prove.balls import ONE, ZERO, ceil, floor
 from nolibm._prove.boxes import Box, Sized, Whole
-from nolibm._prove.forms import Effort, Form, M, Space, Span
+from nolibm._prove.forms import Effort, Form, M, Span, Unknowns
 
 _ANY = arb("-inf"), arb("inf")
 
@@ -31,11 +31,11 @@ class EmptyBoxError(Exception):
     """No input keeps what the box knows."""
 
 
-class Cases:
+class Decider:
     """One box. A key names one quantity of the running graph, whichever box asks."""
 
     def __init__(self, box: Box, effort: Effort) -> None:
-        self.box, self.space = box, Space(box.first, box.last, effort)
+        self.box, self.space = box, Unknowns(box.first, box.last, effort)
 
     def cut_m(self, reason: str) -> UndecidedError:
         return UndecidedError(reason, self.box.halves_of_m if self.box.can_cut_m else None)

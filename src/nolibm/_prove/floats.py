@@ -23,7 +23,7 @@ from nolibm._prove.balls import (
     two_to,
 )
 from nolibm._prove.boxes import Sized
-from nolibm._prove.cases import Cases, UndecidedError
+from nolibm._prove.cases import Decider, UndecidedError
 from nolibm._prove.forms import Form, Span
 
 FINE, COARSE = -(10**6), 10**6  # the quanta of any real number, and of 0
@@ -70,7 +70,7 @@ class RoundingFact(NamedTuple):
     exact: bool
 
 
-class Floats(Cases):
+class Floats(Decider):
     facts: set[RoundingFact]
     inexact: set[int]  # the nodes that may have rounded
     blur: Callable[[Form, arb, Span, int], Form]  # adds a node's rounding error, and gives the result's bounds

@@ -40,7 +40,7 @@ class Application(NamedTuple):
     value: Form
 
 
-class Space:
+class Unknowns:
     """The unknowns of one box."""
 
     def __init__(self, first: int, last: int, effort: Effort) -> None:
@@ -108,7 +108,7 @@ class Form:
     __slots__ = ("_sizes", "_span", "hint", "noise", "poly", "scale", "space", "terms")
 
     def __init__(
-        self, space: Space, poly: arb_poly, terms: Terms, noise: arb = ZERO, scale: int = 0, span: Span | None = None
+        self, space: Unknowns, poly: arb_poly, terms: Terms, noise: arb = ZERO, scale: int = 0, span: Span | None = None
     ) -> None:
         self.space, self.poly, self.terms, self.noise, self.scale = space, poly, terms, noise, scale
         self._span = span

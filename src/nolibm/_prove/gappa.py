@@ -10,7 +10,7 @@ from flint import arb
 
 from nolibm._formats import FLOAT32, FLOAT64
 from nolibm._prove.balls import ceil_log2, parts, to_multiple, two_to
-from nolibm._prove.budget import Budget
+from nolibm._prove.budget import Breakdown
 from nolibm._prove.cases import ProofError
 from nolibm._prove.floats import RoundingFact
 from nolibm._prove.scripts import Script
@@ -49,7 +49,7 @@ def _formula(given: list[str], claim: str) -> str:
     return f"{{ {_AND.join(given)} ->\n  {claim} }}\n"
 
 
-def total(budget: Budget, bound: float, name: str, box: str) -> Script:
+def total(budget: Breakdown, bound: float, name: str, box: str) -> Script:
     """Gappa bounds each rounding from the range of its exact result, and adds them up with their weights."""
     lines, given, terms = [f"# {box}"], ["rest in [0," + _number(arb(budget.rest), 1) + "]"], ["rest"]
     for i, term in enumerate(budget.roundings):

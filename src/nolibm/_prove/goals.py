@@ -19,7 +19,7 @@ from nolibm._prove.cases import ProofError, UndecidedError
 from nolibm._prove.floats import Finite, Origin, RoundingFact
 from nolibm._prove.forms import Effort, Form, Span
 from nolibm._prove.plans import Scope, Statement, left_out, plan
-from nolibm._prove.traces import Trace
+from nolibm._prove.traces import Tracing
 from nolibm._prove.truths import BeyondError
 
 SLOW_UNIT = -130  # a slow path's relative error is counted in this power of two
@@ -55,7 +55,7 @@ class Finding:
 
 @dataclass
 class Goal:
-    trace: Trace
+    trace: Tracing
     statement: Statement
     output: int = 0
     facts: set[RoundingFact] = field(default_factory=set)
@@ -121,8 +121,9 @@ class Goal:
     def leads_to(self, walk: BlockWalk, result: int) -> bool:
         """Whether the graph's selections make that node its output."""
         i = self.trace.outputs[self.output]
-        while i != result and (node := self.trace.nodes[i]).op == "where":
-            i = node.args[1 if walk[node.args[0]] else 2]
+        while i != result and self.trace.may_select(i, result):
+            condition, then, otherwise = self.trace.nodes[i].args
+            i = then if walk[condition] else otherwise
         return i == result
 
     def truth(self, x: Sequence[Form]) -> Form:

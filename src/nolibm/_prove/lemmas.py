@@ -15,7 +15,7 @@ from nolibm._ir import Graph, Node, OpSet, Tracer
 from nolibm._legalize import legalize
 from nolibm._prove.cases import ProofError
 from nolibm._prove.scripts import Script
-from nolibm._prove.traces import Trace
+from nolibm._prove.traces import Tracing
 
 _SECONDS = 120  # for one lemma
 
@@ -36,7 +36,7 @@ class Lemma:
         return Script(f"{self.name}.smt2".replace(" ", "-"), f"; z3 answers unsat: there is no counterexample.\n{text}")
 
 
-def lemmas(trace: Trace) -> list[Script]:
+def lemmas(trace: Tracing) -> list[Script]:
     """Each is proved once in a process."""
     formats = {node.type for i in trace.live if isinstance((node := trace.nodes[i]).type, Format)}
     steps = [script for fmt in sorted(formats, key=str) for script in _proved_steps(fmt)]
@@ -76,7 +76,7 @@ def _steps(fmt: Format) -> Iterator[tuple[str, Any]]:
     yield "or and xor", z3.And(a | b == (a & ~b) + b, a ^ b == a + b - 2 * (a & b))
 
 
-def _spelled(trace: Trace) -> Iterator[tuple[Node, ...]]:
+def _spelled(trace: Tracing) -> Iterator[tuple[Node, ...]]:
     """Each operation that the op set lacks, on inputs of its own. A shift keeps its count."""
     for i in trace.live:
         node = trace.nodes[i]

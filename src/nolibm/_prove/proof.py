@@ -32,7 +32,7 @@ from nolibm._prove.scripts import Script
 from nolibm._prove.search import Search
 from nolibm._prove.statements import OF_BLOCKS, ONLY_ROUNDED, STATEMENTS
 from nolibm._prove.summaries import BlockGoal, results_of
-from nolibm._prove.traces import Trace, trace_of
+from nolibm._prove.traces import Tracing, trace_of
 from nolibm._verify.proofs import ASSUMPTIONS, WITH_SLOW_PATH
 from nolibm._verify.reference import correctly_rounded
 
@@ -40,7 +40,7 @@ Progress: TypeAlias = Callable[[str, int, int], None]
 """What is being bounded, the boxes that are good enough, and all boxes so far."""
 
 
-class Stage(NamedTuple):
+class Bounding(NamedTuple):
     """One search."""
 
     name: str
@@ -64,7 +64,7 @@ class Proof:
     margin_used: float | None = None
     slow_path_error: float | None = None
     assumed: list[str] = field(default_factory=list)  # keys of ASSUMPTIONS
-    stages: list[Stage] = field(default_factory=list)
+    stages: list[Bounding] = field(default_factory=list)
     lemmas: list[Script] = field(default_factory=list)
 
     @property
@@ -82,7 +82,7 @@ class Proof:
         return plain | {"assumptions": assumptions, "stages": stages, "lemmas": [s.name for s in self.lemmas]}
 
 
-_shared: dict[tuple[object, ...], Stage] = {}  # the claims that this process has proved
+_shared: dict[tuple[object, ...], Bounding] = {}  # the claims that this process has proved
 
 
 @contextmanager
@@ -113,7 +113,7 @@ def prove(function: Function, fmt: Format, ulp: float, ops: OpSet, progress: Pro
     return prove_trace(trace_of(function, fmt, ulp, ops), ulp, progress)
 
 
-def prove_trace(trace: Trace, ulp: float, progress: Progress = lambda *_: None) -> Proof:
+def prove_trace(trace: Tracing, ulp: float, progress: Progress = lambda *_: None) -> Proof:
     name = trace.function.name
     proof = Proof(name, trace.format.name, ulp, str(trace.ops), trace.graph.digest)
     proof.assumed = ["IEEE 754", "classical theorems", "the prover"]
@@ -138,11 +138,11 @@ def prove_trace(trace: Trace, ulp: float, progress: Progress = lambda *_: None) 
     return proof
 
 
-def _with_claims(goal: Goal, name: str, stages: list[Stage], progress: Progress) -> float:
+def _with_claims(goal: Goal, name: str, stages: list[Bounding], progress: Progress) -> float:
     """The claims that the goal rests on come first."""
     trace = goal.trace
 
-    def once(key: tuple[object, ...], lemma: Goal, label: str) -> Stage:
+    def once(key: tuple[object, ...], lemma: Goal, label: str) -> Bounding:
         if key not in _shared:
             _shared[key] = _search(lemma, label, progress)
         stages.extend([_shared[key]] * (_shared[key] not in stages))
@@ -165,7 +165,7 @@ def _label(claim: Computes) -> str:
     return f"the error of {claim.function}, from {len(claim.argument)} to {len(claim.words)} words, over its claim"
 
 
-def _search(goal: Goal, name: str, progress: Progress) -> Stage:
+def _search(goal: Goal, name: str, progress: Progress) -> Bounding:
     boxes = goal.boxes()
     if gap := uncovered(goal.trace.format, boxes, goal.left_out):
         raise ProofError(f"the proof of {name} leaves a gap: no box holds {gap}")
@@ -179,7 +179,7 @@ def _search(goal: Goal, name: str, progress: Progress) -> Stage:
     scripts = [gappa.roundings(goal.facts, f"{stem}-roundings"), gappa.total(budget, bound, stem, str(worst.box))]
     shares = [max(column) for column in zip(*(piece.shares for piece in pieces if piece.shares), strict=True)]
     lines = budget.lines
-    return Stage(name, bound, len(pieces), regions, str(worst.box), lines, shares, [*map(gappa.check, scripts)])
+    return Bounding(name, bound, len(pieces), regions, str(worst.box), lines, shares, [*map(gappa.check, scripts)])
 
 
 def _rounded_up(x: float) -> float:
@@ -188,7 +188,7 @@ def _rounded_up(x: float) -> float:
     return max(rounded, x)
 
 
-def _try_single_points(trace: Trace) -> None:
+def _try_single_points(trace: Tracing) -> None:
     """Zeros and the ends of the domain. The results there must be MPFR's, bit for bit."""
     name, fmt = trace.function.name, trace.format
     for point in STATEMENTS[name].single_points:

@@ -19,7 +19,7 @@ _POLISH = 300  # walks, and a tenth of those made so far, that go into lowering 
 _PATIENCE = 8  # cuts in a row that may fail to lower a bound that would do
 
 
-class Piece(NamedTuple):
+class Assessed(NamedTuple):
     box: Box
     bound: float
     problem: UndecidedError | None = None
@@ -33,7 +33,7 @@ class Search:
         """`advance` hears how many boxes are good enough, and how many there are."""
         self.goal, self.advance, self.walks = goal, advance, 0
 
-    def assess(self, box: Box) -> Piece | None:
+    def assess(self, box: Box) -> Assessed | None:
         self.walks += 1
         walk, x = self.goal.start(box)
         try:
@@ -41,15 +41,17 @@ class Search:
         except EmptyBoxError:
             return None
         except UndecidedError as problem:
-            return Piece(box, math.inf, problem.with_traceback(None), walk.space.is_mixed)
-        return Piece(box, finding.bound, None, walk.space.is_mixed, finding.shares) if finding else Piece(box, 0.0)
+            return Assessed(box, math.inf, problem.with_traceback(None), walk.space.is_mixed)
+        return (
+            Assessed(box, finding.bound, None, walk.space.is_mixed, finding.shares) if finding else Assessed(box, 0.0)
+        )
 
-    def run(self, boxes: Iterable[Box]) -> list[Piece]:
+    def run(self, boxes: Iterable[Box]) -> list[Assessed]:
         """Pieces that cover the boxes, the worst first."""
-        heap: list[tuple[float, int, Piece]] = []
+        heap: list[tuple[float, int, Assessed]] = []
         order, rounds, deadline, bar = count(), count(), math.inf, self.goal.aim
         parts = [part for box in boxes for part in box.child(box.low, box.high)]
-        settled: list[Piece] = []
+        settled: list[Assessed] = []
         worst = None
         while True:
             for done, piece in enumerate(filter(None, map(self.assess, parts))):
@@ -81,7 +83,7 @@ class Search:
             settled.append(worst)
         return sorted([*settled, *(entry[2] for entry in heap)], key=lambda piece: -piece.bound)
 
-    def _cut(self, piece: Piece, bar: float) -> list[Box] | None:
+    def _cut(self, piece: Assessed, bar: float) -> list[Box] | None:
         box = piece.box
         if box.depth > _MAX_DEPTH or self.walks > MAX_WALKS:
             return None
@@ -93,7 +95,7 @@ class Search:
             return box.halves_of_m()
         return box.halves() if box.can_halve else None
 
-    def _m_matters(self, piece: Piece, bar: float) -> bool:
+    def _m_matters(self, piece: Assessed, bar: float) -> bool:
         """Found by trying one m alone, at every other depth."""
         if piece.box.depth % 2 and (not piece.is_mixed or piece.bound > 100 * bar):
             return piece.is_mixed
@@ -101,7 +103,7 @@ class Search:
         bound = max((probe.bound for probe in map(self.assess, piece.box.with_m(m, m)) if probe), default=0.0)
         return bound < 0.8 * piece.bound or bound < bar <= piece.bound
 
-    def _failure(self, piece: Piece) -> ProofError:
+    def _failure(self, piece: Assessed) -> ProofError:
         trace, problem = self.goal.trace, piece.problem
         step = f" at {trace.step(problem.node)}" if problem and problem.node is not None else ""
         reason = problem or f"the bound there is {piece.bound:.4g}"

@@ -10,7 +10,7 @@ from flint import arb
 from nolibm._ir import Value
 from nolibm._ir.claims import Computes
 from nolibm._prove.balls import two_to, upward
-from nolibm._prove.blocks import BEYOND_N, BlockWalk, allowed, low_word_limit, without_power
+from nolibm._prove.blocks import BEYOND_N, BlockWalk, allowed, beside_one, low_word_limit, without_power
 from nolibm._prove.boxes import Box
 from nolibm._prove.cases import UndecidedError
 from nolibm._prove.floats import FINE
@@ -47,9 +47,10 @@ class BlockGoal(Goal):
         walk, (x,) = super().start(box)
         walk.inputs, words = [], [x]
         limit, is_relative = low_word_limit(self.claim)
-        for _ in self.claim.argument[1:]:
+        for k in range(1, len(self.claim.argument)):
             share = walk.space.between(-limit, limit, walk.space.symbol())
-            words.append(x * share if is_relative else share)
+            is_beside_one = k > 1 and x.bounds[0] >= 0.5 and x.bounds[1] < 2
+            words.append(share * (beside_one(x, most=True) if is_beside_one else x if is_relative else 1))
         for value, form in zip(self.claim.argument, words, strict=True):
             walk.values[value.id] = walk.as_float(form, FINE, self.trace.format, value.id)
         return walk, [sum(words[1:], x)]

@@ -27,23 +27,23 @@ SomeClaim = TypeVar("SomeClaim", bound=Claim)
 _PLUMBING = ("tracer.py", "traces.py", "polynomial.py", "doubleword.py", "multiword.py", "number.py")
 
 
-ShapeKind: TypeAlias = Literal["sum", "ordered sum", "product"]
+LowWordKind: TypeAlias = Literal["sum", "ordered sum", "product"]
 
-_ERROR_FREE: dict[str, dict[ShapeKind, Callable[[Value, Value], Double]]] = {
+_ERROR_FREE: dict[str, dict[LowWordKind, Callable[[Value, Value], Double]]] = {
     "mul": {"product": two_product},
     "add": {"ordered sum": fast_two_sum, "sum": two_sum},
 }
 
 
-class Shape(NamedTuple):
+class LowWord(NamedTuple):
     """A node that is the low word of a sum or product, if a theorem's conditions hold."""
 
-    kind: ShapeKind
+    kind: LowWordKind
     operands: tuple[int, int, int]  # a, b, and their rounded sum or product
 
 
 @dataclass(frozen=True, eq=False)
-class Trace:
+class Tracing:
     function: Function
     format: Format
     ops: OpSet
@@ -93,7 +93,7 @@ class Trace:
         return found
 
     @cached_property
-    def shapes(self) -> dict[int, Shape]:
+    def shapes(self) -> dict[int, LowWord]:
         """Found by tracing each theorem's block anew, on the operands of every sum and product."""
         return dict(self._shapes())
 
@@ -109,6 +109,13 @@ class Trace:
     def magnitudes(self) -> dict[int, int]:
         """The node that is the magnitude of each."""
         return {self.nodes[i].args[0]: i for i in self.live if self.nodes[i].op == "abs"}
+
+    def may_select(self, i: int, result: int) -> bool:
+        """Whether the node is the result, or a tree of selections that holds it."""
+        node = self.nodes[i]
+        return i == result or (
+            i > result and node.op == "where" and any(self.may_select(k, result) for k in node.args[1:])
+        )
 
     def behind(self, roots: Iterable[int], cut: Iterable[int] = ()) -> set[int]:
         """The nodes that these need, short of `cut`."""
@@ -127,7 +134,7 @@ class Trace:
         tracer.nodes, tracer._known = list(self.nodes), {node: i for i, node in enumerate(self.nodes)}
         return tracer
 
-    def _shapes(self) -> Iterator[tuple[int, Shape]]:
+    def _shapes(self) -> Iterator[tuple[int, LowWord]]:
         tracer = self._tracer()
         for i in self.live:
             node = self.nodes[i]
@@ -135,7 +142,7 @@ class Trace:
                 a, b = (Value(tracer, arg) for arg in node.args)
                 for kind, block in _ERROR_FREE[node.op].items():
                     if (low := block(a, b).lo.id) < len(self.nodes):
-                        yield low, Shape(kind, (a.id, b.id, i))
+                        yield low, LowWord(kind, (a.id, b.id, i))
 
 
 class _SourceTracer(Tracer):
@@ -153,11 +160,11 @@ class _SourceTracer(Tracer):
         return value
 
 
-def trace_of(function: Function, fmt: Format, ulp: float, ops: OpSet) -> Trace:
+def trace_of(function: Function, fmt: Format, ulp: float, ops: OpSet) -> Tracing:
     setting, tracer = Setting.of(fmt, ops), _SourceTracer(ops)
     recipe = choose(function, setting, ulp).recipe
     results = recipe(*[tracer.input(fmt, k).cast(recipe.working or fmt) for k in range(function.arity)])
     outputs = tuple(y.cast(fmt).id for y in ((results,) if isinstance(results, Value) else results))
-    trace = Trace(function, fmt, ops, tuple(tracer.nodes), outputs, tracer.claims, tracer.sources)
+    trace = Tracing(function, fmt, ops, tuple(tracer.nodes), outputs, tracer.claims, tracer.sources)
     assert trace.graph.digest == _catalog.graph(function.name, fmt, ulp=ulp, ops=ops).digest, "not the graph that runs"
     return trace

@@ -17,7 +17,7 @@ from nolibm._prove.cases import UndecidedError
 from nolibm._prove.floats import COARSE, FINE, Finite, Float, RoundingFact
 from nolibm._prove.forms import Effort, Form
 from nolibm._prove.integers import Integer, Integers
-from nolibm._prove.traces import Trace
+from nolibm._prove.traces import Tracing
 
 Known: TypeAlias = Float | Integer | bool
 """A NaN also stands for the pattern of any NaN."""
@@ -26,7 +26,7 @@ _ARITHMETIC = frozenset({"add", "sub", "mul", "div", "fma", "sqrt", "neg", "abs"
 
 
 class Walk(Integers):
-    def __init__(self, trace: Trace, box: Box, effort: Effort, facts: set[RoundingFact]) -> None:
+    def __init__(self, trace: Tracing, box: Box, effort: Effort, facts: set[RoundingFact]) -> None:
         super().__init__(box, effort)
         self.trace, self.facts, self.quotients = trace, facts, {}
         self.values: dict[int, Known] = {}
@@ -299,6 +299,8 @@ class Walk(Integers):
             exact = self.product(a, b)
             if exact.quantum + self.space.exponents(exact.form.scale)[0] < fmt.emin - fmt.mantissa_bits:
                 return None
+            if "fma" not in self.trace.ops and not (self._splits(a) and self._splits(b)):
+                return None
             low, quantum = exact.form - self.known(high), exact.quantum
         elif shape.operands[2] in self.inexact:
             larger, smaller = sorted((self.known(a), self.known(b)), key=lambda form: max(map(abs, form.bounds)))[::-1]
@@ -310,6 +312,10 @@ class Walk(Integers):
         if shape.operands[2] not in self.inexact:
             return self.as_float(self.space.constant(0), COARSE, fmt, i)
         return self.as_float(low, quantum, fmt, i)
+
+    def _splits(self, x: Finite) -> bool:
+        """Into halves by its pattern, as a normal number or 0 does."""
+        return bool(self.least(x) >= x.format.smallest_normal or self.quantum_at(0, x) >= x.format.emin)
 
     def _is_ordered(self, a: Finite, b: Finite) -> bool:
         """Dekker's condition: a is a multiple of b's ulp, as it is if it is the larger."""

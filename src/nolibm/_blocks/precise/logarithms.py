@@ -29,7 +29,9 @@ def log1p(w: Precise, doublings: Value | None = None) -> Precise:
 def _claimed(y: Precise, argument: Words) -> Precise:
     """Near 1, an argument's low word may cancel its high one."""
     c = table_log.Fits.table(y.hi)
-    allowance = Allowance(c.error, *c.far_errors) if y.is_fast else Allowance(2.0**-135)
+    allowance = Allowance(c.error if y.is_fast else 2.0**-135)
+    if y.is_fast and len(argument) < 3:
+        allowance = Allowance(c.error, *c.far_errors)
     domain, floor = ((2.0**-1001, 2.0**1001), 2.0**-99) if argument[1:] else ((FLOAT64.smallest, FLOAT64.largest), 0.0)
     state(Computes(y.words, "log", argument, domain, allowance._replace(floor=floor)))
     return y
