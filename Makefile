@@ -1,12 +1,13 @@
 # Each target sets up what it needs in .venv. Only Python 3.11 or later is required.
 PYTHON ?= python3
 EXTRAS ?= test,lint
-BIN := .venv/bin
-READY := .venv/ready-$(EXTRAS)
+VENV ?= .venv
+BIN := $(VENV)/bin
+READY := $(VENV)/ready-$(EXTRAS)
 
 .PHONY: demo test check lint derived hashes
 
-demo: .venv/ready
+demo: $(VENV)/ready
 	$(BIN)/nolibm eval sin 1e22
 	$(BIN)/python -c "import numpy, nolibm; print(nolibm.exp2(numpy.float32([-149, 0.5, 10])))"
 	$(BIN)/nolibm bench sin log2 exp2
@@ -30,9 +31,9 @@ hashes: $(READY)
 	$(BIN)/nolibm hashes
 
 $(BIN)/python:
-	$(PYTHON) -m venv .venv
+	$(PYTHON) -m venv $(VENV)
 
-.venv/ready: pyproject.toml | $(BIN)/python
+$(VENV)/ready: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable .
 	$(BIN)/python -m compileall -q src
 	touch $@
