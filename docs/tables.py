@@ -1,11 +1,14 @@
 """The manual's generated tables. `python -m nolibm._refresh` puts each between the comments that bear its name."""
 
+import math
 import re
+from itertools import chain
 from pathlib import Path
 
 import nolibm
 from nolibm._formats import FLOAT32, FLOAT64, NARROW_FORMATS
 from nolibm._functions import FAMILIES, FUNCTIONS
+from nolibm._verify import proofs
 from nolibm._verify.expression import FUNCTION_NAMES
 from nolibm._verify.offerings import MAIN_OP_SETS, Offering
 from nolibm._verify.records import Records
@@ -81,15 +84,50 @@ def accuracy():
 
 def _wide_table(everything, fmt):
     columns = [(ulp, ops) for ulp in (1.0, 3.5) for ops in MAIN_OP_SETS]
-    rows = []
+    rows, proved = [], proofs.load()
     for records in everything:
         found = [records.find(Offering(records.function, fmt, *column)) for column in columns]
         rounded = [records.find(Offering(records.function, fmt, 0.5, ops)) for ops in MAIN_OP_SETS]
         worst = ", ".join(f"`{_short(x)}`" for x in found[0].get("worst_input", ())) if found[0] else ABSENT
         strictest = max(error_text(record) for record in rounded) if all(rounded) else ABSENT
-        rows.append([records.function, *map(error_text, found), strictest, coverage_text(found + rounded), worst])
+        cells = [error_text(record) for record in found]
+        for k, column in enumerate(columns):
+            if proof := proved.get(records.digest(Offering(records.function, fmt, *column))):
+                cells[k] += f" ≤ {proof['proved_ulp']:.4f}" * (column[0] == 1)
+        rows.append([records.function, *cells, strictest, coverage_text(found + rounded), worst])
     header = [f"`ulp={ulp:g}` {ops}" for ulp, ops in columns]
     return table(["Function", *header, "`ulp=0.5`", "Inputs", "Worst input, first column"], rows)
+
+
+def assumptions():
+    def users(name):
+        functions = {record["function"] for record in records if name in record["assumptions"]}
+        if all(name in record["assumptions"] for record in records):
+            return "every proof"
+        return "`ulp=0.5`: " + (", ".join(sorted(functions)) if len(functions) < 10 else "the other functions")
+
+    records = proofs.load().values()
+    return table(["Assumed", "Meaning", "By"], [[name, text, users(name)] for name, text in proofs.ASSUMPTIONS.items()])
+
+
+def _rounded_proofs():
+    records = {record["function"]: record for record in proofs.load().values() if record["ulp"] == 0.5}
+    return {name: records[name] for name in FUNCTIONS if name in records}
+
+
+def margins():
+    cells = [[name, f"{math.ceil(100 * record['margin_used'])}%"] for name, record in _rounded_proofs().items()]
+    cells += [["", ""]] * (-len(cells) % 5)
+    height = len(cells) // 5
+    return table(["Function", "Used"] * 5, [list(chain(*cells[k::height])) for k in range(height)])
+
+
+def slow_paths():
+    errors = {
+        name: record["slow_path_error"] for name, record in _rounded_proofs().items() if name in proofs.WITH_SLOW_PATH
+    }
+    powers = [f"2^{math.ceil(10 * math.log2(error)) / 10:g}" for error in errors.values()]
+    return table(["float64", *errors], [["Proved relative error", *powers]])
 
 
 def _short(hex_float):

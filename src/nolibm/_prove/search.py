@@ -13,9 +13,10 @@ from nolibm._prove.budget import budget_of
 from nolibm._prove.cases import EmptyBoxError, ProofError, UndecidedError
 from nolibm._prove.goals import Goal
 
-MAX_WALKS = 400_000
+MAX_WALKS = 100_000
 _MAX_DEPTH = 400
 _POLISH = 300  # walks, and a tenth of those made so far, that go into lowering a bound that is already good enough
+_STRIVING = 6_000  # walks, after which any bound within the limit would do
 _PATIENCE = 8  # cuts in a row that may fail to lower a bound that would do
 
 
@@ -87,7 +88,8 @@ class Search:
         box = piece.box
         if box.depth > _MAX_DEPTH or self.walks > MAX_WALKS:
             return None
-        if piece.stalls >= _PATIENCE and piece.bound < self.goal.enough:
+        would_do = self.goal.enough if self.walks < _STRIVING else self.goal.limit
+        if piece.stalls >= _PATIENCE and piece.bound < would_do:
             return None
         if piece.problem and piece.problem.parts:
             return piece.problem.parts()

@@ -73,7 +73,7 @@ STATEMENTS: dict[str, Statement] = {
     "tgamma": Statement([truths.tgamma], smooth=False, bits=105, leaves_power=True),
 }
 
-ONLY_ROUNDED = ("atan2", "atan2pi", "hypot", "pow", "lgamma", "tgamma")
+ONLY_ROUNDED = ("tan", "sinpi", "cospi", "tanpi", "atan2", "atan2pi", "hypot", "pow", "lgamma", "tgamma")
 OF_BLOCKS = {
     "exp": Statement([truths.exp], periods(_ln(2), ends=(1, 1586))),
     "expm1": Statement([truths.expm1], periods(_ln(2), *_DROPS_ONE, ends=(1, 1038))),

@@ -11,9 +11,9 @@ import numpy as np
 from nolibm._formats import BOOL, Format
 from nolibm._ir import Node
 from nolibm._ir.claims import Counts, Exact, Within
-from nolibm._prove.balls import ZERO, floor_log2, two_to
+from nolibm._prove.balls import ZERO, floor_log2, to_float, two_to
 from nolibm._prove.boxes import Box, Sized
-from nolibm._prove.cases import UndecidedError
+from nolibm._prove.cases import EmptyBoxError, UndecidedError
 from nolibm._prove.floats import COARSE, FINE, Finite, Float, RoundingFact
 from nolibm._prove.forms import Effort, Form
 from nolibm._prove.integers import Integer, Integers
@@ -54,6 +54,11 @@ class Walk(Integers):
         known = self.box.known.get(Sized(magnitude, x.form.scale))
         return replace(x, form=self.narrowed(x.form, -known[1], known[1])) if known else x
 
+    def argument(self, x: Form, i: int) -> Finite:
+        if not x.scale and to_float(x.span[0], self.trace.format, 1) > x.span[1]:
+            raise EmptyBoxError  # it holds no float
+        return self.as_float(x, FINE, self.trace.format, i)
+
     def finite(self, i: int) -> Finite:
         if not isinstance(value := self[i], Finite):
             raise UndecidedError(f"a value is {value}")
@@ -79,7 +84,7 @@ class Walk(Integers):
         if op == "input":
             if node.position >= len(self.inputs):
                 raise UndecidedError("a block depends on more than its argument")
-            return self.as_float(self.inputs[node.position], FINE, cast(Format, type), i)
+            return self.argument(self.inputs[node.position], i)
         if op in ("const", "lookup"):
             return self._entry(i, node)
         if op == "where":

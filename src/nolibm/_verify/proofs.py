@@ -18,7 +18,7 @@ WITH_SLOW_PATH = ("sin", "cos", "exp", "exp2", "log", "log2")
 _IN_MINIMAL = ("sin", "exp2", "log2")
 _ORDINARY = (
     "sin cos sincos asin acos atan asinpi acospi atanpi exp exp2 exp10 log log2 log10 log1p log2p1 log10p1 "
-    "tanh sqrt rsqrt erf"
+    "expm1 exp2m1 sinh cosh tanh acosh atanh sigmoid sqrt rsqrt cbrt erf"
 ).split()
 
 ASSUMPTIONS = {

@@ -1,0 +1,45 @@
+"""The record of proofs, which needs no prover."""
+
+import pytest
+
+from nolibm._cli import main
+from nolibm._functions import FUNCTIONS, folder_of
+from nolibm._refresh import proofs as refreshing
+from nolibm._verify import proofs
+from nolibm._verify.records import Records
+
+
+def test_no_proved_bound_is_under_a_measured_error():
+    ordinary = {digest: record for digest, record in proofs.load().items() if record["ulp"] == 1}
+    for digest, record in ordinary.items():
+        assert Records.load(record["function"]).graphs[digest]["max_ulp"] <= record["proved_ulp"], record
+    assert sum(record["proved_ulp"] < 1 for record in ordinary.values() if record["ops"] == "standard") >= 20
+
+
+def test_every_margin_is_proved():
+    """sqrt and the exact functions have none."""
+    margins = {record["function"]: record["margin_used"] for record in proofs.load().values() if record["ulp"] == 0.5}
+    rounded = {name for name in FUNCTIONS if "float64, ulp 0.5, standard" in Records.load(name).requests}
+    exact = {name for name in rounded if folder_of(FUNCTIONS[name]).name == "exact"}
+    assert set(margins) == rounded - exact - {"sqrt"}
+    assert max(margins.values()) <= 1
+
+
+def test_a_proof_goes_stale_with_its_graph(monkeypatch, tmp_path):
+    records = proofs.load()
+    digest = next(digest for digest, record in records.items() if record["function"] == "sqrt")
+    assert refreshing.stale("sqrt") == ({}, [])
+    monkeypatch.setattr(proofs, "PATH", tmp_path / "proofs.json")
+    proofs.save({"another graph": records[digest]})
+    missing, unused = refreshing.stale("sqrt")
+    assert (list(missing), unused) == ([digest], ["another graph"])
+
+
+def test_a_missing_prover_is_named(monkeypatch, capsys):
+    monkeypatch.setenv("PATH", "")
+    monkeypatch.setattr("nolibm._prove.find_spec", lambda name: None)
+    with pytest.raises(SystemExit, match="2"):
+        main(["prove", "sin"])
+    error = capsys.readouterr().err
+    assert "pip install python-flint z3-solver" in error
+    assert "apt install gappa" in error
