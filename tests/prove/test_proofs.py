@@ -56,7 +56,7 @@ def test_the_core_is_proved_afresh(name, ops):
     assert proof.proved_ulp == pytest.approx(proofs.load()[proof.digest]["proved_ulp"], abs=0.01)
 
 
-@pytest.mark.parametrize("name", ["exp", *(pytest.param(name, marks=slow) for name in ("log", "sin"))])
+@pytest.mark.parametrize("name", ["exp", *(pytest.param(name, marks=slow) for name in ("log", "asin", "exp2"))])
 def test_no_float32_bound_is_under_the_exhaustive_maximum(name):
     swept = Records.load(name).find(Offering(name, FLOAT32, 1, OpSet.STANDARD))
     assert swept["exhaustive"]

@@ -49,7 +49,7 @@ class Search:
 
     def run(self, boxes: Iterable[Box]) -> list[Assessed]:
         """Pieces that cover the boxes, the worst first."""
-        heap: list[tuple[float, int, Assessed]] = []
+        heap: list[tuple[tuple[int, float], int, Assessed]] = []
         order, rounds, deadline, bar = count(), count(), math.inf, self.goal.aim
         parts = [part for box in boxes for part in box.child(box.low, box.high)]
         settled: list[Assessed] = []
@@ -58,9 +58,11 @@ class Search:
             for done, piece in enumerate(filter(None, map(self.assess, parts))):
                 if worst and 0.99 * worst.bound <= piece.bound < math.inf:
                     piece = piece._replace(stalls=worst.stalls + 1)
-                # Depth breaks near ties, so that a bound which cannot be met is found out in one descent.
+                # Above the limit the deepest goes first, and under it depth breaks near ties. A bound that cannot be
+                # met is thus found out in one descent.
                 urgency = piece.bound * (1 + 0.002 * piece.box.depth * (piece.bound >= bar))
-                heapq.heappush(heap, (-urgency, -next(order), piece))
+                rank = -piece.box.depth * (piece.bound > self.goal.limit), -urgency
+                heapq.heappush(heap, (rank, -next(order), piece))
                 if not worst:
                     self.advance(done, len(parts))
             if next(rounds) % (1 + len(heap) // 20) == 0:
