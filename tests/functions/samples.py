@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 
 import nolibm
+from nolibm._blocks.ziv import MARGINS
+from nolibm._constants import read
 from nolibm._formats import FORMATS
-from nolibm._verify import check
+from nolibm._verify import check, proofs
 
 STANDARD = nolibm.OpSet.STANDARD
 WIDE = ["float32", "float64"]
@@ -39,3 +41,9 @@ def assert_within(bound, function, fmt, inputs, **options):
     report = check(function, fmt, inputs=inputs, **options)
     assert report.passed, report
     assert report.max_ulp < bound, report
+
+
+def proved_share(function):
+    """The proved error of correct rounding's fast path, in float64 and `standard`, over its estimate."""
+    (factor,) = (entry["factor"] for entry in read(MARGINS).values() if entry["function"] == function)
+    return factor * proofs.load()[nolibm.graph(function, "float64", ulp=0.5, ops=STANDARD).digest]["margin_used"]

@@ -9,6 +9,7 @@ import gmpy2
 import numpy as np
 import pytest
 from array_checks import assert_same_bits
+from functions.samples import proved_share
 
 import nolibm
 from nolibm._bench.arguments import draw
@@ -84,6 +85,7 @@ def is_clamped(function, x, other=None):
 def test_both_paths_stay_within_their_bounds(function, ops):
     share, error = measure(function, ops, 100)
     assert 1e-4 < share < 0.8  # the margin also holds the test's own rounding
+    assert ops != OpSet.STANDARD or share < proved_share(function)
     assert error < 2.0 ** -SLOW_BITS.get(function, 135 if "log" in function or function in BY_LOG else 145)
 
 

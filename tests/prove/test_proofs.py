@@ -19,7 +19,7 @@ from nolibm._prove.cases import ProofError
 from nolibm._prove.coverage import uncovered
 from nolibm._prove.goals import MarginGoal
 from nolibm._prove.lemmas import Lemma
-from nolibm._prove.proof import prove, prove_trace, wide_balls
+from nolibm._prove.proof import margin_needed, prove, prove_trace, wide_balls
 from nolibm._prove.scripts import Script
 from nolibm._prove.statements import STATEMENTS
 from nolibm._prove.traces import trace_of
@@ -139,10 +139,11 @@ def test_a_false_claim_of_a_block_is_rejected():
 
 
 @slow
-def test_too_small_a_margin_is_rejected():
+def test_a_margin_that_is_too_small_is_widened():
     trace = traced("hypot", ulp=0.5)
-    with pytest.raises(ProofError, match="the bound there is"):
-        prove_trace(with_node(trace, constant_near(trace, 2.0**-96), bits=FLOAT64.encode(2.0**-106)), 0.5)
+    i = constant_near(trace, 2.0**-102)
+    narrowed = with_node(trace, i, bits=FLOAT64.encode(FLOAT64.decode(trace.nodes[i].bits) / 2))
+    assert 1.4 < margin_needed(narrowed, 0) < 3  # an upper bound, of a need near 1.6
 
 
 def test_a_result_that_ignores_the_rounding_test_is_rejected():

@@ -7,6 +7,7 @@ bounds.
 """
 
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 from nolibm._blocks.bits import copy_sign, scale_by, two_to
@@ -14,11 +15,15 @@ from nolibm._blocks.doubleword import Double, fast_two_sum
 from nolibm._blocks.multiword import Words, round_sum
 from nolibm._blocks.narrowing import round_to_odd
 from nolibm._blocks.polynomial import mul_add
+from nolibm._constants import read
 from nolibm._formats import FLOAT32, FLOAT64, UINT32
 from nolibm._ir import Value, maximum, rare, where
 from nolibm._ir.claims import Approaches, Brackets, state
 
+MARGINS = Path(__file__).with_name("margins.json")  # written by `_refresh/margins.py`
+
 Finish: TypeAlias = Callable[[Value], Value]
+Doubt: TypeAlias = Callable[[Value, Value], Value]
 
 
 class ShortSeries(NamedTuple):
@@ -52,7 +57,7 @@ class Rough(NamedTuple):
 
 
 class Fast(NamedTuple):
-    """The true value lies within `error * scale` of hi + lo, with room left for the test's own rounding of lo."""
+    """By estimate, the true value lies within `error * scale` of hi + lo, with room for the test's rounding of lo."""
 
     hi: Value
     lo: Value
@@ -74,7 +79,7 @@ def correctly_rounded(
     short: Callable[..., Short | Rough],
     fast: Callable[..., Fast],
     accurate: Callable[..., Accurate],
-    doubt: Callable[[Value, Value], Value] = lambda unsure, rounded: unsure,
+    doubt: Doubt = lambda unsure, rounded: unsure,
     guard: Callable[[Callable[[], Value]], Value] = lambda retry: retry(),
     *,
     skips_fast: bool = False,
@@ -84,13 +89,14 @@ def correctly_rounded(
     From the test's verdict and the first rounded value, `doubt` says which inputs take the rare path. There, `guard`
     may answer for those that the second stage cannot take.
     """
-    first: Short | Rough | Fast
     if inputs[0].type is FLOAT64:
-        first = fast(*inputs)
-        rounded, other, unsure = round_both_ends(first)
+        test = _with_proved_margin(fast(*inputs), doubt)
+        state(test)
+        doubtful, result = test.doubt, test.result
     else:
         first = short(*inputs)
         rounded, unsure = first.rounded()
+        doubtful, result = doubt(unsure, rounded), first.finish(rounded)
 
     def retry() -> Value:
         wide = [x.cast(FLOAT64) for x in inputs]
@@ -105,10 +111,24 @@ def correctly_rounded(
         odd = round_to_odd(Double(*words[:2]), FLOAT32)
         return finish(odd if field is None else scale_normal(odd, field)).cast(FLOAT32)
 
-    doubtful, result = doubt(unsure, rounded), first.finish(rounded)
-    if inputs[0].type is FLOAT64:
-        state(Brackets(rounded, other, result, unsure, doubtful))
     return rare(doubtful, result, lambda: guard(retry))
+
+
+def _with_proved_margin(a: Fast, doubt: Doubt) -> Brackets:
+    """The estimate of the error says how the margin varies, and a proof how wide it is.
+
+    Proofs are found by the digest of the test with the estimate in it, so a changed fast path has only its estimate.
+    """
+
+    def test(error: float) -> Brackets:
+        low, high, unsure = round_both_ends(a._replace(error=error))
+        doubtful = doubt(unsure, low)
+        return Brackets(low, high, a.finish(low), unsure, doubtful)
+
+    estimated = test(a.error)
+    key = a.hi.tracer.finish("", [estimated.result, estimated.doubt]).digest
+    proved = read(MARGINS).get(key)
+    return (test(a.error * proved["factor"]) if proved else estimated)._replace(key=key)
 
 
 def tried_first(first: Fast, doubt: Value, otherwise: Callable[[], Value]) -> Value:

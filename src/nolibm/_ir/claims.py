@@ -89,6 +89,7 @@ class Brackets(NamedTuple):
     result: Value
     unsure: Value
     doubt: Value
+    key: str = ""  # under which the margin's proved width is kept
 
 
 class Approaches(NamedTuple):

@@ -173,8 +173,11 @@ class UlpGoal(Goal):
         return before if before.bound < min(1, whole.bound) else whole
 
 
+@dataclass
 class MarginGoal(Goal):
     """The true value's distance from the middle of the rounding test's interval, over half that interval."""
+
+    widened: float = 1.0  # the interval is taken to be this many times as wide
 
     name = "margin"
 
@@ -210,7 +213,7 @@ class MarginGoal(Goal):
         error = ((first + second) * 0.5 - true).at_scale(true.scale)
         if error.size.is_zero():
             return None
-        finding = Finding.of_ratio(error, (second - first) * 0.5)
+        finding = Finding.of_ratio(error, (second - first) * (0.5 * self.widened))
         return None if finding.bound > 1 and _is_plainly_right(walk.known(result), true, self.trace.format) else finding
 
     def _requires_test(self, i: int) -> bool:

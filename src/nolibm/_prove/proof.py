@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from decimal import ROUND_CEILING, Context
 from typing import Any, NamedTuple, TypeAlias
@@ -82,6 +82,7 @@ class Proof:
         return plain | {"assumptions": assumptions, "stages": stages, "lemmas": [s.name for s in self.lemmas]}
 
 
+_WIDENINGS = (1.0, 4.0, 64.0)  # a search ends only once it is within its margin, so a wider one is tried next
 _shared: dict[tuple[object, ...], Bounding] = {}  # the claims that this process has proved
 
 
@@ -136,6 +137,20 @@ def prove_trace(trace: Tracing, ulp: float, progress: Progress = lambda *_: None
         progress("the bit-level lemmas", 0, 1)
         proof.lemmas = lemmas(trace)
     return proof
+
+
+def margin_needed(trace: Tracing, output: int) -> float:
+    """How many times its present margin holds a fast path's error."""
+
+    def need(widened: float) -> float:
+        goal = MarginGoal(trace, STATEMENTS[trace.function.name], output, widened=widened)
+        with wide_balls():
+            return widened * _with_claims(goal, "the fast path's error over its margin", [], lambda *_: None)
+
+    for widened in _WIDENINGS[:-1]:
+        with suppress(ProofError):
+            return need(widened)
+    return need(_WIDENINGS[-1])
 
 
 def _with_claims(goal: Goal, name: str, stages: list[Bounding], progress: Progress) -> float:

@@ -10,7 +10,7 @@ from nolibm._catalog.narrow import tuning_file
 from nolibm._constants import read
 from nolibm._files import write_atomically
 from nolibm._functions import FUNCTIONS, folder_of
-from nolibm._refresh import proofs, records
+from nolibm._refresh import margins, proofs, records
 from nolibm._refresh.api import api_text
 from nolibm._refresh.constants import PACKAGE, as_text, constants_text, folders
 from nolibm._refresh.narrow import tunings
@@ -22,6 +22,10 @@ TABLES = PACKAGE.parents[1] / "docs" / "tables.py"
 def refresh(names: Sequence[str], *, check: bool, quick: bool = False, hard_cases: Path | None = None) -> bool:
     """With `check` nothing is written. Returns whether all is now up to date, and every graph keeps its bound."""
     stale = _write(_sources(names), check)
+    for name in () if check or quick else names:  # a graph that has its proof has its margin
+        for request in proofs.stale(name)[0].values():
+            if request.ulp < 1:
+                margins.refresh(request)
     faults = sum(_evidence(name, check, quick, hard_cases) for name in names)
     faults += sum(_proofs(name, check, quick) for name in names)
     if TABLES.exists():  # in a checkout

@@ -16,7 +16,7 @@ def main(
         Path | None, typer.Option(exists=True, file_okay=False, help="Also try the float64 in its FUNCTION.txt.")
     ] = None,
 ) -> None:
-    """Refresh constants, narrow tunings, public functions, pinned hashes, accuracy records and the manual's tables.
+    """Refresh constants, narrow tunings, public functions, margins, hashes, records, proofs and the manual's tables.
 
     If interrupted, the same command goes on from there.
     """

@@ -1,0 +1,99 @@
+"""The margins of correct rounding come from the proofs, and belong to one fast path each."""
+
+import json
+import os
+
+import pytest
+
+from nolibm import _catalog
+from nolibm._blocks import ziv
+from nolibm._constants import read
+from nolibm._formats import FLOAT64
+from nolibm._functions import FUNCTIONS
+from nolibm._ir import OpSet, trace
+from nolibm._ir.claims import Brackets
+from nolibm._prove.cases import ProofError
+from nolibm._prove.proof import prove
+from nolibm._prove.traces import trace_of
+from nolibm._refresh import margins
+from nolibm._verify import proofs
+from nolibm._verify.offerings import Offering
+
+slow = pytest.mark.skipif(not os.environ.get("NOLIBM_TEST_MODELS"), reason="slow; set NOLIBM_TEST_MODELS=1")
+HYPOT = Offering("hypot", FLOAT64, 0.5, OpSet.STANDARD)
+
+
+def keys_of(function):
+    return [claim.key for claim in trace_of(FUNCTIONS[function], *HYPOT[1:]).claims_of(Brackets)]
+
+
+@pytest.fixture
+def store(monkeypatch, tmp_path):
+    """Replaces the file of margins, and the graphs that were built from it. Proofs are recorded aside."""
+    monkeypatch.setattr(proofs, "PATH", tmp_path / "proofs.json")
+    proofs.save({})
+
+    def replace(entries):
+        monkeypatch.setattr(ziv, "MARGINS", tmp_path / "margins.json")
+        ziv.MARGINS.write_text(json.dumps(entries))
+        read.cache_clear()
+        _catalog.build.cache_clear()
+
+    yield replace
+    _catalog.build.cache_clear()
+
+
+def test_every_margin_is_generated():
+    rounded = {record["function"] for record in proofs.load().values() if record["ulp"] == 0.5}
+    assert {key for function in rounded for key in keys_of(function)} == read(ziv.MARGINS).keys()
+
+
+def test_an_edited_fast_path_loses_its_margin(store):
+    def graph(slope):
+        def rounded(x):
+            return ziv.correctly_rounded([x], None, lambda x: ziv.Fast(x, x * slope, 2.0**-70), accurate)
+
+        return trace("line", rounded, [FLOAT64], OpSet.STANDARD)
+
+    def accurate(x):
+        tracers.append(x.tracer)
+        return ziv.Accurate((x, x * 0.0, x * 0.0))
+
+    tracers = []
+    estimated = graph(2.0**-60), graph(2.0**-61)
+    (key,) = (claim.key for claim in tracers[0].claims if isinstance(claim, Brackets))
+    store({key: {"function": "line", "factor": 0.5}})
+    assert graph(2.0**-60).digest != estimated[0].digest
+    assert graph(2.0**-61).digest == estimated[1].digest
+
+
+@slow
+def test_a_margin_is_generated_afresh(store):
+    shipped = {key: read(ziv.MARGINS)[key] for key in keys_of("hypot")}
+    others = {"of another function": {"function": "sin", "factor": 0.5}}
+    store(others | {"of an earlier graph": {"function": "hypot", "factor": 0.5}})
+    margins.refresh(HYPOT)
+    assert read(ziv.MARGINS) == others | shipped
+    assert list(proofs.load()) == [HYPOT.graph().digest]
+
+
+def test_a_margin_is_widened_once_and_kept_only_with_its_proof(store, monkeypatch):
+    def fail(request):
+        tried.extend(entry["factor"] for entry in read(ziv.MARGINS).values())
+        raise ProofError("out of boxes")
+
+    tried = []
+    store({})
+    monkeypatch.setattr("nolibm._prove.proof.margin_needed", lambda trace, output: 0.49)
+    monkeypatch.setattr("nolibm._refresh.proofs.record", fail)
+    with pytest.raises(ProofError):
+        margins.refresh(HYPOT)
+    assert (tried, read(ziv.MARGINS)) == ([0.52, 0.64], {})
+
+
+@slow
+def test_too_small_a_margin_is_rejected(store):
+    (key,) = keys_of("hypot")
+    store({key: {"function": "hypot", "factor": read(ziv.MARGINS)[key]["factor"] / 2}})
+    with pytest.raises(ProofError, match="the bound there is"):
+        prove(FUNCTIONS["hypot"], *HYPOT[1:])
