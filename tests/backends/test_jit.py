@@ -81,6 +81,7 @@ def compile_as_avx512(graph, machine=AVX512):
 
 @pytest.mark.parametrize("ops", [STANDARD, OpSet.MINIMAL], ids=str)
 @pytest.mark.parametrize("function", FUNCTIONS)
+@pytest.mark.thinned
 def test_every_function(function, ops):
     """In the minimal op set the formats take turns. `make check` runs the pinned hashes of both."""
     wide = ["float32", "float64"]

@@ -7,6 +7,7 @@ import weakref
 import numpy as np
 import pytest
 from array_checks import run_python
+from emit.cases import slow
 
 import nolibm
 from nolibm._arrays import kernels
@@ -30,6 +31,7 @@ def test_a_kernel_is_freed_with_its_last_user_and_not_before():
 
 
 @on_linux
+@slow
 def test_many_kernels_beside_a_huge_array_take_no_more_memory():
     """`python tests/backends/many_kernels.py 10000` is the long form."""
     code = "import runpy, sys; runpy.run_path(sys.argv.pop(1), run_name='__main__')"

@@ -23,6 +23,7 @@ def assert_passes(name, fmt, **request):
 
 
 @pytest.mark.parametrize("name", WITH_LADDERS)
+@pytest.mark.thinned
 def test_tolerances_hold_on_the_whole_range(name):
     """Each function takes another turn through the formats, kinds and op sets."""
     turn = WITH_LADDERS.index(name)

@@ -58,6 +58,7 @@ def build(folder, source, compiler, *flags):
         ("-Os -x c++ -std=c++11", "minimal", 9),
     ],
 )
+@pytest.mark.thinned
 def test_c_gives_the_jits_bits(compiler, flags, ops, share, tmp_path):
     chosen = routines("c", ops, share)
     check_library(build(tmp_path, emit_all(chosen, "c"), compiler, *flags.split()), chosen)

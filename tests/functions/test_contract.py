@@ -32,6 +32,7 @@ def distinct_graphs(function, fmt, tiers, op_sets):
 
 
 @pytest.mark.parametrize("fmt", [FLOAT32, FLOAT64], ids=str)
+@pytest.mark.thinned
 def test_bounds_special_values_range_and_exact_cases(function, fmt):
     """The checker adds each binade's ends, subnormals, the edges of overflow and the worst reductions to the sample."""
     for graph in distinct_graphs(function, fmt, (1, 3.5), MAIN if fmt is FLOAT64 else [*MAIN, POOREST]):
@@ -40,6 +41,7 @@ def test_bounds_special_values_range_and_exact_cases(function, fmt):
 
 
 @pytest.mark.parametrize("fmt", NARROW_FORMATS, ids=str)
+@pytest.mark.thinned
 def test_narrow_formats_round_correctly(function, fmt):
     """On every input, except that more than 2**16 are sampled. The two smaller op sets take turns."""
     record, every = FUNCTIONS[function], np.arange(1 << fmt.bits, dtype=fmt.unsigned.dtype).view(fmt.dtype)

@@ -82,6 +82,7 @@ def is_clamped(function, x, other=None):
 
 @main_op_sets
 @pytest.mark.parametrize("function", IN_FLOAT64)
+@pytest.mark.thinned
 def test_both_paths_stay_within_their_bounds(function, ops):
     share, error = measure(function, ops, 100)
     assert 1e-4 < share < 0.8  # the margin also holds the test's own rounding
@@ -96,6 +97,7 @@ def assert_rounds_correctly(function, fmt, ops, *columns):
 
 
 @pytest.mark.parametrize("function", FORMULAS)
+@pytest.mark.thinned
 def test_a_sample_with_the_edges(function):
     """The other op sets, and every float32, are in the accuracy records."""
     for fmt in [FLOAT32, FLOAT64][: 1 + (function in IN_FLOAT64)]:

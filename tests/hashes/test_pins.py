@@ -22,6 +22,7 @@ def test_every_function_format_and_default_op_set_is_pinned():
 
 
 @pytest.mark.parametrize("function", FUNCTIONS)
+@pytest.mark.thinned
 def test_this_machine_gives_the_pinned_bits(function):
     """`make check` confirms those of the other op sets too. After a change of recipe, refresh them."""
     cases = list(_hashes.cases([function]))

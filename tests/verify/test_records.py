@@ -37,6 +37,7 @@ def test_every_record_is_within_its_bound(function):
 
 @pytest.mark.parametrize("function", FUNCTIONS)
 @pytest.mark.parametrize("fmt", ["float32", "float64"])
+@pytest.mark.thinned
 def test_the_recorded_worst_input_still_gives_the_recorded_error(function, fmt):
     graph = nolibm.graph(function, fmt)
     record = Records.load(function).graphs[graph.digest]
