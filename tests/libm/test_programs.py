@@ -9,7 +9,7 @@ from itertools import product
 
 import gmpy2
 import pytest
-from emit.cases import EVERYTHING, program, run
+from emit.cases import EVERYTHING, program, run, slow
 from libm.builds import HERE, WARNINGS, compiled, cross_compiler, emitted, folder, linked, needs_x86_linux
 
 from nolibm._libm.kernels import STANDARDS
@@ -17,7 +17,6 @@ from nolibm._libm.lanewise import LANEWISE
 from nolibm._libm.names import exports
 
 pytestmark = needs_x86_linux
-slow = pytest.mark.skipif(not (EVERYTHING or os.environ.get("NOLIBM_TEST_MODELS")), reason="set NOLIBM_TEST_MODELS=1")
 slowest = pytest.mark.skipif(not EVERYTHING, reason="NOLIBM_TEST_ALL=1 runs it")
 PENDULUM = HERE.parents[1] / "examples" / "pendulum.c"
 # With every sine and cosine from MPFR, as test_the_pendulum_with_mpfr works it out again.

@@ -1,9 +1,9 @@
 """The margins of correct rounding come from the proofs, and belong to one fast path each."""
 
 import json
-import os
 
 import pytest
+from emit.cases import slow
 
 from nolibm import _catalog
 from nolibm._blocks import ziv
@@ -19,7 +19,6 @@ from nolibm._refresh import margins
 from nolibm._verify import proofs
 from nolibm._verify.offerings import Offering
 
-slow = pytest.mark.skipif(not os.environ.get("NOLIBM_TEST_MODELS"), reason="slow; set NOLIBM_TEST_MODELS=1")
 HYPOT = Offering("hypot", FLOAT64, 0.5, OpSet.STANDARD)
 
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import pytest
 import z3
+from emit.cases import slow
 from flint import arb
 
 from nolibm._cli import main
@@ -26,8 +27,6 @@ from nolibm._prove.traces import trace_of
 from nolibm._verify import proofs
 from nolibm._verify.offerings import Offering
 from nolibm._verify.records import Records
-
-slow = pytest.mark.skipif(not os.environ.get("NOLIBM_TEST_MODELS"), reason="slow; set NOLIBM_TEST_MODELS=1")
 
 
 def traced(name, fmt=FLOAT64, ulp=1, ops=OpSet.STANDARD):
