@@ -85,7 +85,9 @@ def arguments(name):
     if parameters[1:] == "ii":
         return [*columns, random.integers(5, size=count), random.choice([0, 1, 2, 8, 32, 63, 64, 65], count)]
     if parameters[1:] in ("i", "l"):
-        return [*columns, random.permutation(pinned_exponents(fmt, count)).astype(np.int64)]
+        exponents = random.permutation(pinned_exponents(fmt, count)).astype(np.int64)
+        just_below_one = 1 - fmt.dtype.type(2.0**-fmt.precision)  # which rounds up to the least normal number
+        return [np.append(columns[0], just_below_one), np.append(exponents, fmt.emin)]
     return columns
 
 
@@ -108,10 +110,6 @@ def comparable(name, outcomes):
         outcomes["y"][(columns[0] == 0) & (columns[1] == 0)] = 0
     if function in ("fma", "ffma"):  # 0 * inf + NaN may be invalid
         outcomes["flags"][np.isnan(columns[2]) & ~np.any([signals(x) for x in columns], axis=0)] = 0
-    if result in "df":  # a result that rounds up to the least normal number may count as tiny
-        outcomes["flags"][
-            outcomes["y"] << 65 - 8 * np.dtype(result).itemsize == 1 << (56 if result == "f" else 53)
-        ] &= ~UNDERFLOW
     if function in ("ldexp", "scalbn", "scalbln", "fdim") or (result, real) == (
         "f",
         "d",

@@ -19,7 +19,7 @@ setpayloadsig""".split()
 
 def defined(*request, **options):
     source = nolibm.emit(*request, to="libm", **options)
-    return set(re.findall(r"(?m)^\w+_PUBLIC \w+ (\w+)\(", source))
+    return set(re.findall(r"(?m)^\w+_(?:PUBLIC|YIELDING) \w+ (\w+)\(", source))
 
 
 def test_every_function_of_c23_is_offered():

@@ -12,8 +12,8 @@ import pytest
 from emit.cases import EVERYTHING, program, run, slow
 from libm.builds import HERE, WARNINGS, compiled, cross_compiler, emitted, folder, linked, needs_x86_linux
 
+from nolibm._libm.arm import LANEWISE
 from nolibm._libm.kernels import STANDARDS
-from nolibm._libm.lanewise import LANEWISE
 from nolibm._libm.names import exports
 
 pytestmark = needs_x86_linux
@@ -154,19 +154,79 @@ def test_gcc_vectorises_every_function_that_the_header_declares(flags):
         real = "float" if fmt.bits == 32 else "double"
         source += f"void loop_{name}({real} *x) {{ for (int i = 0; i < 64; ++i) x[i] = {call}; }}\n"
     assembly = run(program("gcc"), "-O2", flags, *WARNINGS, "-S", "-o-", written("loops.c", source)).stdout.decode()
-    assert set(re.findall(rf"_ZGV{'d' if flags == '-mavx2' else 'e'}N\d+v+_(\w+)", assembly)) == set(names)
+    assert set(re.findall(rf"_ZGV{'d' if flags == '-mavx2' else 'e'}N\d+v+_(?:nolibm_c23_)?(\w+)", assembly)) == set(
+        names
+    )
 
 
-def test_whatever_clang_calls_on_aarch64_is_there():
+@pytest.mark.parametrize(("cpu", "symbol"), [("generic", b"_ZGVnN2vv_fmod"), ("a64fx", b"_ZGVsMxvv_fmod")])
+def test_whatever_clang_calls_on_aarch64_is_there(cpu, symbol):
     compiler = cross_compiler("aarch64", "clang")
     functions = tuple(LANEWISE) if EVERYTHING else ("fdim", "fmod", "ilogb", "ldexp", "modf", "nextafter")
     library = compiled(emitted(functions, 1), *compiler, "-O1", *WARNINGS)
-    flags = [*compiler, "-O2", "-fno-math-errno", *["-DGAMMA_AND_SINCOS"] * EVERYTHING]
-    vectorised = compiled((HERE / "lanewise.c").read_text(), *flags, "-fveclib=SLEEF")
-    assert b"_ZGVnN2vv_fmod" in vectorised.read_bytes()
+    flags = [*compiler, "-O2", "-fno-math-errno", "-ffp-contract=off", *["-DGAMMA_AND_SINCOS"] * EVERYTHING]
+    vectorised = compiled((HERE / "lanewise.c").read_text(), *flags, "-fveclib=SLEEF", f"-mcpu={cpu}")
+    assert symbol in vectorised.read_bytes()
     scalar = compiled((HERE / "lanewise.c").read_text(), *flags)
     got, wanted = (run("qemu-aarch64", linked(*compiler, each, library)).stdout for each in (vectorised, scalar))
     assert got == wanted
+
+
+@pytest.mark.parametrize("bits", [128, 512])
+def test_half_registers_and_sve_give_the_scalars_bits(bits):
+    """gcc 15 calls both kinds. An inactive lane holds a value outside the domain."""
+    compiler = cross_compiler("aarch64", "clang")
+    library = compiled(emitted(("log", "powf", "rsqrtf"), 1), *compiler, "-O1", *WARNINGS)
+    caller = compiled((HERE / "arm_widths.c").read_text(), *compiler, "-O1", "-fno-builtin", "-march=armv8-a+sve")
+    done = run("qemu-aarch64", "-cpu", f"max,sve{bits}=on", linked(*compiler, caller, library))
+    assert done.stdout.split() == [b"0", b"0"]
+
+
+OWN_NAMES = """
+float rsqrt(float x) { return x + 1; }
+const char *canonicalize(const char *path) { return path + 1; }
+int uses_them(void) { return (int)rsqrt(41) + *canonicalize("/\\1"); }
+"""
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_names_that_are_new_in_c23_capture_no_programs_own(compiler):
+    names, place = ("rsqrt", "canonicalize", "exp"), folder()
+    library, own = (compiled(text, compiler, "-O1", *WARNINGS) for text in (emitted(names, 1), OWN_NAMES))
+    shared, own_shared = (linked(compiler, "-shared", each) for each in (library, own))
+    main = written(
+        "main.c",
+        "int uses_them(void); double exp(double); int main(int n, char **v) { return uses_them() - 41 - (int)exp(n); }",
+    )
+    run(linked(compiler, "-std=c17", main, own, library))
+    run(linked(compiler, "-std=c17", main, own_shared, "-lm"), env=os.environ | {"LD_PRELOAD": str(shared)})
+    (place / "nolibm.h").write_text(emitted(names, header_only=True))
+    meant = written("meant.c", '#include "nolibm.h"\nint main(int n, char **v) { return rsqrt(4 * n) != 0.5; }')
+    for each in (library, shared):
+        run(linked(compiler, f"-I{place}", meant, each))
+
+
+def test_other_names_of_a_function_and_the_sign_of_the_systems_gamma():
+    source = """#include <math.h>
+    typedef struct { double sine, cosine; } Pair;
+    double __exp_finite(double), __pow_finite(double, double), __gamma_r_finite(double, int *), __exp10(double);
+    float __logf_finite(float);
+    Pair __sincos_stret(double);
+    int main(int one, char **unused) {
+        int sign, faults = __exp_finite(one) != exp(one) || __pow_finite(3, one) != 3 || __logf_finite(one) != 0;
+        faults |= (__gamma_r_finite(4, &sign) != 6 || sign < 0 || __exp10(2) != 100) << 1;
+        faults |= (__sincos_stret(1.2853022199154463e174).sine != sin(1.2853022199154463e174 * one)) << 2;
+        lgamma(one), lgammal(-0.5L * one);
+        return faults | (signgam != -1) << 3 | (signbit(log(-one)) != 0) << 4;
+    }"""
+    library = compiled(emitted(("exp", "exp10", "pow", "log", "sin", "sincos", "tgamma", "lgamma"), 1), "gcc", "-O0")
+    shared, main = linked("gcc", "-shared", library), written("main.c", source)
+    for each in (library, shared):
+        run(linked("gcc", "-fno-builtin", main, each, "-lm"))
+    preloaded = written(
+        "signs.c", "#include <math.h>\nint main(int n, char **v) { lgammal(-0.5L * n); return signgam + 1; }"
+    )
+    run(linked("gcc", "-fno-builtin", preloaded, "-lm"), env=os.environ | {"LD_PRELOAD": str(shared)})
 
 
 @pytest.mark.parametrize(("flags", "faulty"), [("-march=haswell", False), ("-ffp-contract=fast", True)])

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from nolibm._libm.kernels import STANDARDS
-from nolibm._libm.names import exports
+from nolibm._libm.names import NEW_IN_C23, exports
 from nolibm._libm.pieces import c_type, in_format
 from nolibm._libm.variants import UNVECTORISED
 
@@ -17,6 +17,11 @@ _HEADER = """\
 #ifndef $LIBM_H
 #define $LIBM_H
 #include <math.h>
+
+// A shared library exports the names that are new in C23 with a prefix, so that they capture no program's own.
+#ifdef __ELF__
+{renamings}
+#endif
 
 #if defined(__GNUC__) && !defined(__clang__) && defined(__ELF__) && (defined(__x86_64__) || defined(__aarch64__))
 #define $VECTORISED __attribute__((const, noplt, simd("notinbranch")))
@@ -67,4 +72,6 @@ def write_header(names: Sequence[str]) -> str:
             lines.append(f"{c_type(fmt)} {name}({in_format(_RECENT[function], fmt)}) $NO_THROW;")
     cosines = [name for name in names if exports()[name].function == "cos"]
     apart = [_APART.format(name=name, real=c_type(exports()[name].format)) for name in cosines]
-    return _HEADER.format(declarations="\n\n".join(["\n".join(lines), *apart]))
+    recent = (name for name in names if exports()[name].function in NEW_IN_C23)
+    renamings = "\n".join(f"#pragma redefine_extname {name} $c23_{name}" for name in recent)
+    return _HEADER.format(renamings=renamings, declarations="\n\n".join(["\n".join(lines), *apart]))

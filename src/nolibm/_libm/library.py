@@ -6,9 +6,10 @@ from functools import partial
 from nolibm._backends.source import c_self_test
 from nolibm._backends.source.c import CLOSING, OPENING
 from nolibm._formats import Format
+from nolibm._libm.aliases import aliases, kept_from_capturing
+from nolibm._libm.arm import LANEWISE, lanewise, other_widths
 from nolibm._libm.idioms import idioms
 from nolibm._libm.kernels import STANDARDS
-from nolibm._libm.lanewise import LANEWISE, lanewise
 from nolibm._libm.names import exports
 from nolibm._libm.pieces import SUFFIXES, SourcePieces, c_type, read
 from nolibm._libm.powers import EXPONENTS, power_graph
@@ -23,6 +24,7 @@ _HEAD = """\
 //     cc -O2 -fPIC -shared THIS_FILE.c -o libnolibm.so
 //
 // -DNOLIBM_FREESTANDING leaves out errno and the flags. -DNOLIBM_NO_FMA leaves out the code that uses FMA.
+// -DNOLIBM_EXPORT_C23 makes a shared library export the names that are new in C23, such as sinpi, with no prefix.
 // Do not give clang -ffp-contract=fast. It changes results, which only $self_test() can detect.
 """
 
@@ -46,7 +48,10 @@ def write_library(names: Sequence[str], ulp: float) -> str:
     by_lanes = [name for name in names if exports()[name].function in LANEWISE]
     for name in by_lanes:
         pieces.add([f"${name}_lanewise"], lanewise(name, *exports()[name]))
-    body = pieces.gather([*names, *(f"${name}_lanewise" for name in by_lanes), "$self_test"])
+    for name in names:
+        pieces.add([f"${name}_aliases"], aliases(name))
+    wanted = [*names, *(f"${name}_lanewise" for name in by_lanes), *(f"${name}_aliases" for name in names)]
+    body = [kept_from_capturing(piece) for piece in pieces.gather([*wanted, "$self_test"]) if piece]
     accuracy = "correctly rounded" if ulp == 0.5 else f"within {ulp:g} ULP"
     includes, setup = OPENING.split("\n\n", 1)
     linkage = ['#ifdef __cplusplus\nextern "C" {\n#endif', *body, "#ifdef __cplusplus\n}\n#endif"]
@@ -55,7 +60,9 @@ def write_library(names: Sequence[str], ulp: float) -> str:
 
 def _exported(kernel: Variants) -> str:
     entry = kernel.entry("$PUBLIC", kernel.name)
-    return entry if kernel.function in UNVECTORISED else f"{entry}\n\n{kernel.vectors()}"
+    if kernel.function in UNVECTORISED:
+        return entry
+    return "\n\n".join([entry, kernel.vectors(), other_widths(kernel.name, len(kernel.inputs), kernel.fmt)])
 
 
 def _power(function: str, fmt: Format, pieces: SourcePieces) -> str:

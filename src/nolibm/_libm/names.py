@@ -10,6 +10,16 @@ from nolibm._functions import ALIASES, FUNCTIONS
 from nolibm._libm.kernels import STANDARDS
 from nolibm._libm.pieces import SUFFIXES, in_format, templates
 
+# Before C23 a program was free to give these names another meaning. exp10 is new too, but GNU C has long had it.
+NEW_IN_C23 = frozenset(
+    """
+    acospi asinpi atanpi atan2pi cospi sinpi tanpi exp10m1 exp2m1 log10p1 log2p1 logp1 compoundn pown powr rootn rsqrt
+    llogb roundeven fromfp ufromfp fromfpx ufromfpx nextup nextdown canonicalize totalorder totalordermag getpayload
+    setpayload setpayloadsig fmaximum fminimum fmaximum_mag fminimum_mag fmaximum_num fminimum_num fmaximum_mag_num
+    fminimum_mag_num fadd fsub fmul fdiv ffma fsqrt
+    """.split()
+)
+
 
 class Export(NamedTuple):
     function: str  # its name for double

@@ -6,7 +6,6 @@ the function's edge, which runs the whole graph `$carefully`. A vector gets ther
 """
 
 from collections.abc import Sequence
-from functools import cached_property
 
 from nolibm import _catalog
 from nolibm._backends.source.printer import indent
@@ -18,6 +17,7 @@ from nolibm._libm.lanes import Lanes, Pool, Registers
 from nolibm._libm.pieces import SUFFIXES, SourcePieces, c_type, in_format
 from nolibm._libm.scalars import Scalars
 from nolibm._libm.usual import UsualPath, out_of_reach, usual_path, without_single_stage
+from nolibm._locking import cached_property
 
 UNVECTORISED = ("lgamma", "sincos")  # they store a second result, so gcc would call no vector variant
 _LONG = 400  # operations; only a slow path has more

@@ -62,7 +62,9 @@ $HELPER REAL $pack@($Number number) {
     const $Direction direction = $direction();
     const bool away = direction == (number.negative ? $DOWNWARD : $UPWARD), nearest = direction >= $TIES_AWAY;
     size += nearest ? rest > half - ((size & 1) | (direction == $TIES_AWAY)) : away;
-    $report(size >= $INFINITY@ ? $OVERFLOW : !size ? $UNDERFLOW : size < $LEAST_NORMAL@ ? $TINY : $INEXACT);
+    // It is tiny unless it would reach the least normal number even with one more bit, as with an unbounded exponent.
+    const bool tiny = field < 1 && (size < $LEAST_NORMAL@ || (nearest ? rest < half + half / 2 : rest <= half));
+    $report(size >= $INFINITY@ ? $OVERFLOW : !size ? $UNDERFLOW : tiny ? $TINY : $INEXACT);
     return $real@(sign | (size < $INFINITY@ ? size : $INFINITY@ - !(nearest || away)));
 }
 

@@ -12,7 +12,12 @@ $INLINE int $gamma_sign@(REAL x) {
 }
 
 //: $signgam
+#ifdef __ELF__  // glibc's lgammal sets the same variable, but by its other name
+__attribute__((visibility("default"))) int __signgam;
+extern int signgam __attribute__((weak, alias("__signgam"), visibility("default")));
+#else
 __attribute__((visibility("default"))) int signgam;
+#endif
 #define $signgam signgam
 
 //: lgamma@

@@ -26,6 +26,12 @@
 #elif defined(__ELF__) && defined(__aarch64__) && defined(__ARM_NEON)
 #define $NEON_ABI
 #endif
+// Earlier compilers allow SVE in one function only if the whole file may use it.
+#if defined($NEON_ABI) && (defined(__ARM_FEATURE_SVE) || (defined(__clang__) ? __clang_major__ >= 16 : __GNUC__ >= 10))
+#define $SVE_ABI
+#define $SVE __attribute__((target("+sve")))
+#include <arm_sve.h>
+#endif
 #if defined($X86) || (defined($NEON_ABI) && defined($FUSED))
 #define $VECTORS
 #endif
@@ -39,6 +45,21 @@
 #endif
 
 #define $PUBLIC __attribute__((visibility("default"), aligned(64))) $BARE
+// For the names that are new in C23. Only ELF lets one library's function capture another's calls.
+#if !defined(__ELF__)
+#define $YIELDING $PUBLIC
+#define $ALSO_AS(other, name)
+#else
+#ifdef NOLIBM_EXPORT_C23
+#define $YIELDING __attribute__((weak)) $PUBLIC
+#else
+#define $YIELDING __attribute__((weak, visibility("hidden"), aligned(64))) $BARE
+#endif
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wmissing-attributes"  // those that gcc gives a name which it knows
+#endif
+#define $ALSO_AS(other, name) extern __typeof__(name) other __attribute__((alias(#name), visibility("default")));
+#endif
 #define $APART __attribute__((noinline)) $BARE static
 #define $UNLIKELY(condition) __builtin_expect((condition), 0)
 // What follows a test may raise flags where that holds, so the compiler must not compute it ahead of the branch.

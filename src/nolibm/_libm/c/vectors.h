@@ -18,6 +18,7 @@ $VECTOR(64, 8, double)
 #define $BASELINE
 #else
 typedef int32_t $i32x2 __attribute__((vector_size(8)));
+typedef float $f32x2 __attribute__((vector_size(8)));
 #define $BASELINE __attribute__((aarch64_vector_pcs))
 #endif
 #endif
@@ -72,6 +73,30 @@ $PLACES($FUSED, 64, 2)
 #if defined($X86_ABI) || defined($NEON_ABI)
 $BY_LANES($BASELINE, float, f32x4)
 $BY_LANES($BASELINE, double, f64x2)
+#endif
+#ifdef $SVE_ABI
+// An SVE register goes through the NEON function piece by piece. Its inactive lanes first take the value of an active
+// one, so that they raise nothing of their own.
+#define $BY_NEON(bits, lanes) \
+    $SVE $INLINE size_t $spill_f##bits($f##bits##x##lanes *pieces, svfloat##bits##_t x, svbool_t active) { \
+        svst1(svptrue_b##bits(), (float##bits##_t *)pieces, svsel(active, x, svdup_f##bits(svlastb(active, x)))); \
+        return svptest_any(svptrue_b##bits(), active) ? svcntb() / 16 : 0; \
+    } \
+    $SVE $APART svfloat##bits##_t $by_neon1_f##bits( \
+        svfloat##bits##_t x, svbool_t active, $BASELINE $f##bits##x##lanes (*neon)($f##bits##x##lanes)) { \
+        $f##bits##x##lanes a[16]; \
+        for (size_t k = $spill_f##bits(a, x, active); k--;) a[k] = neon(a[k]); \
+        return svld1(svptrue_b##bits(), (float##bits##_t *)a); \
+    } \
+    $SVE $APART svfloat##bits##_t $by_neon2_f##bits(svfloat##bits##_t x, svfloat##bits##_t y, svbool_t active, \
+        $BASELINE $f##bits##x##lanes (*neon)($f##bits##x##lanes, $f##bits##x##lanes)) { \
+        $f##bits##x##lanes a[16], b[16]; \
+        $spill_f##bits(b, y, active); \
+        for (size_t k = $spill_f##bits(a, x, active); k--;) a[k] = neon(a[k], b[k]); \
+        return svld1(svptrue_b##bits(), (float##bits##_t *)a); \
+    }
+$BY_NEON(32, 4)
+$BY_NEON(64, 2)
 #endif
 #ifdef $X86_ABI
 $BY_LANES($AVX, float, f32x8)
