@@ -76,6 +76,20 @@ def test_scalar_calls_round_their_operands_and_arrays_check_their_lengths(tmp_pa
     assert printed == [pair, float(np.float32(0.1)) / 8, "RangeError"]
 
 
+def test_arguments_are_converted_as_maths_are(tmp_path):
+    (tmp_path / "math.mjs").write_text(nolibm.emit(["log1p", "floor", "ldexp"], "float64", to="js"))
+    script = """
+        import * as m from "./math.mjs";
+        const odd = ["1", " 0x10 ", "", null, undefined, true, [2.5], {}, { valueOf: () => 3 }];
+        const all = (x) => [m.nolibm_log1p_float64(x), m.nolibm_floor_float64(x), m.nolibm_ldexp_float64(x, "2")];
+        let refusal;
+        try { m.nolibm_log1p_float64(1n); } catch (error) { refusal = error.name; }
+        console.log(JSON.stringify([odd.map(all), odd.map((x) => all(Number(x))), refusal]));
+    """
+    got, wanted, refusal = json.loads(run(program("node"), "--input-type=module", "-e", script, cwd=tmp_path).stdout)
+    assert (got, got[0], refusal) == (wanted, [0.6931471805599453, 1, 4], "TypeError")
+
+
 def test_typescript_accepts_the_module_and_knows_its_types(tmp_path):
     tsc, graphs = program("tsc"), [nolibm.graph("sincos", "float64"), *probes()]
     (tmp_path / "math.mjs").write_text(nolibm.emit(graphs, to="js"))

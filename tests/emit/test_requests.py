@@ -2,6 +2,8 @@
 
 import json
 import re
+import sys
+import types
 from dataclasses import replace
 
 import pytest
@@ -192,3 +194,11 @@ def test_a_failed_run_leaves_the_file(words, message, tmp_path, monkeypatch, cap
     assert command(*words.split(), "--to", "c", "-o", "out.c") == 2
     assert message in capsys.readouterr().err
     assert (tmp_path / "out.c").read_text() == "kept"
+
+
+def test_a_triton_file_refuses_a_triton_that_flushes_subnormals(monkeypatch):
+    triton = types.SimpleNamespace(__version__="3.5.1", language=None)
+    monkeypatch.setitem(sys.modules, "triton", triton)
+    monkeypatch.setitem(sys.modules, "triton.language", types.ModuleType("language"))
+    with pytest.raises(ImportError, match=r"needs Triton 3\.6 or later; 3\.5\.1 flushes"):
+        exec(nolibm.emit("sqrt", "float32", to="triton"), {})

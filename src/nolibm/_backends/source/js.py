@@ -144,6 +144,11 @@ def _scalar_function(printer: Printer, routine: Routine, keyword: str) -> str:
     printer.dialect = replace(_DIALECT, give="return [{}];" if len(routine.outputs) > 1 else "return {};")
     general = routine._replace(name=f"{routine.name}_general")
     usual = printer.deferring_function(routine, f"if ({{}}) return {general.name}({', '.join(routine.inputs)});")
+    if keyword:  # as Math's functions do, it converts each argument to a number once
+        kinds = zip(routine.inputs, routine.graph.input_types, strict=True)
+        conversions = [f"{x} = +{x};" for x, type in kinds if type is not BOOL and _DIALECT.stored(type) == "number"]
+        signature, body = usual.split("\n", 1)
+        usual = "\n".join([signature, *indent(conversions), body])
     others = [printer.function(general)] if general.name in usual else []
     return "\n\n".join(f"{_types(routine)}\n{function}" for function in (keyword + usual, *others))
 

@@ -109,6 +109,15 @@ $SPLITS_FMA = tl.constexpr(
     not isinstance($operand, triton.JITFunction) and tuple(map(int, triton.__version__.split(".")[:2])) < (3, 9)
 )"""
 
+_IMPORTS = """\
+import triton
+import triton.language as tl
+
+if tuple(map(int, triton.__version__.split(".")[:2])) < (3, 6):
+    raise ImportError(
+        f"this file needs Triton 3.6 or later; {triton.__version__} flushes subnormals in div_rn and sqrt_rn"
+    )"""
+
 _NOTES = (
     "Call NAME from a kernel, on tensors of its format or on Python numbers. It needs no option of the launch.",
     "The kernel NAME_array takes the inputs, the outputs and a count, on a 1-D grid of cdiv(count, BLOCK) programs.",
@@ -200,7 +209,7 @@ def emit_triton(routines: Sequence[Routine], options: Options) -> str:
     for routine in routines:
         definitions += [printer.function(routine._replace(name=f"{routine.name}_body")), _entry(routine)]
         definitions.append(_kernel(routine))
-    return printer.assemble(header(routines, _NOTES, "#"), ["import triton\nimport triton.language as tl"], definitions)
+    return printer.assemble(header(routines, _NOTES, "#"), [_IMPORTS], definitions)
 
 
 def _entry(routine: Routine) -> str:
