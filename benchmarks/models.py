@@ -65,7 +65,16 @@ def speed(name, rounds=12):
             times.append(time.perf_counter() - start)
         return min(times)
 
-    for title, task in [("128 tokens", forward), ("one more token", one_token)][: 1 + model.can_generate()]:
+    def training_step():
+        start = time.perf_counter()
+        with torch.enable_grad():
+            torch.autograd.grad(model(TOKENS, labels=TOKENS).loss, list(model.parameters()))
+        return time.perf_counter() - start
+
+    tasks = {"128 tokens": forward}
+    if model.can_generate():
+        tasks |= {"one more token": one_token, "forward and backward": training_step}
+    for title, task in tasks.items():
         best = {nullcontext: 1e9, nolibm.torch.install: 1e9}
         for switch in [*best] * rounds:
             with switch(), torch.no_grad():
@@ -74,12 +83,20 @@ def speed(name, rounds=12):
         print(f"| {name}, {title} | {stock:.1f} ms | {ours:.1f} ms | {ours / stock:.2f} |", flush=True)
 
 
+def with_gradient(function, x):
+    leaf = x.detach().requires_grad_()
+    return torch.autograd.grad(function(leaf), leaf, x)
+
+
 def operations():
     """Single calls, in microseconds."""
     rows, weight, few, many = torch.randn(512, 1024), torch.randn(1024), torch.randn(8), torch.randn(32768)
     leaf = few.clone().requires_grad_()
     for title, task in {
         "softmax, 512 x 1024": partial(torch.softmax, rows, -1),
+        "log_softmax, 512 x 1024": partial(torch.log_softmax, rows, -1),
+        "tanh, forward and backward, 512 x 1024": partial(with_gradient, torch.tanh, rows),
+        "tanh, forward and backward, 8 elements": partial(with_gradient, torch.tanh, few),
         "layer_norm, 512 x 1024": partial(torch.layer_norm, rows, [1024], weight, weight),
     }.items():
         compare(title, task, nolibm.torch.install, task)

@@ -7,7 +7,7 @@ import shutil
 import subprocess
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property, partial
+from functools import partial
 from itertools import combinations, pairwise, product
 from typing import NamedTuple
 
@@ -20,6 +20,7 @@ from nolibm._bench import arguments, isa
 from nolibm._bench.cases import USUAL_SIZE
 from nolibm._errors import RequestError
 from nolibm._formats import FLOAT32, FLOAT64, Format
+from nolibm._locking import cached_property
 
 MODELLED = {"sapphirerapids": "x86_64", "neoverse-v2": "aarch64", "znver4": "x86_64"}
 _VECTOR_PORTS = re.compile(r"Zn\dFP[0-3]|SPRPort0[015]|V2UnitV[0-3]")

@@ -9,6 +9,7 @@ from nolibm._arrays.api import *  # noqa: F403
 from nolibm._arrays.mode import default_mode as _default_mode
 from nolibm._catalog import graph
 from nolibm._ir import Graph, OpSet
+from nolibm._locking import COMPILE_LOCK as _COMPILE_LOCK
 
 __all__ = ["Graph", "OpSet", "canary", "check", "emit", "fit", "fuse", "graph", "where"]
 __all__ += _api.__all__
@@ -33,10 +34,11 @@ else:
 
     def __getattr__(name):
         if name == "numpy":
-            return _import_module("nolibm.numpy")
+            with _COMPILE_LOCK:
+                return _import_module("nolibm.numpy")
         if name not in _TOOLS:
             raise AttributeError(f"module 'nolibm' has no attribute {name!r}")
-        with _default_mode():
+        with _COMPILE_LOCK, _default_mode():
             tool = getattr(_import_module(f"nolibm.{_TOOLS[name]}"), name)
         return globals().setdefault(name, tool if _TOOLS[name] == "_fuse" else _in_default_mode(tool))
 

@@ -2,7 +2,7 @@
 
 
 class NolibmError(Exception):
-    """A request that nolibm refuses. Every one is also a ValueError or a TypeError."""
+    """A request that nolibm refuses. Every one is also one of Python's own errors."""
 
 
 class RequestError(NolibmError, ValueError):
@@ -15,3 +15,7 @@ class OperandError(NolibmError, TypeError):
 
 class NumberError(RequestError, OperandError):
     """A Python number that the type of the other operands cannot hold."""
+
+
+class ExecutionForbiddenError(NolibmError, PermissionError):
+    """The system does not let this process run code that it has made."""

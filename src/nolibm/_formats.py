@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
 
 from nolibm._errors import RequestError
+from nolibm._locking import COMPILE_LOCK, cached_property
 
 if TYPE_CHECKING:
     from numbers import Rational
@@ -56,7 +56,8 @@ class Type:
     def dtype(self) -> np.dtype[Any]:
         if hasattr(np, self.name):
             return np.dtype(self.name)
-        import ml_dtypes
+        with COMPILE_LOCK:
+            import ml_dtypes
 
         scalar: type[np.generic] = getattr(ml_dtypes, self.name)
         return np.dtype(scalar)

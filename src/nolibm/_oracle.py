@@ -31,7 +31,7 @@ class Oracle(NamedTuple):
     smooth: bool = True
     """Whether a sweep may interpolate between values of `wide`."""
     scale: Callable[..., Array] | None = None
-    """For a sum that may cancel, the size of its first term. In float32 and float64 no ULP is less than that term's."""
+    """For a sum that may cancel, the size of its first term, with which the error of `wide` grows."""
     takes_format: bool = False
     """Whether `exact` and `wide` need the format, as their keyword `fmt`."""
 
@@ -45,6 +45,34 @@ def inexact(value: Any) -> Any:
     """Mark the value of a formula as truncated, whatever its last step did."""
     gmpy2.get_context().inexact = True
     return value
+
+
+def erf(x: Any) -> Any:
+    tail = _far_tail(x)
+    return gmpy2.erf(x) if tail is None else gmpy2.sign(x) - gmpy2.copy_sign(tail, x)
+
+
+def erfc(x: Any) -> Any:
+    tail = _far_tail(x) if x < 0 else None
+    return gmpy2.erfc(x) if tail is None else 2 - tail
+
+
+def _far_tail(x: Any) -> Any:
+    """erfc |x| to just the bits that count beside 1, by its asymptotic series; or None where that is not worth it.
+
+    A formula that cancels asks for thousands of bits, and MPFR then takes a tenth of a second over a value near 1.
+    """
+    precision = gmpy2.get_context().precision
+    if precision < 2 * FORMULA_PRECISION or not 4 < abs(x) < 100:
+        return None
+    lost = int(x * x * 1.44)  # the tail is under 2**-lost, and so is the series' least term
+    if (bits := max(precision - lost, 0) + 32) > lost:
+        return None
+    with gmpy2.context(precision=bits + 32):
+        step, total, term, k = -1 / (2 * x * x), gmpy2.mpfr(0), gmpy2.mpfr(1), 1
+        while gmpy2.get_exp(term) > -bits:
+            total, term, k = total + term, term * step * k, k + 2
+        return total * gmpy2.exp(-x * x) / (abs(x) * gmpy2.sqrt(gmpy2.const_pi()))
 
 
 def everywhere(*arguments: Array) -> bool:

@@ -1,3 +1,4 @@
+import dataclasses
 import os
 import sys
 import threading
@@ -153,3 +154,49 @@ def test_first_calls_from_many_threads_then_fork_then_exit():
         atexit.register(lambda: print((nolibm.exp2(x, threads=2) == 16).all()))
     """)
     assert printed.split() == ["True", "True"]
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="this system has no fork")
+def test_a_fork_while_another_thread_makes_first_calls_leaves_the_child_free_to_make_them():
+    code = """
+        import os, signal, sys, threading, warnings, numpy as np, nolibm
+        warnings.simplefilter("ignore")
+        sys.setswitchinterval(1e-4)
+        names, x, children = ["sin", "log", "erf", "atan", "cbrt", "sinh"], np.ones(3, "f4"), []
+
+        def call(name):
+            getattr(nolibm, name)(x), nolibm.fuse(lambda a: getattr(nolibm, name)(a) + 1)(x)
+
+        for name in names:
+            thread = threading.Thread(target=call, args=[name])
+            thread.start()
+            for _ in range(3):
+                thread.join(0.01)
+                if not (child := os.fork()):
+                    signal.alarm(60)
+                    call(name)
+                    os._exit(0)
+                children.append(child)
+            thread.join()
+        print(*{os.waitpid(child, 0)[1] for child in children})
+    """
+    assert run_python(code).split() == ["0"]
+
+
+def test_no_lock_is_held_while_a_graph_works_out_a_property():
+    """Such a lock, held by another thread, would be held for ever in a forked child."""
+    inside, go_on = threading.Event(), threading.Event()
+
+    class Waiting(tuple):
+        def __iter__(self):
+            inside.set()
+            go_on.wait(60)
+            return super().__iter__()
+
+    graph = nolibm.graph("sqrt", "float32")
+    thread = threading.Thread(target=lambda: dataclasses.replace(graph, nodes=Waiting(graph.nodes)).digest)
+    thread.start()
+    inside.wait(60)
+    assert dataclasses.replace(graph).digest and thread.is_alive()
+    go_on.set()
+    thread.join()

@@ -1,7 +1,10 @@
 """The host survives: kernels load wherever memory lies, are freed, and fail with MemoryError."""
 
+import ctypes
+import errno
 import gc
 import sys
+import types
 import weakref
 
 import numpy as np
@@ -11,7 +14,7 @@ from emit.cases import slow
 
 import nolibm
 from nolibm._arrays import kernels
-from nolibm._backends.llvm import jit
+from nolibm._backends.llvm import jit, memory
 from nolibm._backends.llvm.machine import Machine
 from nolibm._backends.native.modules import assembly
 
@@ -70,3 +73,14 @@ def test_on_windows_a_large_frame_is_probed_and_arguments_come_in_its_registers(
     linux, windows = (assembly(each, machine) for each in (text, jit.for_windows(text, "entry", machine)))
     assert "$4096, %rsp" in windows and "%rcx" in windows
     assert "$4096, %rsp" not in linux and "%rcx" not in linux
+
+
+@on_linux
+def test_where_executable_memory_is_forbidden_the_error_says_so(monkeypatch):
+    def forbid(*arguments):
+        ctypes.set_errno(errno.EACCES)
+        return -1
+
+    monkeypatch.setattr(memory, "_system", types.SimpleNamespace(mprotect=forbid))
+    with pytest.raises(PermissionError, match=r"forbids this process to make memory executable.*nolibm emit"):
+        nolibm.fuse(lambda a: a * 0.3141 - 59)(np.float32([1]))

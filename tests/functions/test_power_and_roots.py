@@ -12,6 +12,15 @@ from nolibm._ir import OpSet
 from nolibm._verify.reference import correctly_rounded
 
 OP_SETS = [OpSet.STANDARD, OpSet.MINIMAL, OpSet.STANDARD.without("float64"), OpSet.MINIMAL.without("float64")]
+# The float32 pairs whose powers are nearest to the threshold, from a search of every x, and two just beyond it.
+NEAREST_TO_OVERFLOW = [
+    *(
+        tuple(map(float.fromhex, pair.split()))
+        for pair in ["0x1.d31564p+89 0x1.6ca024p+0", "0x1.dbfdccp-53 -0x1.3a70d4p+1", "0x1.91e51cp+117 0x1.1684fap+0"]
+    ),
+    (1.5288429260253906, 209),
+    (-1.5288429260253906, 209),
+]
 
 
 def requests(*formats):
@@ -74,14 +83,18 @@ def test_sqrt_without_the_instruction_rounds_its_hardest_cases(fmt, ops):
 
 
 @requests(FLOAT32, FLOAT64)
-def test_no_finite_power_comes_out_infinite(fmt, ops):
+def test_a_power_overflows_exactly_where_the_true_one_does(fmt, ops):
     """Bases whose power lies within a few ULP of overflow, one whose logarithm is small, and the largest float."""
     y = np.random.default_rng(0).uniform(1, 4, 3000).astype(fmt.dtype)
     with gmpy2.context(precision=100):
         x = np.array([float(gmpy2.exp2((fmt.emax + 1) / gmpy2.mpfr(float(v)))) for v in y], fmt.dtype)
     x = np.concatenate([x, np.nextafter(x, 0), np.array([0.7146982550621033, fmt.largest], fmt.dtype)])
     y = np.concatenate([y, y, np.array([-264.13873291015625, 1], fmt.dtype)])
-    assert np.isfinite(nolibm.pow(x, y, ops=ops)[np.isfinite(correctly_rounded("pow", fmt, x, y))]).all()
+    if fmt is FLOAT32:
+        x, y = (np.append(*pair) for pair in zip((x, y), np.float32(NEAREST_TO_OVERFLOW).T, strict=True))
+    overflows = np.isinf(correctly_rounded("pow", fmt, x, y))
+    for ulp in (1, 3.5):
+        assert np.array_equal(np.isinf(nolibm.pow(x, y, ops=ops, ulp=ulp)), overflows)
     report = nolibm.check("pow", fmt, ops=ops, inputs=(x, y))
     assert report.passed, report
 
@@ -97,3 +110,19 @@ def test_hypot_of_whole_triangles_and_beside_overflow(fmt, ops):
     angle = np.linspace(0, 1.57, 3000)
     rim = tuple(array(side * float(np.finfo(fmt).max), fmt) for side in (np.cos(angle), np.sin(angle)))
     assert_within(1, "hypot", fmt, rim, ops=ops)
+
+
+@requests(FLOAT32, FLOAT64)
+def test_hypot_overflows_exactly_where_the_true_one_does(fmt, ops):
+    """The other side is within a few floats of the one that would put the root on the threshold."""
+    steps = np.repeat(np.append(np.arange(40), 2 ** np.arange(6, fmt.precision - 2)), 5)
+    large = (fmt.encode(fmt.largest) - steps).astype(fmt.signed.dtype).view(fmt.dtype)
+    with gmpy2.context(precision=200):
+        threshold = gmpy2.mpfr(fmt.largest) + gmpy2.mpfr(2) ** (fmt.emax - fmt.precision)
+        small = np.array([float(gmpy2.sqrt(threshold**2 - gmpy2.mpfr(float(x)) ** 2)) for x in large], fmt.dtype)
+    small = (small.view(fmt.signed.dtype) + np.resize([-2, -1, 0, 1, 2], len(small)).astype(fmt.signed.dtype)).view(
+        fmt.dtype
+    )
+    overflows = np.isinf(correctly_rounded("hypot", fmt, large, small))
+    assert 0.3 < overflows.mean() < 0.7
+    assert np.array_equal(np.isinf(nolibm.hypot(large, small, ops=ops)), overflows)

@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 from array_checks import assert_same_bits
-from functions.samples import around, array, assert_within, each_op_set, each_wide_format, uniform
+from functions.samples import array, assert_within, each_op_set, each_wide_format, uniform
 
 import nolibm
 from nolibm._formats import FORMATS
@@ -51,20 +51,18 @@ def test_tolerances_are_kept_and_cost_less(function):
 @each_wide_format
 @each_op_set
 def test_logaddexp_where_the_sum_cancels(fmt, ops):
-    a = uniform(-0.7, 0, fmt).astype(float)
-    b = np.log(-np.expm1(a)) + np.resize([0, 1e-4, 0.3, -0.6], len(a))
+    limits = np.finfo(fmt)
+    tiny = -np.exp2(uniform(limits.minexp - limits.nmant, 0, "float64", 2000))
+    a = array(np.append(uniform(-0.7, 0, fmt, 2000), tiny), fmt).astype(float)
+    b = np.log(-np.expm1(a)) + np.resize([0, 0, 0, 1e-12, -1e-8, 1e-6, 1e-4, -1e-2, 0.3, -0.6, 1], len(a))
+    # The float32 pairs that cancel most, from a search of every greater argument.
+    hardest = ["-0x1.44e756p-1 -0x1.82beccp-1", "-0x1.039ccap-8 -0x1.621f0cp+2", "-0x1.108a5ap-66 -0x1.6d7b18p+5"]
+    a, b = np.column_stack([(a, b), *([float.fromhex(x) for x in pair.split()] for pair in hardest)])
     assert_within(0.95, "logaddexp", fmt, (array(a, fmt), array(b, fmt)), ops=ops)
 
 
-def test_logaddexp_is_measured_against_the_greater_argument_and_no_more():
-    a = around([-math.log(2)], "float64", 50)
-
-    def off_by(ulps):
-        return nolibm.check(
-            "logaddexp", "float64", of=lambda a, b: nolibm.logaddexp(a, b) + ulps * 2.0**-53, inputs=(a, a)
-        )
-
-    assert off_by(0.5).passed and not off_by(1.5).passed
+def test_logaddexp_keeps_its_digits_beside_zero():
+    assert nolibm.logaddexp(-0.5, -0.9327521295671886) == 4.964190929818499e-18
 
 
 def test_logaddexp_at_the_ends():

@@ -189,7 +189,9 @@ def endless(x):
         (lambda x, a: x.sum(where=x > 0), "unexpected keyword argument 'where'"),
         (lambda x, a: x.std(), "no attribute 'std'"),
         (lambda x, a: x + np.ones(3), "pass it as one"),
-        (lambda x, a: x * 1j, "complex"),
+        (lambda x, a: 1j * x, "uses the complex number 1j, but a fused function computes only with reals"),
+        (lambda x, a: x.astype(complex), "cannot convert to complex128"),
+        (lambda x, a: x + None, "computes with None"),
         (lambda x, a: x * (-a) ** a, "real numbers"),
         (lambda x, a: x > 0 & x, "parentheses"),
         (lambda x, a: x.view(np.int32), "one width"),
@@ -205,6 +207,16 @@ def endless(x):
 def test_what_cannot_be_fused_says_why(body, message):
     with pytest.raises((TypeError, ValueError, AttributeError), match=message):
         nolibm.fuse(body)(np.ones(3), 0.5)
+
+
+@pytest.mark.parametrize(
+    ("module", "name", "culprit"),
+    [("scipy.special", "logsumexp", "SciPy's logsumexp"), ("jax.numpy", "tanh", "JAX's functions")],
+)
+def test_another_librarys_code_is_named_as_the_cause(module, name, culprit):
+    function = getattr(pytest.importorskip(module), name)
+    with pytest.raises(TypeError, match=f"cannot use {culprit}: that code needs real arrays"):
+        nolibm.fuse(lambda x: function(x))(np.ones(3))
 
 
 def test_a_traced_value_cannot_escape():

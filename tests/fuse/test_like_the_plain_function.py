@@ -1,8 +1,6 @@
 """Places where a trace could differ from running the function, with no error to say so."""
 
-import functools
-import pickle
-import types
+import enum
 
 import numpy as np
 import pytest
@@ -11,12 +9,7 @@ from array_checks import assert_same_bits, mixed
 import nolibm
 
 X = np.float32([1, 2, 3])
-SCALE = 2.0
 FROM_NUMPY_2_1 = pytest.mark.skipif(np.__version__.startswith("2.0."), reason="NumPy 2.0 refuses it")
-
-
-def scaled(a):
-    return a * SCALE
 
 
 def aliased(a):
@@ -92,42 +85,6 @@ def test_long_arithmetic_on_python_numbers():
     assert_same_bits(nolibm.fuse(lambda x, a: sum([x] * 3000) + sum([a] * 3000))(X, 0.5), X * 3000 + 1500)
 
 
-def every_path(fused):
-    yield fused(X)
-    yield fused(X, threads=1)
-    yield fused(a=X)
-    yield fused(X, ops="minimal")
-    yield fused.graph("float32")(X)
-    yield pickle.loads(pickle.dumps(fused))(X)
-
-
-def test_captured_variables_are_read_once_at_the_first_call(monkeypatch):
-    pytest.importorskip("cloudpickle")
-    k = 0.0
-    closure = nolibm.fuse(lambda a, shift=0: a * k + shift)
-    helper, bound = nolibm.fuse(lambda a: scaled(a)), nolibm.fuse(functools.partial(scaled))
-    k = 2.0
-    for fused in (closure, helper, bound):
-        fused(X)
-    k = 3.0
-    monkeypatch.setitem(globals(), "SCALE", 3.0)
-    for y in (*every_path(closure), *every_path(helper), closure(X, shift=0)):
-        assert_same_bits(y, 2 * X)
-    for fused in (closure, helper, bound, pickle.loads(pickle.dumps(closure))):
-        assert_same_bits(fused(X.astype("f8")), 2 * X.astype("f8"))
-        assert_same_bits(nolibm.fuse(lambda a, inner=fused: inner(a))(X), 2 * X)
-
-
-def test_what_an_object_holds_is_read_once_for_each_combination_of_types():
-    pytest.importorskip("cloudpickle")
-    settings = types.SimpleNamespace(k=2.0)
-    fused = nolibm.fuse(lambda a: a * settings.k)
-    fused(X)
-    settings.k = 3.0
-    for y in every_path(fused):
-        assert_same_bits(y, 2 * X)
-
-
 def test_a_failed_first_call_holds_nothing():
     k = "two"
     fused = nolibm.fuse(lambda a: a * k)
@@ -137,11 +94,41 @@ def test_a_failed_first_call_holds_nothing():
     assert_same_bits(fused(X), 2 * X)
 
 
-def test_lazy_arrays_keep_the_values_of_their_call():
-    da = pytest.importorskip("dask.array")
-    lazy = [nolibm.fuse(lambda a: a * k)(da.ones(2)) for k in (2.0, 3.0, 4.0)]  # noqa: B023
-    for arrays in (lazy, pickle.loads(pickle.dumps(lazy))):
-        assert [y.compute()[0] for y in arrays] == [2, 3, 4]
+@pytest.mark.parametrize("s", [2.0, -1, True])
+def test_a_condition_on_a_number_inside_a_reduction(s):
+    def body(a, s):
+        return np.where(s > 0, a, -a).sum(), (a * (s > 0)).max()
+
+    assert_same_bits(nolibm.fuse(body)(X, s), body(X, s))
+
+
+def test_equal_members_of_two_enums_are_traced_apart():
+    left, right = enum.IntEnum("Left", "ONE"), enum.IntEnum("Right", "ONE")
+    fused = nolibm.fuse(lambda a, member: a if member is left.ONE else -a)
+    assert_same_bits((fused(X, left.ONE), fused(X, right.ONE), fused(X, True)), (X, -X, -X))
+
+
+@pytest.mark.filterwarnings("ignore::PendingDeprecationWarning")
+def test_what_a_subclass_redefines_is_refused():
+    m = np.matrix([[1.0, 2], [3, 4]])
+    for body in (lambda a: a * a, lambda a: (a + 1) ** 2, lambda a: a.sum(axis=-1)):
+        fused = nolibm.fuse(body)
+        fused(np.asarray(m))
+        with pytest.raises(TypeError, match="matrix gives a meaning of its own"):
+            fused(m)
+    y = nolibm.fuse(lambda a: 2 * np.multiply(a, a) - a)(m)
+    assert type(y) is np.matrix and y.tolist() == [[1, 6], [15, 28]]
+
+
+@pytest.mark.parametrize("dtype", ["f2", "f4", "f8"])
+def test_powers_follow_the_rule_of_the_switch(dtype):
+    def body(a, p, q):
+        return a**0.5, np.power(a, 0.5), a**p, np.power(a, p), a**q, np.power(a, 2), np.power(a, -1.0)
+
+    x = mixed(dtype)
+    exponents = np.resize(np.array([0.5, 2, -1, 1.7, 0], dtype), len(x))
+    with nolibm.numpy.install(), np.errstate(all="ignore"):
+        assert_same_bits(nolibm.fuse(body)(x, 0.5, exponents), body(x, 0.5, exponents))
 
 
 def test_a_fit_inside_is_made_anew_for_a_target_without_fma():

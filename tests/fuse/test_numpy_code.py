@@ -76,6 +76,8 @@ def test_every_name_in_numpy_is_ours():
     names = {name: own for name, own in ({name: name for name in FUNCTIONS} | ALIASES).items() if hasattr(np, name)}
     assert {"arcsin", "power", "logaddexp", "ldexp", "frexp"} <= set(names)
     for name, own in names.items():
+        if own == "pow":  # NumPy's has a rule of its own for three exponents
+            continue
         types = FUNCTIONS[own].types(nolibm._formats.FLOAT32)[0]
         types = tuple(map(str, types))
         theirs, ours = getattr(np, name), getattr(nolibm, own)
@@ -129,6 +131,14 @@ def test_ulp_sets_the_calls_that_state_none():
     assert_same_bits(fused(x), expected)
     with pytest.raises(ValueError, match="ulp"):
         nolibm.fuse(ulp=0.1)
+
+
+def test_what_cannot_be_correctly_rounded_stays_under_one_ulp_with_a_warning():
+    x, fused = np.linspace(-3, 3, 500), nolibm.fuse(lambda a: (nolibm.ndtr(a), np.sin(a)), ulp=0.5)
+    with pytest.warns(UserWarning, match="no correctly rounded ndtr in float64"):
+        assert_same_bits(fused(x), (nolibm.ndtr(x), nolibm.sin(x, ulp=0.5)))
+    with pytest.raises(ValueError, match="ndtr has no float64 recipe"):
+        nolibm.fuse(lambda a: nolibm.ndtr(a, ulp=0.5))(x)
 
 
 class Side(enum.Enum):

@@ -9,7 +9,9 @@ from hypothesis import strategies as st
 
 import nolibm
 import nolibm.numpy
+from nolibm._formats import FORMATS
 from nolibm._integrations import numpy as switch
+from nolibm._verify.reference import correctly_rounded
 
 X = np.linspace(0, 9, 5000, dtype="f4")
 SLOTS = [slot for slot in switch.slots() if slot.fmt.name == "float32" or slot.function.name in ("sin", "pow")]
@@ -83,6 +85,21 @@ def test_the_power_operator_keeps_numpys_exact_cases():
             assert_same_bits((x**2, x**0.5, x**-1, x**1.7), (*before, nolibm.pow(x, 1.7)))
 
 
+@pytest.mark.parametrize("dtype", ["f2", "f4", "f8"])
+def test_a_power_has_one_value_in_every_layout(dtype):
+    x, exponents = mixed(dtype, 60_000).reshape(-1, 6), np.array([0.5, -1, 2, 0, 1, 1.7], dtype)
+    right = correctly_rounded("pow", FORMATS[x.dtype.name], x[:500, :5].ravel(), np.resize(exponents[:5], 2500))
+    with nolibm.numpy.install(), np.errstate(all="ignore"):
+        y = x**exponents
+        assert_same_bits((y[:500, :5].ravel(), y[:, 5]), (right, nolibm.pow(x[:, 5], exponents[5])))
+        assert_same_bits(np.asfortranarray(x) ** exponents, y)
+        for k, exponent in enumerate(exponents):
+            assert_same_bits(np.power(x[:, k], exponent.item()), y[:, k])
+    with nolibm.numpy.install():
+        assert flags_of(np.power, np.zeros(9, dtype), -1) == {"divide by zero"}
+        assert flags_of(np.power, -np.ones(9, dtype), 0.5) == {"invalid value"}
+
+
 def test_switching():
     own, tight, loose = np.sin(X), nolibm.sin(X), nolibm.sin(X, ulp=3.5)
     assert not np.array_equal(tight, loose)
@@ -131,16 +148,63 @@ def test_a_numpy_that_ignores_the_new_loop_is_an_error(monkeypatch):
         nolibm.numpy.install()
 
 
-def test_kernels_compile_on_first_use_and_exit_is_clean():
+def test_kernels_compile_on_first_use_and_serve_an_earlier_exit_handler():
     code = """
         import atexit, numpy as np, nolibm
         from nolibm._integrations import numpy as switch
         compiled, compile = [], switch.compile_flagged_loop
         switch.compile_flagged_loop = lambda graph, *rest: compiled.append(graph.function) or compile(graph, *rest)
-        atexit.register(np.tan, 1.0)
+        x = np.linspace(0, 9, 5000)
+        atexit.register(lambda: print(np.array_equal(np.tan(x), nolibm.tan(x)), *compiled))
         nolibm.numpy.install()
         with np.errstate(all="raise"):
             np.exp([1.0]), np.exp(2.0)
-        print(*compiled)
     """
-    assert run_python(code).split() == ["exp"]
+    assert run_python(code).split() == ["True", "exp", "tan"]
+
+
+def test_a_first_call_raises_and_then_never_enters_python():
+    """Integers reach the loop in many buffers, of which only the first has the pole."""
+    code = """
+        import sys, numpy as np, nolibm
+        nolibm.numpy.install()
+        try:
+            with np.errstate(all="raise"):
+                np.log(np.arange(20000))
+        except FloatingPointError as error:
+            print(str(error).split()[0])
+        x, entered = np.ones(2000), []
+        sys.setprofile(lambda frame, event, _: entered.append(event == "call" and frame.f_code.co_name == "resolve"))
+        np.exp(x, where=np.arange(2000) % 2 == 0, out=x), np.cos.at(x, np.arange(2000))
+        sys.setprofile(None)
+        print(sum(entered))
+    """
+    assert run_python(code).split() == ["divide", "2"]
+
+
+@pytest.mark.parametrize(
+    "call", ["np.log(n, out=out)", "np.log.at(x, n - 1)", "np.hypot.reduce(x)", "np.hypot.accumulate(x)"]
+)
+def test_an_interrupt_while_a_first_call_compiles_is_raised_and_an_error_writes_nothing(call):
+    code = f"""
+        import signal, numpy as np, nolibm
+        from nolibm._integrations import numpy as switch
+        nolibm.numpy.install()
+        n = np.arange(1, 30_001)
+        x, out, compile = n * 1.0, np.zeros(len(n)), switch.compile_flagged_loop
+
+        def fail(*arguments):
+            raise MemoryError
+
+        def interrupt(*arguments):
+            switch.compile_flagged_loop = compile
+            signal.raise_signal(signal.SIGINT)
+
+        for switch.compile_flagged_loop in (fail, interrupt):
+            try:
+                {call}
+            except BaseException as error:
+                print(type(error).__name__, np.array_equal(out, nolibm.log(n)), out.any())
+    """
+    written = str("out" in call)
+    assert run_python(code).split() == ["MemoryError", "False", "False", "KeyboardInterrupt", written, written]

@@ -1,10 +1,13 @@
 """nolibm.torch.install(): nolibm's values, with everything else as in stock PyTorch."""
 
+import json
+import math
 import os
 import shutil
 import threading
 from importlib.util import find_spec
 
+import gmpy2
 import numpy as np
 import pytest
 from array_checks import assert_same_bits, mixed, run_python
@@ -17,7 +20,9 @@ pytest.importorskip("torch")
 
 import torch
 from torch.nn import functional
+from torch.utils.checkpoint import checkpoint
 
+from nolibm._integrations.torch.audit import _EXACT
 from nolibm._integrations.torch.pointwise import functions
 from nolibm.torch import audit, install, uninstall
 
@@ -77,6 +82,75 @@ def test_composed_operations_gradients_and_other_threads_use_it_too():
         assert_same_bits((leaf**2).detach().numpy(), (leaf * leaf).detach().numpy())
     assert_same_bits(results[0].numpy(), nolibm.asinh(x))
     assert_same_bits(leaf.grad.numpy(), nolibm.cos(x))
+
+
+@pytest.mark.parametrize("function", [function for _, function in functions()], ids=lambda function: function.name)
+def test_every_first_derivative_is_nolibms(function):
+    def gradients(compute):
+        leaves = [x.clone().requires_grad_() for x in operands]
+        return tuple(y.numpy() + 0 for y in torch.autograd.grad(compute(*leaves), leaves, given))  # a copy adds +0
+
+    sizes = torch.tensor([0.3, 1, 9, 1e-20, 1e22, 3]).repeat(50)
+    operands, given = [random(300, seed=k) * sizes.roll(k) for k in range(function.arity)], random(300, seed=7)
+    operands[0] = operands[0].clamp(max=20) if function.name == "softplus" else operands[0]  # PyTorch's threshold
+    right = gradients(getattr(nolibm, function.name))
+    with install():
+        assert_same_bits(gradients(function.find_in("torch", torch)), right)
+        if hasattr(torch.Tensor, f"{function.name}_"):
+            assert_same_bits(gradients(lambda x, *rest: getattr(x * 1, f"{function.name}_")(*rest)), right)
+
+
+def test_derivatives_that_pytorchs_formulas_lose():
+    x = torch.tensor([-9.0109138, 1e22, 1e8, 1e8], requires_grad=True)
+    with install():
+        (x[0].tanh() + x[1].asinh() + x[2:].logsumexp(0)).backward()
+    with gmpy2.context(precision=100):
+        right = [gmpy2.sech(x[0].item()) ** 2, 1 / gmpy2.hypot(x[1].item(), 1), 0.5, 0.5]
+    assert x.grad.tolist() == pytest.approx(list(map(float, right)), rel=3e-7, abs=0)
+
+
+@pytest.mark.parametrize("function", [function for _, function in functions()], ids=lambda function: function.name)
+def test_an_operand_may_be_overwritten_wherever_pytorch_allows_it(function):
+    def compute():
+        x = torch.full([3], 0.75, requires_grad=True)
+        operand = x * 1
+        y = function.find_in("torch", torch)(operand, *[torch.full([3], 0.5)] * (function.arity - 1))
+        operand += 1
+        return torch.autograd.grad(y.sum(), x)
+
+    if isinstance((stock := outcome(compute))[0], torch.Tensor):
+        with install():
+            torch.testing.assert_close(compute(), stock, equal_nan=True)
+
+
+def differentiated(x):
+    return (
+        (torch.atan2(x.tanh(), x.flip(0).sigmoid_()) + 2**x).logsumexp(0)
+        + x.float().erf().sum()
+        + torch.special.ndtr(x[0])
+    )
+
+
+@pytest.mark.parametrize(
+    "transform",
+    [
+        torch.func.grad,
+        torch.func.jacfwd,
+        torch.func.hessian,
+        lambda f: torch.func.jacrev(torch.func.grad(f)),
+        lambda f: torch.func.jacrev(torch.func.jacfwd(f)),
+        lambda f: torch.func.jacfwd(torch.func.jacfwd(f)),
+        lambda f: lambda x: torch.vmap(torch.func.grad(f))(torch.stack([x, -x])),
+        lambda f: lambda x: torch.autograd.functional.hessian(f, x),
+        lambda f: lambda x: torch.autograd.functional.jacobian(f, x, vectorize=True),
+        lambda f: lambda x: torch.autograd.functional.jacobian(f, x, vectorize=True, strategy="forward-mode"),
+        lambda f: lambda x: with_gradients(lambda x: checkpoint(f, x, use_reentrant=False), x),
+    ],
+    ids="grad forward hessian twice mixed forward-twice vmap double batched batched-forward checkpoint".split(),
+)
+def test_every_way_to_differentiate_still_works(transform):
+    x = random(4, dtype=torch.float64)
+    assert_like_stock(lambda: transform(differentiated)(x.clone()), rtol=1e-5, atol=1e-6)
 
 
 def test_install_nests_and_uninstall_restores():
@@ -177,6 +251,66 @@ def test_rows_of_special_values():
     assert_like_stock(lambda: (x.softmax(1), x.log_softmax(1), x.logsumexp(1), x[:0].softmax(1), x[:, :0].logsumexp(1)))
 
 
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float32, torch.float64], ids=str)
+@pytest.mark.parametrize("norm", [functional.layer_norm, functional.rms_norm])
+def test_a_norm_holds_on_the_whole_range(norm, dtype):
+    """Scaling a row by a power of two changes nothing but its gradient, by the inverse."""
+    limits, row = torch.finfo(dtype), torch.tensor([1.5, -1.5, 1.25, 1.5], dtype=dtype)
+    top = math.frexp(limits.max)[1]
+    scales = torch.tensor([[2.0**n] for n in (0, top - 1, top * 2 // 3, -top * 2 // 3, 8 - top)], dtype=dtype)
+    with install():
+        y, gradient = with_gradients(lambda x: norm(x, [4], eps=0.0), row * scales)
+        right, unscaled = with_gradients(lambda x: norm(x, [4], eps=0.0), row.expand(5, 4))
+        assert torch.equal(y, right)
+        torch.testing.assert_close(gradient, unscaled / scales, rtol=4 * limits.eps, atol=4 * limits.eps * limits.tiny)
+        assert norm(torch.tensor([1e25, -1e25] * 2, dtype=dtype), [4]).tolist() == pytest.approx([1, -1, 1, -1])
+        assert not functional.layer_norm(torch.full([2, 4], limits.max, dtype=dtype), [4]).any()
+
+
+def test_a_norm_keeps_pytorchs_layout():
+    x = random(2, 3, 4, 5)
+    for laid in (x.contiguous(memory_format=torch.channels_last), x.transpose(0, 1), x[:, ::2], x[:1].expand_as(x)):
+        assert_like_stock(lambda: (functional.rms_norm(laid, [5]), functional.layer_norm(laid, [5])))  # noqa: B023
+
+
+@pytest.mark.parametrize(("dtype", "gap"), [(torch.float32, 16.942385), (torch.float32, 80), (torch.float64, 600)])
+def test_a_probability_near_one_keeps_its_distance_from_one(dtype, gap):
+    x = torch.tensor([gap, 0], dtype=dtype, requires_grad=True)
+    with gmpy2.context(precision=100):
+        right = pytest.approx(float(gmpy2.log1p(gmpy2.exp(-x[0].item()))), rel=2 * torch.finfo(dtype).eps, abs=0)
+    with install():
+        y = x.log_softmax(0)[0]
+        assert (-y.item(), (-x.detach()).logsumexp(0).item(), torch.autograd.grad(y, x)[0][0].item()) == (right,) * 3
+
+
+@pytest.mark.parametrize("poison", [math.inf, -math.inf, math.nan, 3e38])
+@pytest.mark.parametrize("causal", [True, False])
+def test_a_masked_key_never_reaches_the_result(poison, causal):
+    def attend(q, k, v):
+        mask = None if causal else torch.arange(5)[None] < 4
+        return functional.scaled_dot_product_attention(q, k, v, mask, is_causal=causal)
+
+    q, k, v = (random(1, 2, 4 + bool(seed), 8, seed=seed) * 2 for seed in range(3))
+    with install():
+        clean = with_gradients(attend, q, k, v)
+        for poisoned in (k, v):
+            poisoned[0, 1, 4] = poison
+            torch.testing.assert_close(with_gradients(attend, q, k, v), clean, rtol=0, atol=0)
+
+
+def test_a_key_that_some_queries_see_reaches_only_those():
+    ones = torch.ones(1, 1, 3, 2)
+    odd = ones.index_fill(2, torch.tensor(2), math.inf)
+    with install():
+        by_key, by_value = (
+            functional.scaled_dot_product_attention(ones, *x, is_causal=True) for x in ((odd, ones), (ones, odd))
+        )
+    assert_same_bits(
+        (by_key.numpy()[0, 0, :, 0], by_value.numpy()[0, 0, :, 0]),
+        (np.float32([1, 1, np.nan]), np.float32([1, 1, np.inf])),
+    )
+
+
 @pytest.mark.parametrize(
     ("heads", "queries", "keys", "options"),
     [(4, 5, 9, {"scale": -0.3}), (2, 600, 600, {"is_causal": True}), (2, 9, 5, {"is_causal": True}), (4, 3, 6, None)],
@@ -251,6 +385,20 @@ SETTINGS = [
     {"ATEN_CPU_CAPABILITY": "avx2", "OMP_NUM_THREADS": "2", "MKL_CBWR": "AUTO,STRICT"},
 ]
 needs_avx2 = pytest.mark.skipif("AVX" not in torch.backends.cpu.get_cpu_capability(), reason="needs AVX2")
+
+
+@needs_avx2
+def test_what_the_audit_passes_has_the_same_bits_with_any_vector_code_and_threads():
+    code = "import runpy, sys; runpy.run_path(sys.argv.pop(1))"
+    script = os.path.join(os.path.dirname(__file__), "exact_operations.py")
+    settings = [*SETTINGS, {"OMP_NUM_THREADS": "3"}]
+    (first, ran), *others = (json.loads(run_python(code, script, "float32", "bfloat16", **each)) for each in settings)
+    assert set(ran) >= _EXACT
+    differing = {case for case in first for other, _ in others if other[case] != first[case]}
+    assert first["maximum, zeros, float32"][0] == ["maximum"] and "maximum, zeros, float32" in differing
+    assert not [case for case in differing if not first[case][0]]
+    counted = {name for case, (names, _) in first.items() if "ordinary" in case for name in names}
+    assert counted <= {"sort", "topk", "_to_copy", "copy", "clamp", "clamp_min", "clamp_max"}  # ties, uint8 and -0
 
 
 @needs_avx2

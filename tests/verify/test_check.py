@@ -149,24 +149,16 @@ def test_two_arguments():
 
 
 @pytest.mark.parametrize("sign", [1, -1])
-def test_two_arguments_may_stop_short_of_overflow_by_under_one_ulp(sign):
-    def check(x, y, result, **bound):
-        return nolibm.check("pow", "float16", of=lambda x, y: np.full_like(x, result), inputs=([x], [y]), **bound)
+def test_an_overflow_must_be_exactly_where_the_true_value_has_one(sign):
+    def check(x, y, result, fmt="float16"):
+        return nolibm.check("pow", fmt, of=lambda x, y: np.full_like(x, result), inputs=([x], [y]))
 
     report = check(sign * 40.3125, 3.0, sign * 65504)  # 65511.8 rounds down
     assert (report.passed, report.correctly_rounded) == (True, 1)
     assert counts(check(sign * 40.3125, 3.0, sign * inf)) == {"wrong_infinity": 1}
     assert counts(check(sign * 40.34375, 3.0, sign * 65504)) == {"wrong_infinity": 1}  # 65664.2
-    assert counts(check(2.0, 16.0, 65504)) == {"wrong_infinity": 1}  # exactly 1 ULP
-
-
-def test_the_error_short_of_overflow_is_the_distance_to_the_true_value():
-    x, y, largest = 1.0712471008300781, 1289.1361083984375, FLOAT32.largest
-    request = {"of": lambda x, y: np.full_like(x, largest), "inputs": ([x], [y])}
-    report = nolibm.check("pow", **request)
-    assert (report.passed, report.correctly_rounded) == (True, 0)
-    assert report.max_ulp == pytest.approx((x**y - largest) / 2.0**104, abs=1e-6)
-    assert counts(nolibm.check("pow", ulp=0.5, **request)) == {"wrong_infinity": 1}
+    just_beyond = check(1.0712471008300781, 1289.1361083984375, FLOAT32.largest, "float32")  # by under 1 ULP
+    assert counts(just_beyond) == {"wrong_infinity": 1}
 
 
 def test_both_results_of_sincos_are_checked():

@@ -112,3 +112,11 @@ def test_any_text_is_refused_or_evaluates(text, x):
         return
     assert isinstance(expression(gmpy2.mpfr(x)), gmpy2.mpfr)
     assert parse_expression(expression.text) == expression
+
+
+@pytest.mark.parametrize("x", [5, 30, 40, 60, 85])
+def test_a_tail_beside_one_keeps_its_digits(x):
+    with gmpy2.context(precision=200):
+        tail = gmpy2.erfc(x / gmpy2.sqrt(2))
+        for text, right in [("log(ndtr(x))", gmpy2.log1p(-tail / 2)), ("1 + erf(-x / sqrt(2))", tail)]:
+            assert abs(parse_expression(text)(gmpy2.mpfr(x)) / right - 1) < 2.0**-100

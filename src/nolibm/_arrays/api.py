@@ -589,7 +589,7 @@ def ndtr(x: Any, out: Any = None, *,
 @public
 def logaddexp(x1: Any, x2: Any, out: Any = None, *,
     ulp: float = ONE, ops: str | OpSet = "standard", threads: int | None = None, **rarer: Unpack[Rarer]) -> Any:
-    """log(exp(x1) + exp(x2)). Its error is in ULP of the result or of the greater argument, whichever is larger.
+    """log(exp(x1) + exp(x2)).
 
     >>> nolibm.logaddexp([0.0, -1000.0], -1000.0)
     array([   0.        , -999.30685282])

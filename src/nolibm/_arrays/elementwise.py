@@ -6,16 +6,17 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 from numpy import ndarray
 
 from nolibm._arrays.call import Call, remember
 from nolibm._arrays.mode import default_mode
-from nolibm._arrays.operands import Kind, holds, promote
+from nolibm._arrays.operands import Kind, holds, is_rounded, promote, too_many_digits
 from nolibm._arrays.plan import Program, Runner
-from nolibm._arrays.protocols import Adapters, Caller, torch_is_compiling
-from nolibm._catalog import build, taking
+from nolibm._arrays.protocols import Adapters, Caller, likely_kind, torch_is_compiling
+from nolibm._catalog import build_for
 from nolibm._errors import OperandError, RequestError
-from nolibm._formats import TYPES, Format, Type, parse_format
+from nolibm._formats import FLOAT64, INT64, TYPES, UINT64, Format, Type, parse_format
 from nolibm._functions import Function, parse_function
 from nolibm._ir import Accuracy, Graph, OpSet, parse_ops
 from nolibm._legalize import legalize
@@ -82,12 +83,19 @@ class Elementwise(Caller, ABC):
         try:
             return self._calls[options]
         except (KeyError, TypeError):
-            ops, threads, dtype, *variant = options
-        return remember(self._calls, options, Call(self._variant(*variant), ops, threads, dtype))
+            return remember(self._calls, options, Call(self, *options))
 
-    def _variant(self, *key: Any) -> Elementwise:
-        """The function that serves calls which pass their operands in one way."""
+    def _variant(self) -> Elementwise:
+        """What serves a call on arrays now. A fused function changes with what it reads."""
         return self
+
+    def is_current(self) -> bool:
+        """Whether it is sure that nothing has changed which the function that it was made from reads."""
+        return True
+
+    def is_still_true(self) -> bool:
+        """Whether the function that it was made from would still compute the same."""
+        return True
 
     @abstractmethod
     def _count_results(self, likely_kinds: tuple[Kind, ...]) -> int: ...
@@ -110,7 +118,9 @@ class CatalogFunction(Elementwise):
     def format_for(self, kinds: Sequence[Kind]) -> Format:
         """That of the operands, apart from those whose type is fixed."""
         self._check_count(kinds)
-        return promote([kind for kind, x in zip(kinds, self.record.inputs, strict=True) if not x.type])
+        own = [kind for kind, x in zip(kinds, self.record.inputs, strict=True) if not x.type]
+        only_integers = not any(isinstance(kind, Format) for kind in own)
+        return FLOAT64 if only_integers and self.record.outgrows_integers else promote(own)
 
     def types_for(self, kinds: Sequence[Kind]) -> tuple[Sequence[Type], Sequence[Type]]:
         """Those of the inputs, and those of the results."""
@@ -121,11 +131,29 @@ class CatalogFunction(Elementwise):
                 raise OperandError(f"{self.name} takes integers as its operand x{k + 1}, not {given}")
             if isinstance(kind, Type) and not holds(inputs[k], kind):
                 inputs[k] = kind
+        if self.record.large_integers:  # the graph converts these itself, since float64 does not hold them all
+            inputs = [kind if kind in (INT64, UINT64) else type for kind, type in zip(kinds, inputs, strict=True)]
         return inputs, outputs
 
+    def keeping_integers(self, operands: Sequence[Any]) -> Sequence[Any]:
+        """The operands, with each Python integer that the call's format would round made an integer of 64 bits.
+
+        Beside an array of float32 or narrower it stays, and adopts that format as any Python number does.
+        """
+        kinds = [likely_kind(x) for x in operands]
+        if any(isinstance(kind, Format) and kind is not FLOAT64 for kind in kinds):
+            return operands
+        fmt, kept = self.format_for(kinds), list(operands)
+        for k, n in enumerate(operands):
+            if type(n) is int and k not in self._integers and is_rounded(n, fmt):
+                if -(1 << 63) <= n < 1 << 64:
+                    kept[k] = np.int64(n) if n < 1 << 63 else np.uint64(n)
+                elif k in self.record.needs_every_digit:
+                    raise too_many_digits(self.name)
+        return kept
+
     def _specialise(self, kinds: tuple[Kind, ...], ops: OpSet) -> Program:
-        graph = build(self.record, self.format_for(kinds), self.accuracy, ops)
-        return Program(taking(graph, self.types_for(kinds)[0]))
+        return Program(build_for(self.record, self.format_for(kinds), self.types_for(kinds)[0], self.accuracy, ops))
 
     def _count_results(self, likely_kinds: tuple[Kind, ...]) -> int:
         return len(self.record.outputs)

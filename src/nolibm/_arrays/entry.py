@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from inspect import Parameter, Signature, cleandoc, signature
 from sys import modules
-from typing import Any, TypedDict, TypeVar
+from typing import Any, TypedDict, TypeVar, cast
 
 from numpy import asarray, float64, ndarray
 
@@ -16,12 +16,14 @@ from nolibm._arrays.protocols import Adapters, Caller, torch_is_compiling
 from nolibm._errors import OperandError
 from nolibm._functions import FUNCTIONS
 from nolibm._ir import Accuracy
+from nolibm._locking import COMPILE_LOCK
 
 Public = TypeVar("Public", bound=Callable[..., Any])
 
 _FLOATS = (float, float64)
 _PATIENCE = 4  # calls, before the first shortcut is compiled
 _SHORTCUTS = 8
+_ALWAYS_HELD = 1 << 11  # float16, the narrowest format in which integers are computed, has all up to here
 
 _PARAMETERS = """
 Parameters
@@ -95,6 +97,8 @@ class Door(Caller):
         if type(operands[0]) is not ndarray and torch_is_compiling():
             return Adapters.record_for_torch(self._key, options, operands, out, where)
         call = self._find_call(*options)
+        if any(type(x) is int and abs(x) > _ALWAYS_HELD for x in operands) and not call.format:
+            operands = tuple(cast(CatalogFunction, call.function).keeping_integers(operands))
         results = call.run(operands, out, where)
         self._waiting -= 1
         if self._waiting <= 0 and not masked:
@@ -106,7 +110,8 @@ class Door(Caller):
         """Each one doubles the wait for the next, so that a caller whose forms never repeat pays for few."""
         if not all(type(x) is ndarray or type(x) in _FLOATS for x in operands):
             return
-        from nolibm._arrays.shortcut import CallForm, can_serve, make_shortcut
+        with COMPILE_LOCK:
+            from nolibm._arrays.shortcut import CallForm, can_serve, make_shortcut
 
         plan = call.plan([asarray(x) if type(x) is float64 else x for x in operands])
         assert isinstance(plan, Plan)

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import replace
+from functools import lru_cache
 
 from nolibm._ir import Graph, Node, Tracer, Value
 from nolibm._ir.nodes import LEAVES
@@ -9,7 +10,8 @@ from nolibm._ir.nodes import LEAVES
 _WORTHWHILE = 8  # operations; fewer cost the loop less than a further input and a second kernel do
 
 
-def hoist(graph: Graph, scalars: Collection[int], room: int) -> tuple[Graph, Graph] | None:
+@lru_cache(maxsize=16)
+def hoist(graph: Graph, scalars: tuple[int, ...], room: int) -> tuple[Graph, Graph] | None:
     """A graph of those scalars, and the rest, which takes its results after its own inputs; at most `room` of them."""
     varying, fixed = set[int](), set[int]()  # a node in neither depends on constants alone
     for i, node in enumerate(graph.nodes):

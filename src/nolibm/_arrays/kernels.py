@@ -7,9 +7,10 @@ from weakref import WeakValueDictionary
 import numpy as np
 
 from nolibm._backends.llvm.jit import compile_kernel
-from nolibm._backends.llvm.machine import LLVM_LOCK, Machine, host
+from nolibm._backends.llvm.machine import Machine, host
 from nolibm._backends.llvm.memory import Code
 from nolibm._ir import Graph
+from nolibm._locking import COMPILE_LOCK
 from nolibm._ufunc import make_ufunc, owner_of
 
 _alive: WeakValueDictionary[tuple[str, Machine], Code] = WeakValueDictionary()
@@ -19,7 +20,7 @@ _latest: deque[Code] = deque(maxlen=64)  # so that a function which is fused ane
 def compile_graph(graph: Graph, machine: Machine | None = None) -> np.ufunc:
     """The graph as a ufunc, compiled once however many threads ask."""
     key = graph.digest, machine or host()
-    with LLVM_LOCK:
+    with COMPILE_LOCK:
         code = _alive[key] = _alive.get(key) or compile_kernel(graph, key[1])
         if code in _latest:
             _latest.remove(code)

@@ -3,7 +3,7 @@
 import math
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import combinations
 from typing import Any, TypeAlias
@@ -12,6 +12,7 @@ import numpy as np
 
 from nolibm._errors import NumberError, OperandError, RequestError
 from nolibm._formats import FLOAT16, FLOAT32, FLOAT64, FORMATS, TYPES, Array, Format, Type
+from nolibm._functions import FUNCTIONS
 
 # What promotion knows of an operand. `int` and `float` stand for Python numbers, which adopt the others' format.
 Kind: TypeAlias = Type | type[int] | type[float]
@@ -31,10 +32,28 @@ def as_operand(name: str, x: Any) -> Any:
             and array.dtype == object
             and all(type(item) in (int, float) for item in array.flat)
         ):
+            if (
+                name in FUNCTIONS
+                and FUNCTIONS[name].needs_every_digit
+                and any(is_rounded(n, FLOAT64) for n in array.flat)
+            ):
+                raise too_many_digits(name)
             return array.astype(np.float64)  # it holds integers beyond 64 bits
     except (ValueError, OverflowError) as error:
         raise OperandError(f"{name} cannot make an array of this {type(x).__name__}: {error}") from None
     return array
+
+
+def is_rounded(number: float, fmt: Format) -> bool:
+    """Whether it is a Python integer that the format does not hold."""
+    return type(number) is int and (number.bit_length() > fmt.emax + 1 or fmt.round(number) != number)
+
+
+def too_many_digits(name: str) -> OperandError:
+    return OperandError(
+        f"{name} depends on every digit of this Python integer, which neither float64 nor the call's integer types "
+        "hold; pass it as np.int64 or np.uint64 if it fits, or as a float to accept the rounding"
+    )
 
 
 def kind_of(name: str, key: Any) -> Kind:
@@ -108,6 +127,11 @@ def warn_caller(message: str, category: type[Warning] = UserWarning) -> None:
     while frame.f_back and frame.f_globals.get("__name__", "").startswith("nolibm."):
         frame, level = frame.f_back, level + 1
     warnings.warn(message, category, stacklevel=level)
+
+
+def warn_of_loosened(functions: Iterable[str]) -> None:
+    """Where one bound was asked of many functions at once."""
+    warn_caller(f"nolibm has no correctly rounded {', '.join(sorted(functions))}; they stay under 1 ULP")
 
 
 def as_mask(where: Any) -> Array:

@@ -41,11 +41,11 @@ class Caller:
 
     _key: str
     _calls: dict[Any, Call]
-    _compiled_calls: list[Call]  # those that a compiled graph refers to
+    _compiled_calls: list[Any]  # those that a compiled graph refers to
 
-    def __new__(cls, *arguments: Any) -> Self:
+    def __new__(cls, *arguments: Any, **named: Any) -> Self:
         self = super().__new__(cls)
-        self._key, self._calls, self._compiled_calls = f"#{next(_serial)}", {}, []
+        self._key, self._calls, self._compiled_calls = str(next(_serial)), {}, []
         CALLERS[self._key] = self
         return self
 
@@ -73,7 +73,7 @@ class UfuncView:
         self.call = call
         self.__name__ = f"nolibm.{call.function.name}"  # given NumPy's name, pandas would run NumPy's function
         self._numbers = {k: x for k, x in enumerate(operands) if is_number(x)}
-        self._kinds = [_likely_kind(x) for x in operands]
+        self._kinds = [likely_kind(x) for x in operands]
         self._outs = [_types_in(y) for y in outs]
         self.nin = len(operands) - len(self._numbers)
 
@@ -107,10 +107,11 @@ def is_number(x: Any) -> bool:
 def _types_in(x: Any) -> list[Type]:
     """Those of an array, or of a table's columns."""
     dtypes = [x.dtype] if hasattr(type(x), "dtype") else x.dtypes if hasattr(type(x), "dtypes") else []
-    return [TYPES[name] for dtype in dtypes if (name := str(getattr(dtype, "numpy_dtype", dtype))) in TYPES]
+    names = (str(getattr(dtype, "numpy_dtype", dtype)).removeprefix("torch.") for dtype in dtypes)
+    return [TYPES[name] for name in names if name in TYPES]
 
 
-def _likely_kind(x: Any) -> Kind:
+def likely_kind(x: Any) -> Kind:
     """Enough to trace a fused function, and so to count its results."""
     return type(x) if is_number(x) else BOOL if type(x) is bool else [*_types_in(x), FLOAT64][0]
 

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 from nolibm._arrays.operands import overlap
 from nolibm._errors import RequestError
 from nolibm._formats import Array
+from nolibm._locking import COMPILE_LOCK
 
 if TYPE_CHECKING:
     from concurrent.futures import ThreadPoolExecutor
@@ -104,7 +105,8 @@ def _parts(shape: tuple[int, ...], count: int) -> list[tuple[slice, ...]]:
 
 @cache
 def _pool() -> ThreadPoolExecutor:
-    from concurrent.futures import ThreadPoolExecutor
+    with COMPILE_LOCK:
+        from concurrent.futures import ThreadPoolExecutor
 
     return ThreadPoolExecutor(MAX_THREADS, "nolibm")  # it starts a thread only when none is idle
 

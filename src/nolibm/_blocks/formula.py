@@ -10,11 +10,11 @@ from operator import or_
 from typing import Literal, NamedTuple
 
 from nolibm._blocks.bits import flip_sign, is_outside
-from nolibm._blocks.multiword import Words, distil
+from nolibm._blocks.multiword import Words, distil, round_sum
 from nolibm._blocks.precise.number import FAST, Precise
-from nolibm._blocks.ziv import Accurate, Fast, Rough, Short, correctly_rounded, scale_normal, tried_first
+from nolibm._blocks.ziv import Accurate, Fast, Rough, Short, correctly_rounded, round_scaled, scale_normal, tried_first
 from nolibm._formats import FLOAT64
-from nolibm._ir import Value, rare, where
+from nolibm._ir import Value, rare, rint, where
 
 _ARITHMETIC = 1024  # u**2; holds the roundings of a fast path's low words
 _SPARE_BITS = 37  # a slow path that comes this close to its own precision has met an exact case
@@ -123,6 +123,27 @@ class Stages(NamedTuple):
         trivial = {"formula": None, "x": abs(x) < f.tiny, "linear": x == 0}[f.near_zero]
         outside = ~((x > f.low) & (x < f.high))
         return _any(_beyond(f, x, f.tiny, f.quick), first.doubt), _any(outside, trivial, first.settled)
+
+
+def rounded_result(result: Result) -> Value:
+    """The nearest float64 to a slow path's result."""
+    words = distil(result.value.words, 3)
+    return _with_sign(result.sign, round_sum(words) if result.field is None else round_scaled(words, result.field))
+
+
+def of_integers(evaluate: Callable[..., Result]) -> Callable[..., Value]:
+    """A record's `large_integers`, from a formula that takes two words. The kernel's 0, infinity or NaN stands."""
+
+    def in_words(ordinary: Value, *operands: Precise) -> Value:
+        special = is_outside(abs(ordinary), FLOAT64.smallest, FLOAT64.largest)
+        return where(special, ordinary, rounded_result(evaluate(*operands)))
+
+    return in_words
+
+
+def is_odd(x: Precise) -> Value:
+    """Of an integer beyond 2**53, whose first word is even."""
+    return rint(x.double.lo * 0.5) * 2 != x.double.lo
 
 
 def _beyond(f: Rounding, x: Value, least: float, quick: float) -> Value:

@@ -8,7 +8,8 @@ from collections.abc import Sequence
 from itertools import zip_longest
 from typing import TypeAlias
 
-from nolibm._blocks.doubleword import two_product, two_sum
+from nolibm._blocks.division import reciprocal
+from nolibm._blocks.doubleword import Double, two_product, two_sum
 from nolibm._blocks.narrowing import make_odd
 from nolibm._ir import Value
 
@@ -35,6 +36,21 @@ def collect(levels: Levels) -> Words:
     return words
 
 
+def add_words(depth: int, *numbers: Words) -> Words:
+    """In `depth` words. One more than any number has makes the sum exact, or nearly."""
+    levels = [[words[k] for words in numbers if k < len(words)] for k in range(depth)]
+    return collect([*levels[:-1], [word for words in numbers for word in words[depth - 1 :]]])
+
+
+def cancelled_sum(words: Words) -> Double:
+    """The sum of the words that `collect` gives, however far they cancel. While they do, each addition is exact."""
+    total, errors = words[0], []
+    for word in words[1:]:
+        total, error = two_sum(total, word)
+        errors.append(error)
+    return Double(total, sum(errors[1:], errors[0]))
+
+
 def product_levels(a: Words, b: Words, count: int) -> list[list[Value]]:
     levels: list[list[Value]] = [[] for _ in range(count)]
     for i, x in enumerate(a):
@@ -56,6 +72,16 @@ def horner_words(x: Words, coefficients: Sequence[Words]) -> Words:
     for coefficient in reversed(coefficients[:-1]):
         total = multiply_add(x, total, coefficient, len(coefficient))
     return total
+
+
+def long_division(rest: Words, divisor: Words, depth: int) -> Words:
+    """Each word of the quotient cancels the leading level of what is left."""
+    inverse, quotient = reciprocal(divisor[0]), []
+    for left in range(depth, 1, -1):
+        quotient.append(rest[0] * inverse)
+        first, second, *lower = multiply_add([-quotient[-1]], divisor, rest, left)
+        rest = collect([[first, second], *([word] for word in lower)])
+    return [*quotient, rest[0] * inverse]
 
 
 def distil(terms: Words, count: int = 3) -> Words:

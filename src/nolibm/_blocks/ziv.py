@@ -105,7 +105,7 @@ def correctly_rounded(
             return finish(round_to_odd(fast_two_sum(hi, lo), FLOAT32)).cast(FLOAT32)  # so the cast is the one rounding
         words, finish, field = accurate(*wide)
         if inputs[0].type is FLOAT64:
-            nearest = round_sum(words) if field is None else _round_scaled(words, field)
+            nearest = round_sum(words) if field is None else round_scaled(words, field)
             state(Approaches(words, field, nearest, finish(nearest)))
             return finish(nearest)
         odd = round_to_odd(Double(*words[:2]), FLOAT32)
@@ -142,7 +142,7 @@ def scale_normal(y: Value, field: Value) -> Value:
     return (y.bits + field).bitcast(y.type)
 
 
-def _round_scaled(words: Words, field: Value) -> Value:
+def round_scaled(words: Words, field: Value) -> Value:
     """A subnormal result is first added to the smallest normal number, which makes it round at the right place."""
     n = field.signed_bits >> FLOAT64.mantissa_bits
     least = two_to(maximum(FLOAT64.emin, FLOAT64.emin - n), FLOAT64)

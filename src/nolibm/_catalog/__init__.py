@@ -4,14 +4,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 
-from nolibm._catalog.selector import within_ulp
+from nolibm._catalog.integers import taking
+from nolibm._catalog.selector import ladders, within_ulp
 from nolibm._formats import Format, Type, parse_format
 from nolibm._functions import Function, parse_function
-from nolibm._functions.recipe import Setting
-from nolibm._ir import Accuracy, Graph, OpSet, Value, maximum, minimum, parse_ops, trace
+from nolibm._functions.recipe import ROUNDED, Setting
+from nolibm._ir import Accuracy, Graph, OpSet, parse_ops
 from nolibm._legalize import legalize
+from nolibm._locking import COMPILE_LOCK
 
-__all__ = ["build", "graph", "taking"]
+__all__ = ["best_ulp", "build", "build_for", "graph"]
 
 
 def graph(
@@ -36,8 +38,22 @@ def graph(
     return build(parse_function(function), parse_format(format), accuracy, parse_ops(ops))
 
 
+def best_ulp(function: Function, fmt: Format, ulp: float) -> float:
+    """The bound asked for, or 1 where that is correct rounding and the function has no such recipe."""
+    if ulp >= 1 or fmt.is_narrow:
+        return ulp
+    with COMPILE_LOCK:
+        offered = ladders(function, Setting.of(fmt, OpSet.STANDARD))
+        return ulp if any(recipe.bound == ROUNDED for ladder in offered for recipe in ladder) else 1.0
+
+
 @lru_cache(maxsize=512)
 def build(function: Function, fmt: Format, accuracy: Accuracy, ops: OpSet) -> Graph:
+    with COMPILE_LOCK:
+        return _build(function, fmt, accuracy, ops)
+
+
+def _build(function: Function, fmt: Format, accuracy: Accuracy, ops: OpSet) -> Graph:
     """The modules for tolerances and domains are imported late, so that a default call does not wait for them."""
     if accuracy.ulp is None:
         from nolibm._catalog.tolerance import within_tolerance
@@ -52,18 +68,10 @@ def build(function: Function, fmt: Format, accuracy: Accuracy, ops: OpSet) -> Gr
     return legalize(traced, ops)
 
 
-def taking(built: Graph, types: Sequence[Type]) -> Graph:
-    """A function's graph, for integer arguments that may be wider than its own. They saturate, and never wrap."""
+def build_for(function: Function, fmt: Format, types: Sequence[Type], accuracy: Accuracy, ops: OpSet) -> Graph:
+    """The graph in a format, for operands of these types, of which some may be integers."""
+    built = build(function, fmt, accuracy, ops)
     if tuple(types) == built.input_types:
         return built
-
-    def saturated(n: Value, type: Type) -> Value:
-        if n.type is type:
-            return n
-        below = minimum(type.sign_bit - 1, n)
-        return (maximum(-type.sign_bit, below) if n.type.kind == "int" else below).cast(type)
-
-    def body(*inputs: Value) -> tuple[Value, ...]:
-        return inputs[0].tracer.inline(built, list(map(saturated, inputs, built.input_types)))
-
-    return legalize(replace(trace(built.function, body, types), accuracy=built.accuracy), built.ops or OpSet.STANDARD)
+    with COMPILE_LOCK:
+        return taking(function, built, types)

@@ -1,5 +1,6 @@
 """Series for the stages of correct rounding."""
 
+import math
 from collections.abc import Callable
 from itertools import count, takewhile
 
@@ -7,27 +8,34 @@ import gmpy2
 
 from nolibm._constants.minimax import Curve, Real, fit_polynomial
 from nolibm._constants.pieces import expansion
-from nolibm._formats import FLOAT32, FLOAT64
+from nolibm._formats import FLOAT32, FLOAT64, Format
 
 U = 2.0**-FLOAT64.precision  # the relative error of one rounding
 _BITS_A_WORD = 50  # where the series stop
 
 
 def taylor_words(
-    coefficient: Callable[[int], Real], reach: Real, depth: int = 3, share: Real = 1
+    coefficient: Callable[[int], Real],
+    reach: Real,
+    depth: int = 3,
+    share: Real = 1,
+    *,
+    fmt: Format = FLOAT64,
+    bits: int | None = None,
+    spare: float = 29.5,
 ) -> tuple[tuple[float, ...], ...]:
-    """Each coefficient in as many words as its term needs, with 3 bits to spare for the arithmetic.
+    """Each coefficient in as many words as its term needs, with `spare` bits more for the arithmetic.
 
-    `share` bounds the series' part of the result.
+    `share` bounds the series' part of the result. `bits` is where the series stops, by default 50 for each word.
     """
 
-    def bits(n: int) -> Real:
+    def needed(n: int) -> Real:
         size = abs(coefficient(n) / coefficient(0)) * gmpy2.mpfr(reach) ** n * share
-        return _BITS_A_WORD * depth + gmpy2.log2(size)
+        return (bits or _BITS_A_WORD * depth) + gmpy2.log2(size)
 
-    terms = takewhile(lambda n: bits(n) > 0, count())
-    lengths = ((n, min(int((bits(n) + 3) / FLOAT64.precision) + 1, depth)) for n in terms)
-    return tuple(expansion(coefficient(n), FLOAT64, length) for n, length in lengths)
+    terms = takewhile(lambda n: needed(n) > 0, count())
+    lengths = ((n, min(math.floor((needed(n) + spare) / fmt.precision) + 1, depth)) for n in terms)
+    return tuple(expansion(coefficient(n), fmt, length) for n, length in lengths)
 
 
 def short_series(function: Curve, interval: tuple[float, float], terms: int) -> tuple[tuple[float, ...], int]:

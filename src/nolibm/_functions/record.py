@@ -63,6 +63,13 @@ class Function:
     """Arguments near a multiple of half of it cancel, so every check tries the nearest."""
     formula: Callable[[], "Rounding"] | None = None
     """What correct rounding in float32 and float64 is made from, unless one of the recipes has it."""
+    large_integers: Callable[[], Callable[..., Any]] | None = None
+    """The float64 result for integers beyond 2**53, from the kernel's result for their nearest floats and from the
+    operands as `Precise` numbers. Without it, those nearest floats must give a result within the bound."""
+    needs_every_digit: tuple[int, ...] = ()
+    """The arguments whose last digit can change the whole result, so that no integer may be rounded for them."""
+    outgrows_integers: bool = False
+    """Whether it overflows the format that holds a small integer type. All integers are then computed in float64."""
     aliases: tuple[str, ...] = ()
     called: Mapping[str, str] = field(default_factory=dict)
     """Its name in "c", "numpy", "scipy", "torch", "jax", "svml" or "mkl", where that is not ours. A path may be

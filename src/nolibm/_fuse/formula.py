@@ -9,11 +9,12 @@ from __future__ import annotations
 import json
 from collections.abc import Sequence
 from dataclasses import asdict
+from functools import lru_cache
 from typing import Any, NamedTuple
 
-from nolibm._catalog import build, taking
+from nolibm._catalog import build_for
 from nolibm._errors import RequestError
-from nolibm._formats import TYPES, Type, parse_format
+from nolibm._formats import FLOAT64, TYPES, Format, Type
 from nolibm._functions import parse_function
 from nolibm._fuse.steps import convert, exact_power, perform
 from nolibm._ir import Accuracy, Graph, Node, OpSet, Tracer, Value, parse_ops, where
@@ -38,7 +39,8 @@ class Callee(NamedTuple):
     def graph(self, types: Sequence[Type]) -> Graph:
         """A fit that the op set cannot express is made anew. Any other graph keeps its bits."""
         if isinstance(self.function, str):
-            return taking(build(parse_function(self.function), parse_format(types[0]), self.accuracy, self.ops), types)
+            fmt = types[0] if isinstance(types[0], Format) else FLOAT64
+            return build_for(parse_function(self.function), fmt, types, self.accuracy or Accuracy.parse(), self.ops)
         if missing_features(self.function, self.ops):
             from nolibm._fit import refit
 
@@ -78,7 +80,7 @@ class Formula(NamedTuple):
 
     @property
     def input_types(self) -> list[Type]:
-        return [step.type for step in self.steps if step.op == "input"]
+        return [step.type for step in sorted((s for s in self.steps if s.op == "input"), key=lambda s: s.detail)]
 
     @property
     def output_types(self) -> list[Type]:
@@ -96,12 +98,7 @@ class Formula(NamedTuple):
         return self._replace(steps=tuple(steps))
 
     def graph(self, ops: OpSet) -> Graph:
-        tracer = Tracer(ops)
-        values: list[Value] = []
-        for step in self.within(ops).steps:
-            values.append(_lower(tracer, step, [values[arg] for arg in step.args]))
-            check_size(self.name, len(tracer.nodes))
-        return legalize(tracer.finish(self.name, [values[i] for i in self.outputs]), ops)
+        return _graph(self, ops)
 
     def to_text(self) -> str:
         """One line of JSON."""
@@ -120,6 +117,16 @@ class Formula(NamedTuple):
         if version != _VERSION:
             raise RequestError(f"this nolibm cannot read the formula {text[:40]!r}; export the program again")
         return Formula(name, steps, tuple(outputs))
+
+
+@lru_cache(maxsize=16)  # a function whose constants vary gives the same formula again and again
+def _graph(formula: Formula, ops: OpSet) -> Graph:
+    tracer = Tracer(ops)
+    values: list[Value] = []
+    for step in formula.within(ops).steps:
+        values.append(_lower(tracer, step, [values[arg] for arg in step.args]))
+        check_size(formula.name, len(tracer.nodes))
+    return legalize(tracer.finish(formula.name, [values[i] for i in formula.outputs]), ops)
 
 
 def check_size(name: str, operations: int) -> None:

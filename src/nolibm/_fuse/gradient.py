@@ -40,11 +40,15 @@ class Calculus:
 
     def chain(self, g: Element, d: Element) -> Element:
         """g * d, but 0 if g is 0: what was not used, or not selected, contributes nothing."""
+        return self._trace.add("chain", g.kind, [g, d])
+
+    def chain_with_slope(self, g: Element, d: Element) -> Element:
+        """The same for a function's derivative, which may be a quotient c / x that overflows on its own."""
         step = self._trace.steps[d.index]
-        if step.op == "divide" and self._trace.steps[step.args[0]].op == "const":  # c / x may overflow on its own
+        if step.op == "divide" and self._trace.steps[step.args[0]].op == "const":
             top, bottom = (Element(self._trace, arg, OperandForm.ARRAY) for arg in step.args)
             return self.share(g * top, bottom)
-        return self._trace.add("chain", g.kind, [g, d])
+        return self.chain(g, d)
 
     def share(self, g: Element, d: Element) -> Element:
         """g / d, but 0 if g is 0."""
@@ -127,10 +131,12 @@ def _parts(trace: Trace, step: Step, g: Element, operands: list[Element]) -> Seq
     callee: Callee = step.detail
     if not isinstance(callee.function, str):
         raise RequestError(f"the graph {callee.function.function} has no derivative; detach its operands")
-    output = FUNCTIONS[callee.function].outputs[callee.result]
+    inputs, output = FUNCTIONS[callee.function].inputs, FUNCTIONS[callee.function].outputs[callee.result]
     if step.type.is_narrow:  # the result is taken again, with float32's accuracy
         callee = callee._replace(accuracy=Accuracy.parse())
     trace.ops = callee.ops
+    if step.op == "call":  # an integer of 64 bits enters a call as it is
+        operands = [x if input.type else trace.element(x, g.kind) for x, input in zip(operands, inputs, strict=True)]
     if step.op == "slope" and output.second_derivative:  # a first derivative, whose own is given
         x = operands[0]
         y, d = trace.add("call", x.kind, [x], callee), trace.add("slope", x.kind, operands, callee)
@@ -139,6 +145,6 @@ def _parts(trace: Trace, step: Step, g: Element, operands: list[Element]) -> Seq
     if output.second_derivative:
         slopes = trace.add("slope", g.kind, [*operands, slopes], callee)
     return [
-        None if slope is None else m.chain(g, m.number(slope, g))
+        None if slope is None else m.chain_with_slope(g, m.number(slope, g))
         for slope in (slopes if isinstance(slopes, tuple) else (slopes,))
     ]

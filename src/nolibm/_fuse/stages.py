@@ -8,7 +8,17 @@ import numpy as np
 
 from nolibm._arrays.call import Call
 from nolibm._arrays.elementwise import Elementwise, Program
-from nolibm._arrays.operands import Kind, as_mask, as_outputs, check_shapes, holds, overlap, type_of, warn_if_rounded
+from nolibm._arrays.operands import (
+    Kind,
+    as_mask,
+    as_outputs,
+    check_shapes,
+    convert_number,
+    holds,
+    overlap,
+    type_of,
+    warn_if_rounded,
+)
 from nolibm._arrays.plan import Plan
 from nolibm._arrays.reduction import Reducer, reduce
 from nolibm._formats import FLOAT64
@@ -57,6 +67,8 @@ class Reduction(Stage):
     keepdims: bool
 
     def __call__(self, values: Sequence[Any], ops: OpSet, threads: int | None) -> Any:
+        types = self.function.formula.input_types
+        values = [x if isinstance(x, np.ndarray) else convert_number(x, t) for x, t in zip(values, types, strict=True)]
         plan = self.function._find_call(ops, threads, None).plan(values)
         assert isinstance(plan, Plan)
         return reduce(plan, values, self.how, self.axis, self.keepdims)

@@ -6,12 +6,14 @@ While a function is traced, they replace those that it and its module's helpers 
 import builtins
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
-from types import ModuleType
+from types import CellType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
 
+from nolibm._fuse.bytecode import names_in
 from nolibm._fuse.values import Traced
 from nolibm._fuse.vocabulary import apply_named
 
@@ -52,15 +54,83 @@ _BY_IDENTITY: dict[int, Any] = {id(module): _ModuleStandIn(module, dict(own)) fo
 _BY_IDENTITY |= {id(getattr(module, name)): each for module, own in _OWN.items() for name, each in own.items()}
 
 
-def stand_in(value: Any) -> Any:
+def _stand_in(value: Any) -> Any:
     return _BY_IDENTITY.get(id(value), value)
 
 
-def is_needed(values: dict[str, Any], names: set[str]) -> bool:
-    """From a function's variables, and all the names and attributes that its code holds."""
-    functions = any(stand_in(x) is not x and not isinstance(x, ModuleType) for x in values.values())
-    uses_math = "math" in names or any(x is math for x in values.values())
-    return functions or not names.isdisjoint(_CONVERTERS) or (uses_math and not names.isdisjoint(_IN_MATH))
+_BUILTINS = vars(builtins) | {"__import__": lambda *arguments, **options: _stand_in(__import__(*arguments, **options))}
 
 
-BUILTINS = vars(builtins) | {"__import__": lambda *arguments, **options: stand_in(__import__(*arguments, **options))}
+def call_with_stand_ins(function: Callable[..., Any], /, *arguments: Any, **named: Any) -> Any:
+    """Where the function needs stand-ins, a copy of it runs, and the globals that the copy assigns are passed back."""
+    variables: dict[FunctionType, dict[str, Any]] = {}
+    pending = [root] if isinstance(root := _underlying(function), FunctionType) else []
+    while pending:
+        if (each := pending.pop()) not in variables:
+            variables[each] = values = _variables(each)
+            pending += [x for x in values.values() if type(x) is FunctionType and x.__globals__ is each.__globals__]
+    if not any(_needs_stand_ins(each, values) for each, values in variables.items()):
+        return function(*arguments, **named)
+    namespace, assigned = root.__globals__ | {"__builtins__": _BUILTINS}, set[str]()
+    copies = {each: _copy(each, values, namespace) for each, values in variables.items()}
+    for each, values in variables.items():
+        assigned |= names_in(each.__code__).assigned
+        own_cells = dict(zip(each.__code__.co_freevars, copies[each].__closure__ or (), strict=True))
+        for name, x in values.items():
+            if (replacement := copies.get(x, x) if type(x) is FunctionType else _stand_in(x)) is x:
+                continue
+            if name in own_cells:
+                own_cells[name].cell_contents = replacement
+            else:
+                namespace[name] = replacement
+    before = {name: namespace.get(name) for name in assigned}
+    try:
+        return _rewrapped(function, copies[root])(*arguments, **named)
+    finally:
+        root.__globals__.update(
+            {name: namespace[name] for name, x in before.items() if namespace.get(name, x) is not x}
+        )
+
+
+def _variables(function: FunctionType) -> dict[str, Any]:
+    """The globals that it reads and the variables of its closure, apart from those that have no value yet."""
+    values = {
+        name: function.__globals__[name] for name in names_in(function.__code__).globals & function.__globals__.keys()
+    }
+    for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
+        with suppress(ValueError):
+            values[name] = cell.cell_contents
+    return values
+
+
+def _needs_stand_ins(function: FunctionType, values: dict[str, Any]) -> bool:
+    names = names_in(function.__code__)
+    if any(_stand_in(x) is not x and not isinstance(x, ModuleType) for x in values.values()):
+        return True
+    uses_math = "math" in names.modules or any(x is math for x in values.values())
+    return not names.attributes.isdisjoint(_CONVERTERS) or (uses_math and not names.attributes.isdisjoint(_IN_MATH))
+
+
+def _copy(function: FunctionType, values: dict[str, Any], namespace: dict[str, Any]) -> FunctionType:
+    """With other globals, and with cells of its own for whatever may be replaced."""
+
+    def own(name: str, cell: CellType) -> CellType:
+        x = values.get(name)
+        return CellType(x) if type(x) is FunctionType or _stand_in(x) is not x else cell
+
+    cells = tuple(map(own, function.__code__.co_freevars, function.__closure__ or ()))
+    copy = FunctionType(function.__code__, namespace, function.__name__, function.__defaults__, cells)
+    copy.__kwdefaults__, copy.__dict__ = function.__kwdefaults__, vars(function)
+    return copy
+
+
+def _underlying(function: Any) -> Any:
+    if isinstance(function, partial):
+        return _underlying(function.func)
+    return function.__func__ if isinstance(function, MethodType) else function
+
+
+def _rewrapped(function: Any, copy: FunctionType) -> Callable[..., Any]:
+    if isinstance(function, partial):
+        return partial(_rewrapped(function.func, copy), *function.args, **function.keywords)
+    return MethodType(copy, function.__self__) if isinstance(function, MethodType) else copy

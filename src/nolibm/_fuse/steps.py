@@ -8,10 +8,11 @@ import numpy as np
 
 from nolibm._arrays.operands import Kind, holds, promote
 from nolibm._blocks.narrowing import round_to_odd
+from nolibm._blocks.simple_powers import with_simple_powers
 from nolibm._errors import OperandError
 from nolibm._formats import BOOL, FLOAT16, FLOAT32, FLOAT64, INT8, NARROW_FORMATS, TYPES, Format, Type
 from nolibm._fuse.integers import floor_divide, fmod, left_shift, remainder, right_shift, saturate
-from nolibm._ir import Value, rare, rint, where
+from nolibm._ir import Value, rint, where
 
 ML_DTYPES = frozenset(NARROW_FORMATS) - {FLOAT16}
 COMPARISONS: dict[str, Callable[..., Value]] = {
@@ -110,14 +111,9 @@ def perform(step: str, operands: Sequence[Value]) -> Value:
 
 
 def exact_power(base: Value, exponent: Value, root: Value, power: Value) -> Value:
-    """`power`, except at the three exponents that NumPy turns into exact operations when the exponent is a scalar."""
-    x, y = (value.cast(FLOAT32) if value.type.is_narrow else value for value in (base, exponent))
-
-    def exact() -> Value:
-        inverse = (1 / x).cast(base.type) if x.can("div") else power
-        return where(y == 2, (x * x).cast(base.type), where(y == 0.5, root, inverse))
-
-    return rare((y == 2) | (y == 0.5) | (y == -1), power, exact)
+    """`power`, correctly rounded where the exponent is 2 or -1, and `root` where it is 1/2."""
+    x, y, *results = (value.cast(FLOAT32) if value.type.is_narrow else value for value in (base, exponent, power, root))
+    return with_simple_powers(x, y, *results).cast(base.type)
 
 
 def convert(x: Value, type: Type) -> Value:

@@ -1,23 +1,27 @@
 """Recording what a function does to its arguments, as a formula."""
 
 import operator
+import re
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from nolibm._arrays.call import Call
 from nolibm._arrays.elementwise import CatalogFunction, Elementwise, GraphFunction
-from nolibm._arrays.operands import Kind, convert_number, kind_of, promote
+from nolibm._arrays.operands import Kind, convert_number, is_rounded, promote, too_many_digits, type_of
 from nolibm._arrays.reduction import Reducer
+from nolibm._catalog import best_ulp
 from nolibm._errors import OperandError
-from nolibm._formats import BOOL, FLOAT32, FLOAT64, INT64, UINT64, Format, Type
+from nolibm._formats import BOOL, FLOAT32, FLOAT64, INT64, TYPES, UINT64, Format, Type
 from nolibm._functions import FUNCTIONS
 from nolibm._fuse.formula import Callee, Formula, Step, check_size, restrict
 from nolibm._fuse.numbers import Feed
 from nolibm._fuse.stages import Evaluation, FormulaFunction, LastStage, Reduction
 from nolibm._fuse.steps import COMPARISONS, ML_DTYPES, common_type, operand_type, ufunc_type
-from nolibm._fuse.values import Element, Number, OperandForm, Traced
+from nolibm._fuse.values import Element, Number, OperandForm, Traced, is_python_number
+from nolibm._fuse.varying import History
 from nolibm._ir import Accuracy, OpSet
 
 
@@ -26,6 +30,7 @@ class Recording(NamedTuple):
     feed: Feed | None  # None where the operands are the formula's inputs
     scalars: tuple[int, ...] = ()  # the inputs that have one element
     stages: Sequence[LastStage] = ()  # where the function reduces, these run in place of the formula
+    signature: Any = None  # equal for two traces that took the same steps with the same constants
 
     def elementwise(self) -> "Recording":
         if self.stages:
@@ -39,7 +44,10 @@ class Recording(NamedTuple):
 class Trace:
     """Python numbers reach the kernel as further inputs, already converted to the type that each step needs."""
 
-    def __init__(self, name: str, kinds: Sequence[Kind], forms: str = "") -> None:
+    def __init__(self, name: str, kinds: Sequence[Kind], forms: str = "", history: History | None = None) -> None:
+        self.subclass: type | None = None  # of an argument, if it gives operators a meaning of its own
+        self.loosened: set[str] = set()  # the functions that could not be correctly rounded, as was asked
+        self._history = history
         self.name, self.ops, self.accuracy = name, OpSet.STANDARD, Accuracy.parse()
         self._reduces = False
         self._scalars: set[int] = set()
@@ -62,15 +70,18 @@ class Trace:
         outputs = [y.index for y in self.results(returned)]
         if not self._feed.inputs:  # a kernel takes its length from an input
             self._input(self._feed.constant(0), BOOL, OperandForm.SCALAR)
-        formula, scalars = Formula.of(self.name, self.steps, outputs), tuple(sorted(self._scalars))
+        formula = Formula.of(self.name, self.steps, outputs)
         if not self._reduces:
-            return Recording(formula, self._feed if self._feed.is_needed else None, scalars)
+            signature = formula, [(_label(python), *operands) for python, *operands in self._computed]
+            formula, values, scalars = self._generalised(formula, range(len(self._feed.inputs)))
+            self._feed.inputs = values
+            return Recording(formula, self._feed if self._feed.is_needed else None, scalars, signature=signature)
         groups: dict[frozenset[int], list[int]] = {}
         for k, output in enumerate(outputs):
             positions = Formula.of(self.name, self.steps, [output], every_input=False).renumbered()[1]
             groups.setdefault(frozenset(positions) - self._scalars, []).append(k)
         stages = [LastStage(*self._stage([outputs[k] for k in group]), group) for group in groups.values()]
-        return Recording(formula, self._feed, scalars, stages)
+        return Recording(formula, self._feed, stages=stages)
 
     def _stage(self, outputs: Sequence[int], widened: bool = False) -> tuple[FormulaFunction, list[int]]:
         """These steps as a function, and the values of the feed that it takes."""
@@ -79,11 +90,29 @@ class Trace:
             anchor = self._input(self._feed.constant(0), BOOL, OperandForm.SCALAR)
             like = [self.add("like", self.steps[i].type, [anchor, Element(self, i, anchor.form)]) for i in outputs]
             return self._stage([y.index for y in like], widened)
-        scalars = tuple(k for k, position in enumerate(positions) if position in self._scalars)
-        return FormulaFunction(formula, scalars, widened), [self._feed.inputs[position] for position in positions]
+        formula, values, scalars = self._generalised(formula, positions)
+        return FormulaFunction(formula, scalars, widened), values
+
+    def _generalised(self, formula: Formula, positions: Sequence[int]) -> tuple[Formula, list[int], tuple[int, ...]]:
+        """With inputs for the constants that vary. Also each input's value in the feed, and which ones are scalars."""
+        formula, numbers = self._history.generalised(formula) if self._history else (formula, [])
+        values = [*(self._feed.inputs[position] for position in positions), *map(self._feed.constant, numbers)]
+        scalars = (k for k in range(len(values)) if k >= len(positions) or positions[k] in self._scalars)
+        return formula, values, tuple(scalars)
+
+    def refuse_if_redefined(self, method: str, operands: Sequence[Any]) -> None:
+        """Which values are of the subclass is not known, so every array is taken to be."""
+        if self.subclass and getattr(self.subclass, method, None) is not getattr(np.ndarray, method, None):
+            arrays = sum(isinstance(x, Element) and x.form is OperandForm.ARRAY for x in operands)
+            if arrays > (self.subclass is np.matrix and method == "__mul__"):  # a matrix times a number is element-wise
+                raise OperandError(
+                    f"{self.name} uses {method}, to which {self.subclass.__name__} gives a meaning of its own; "
+                    "convert the argument with np.asarray to work element by element"
+                )
 
     def reduce(self, x: Element, how: Reducer, axis: int | None, keepdims: bool, *, exact_type: bool) -> Element:
         """Floats are reduced in float64, and then rounded once. Integers are summed in 64 bits, as by NumPy."""
+        self.refuse_if_redefined(how, [x])
         self._reduces, own = True, x.kind
         in_floats = own.kind == "float" or how == "mean"
         inner = FLOAT64 if in_floats else own if how != "sum" else UINT64 if own.kind == "uint" else INT64
@@ -115,9 +144,15 @@ class Trace:
             return x.kind
         if type(x) in (int, float):
             return type(x)
+        if isinstance(x, complex | np.complexfloating):
+            raise OperandError(
+                f"{self.name} uses the complex number {x}, but a fused function computes only with reals"
+            )
         if np.ndim(x):
             raise OperandError(f"{self.name} uses an array that is not among its arguments; pass it as one")
-        return kind_of(self.name, np.asarray(x).dtype)
+        if np.asarray(x).dtype.name not in TYPES:
+            raise OperandError(f"{self.name} computes with {x!r:.60}, which is no real number")
+        return type_of(self.name, np.asarray(x).dtype)
 
     def add(self, op: str, type: Type, operands: Sequence[Element] = (), detail: Any = None) -> Element:
         """A step whose operands have the types that it needs. Equal steps are recorded once."""
@@ -181,7 +216,7 @@ class Trace:
 
     def call(self, name: str, *operands: Any) -> Any:
         """One of the library's functions, at the accuracy that `fuse` was given."""
-        return self.apply(CatalogFunction(FUNCTIONS[name], self.accuracy), self.ops, operands)
+        return self.apply(CatalogFunction(FUNCTIONS[name], self.accuracy, stated=False), self.ops, operands)
 
     def inline(self, call: Call, operands: Sequence[Any]) -> Any:
         """A call of one of nolibm's functions, or of another fused one. Both op sets restrict it."""
@@ -212,12 +247,28 @@ class Trace:
         if promote(kinds) is not promote([float if kind is int else kind for kind in kinds]):
             # 2 ** n is taken for an integer. Here the format would differ if a negative n made it a float.
             operands = [self.compute(operator.index, x) if self.kind(x) is int else x for x in operands]
+        if isinstance(function, CatalogFunction) and not any(isinstance(k, Format) and k is not FLOAT64 for k in kinds):
+            operands = [
+                self.compute(partial(_held, function.name, type), x)
+                if k in function.record.needs_every_digit and kinds[k] is int
+                else x
+                for k, (x, type) in enumerate(zip(operands, inputs, strict=True))
+            ]
         elements = [self.element(x, type) for x, type in zip(operands, inputs, strict=True)]
         if isinstance(function, CatalogFunction):
-            callee = Callee(function.name, function.accuracy if function.stated else self.accuracy, ops)
+            callee = Callee(function.name, self._accuracy_of(function, function.format_for(kinds)), ops)
         else:
             callee = Callee(function.fixed, None, ops)
         return [self.add("call", type, elements, callee._replace(result=k)) for k, type in enumerate(outputs)]
+
+    def _accuracy_of(self, function: CatalogFunction, fmt: Format) -> Accuracy:
+        """A call that states none has the trace's, or the nearest that the function offers."""
+        if function.stated:
+            return function.accuracy
+        asked = self.accuracy.ulp or 1.0
+        if (offered := best_ulp(function.record, fmt, asked)) != asked:
+            self.loosened.add(f"{function.name} in {fmt}")
+        return Accuracy(offered)
 
     def as_numpy_does(self, operands: Sequence[Any], type: Type) -> list[Element]:
         """NumPy takes a Python integer to a float by way of float64, and ml_dtypes any number by way of float32."""
@@ -236,8 +287,8 @@ class Trace:
         compared = self.add(name, BOOL, self.as_numpy_does(inside, type))
         return self.select(self.compute(operator.eq, number, nearest), compared, beyond)
 
-    def power(self, base: Any, exponent: Any) -> Any:
-        """The exponents that NumPy turns into exact operations, and otherwise our own pow."""
+    def power(self, base: Any, exponent: Any, *, as_operator: bool = False) -> Any:
+        """As NumPy's `power` under the switch. Its `**` makes a square root of an array to the Python number 0.5."""
         kinds = [self.kind(base), self.kind(exponent)]
         common = common_type(kinds)
         constant = None if isinstance(exponent, Traced) else exponent
@@ -250,11 +301,13 @@ class Trace:
         if constant == -1:
             return self.step("divide", 1, self.element(base, common))
         x, y = self.as_numpy_does((base, exponent), promote(kinds))
-        if constant == 0.5:
-            return self.call("sqrt", x)
-        if constant is not None or y.form is OperandForm.ARRAY:
+        if constant is not None and constant != 0.5:
             return self.call("pow", x, y)
-        return self.add("exact_power", common, [x, y, self.call("sqrt", x), self.call("pow", x, y)])
+        if as_operator and is_python_number(exponent) and x.form is not OperandForm.SCALAR:
+            root = self.call("sqrt", x)
+        else:
+            root = self.select(x < -common.largest, abs(x), self.call("sqrt", x + 0.0))
+        return root if constant == 0.5 else self.add("exact_power", common, [x, y, root, self.call("pow", x, y)])
 
     def _input(self, value: int, type: Type, form: OperandForm) -> Element:
         """One of the feed's values, entering as this type."""
@@ -266,6 +319,13 @@ class Trace:
         return Element(self, self._fed[value, type], form)
 
 
+def _held(name: str, fmt: Any, number: float) -> float:
+    """A Python number that is an argument has one format for every call, so it cannot be widened to suit its value."""
+    if is_rounded(number, fmt):
+        raise too_many_digits(name)
+    return number
+
+
 def _form_of(operands: Sequence[Any]) -> OperandForm:
     """That of a ufunc's result."""
     return (
@@ -273,6 +333,11 @@ def _form_of(operands: Sequence[Any]) -> OperandForm:
         if any(isinstance(x, Element) and x.form is OperandForm.ARRAY for x in operands)
         else OperandForm.SCALAR
     )
+
+
+def _label(python: Any) -> str:
+    """The same in every process."""
+    return re.sub(r" at 0x\w+", "", repr(python))
 
 
 def _spelling(number: float) -> str:

@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
-from nolibm._arrays.operands import Kind, type_of
+from nolibm._arrays.operands import Kind
 from nolibm._arrays.protocols import UfuncView
 from nolibm._errors import OperandError
-from nolibm._formats import BOOL, Type, parse_format
+from nolibm._formats import BOOL, TYPES, Type, parse_format
 from nolibm._fuse.torch_vocabulary import apply_method, apply_torch, is_known
 from nolibm._fuse.vocabulary import apply_function, apply_named, apply_ufunc, from_numpy
 
@@ -40,7 +40,8 @@ def _operator(step: str, python: Callable[..., Any], *, swapped: bool = False) -
         trace, operands = operands[0].trace, operands[::-1] if swapped else operands
         if all(map(is_python_number, operands)):
             return trace.compute(python, *operands)
-        return from_numpy(trace, step, *operands)
+        trace.refuse_if_redefined(f"__{python.__name__.rstrip('_')}__", operands)
+        return trace.power(*operands, as_operator=True) if step == "power" else from_numpy(trace, step, *operands)
 
     return method
 
@@ -219,9 +220,12 @@ def _parse_type(dtype: Any) -> Type:
     if type(dtype).__module__ == "torch":
         dtype = str(dtype).removeprefix("torch.")
     try:
-        return type_of("astype", np.dtype(dtype))
+        known = np.dtype(dtype)
     except TypeError:
         return parse_format(dtype)
+    if known.name not in TYPES:
+        raise OperandError(f"a fused function cannot convert to {known}; its types are {', '.join(TYPES)}")
+    return TYPES[known.name]
 
 
 class Number(Traced):

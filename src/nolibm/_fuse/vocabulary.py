@@ -55,7 +55,7 @@ def from_numpy(t: Trace, name: str, *operands: Any) -> Any:
     if name in ("floor", "ceil", "trunc") and _keeps_integers() and _type(t, *operands).kind != "float":
         return t.element(operands[0], _type(t, *operands)).fresh()
     if FUNCTIONS[own].integers:
-        return t.call(own, *operands)
+        return t.call(own, *_floats(t, operands[0]), *operands[1:])
     return t.call(own, *t.as_numpy_does(operands, promote([t.kind(x) for x in operands])))
 
 
@@ -138,7 +138,14 @@ def _heaviside(t: Trace, x: Any, at_zero: Any) -> Any:
 
 
 def _times_log(logarithm: str) -> Callable[..., Any]:
-    return lambda t, x, y: t.select((x == 0) & (y == y), 0, x * t.call(logarithm, y))
+    """At x = 0 it is +0. The product stands there too while the logarithm is finite, so that its gradient does."""
+
+    def formula(t: Trace, x: Any, y: Any) -> Any:
+        log = t.call(logarithm, y)
+        product, is_finite = t.step("multiply", x, log), from_numpy(t, "isfinite", log)
+        return t.select(x == 0, t.select(is_finite | (y != y), product + 0.0, 0), product)
+
+    return formula
 
 
 _FORMULAS: dict[str, Callable[..., Any]] = {

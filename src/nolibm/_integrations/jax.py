@@ -1,8 +1,10 @@
 """JAX: the kernel runs as a custom call of XLA's. XLA would rewrite a graph, and flush its subnormals."""
 
 import ctypes
+import re
 from collections.abc import Sequence
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
+from pathlib import Path
 from typing import Any
 
 import jax
@@ -16,11 +18,12 @@ from nolibm._arrays.kernels import compile_graph, loop_of
 from nolibm._arrays.mode import default_mode
 from nolibm._arrays.operands import Kind, as_operand, check_shapes, kind_of, promote, type_of
 from nolibm._arrays.plan import as_input
-from nolibm._backends.llvm.machine import LLVM_LOCK, host
-from nolibm._backends.llvm.xla import compile_handler
-from nolibm._errors import OperandError
+from nolibm._backends.llvm.machine import host
+from nolibm._backends.llvm.xla import MAJOR, compile_handler
+from nolibm._errors import OperandError, RequestError
 from nolibm._formats import FLOAT32, Type
 from nolibm._integrations.formulas import REMEMBERED, formula_of, function_of, gradient_of, graph_of
+from nolibm._locking import COMPILE_LOCK
 
 _targets: dict[str, object] = {}  # XLA has no way to forget a handler, so its code must stay
 
@@ -94,15 +97,27 @@ def _formula(call: Call, kinds: tuple[Any, ...], traced: bool) -> tuple[str, lis
     return found
 
 
+@cache
+def _interface_version() -> int:
+    """The minor version of XLA's foreign function interface, from the header that comes with it."""
+    header = Path(jax.ffi.include_dir(), "xla", "ffi", "api", "c_api.h").read_text(encoding="utf-8")
+    version = dict(re.findall(r"#define XLA_FFI_API_(MAJOR|MINOR) (\d+)", header))
+    if int(version["MAJOR"]) != MAJOR:
+        raise RequestError(f"JAX {jax.__version__} has changed how it calls foreign code; upgrade nolibm")
+    return int(version["MINOR"])
+
+
 @lru_cache(maxsize=REMEMBERED)
 def _target(formula: str, dtypes: tuple[np.dtype[Any], ...]) -> str:
     """The name of a handler for operands of these types. The kernel converts them, since XLA would flush."""
     graph = graph_of(formula, [type_of("a JAX call", dtype) for dtype in dtypes])
     name = f"nolibm_{graph.digest}"
-    with LLVM_LOCK:
+    with COMPILE_LOCK:
         if name not in _targets:
             kernel = compile_graph(graph)
-            handler = compile_handler(loop_of(kernel), graph.input_types, graph.output_types, host())
+            handler = compile_handler(
+                loop_of(kernel), graph.input_types, graph.output_types, host(), _interface_version()
+            )
             jax.ffi.register_ffi_target(name, jax.ffi.pycapsule(ctypes.c_void_p(handler.address)), platform="cpu")
             _targets[name] = kernel, handler
     return name

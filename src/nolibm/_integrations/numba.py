@@ -1,7 +1,7 @@
 """nolibm's functions inside Numba's compiled code. Numba calls `register` through an entry point."""
 
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import llvmlite.binding as llvm
@@ -19,7 +19,7 @@ from nolibm._backends.llvm.machine import Machine
 from nolibm._errors import NolibmError, OperandError
 from nolibm._formats import FLOAT64, TYPES, Type
 from nolibm._functions import FUNCTIONS
-from nolibm._fuse.function import SELECT, where
+from nolibm._fuse.function import SELECT, Fused, where
 from nolibm._integrations.numba_code import linkable_module
 from nolibm._integrations.numba_types import function_type
 from nolibm._ir import Accuracy, Graph
@@ -49,19 +49,27 @@ def specialise(function: Any, ops: object, accuracy: dict[str, Any], *, simd: bo
     call = Call(function, ops, None, None)
 
     def specialised(*operands: Any) -> Any:
-        return call.run(operands)
+        return function(*operands, ops=ops) if isinstance(function, Fused) else call.run(operands)
 
     _overload(specialised, call, simd=simd)
     return specialised
 
 
-@cache
 def _numba_type(function: Elementwise | Graph) -> Any:
-    from numba.core.registry import cpu_target
+    """A fused function has another type once something that it reads has changed."""
+    return _type_at(function, function._variant() if isinstance(function, Elementwise) else None)
 
-    specialised = specialise(function, "standard", {}, simd=False)
-    cpu_target.typing_context.refresh()
-    return function_type(function, cpu_target.typing_context.resolve_value_type(specialised))
+
+@lru_cache(maxsize=256)
+def _type_at(function: Elementwise | Graph, moment: object) -> Any:
+    def overloaded() -> Any:
+        from numba.core.registry import cpu_target
+
+        specialised = specialise(function, "standard", {}, simd=False)
+        cpu_target.typing_context.refresh()
+        return cpu_target.typing_context.resolve_value_type(specialised)
+
+    return function_type(function, overloaded)
 
 
 def _overload(function: Callable[..., Any], call: Call, *, simd: bool = False) -> None:

@@ -2,6 +2,7 @@
 
 import hashlib
 import uuid
+from collections.abc import Callable
 from typing import Any
 
 from numba import cloudpickle
@@ -41,10 +42,10 @@ register_model(FunctionType)(models.OpaqueModel)
 unbox(FunctionType)(lambda type, function, unboxing: NativeValue(unboxing.context.get_dummy_value()))  # it has no data
 
 
-def function_type(function: Elementwise | Graph, overloaded: Any) -> Any:
-    """`overloaded` is the type that Numba gives to an overload which calls the function."""
+def function_type(function: Elementwise | Graph, overloaded: Callable[[], Any]) -> Any:
+    """`overloaded` returns the type that Numba gives to an overload which calls the function."""
     identity = _identify(function)
-    return _known.setdefault(identity, FunctionType(overloaded.templates, identity))
+    return _known.get(identity) or _known.setdefault(identity, FunctionType(overloaded().templates, identity))
 
 
 def _find(identity: str) -> Any:
@@ -57,6 +58,6 @@ def _identify(function: Any) -> str:
     # Its pickle holds its code and what it captures. Its graphs show what helpers from other modules do.
     try:
         digests = [function.graph(fmt).digest for fmt in (FLOAT32, FLOAT64)]
-        return hashlib.sha256(cloudpickle.dumps((function._as_captured(), digests))).hexdigest()[:16]
+        return hashlib.sha256(cloudpickle.dumps((function._function, digests))).hexdigest()[:16]
     except Exception:  # whatever it raises on such operands; it is then compiled anew in each process
         return uuid.uuid4().hex

@@ -1,14 +1,11 @@
 """Replacing the inner loops of NumPy's ufuncs. Everything around a loop stays NumPy's.
 
-Each loop is first a callback, which compiles the real one and steps aside. No loop is ever freed, since some thread may
-still be inside it; there are at most three for each function and format.
+Each loop compiles at its first call. None is ever freed, since some thread may still be inside it; there are at most
+three for each function and format, besides those for constant exponents.
 """
 
-import atexit
 import ctypes
 import math
-import os
-import threading
 from collections.abc import Callable
 from functools import cache, partial, reduce
 from operator import and_, or_
@@ -17,26 +14,26 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nolibm._arrays.call import runnable_ops
-from nolibm._arrays.mode import default_mode
-from nolibm._backends.llvm.flagged import DIVIDE, INVALID, OVERFLOW, UNDERFLOW, Detour, compile_flagged_loop
+from nolibm._backends.llvm.flagged import DIVIDE, INVALID, OVERFLOW, UNDERFLOW, compile_flagged_loop
+from nolibm._backends.llvm.lazy import lazy_loop
 from nolibm._backends.llvm.machine import host
 from nolibm._blocks.bits import is_outside
-from nolibm._catalog import build
+from nolibm._blocks.simple_powers import SIMPLE_POWERS, with_simple_powers
+from nolibm._catalog import best_ulp, build
 from nolibm._formats import FLOAT16, FLOAT32, FLOAT64, UINT8, Format
 from nolibm._functions import ALIASES, FUNCTIONS, Function
-from nolibm._integrations.switch import best_ulp, parse_tier
+from nolibm._integrations.switch import parse_tier
 from nolibm._ir import Accuracy, Graph, Value, rare, trace, where
+from nolibm._locking import COMPILE_LOCK
 from nolibm._restorer import Restorer
 from nolibm._ufunc import replace_loop
 
 # NumPy's own are exact, and as quick or quicker.
 _LEFT = frozenset({"sqrt", "floor", "ceil", "trunc", "rint", "copysign", "nextafter", "ldexp", "frexp", "modf"})
-_LOOP = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 4)
-_lock = threading.RLock()
+# As scalar exponents these have loops of their own, which are quicker and give the same bits.
+_CONSTANT_POWERS: dict[float, Callable[[Value], Value]] = {**SIMPLE_POWERS, 0: lambda x: x.const(1), 1: lambda x: x}
 _ulp: float | None = None  # of what is installed
 _originals: dict["Slot", int] = {}
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release)
 
 
 class Slot(NamedTuple):
@@ -64,108 +61,75 @@ def install(ulp: Any) -> Restorer:
 def switch_to(ulp: float | None) -> float | None:
     """Returns the bound that held before."""
     global _ulp
-    with _lock:
+    with COMPILE_LOCK:
         if ulp is not None and not _originals:
-            _find_originals()
-        for slot, original in _originals.items():
-            slot.put(original if ulp is None else _loop(slot, ulp).address)
+            _originals.update({slot: _find_original(slot) for slot in slots()})
+        loops = [(slot, original if ulp is None else _loop(slot, ulp)) for slot, original in _originals.items()]
+        for slot, loop in loops:
+            slot.put(loop)
         before, _ulp = _ulp, ulp
     return before
 
 
-def _find_originals() -> None:
-    """Each ufunc must call a replacement, even after it has run. The probe passes every call on, for other threads."""
-    found = {}
-    for slot in slots():
-        probe, x = _Probe(), np.ones(2, slot.fmt.dtype)
-        with np.errstate(all="ignore"):
-            slot.ufunc(*[x] * slot.ufunc.nin)
-            with probe.ready:
-                probe.original = slot.put(_keep(probe.run))
-            if probe.original:
-                try:
-                    slot.ufunc(*[x] * slot.ufunc.nin)
-                finally:
-                    slot.put(probe.original)
-        if not (probe.original and probe.called):
-            raise RuntimeError(
-                f"NumPy {np.__version__} does not let the {slot.fmt} loop of {slot.ufunc.__name__} be replaced, so "
-                "nothing was installed; call nolibm's functions, or use nolibm.fuse"
-            )
-        found[slot] = probe.original
-    _has_exact_half_power()  # while the loops are still NumPy's
-    _originals.update(found)
-    atexit.register(switch_to, None)  # a callback cannot run once Python is gone
+def _find_original(slot: Slot) -> int:
+    """NumPy's own loop. A probe first shows that the ufunc calls a replacement even after it has run."""
+    operands, calls = [np.ones(2, slot.fmt.dtype)] * slot.ufunc.nin, []
 
+    def pass_on() -> int:
+        with COMPILE_LOCK:  # another thread waits here until `original` is known
+            calls.append(True)
+            return original or 0
 
-class _Probe:
-    def __init__(self) -> None:
-        self.ready, self.called = threading.Lock(), False
-        self.original: int | None = None
-
-    def run(self, *arguments: int) -> None:
-        with self.ready:
-            self.called = True
-        _LOOP(self.original or 0)(*arguments)
-
-
-def _keep(callback: Callable[..., None]) -> int:
-    """Its address, which stays good for ever."""
-    function = _LOOP(callback)
-    ctypes.pythonapi.Py_IncRef(ctypes.py_object(function))
-    return ctypes.cast(function, ctypes.c_void_p).value or 0
-
-
-class _Loop:
-    """One slot's loop at one bound."""
-
-    def __init__(self, slot: Slot, ulp: float) -> None:
-        self.slot, self.ulp = slot, ulp
-        self.address = self._callback = _keep(self._compile_and_run)
-
-    def _compile_and_run(self, *arguments: int) -> None:
-        """No exception can pass through NumPy. If one comes, NumPy's loop fills the result, and Python prints it."""
-        loop = _originals[self.slot]
-        try:
-            with _lock, np.errstate(all="ignore"), default_mode():
-                if self.address == self._callback:
-                    self._compile()
-                if _ulp == self.ulp:
-                    self.slot.put(self.address)
-                loop = self.address
-                np.add(np.zeros(1), 0.0)  # this clears whatever flags compiling has raised
-        finally:
-            _LOOP(loop)(*arguments)
-
-    def _compile(self) -> None:
-        slot = self.slot
-        ulp = best_ulp(slot.function, slot.fmt, self.ulp)
-        graph = _with_flags(build(slot.function, slot.fmt, Accuracy(ulp), runnable_ops("standard")), slot)
-        exact = (2.0, 0.5, -1.0) if _has_exact_half_power() else (2.0,)
-        shortened = slot.ufunc is np.power and slot.fmt is not FLOAT16
-        code = compile_flagged_loop(graph, host(), Detour(_originals[slot], exact) if shortened else None)
-        ctypes.pythonapi.Py_IncRef(ctypes.py_object(code))
-        self.address = code.address
-
-
-@cache
-def _loop(slot: Slot, ulp: float) -> _Loop:
-    return _Loop(slot, ulp)
-
-
-@cache
-def _has_exact_half_power() -> bool:
-    """Whether NumPy's loop turns a scalar exponent of 1/2 into a square root, as it does from some release on."""
     with np.errstate(all="ignore"):
-        return bool(np.isnan(np.power(np.full(2, -math.inf), 0.5)).all())
+        slot.ufunc(*operands)
+        if original := slot.put(lazy_loop(pass_on)):
+            try:
+                slot.ufunc(*operands)
+            finally:
+                slot.put(original)
+    if not (original and calls):
+        raise RuntimeError(
+            f"NumPy {np.__version__} does not let the {slot.fmt} loop of {slot.ufunc.__name__} be replaced, so "
+            "nothing was installed; call nolibm's functions, or use nolibm.fuse"
+        )
+    return original
 
 
-def _with_flags(graph: Graph, slot: Slot) -> Graph:
+@cache
+def _loop(slot: Slot, ulp: float, exponent: float | None = None) -> int:
+    """The address of a slot's loop at one bound, or of `power`'s for one scalar exponent."""
+    compile_once = cache(partial(_compile, slot, ulp, exponent))
+
+    def find() -> int:
+        with COMPILE_LOCK, np.errstate(all="ignore"):
+            return compile_once()
+
+    return lazy_loop(find)
+
+
+def _compile(slot: Slot, ulp: float, exponent: float | None) -> int:
+    fmt, is_power = slot.fmt, slot.ufunc is np.power and not slot.fmt.is_narrow
+
+    def body(*inputs: Value) -> Value:
+        if exponent is not None:
+            return _CONSTANT_POWERS[exponent](inputs[0])
+        accuracy = Accuracy(best_ulp(slot.function, fmt, ulp))
+        (result,) = inputs[0].tracer.inline(build(slot.function, fmt, accuracy, runnable_ops("standard")), inputs)
+        return with_simple_powers(inputs[0], inputs[1], result) if is_power else result
+
+    detours = {y: _loop(slot, 1.0, y) for y in _CONSTANT_POWERS} if is_power and exponent is None else {}
+    code = compile_flagged_loop(_with_flags(body, slot), host(), detours)
+    ctypes.pythonapi.Py_IncRef(ctypes.py_object(code))
+    np.add(np.zeros(1), 0.0)  # this clears any flag that compiling has raised in the x87 unit, which NumPy reads too
+    return code.address
+
+
+def _with_flags(compute: Callable[..., Value], slot: Slot) -> Graph:
     """With a second result: the exceptions that IEEE 754 asks for. They follow from the arguments and the first."""
     fmt, record = slot.fmt, slot.function
 
     def body(*inputs: Value) -> tuple[Value, Value]:
-        (result,) = inputs[0].tracer.inline(graph, inputs)
+        result = compute(*inputs)
         *sizes, size = (abs(x.cast(FLOAT32) if fmt.is_narrow else x) for x in (*inputs, result))
 
         def flags() -> Value:
@@ -182,4 +146,4 @@ def _with_flags(graph: Graph, slot: Slot) -> Graph:
         least = 0.0 if record.outputs[0].cancels else fmt.smallest_normal
         return result, rare(is_outside(size, least, fmt.largest), size.const(0, UINT8), flags)
 
-    return trace(graph.function, body, graph.input_types)
+    return trace(record.name, body, [fmt] * record.arity)

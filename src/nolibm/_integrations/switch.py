@@ -5,11 +5,10 @@ from typing import Any
 
 from nolibm._arrays.call import runnable_ops
 from nolibm._arrays.mode import default_mode
-from nolibm._arrays.operands import warn_caller
-from nolibm._catalog.selector import ladders
-from nolibm._formats import FLOAT32, FLOAT64, Format
+from nolibm._arrays.operands import warn_of_loosened
+from nolibm._catalog import best_ulp
+from nolibm._formats import FLOAT32, FLOAT64
 from nolibm._functions import Function
-from nolibm._functions.recipe import ROUNDED, Setting
 from nolibm._ir import Accuracy
 
 
@@ -25,13 +24,5 @@ def parse_tier(ulp: Any, functions: Iterable[tuple[str, Function]]) -> float:
             if best_ulp(f, FLOAT64, tier) > tier
         }
     if lacking:
-        warn_caller(f"nolibm has no correctly rounded {', '.join(sorted(lacking))}; they stay under 1 ULP")
+        warn_of_loosened(lacking)
     return tier
-
-
-def best_ulp(function: Function, fmt: Format, tier: float) -> float:
-    """The tier, or 1 where the function has no correctly rounded kernel."""
-    if tier >= 1 or fmt.is_narrow:
-        return tier
-    offered = ladders(function, Setting.of(fmt, runnable_ops("standard")))
-    return tier if any(recipe.bound == ROUNDED for ladder in offered for recipe in ladder) else 1.0

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import hashlib
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from nolibm._ir.nodes import LEAVES, Node
+from nolibm._locking import cached_property
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -70,8 +71,6 @@ class Graph:
     @cached_property
     def digest(self) -> str:
         """A hash of the computation alone: equal digests give equal bits."""
-        import hashlib
-
         return hashlib.sha256(repr(([tuple(node) for node in self.nodes], self.outputs)).encode()).hexdigest()[:16]
 
     def to_json(self) -> str:

@@ -5,13 +5,13 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import ClassVar
 
 from flint import arb
 
 from nolibm._formats import Format
 from nolibm._ir.claims import Angle, Approaches, Brackets, Computes
+from nolibm._locking import cached_property
 from nolibm._prove.balls import ZERO, floor_log2, last_place, parts, two_to, upward
 from nolibm._prove.blocks import BlockWalk, Summary
 from nolibm._prove.boxes import Box

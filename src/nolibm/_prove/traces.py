@@ -7,7 +7,6 @@ import sys
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path
 from typing import Literal, NamedTuple, TypeAlias, TypeVar
 
@@ -22,6 +21,7 @@ from nolibm._ir import Graph, Node, OpSet, Tracer, Value
 from nolibm._ir.claims import Claim, Counts, Exact, Within
 from nolibm._ir.schedule import ancestors
 from nolibm._legalize import legalize
+from nolibm._locking import cached_property
 
 SomeClaim = TypeVar("SomeClaim", bound=Claim)
 _PLUMBING = ("tracer.py", "traces.py", "polynomial.py", "doubleword.py", "multiword.py", "number.py")

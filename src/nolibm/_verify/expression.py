@@ -7,7 +7,6 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
 
 import gmpy2
 from gmpy2 import mpfr
@@ -15,12 +14,13 @@ from gmpy2 import mpfr
 from nolibm._constants.minimax import PRECISION, Curve, Real
 from nolibm._errors import OperandError, RequestError
 from nolibm._functions import ALIASES, FUNCTIONS, Function
+from nolibm._locking import cached_property
 from nolibm._verify.wide import Reference
 
 MAX_LENGTH = 1000
 MAX_DEPTH = 100
 
-_PRECISIONS = (256, 1024, 6144)  # the last outlasts the cancellation of x**4 at the smallest float64
+_PRECISIONS = (256, 1024, 1536, 2560, 4096, 6144)  # the last outlasts the cancellation of x**4 at the smallest float64
 _KEPT_BITS = 128
 _LARGEST_ANGLE = 1100  # as an exponent; MPFR's time to reduce an angle grows with it
 

@@ -274,9 +274,12 @@ def random_batch(space: Space, marks: Batch, count: int, rng: np.random.Generato
         power = exponent / np.log2(abs(wide))
         power = np.where(wide < 0, np.rint(power), power)
         ratio = wide * np.exp2(rng.normal(0, 2, count)) * rng.choice([-1, 1], count)
-        choice = rng.integers(0, 3, count)
-        aimed = to_format(fmt, np.where(choice == 0, power, ratio))
-    return x, np.where((choice < 2) & space.holds(aimed), aimed, y)
+        # logaddexp cancels where e**x + e**y = 1, and hypot overflows on a circle.
+        nudge = 1 + np.ldexp(rng.uniform(-1, 1, count), -rng.integers(0, fmt.precision + 4, count))
+        curve = np.where(abs(wide) < 1e3, np.log(-np.expm1(wide)), fmt.largest * np.sqrt(1 - (wide / fmt.largest) ** 2))
+        choice = rng.choice(4, count, p=(0.3, 0.3, 0.1, 0.3))
+        aimed = to_format(fmt, np.choose(choice, (power, ratio, curve * nudge, ratio)))
+    return x, np.where((choice < 3) & ~np.isnan(aimed) & space.holds(aimed), aimed, y)
 
 
 def _random_scalings(space: Space, x: Array, rng: np.random.Generator) -> Batch:

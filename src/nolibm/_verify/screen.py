@@ -13,8 +13,9 @@ from typing import Any
 import numpy as np
 
 from nolibm._backends.llvm.jit import load
-from nolibm._backends.llvm.machine import LLVM_LOCK, host
+from nolibm._backends.llvm.machine import host
 from nolibm._formats import Array
+from nolibm._locking import COMPILE_LOCK
 from nolibm._verify.tally import Tally
 from nolibm._verify.wide import Reference
 
@@ -274,7 +275,7 @@ class Screen:
         self._totals = np.zeros((len(_TOTALS), LANES))
         self._suspects = np.empty(capacity // LANES + 1, _SUSPECT)
         self._addresses = [array.ctypes.data for array in (self._limits, self._totals, self._suspects)]
-        with LLVM_LOCK:
+        with COMPILE_LOCK:
             self._loop = _compiled()[0]
         self._seen = self._found = 0
 

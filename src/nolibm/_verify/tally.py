@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -96,7 +96,6 @@ class Tally:
 
         with np.errstate(all="ignore"):
             result = widen(result)
-            truth = self._short_of_overflow(reference, arguments, result, truth)
             finite = np.isfinite(result) & np.isfinite(truth.right)
             error, allowed = self._errors(result, truth, finite)
             doubtful = self._doubtful(differ(result, truth.right), error, allowed, truth, finite)
@@ -118,28 +117,6 @@ class Tally:
             share[~finite] = np.nan
             share[wrong[faults["wrong_nan"] | faults["wrong_infinity"] | faults["wrong_zero_sign"]]] = np.inf
             self.profile.append((widen(arguments[0]), share))
-
-    def _short_of_overflow(
-        self, reference: Reference, arguments: Sequence[Array], result: Array, truth: Truth
-    ) -> Truth:
-        """Measure the largest float against a true value that rounds to infinity but is under 1 ULP above it.
-
-        Only with two arguments: their true values come arbitrarily close to that tie, and cannot be listed.
-        """
-        if reference.arity == 1 or (self.bound.ulp or 0) < 1:
-            return truth
-        index = np.flatnonzero(np.isinf(truth.right) & (result == np.copysign(self.fmt.largest, truth.right)))
-        if not index.size:
-            return truth
-        index = index[:_SETTLED_PER_BATCH]
-        whole = reference.in_format(self.fmt)
-        half = replace(whole, exact=lambda *x: whole.exact(*x) / 2).settle(self.fmt, arguments, index)
-        near = (abs(half.right) == 2.0**self.fmt.emax) & (half.offset * half.right < 0)
-        index, half = index[near], half[near]
-        truth = truth[np.arange(len(result))]  # a copy: other implementations share the original
-        truth[index] = Truth(result[index], half.offset + np.sign(half.right), 2 * half.ulp, half.doubt)
-        self.misrounded += len(index)
-        return truth
 
     def _errors(self, result: Array, truth: Truth, finite: Array) -> tuple[Array, Array]:
         """The error and the error allowed, in ULP."""

@@ -57,7 +57,7 @@ class Reference:
     def settle(self, fmt: Format, arguments: Sequence[Array], index: Any = ...) -> Truth:
         """MPFR's values for some of the arguments."""
         chosen = [argument[index] for argument in arguments]
-        return self._rescaled(fmt, chosen, self._from_mpfr(fmt, chosen))
+        return self._from_mpfr(fmt, chosen)
 
     def approximate(self, *arguments: Array) -> Array:
         """Values good to about the last bit of float64."""
@@ -79,7 +79,7 @@ class Reference:
             if _disagree(truth[index], settled):
                 return self.settle(fmt, arguments)
         truth[index] = settled
-        return self._rescaled(fmt, arguments, truth)
+        return truth
 
     def _from_mpfr(self, fmt: Format, arguments: Sequence[Array]) -> Truth:
         """An integer result is judged as a float64, which holds it."""
@@ -96,15 +96,6 @@ class Reference:
         # A value near a tie may round either way. So may one near overflow, whose offset has been lost.
         doubtful = abs(truth.offset) >= 0.5 - truth.doubt
         return truth, doubtful & ~np.asarray(self.sure(*wide)) if self.sure and fmt is not FLOAT64 else doubtful
-
-    def _rescaled(self, fmt: Format, arguments: Sequence[Array], truth: Truth) -> Truth:
-        if not self.scale or fmt.is_narrow:
-            return truth
-        with np.errstate(all="ignore"):
-            size = self.scale(*map(widen, arguments))
-            place = np.where(np.isfinite(size) & (size > 0), np.frexp(size)[1] - fmt.precision, -2000)
-            ulp = np.maximum(truth.ulp, np.ldexp(1.0, place))
-            return Truth(truth.right, truth.offset * (truth.ulp / ulp), ulp, truth.doubt * (truth.ulp / ulp))
 
 
 def _disagree(guess: Truth, settled: Truth) -> bool:

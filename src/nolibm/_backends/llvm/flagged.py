@@ -4,15 +4,15 @@ The graph's last result holds, for each element, the floating-point exceptions t
 just those, and none of the kernel's. It also serves `reduce` and `accumulate`, whose elements depend on each other.
 """
 
-from typing import NamedTuple
+from collections.abc import Mapping
 
-from nolibm._backends.llvm.jit import load
+from nolibm._backends.llvm.jit import link
 from nolibm._backends.llvm.loops import array_module
 from nolibm._backends.llvm.machine import Machine
 from nolibm._backends.llvm.memory import Code
-from nolibm._backends.llvm.strided import add_ufunc_loop
+from nolibm._backends.llvm.strided import LOOP_PARAMETERS, add_ufunc_loop
 from nolibm._backends.llvm.text import Builder, Register, foreign_call, literal
-from nolibm._formats import FLOAT64
+from nolibm._formats import FLOAT64, Type
 from nolibm._ir import Graph
 
 INVALID, DIVIDE, OVERFLOW, UNDERFLOW = 1, 2, 4, 8
@@ -24,20 +24,13 @@ _RAISING = {
     UNDERFLOW: (2.0**-1000, 2.0**1000),
 }
 _CHUNK, _SCAN = 4096, 32  # elements whose flags are kept at once, and are tested at once
-_PARAMETERS = "ptr %pointers, ptr %count, ptr %strides, ptr %data"
 
 
-class Detour(NamedTuple):
-    """Another loop, which takes the calls whose second operand is a scalar with one of these values."""
-
-    loop: int
-    values: tuple[float, ...]
-
-
-def compile_flagged_loop(graph: Graph, machine: Machine, detour: Detour | None) -> Code:
+def compile_flagged_loop(graph: Graph, machine: Machine, detours: Mapping[float, int]) -> Code:
+    """`detours` has the addresses of other loops, each for the calls whose second operand is one scalar value."""
     module = array_module(graph, machine, "array")
     add_ufunc_loop(module, graph, machine, "array", "unflagged")
-    code, count = module.function(f"void @flagged({_PARAMETERS})"), len(graph.input_types) + 1
+    code, count = module.function(f"void @flagged({LOOP_PARAMETERS})"), len(graph.input_types) + 1
     part_pointers, part_strides, part_count = (code.let(f"alloca [{count + 1} x i64]") for _ in range(3))
     flags, seen = code.let(f"alloca [{_CHUNK + _SCAN} x i8], align 64"), code.let(f"alloca <{_SCAN} x i8>")
     code.do("%sink = alloca double")
@@ -46,8 +39,8 @@ def compile_flagged_loop(graph: Graph, machine: Machine, detour: Detour | None) 
         [code.let(f"load i64, ptr {code.offset(array, 'i64', k)}") for k in range(count)]
         for array in ("%pointers", "%strides")
     )
-    if detour:
-        _take_detour(code, graph, detour, n, pointers[1], strides[1])
+    if detours:
+        _take_detour(code, graph.input_types[1], list(detours), n, pointers[1], strides[1])
     for k, stride in enumerate([*strides, "1"]):
         code.do(f"store i64 {stride}, ptr {code.offset(part_strides, 'i64', k)}")
     code.do(f"store ptr {flags}, ptr {code.offset(part_pointers, 'i64', count)}")
@@ -75,21 +68,19 @@ def compile_flagged_loop(graph: Graph, machine: Machine, detour: Detour | None) 
     code.loop(n, run)
     _raise(code, Register("i8", _SCAN, code.let(f"load <{_SCAN} x i8>, ptr {seen}")))
     code.do("ret void")
-    return load(str(module), "flagged", machine)
+    return Code(link(str(module), "flagged", machine), {f"detour{k}": loop for k, loop in enumerate(detours.values())})
 
 
-def _take_detour(code: Builder, graph: Graph, detour: Detour, n: str, pointer: str, stride: str) -> None:
-    """The value is compared by its bits, which raises nothing."""
-    type, other, own = graph.input_types[1], code.fresh("detour"), code.fresh("own")
+def _take_detour(code: Builder, type: Type, values: list[float], n: str, pointer: str, stride: str) -> None:
+    """The scalar is compared by its bits, which raises nothing."""
     scalar = code.let(f"and i1 {code.let(f'icmp eq i64 {stride}, 0')}, {code.let(f'icmp ne i64 {n}, 0')}")
     with code.when(scalar):
         bits = code.let(f"load i{type.bits}, ptr {code.let(f'inttoptr i64 {pointer} to ptr')}, align 1")
-        cases = " ".join(f"i{type.bits} {type.encode(value)}, label %{other}" for value in detour.values)
-        code.do(f"switch i{type.bits} {bits}, label %{own} [{cases}]")
-        code.start(other)
-        foreign_call(code, detour.loop, "void", _PARAMETERS)
-        code.do("ret void")
-        code.start(own)
+        for k, value in enumerate(values):
+            with code.when(code.let(f"icmp eq i{type.bits} {bits}, {type.encode(value)}")):
+                foreign_call(code, code.address(f"detour{k}"), "void", LOOP_PARAMETERS)
+                code.do("ret void")
+                code.start(code.fresh("unreached"))
 
 
 def _raise(code: Builder, flags: Register) -> None:

@@ -10,9 +10,10 @@ import sys
 from nolibm._backends.llvm.flat import link_flat
 from nolibm._backends.llvm.loops import array_module
 from nolibm._backends.llvm.machine import Machine
-from nolibm._backends.llvm.memory import Code
+from nolibm._backends.llvm.memory import Code, Image
 from nolibm._backends.llvm.objects import compile_object
 from nolibm._backends.llvm.strided import add_ufunc_loop
+from nolibm._backends.llvm.text import ADDRESS
 from nolibm._errors import RequestError
 from nolibm._ir import Graph
 
@@ -26,12 +27,17 @@ def compile_kernel(graph: Graph, machine: Machine) -> Code:
 
 def load(text: str, entry: str, machine: Machine) -> Code:
     """Compile LLVM IR that imports nothing. Its function `entry` can then be called as a C function."""
+    return Code(link(text, entry, machine), {})
+
+
+def link(text: str, entry: str, machine: Machine) -> Image:
     if machine.arch not in ("x86_64", "aarch64"):
         raise RequestError(f"the JIT runs on x86-64 and aarch64, not {machine.arch}; `nolibm emit --to c` serves any")
     if sys.platform == "win32":
         text = for_windows(text, entry, machine)
     image, offsets = link_flat(compile_object(text, machine))
-    return Code(image, offsets[entry])
+    slots = {name.removeprefix(ADDRESS): at for name, at in offsets.items() if name.startswith(ADDRESS)}
+    return Image(image, offsets[entry], slots)
 
 
 def for_windows(text: str, entry: str, machine: Machine) -> str:

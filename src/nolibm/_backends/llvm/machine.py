@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import sys
-import threading
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
@@ -13,10 +12,6 @@ import llvmlite.binding as llvm
 
 from nolibm._backends.llvm.memory import require_headroom
 from nolibm._errors import RequestError
-
-LLVM_LOCK = threading.RLock()  # held around every use of LLVM, and across fork so that a child finds it idle
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(before=LLVM_LOCK.acquire, after_in_parent=LLVM_LOCK.release, after_in_child=LLVM_LOCK.release)
 
 # For each value of NOLIBM_ISA, the prefixes of the x86 features that it switches off.
 _ISA_CAPS = {

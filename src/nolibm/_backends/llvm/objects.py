@@ -5,15 +5,16 @@ from typing import Any
 
 import llvmlite.binding as llvm
 
-from nolibm._backends.llvm.machine import LLVM_LOCK, Machine
+from nolibm._backends.llvm.machine import Machine
 from nolibm._errors import RequestError
+from nolibm._locking import COMPILE_LOCK
 
 _SYMBOL_TABLE = 2  # ELF's SHT_SYMTAB
 
 
 def compile_object(text: str, machine: Machine) -> bytes:
     """Position-independent code. The IR is already what is wanted, so only the code generator optimises it."""
-    with LLVM_LOCK:
+    with COMPILE_LOCK:
         target = machine.target_machine(reloc="pic", codemodel="small")
         code = bytes(target.emit_object(parse_module(text, llvm.create_context(), target)))
     if imports := imported_symbols(code):

@@ -11,11 +11,12 @@ from nolibm._ir import Graph
 
 _BUFFER = 256  # elements of each strided operand that are staged on the stack
 _DEFAULT_MXCSR = 0x1F80  # round to nearest, keep subnormals, mask every exception
+LOOP_PARAMETERS = "ptr %pointers, ptr %count, ptr %strides, ptr %data"
 
 
 def add_ufunc_loop(module: Module, graph: Graph, machine: Machine, array_function: str, name: str) -> None:
     """Add `void name(char **pointers, intp *count, intp *strides, void *)`."""
-    code = module.function(f"void @{name}(ptr %pointers, ptr %count, ptr %strides, ptr %data)")
+    code = module.function(f"void @{name}({LOOP_PARAMETERS})")
     types, arity = (*graph.input_types, *graph.output_types), len(graph.input_types)
     buffers = [code.let(f"alloca [{_BUFFER} x {stored_type(type)}], align 64") for type in types]
     sizes = [str(stored_size(type)) for type in types]

@@ -11,6 +11,8 @@ from typing import NamedTuple
 
 from nolibm._formats import FLOAT32, Type
 
+ADDRESS = "address."  # starts the symbol of a word that is filled in when the code is loaded
+
 
 class Register(NamedTuple):
     """An LLVM value of `lanes` elements. With no lanes it is a scalar."""
@@ -145,6 +147,11 @@ class Builder:
     def field(self, base: str, offset: int | str, element: str = "ptr") -> str:
         """What lies so many bytes into a structure."""
         return self.let(f"load {element}, ptr {self.offset(base, 'i8', offset)}")
+
+    def address(self, name: str) -> str:
+        """An address in this process, as an i64. It is given when the code is loaded, so the code can be reused."""
+        self.module.declarations[ADDRESS + name] = f"@{ADDRESS}{name} = internal constant i64 0, align 8"
+        return self.let(f"load volatile i64, ptr @{ADDRESS}{name}")
 
     def prefetch(self, pointer: str) -> None:
         for_reading_data = (Register("i32", 0, flag) for flag in "031")

@@ -13,15 +13,15 @@ _EXTENSIONS, _ARGUMENTS, _RESULTS = 8, 72, 112  # of a call frame
 _KIND, _METADATA, _ASKS_FOR_METADATA = 8, 24, 1  # of an extension
 _VERSION, _TRAITS = 8, 32  # of the metadata
 _DATA, _RANK, _LENGTHS = 24, 32, 40  # of a buffer
-_MAJOR, _MINOR = 0, 1
+MAJOR = 0  # of the interface. A later minor version only adds fields, so the handler claims whichever XLA has.
 
 
-def compile_handler(loop: int, inputs: Sequence[Type], outputs: Sequence[Type], machine: Machine) -> Code:
+def compile_handler(loop: int, inputs: Sequence[Type], outputs: Sequence[Type], machine: Machine, minor: int) -> Code:
     """Every result has one shape. An argument has that shape too, or no axis."""
     module = Module(machine.triple, "nounwind")
     code, types = module.function("ptr @handler(ptr %frame)"), [*inputs, *outputs]
     pointers, strides, count = (code.let(f"alloca [{size} x i64]") for size in (len(types), len(types), 1))
-    _describe_if_asked(code)
+    _describe_if_asked(code, minor)
     lists = code.field("%frame", _ARGUMENTS), code.field("%frame", _RESULTS)
     buffers = [
         code.field(at, 8 * k) for at, each in zip(lists, (inputs, outputs), strict=True) for k in range(len(each))
@@ -44,7 +44,7 @@ def compile_handler(loop: int, inputs: Sequence[Type], outputs: Sequence[Type], 
     return load(str(module), "handler", machine)
 
 
-def _describe_if_asked(code: Builder) -> None:
+def _describe_if_asked(code: Builder, minor: int) -> None:
     """XLA calls a handler once to learn which version of the interface it was written for."""
     extension = code.field("%frame", _EXTENSIONS)
     code.do(f"br i1 {code.let(f'icmp eq ptr {extension}, null')}, label %run, label %extended")
@@ -53,7 +53,7 @@ def _describe_if_asked(code: Builder) -> None:
     code.do(f"br i1 {asked}, label %describe, label %run")
     code.start("describe")
     metadata = code.field(extension, _METADATA)
-    version = {0: "i64 24", 8: "ptr null", 16: f"i32 {_MAJOR}", 20: f"i32 {_MINOR}"}  # it starts with its own size
+    version = {0: "i64 24", 8: "ptr null", 16: f"i32 {MAJOR}", 20: f"i32 {minor}"}  # it starts with its own size
     for offset, value in ({_VERSION + k: value for k, value in version.items()} | {_TRAITS: "i32 0"}).items():
         code.do(f"store {value}, ptr {code.offset(metadata, 'i8', offset)}")
     code.do("ret ptr null")

@@ -6,10 +6,11 @@ from collections.abc import Iterable, Sequence
 import llvmlite.binding as llvm
 
 from nolibm._backends.llvm.loops import array_module
-from nolibm._backends.llvm.machine import LLVM_LOCK, Machine
+from nolibm._backends.llvm.machine import Machine
 from nolibm._backends.llvm.objects import parse_module
 from nolibm._backends.llvm.text import Module
 from nolibm._backends.routine import Routine
+from nolibm._locking import COMPILE_LOCK
 
 
 def array_functions(routines: Sequence[Routine], machine: Machine) -> str:
@@ -31,13 +32,13 @@ def join(modules: Iterable[Module]) -> str:
 
 
 def assembly(text: str, machine: Machine, reloc: str = "pic") -> str:
-    with LLVM_LOCK:
+    with COMPILE_LOCK:
         target = machine.target_machine(reloc=reloc, codemodel="small")
         return str(target.emit_assembly(parse_module(text, llvm.create_context(), target)))
 
 
 def static_object(text: str, machine: Machine) -> bytes:
     """An object whose constants lie at fixed addresses."""
-    with LLVM_LOCK:
+    with COMPILE_LOCK:
         target = machine.target_machine(reloc="static", codemodel="small")
         return bytes(target.emit_object(parse_module(text, llvm.create_context(), target)))

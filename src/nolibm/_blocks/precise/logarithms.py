@@ -2,9 +2,9 @@
 
 from nolibm._blocks import exponential, table_log
 from nolibm._blocks.doubleword import fast_two_sum, two_product, two_sum
-from nolibm._blocks.multiword import Words, distil
+from nolibm._blocks.multiword import Words, add_words, distil
 from nolibm._blocks.polynomial import mul_add
-from nolibm._blocks.precise.number import FAST, Precise, add_words
+from nolibm._blocks.precise.number import FAST, Precise
 from nolibm._blocks.precise.tables import Fits
 from nolibm._blocks.table_log import add_logs, find_any_cell, find_cell
 from nolibm._formats import FLOAT32, FLOAT64

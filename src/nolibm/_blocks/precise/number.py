@@ -10,7 +10,15 @@ from typing import TypeAlias
 from nolibm._blocks.bits import flip_sign, sign_of
 from nolibm._blocks.division import divide_double, reciprocal, remainder
 from nolibm._blocks.doubleword import Double, fast_two_sum, two_product, two_sum
-from nolibm._blocks.multiword import Words, collect, constant_terms, distil, horner_words, multiply_add
+from nolibm._blocks.multiword import (
+    Words,
+    add_words,
+    constant_terms,
+    distil,
+    horner_words,
+    long_division,
+    multiply_add,
+)
 from nolibm._blocks.polynomial import mul_add
 from nolibm._blocks.roots import square_root
 from nolibm._formats import FLOAT64, Format
@@ -106,7 +114,7 @@ class Precise:
         if self.is_fast:
             words: Words = divide_double(*(x.double if len(x.words) > 1 else x.hi for x in (a, b)))
         else:
-            words = _long_division(a.words, b.words, self.depth)
+            words = long_division(a.words, b.words, self.depth)
         return Precise(words, self.depth, a.error + b.error)
 
     def sqrt(self) -> Precise:
@@ -125,12 +133,6 @@ class Precise:
         return Precise(horner_words(self.tidy().words, constant_terms(self.hi, terms)), self.depth)
 
 
-def add_words(depth: int, *numbers: Words) -> Words:
-    """In `depth` words. One more than any number has makes the sum exact, or nearly."""
-    levels = [[words[k] for words in numbers if k < len(words)] for k in range(depth)]
-    return collect([*levels[:-1], [word for words in numbers for word in words[depth - 1 :]]])
-
-
 def select(condition: Value, then: Precise, otherwise: Term) -> Precise:
     other = then.of(otherwise)
     pairs = zip_longest(then.words, other.words, fillvalue=0.0)
@@ -140,13 +142,3 @@ def select(condition: Value, then: Precise, otherwise: Term) -> Precise:
 
 def _refitted(words: tuple[float, ...], fmt: Format) -> tuple[float, ...]:
     return words if fmt is FLOAT64 else (fmt.round(words[0]), fmt.round(words[0] - fmt.round(words[0])))
-
-
-def _long_division(rest: Words, divisor: Words, depth: int) -> Words:
-    """Each word of the quotient cancels the leading level of what is left."""
-    inverse, quotient = reciprocal(divisor[0]), []
-    for left in range(depth, 1, -1):
-        quotient.append(rest[0] * inverse)
-        first, second, *lower = multiply_add([-quotient[-1]], divisor, rest, left)
-        rest = collect([[first, second], *([word] for word in lower)])
-    return [*quotient, rest[0] * inverse]

@@ -5,9 +5,9 @@ from typing import NamedTuple
 from nolibm._blocks import exponential
 from nolibm._blocks.bits import round_to_step
 from nolibm._blocks.doubleword import Double, add_product, fast_two_sum, two_product
-from nolibm._blocks.multiword import distil
+from nolibm._blocks.multiword import add_words, distil
 from nolibm._blocks.polynomial import horner, mul_add
-from nolibm._blocks.precise.number import FAST, Precise, add_words, select
+from nolibm._blocks.precise.number import FAST, Precise, select
 from nolibm._blocks.precise.tables import FastExp, Fits
 from nolibm._blocks.ziv import scale_normal
 from nolibm._formats import FLOAT32, FLOAT64

@@ -62,9 +62,13 @@ class Quadrant(NamedTuple):
 
 
 def of_radians(x: Precise, phase: int = 0) -> Quadrant:
-    """Of a float, plus `phase` quarter turns."""
+    """Of a float, plus `phase` quarter turns. A slow path also takes an integer of 64 bits, in two words."""
     r, count = (reduce_to_quarter if x.is_fast else reduce_in_words)(x.hi, offset=1 + phase)
-    return Quadrant(Precise(r, x.depth), count)
+    if len(x.words) == 1:
+        return Quadrant(Precise(r, x.depth), count)
+    turns = x.of(x.words[1] * 0.5) * numbers().inverse_pi + Precise(r, x.depth)
+    n, more = round_to_step(turns.hi, 0.25)
+    return Quadrant((turns - n).tidy(), count + more)
 
 
 def of_half_turns(x: Precise, phase: int = 0) -> Quadrant:

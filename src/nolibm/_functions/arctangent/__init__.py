@@ -51,6 +51,7 @@ atan2 = Function(
     [lambda s: _kernels.atan2_recipes(s)],
     reduced_by=None,
     formula=lambda: _rounded.atan2,
+    large_integers=lambda: _rounded.atan2_of_integers,
     aliases=("arctan2",),
 )
 atanpi = Function(
@@ -85,6 +86,7 @@ atan2pi = Function(
     [lambda s: _half_turns.recipes(s, _kernels.atan2)],
     reduced_by=None,
     formula=lambda: _rounded.atan2pi,
+    large_integers=lambda: _rounded.atan2pi_of_integers,
 )
 
 FAMILY = Family("Inverse trigonometric", 40, [atan, atan2, atanpi, atan2pi])

@@ -9,10 +9,13 @@ from nolibm._functions.record import REALS, UNIT, Family, Function, Input, Outpu
 if TYPE_CHECKING:
     from nolibm._functions.exact import fused as _fused
     from nolibm._functions.exact import kernels as _kernels
+    from nolibm._functions.exact import large_integers as _large_integers
     from nolibm._functions.exact import remainders as _remainders
     from nolibm._functions.exact import truth as _truth
 else:
-    _fused, _kernels, _remainders, _truth = late(__name__, "fused", "kernels", "remainders", "truth")
+    _fused, _kernels, _large_integers, _remainders, _truth = late(
+        __name__, "fused", "kernels", "large_integers", "remainders", "truth"
+    )
 
 _NUMBER, _DIVISOR = Input((-100, 100)), Input((-3, 3), logarithmic=True)
 
@@ -96,6 +99,8 @@ fmod = Function(
     [Output(lambda: _truth.fmod, _remainder_slopes, symmetry="odd", cancels=True)],
     [lambda s: _kernels.recipes(_remainders.fmod)],
     reduced_by=None,
+    large_integers=lambda: _large_integers.fmod,
+    needs_every_digit=(0, 1),
     tinygrad="always",
 )
 remainder = Function(
@@ -106,6 +111,8 @@ remainder = Function(
     [Output(lambda: _truth.remainder, _remainder_slopes, cancels=True)],
     [lambda s: _kernels.recipes(_remainders.remainder)],
     reduced_by=None,
+    large_integers=lambda: _large_integers.remainder,
+    needs_every_digit=(0, 1),
     called={"c": "", "mkl": "", "tinygrad": "mod"},
     tinygrad="always",
 )
@@ -117,6 +124,7 @@ ldexp = Function(
     [Output(lambda: _truth.ldexp, lambda m, x, n, y: (m.ldexp(m.number(1, x), n), None), symmetry="odd")],
     [lambda s: _kernels.recipes(_kernels.ldexp)],
     reduced_by=None,
+    outgrows_integers=True,
 )
 frexp = Function(
     "frexp",
@@ -148,6 +156,9 @@ fma = Function(
     [Output(lambda: _truth.fma, lambda m, a, b, c, y: (b, a, 1), cancels=True)],
     [lambda s: _fused.recipes(s)],
     reduced_by=None,
+    large_integers=lambda: _large_integers.fma,
+    needs_every_digit=(0, 1, 2),
+    outgrows_integers=True,
 )
 
 FAMILY = Family("Exact", 140, [floor, ceil, trunc, rint, copysign, nextafter, fmod, remainder, ldexp, frexp, modf, fma])

@@ -21,6 +21,7 @@ exp = Function(
     [Output(lambda: _truth.exp, lambda m, x, y: y, POSITIVE, monotonic=REALS)],
     [lambda s: _kernels.recipes(s, "e"), lambda s: _rounded.recipes(s, "e"), lambda s: _tolerant.recipes(s, "e")],
     reduced_by="log(2)",
+    outgrows_integers=True,
     tinygrad="EXP2",
 )
 exp2 = Function(
@@ -31,6 +32,7 @@ exp2 = Function(
     [Output(lambda: _truth.exp2, lambda m, x, y: LN2 * y, POSITIVE, monotonic=REALS)],
     [lambda s: _kernels.exp2_recipes(s), lambda s: _rounded.recipes(s, "2"), lambda s: _tolerant.recipes(s, "2")],
     reduced_by=None,  # x - n is exact
+    outgrows_integers=True,
     tinygrad="EXP2",
 )
 exp10 = Function(
@@ -42,6 +44,7 @@ exp10 = Function(
     [lambda s: _kernels.recipes(s, "10"), lambda s: _tolerant.recipes(s, "10")],
     reduced_by="log10(2)",
     formula=lambda: _rounded.exp10,
+    outgrows_integers=True,
 )
 expm1 = Function(
     "expm1",
@@ -52,6 +55,7 @@ expm1 = Function(
     [lambda s: _kernels.less_one_recipes(s, "e"), lambda s: _tolerant.expm1_recipes(s)],
     reduced_by="log(2)",
     formula=lambda: _rounded.expm1,
+    outgrows_integers=True,
 )
 exp2m1 = Function(
     "exp2m1",
@@ -62,6 +66,7 @@ exp2m1 = Function(
     [lambda s: _kernels.less_one_recipes(s, "2")],
     reduced_by=None,
     formula=lambda: _rounded.exp2m1,
+    outgrows_integers=True,
 )
 exp10m1 = Function(
     "exp10m1",
@@ -72,6 +77,7 @@ exp10m1 = Function(
     [lambda s: _kernels.less_one_recipes(s, "10")],
     reduced_by="log10(2)",
     formula=lambda: _rounded.exp10m1,
+    outgrows_integers=True,
 )
 
 FAMILY = Family("Exponential", 50, [exp, exp2, exp10, expm1, exp2m1, exp10m1])

@@ -21,6 +21,7 @@ lgamma = Function(
     [lambda s: _kernels.recipes(s, _kernels.lgamma)],
     reduced_by="1",
     formula=lambda: _rounded.lgamma,
+    large_integers=lambda: _rounded.lgamma_of_integers,
     called={"mkl": "LGamma", "scipy": "gammaln", "jax": "gammaln"},
 )
 tgamma = Function(
@@ -32,6 +33,7 @@ tgamma = Function(
     [lambda s: _kernels.recipes(s, _kernels.tgamma)],
     reduced_by="1",
     formula=lambda: _rounded.tgamma,
+    outgrows_integers=True,
     called={"mkl": "TGamma", "scipy": "gamma", "jax": "gamma"},
 )
 

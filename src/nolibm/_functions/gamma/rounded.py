@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from nolibm._blocks.bits import sign_of
 from nolibm._blocks.division import reciprocal
-from nolibm._blocks.formula import Result, Rounding
+from nolibm._blocks.formula import Result, Rounding, of_integers
 from nolibm._blocks.polynomial import horner, mul_add
 from nolibm._blocks.precise.logarithms import absolute_error, log
 from nolibm._blocks.precise.number import Precise, select
@@ -95,3 +95,4 @@ def _tgamma(x: Precise) -> Result:
 
 lgamma = Rounding(_lgamma, -(2.0**52), 2.0**1016, quick=_HUGE)
 tgamma = Rounding(_tgamma, -190, 172)
+lgamma_of_integers = of_integers(lambda x: Result(_of_positive(x, None)[0]))

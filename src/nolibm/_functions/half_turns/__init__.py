@@ -32,6 +32,8 @@ cospi = Function(
     [lambda s: _kernels.recipes(s, _kernels.cospi)],
     reduced_by="1",
     formula=lambda: _rounded.cospi,
+    large_integers=lambda: _rounded.negated_if_odd,
+    needs_every_digit=(0,),
 )
 tanpi = Function(
     "tanpi",
@@ -42,6 +44,8 @@ tanpi = Function(
     [lambda s: _tangent.recipes(s)],
     reduced_by="1",
     formula=lambda: _rounded.tanpi,
+    large_integers=lambda: _rounded.negated_if_odd,
+    needs_every_digit=(0,),
 )
 
 FAMILY = Family("Trigonometric", 20, [sinpi, cospi, tanpi])

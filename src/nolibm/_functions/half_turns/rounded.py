@@ -2,9 +2,10 @@
 
 from functools import partial
 
-from nolibm._blocks.formula import Result, Rounding
+from nolibm._blocks.formula import Result, Rounding, is_odd
 from nolibm._blocks.precise.number import Precise
 from nolibm._blocks.precise.sines import of_half_turns
+from nolibm._ir import Value, where
 
 
 def _sine(x: Precise, phase: int) -> Result:
@@ -17,6 +18,11 @@ def _tangent(x: Precise) -> Result:
     angle = of_half_turns(x)
     exact = angle.r.hi == 0
     return Result(angle.tangent(), doubt=exact, settled=exact)
+
+
+def negated_if_odd(ordinary: Value, x: Precise) -> Value:
+    """cospi or tanpi of a large integer, from that of the nearest float, which is even."""
+    return where(is_odd(x), -ordinary, ordinary)
 
 
 sinpi = Rounding(partial(_sine, phase=0), near_zero="linear")

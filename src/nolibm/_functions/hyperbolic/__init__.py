@@ -37,6 +37,7 @@ sinh = Function(
     [lambda s: _kernels.sum_recipes(s, _kernels.sinh)],
     reduced_by="log(2)",
     formula=lambda: _rounded.sinh,
+    outgrows_integers=True,
     tinygrad="EXP2",
 )
 cosh = Function(
@@ -48,6 +49,7 @@ cosh = Function(
     [lambda s: _kernels.sum_recipes(s, _kernels.cosh)],
     reduced_by="log(2)",
     formula=lambda: _rounded.cosh,
+    outgrows_integers=True,
     tinygrad="EXP2",
 )
 tanh = Function(

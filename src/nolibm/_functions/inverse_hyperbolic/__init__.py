@@ -32,6 +32,7 @@ asinh = Function(
     [lambda s: _kernels.recipes(s, _kernels.asinh, _kernels.Fits.narrower)],
     reduced_by=None,
     formula=lambda: _rounded.asinh,
+    large_integers=lambda: _rounded.asinh_of_integers,
     aliases=("arcsinh",),
     tinygrad="LOG2",
 )
@@ -53,6 +54,7 @@ acosh = Function(
     [lambda s: _kernels.recipes(s, _kernels.acosh, _kernels.Fits.narrower, _kernels.acosh_plainly)],
     reduced_by=None,
     formula=lambda: _rounded.acosh,
+    large_integers=lambda: _rounded.acosh_of_integers,
     aliases=("arccosh",),
     tinygrad="LOG2",
 )

@@ -1,7 +1,8 @@
 """The formulas for correct rounding. A fast path may add 1 and take it away again; a slow one has no bits to spare."""
 
 from nolibm._blocks.bits import sign_of
-from nolibm._blocks.formula import Result, Rounding
+from nolibm._blocks.division import reciprocal
+from nolibm._blocks.formula import Result, Rounding, of_integers
 from nolibm._blocks.precise.logarithms import log, log1p, single_margin
 from nolibm._blocks.precise.number import Precise
 from nolibm._formats import FLOAT64
@@ -38,6 +39,13 @@ def _atanh(x: Precise) -> Result:
     return Result(y, sign=sign_of(x.hi), margin=single_margin(y))
 
 
+def _far_out(x: Precise, quarter: float) -> Result:
+    """Beyond 2**53, the series of both functions are log 2x and one more term."""
+    return Result(log(abs(x).scaled(2)) + reciprocal(x.hi * x.hi) * quarter, sign=sign_of(x.hi))
+
+
 asinh = Rounding(_asinh, quick=2.0**500, near_zero="x", least=_STRAIGHT, single=2.0**30)
 acosh = Rounding(_acosh, low=1, quick=2.0**500, single=2.0**30)
 atanh = Rounding(_atanh, -1, 1, near_zero="x", least=_STRAIGHT, single=1)
+asinh_of_integers = of_integers(lambda x: _far_out(x, 1 / 4))
+acosh_of_integers = of_integers(lambda x: _far_out(x, -1 / 4))

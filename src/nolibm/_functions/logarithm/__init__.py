@@ -24,6 +24,7 @@ log = Function(
     [Output(lambda: _truth.log, lambda m, x, y: 1 / x, monotonic=REALS, cancels=True)],
     [lambda s: _kernels.recipes(s, "e"), lambda s: _rounded.recipes(s, "e"), lambda s: _tolerant.recipes(s, "e")],
     reduced_by=None,
+    large_integers=lambda: _rounded.log_of_integers,
     called={"mkl": "Ln"},
     tinygrad="LOG2",
 )
@@ -35,6 +36,7 @@ log2 = Function(
     [Output(lambda: _truth.log2, lambda m, x, y: 1 / LN2 / x, monotonic=REALS, cancels=True)],
     [lambda s: _kernels.recipes(s, "2"), lambda s: _rounded.recipes(s, "2"), lambda s: _tolerant.recipes(s, "2")],
     reduced_by=None,
+    large_integers=lambda: _rounded.log2_of_integers,
     tinygrad="LOG2",
 )
 log10 = Function(
@@ -46,6 +48,7 @@ log10 = Function(
     [lambda s: _kernels.recipes(s, "10"), lambda s: _tolerant.recipes(s, "10")],
     reduced_by=None,
     formula=lambda: _rounded.log10,
+    large_integers=lambda: _rounded.log10_of_integers,
     tinygrad="LOG2",
 )
 log1p = Function(
@@ -57,6 +60,7 @@ log1p = Function(
     [lambda s: _kernels.recipes(s, "1+"), lambda s: _tolerant.recipes(s, "1+")],
     reduced_by=None,
     formula=lambda: _rounded.log1p,
+    large_integers=lambda: _rounded.log1p_of_integers,
 )
 log2p1 = Function(
     "log2p1",
@@ -67,6 +71,7 @@ log2p1 = Function(
     [lambda s: _kernels.one_plus_recipes(s, "2")],
     reduced_by=None,
     formula=lambda: _rounded.log2p1,
+    large_integers=lambda: _rounded.log2p1_of_integers,
 )
 log10p1 = Function(
     "log10p1",
@@ -77,6 +82,7 @@ log10p1 = Function(
     [lambda s: _kernels.one_plus_recipes(s, "10")],
     reduced_by=None,
     formula=lambda: _rounded.log10p1,
+    large_integers=lambda: _rounded.log10p1_of_integers,
 )
 
 FAMILY = Family("Logarithmic", 60, [log, log2, log10, log1p, log2p1, log10p1])

@@ -5,7 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 from nolibm._blocks.bits import frexp, is_not_positive_normal
-from nolibm._blocks.formula import Result, Rounding
+from nolibm._blocks.formula import Result, Rounding, of_integers
 from nolibm._blocks.precise import logarithms
 from nolibm._blocks.precise.number import FAST, Precise
 from nolibm._blocks.precise.tables import numbers
@@ -71,3 +71,9 @@ log10 = Rounding(lambda x: _in_base(logarithms.log(x), "10"), low=0, single=FLOA
 log1p = Rounding(partial(_one_plus, name="e"), low=-1, quick=2.0**1000, near_zero="x", single=2.0**60)
 log2p1 = Rounding(partial(_one_plus, name="2"), low=-1, quick=2.0**1000, near_zero="linear")
 log10p1 = Rounding(partial(_one_plus, name="10"), low=-1, quick=2.0**1000, near_zero="linear")
+
+log_of_integers = of_integers(lambda x: _in_base(logarithms.log(x), "e"))
+log2_of_integers = of_integers(lambda x: _in_base(logarithms.log(x), "2"))
+log10_of_integers, log1p_of_integers, log2p1_of_integers, log10p1_of_integers = (
+    of_integers(formula.evaluate) for formula in (log10, log1p, log2p1, log10p1)
+)

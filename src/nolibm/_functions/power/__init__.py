@@ -25,6 +25,9 @@ pow = Function(
     [lambda s: _kernels.recipes(s)],
     reduced_by=None,
     formula=lambda: _rounded.pow,
+    large_integers=lambda: _rounded.pow_of_integers,
+    needs_every_digit=(1,),
+    outgrows_integers=True,
     aliases=("power",),
     tinygrad="EXP2",
 )

@@ -28,14 +28,13 @@ from nolibm._formats import FLOAT32, FLOAT64, Format
 from nolibm._functions.exponential import kernels as exponential
 from nolibm._functions.exponential.fused import by_eighths
 from nolibm._functions.logarithm import kernels as logarithm
+from nolibm._functions.power.overflow import with_exact_overflow
 from nolibm._functions.recipe import LOOSE, ROUNDED, STRICT, Ladders, Recipe, Setting, Ulps
 from nolibm._ir import Value, maximum, minimum, rare, rint, where
 
 # Some narrow powers, such as 47**2 in float16, lie exactly on a midpoint. A result this many bits beyond the format's
 # precision from one is taken to lie on it; a sweep of all pairs shows that no other comes as close.
 _TIE_BITS = 32
-# Bounds on the absolute error of every logarithm below, from the roundings of r**3 p(r) and of k log 2's low piece.
-_LOG_ERROR = {FLOAT32: 2.0**-30, FLOAT64: 2.0**-69}
 
 
 class WideConstants(NamedTuple):
@@ -84,40 +83,35 @@ def _normalised(x: Value) -> tuple[Value, Value]:
     return rare(is_not_positive_normal(x), (x, x.const(-0.0)), repair)
 
 
-def _shy_of_overflow(exponent: Value, word: Value, y: Value, log_two: float, fmt: Format) -> Value:
-    """Next to overflow, lower the exponent by more than its error, so that no finite power comes out infinite."""
-    near = fmt.round((fmt.emax + 1) * log_two - 2**-10)
-    return rare(exponent > near, word, lambda: word - minimum(abs(y) * _LOG_ERROR[fmt], 2.0 ** -(fmt.precision + 2)))
-
-
 def size_by_table(x: Value, y: Value, c: TableLog) -> Value:
     """The logarithm's error, magnified, costs the result under 0.2 ULP."""
     normal, shift = _normalised(x)
     cell = find_cell(normal, c)
     log = fast_two_sum(*add_logs(cell._replace(k=cell.k + shift), c))
     hi, lo = two_product(y, log.hi)
-    lo = _shy_of_overflow(hi, mul_add(y, log.lo, lo), y, sum(c.log_two), x.format)
+    lo = mul_add(y, log.lo, lo)
     if x.format is FLOAT64 and x.can("fma"):
-        return by_eighths(hi, exponential.Fits.eighths(x, "e"), "e", lo)
-    return exponential_of_double(Double(hi, lo), "e")
+        size = by_eighths(hi, exponential.Fits.eighths(x, "e"), "e", lo)
+    else:
+        size = exponential_of_double(Double(hi, lo), "e")
+    return with_exact_overflow(size, hi, sum(c.log_two), x, y)
 
 
 def size_in_float64(x: Value, y: Value, c: WideConstants) -> Value:
     """float64 has the bits to spare, and the range: its cast to float32 does the overflow and underflow."""
     exponent = _wide_exponent(x, y, c)
-    return _rounded_power(_shy_of_overflow(exponent, exponent, y.cast(FLOAT64), 1.0, FLOAT32), c)
+    return with_exact_overflow(_rounded_power(exponent, c), exponent, 1.0, x, y)
 
 
 def size_in_both_widths(x: Value, y: Value, c: WideConstants, power_of_two: Callable[[Value], Value]) -> Value:
     """The same with fewer operations on float64: x is split as a float32, and the clamps are on the rare path."""
     normal, shift = _normalised(x)
     m, k = frexp_normal(normal, FLOAT32.round(c.log.lowest))
-    wide = y.cast(FLOAT64)
-    exponent = wide * c.log_series((m - 1).cast(FLOAT64), (k + shift).cast(FLOAT64), c.log)
+    exponent = y.cast(FLOAT64) * c.log_series((m - 1).cast(FLOAT64), (k + shift).cast(FLOAT64), c.log)
 
     def beyond() -> Value:
         held = maximum(minimum(exponent, 2 * FLOAT32.bias), -2 * FLOAT32.bias)
-        return _rounded_power(_shy_of_overflow(held, held, wide, 1.0, FLOAT32), c)
+        return with_exact_overflow(_rounded_power(held, c), held, 1.0, x, y)
 
     return rare(abs(exponent) > -FLOAT32.emin - 1, power_of_two(exponent), beyond)
 

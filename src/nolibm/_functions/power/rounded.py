@@ -1,8 +1,8 @@
 """The formula for correct rounding: e**(y log |x|), and a test for the powers that may be midpoints."""
 
-from nolibm._blocks.bits import is_not_positive_normal, is_outside, unpack
+from nolibm._blocks.bits import flip_sign, is_not_positive_normal, is_outside, sign_of, unpack
 from nolibm._blocks.division import remainder
-from nolibm._blocks.formula import Result, Rounding
+from nolibm._blocks.formula import Result, Rounding, is_odd, rounded_result
 from nolibm._blocks.precise.logarithms import absolute_error, log
 from nolibm._blocks.precise.number import Precise
 from nolibm._blocks.precise.powers import exp
@@ -27,7 +27,7 @@ def _pow(x: Precise, y: Precise) -> Result:
         return sign, (negative & ~_is_whole(y.hi)) | is_outside(size, FLOAT64.smallest, FLOAT64.largest)
 
     sign, fault = rare(is_not_positive_normal(x.hi), (none, none != 0), sign_and_fault)
-    logarithm = log(x.of(size))
+    logarithm = log(abs(x))
     v = logarithm * y
     power = exp(v)
     margin = power.margin(absolute_error(logarithm) * abs(y.hi))
@@ -41,6 +41,13 @@ def _may_be_midpoint(x: Value, y: Value) -> Value:
     root = square_root(even)
     rooted = _is_whole(y * 32) & (remainder(even, root, root) == 0)
     return ((y > 0) & (y <= _HIGHEST) & (_is_whole(y) | rooted)) | ((mantissa == 0.5) & _is_whole(y * 1024))
+
+
+def pow_of_integers(ordinary: Value, x: Precise, y: Precise) -> Value:
+    result = _pow(x, y)
+    assert result.settled is not None
+    power = where(result.settled, ordinary, rounded_result(result))
+    return where(is_odd(y), flip_sign(power, sign_of(x.hi)), power)
 
 
 pow = Rounding(_pow, midpoints=_may_be_midpoint)

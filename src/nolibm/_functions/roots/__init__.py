@@ -33,6 +33,7 @@ sqrt = Function(
     [Output(lambda: _truth.sqrt, lambda m, x, y: 0.5 / y, POSITIVE, monotonic=REALS)],
     [lambda s: _kernels.sqrt_recipes(s)],
     reduced_by=None,
+    large_integers=lambda: _rounded.sqrt_of_integers,
     tinygrad="SQRT",
 )
 rsqrt = Function(
@@ -44,6 +45,7 @@ rsqrt = Function(
     [lambda s: _kernels.rsqrt_recipes(s)],
     reduced_by=None,
     formula=lambda: _rounded.rsqrt,
+    large_integers=lambda: _rounded.rsqrt_of_integers,
     called={"svml": "invsqrt", "mkl": "InvSqrt"},
     tinygrad="always",
 )
@@ -64,6 +66,7 @@ cbrt = Function(
     [lambda s: _kernels.cbrt_recipes(s)],
     reduced_by=None,
     formula=lambda: _rounded.cbrt,
+    large_integers=lambda: _rounded.cbrt_of_integers,
 )
 hypot = Function(
     "hypot",
@@ -74,6 +77,7 @@ hypot = Function(
     [lambda s: _kernels.hypot_recipes(s)],
     reduced_by=None,
     formula=lambda: _rounded.hypot,
+    large_integers=lambda: _rounded.hypot_of_integers,
 )
 
 FAMILY = Family("Roots", 100, [sqrt, rsqrt, cbrt, hypot])

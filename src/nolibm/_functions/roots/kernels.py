@@ -7,6 +7,7 @@ from nolibm._blocks.bits import is_outside
 from nolibm._blocks.division import remainder
 from nolibm._blocks.doubleword import Double, fast_two_sum, two_product
 from nolibm._blocks.estimates import inverse_root_estimate
+from nolibm._blocks.multiword import add_words, cancelled_sum, constant_words
 from nolibm._blocks.narrowing import round_to_odd
 from nolibm._blocks.polynomial import mul_add
 from nolibm._blocks.roots import reciprocal_root, reciprocal_root_in_one_step, square_root
@@ -76,16 +77,26 @@ def hypot(x: Value, y: Value, result: Format) -> Value:
         return round_to_odd(root, result) if result.is_narrow else root.hi + root.lo
 
     def rescaled() -> Value:
-        """Beside overflow the root is lowered by more than its error, so that no finite one comes out infinite."""
         far = 2.0 ** (fmt.emax * 3 // 4)
         inward, outward = where(large < 1, far, 1 / far, fmt), where(large < 1, 1 / far, far, fmt)
-        hi, lo = _root_of_squares(large * inward, small * inward)
+        root = rounded(_root_of_squares(large * inward, small * inward)) * outward
         if not result.is_narrow:
-            lo = where(hi * outward < fmt.largest, lo, mul_add(hi, -(2.0 ** -(fmt.precision + 2)), lo))
+            finite = minimum(fmt.largest, root)
+            root = rare(root >= fmt.largest, root, lambda: where(_overflows(large, small, 1 / far), math.inf, finite))
         infinite = (large == math.inf) | (small == math.inf)
-        return where(infinite, math.inf, where(large > 0, rounded(Double(hi, lo)) * outward, large))
+        return where(infinite, math.inf, where(large > 0, root, large))
 
     return rare(is_outside(large, 1 / reach, reach), rounded(_root_of_squares(large, small)), rescaled)
+
+
+def _overflows(large: Value, small: Value, scale: float) -> Value:
+    """Whether the root reaches P - h, a power of two less half the last place below it. Every step is exact."""
+    fmt = large.format
+    power = 2.0**fmt.emax * scale * 2
+    half = power * 2.0 ** -(fmt.precision + 1)
+    limit = constant_words(large, (-power * power, 2 * power * half, -half * half))
+    squares = (two_product(x, x) for x in (large * scale, small * scale))
+    return cancelled_sum(add_words(5, limit, *squares)).hi >= 0
 
 
 def _root_of_squares(large: Value, small: Value) -> Double:

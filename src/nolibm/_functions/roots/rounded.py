@@ -2,7 +2,7 @@
 
 from nolibm._blocks.bits import is_outside, scale_by, unpack
 from nolibm._blocks.division import divide
-from nolibm._blocks.formula import Result, Rounding
+from nolibm._blocks.formula import Result, Rounding, of_integers, rounded_result
 from nolibm._blocks.precise.number import Precise
 from nolibm._blocks.precise.tables import numbers
 from nolibm._formats import FLOAT64
@@ -55,6 +55,16 @@ def _hypot(x: Precise, y: Precise) -> Result:
     return Result(value, field, doubt=doubt, settled=settled)
 
 
+def cbrt_of_integers(ordinary: Value, x: Precise) -> Value:
+    return rounded_result(_cbrt(x, x.of(ordinary)))
+
+
+def hypot_of_integers(ordinary: Value, x: Precise, y: Precise) -> Value:
+    return where(ordinary < _LARGE, rounded_result(Result((x * x + y * y).sqrt())), ordinary)
+
+
 rsqrt = Rounding(_rsqrt, low=0, quick=_LARGE, least=_SMALL, refines=True, single=2.0**60)
 cbrt = Rounding(_cbrt, quick=_LARGE, least=_SMALL, refines=True, single=2.0**60)
 hypot = Rounding(_hypot, midpoints=lambda x, y: x == x, depth=4)
+sqrt_of_integers = of_integers(lambda x: Result(x.sqrt()))
+rsqrt_of_integers = of_integers(lambda x: Result(x.of(1) / x.sqrt()))

@@ -97,7 +97,7 @@ ndtr = Function(
 )
 logaddexp = Function(
     "logaddexp",
-    "log(exp(x1) + exp(x2)). Its error is in ULP of the result or of the greater argument, whichever is larger.",
+    "log(exp(x1) + exp(x2)).",
     ([0.0, -1000.0], -1000.0),
     [Input((-10, 10)), Input((-10, 10))],
     [Output(lambda: _truth.logaddexp, _shares, cancels=True)],

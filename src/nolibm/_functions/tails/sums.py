@@ -9,9 +9,11 @@ from functools import partial
 from typing import NamedTuple
 
 from nolibm._blocks import table_exp
-from nolibm._blocks.bits import round_to_step
+from nolibm._blocks.bits import round_to_step, two_to
 from nolibm._blocks.division import divide_double
 from nolibm._blocks.doubleword import Double, fast_two_sum, horner_double, multiply, two_sum
+from nolibm._blocks.long_exp import long_exp
+from nolibm._blocks.multiword import Words, add_words, cancelled_sum
 from nolibm._blocks.narrowing import round_to_odd
 from nolibm._blocks.polynomial import mul_add
 from nolibm._blocks.rows import Rows, by_rows
@@ -22,6 +24,8 @@ from nolibm._functions.recipe import LOOSE, ROUNDED, STRICT, Ladders, Recipe, Se
 from nolibm._functions.tails import logistic
 from nolibm._functions.tails.kernels import Tail
 from nolibm._ir import Value, maximum, minimum, rare, where
+
+_CANCELLING = 1.0625  # the tail is at most this times its lead
 
 
 class LongSeries(NamedTuple):
@@ -51,14 +55,46 @@ def softplus_carefully(x: Value, c: Tail) -> Value:
 
 
 def logaddexp(a: Value, b: Value, c: Tail) -> Value:
+    """Where the greater argument is negative and under twice the tail, their sum is smaller than the tail."""
+    greater, t = _order(a, b)
+    reach, y = _tail(*t, c).lead * _CANCELLING, _plain_logaddexp(a, b, c)
+    cancels = abs(greater * lift(a.format) + reach) < reach
+    return rare(cancels, y, lambda: _refined(greater, minimum(a, b), y))
+
+
+def _plain_logaddexp(a: Value, b: Value, c: Tail) -> Value:
     greater, t = _order(a, b)
     power = _tail(*t, c)
     return _unless_large(greater, _add_excess(two_sum(greater * lift(a.format), power.lead), power))
 
 
+def _refined(a: Value, b: Value, y: Value) -> Value:
+    """One of Newton's steps in two words. Where the result has lost half a word or more, it is log1p of four."""
+    fmt = a.format
+    up = 2.0 ** (5 * fmt.precision)  # so that four words of a subnormal result are normal
+    step, size = _surplus(two_sum(a, -y), two_sum(b, -y), 2, up)
+    better = (y * up + step.hi) + step.lo
+
+    def from_zero() -> Value:
+        s, _ = _surplus([a], [b], 4, up)
+        plain = s.hi * (1 / up)
+        return s.hi + mul_add(s.hi * plain, mul_add(plain, fmt.round(1 / 3), -0.5), s.lo)
+
+    return rare(abs(better) < size * 2.0 ** -(fmt.precision // 2), better, from_zero) * (1 / up)
+
+
+def _surplus(a: Words, b: Words, depth: int, up: float) -> tuple[Double, Value]:
+    """e**a + e**b - 1, and the power of two nearest to e**b, both times `up`. a is the greater."""
+    fmt = a[0].format
+    first, second = long_exp(a, depth, up), long_exp(b, depth)
+    share, size = two_to(first.n, fmt), two_to(second.n + 5 * fmt.precision, fmt)
+    parts = [word * share for word in first.excess], [word * size for word in second.excess]
+    return cancelled_sum(add_words(depth, [mul_add(share, up, -up)], [size], *parts)), size
+
+
 def narrow_logaddexp(a: Value, b: Value, c: Tail, narrow: Format) -> Value:
     """The float32 result, unless its error could carry it past a midpoint."""
-    (greater, t), y = _order(a, b), logaddexp(a, b, c)
+    (greater, t), y = _order(a, b), _plain_logaddexp(a, b, c)
     doubt = mul_add(maximum(abs(greater), abs(y)), 2.0**-22, 2 * FLOAT32.smallest)
     low, high = (end.cast(narrow).cast(FLOAT32) for end in (y - doubt, y + doubt))
 

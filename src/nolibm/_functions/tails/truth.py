@@ -10,6 +10,7 @@ from typing import Any
 import gmpy2
 import numpy as np
 
+from nolibm import _oracle
 from nolibm._formats import Array
 from nolibm._oracle import Oracle, c_library, formula_context, inexact, wide_constant, wide_product, wide_sum
 
@@ -22,8 +23,9 @@ def _ndtr(x: Any) -> Any:
     """MPFR's erfc slows sharply with the precision, so this takes only 40 bits more than it is asked for."""
     if not gmpy2.is_regular(x):
         return gmpy2.erfc(-x) / 2
-    down = gmpy2.context(precision=gmpy2.get_context().precision + 40, round=gmpy2.RoundToZero)
-    return inexact(down.div(down.erfc(down.div(-x, down.sqrt(2))), 2))
+    with gmpy2.context(precision=gmpy2.get_context().precision + 40, round=gmpy2.RoundToZero):
+        value = _oracle.erfc(-x / gmpy2.sqrt(2)) / 2
+    return inexact(value)
 
 
 def _sigmoid(v: Any) -> Any:
@@ -101,7 +103,7 @@ def _gated_oracle(gate: Callable[[Any], Any], wide: Callable[[Array], Array]) ->
     return Oracle(_gated(gate), _wide_gated(wide), sure=lambda x: abs(x) < _TINY)
 
 
-erfc = Oracle(gmpy2.erfc, lambda x: c_library("erfc", x))
+erfc = Oracle(_oracle.erfc, lambda x: c_library("erfc", x))
 ndtr = Oracle(_ndtr, _wide_ndtr)
 logaddexp = Oracle(_logaddexp, _wide_logaddexp, scale=lambda a, b: abs(np.maximum(a, b)))
 softplus = Oracle(lambda x: _logaddexp(x, gmpy2.mpfr(0)), lambda x: np.maximum(x, 0) + np.log1p(np.exp(-abs(x))))

@@ -35,6 +35,8 @@ sin = Function(
     ],
     [lambda s: _kernels.recipes(s, 0), lambda s: _rounded.recipes(s, 0), lambda s: _tolerant.recipes(s, 0)],
     reduced_by="pi",
+    large_integers=lambda: _rounded.sin_of_integers,
+    needs_every_digit=(0,),
     tinygrad="SIN",
 )
 cos = Function(
@@ -54,6 +56,8 @@ cos = Function(
     ],
     [lambda s: _kernels.recipes(s, 1), lambda s: _rounded.recipes(s, 1), lambda s: _tolerant.recipes(s, 1)],
     reduced_by="pi",
+    large_integers=lambda: _rounded.cos_of_integers,
+    needs_every_digit=(0,),
     tinygrad="SIN",
 )
 tan = Function(
@@ -65,6 +69,8 @@ tan = Function(
     [lambda s: _tangent.recipes(s)],
     reduced_by="pi",
     formula=lambda: _rounded.tan,
+    large_integers=lambda: _rounded.tan_of_integers,
+    needs_every_digit=(0,),
     tinygrad="SIN",
 )
 sincos = Function(
@@ -75,6 +81,8 @@ sincos = Function(
     [*sin.outputs, *cos.outputs],
     [lambda s: _kernels.pair_recipes(s), lambda s: _rounded.pair_recipes(s)],
     reduced_by="pi",
+    large_integers=lambda: _rounded.sincos_of_integers,
+    needs_every_digit=(0,),
     called={"mkl": "SinCos"},
 )
 

@@ -5,7 +5,7 @@ from functools import partial
 from nolibm._blocks import circle
 from nolibm._blocks.bits import flip_sign, negate_if_odd
 from nolibm._blocks.circle import reduce_in_float64
-from nolibm._blocks.formula import Result, Rounding
+from nolibm._blocks.formula import Result, Rounding, of_integers
 from nolibm._blocks.polynomial import horner, mul_add
 from nolibm._blocks.precise.number import FAST, Precise
 from nolibm._blocks.precise.sines import REDUCTION_ERROR, REDUCTION_LIMIT, of_radians
@@ -62,4 +62,15 @@ def _tan(x: Precise) -> Result:
     return Result(angle.tangent(), doubt=abs(angle.r.hi) < least)
 
 
+def _sine(x: Precise, phase: int) -> Result:
+    angle = of_radians(x, phase)
+    return Result(angle.value(), sign=angle.sign())
+
+
+def sincos_of_integers(ordinary: tuple[Value, Value], x: Precise) -> tuple[Value, Value]:
+    return sin_of_integers(ordinary[0], x), cos_of_integers(ordinary[1], x)
+
+
 tan = Rounding(_tan, near_zero="x")
+sin_of_integers, cos_of_integers = (of_integers(partial(_sine, phase=phase)) for phase in (0, 1))
+tan_of_integers = of_integers(_tan)

@@ -20,6 +20,7 @@ from nolibm._ir import Graph
 
 TYPE_OF = {getattr(torch, name): type for name, type in TYPES.items()}
 DTYPE_OF = {type: dtype for dtype, type in TYPE_OF.items()}
+PLAIN = (torch.Tensor, torch.nn.Parameter)
 _CPU = torch.device("cpu")
 GRAIN = 1 << 13  # the fewest elements that repay a thread of the team
 _dispatch_modes, _function_modes = torch._C._len_torch_dispatch_stack, torch._C._is_torch_function_mode_enabled

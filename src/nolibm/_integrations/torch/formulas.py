@@ -79,15 +79,21 @@ def masked_softmax(m: Any, x: Any, scale: Any = None) -> list[Any]:
     return [e * (1 / total), top + m.log(total)]
 
 
+def _log_of_sum(m: Any, d: Any) -> Any:
+    """log(sum(exp(d))) where the greatest d is 0. That term is kept apart, since its 1 would absorb a small rest."""
+    rest, ties = m.where(d == 0, 0, m.exp(d)).sum(), (d == 0).astype(d.dtype).sum()
+    return m.log1p(rest + (ties - 1))
+
+
 def log_softmax(m: Any, x: Any) -> list[Any]:
     d = wide(x) - wide(x).max()
-    return [d - m.log(m.exp(d).sum())]
+    return [d - _log_of_sum(m, d)]
 
 
 def logsumexp(m: Any, x: Any) -> list[Any]:
     top = wide(x).max()
     top = m.where(abs(top) == math.inf, 0, top)
-    return [top + m.log(m.exp(x - top).sum())]
+    return [top + _log_of_sum(m, x - top)]
 
 
 def softmax_backward(m: Any, g: Any, y: Any) -> list[Any]:
@@ -95,7 +101,9 @@ def softmax_backward(m: Any, g: Any, y: Any) -> list[Any]:
 
 
 def log_softmax_backward(m: Any, g: Any, y: Any) -> list[Any]:
-    return [g - m.exp(wide(y)) * wide(g).sum()]
+    """Only the greatest of a row can have a probability above 1/2, where g and its share of the sum may cancel."""
+    top, total = wide(y).max(), wide(g).sum()
+    return [m.where(y > -0.69, (g - total) - m.expm1(top) * total, g - m.exp(wide(y)) * total)]
 
 
 def layer_norm(m: Any, x: Any, eps: Any, weight: Any, bias: Any) -> list[Any]:

@@ -6,11 +6,11 @@ from functools import cache
 from typing import Any
 
 import torch
+from torch._prims_common import suggest_memory_format
 
 from nolibm._arrays.call import runnable_ops
 from nolibm._arrays.mode import default_mode
 from nolibm._backends.llvm.fold import RUN
-from nolibm._errors import RequestError
 from nolibm._fuse.rows import trace_rows
 from nolibm._integrations.torch import formulas
 from nolibm._integrations.torch.direct import TYPE_OF, RowKernel
@@ -39,13 +39,8 @@ def _kernel(body: Body, ulp: float, dtypes: tuple[Any, ...]) -> RowKernel:
         return [first.astype(operands[0].dtype), *others]
 
     types, along = [TYPE_OF[dtypes[k]] for k in given], [k != _PER_ROW.get(body) for k in given]
-    try:
-        with default_mode():
-            return RowKernel(trace_rows("aten", rounded, types, along, Accuracy(ulp), runnable_ops("standard")))
-    except RequestError:
-        if ulp >= 1:
-            raise
-    return _kernel(body, 1.0, dtypes)
+    with default_mode():
+        return RowKernel(trace_rows("aten", rounded, types, along, Accuracy(ulp), runnable_ops("standard")))
 
 
 def on_rows(body: Body, ulp: float, length: int, *operands: Any, kept: Sequence[int] | None = None) -> list[Any]:
@@ -101,7 +96,30 @@ def _can_normalise(x: Any, shape: Sequence[int], *parameters: Any) -> bool:
 
 def _normalise(body: Body, ulp: float, x: Any, shape: Sequence[int], eps: float, *parameters: Any) -> list[Any]:
     kept = (*x.shape[: -len(shape)], *[1] * len(shape))
-    return on_rows(body, ulp, math.prod(shape), x, constant(eps, working(x.dtype)), *parameters, kept=kept)
+    length, added = math.prod(shape), constant(eps, working(x.dtype))
+    results = on_rows(body, ulp, length, x, added, *parameters, kept=kept)
+    if (factor := _rescaling(x, results[-1], eps)) is None:
+        return results
+    least = torch.finfo(added.dtype).tiny if eps > 0 else -math.inf  # a row of equal numbers still needs some
+    added = torch.where(factor == 1, added, (added * factor * factor).clamp_min(least))
+    y, *mean, scale = on_rows(body, ulp, length, (x * factor).to(x.dtype), added, *parameters, kept=kept)
+    return [y, *(each / factor for each in mean), scale * factor]
+
+
+def _rescaling(x: Any, scale: Any, eps: float = 0) -> Any:
+    """None, unless some row's `scale` shows that its squares may have overflowed or underflowed.
+
+    Then a power of two for each row, which brings such a row near 1, and is 1 for the others.
+    """
+    reach = 2.0 ** (400 if x.dtype is torch.float64 else 40)
+    low, high = [scale.item()] * 2 if scale.numel() == 1 else map(float, scale.aminmax())
+    if 1 / reach < low and high < reach:
+        return None
+    size = x.reshape(scale.numel(), -1).abs().amax(1).to(working(x.dtype)).view(scale.shape)
+    size = size.clamp_min(math.sqrt(abs(eps)))
+    most = math.frexp(torch.finfo(size.dtype).max)[1] - 2
+    factor = torch.exp2(-size.frexp().exponent.clamp(-most, most).to(size.dtype))
+    return torch.where(((scale.double() > 1 / reach) & (scale.double() < reach)) | ~size.isfinite(), 1, factor)
 
 
 def _layer_norm(own: Takeover, ulp: float, x: Any, shape: Sequence[int], weight: Any, bias: Any, eps: float) -> Any:
@@ -122,14 +140,19 @@ def _fused_rms_norm(own: Takeover, ulp: float, x: Any, shape: Sequence[int], wei
 def _rms_norm(own: Takeover, ulp: float, x: Any, shape: Sequence[int], weight: Any = None, eps: Any = None) -> Any:
     """On the CPU, PyTorch composes it. Its fused form, which other devices have, brings a gradient."""
     if x.is_cpu and x.layout is torch.strided and not x.is_nested and _can_normalise(x, shape, weight):
-        return aten._fused_rms_norm.default(x, shape, weight, eps)[0]
+        y = aten._fused_rms_norm.default(x, shape, weight, eps)[0]
+        return y if x.is_contiguous() else y.contiguous(memory_format=suggest_memory_format(x))  # as in PyTorch
     return None
 
 
 def _norm_gradients(body: Body, ulp: float, g: Any, x: Any, scale: Any, like: Sequence[Any], wanted: Any) -> Any:
     """For the input and each parameter in `like`."""
     length = x.numel() // scale.numel()
-    by_input, *terms = on_rows(body, ulp, length, g, x, scale, like[0])
+    if (factor := _rescaling(x, scale)) is None:
+        by_input, *terms = on_rows(body, ulp, length, g, x, scale, like[0])
+    else:
+        by_input, *terms = on_rows(body, ulp, length, g, (x * factor).to(x.dtype), scale / factor, like[0])
+        by_input = (by_input * factor).to(x.dtype)
     parts = zip([terms[0] if terms else g, g], like, wanted[1:], strict=False)
     sums = [
         _sum_rows(t.reshape(-1, length)).to(p.dtype).resize_(p.shape) if w and p is not None else None

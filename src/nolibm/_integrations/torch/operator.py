@@ -4,7 +4,7 @@ The operator's first argument is a formula as text, so a program that holds it n
 """
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from types import SimpleNamespace
@@ -12,6 +12,8 @@ from typing import Any
 
 import numpy as np
 import torch
+from torch._functorch.pyfunctorch import retrieve_current_functorch_interpreter
+from torch.autograd import forward_ad
 
 from nolibm._arrays.call import Call
 from nolibm._arrays.mode import default_mode
@@ -29,10 +31,18 @@ from nolibm._arrays.threads import default_threads
 from nolibm._errors import OperandError, RequestError
 from nolibm._formats import BOOL, FORMATS, TYPES, Array, Type
 from nolibm._integrations.formulas import REMEMBERED, formula_of, function_of, gradient_of, graph_of
-from nolibm._integrations.torch.direct import DTYPE_OF, GRAIN, TYPE_OF, TensorKernel, is_watched, plain_address, team
+from nolibm._integrations.torch.direct import (
+    DTYPE_OF,
+    GRAIN,
+    PLAIN,
+    TYPE_OF,
+    TensorKernel,
+    is_watched,
+    plain_address,
+    team,
+)
 
 _SYMBOLIC = {torch.SymInt: int, torch.SymFloat: float, torch.SymBool: bool}
-_PLAIN = (torch.Tensor, torch.nn.Parameter)
 
 
 def apply(call: Call, operands: Sequence[Any], outs: Sequence[Any], where: Any) -> Any:
@@ -47,7 +57,7 @@ def apply(call: Call, operands: Sequence[Any], outs: Sequence[Any], where: Any) 
     given = [_as_operand(name, y) for y in outs if y is not None]
     if given and torch.is_grad_enabled() and any(x.requires_grad for x in (*tensors, *given)):
         raise RequestError(f"{name} cannot record a gradient through out=; leave out out, or use torch.no_grad()")
-    if given and not torch.compiler.is_compiling() and all(type(x) in _PLAIN for x in (*tensors, *given)):
+    if given and not torch.compiler.is_compiling() and all(type(x) in PLAIN for x in (*tensors, *given)):
         results = _write(call, operands, outs, mask)
     else:
         results = list(_record_gradient(call, operands))
@@ -185,15 +195,59 @@ def _save(ctx: Any, inputs: tuple[Any, ...], output: Any) -> None:
     ctx.set_materialize_grads(False)  # so that a result which nothing uses is not differentiated
 
 
+def _chain(ctx: Any, used: tuple[int, ...], wanted: Any, inputs: Sequence[Any], given: Sequence[Any]) -> Any:
+    """The given gradients of the `used` results, times the derivatives by the `wanted` inputs."""
+    if not any(map(torch._C._functorch.is_legacy_batchedtensor, given)):
+        return _run(gradient_of(ctx.formula, used, wanted), ctx.threads, [*inputs, *given])
+    # `is_grads_batched` passes tensors that no operator of ours can take, so PyTorch does the multiplying.
+    terms = []
+    for k, g in zip(used, given, strict=True):
+        slopes = _chain(ctx, (k,), wanted, inputs, [torch.ones((), dtype=g.dtype, device="cpu")])
+        terms.append([torch.where(g == 0, 0, g * slope).to(slope.dtype) for slope in slopes])
+    return [sum(parts[1:], parts[0]) for parts in zip(*terms, strict=True)]
+
+
 def _gradients(ctx: Any, given: Sequence[Any], needed: Sequence[bool]) -> list[Any]:
     """One for each input, or None."""
     inputs, used = ctx.saved_tensors, tuple(k for k, g in enumerate(given) if g is not None)
     wanted = tuple((k, TYPE_OF[x.dtype]) for k, x in enumerate(inputs) if needed[k])
     if not used or not wanted:
         return [None] * len(inputs)
-    parts = _run(gradient_of(ctx.formula, used, wanted), ctx.threads, [*inputs, *(given[k] for k in used)])
-    summed = {k: part.sum_to_size(inputs[k].shape) for (k, _), part in zip(wanted, parts, strict=True)}
+    parts = _chain(ctx, used, wanted, inputs, [given[k] for k in used])
+    summed = {
+        k: part if len(inputs) == 1 else part.sum_to_size(inputs[k].shape)
+        for (k, _), part in zip(wanted, parts, strict=True)
+    }
     return list(map(summed.get, range(len(inputs))))
+
+
+def beneath_transform(compute: Callable[..., Any], *tensors: Any) -> Any:
+    """Compute a tangent inside a kernel, where `torch.func` is halfway through an operation and sees no others.
+
+    Its innermost transform is set aside, as it is when a kernel calls the next, so that the outer ones see them.
+    """
+    if not torch._C._are_functorch_transforms_active():
+        return compute(*tensors)
+    transform, keys = retrieve_current_functorch_interpreter(), torch.DispatchKey
+    included = torch._C._dispatch_tls_local_include_set()
+    excluded = torch._C._dispatch_tls_local_exclude_set().remove(keys.FuncTorchDynamicLayerFrontMode)
+    bare = [None if x is None else torch._C._functorch._unwrap_for_grad(x, transform.level()) for x in tensors]
+    with torch._C._ForceDispatchKeyGuard(included, excluded), forward_ad._set_fwd_grad_enabled(True), transform.lower():
+        result = compute(*bare)
+    return torch._C._functorch._wrap_for_grad(result, transform.level())
+
+
+def _tangents(ctx: Any, inputs: Sequence[Any], given: Sequence[Any]) -> tuple[Any, ...]:
+    """Forward mode. Element by element, a tangent times a derivative is what the gradient's kernel computes."""
+    tangents = []
+    for k, type in enumerate(function_of(ctx.formula).formula.output_types):
+        parts = [
+            _chain(ctx, (k,), ((i, type),), inputs, [tangent.to(DTYPE_OF[type])])[0]
+            for i, tangent in enumerate(given)
+            if tangent is not None and tangent.is_floating_point() and type.kind == "float"
+        ]
+        tangents.append(sum(parts[1:], parts[0]) if parts else None)
+    return tuple(tangents)
 
 
 _OPERATOR = "nolibm::elementwise"
@@ -215,6 +269,11 @@ class _Differentiable(torch.autograd.Function):  # type: ignore[misc]
     @staticmethod
     def setup_context(ctx: Any, inputs: tuple[Any, ...], output: Any) -> None:
         _save(ctx, (inputs[0], inputs[2:], inputs[1]), output)
+        ctx.save_for_forward(*inputs[2:])
+
+    @staticmethod
+    def jvp(ctx: Any, *given: Any) -> tuple[Any, ...]:
+        return _tangents(ctx, ctx.saved_tensors, given[2:])
 
     @staticmethod
     def backward(ctx: Any, *given: Any) -> tuple[Any, ...]:
@@ -237,6 +296,8 @@ class _Eager(torch.autograd.Function):  # type: ignore[misc]
     def forward(ctx: Any, computed: tuple[str, int, list[Any]], *inputs: Any) -> Any:
         ctx.formula, ctx.threads, results = computed
         ctx.save_for_backward(*inputs)
+        if forward_ad._current_level >= 0:
+            ctx.save_for_forward(*inputs)
         if len(results) == 1:
             return results[0]
         ctx.set_materialize_grads(False)
@@ -246,13 +307,23 @@ class _Eager(torch.autograd.Function):  # type: ignore[misc]
     def backward(ctx: Any, *given: Any) -> tuple[Any, ...]:
         return None, *_gradients(ctx, given, ctx.needs_input_grad[1:])
 
+    @staticmethod
+    def jvp(ctx: Any, *given: Any) -> Any:
+        count = len(given) - 1
+        return beneath_transform(lambda *x: _tangents(ctx, x[:count], x[count:])[0], *ctx.saved_tensors, *given[1:])
+
 
 _apply_eagerly = super(torch.autograd.Function, _Eager).apply  # Python's `apply` only looks for transforms
 
 
+def with_derivative(formula: str, inputs: Sequence[Any], result: Any) -> Any:
+    """The one result of a formula, which has been computed already, now with its place in autograd's graph."""
+    return _apply_eagerly((formula, 0, [result]), *inputs)
+
+
 def _run(formula: str, threads: int, inputs: Sequence[Any]) -> Any:
     """The results. The operator computes them only if something may be watching, or they are not laid out simply."""
-    plain = all(type(x) in _PLAIN for x in inputs) and not is_watched()
+    plain = all(type(x) in PLAIN for x in inputs) and not is_watched()
     if not (results := plain and _compute_directly(formula, inputs, threads)):
         return _Differentiable.apply(formula, threads, *inputs)
     if torch.is_grad_enabled() and any(x.requires_grad for x in inputs):
@@ -282,7 +353,7 @@ def _try_short_way(call: Call, x: Any) -> Any:
     return _apply_eagerly((found[0], call.threads or 0, [y]), x) if x.requires_grad and torch.is_grad_enabled() else y
 
 
-Adapters.short_ways.update(dict.fromkeys(_PLAIN, _try_short_way))
+Adapters.short_ways.update(dict.fromkeys(PLAIN, _try_short_way))
 
 
 @lru_cache(maxsize=REMEMBERED)
@@ -307,7 +378,7 @@ def _record_gradient(call: Call, operands: Sequence[Any]) -> Any:
 def _has_memory(x: Any) -> bool:
     """A tensor that a compiler or `torch.func` passes has none."""
     with suppress(RuntimeError):
-        return type(x) in _PLAIN and not torch.compiler.is_compiling() and bool(x.data_ptr())
+        return type(x) in PLAIN and not torch.compiler.is_compiling() and bool(x.data_ptr())
     return False
 
 

@@ -9,7 +9,6 @@ import torch
 
 from nolibm._arrays.call import runnable_ops
 from nolibm._arrays.mode import default_mode
-from nolibm._errors import RequestError
 from nolibm._formats import parse_format
 from nolibm._functions import FUNCTIONS, Function
 from nolibm._fuse.gradient import Calculus
@@ -32,12 +31,7 @@ def _kernel(body: Body, ulp: float, dtypes: tuple[Any, ...]) -> TensorKernel:
         trace = Trace("aten", [TYPE_OF[dtype] for dtype in dtypes])
         trace.accuracy = Accuracy(ulp)
         result = trace.element(body(Calculus(trace), *trace.arguments), parse_format(TYPE_OF[dtypes[0]]))
-        try:
-            return TensorKernel(trace.finish(result).formula.graph(runnable_ops("standard")))
-        except RequestError:
-            if ulp >= 1:
-                raise
-    return _kernel(body, 1.0, dtypes)
+        return TensorKernel(trace.finish(result).formula.graph(runnable_ops("standard")))
 
 
 def constant(value: float, dtype: Any) -> Any:

@@ -1,5 +1,5 @@
 """Replacing ATen's CPU kernels in the dispatcher. Everything above a kernel stays PyTorch's: each form of call,
-autograd, autocast, and the operations that are composed of others."""
+most of autograd, autocast, and the operations that are composed of others."""
 
 import threading
 import warnings
@@ -12,7 +12,7 @@ from nolibm._arrays.call import Call
 from nolibm._arrays.elementwise import CatalogFunction
 from nolibm._functions import FUNCTIONS
 from nolibm._integrations.switch import parse_tier
-from nolibm._integrations.torch import attention, normalise, pointwise, tracing
+from nolibm._integrations.torch import attention, derivatives, normalise, pointwise, tracing
 from nolibm._integrations.torch.takeover import COMPOSITE, FLOATS, Takeover
 from nolibm._ir import Accuracy
 from nolibm._restorer import Restorer
@@ -38,7 +38,9 @@ def _ndtr(own: Takeover, ulp: float, x: Any) -> Any:
     """PyTorch composes it from erf, which loses the lower tail, and so has no gradient for it. nolibm's has one."""
     if not x.is_cpu or x.layout is not torch.strided or x.is_nested or x.is_complex():
         return None
-    return _ndtr_call(ulp).run([x if x.dtype in FLOATS else x.to(torch.get_default_dtype())])
+    if x.dtype not in FLOATS:
+        x = x.to(torch.get_default_dtype())
+    return _ndtr_call(ulp).run([x.clone() if x.requires_grad else x])  # PyTorch lets a program overwrite x afterwards
 
 
 def _ndtr_into(own: Takeover, ulp: float, x: Any, *, out: Any) -> Any:
@@ -53,6 +55,11 @@ def takeovers() -> dict[Any, Takeover]:
     for own in found.values():
         own.original  # noqa: B018
     return found
+
+
+@cache
+def _recorders() -> list[derivatives.Recorder]:
+    return list(derivatives.recorders(takeovers()))
 
 
 def is_supported() -> bool:
@@ -85,6 +92,8 @@ def _replace(ulp: float) -> Any:
         warnings.filterwarnings("ignore", "(?s).*Overriding a previously registered kernel")
         for own in takeovers().values():
             library.impl(own.op, partial(own.run, ulp), own.key, allow_override=True)
+        for each in _recorders():
+            library.impl(each.own.op, partial(each.run, ulp), "AutogradCPU", with_keyset=True, allow_override=True)
     # nn.MultiheadAttention's fused kernel has a softmax of its own.
     Installed.had_fast_attention = torch.backends.mha.get_fastpath_enabled()
     torch.backends.mha.set_fastpath_enabled(False)

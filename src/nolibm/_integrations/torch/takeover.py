@@ -1,11 +1,12 @@
 """One of ATen's operations, with nolibm's kernel and PyTorch's own."""
 
 from collections.abc import Callable
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 import torch
+
+from nolibm._locking import cached_property
 
 FLOATS = (torch.float16, torch.bfloat16, torch.float32, torch.float64)
 COMPOSITE = "CompositeImplicitAutograd"  # the key of an operation that is made of others, on every device
