@@ -1,6 +1,7 @@
-"""Each folder here has a program written against a release, graphs that the release saved, and what it saw there."""
+"""Each folder here has a program written against a release, files that the release saved, and what it saw there."""
 
 import json
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -22,4 +23,7 @@ def test_its_program_runs_and_its_graphs_give_their_bits(release):
     now = json.loads(run_python(code, release / "program.py", COLUMNS="200", TERM="dumb"))
     then = json.loads((release / "seen.json").read_text())
     assert len(then["saved_graphs"]) == len(list(release.glob("graphs/*.json"))) > 0
-    assert lost(then, now) == []
+    absent = [part for part in then if part.startswith("with_") and not find_spec(part.removeprefix("with_"))]
+    assert lost({part: seen for part, seen in then.items() if part not in absent}, now) == []
+    if absent:
+        pytest.skip(f"the rest has run, but not {', '.join(absent)}, whose libraries are not installed")
