@@ -25,7 +25,7 @@ lint: $(READY)
 	$(BIN)/lint-imports
 
 derived: $(READY)
-	$(BIN)/python -m nolibm._refresh --check
+	$(BIN)/python -m tools.refresh --check
 
 hashes: $(READY)
 	$(BIN)/nolibm hashes

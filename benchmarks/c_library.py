@@ -18,7 +18,7 @@ import numpy as np
 from nolibm_speed.targets import COMMON
 
 import nolibm
-from nolibm._functions import FUNCTIONS
+from nolibm._math.functions import FUNCTIONS
 
 COUNT, ROUNDS = 1 << 15, 100
 FORMATS = {"float32": ("float", "f"), "float64": ("double", "")}

@@ -13,10 +13,10 @@ import matplotlib
 from matplotlib.figure import Figure
 
 import nolibm
-from nolibm._bench import arguments, system, timing
-from nolibm._catalog.tolerance import cost
-from nolibm._files import write_atomically
-from nolibm._formats import FLOAT32
+from nolibm._analysis.bench import arguments, system, timing
+from nolibm._core.files import write_atomically
+from nolibm._core.formats import FLOAT32
+from nolibm._math.catalog.tolerance import cost
 
 PAGE = Path(__file__).parents[1] / "docs" / "tolerances.md"
 SIZE = 1 << 15

@@ -1,4 +1,4 @@
-"""The manual's generated tables. `python -m nolibm._refresh` puts each between the comments that bear its name."""
+"""The manual's generated tables. `python -m tools.refresh` puts each between the comments that bear its name."""
 
 import math
 import re
@@ -6,13 +6,13 @@ from itertools import chain
 from pathlib import Path
 
 import nolibm
-from nolibm._formats import FLOAT32, FLOAT64, NARROW_FORMATS
-from nolibm._functions import FAMILIES, FUNCTIONS
-from nolibm._verify import proofs
-from nolibm._verify.expression import FUNCTION_NAMES
-from nolibm._verify.offerings import MAIN_OP_SETS, Offering
-from nolibm._verify.records import Records
-from nolibm._verify.table import ABSENT, coverage_text, error_text, narrow_text
+from nolibm._analysis.check import proofs
+from nolibm._analysis.check.expression import FUNCTION_NAMES
+from nolibm._analysis.check.offerings import MAIN_OP_SETS, Offering
+from nolibm._analysis.check.records import Records
+from nolibm._analysis.check.table import ABSENT, coverage_text, error_text, narrow_text
+from nolibm._core.formats import FLOAT32, FLOAT64, NARROW_FORMATS
+from nolibm._math.functions import FAMILIES, FUNCTIONS
 
 CORE = ("sin", "log2", "exp2")
 FEATURES = ("fma", "div", "lookup", "float64", "int64")

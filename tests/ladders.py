@@ -1,9 +1,9 @@
 """The recipes that keep a tolerance, and the functions that have any."""
 
-from nolibm._formats import FLOAT32
-from nolibm._functions import FUNCTIONS
-from nolibm._functions.recipe import Setting, Ulps
-from nolibm._ir import OpSet
+from nolibm._core.formats import FLOAT32
+from nolibm._core.ir import OpSet
+from nolibm._math.functions import FUNCTIONS
+from nolibm._math.functions.recipe import Setting, Ulps
 
 
 def rungs_of(name, fmt, ops):

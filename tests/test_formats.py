@@ -8,7 +8,7 @@ from array_checks import assert_same_bits
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from nolibm._formats import BFLOAT16, FLOAT16, FLOAT32, FLOAT64, FORMATS, NARROW_FORMATS, parse_format
+from nolibm._core.formats import BFLOAT16, FLOAT16, FLOAT32, FLOAT64, FORMATS, NARROW_FORMATS, parse_format
 
 
 @pytest.mark.parametrize("fmt", NARROW_FORMATS, ids=str)

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from nolibm._bench import chart, run, system, tables
-from nolibm._bench.request import BenchRequest, split_words
-from nolibm._errors import RequestError
-from nolibm._files import write_atomically
+from nolibm._analysis.bench import chart, run, system, tables
+from nolibm._analysis.bench.request import BenchRequest, split_words
+from nolibm._core.errors import RequestError
+from nolibm._core.files import write_atomically
 from nolibm_speed import page, targets, verdicts
 from nolibm_speed.judge import judge, plan_for
 

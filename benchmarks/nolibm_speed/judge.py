@@ -10,10 +10,10 @@ from dataclasses import dataclass
 from statistics import geometric_mean
 from typing import Any, Literal
 
-from nolibm._bench import isa
-from nolibm._bench.cases import Agenda, Case, Measurement, title
-from nolibm._bench.peers import PEERS
-from nolibm._errors import RequestError
+from nolibm._analysis.bench import isa
+from nolibm._analysis.bench.cases import Agenda, Case, Measurement, title
+from nolibm._analysis.bench.peers import PEERS
+from nolibm._core.errors import RequestError
 
 Results = Mapping[Case, Measurement]
 

@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from nolibm._bench import chart, system, tables
-from nolibm._bench.cases import OURS, Case, Measurement
-from nolibm._errors import RequestError
-from nolibm._files import write_atomically
-from nolibm._verify.plot import require_plotting
+from nolibm._analysis.bench import chart, system, tables
+from nolibm._analysis.bench.cases import OURS, Case, Measurement
+from nolibm._analysis.check.plot import require_plotting
+from nolibm._core.errors import RequestError
+from nolibm._core.files import write_atomically
 from nolibm_speed.judge import Outcome, Results, Versus
 from nolibm_speed.verdicts import amount
 

@@ -11,12 +11,12 @@ from typing import Any
 
 import numpy as np
 
-from nolibm._bench import isa
-from nolibm._bench.cases import MAX_SIZE, Case
-from nolibm._bench.request import CORE, WIDE
-from nolibm._errors import RequestError
-from nolibm._formats import FORMATS
-from nolibm._functions import FAMILIES, FUNCTIONS
+from nolibm._analysis.bench import isa
+from nolibm._analysis.bench.cases import MAX_SIZE, Case
+from nolibm._analysis.bench.request import CORE, WIDE
+from nolibm._core.errors import RequestError
+from nolibm._core.formats import FORMATS
+from nolibm._math.functions import FAMILIES, FUNCTIONS
 from nolibm_speed.judge import Comparison, Relative, SpeedTarget, Startup, Versus
 
 ROUNDED = ("sin", "cos", "exp2", "exp", "log2", "log")

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from nolibm._bench.tables import table
+from nolibm._analysis.bench.tables import table
 from nolibm_speed.judge import Outcome, SpeedTarget, Versus
 
 

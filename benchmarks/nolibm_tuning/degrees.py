@@ -9,12 +9,12 @@ from unittest.mock import patch
 import gmpy2
 
 import nolibm
-from nolibm._constants import minimax
-from nolibm._formats import Format
-from nolibm._functions import FUNCTIONS, folder_of
-from nolibm._ir import Graph
-from nolibm._refresh.constants import constants_text, folders
+from nolibm._core.formats import Format
+from nolibm._core.ir import Graph
+from nolibm._math.constants import minimax
+from nolibm._math.functions import FUNCTIONS, folder_of
 from nolibm_tuning.kernels import kernels
+from tools.refresh.constants import constants_text, folders
 
 _SAMPLES = 1 << 18
 

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 from nolibm_speed.targets import INEXACT
 
-from nolibm._backends.llvm.interleaving import TUNING, kind_of_core
-from nolibm._backends.llvm.loops import choose_shape
-from nolibm._backends.llvm.machine import Machine
-from nolibm._backends.llvm.operations import prepare
-from nolibm._bench import timing
-from nolibm._constants import read
-from nolibm._files import write_atomically
+from nolibm._analysis.bench import timing
+from nolibm._codegen.llvm.interleaving import TUNING, kind_of_core
+from nolibm._codegen.llvm.loops import choose_shape
+from nolibm._codegen.llvm.machine import Machine
+from nolibm._codegen.llvm.operations import prepare
+from nolibm._core.files import write_atomically
+from nolibm._math.constants import read
 from nolibm_tuning.kernels import Kernel, kernels, modelled_machine, own_machines
 
 _GAIN = {"timed": 1.04, "modelled": 1.1}  # the least that is worth leaving the rule of thumb for

@@ -12,15 +12,15 @@ from itertools import combinations, pairwise, product
 from typing import NamedTuple
 
 import nolibm
-from nolibm._backends.llvm import jit, loops
-from nolibm._backends.llvm.machine import Machine, native
-from nolibm._backends.native.modules import assembly
-from nolibm._backends.native.processors import choose_machine
-from nolibm._bench import arguments, isa
-from nolibm._bench.cases import USUAL_SIZE
-from nolibm._errors import RequestError
-from nolibm._formats import FLOAT32, FLOAT64, Format
-from nolibm._locking import cached_property
+from nolibm._analysis.bench import arguments, isa
+from nolibm._analysis.bench.cases import USUAL_SIZE
+from nolibm._codegen.llvm import jit, loops
+from nolibm._codegen.llvm.machine import Machine, native
+from nolibm._codegen.native.modules import assembly
+from nolibm._codegen.native.processors import choose_machine
+from nolibm._core.errors import RequestError
+from nolibm._core.formats import FLOAT32, FLOAT64, Format
+from nolibm._core.locking import cached_property
 
 MODELLED = {"sapphirerapids": "x86_64", "neoverse-v2": "aarch64", "znver4": "x86_64"}
 _VECTOR_PORTS = re.compile(r"Zn\dFP[0-3]|SPRPort0[015]|V2UnitV[0-3]")

@@ -6,11 +6,11 @@ from statistics import geometric_mean
 
 from nolibm_speed.targets import COMMON
 
-from nolibm._backends.llvm.machine import Machine
-from nolibm._bench import system, timing
-from nolibm._bench.cases import USUAL_SIZE
-from nolibm._bench.tables import table
-from nolibm._files import write_atomically
+from nolibm._analysis.bench import system, timing
+from nolibm._analysis.bench.cases import USUAL_SIZE
+from nolibm._analysis.bench.tables import table
+from nolibm._codegen.llvm.machine import Machine
+from nolibm._core.files import write_atomically
 from nolibm_tuning.kernels import MODELLED, Kernel, Modelled, clock, kernels, modelled_machine, own_machines
 
 PAGE = Path(__file__).parents[2] / "docs" / "ports.md"

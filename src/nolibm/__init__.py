@@ -3,34 +3,34 @@
 import typing as _typing
 from importlib import import_module as _import_module
 
-from nolibm import _integrations  # noqa: F401 (it tells the arrays of other libraries where to go)
-from nolibm._arrays import api as _api
-from nolibm._arrays.api import *  # noqa: F403
-from nolibm._arrays.mode import default_mode as _default_mode
-from nolibm._catalog import graph
-from nolibm._ir import Graph, OpSet
-from nolibm._locking import COMPILE_LOCK as _COMPILE_LOCK
+from nolibm._core.ir import OpSet
+from nolibm._core.locking import COMPILE_LOCK as _COMPILE_LOCK
+from nolibm._frontends.api import functions as _functions
+from nolibm._frontends.api.functions import *  # noqa: F403
+from nolibm._frontends.api.graphs import Graph, graph
+from nolibm._runtime.mode import default_mode as _default_mode
 
 __all__ = ["Graph", "OpSet", "canary", "check", "emit", "fit", "fuse", "graph", "where"]
-__all__ += _api.__all__
+__all__ += _functions.__all__
 
 # Tools, and the module that is imported when each is first used.
-_TOOLS = {"canary": "_canary", "check": "_verify", "emit": "_emit", "fit": "_fit", "fuse": "_fuse", "where": "_fuse"}
+_TOOLS = {
+    "canary": "_frontends.canary",
+    "check": "_analysis.check",
+    "emit": "_frontends.emit",
+    "fit": "_frontends.api.fitted",
+    "fuse": "_frontends.api.fused",
+    "where": "_frontends.api.fused",
+}
 
 if _typing.TYPE_CHECKING:
     from nolibm import numpy as numpy
-    from nolibm._canary import canary
-    from nolibm._emit import emit
-    from nolibm._fit import fit
-    from nolibm._fuse import fuse, where
-    from nolibm._verify import check
+    from nolibm._analysis.check import check
+    from nolibm._frontends.api.fitted import fit
+    from nolibm._frontends.api.fused import fuse, where
+    from nolibm._frontends.canary import canary
+    from nolibm._frontends.emit import emit
 else:
-
-    def _in_default_mode(tool):
-        """Constants are rounded in Python, which another library's floating-point mode would disturb."""
-        guarded = _default_mode()(tool)
-        guarded.__module__ = __name__  # where pickle finds it
-        return guarded
 
     def __getattr__(name):
         if name == "numpy":
@@ -40,9 +40,10 @@ else:
             raise AttributeError(f"module 'nolibm' has no attribute {name!r}")
         with _COMPILE_LOCK, _default_mode():
             tool = getattr(_import_module(f"nolibm.{_TOOLS[name]}"), name)
-        return globals().setdefault(name, tool if _TOOLS[name] == "_fuse" else _in_default_mode(tool))
+        if name in ("canary", "check", "emit"):  # they round in Python, which another library's mode would disturb
+            tool = _default_mode()(tool)
+            tool.__module__ = __name__  # where pickle finds it
+        return globals().setdefault(name, tool)
 
     def __dir__():
         return sorted({*globals(), *_TOOLS})
-
-    graph = _in_default_mode(graph)

@@ -3,9 +3,9 @@
 from collections.abc import Callable as _Callable
 from typing import Any as _Any
 
-from nolibm._integrations.numba import register as _register
-from nolibm._integrations.numba import specialise as _specialise
-from nolibm._ir import OpSet as _OpSet
+from nolibm._core.ir import OpSet as _OpSet
+from nolibm._frontends.numba.overloads import register as _register
+from nolibm._frontends.numba.overloads import specialise as specialise
 
 __all__ = ["inline", "simd"]
 
@@ -27,7 +27,7 @@ def inline(
     >>> numba.njit(lambda v: quick_exp2(v))(3.0)
     8.0
     """
-    return _specialise(function, ops, {"ulp": ulp, "atol": atol, "rtol": rtol, "domain": domain}, simd=False)
+    return specialise(function, ops, {"ulp": ulp, "atol": atol, "rtol": rtol, "domain": domain}, simd=False)
 
 
 def simd(
@@ -45,4 +45,4 @@ def simd(
     >>> numba.njit(lambda x: [exp2(v) for v in x])(np.arange(3.0))
     [1.0, 2.0, 4.0]
     """
-    return _specialise(function, ops, {"ulp": ulp, "atol": atol, "rtol": rtol, "domain": domain}, simd=True)
+    return specialise(function, ops, {"ulp": ulp, "atol": atol, "rtol": rtol, "domain": domain}, simd=True)

@@ -5,9 +5,9 @@ from collections.abc import Iterator as _Iterator
 from contextlib import AbstractContextManager as _Context
 from contextlib import contextmanager as _contextmanager
 
-from nolibm._integrations.torch import operator as _operator  # noqa: F401 (it defines nolibm::elementwise)
-from nolibm._integrations.torch import switch as _switch
-from nolibm._integrations.torch.audit import Audit as _Audit
+from nolibm._frontends.torch import operator as _operator  # noqa: F401 (it defines nolibm::elementwise)
+from nolibm._frontends.torch import switch as _switch
+from nolibm._frontends.torch.audit import Audit as _Audit
 
 __all__ = ["audit", "install", "uninstall"]
 

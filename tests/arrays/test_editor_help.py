@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import nolibm
-from nolibm._functions import FUNCTIONS
+from nolibm._math.functions import FUNCTIONS
 
 CALLABLES = [name for name in nolibm.__all__ if name.islower()]
 

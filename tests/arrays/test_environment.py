@@ -1,6 +1,7 @@
 """What another library, or a lesser processor, has done to the process."""
 
 import platform
+from importlib.util import find_spec
 
 import pytest
 from array_checks import run_python
@@ -67,7 +68,7 @@ def test_results_hold_in_any_floating_point_mode_which_is_restored(mode, usual_r
 def test_a_processor_without_fma_keeps_the_bits_and_gets_one_warning():
     code = """
         import warnings, numpy as np, nolibm
-        from nolibm._ir.interpreter import interpret
+        from nolibm._core.ir.interpreter import interpret
 
         x = np.linspace(-100, 100, 1000)
         with warnings.catch_warnings(action="error"):
@@ -85,5 +86,6 @@ def test_a_processor_without_fma_keeps_the_bits_and_gets_one_warning():
 def test_import_and_a_first_call_load_no_tool():
     loaded = run_python("import sys, nolibm; nolibm.sin([1.0]); print(*sys.modules)").split()
     heavy = ["gmpy2", "typer", "ml_dtypes", "torch", "numba", "pandas", "dask", "concurrent"]
-    tools = [f"nolibm._{name}" for name in ("verify", "fit", "fuse", "emit", "bench", "refresh", "cli")]
+    tools = [f"nolibm._{name}" for name in ("analysis", "frontends.fuse", "frontends.emit", "cli")]
+    assert all(map(find_spec, tools))
     assert not set(loaded) & {*heavy, *tools}

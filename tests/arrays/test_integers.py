@@ -9,8 +9,8 @@ import pytest
 from array_checks import assert_same_bits, mixed
 
 import nolibm
-from nolibm._formats import FLOAT64
-from nolibm._functions import FUNCTIONS
+from nolibm._core.formats import FLOAT64
+from nolibm._math.functions import FUNCTIONS
 
 # Numerators of convergents of pi / 2, whose sines or cosines are tiny.
 NEAR_MULTIPLES = [2646693125139304345, 6134899525417045, 17969367914570629, 430010946591069243, 9978066541]

@@ -10,10 +10,9 @@ import pytest
 from array_checks import assert_same_bits, mixed
 
 import nolibm
-from nolibm._arrays.elementwise import GraphFunction
-from nolibm._formats import FLOAT32, FORMATS
-from nolibm._functions import ALIASES, FUNCTIONS
-from nolibm._ir.interpreter import interpret
+from nolibm._core.formats import FLOAT32, FORMATS
+from nolibm._core.ir.interpreter import interpret
+from nolibm._math.functions import ALIASES, FUNCTIONS
 
 NATIVE = [np.dtype(code) for code in ["?", "i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f2", "f4", "f8"]]
 
@@ -78,8 +77,8 @@ def test_layout_changes_no_bit(layout, dtype):
 @pytest.mark.parametrize("x", [2, 2.0, True, [2], [[2.0]], (), range(3), np.float32(2), np.array(2.0), np.int8(2)])
 def test_scalars_and_sequences_give_what_numpy_gives(x):
     for _ in range(2):
-        assert type(nolibm.exp2(x)) is type(np.exp2(x))
-        assert_same_bits(nolibm.exp2(x), np.exp2(x))
+        assert type(nolibm.sqrt(x)) is type(np.sqrt(x))
+        assert_same_bits(nolibm.sqrt(x), np.sqrt(x))
 
 
 def test_python_integers_beyond_int64():
@@ -187,7 +186,7 @@ def test_subclasses_are_kept():
 
 
 def test_a_fixed_graph_is_callable_and_refuses_what_it_cannot_hold():
-    function, x = GraphFunction(nolibm.graph("exp2", "float32")), mixed("float32")
+    function, x = nolibm.graph("exp2", "float32"), mixed("float32")
     assert_same_bits(function(x), nolibm.exp2(x))
     assert_same_bits(pickle.loads(pickle.dumps(function))(3), np.float32(8))
     with pytest.raises(TypeError, match="made for float32, which cannot hold float64"):

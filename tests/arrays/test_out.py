@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import nolibm
-from nolibm._formats import FORMATS
+from nolibm._core.formats import FORMATS
 
 
 def test_out_is_filled_and_returned():

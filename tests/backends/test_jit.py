@@ -7,17 +7,17 @@ import pytest
 from array_checks import assert_same_bits, mixed
 
 import nolibm
-from nolibm._arrays.kernels import compile_graph
-from nolibm._backends.llvm import jit
-from nolibm._backends.llvm.loops import array_module
-from nolibm._backends.llvm.machine import Machine, host
-from nolibm._backends.llvm.objects import compile_object
-from nolibm._backends.llvm.strided import add_ufunc_loop
-from nolibm._formats import FLOAT32, FLOAT64, FORMATS, INT32, UINT64
-from nolibm._functions import FUNCTIONS
-from nolibm._ir import OpSet, fma, lookup, trace
-from nolibm._ir.interpreter import interpret
-from nolibm._ufunc import make_ufunc
+from nolibm._codegen.llvm import jit
+from nolibm._codegen.llvm.loops import array_module
+from nolibm._codegen.llvm.machine import Machine, host
+from nolibm._codegen.llvm.objects import compile_object
+from nolibm._codegen.llvm.strided import add_ufunc_loop
+from nolibm._core.formats import FLOAT32, FLOAT64, FORMATS, INT32, UINT64
+from nolibm._core.ir import OpSet, fma, lookup, trace
+from nolibm._core.ir.interpreter import interpret
+from nolibm._core.ufunc import make_ufunc
+from nolibm._math.functions import FUNCTIONS
+from nolibm._runtime.kernels import compile_graph
 
 AVX512 = Machine("x86_64-unknown-linux-gnu", "skylake-avx512", frozenset({"avx512f", "avx2", "fma", "f16c", "sse4.1"}))
 GATHERING = Machine(AVX512.triple, "sapphirerapids", AVX512.features | {"avx512fp16"})

@@ -5,14 +5,14 @@ import pytest
 from array_checks import assert_same_bits
 
 import nolibm
-from nolibm._arrays.kernels import compile_graph
-from nolibm._backends.llvm import jit, loops
-from nolibm._backends.llvm.machine import native
-from nolibm._backends.llvm.strided import add_ufunc_loop
-from nolibm._formats import FLOAT32, FLOAT64
-from nolibm._ir import rare, sqrt, trace
-from nolibm._ir.interpreter import interpret
-from nolibm._ufunc import make_ufunc
+from nolibm._codegen.llvm import jit, loops
+from nolibm._codegen.llvm.machine import native
+from nolibm._codegen.llvm.strided import add_ufunc_loop
+from nolibm._core.formats import FLOAT32, FLOAT64
+from nolibm._core.ir import rare, sqrt, trace
+from nolibm._core.ir.interpreter import interpret
+from nolibm._core.ufunc import make_ufunc
+from nolibm._runtime.kernels import compile_graph
 
 MACHINES = {machine.vector_bits: machine for machine in (native().capped("avx2"), native())}
 each_machine = pytest.mark.parametrize("machine", MACHINES.values(), ids=map(str, MACHINES))

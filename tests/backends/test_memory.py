@@ -13,10 +13,10 @@ from array_checks import run_python
 from emit.cases import slow
 
 import nolibm
-from nolibm._arrays import kernels
-from nolibm._backends.llvm import jit, memory
-from nolibm._backends.llvm.machine import Machine
-from nolibm._backends.native.modules import assembly
+from nolibm._codegen.llvm import jit, memory
+from nolibm._codegen.llvm.machine import Machine
+from nolibm._codegen.native.modules import assembly
+from nolibm._runtime import kernels
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc, or sets a limit that Linux enforces")
 

@@ -12,15 +12,17 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 import nolibm
-from nolibm._arrays.kernels import compile_graph
-from nolibm._backends.llvm.machine import host
-from nolibm._errors import RequestError
-from nolibm._formats import BOOL, FLOAT32, INT32, TYPES
-from nolibm._ir import Graph, Node, Tracer, lookup, rare, trace, where
-from nolibm._ir.interpreter import interpret
-from nolibm._ir.nodes import ARITY, COMPARISONS, LEAVES
+from nolibm._codegen.llvm.machine import host
+from nolibm._core.errors import RequestError
+from nolibm._core.formats import BOOL, FLOAT32, INT32, TYPES
+from nolibm._core.ir import Node, Tracer, lookup, rare, trace, where
+from nolibm._core.ir.interpreter import interpret
+from nolibm._core.ir.nodes import COMPARISONS, LEAVES, STRUCTURES
+from nolibm._core.ir.operations import OPERATIONS
+from nolibm._core.ir.serialize import from_json, to_json
+from nolibm._runtime.kernels import compile_graph
 
-OPERATIONS = [*sorted(ARITY.keys() - LEAVES), "where", "cast", "lookup"]
+CHOICES = [*sorted(OPERATIONS.keys() - LEAVES - STRUCTURES), "where", "cast", "lookup"]
 
 
 def constant(rng, tracer, type):
@@ -43,7 +45,7 @@ def random_node(rng, tracer, values):
         known = [value for value in values if value.type is type]
         return rng.choice(known[-4:]) if known and rng.random() < 0.8 else constant(rng, tracer, type)
 
-    op, x, type = rng.choice(OPERATIONS), rng.choice(values[-8:]), rng.choice(list(TYPES.values()))
+    op, x, type = rng.choice(CHOICES), rng.choice(values[-8:]), rng.choice(list(TYPES.values()))
     if op == "lookup":
         table = tuple(rng.getrandbits(type.bits) for _ in range(2 << rng.randrange(6)))
         return Node(op, type, (x.id,), table=table)
@@ -51,7 +53,7 @@ def random_node(rng, tracer, values):
         return Node(op, type, (defined(x, op, type).id,))
     if op == "where":
         return Node(op, x.type, (pick(BOOL).id, x.id, pick(x.type).id), rare=rng.random() < 0.6)
-    others = [pick(x.type) for _ in range(ARITY[op] - 1)]
+    others = [pick(x.type) for _ in range(OPERATIONS[op].arity - 1)]
     if op in ("shl", "shr", "idiv"):
         others = [x.const(rng.randrange(x.type.bits))]
     return Node(op, BOOL if op in COMPARISONS else x.type, (x.id, *(other.id for other in others)))
@@ -65,7 +67,7 @@ def random_graph(rng):
             values.append(tracer.add(random_node(rng, tracer, values)))
         except RequestError:  # ill-typed
             continue
-    return Graph.from_json(tracer.finish("random", values[-4:] + rng.sample(values, 3)).to_json())
+    return from_json(to_json(tracer.finish("random", values[-4:] + rng.sample(values, 3))))
 
 
 def run_as_c(graph, inputs, folder):

@@ -6,7 +6,7 @@ import pytest
 from nolibm_speed import targets
 from nolibm_speed.judge import SpeedTarget, Startup, Versus
 
-from nolibm._bench.cases import Case
+from nolibm._analysis.bench.cases import Case
 from nolibm._cli import main
 
 

@@ -7,14 +7,14 @@ from itertools import count
 import numpy as np
 import pytest
 
-from nolibm._bench import arguments, isa, timing
-from nolibm._bench.cases import Case
-from nolibm._bench.measure import measure, measure_apart
-from nolibm._bench.peers import PEERS, Contender, NumPy
-from nolibm._bench.rare import rare_share
-from nolibm._errors import RequestError
-from nolibm._formats import FLOAT32, FLOAT64, FORMATS
-from nolibm._ir import rare, trace
+from nolibm._analysis.bench import arguments, isa, timing
+from nolibm._analysis.bench.cases import Case
+from nolibm._analysis.bench.measure import measure, measure_apart
+from nolibm._analysis.bench.peers import PEERS, Contender, NumPy
+from nolibm._analysis.bench.rare import rare_share
+from nolibm._core.errors import RequestError
+from nolibm._core.formats import FLOAT32, FLOAT64, FORMATS
+from nolibm._core.ir import rare, trace
 
 
 @pytest.mark.parametrize("fmt", FORMATS.values())

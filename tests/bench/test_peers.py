@@ -10,13 +10,13 @@ import llvmlite.binding as llvm
 import numpy as np
 import pytest
 
-from nolibm._backends.llvm.machine import Machine
-from nolibm._bench import arguments, isa, libraries, loops
-from nolibm._bench.peers import COPIES, PEERS, Native, select
-from nolibm._errors import RequestError
-from nolibm._formats import BFLOAT16, FLOAT16, FLOAT32, FLOAT64
-from nolibm._functions import FUNCTIONS
-from nolibm._verify.reference import correctly_rounded
+from nolibm._analysis.bench import arguments, isa, libraries, loops
+from nolibm._analysis.bench.peers import COPIES, PEERS, Native, select
+from nolibm._analysis.check.reference import correctly_rounded
+from nolibm._codegen.llvm.machine import Machine
+from nolibm._core.errors import RequestError
+from nolibm._core.formats import BFLOAT16, FLOAT16, FLOAT32, FLOAT64
+from nolibm._math.functions import FUNCTIONS
 
 SIZE = 37  # no multiple of any vector's length
 

@@ -7,9 +7,9 @@ import pytest
 from nolibm_speed import page, targets, verdicts
 from nolibm_speed.judge import Relative, SpeedTarget, Versus, judge, plan_for
 
-from nolibm._bench.cases import Case, Entry, Measurement
-from nolibm._bench.peers import PEERS, NumPy
-from nolibm._errors import RequestError
+from nolibm._analysis.bench.cases import Case, Entry, Measurement
+from nolibm._analysis.bench.peers import PEERS, NumPy
+from nolibm._core.errors import RequestError
 
 SIN, LOG2 = Case("sin", "float32"), Case("log2", "float32")
 

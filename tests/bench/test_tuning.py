@@ -6,9 +6,9 @@ import pytest
 from nolibm_speed.targets import INEXACT
 from nolibm_tuning import degrees, kernels
 
-from nolibm._backends.llvm import interleaving, loops
-from nolibm._constants import read
-from nolibm._formats import FLOAT32
+from nolibm._codegen.llvm import interleaving, loops
+from nolibm._core.formats import FLOAT32
+from nolibm._math.constants import read
 
 needs_model = pytest.mark.skipif(not shutil.which("llvm-mca-19"), reason="needs llvm-mca-19, of Debian's llvm-19")
 

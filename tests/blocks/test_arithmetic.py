@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 from array_checks import assert_same_bits
 
-from nolibm._blocks.division import divide_double
-from nolibm._blocks.doubleword import two_product, two_sum
-from nolibm._blocks.multiword import distil, multiply_add, round_sum
-from nolibm._formats import FLOAT32, FLOAT64
-from nolibm._ir import OpSet, trace
-from nolibm._ir.interpreter import interpret
+from nolibm._core.formats import FLOAT32, FLOAT64
+from nolibm._core.ir import OpSet, trace
+from nolibm._core.ir.interpreter import interpret
+from nolibm._math.blocks.division import divide_double
+from nolibm._math.blocks.doubleword import two_product, two_sum
+from nolibm._math.blocks.multiword import distil, multiply_add, round_sum
 
 both_op_sets = pytest.mark.parametrize("ops", [OpSet.STANDARD, OpSet.MINIMAL], ids=str)
 

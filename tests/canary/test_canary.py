@@ -9,7 +9,7 @@ import pytest
 
 import nolibm
 from nolibm import OpSet
-from nolibm._ir.interpreter import interpret
+from nolibm._core.ir.interpreter import interpret
 
 
 class Sound:

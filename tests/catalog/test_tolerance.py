@@ -10,8 +10,8 @@ import pytest
 from ladders import WITH_LADDERS
 
 import nolibm
-from nolibm._catalog.tolerance import cost
-from nolibm._errors import RequestError
+from nolibm._core.errors import RequestError
+from nolibm._math.catalog.tolerance import cost
 
 TOLERANCES = [10.0**-k for k in range(2, 9)]
 

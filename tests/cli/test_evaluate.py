@@ -5,7 +5,7 @@ from array_checks import mixed
 import nolibm
 from nolibm._cli import main
 from nolibm._cli.evaluate import _read, _show
-from nolibm._formats import FORMATS
+from nolibm._core.formats import FORMATS
 
 
 @pytest.fixture

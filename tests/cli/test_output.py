@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import nolibm
-from nolibm._files import write_atomically
+from nolibm._core.files import write_atomically
 
 pytestmark = pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs Linux's devices")
 EMIT = "emit exp2 float32 --to json"

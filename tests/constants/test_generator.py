@@ -2,16 +2,16 @@ import gmpy2
 import numpy as np
 import pytest
 
-from nolibm._catalog.narrow import tuning_file
-from nolibm._catalog.selector import choose
-from nolibm._constants.minimax import fit_polynomial
-from nolibm._constants.pieces import closest_approach
-from nolibm._formats import FLOAT16, FLOAT32, FLOAT64
-from nolibm._functions import FUNCTIONS
-from nolibm._functions.recipe import TUNED, Setting
-from nolibm._ir import OpSet
-from nolibm._refresh.constants import PACKAGE, as_text, constants_text, folders
-from nolibm._refresh.narrow import tunings
+from nolibm._core.formats import FLOAT16, FLOAT32, FLOAT64
+from nolibm._core.ir import OpSet
+from nolibm._math.catalog.narrow import tuning_file
+from nolibm._math.catalog.selector import choose
+from nolibm._math.constants.minimax import fit_polynomial
+from nolibm._math.constants.pieces import closest_approach
+from nolibm._math.functions import FUNCTIONS
+from nolibm._math.functions.recipe import TUNED, Setting
+from tools.refresh.constants import PACKAGE, as_text, constants_text, folders
+from tools.refresh.narrow import tunings
 
 
 def test_remez_finds_chebyshev_s_polynomial():

@@ -14,16 +14,16 @@ import numpy as np
 import pytest
 
 import nolibm
-from nolibm._arrays.kernels import compile_graph
-from nolibm._backends.llvm.machine import host
-from nolibm._emit import choose_target
-from nolibm._emit.routines import name_routines
-from nolibm._errors import RequestError
-from nolibm._formats import BOOL, FLOAT32, FLOAT64, FORMATS, NARROW_FORMATS, TYPES, UINT32
-from nolibm._functions import FUNCTIONS
-from nolibm._hashes.inputs import noise, pinned_inputs
-from nolibm._ir import fma, lookup, maximum, minimum, rare, rint, sqrt, trace, where
-from nolibm._ir.interpreter import interpret
+from nolibm._analysis.hashes.inputs import noise, pinned_inputs
+from nolibm._codegen.llvm.machine import host
+from nolibm._core.errors import RequestError
+from nolibm._core.formats import BOOL, FLOAT32, FLOAT64, FORMATS, NARROW_FORMATS, TYPES, UINT32
+from nolibm._core.ir import call, fma, lookup, loop, maximum, minimum, rare, rint, sqrt, trace, where
+from nolibm._core.ir.interpreter import interpret
+from nolibm._frontends.emit import choose_target
+from nolibm._frontends.emit.routines import name_routines
+from nolibm._math.functions import FUNCTIONS
+from nolibm._runtime.kernels import compile_graph
 
 EVERYTHING = bool(os.environ.get("NOLIBM_TEST_ALL"))
 THOROUGH = EVERYTHING or bool(os.environ.get("NOLIBM_TEST_MODELS"))
@@ -89,6 +89,25 @@ def narrow_casts(x, *narrow):
     return [*(x.cast(fmt) for fmt in NARROW_FORMATS), *(y.cast(FLOAT32) for y in narrow), where(x < 0, narrow[0], 1)]
 
 
+def calls_and_loops(x, n):
+    """The callee has several results, a rare path and a table. The loop's lanes stop at different passes, or never."""
+
+    def halves(a, k):
+        small = rare(abs(a) > 2.0**100, a * 0.5, lambda: lookup([1, 2, 3, 4, 5, 6, 7, 8], k, FLOAT32))
+        return small, abs(small) < 1, k + 1
+
+    callee = trace("halves", halves, [FLOAT32, UINT32])
+
+    def body(a, k, total, step):
+        half, is_small, following = call(callee, a, k)
+        (doubled,) = loop(3, lambda m: ((m & 4) == 0, m + m), [following])
+        return is_small, half, following, total + step * (doubled & 7).cast(FLOAT32)
+
+    first, _, _ = call(callee, x, n)
+    state = loop(9, body, [first, n, x.const(0)], [x])
+    return *state, rare(state[0] > 5, state[2], lambda: call(callee, state[2], n)[0])
+
+
 @cache
 def probes():
     """Between them they hold every operation on every type."""
@@ -97,6 +116,7 @@ def probes():
         *(trace(f.__name__, f, [t] * 3) for f in (float_operations, fused_operations) for t in (FLOAT32, FLOAT64)),
         trace("signalling", signalling_nans, [FLOAT32, FLOAT32]),
         trace("nested", nested_rare_paths, [FLOAT32, FLOAT32]),
+        trace("structured", calls_and_loops, [FLOAT32, UINT32]),
         trace("narrow", narrow_casts, [FLOAT32, *NARROW_FORMATS]),
     ]
 

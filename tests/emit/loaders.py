@@ -7,9 +7,9 @@ import struct
 import numpy as np
 from emit.cases import assert_same_bits, blank_outputs, inputs, program, run
 
-from nolibm._backends.llvm.flat import link_flat
-from nolibm._backends.llvm.objects import compile_object
-from nolibm._backends.native.processors import choose_machine
+from nolibm._codegen.llvm.flat import link_flat
+from nolibm._codegen.llvm.objects import compile_object
+from nolibm._codegen.native.processors import choose_machine
 
 
 def call(address, *arguments):

@@ -8,10 +8,10 @@ import pytest
 from emit.cases import EVERYTHING, THOROUGH, assert_same_bits, blank_outputs, inputs, probes, routines
 
 import nolibm
-from nolibm._backends.routine import Routine
-from nolibm._functions import FUNCTIONS
-from nolibm._ir import parse_ops
-from nolibm._legalize import missing_features
+from nolibm._codegen.routine import Routine
+from nolibm._core.ir import parse_ops
+from nolibm._core.legalize import missing_features
+from nolibm._math.functions import FUNCTIONS
 
 PLAIN = parse_ops("standard without fma, div, sqrt, float64, int64")
 TOO_LONG = [("tgamma", "float64"), ("lgamma", "float64")]  # for lavapipe to compile in soft-float

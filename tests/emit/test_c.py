@@ -23,14 +23,14 @@ from emit.cases import (
 from emit.loaders import Guest, call, check_library, symbol
 
 import nolibm
-from nolibm._arrays.kernels import compile_graph
-from nolibm._backends.llvm.flat import link_flat
-from nolibm._backends.llvm.machine import host
-from nolibm._backends.llvm.objects import imported_symbols
-from nolibm._emit.routines import name_routines
-from nolibm._formats import FLOAT32, FLOAT64
-from nolibm._functions import FUNCTIONS
-from nolibm._ir import fma, sqrt, trace
+from nolibm._codegen.llvm.flat import link_flat
+from nolibm._codegen.llvm.machine import host
+from nolibm._codegen.llvm.objects import imported_symbols
+from nolibm._core.formats import FLOAT32, FLOAT64
+from nolibm._core.ir import fma, sqrt, trace
+from nolibm._frontends.emit.routines import name_routines
+from nolibm._math.functions import FUNCTIONS
+from nolibm._runtime.kernels import compile_graph
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the flags are for Linux")
 WARNINGS = ["-Wall", "-Wextra", "-Wpedantic", "-Wshadow", "-Wconversion", "-Wdouble-promotion", "-Werror"]

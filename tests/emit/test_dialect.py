@@ -4,9 +4,9 @@ import numpy as np
 from array_checks import assert_same_bits
 
 import nolibm
-from nolibm._backends.routine import Routine
-from nolibm._backends.source.printer import Dialect, Printer
-from nolibm._formats import TYPES
+from nolibm._codegen.routine import Routine
+from nolibm._codegen.source.printer import Dialect, Printer
+from nolibm._core.formats import TYPES
 
 UFUNCS = {"add": "add", "sub": "subtract", "mul": "multiply", "neg": "negative", "idiv": "floor_divide"}
 UFUNCS |= {"and": "bitwise_and", "or": "bitwise_or", "xor": "bitwise_xor", "shl": "left_shift", "shr": "right_shift"}

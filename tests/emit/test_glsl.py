@@ -6,7 +6,7 @@ from emit.cases import program, run
 from emit.shaders import check_on_device, load_example, plain_graphs, soft_graphs
 
 import nolibm
-from nolibm._errors import RequestError
+from nolibm._core.errors import RequestError
 
 
 @pytest.fixture(scope="module")

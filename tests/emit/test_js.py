@@ -18,10 +18,10 @@ from emit.cases import (
 )
 
 import nolibm
-from nolibm._backends.source.js import _array
-from nolibm._emit.routines import name_routines
-from nolibm._formats import FLOAT64, UINT64
-from nolibm._ir import trace, where
+from nolibm._codegen.source.js import _array
+from nolibm._core.formats import FLOAT64, UINT64
+from nolibm._core.ir import trace, where
+from nolibm._frontends.emit.routines import name_routines
 
 RUNNER = Path(__file__).with_name("run_js.mjs")
 

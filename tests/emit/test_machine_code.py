@@ -9,14 +9,14 @@ from emit.cases import assert_same_bits, batches, emit_all, functions, inputs, p
 from emit.loaders import Guest, check_blob, check_library
 
 import nolibm
-from nolibm._arrays.kernels import compile_graph
-from nolibm._backends.llvm.flat import link_flat
-from nolibm._backends.llvm.loops import array_module
-from nolibm._backends.llvm.machine import host
-from nolibm._backends.llvm.objects import compile_object, imported_symbols
-from nolibm._backends.llvm.strided import add_ufunc_loop
-from nolibm._backends.native.processors import _PROCESSORS, choose_machine
-from nolibm._emit.routines import name_routines
+from nolibm._codegen.llvm.flat import link_flat
+from nolibm._codegen.llvm.loops import array_module
+from nolibm._codegen.llvm.machine import host
+from nolibm._codegen.llvm.objects import compile_object, imported_symbols
+from nolibm._codegen.llvm.strided import add_ufunc_loop
+from nolibm._codegen.native.processors import _PROCESSORS, choose_machine
+from nolibm._frontends.emit.routines import name_routines
+from nolibm._runtime.kernels import compile_graph
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 linux = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's mappings and ELF")

@@ -10,8 +10,8 @@ from emit.cases import assert_same_bits, batches, blank_outputs, emit_all, in_bo
 from emit.loaders import call, symbol
 
 import nolibm
-from nolibm._backends.source.mlir import _element
-from nolibm._formats import BOOL
+from nolibm._codegen.source.mlir import _element
+from nolibm._core.formats import BOOL
 
 LOWERING = "--canonicalize --convert-scf-to-cf --convert-to-llvm --reconcile-unrealized-casts"
 

@@ -11,14 +11,14 @@ from emit.cases import program, run
 from emit.loaders import check_library
 
 import nolibm
-from nolibm._backends.target import targets
 from nolibm._cli import main
-from nolibm._emit.routines import name_routines
-from nolibm._errors import OperandError, RequestError
-from nolibm._formats import FLOAT32, FLOAT64
-from nolibm._functions import FUNCTIONS
-from nolibm._ir import rare, trace
-from nolibm._ir.serialize import MAX_BYTES
+from nolibm._codegen.target import targets
+from nolibm._core.errors import OperandError, RequestError
+from nolibm._core.formats import FLOAT32, FLOAT64
+from nolibm._core.ir import rare, trace
+from nolibm._core.ir.serialize import MAX_BYTES
+from nolibm._frontends.emit.routines import name_routines
+from nolibm._math.functions import FUNCTIONS
 
 DEFAULT_OPS = {
     "c": "standard without fma, sqrt",

@@ -7,7 +7,7 @@ from emit.cases import batches, emit_all, in_both_op_sets, program, run
 from emit.loaders import check_at, symbol
 
 import nolibm
-from nolibm._backends.source.rust import _DIALECT
+from nolibm._codegen.source.rust import _DIALECT
 
 CRATE = """#![no_std]
 #![deny(warnings)]

@@ -9,8 +9,8 @@ from emit.cases import EVERYTHING, probes, program, run, slow
 from emit.shaders import plain_graphs
 
 import nolibm
-from nolibm._errors import RequestError
-from nolibm._functions import FUNCTIONS
+from nolibm._core.errors import RequestError
+from nolibm._math.functions import FUNCTIONS
 
 SCRIPT = """
 (async () => {

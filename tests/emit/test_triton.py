@@ -22,9 +22,9 @@ from emit.cases import (
 )
 
 import nolibm
-from nolibm._emit.routines import name_routines
-from nolibm._formats import BOOL, FLOAT32
-from nolibm._ir import fma, trace, where
+from nolibm._core.formats import BOOL, FLOAT32
+from nolibm._core.ir import fma, trace, where
+from nolibm._frontends.emit.routines import name_routines
 
 RUNNER = Path(__file__).with_name("run_triton.py")
 USER = """

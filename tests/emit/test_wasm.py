@@ -13,7 +13,7 @@ from emit.cases import (
 )
 
 import nolibm
-from nolibm._emit.routines import name_routines
+from nolibm._frontends.emit.routines import name_routines
 
 wasmtime = pytest.importorskip("wasmtime")
 

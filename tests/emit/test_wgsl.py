@@ -5,8 +5,8 @@ import pytest
 from emit.shaders import EXAMPLES, check_on_device, load_example, plain_graphs, soft_graphs
 
 import nolibm
-from nolibm._formats import FLOAT32
-from nolibm._ir import fma, sqrt, trace
+from nolibm._core.formats import FLOAT32
+from nolibm._core.ir import fma, sqrt, trace
 
 wgpu = pytest.importorskip("wgpu")
 example = load_example("wgsl_device.py")

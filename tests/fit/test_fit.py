@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 
 import nolibm
+from nolibm._analysis.fit import refit
 from nolibm._cli import main
-from nolibm._errors import RequestError
-from nolibm._fit import refit
-from nolibm._formats import parse_format
+from nolibm._core.errors import RequestError
+from nolibm._core.formats import parse_format
 
 
 @cache

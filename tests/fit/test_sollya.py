@@ -6,11 +6,11 @@ import subprocess
 import pytest
 
 import nolibm
-from nolibm._blocks.polynomial import horner
-from nolibm._fit import FitRequest, solve
-from nolibm._formats import parse_format
-from nolibm._ir import trace
-from nolibm._verify.expression import reference_for
+from nolibm._analysis.check.expression import reference_for
+from nolibm._analysis.fit import FitRequest, solve
+from nolibm._core.formats import parse_format
+from nolibm._core.ir import trace
+from nolibm._math.blocks.polynomial import horner
 
 pytestmark = pytest.mark.skipif(not shutil.which("sollya"), reason="Sollya is not installed")
 

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from nolibm._formats import FLOAT64
-from nolibm._verify.wide import REFERENCES
+from nolibm._analysis.check.wide import REFERENCES
+from nolibm._core.formats import FLOAT64
 
 PATH = Path(__file__).with_name("hard_cases.json")
 RANGES = {"sin": (-7, 7), "cos": (-7, 7), "exp": (-20, 20), "exp2": (-20, 20), "log": (0.4, 2.5), "log2": (0.4, 2.5)}

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 import nolibm
-from nolibm._blocks.ziv import MARGINS
-from nolibm._constants import read
-from nolibm._formats import FORMATS
-from nolibm._verify import check, proofs
+from nolibm._analysis.check import check, proofs
+from nolibm._core.formats import FORMATS
+from nolibm._math.blocks.ziv import MARGINS
+from nolibm._math.constants import read
 
 STANDARD = nolibm.OpSet.STANDARD
 WIDE = ["float32", "float64"]

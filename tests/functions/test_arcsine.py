@@ -6,8 +6,8 @@ from array_checks import assert_same_bits
 from functions.samples import around, array, assert_within, each_op_set, each_tier, each_wide_format, uniform
 
 import nolibm
-from nolibm._formats import FORMATS
-from nolibm._functions.arcsine.kernels import Fits
+from nolibm._core.formats import FORMATS
+from nolibm._math.functions.arcsine.kernels import Fits
 
 each_function = pytest.mark.parametrize("function", ["asin", "acos"])
 

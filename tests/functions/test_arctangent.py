@@ -7,9 +7,9 @@ from array_checks import assert_same_bits
 from functions.samples import STANDARD, around, array, assert_within, each_op_set, each_tier, each_wide_format, uniform
 
 import nolibm
-from nolibm._formats import FORMATS
-from nolibm._functions.arctangent import by_rows
-from nolibm._verify.reference import correctly_rounded
+from nolibm._analysis.check.reference import correctly_rounded
+from nolibm._core.formats import FORMATS
+from nolibm._math.functions.arctangent import by_rows
 
 INF, NAN, PI = math.inf, math.nan, math.pi
 

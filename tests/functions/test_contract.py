@@ -7,12 +7,12 @@ import pytest
 from array_checks import assert_same_bits, mixed
 
 import nolibm
-from nolibm._formats import FLOAT32, FLOAT64, FORMATS, NARROW_FORMATS
-from nolibm._functions import FUNCTIONS
-from nolibm._ir import OpSet
-from nolibm._verify.reference import correctly_rounded
-from nolibm._verify.samples import Space, landmarks, random_batch
-from nolibm._verify.wide import REFERENCES
+from nolibm._analysis.check.reference import correctly_rounded
+from nolibm._analysis.check.samples import Space, landmarks, random_batch
+from nolibm._analysis.check.wide import REFERENCES
+from nolibm._core.formats import FLOAT32, FLOAT64, FORMATS, NARROW_FORMATS
+from nolibm._core.ir import OpSet
+from nolibm._math.functions import FUNCTIONS
 
 MAIN = [OpSet.STANDARD, OpSet.MINIMAL]
 POOREST = OpSet.MINIMAL.without("float64", "int64")

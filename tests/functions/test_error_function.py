@@ -5,7 +5,7 @@ from array_checks import assert_same_bits
 from functions.samples import around, array, assert_within, each_op_set, each_wide_format, uniform
 
 import nolibm
-from nolibm._formats import FORMATS
+from nolibm._core.formats import FORMATS
 
 BUDGETS = {"float32": 0.9, "float64": 0.87}
 HALF_STEPS = {"float32": 17 / 64, "float64": 3 / 256}

@@ -8,9 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import nolibm
-from nolibm._formats import FORMATS
-from nolibm._functions import FUNCTIONS
-from nolibm._verify.reference import correctly_rounded
+from nolibm._analysis.check.reference import correctly_rounded
+from nolibm._core.formats import FORMATS
+from nolibm._math.functions import FUNCTIONS
 
 NAMES = ["floor", "ceil", "trunc", "rint", "copysign", "nextafter", "fmod", "remainder", "ldexp", "frexp", "modf"]
 X = np.float32([0.75, 3.0, 1e-20, 6e30])

@@ -7,11 +7,11 @@ from array_checks import assert_same_bits
 from functions.samples import around, array, assert_within, each_op_set, each_tier, each_wide_format
 
 import nolibm
-from nolibm._blocks.doubleword import Double
-from nolibm._blocks.exponential import exponential_of_double
-from nolibm._formats import FORMATS
-from nolibm._ir import trace
-from nolibm._ir.interpreter import interpret
+from nolibm._core.formats import FORMATS
+from nolibm._core.ir import trace
+from nolibm._core.ir.interpreter import interpret
+from nolibm._math.blocks.doubleword import Double
+from nolibm._math.blocks.exponential import exponential_of_double
 
 STEPS = {"exp2": 1.0, "exp": math.log(2), "exp10": math.log10(2), "expm1": math.log(2)}
 BUDGETS = {"exp2": 0.98, "exp": 0.95, "exp10": 0.95, "expm1": 0.9}

@@ -12,16 +12,16 @@ from array_checks import assert_same_bits
 from functions.samples import proved_share
 
 import nolibm
-from nolibm._bench.arguments import draw
-from nolibm._catalog.selector import stages
-from nolibm._formats import FLOAT32, FLOAT64
-from nolibm._functions import FUNCTIONS
-from nolibm._functions.recipe import Setting
-from nolibm._ir import OpSet, trace
-from nolibm._ir.interpreter import interpret
-from nolibm._verify.inputs import read_cases
-from nolibm._verify.reference import correctly_rounded
-from nolibm._verify.wide import REFERENCES
+from nolibm._analysis.bench.arguments import draw
+from nolibm._analysis.check.inputs import read_cases
+from nolibm._analysis.check.reference import correctly_rounded
+from nolibm._analysis.check.wide import REFERENCES
+from nolibm._core.formats import FLOAT32, FLOAT64
+from nolibm._core.ir import OpSet, trace
+from nolibm._core.ir.interpreter import interpret
+from nolibm._math.catalog.selector import stages
+from nolibm._math.functions import FUNCTIONS
+from nolibm._math.functions.recipe import Setting
 
 HARD_CASES = Path(__file__).parents[3] / "shared" / "hard-cases"
 LISTS = sorted(HARD_CASES.rglob("*.txt"))

@@ -7,7 +7,7 @@ from array_checks import assert_same_bits
 from functions.samples import around, array, assert_within, each_op_set, each_tier, each_wide_format, uniform
 
 import nolibm
-from nolibm._formats import FORMATS
+from nolibm._core.formats import FORMATS
 
 each_function = pytest.mark.parametrize("function", ["sinpi", "cospi"])
 with_and_without_fma = pytest.mark.parametrize("ops", ["standard", "minimal"])

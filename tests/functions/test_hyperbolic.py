@@ -6,7 +6,7 @@ from array_checks import assert_same_bits
 from functions.samples import around, array, assert_within, each_op_set, each_tier, each_wide_format, uniform
 
 import nolibm
-from nolibm._formats import FORMATS
+from nolibm._core.formats import FORMATS
 
 BUDGETS = {"sinh": 0.87, "cosh": 0.75, "tanh": 0.58, "sigmoid": 0.87}
 FUSED_FLOAT32 = {"tanh": 0.83}  # by rows

@@ -2,8 +2,8 @@ import gmpy2
 import numpy as np
 from functions.samples import around, array, assert_within, each_op_set, each_wide_format, uniform
 
-from nolibm._formats import FORMATS
-from nolibm._functions.inverse_error import truth
+from nolibm._core.formats import FORMATS
+from nolibm._math.functions.inverse_error import truth
 
 
 def test_the_reference_inverts_mpfrs_erf():

@@ -7,8 +7,8 @@ import pytest
 from array_checks import assert_same_bits
 
 import nolibm
-from nolibm._formats import FORMATS
-from nolibm._verify.reference import correctly_rounded
+from nolibm._analysis.check.reference import correctly_rounded
+from nolibm._core.formats import FORMATS
 
 CASES = [
     ("sin", "float64", [39800.0], 0.7428572235125965),  # huge argument

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 import nolibm
-from nolibm._verify.reference import correctly_rounded
-from nolibm._verify.tally import differ
+from nolibm._analysis.check.reference import correctly_rounded
+from nolibm._analysis.check.tally import differ
 
 NUMPY_TABLES = sorted(Path(np.__file__).parent.glob("_core/tests/data/umath-validation-set-*.csv"))
 

@@ -7,9 +7,9 @@ from array_checks import assert_same_bits
 from functions.samples import array, assert_within, each_wide_format
 
 import nolibm
-from nolibm._formats import BFLOAT16, FLOAT16, FLOAT32, FLOAT64
-from nolibm._ir import OpSet
-from nolibm._verify.reference import correctly_rounded
+from nolibm._analysis.check.reference import correctly_rounded
+from nolibm._core.formats import BFLOAT16, FLOAT16, FLOAT32, FLOAT64
+from nolibm._core.ir import OpSet
 
 OP_SETS = [OpSet.STANDARD, OpSet.MINIMAL, OpSet.STANDARD.without("float64"), OpSet.MINIMAL.without("float64")]
 # The float32 pairs whose powers are nearest to the threshold, from a search of every x, and two just beyond it.

@@ -12,16 +12,15 @@ from array_checks import assert_same_bits
 from functions.samples import proved_share
 
 import nolibm
-from nolibm._formats import FLOAT64
-from nolibm._functions.exponential import rounded as exponential
-from nolibm._functions.logarithm import rounded as logarithm
-from nolibm._functions.trigonometric import rounded as sine
-from nolibm._ir import OpSet, trace
-from nolibm._ir.interpreter import interpret
-from nolibm._ir.schedule import usual_nodes
-from nolibm._legalize import rewrite
-from nolibm._verify.reference import correctly_rounded
-from nolibm._verify.samples import nearest_multiples
+from nolibm._analysis.check.reference import correctly_rounded
+from nolibm._analysis.check.samples import nearest_multiples
+from nolibm._core.formats import FLOAT64
+from nolibm._core.ir import OpSet, rewrite, trace
+from nolibm._core.ir.interpreter import interpret
+from nolibm._core.ir.schedule import usual_nodes
+from nolibm._math.functions.exponential import rounded as exponential
+from nolibm._math.functions.logarithm import rounded as logarithm
+from nolibm._math.functions.trigonometric import rounded as sine
 
 HARD_CASES = Path(__file__).parents[3] / "shared" / "hard-cases"
 ROUNDED = ["sin", "cos", "exp", "exp2", "log", "log2"]

@@ -6,7 +6,7 @@ from array_checks import assert_same_bits
 from functions.samples import array, assert_within, each_op_set, each_wide_format, uniform
 
 import nolibm
-from nolibm._formats import FORMATS
+from nolibm._core.formats import FORMATS
 
 # The argument at which each tail reaches the smallest normal number, in float32 and float64.
 UNDERFLOW = {

@@ -8,12 +8,12 @@ import numpy as np
 import pytest
 from ladders import WITH_LADDERS, rungs_of
 
-from nolibm._formats import FLOAT32, FLOAT64
-from nolibm._functions import FUNCTIONS
-from nolibm._ir import OpSet, trace
-from nolibm._ir.interpreter import interpret
-from nolibm._verify.samples import Space, landmarks, random_batch
-from nolibm._verify.wide import REFERENCES
+from nolibm._analysis.check.samples import Space, landmarks, random_batch
+from nolibm._analysis.check.wide import REFERENCES
+from nolibm._core.formats import FLOAT32, FLOAT64
+from nolibm._core.ir import OpSet, trace
+from nolibm._core.ir.interpreter import interpret
+from nolibm._math.functions import FUNCTIONS
 
 # NOLIBM_THOROUGH=1 takes every landmark, more random inputs and more rungs; it needs some minutes.
 THOROUGH = bool(os.environ.get("NOLIBM_THOROUGH"))

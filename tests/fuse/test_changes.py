@@ -10,8 +10,8 @@ import pytest
 from array_checks import assert_same_bits
 
 import nolibm
-from nolibm._arrays import kernels
-from nolibm._fuse import function as fused_functions
+from nolibm._frontends.fuse import function as fused_functions
+from nolibm._runtime import kernels
 
 X = np.float32([1, 2, 3])
 

@@ -10,9 +10,8 @@ import pytest
 from array_checks import assert_same_bits, mixed
 
 import nolibm
-from nolibm._arrays.elementwise import GraphFunction
-from nolibm._formats import FORMATS
-from nolibm._ir.interpreter import interpret
+from nolibm._core.formats import FORMATS
+from nolibm._core.ir.interpreter import interpret
 
 
 def assert_fuses(body, *operands, **named):
@@ -109,7 +108,7 @@ def test_results_that_are_constants_or_arguments():
 
 
 def test_nesting_and_inner_options():
-    fixed = GraphFunction(nolibm.graph("log2", "float32"))
+    fixed = nolibm.graph("log2", "float32")
 
     def body(x):
         sine, cosine = nolibm.sincos(x)

@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 
 import nolibm
 import nolibm.numpy
-from nolibm._arrays.hoisting import hoist
-from nolibm._functions import ALIASES, FUNCTIONS
+from nolibm._math.functions import ALIASES, FUNCTIONS
+from nolibm._runtime.hoisting import hoist
 
 FLOATS, INTEGERS = ("f2", "f4", "f8"), ("i1", "u1", "i2", "i4", "u4", "i8", "u8")
 X = mixed("f4")
@@ -78,7 +78,7 @@ def test_every_name_in_numpy_is_ours():
     for name, own in names.items():
         if own == "pow":  # NumPy's has a rule of its own for three exponents
             continue
-        types = FUNCTIONS[own].types(nolibm._formats.FLOAT32)[0]
+        types = FUNCTIONS[own].types(nolibm._core.formats.FLOAT32)[0]
         types = tuple(map(str, types))
         theirs, ours = getattr(np, name), getattr(nolibm, own)
         graphs = [nolibm.fuse(lambda *x, f=f: f(*x)).graph(types) for f in (theirs, ours)]

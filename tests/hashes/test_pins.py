@@ -4,16 +4,16 @@ import json
 import numpy as np
 import pytest
 
-from nolibm import _hashes
-from nolibm._backends.target import targets
+from nolibm._analysis import hashes
+from nolibm._analysis.hashes.inputs import pinned_inputs
 from nolibm._cli import main
-from nolibm._formats import FLOAT32, FORMATS
-from nolibm._functions import FUNCTIONS
-from nolibm._hashes.inputs import pinned_inputs
+from nolibm._codegen.target import targets
+from nolibm._core.formats import FLOAT32, FORMATS
+from nolibm._math.functions import FUNCTIONS
 
 
 def test_every_function_format_and_default_op_set_is_pinned():
-    pins = _hashes.read_pins()
+    pins = hashes.read_pins()
     for name in FUNCTIONS:
         for fmt in FORMATS.values():
             able = [target for target in targets().values() if fmt.name not in target.lacking]
@@ -25,10 +25,10 @@ def test_every_function_format_and_default_op_set_is_pinned():
 @pytest.mark.thinned
 def test_this_machine_gives_the_pinned_bits(function):
     """`make check` confirms those of the other op sets too. After a change of recipe, refresh them."""
-    cases = list(_hashes.cases([function]))
-    pinned = {(row, ops) for row, pins in _hashes.read_pins().items() if row.split()[0] == function for ops in pins}
-    assert pinned <= {(_hashes.row_of(case), str(case.ops)) for case in cases}
-    outcomes = list(_hashes.confirm(case for case in cases if str(case.ops) == "standard"))
+    cases = list(hashes.cases([function]))
+    pinned = {(row, ops) for row, pins in hashes.read_pins().items() if row.split()[0] == function for ops in pins}
+    assert pinned <= {(hashes.row_of(case), str(case.ops)) for case in cases}
+    outcomes = list(hashes.confirm(case for case in cases if str(case.ops) == "standard"))
     assert len(outcomes) == sum(ops == "standard" for _, ops in pinned)
     assert outcomes
     assert [outcome for outcome in outcomes if outcome.found != outcome.pinned] == []
@@ -42,7 +42,7 @@ def test_the_inputs_never_change():
 
 def test_a_hash_sees_one_bit_but_no_nan_payload():
     def hashed(*patterns):
-        return _hashes.hash_results(FLOAT32, [np.array(patterns, np.uint32).view(np.float32)])
+        return hashes.hash_results(FLOAT32, [np.array(patterns, np.uint32).view(np.float32)])
 
     assert hashed(0, 0x7FC00000) == hashed(0, 0xFF800001)
     assert len({hashed(0, 0x7FC00000), hashed(1 << 31, 0x7FC00000), hashed(1, 0x7FC00000), hashed(0, 0x7F800000)}) == 4
@@ -54,8 +54,8 @@ def test_the_command_reports_a_difference_and_refreshes(tmp_path, monkeypatch, c
             main(["hashes", "exp2", "--format", "bf16", *words])
         return stop.value.code
 
-    monkeypatch.setattr(_hashes, "PINS", tmp_path / "pinned.json")
-    _hashes.PINS.write_text(json.dumps({"exp2 bfloat16 ulp=1": {"minimal": "0" * 16}}))
+    monkeypatch.setattr(hashes, "PINS", tmp_path / "pinned.json")
+    hashes.PINS.write_text(json.dumps({"exp2 bfloat16 ulp=1": {"minimal": "0" * 16}}))
     assert status() == 1
     assert "exp2 bfloat16 ulp=1, minimal: pinned 0000" in capsys.readouterr().out
     assert (status("--refresh"), status()) == (0, 0)

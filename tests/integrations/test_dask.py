@@ -63,7 +63,7 @@ def test_workers_in_other_processes_compile_for_themselves():
             return nolibm.exp2(-rate * x) * nolibm.sin(x)
 
         def kernels():
-            return os.getpid(), len(getattr(sys.modules.get("nolibm._arrays.kernels"), "_alive", ()))
+            return os.getpid(), len(getattr(sys.modules.get("nolibm._runtime.kernels"), "_alive", ()))
 
         x = np.linspace(0, 50, 4000, dtype=np.float32)
         local = dict(host="127.0.0.1", dashboard_address=None, scheduler_kwargs={"dashboard_address": "127.0.0.1:0"})

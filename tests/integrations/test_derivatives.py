@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import nolibm
-from nolibm._functions import FAMILIES, FUNCTIONS
+from nolibm._math.functions import FAMILIES, FUNCTIONS
 
 torch = pytest.importorskip("torch")
 

@@ -3,7 +3,7 @@ import pytest
 from array_checks import assert_same_bits, mixed
 
 import nolibm
-from nolibm._formats import FORMATS
+from nolibm._core.formats import FORMATS
 
 jax = pytest.importorskip("jax")
 jnp = jax.numpy

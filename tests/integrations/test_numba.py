@@ -5,9 +5,9 @@ import pytest
 from array_checks import assert_same_bits, mixed, run_python
 
 import nolibm
-from nolibm._backends.llvm.machine import host
-from nolibm._backends.native.processors import choose_machine
-from nolibm._functions import FUNCTIONS
+from nolibm._codegen.llvm.machine import host
+from nolibm._codegen.native.processors import choose_machine
+from nolibm._math.functions import FUNCTIONS
 
 numba = pytest.importorskip("numba")
 

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 import nolibm
 import nolibm.numpy
-from nolibm._formats import FORMATS
-from nolibm._integrations import numpy as switch
-from nolibm._verify.reference import correctly_rounded
+from nolibm._analysis.check.reference import correctly_rounded
+from nolibm._core.formats import FORMATS
+from nolibm._frontends import numpy as switch
 
 X = np.linspace(0, 9, 5000, dtype="f4")
 SLOTS = [slot for slot in switch.slots() if slot.fmt.name == "float32" or slot.function.name in ("sin", "pow")]
@@ -151,7 +151,7 @@ def test_a_numpy_that_ignores_the_new_loop_is_an_error(monkeypatch):
 def test_kernels_compile_on_first_use_and_serve_an_earlier_exit_handler():
     code = """
         import atexit, numpy as np, nolibm
-        from nolibm._integrations import numpy as switch
+        from nolibm._frontends import numpy as switch
         compiled, compile = [], switch.compile_flagged_loop
         switch.compile_flagged_loop = lambda graph, *rest: compiled.append(graph.function) or compile(graph, *rest)
         x = np.linspace(0, 9, 5000)
@@ -188,7 +188,7 @@ def test_a_first_call_raises_and_then_never_enters_python():
 def test_an_interrupt_while_a_first_call_compiles_is_raised_and_an_error_writes_nothing(call):
     code = f"""
         import signal, numpy as np, nolibm
-        from nolibm._integrations import numpy as switch
+        from nolibm._frontends import numpy as switch
         nolibm.numpy.install()
         n = np.arange(1, 30_001)
         x, out, compile = n * 1.0, np.zeros(len(n)), switch.compile_flagged_loop

@@ -5,10 +5,9 @@ import pytest
 from array_checks import assert_same_bits, mixed, run_python
 
 import nolibm
-from nolibm._arrays.call import Call
-from nolibm._arrays.elementwise import GraphFunction
-from nolibm._formats import FORMATS
-from nolibm._functions import FUNCTIONS
+from nolibm._core.formats import FORMATS
+from nolibm._math.functions import FUNCTIONS
+from nolibm._runtime.call import Call
 
 torch = pytest.importorskip("torch")
 
@@ -210,7 +209,7 @@ def test_autograd_notices_a_write_through_out():
         (lambda: nolibm.sin(torch.ones(2), out=torch.ones(2).half()), "cannot hold"),
         (lambda: nolibm.sin(torch.ones(2), out=np.ones(2)), "tensor too"),
         (lambda: nolibm.pow(torch.ones(2), torch.ones(3)), "cannot broadcast"),
-        (lambda: GraphFunction(nolibm.graph("sin", "f64"))(leaf(1.0)).backward(), "no derivative"),
+        (lambda: nolibm.graph("sin", "f64")(leaf(1.0)).backward(), "no derivative"),
     ],
 )
 def test_wrong_calls(call, message):

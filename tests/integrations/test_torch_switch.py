@@ -22,8 +22,8 @@ import torch
 from torch.nn import functional
 from torch.utils.checkpoint import checkpoint
 
-from nolibm._integrations.torch.audit import _EXACT
-from nolibm._integrations.torch.pointwise import functions
+from nolibm._frontends.torch.audit import _EXACT
+from nolibm._frontends.torch.pointwise import functions
 from nolibm.torch import audit, install, uninstall
 
 
@@ -43,7 +43,7 @@ def assert_like_stock(compute, **tolerances):
     stock = outcome(compute)
     with install():
         ours = outcome(compute)
-    if isinstance(stock, tuple) and isinstance(stock[0], type):
+    if any(isinstance(each, tuple) and isinstance(each[0], type) for each in (ours, stock)):
         assert ours == stock
     else:
         torch.testing.assert_close(ours, stock, equal_nan=True, check_stride=True, **tolerances)

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 import nolibm
-from nolibm._formats import TYPES
-from nolibm._ir.nodes import ARITY
+from nolibm._core.formats import TYPES
+from nolibm._core.ir.operations import OPERATIONS
 
 ROOT = Path(__file__).parents[2]
 PAGE = (ROOT / "docs" / "compilers.md").read_text()
@@ -22,5 +22,5 @@ def test_minimal_graphs_stay_small(fmt, limits):
 def test_every_operation_and_type_is_described():
     section = PAGE.split("\n## Operations\n")[1].split("\n## ")[0]
     first_cells = "".join(re.findall(r"(?m)^\| (`.*?) \|", section))
-    assert set(re.findall(r"`(\w+)", first_cells)) == set(ARITY)
+    assert set(re.findall(r"`(\w+)", first_cells)) == set(OPERATIONS) - {"call", "loop"}
     assert set(TYPES) <= set(re.findall(r"`(\w+)`", section))

@@ -3,9 +3,9 @@ import numpy as np
 import pytest
 from array_checks import assert_same_bits, mixed
 
-from nolibm._formats import FLOAT32, FLOAT64, INT32
-from nolibm._ir import fma, lookup, trace
-from nolibm._ir.interpreter import interpret
+from nolibm._core.formats import FLOAT32, FLOAT64, INT32
+from nolibm._core.ir import fma, lookup, trace
+from nolibm._core.ir.interpreter import interpret
 
 
 @pytest.mark.parametrize("fmt", [FLOAT32, FLOAT64], ids=str)

@@ -6,11 +6,17 @@ import numpy as np
 import pytest
 
 import nolibm
-from nolibm._formats import FLOAT32, INT32
-from nolibm._ir import lookup, rare, trace, where
-from nolibm._ir.interpreter import _OPERATIONS, interpret
+from nolibm._core import ir
+from nolibm._core.formats import FLOAT32, INT32
+from nolibm._core.ir import lookup, rare, where
+from nolibm._core.ir.interpreter import interpret
+from nolibm._core.ir.operations import OPERATIONS
 
 MINIMAL = {"const", "cast", "bitcast", "and_", "or_", "add", "mul", "idiv", "neg", "cmpne", "cmplt", "where"}
+
+
+def trace(*arguments):
+    return nolibm.Graph.of(ir.trace(*arguments))
 
 
 class Recorder:
@@ -34,7 +40,7 @@ class Scalar:
     def __getattr__(self, name):
         def evaluate(*operands):
             self.counts[name] += 1
-            return _OPERATIONS[name.rstrip("_")](*operands)
+            return OPERATIONS[name.rstrip("_")].meaning(None, *operands)
 
         return evaluate
 

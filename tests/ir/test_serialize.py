@@ -9,12 +9,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import nolibm
-from nolibm._errors import OperandError, RequestError
-from nolibm._formats import TYPES
-from nolibm._ir import Accuracy, Graph
-from nolibm._ir.interpreter import interpret
-from nolibm._ir.nodes import ARITY
-from nolibm._ir.serialize import MAX_BYTES, MAX_NODES
+from nolibm import Graph
+from nolibm._core.errors import OperandError, RequestError
+from nolibm._core.formats import TYPES
+from nolibm._core.ir import Accuracy
+from nolibm._core.ir.interpreter import interpret
+from nolibm._core.ir.operations import OPERATIONS
+from nolibm._core.ir.serialize import MAX_BYTES, MAX_NODES
 
 seeded = settings(max_examples=150, derandomize=True, deadline=None, database=None)
 
@@ -32,7 +33,7 @@ EXAMPLE = {
 
 VALUES = st.recursive(
     st.none() | st.booleans() | st.integers(-2, 40) | st.integers() | st.floats() | st.text(max_size=5)
-    | st.sampled_from([*ARITY, *TYPES, "0x1", "0xffffffffffffffff", "minimal"]),
+    | st.sampled_from([*OPERATIONS, *TYPES, "0x1", "0xffffffffffffffff", "minimal"]),
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(["op", "ulp", "domain"]), inner),
     max_leaves=4,
 )  # fmt: skip
@@ -66,7 +67,7 @@ def test_what_is_written_loads_again(name, fmt, request):
         ("[" * 100_000, "not valid JSON"),
         (b"\xff\xff", "not valid JSON"),
         ("[]", "no nolibm graph"),
-        (json.dumps(EXAMPLE | {"version": 2}), "newer"),
+        (json.dumps(EXAMPLE | {"version": 3}), "newer"),
         (json.dumps(EXAMPLE | {"outputs": [3]}), "outputs"),
         (json.dumps(EXAMPLE | {"nodes": EXAMPLE["nodes"] * MAX_NODES}), "the limit is"),
         (json.dumps(EXAMPLE | {"ops": "minimal without div"})[:-1] + ', "outputs": [0]}', "twice"),

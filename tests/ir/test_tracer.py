@@ -3,9 +3,9 @@ import json
 import pytest
 
 import nolibm
-from nolibm._formats import FLOAT16, FLOAT32, FLOAT64, INT32
-from nolibm._ir import OpSet, lookup, parse_ops, rare, trace, where
-from nolibm._ir.schedule import Branch, schedule
+from nolibm._core.formats import FLOAT16, FLOAT32, FLOAT64, INT32
+from nolibm._core.ir import OpSet, lookup, parse_ops, rare, trace, where
+from nolibm._core.ir.schedule import Branch, schedule
 
 
 def operations(graph):

@@ -7,15 +7,14 @@ import pytest
 from array_checks import assert_same_bits, mixed
 
 import nolibm
-from nolibm._arrays.kernels import compile_graph
-from nolibm._backends.llvm.machine import host
-from nolibm._formats import FLOAT32, FLOAT64
-from nolibm._ir import OpSet, trace
-from nolibm._ir.interpreter import interpret
-from nolibm._ir.nodes import ARITY
-from nolibm._ir.tracer import apply
-from nolibm._legalize import legalize
-from nolibm._legalize.arithmetic import subroutine
+from nolibm._codegen.llvm.machine import host
+from nolibm._core.formats import FLOAT32, FLOAT64
+from nolibm._core.ir import OpSet, trace
+from nolibm._core.ir.interpreter import interpret
+from nolibm._core.ir.operations import OPERATIONS
+from nolibm._core.ir.tracer import apply
+from nolibm._math.emulation import legalize, subroutine
+from nolibm._runtime.kernels import compile_graph
 
 SIZE = 1 << 15
 ROUNDS = 512 if os.environ.get("NOLIBM_TEST_ALL") else 1  # of seven kinds of operand
@@ -54,12 +53,12 @@ def operands(fmt, seed):
 
 
 def assert_is_the_instruction(kernel, op, fmt):
-    graph = trace(op, lambda *xs: apply(op, *xs), [fmt] * ARITY[op])
+    graph = trace(op, lambda *xs: apply(op, *xs), [fmt] * OPERATIONS[op].arity)
     for seed in range(ROUNDS):
         with np.errstate(all="ignore"):
             triples = list(operands(fmt, seed))
         for triple in triples:
-            xs = triple[: ARITY[op]]
+            xs = triple[: OPERATIONS[op].arity]
             assert_same_bits(kernel(*xs), compile_graph(graph)(*xs) if host().has_fma else interpret(graph, *xs)[0])
 
 
@@ -70,7 +69,7 @@ def assert_is_the_instruction(kernel, op, fmt):
     ids=str,
 )
 def test_the_nine_operations_give_the_instructions_bits(op, fmt, ops):
-    graph = legalize(trace(op, lambda *xs: apply(op, *xs), [fmt] * ARITY[op]), ops)
+    graph = legalize(trace(op, lambda *xs: apply(op, *xs), [fmt] * OPERATIONS[op].arity), ops)
     assert all(node.op in ops for node in graph.nodes)
     assert_is_the_instruction(compile_graph(graph), op, fmt)
 

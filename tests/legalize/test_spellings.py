@@ -2,10 +2,11 @@ import numpy as np
 import pytest
 from array_checks import assert_same_bits, mixed
 
-from nolibm._formats import BOOL, FLOAT32, FLOAT64, INT32, INT64, NARROW_FORMATS, UINT32, UINT64
-from nolibm._ir import OpSet, fma, lookup, maximum, minimum, rint, trace
-from nolibm._ir.interpreter import interpret
-from nolibm._legalize import expand_narrow_casts, legalize
+from nolibm._core.formats import BOOL, FLOAT32, FLOAT64, INT32, INT64, NARROW_FORMATS, UINT32, UINT64
+from nolibm._core.ir import OpSet, fma, lookup, maximum, minimum, rint, trace
+from nolibm._core.ir.interpreter import interpret
+from nolibm._core.legalize import expand_narrow_casts
+from nolibm._math.emulation import legalize
 
 NINE = {"and", "or", "add", "mul", "idiv", "neg", "cmpne", "cmplt", "where"}
 

@@ -13,9 +13,9 @@ import pytest
 from emit.cases import EVERYTHING, program, run
 
 import nolibm
-from nolibm._backends.llvm.machine import host
-from nolibm._libm.kernels import STANDARDS
-from nolibm._libm.names import choose_names, exports
+from nolibm._codegen.libm.kernels import STANDARDS
+from nolibm._codegen.libm.names import choose_names, exports
+from nolibm._codegen.llvm.machine import host
 
 HERE = Path(__file__).parent
 WARNINGS = ["-Wall", "-Wextra", "-Wpedantic", "-Wshadow", "-Wconversion", "-Wdouble-promotion", "-Werror"]

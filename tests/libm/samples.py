@@ -5,8 +5,8 @@ from functools import cache
 import numpy as np
 from emit.cases import EVERYTHING
 
-from nolibm._hashes.inputs import pinned_inputs
-from nolibm._libm.kernels import STANDARDS
+from nolibm._analysis.hashes.inputs import pinned_inputs
+from nolibm._codegen.libm.kernels import STANDARDS
 
 COUNT = 1 << (14 if EVERYTHING else 9)
 

@@ -27,10 +27,10 @@ from libm.builds import (
 )
 from libm.samples import COUNT, bits, signals
 
-from nolibm._formats import FLOAT32, FLOAT64
-from nolibm._hashes.inputs import pinned_exponents, pinned_inputs
-from nolibm._libm.kernels import STANDARDS
-from nolibm._libm.names import choose_names, exports
+from nolibm._analysis.hashes.inputs import pinned_exponents, pinned_inputs
+from nolibm._codegen.libm.kernels import STANDARDS
+from nolibm._codegen.libm.names import choose_names, exports
+from nolibm._core.formats import FLOAT32, FLOAT64
 
 pytestmark = needs_x86_linux
 DERIVED = ("compoundn", "pown", "powr", "rootn", "logp1", "lgamma_r")

@@ -27,12 +27,12 @@ from libm.builds import (
 )
 from libm.samples import COUNT, arguments, bits, signals, within_reach
 
-from nolibm._backends.llvm.machine import host
-from nolibm._formats import FLOAT32, FLOAT64
-from nolibm._functions import FUNCTIONS
-from nolibm._ir.interpreter import interpret
-from nolibm._libm.kernels import STANDARDS
-from nolibm._libm.names import choose_names, exports
+from nolibm._codegen.libm.kernels import STANDARDS
+from nolibm._codegen.libm.names import choose_names, exports
+from nolibm._codegen.llvm.machine import host
+from nolibm._core.formats import FLOAT32, FLOAT64
+from nolibm._core.ir.interpreter import interpret
+from nolibm._math.functions import FUNCTIONS
 
 import nolibm  # isort: skip
 

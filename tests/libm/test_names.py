@@ -5,7 +5,7 @@ import re
 import pytest
 
 import nolibm
-from nolibm._libm.names import exports
+from nolibm._codegen.libm.names import exports
 
 # The real functions of C23's 7.12 and F.10, apart from those that take or give only long double or decimal types.
 C23 = """acos asin atan atan2 cos sin tan acospi asinpi atanpi atan2pi cospi sinpi tanpi acosh asinh atanh cosh sinh

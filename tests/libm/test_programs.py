@@ -12,9 +12,9 @@ import pytest
 from emit.cases import EVERYTHING, program, run, slow
 from libm.builds import HERE, WARNINGS, compiled, cross_compiler, emitted, folder, linked, needs_x86_linux
 
-from nolibm._libm.arm import LANEWISE
-from nolibm._libm.kernels import STANDARDS
-from nolibm._libm.names import exports
+from nolibm._codegen.libm.arm import LANEWISE
+from nolibm._codegen.libm.kernels import STANDARDS
+from nolibm._codegen.libm.names import exports
 
 pytestmark = needs_x86_linux
 slowest = pytest.mark.skipif(not EVERYTHING, reason="NOLIBM_TEST_ALL=1 runs it")

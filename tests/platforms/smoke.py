@@ -7,8 +7,8 @@ import threading
 import numpy as np
 
 import nolibm
-from nolibm._arrays.mode import _compile_exchange
 from nolibm._cli import main
+from nolibm._runtime.mode import _compile_exchange
 
 
 def widest_frame():

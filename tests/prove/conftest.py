@@ -1,7 +1,7 @@
 import pytest
 
-from nolibm._errors import RequestError
-from nolibm._prove import require_provers
+from nolibm._analysis.prove import require_provers
+from nolibm._core.errors import RequestError
 
 try:
     require_provers()

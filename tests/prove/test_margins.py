@@ -5,19 +5,19 @@ import json
 import pytest
 from emit.cases import slow
 
-from nolibm import _catalog
-from nolibm._blocks import ziv
-from nolibm._constants import read
-from nolibm._formats import FLOAT64
-from nolibm._functions import FUNCTIONS
-from nolibm._ir import OpSet, trace
-from nolibm._ir.claims import Brackets
-from nolibm._prove.cases import ProofError
-from nolibm._prove.proof import prove
-from nolibm._prove.traces import trace_of
-from nolibm._refresh import margins
-from nolibm._verify import proofs
-from nolibm._verify.offerings import Offering
+from nolibm._analysis.check import proofs
+from nolibm._analysis.check.offerings import Offering
+from nolibm._analysis.prove.cases import ProofError
+from nolibm._analysis.prove.proof import prove
+from nolibm._analysis.prove.traces import trace_of
+from nolibm._core.formats import FLOAT64
+from nolibm._core.ir import OpSet, trace
+from nolibm._core.ir.claims import Brackets
+from nolibm._math import catalog
+from nolibm._math.blocks import ziv
+from nolibm._math.constants import read
+from nolibm._math.functions import FUNCTIONS
+from tools.refresh import margins
 
 HYPOT = Offering("hypot", FLOAT64, 0.5, OpSet.STANDARD)
 
@@ -36,10 +36,10 @@ def store(monkeypatch, tmp_path):
         monkeypatch.setattr(ziv, "MARGINS", tmp_path / "margins.json")
         ziv.MARGINS.write_text(json.dumps(entries))
         read.cache_clear()
-        _catalog.build.cache_clear()
+        catalog.build.cache_clear()
 
     yield replace
-    _catalog.build.cache_clear()
+    catalog.build.cache_clear()
 
 
 def test_every_margin_is_generated():
@@ -83,8 +83,8 @@ def test_a_margin_is_widened_once_and_kept_only_with_its_proof(store, monkeypatc
 
     tried = []
     store({})
-    monkeypatch.setattr("nolibm._prove.proof.margin_needed", lambda trace, output: 0.49)
-    monkeypatch.setattr("nolibm._refresh.proofs.record", fail)
+    monkeypatch.setattr("nolibm._analysis.prove.proof.margin_needed", lambda trace, output: 0.49)
+    monkeypatch.setattr("tools.refresh.proofs.record", fail)
     with pytest.raises(ProofError):
         margins.refresh(HYPOT)
     assert (tried, read(ziv.MARGINS)) == ([0.52, 0.64], {})

@@ -10,23 +10,23 @@ import z3
 from emit.cases import slow
 from flint import arb
 
+from nolibm._analysis.check import proofs
+from nolibm._analysis.check.offerings import Offering
+from nolibm._analysis.check.records import Records
+from nolibm._analysis.prove import gappa, plans
+from nolibm._analysis.prove.cases import ProofError
+from nolibm._analysis.prove.coverage import uncovered
+from nolibm._analysis.prove.goals import MarginGoal
+from nolibm._analysis.prove.lemmas import Lemma
+from nolibm._analysis.prove.proof import margin_needed, prove, prove_trace, wide_balls
+from nolibm._analysis.prove.scripts import Script
+from nolibm._analysis.prove.statements import STATEMENTS
+from nolibm._analysis.prove.traces import trace_of
 from nolibm._cli import main
-from nolibm._formats import FLOAT32, FLOAT64
-from nolibm._functions import FUNCTIONS
-from nolibm._ir import OpSet, Value
-from nolibm._ir.claims import Angle, Brackets, Computes, Exact, Within
-from nolibm._prove import gappa, plans
-from nolibm._prove.cases import ProofError
-from nolibm._prove.coverage import uncovered
-from nolibm._prove.goals import MarginGoal
-from nolibm._prove.lemmas import Lemma
-from nolibm._prove.proof import margin_needed, prove, prove_trace, wide_balls
-from nolibm._prove.scripts import Script
-from nolibm._prove.statements import STATEMENTS
-from nolibm._prove.traces import trace_of
-from nolibm._verify import proofs
-from nolibm._verify.offerings import Offering
-from nolibm._verify.records import Records
+from nolibm._core.formats import FLOAT32, FLOAT64
+from nolibm._core.ir import OpSet, Value
+from nolibm._core.ir.claims import Angle, Brackets, Computes, Exact, Within
+from nolibm._math.functions import FUNCTIONS
 
 
 def traced(name, fmt=FLOAT64, ulp=1, ops=OpSet.STANDARD):
@@ -92,7 +92,7 @@ def test_a_gap_between_intervals_is_rejected(monkeypatch):
         *boxes, last = plans.plan(statement, scope)
         return [*boxes, replace(last, high=last.high - arb(2) ** 971)]
 
-    monkeypatch.setattr("nolibm._prove.goals.plan", without_a_float)
+    monkeypatch.setattr("nolibm._analysis.prove.goals.plan", without_a_float)
     with pytest.raises(ProofError, match=r"leaves a gap: no box holds x in \[1.7976931348623157e\+308, 1.797"):
         prove_trace(traced("exp2"), 1)
 

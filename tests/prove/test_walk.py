@@ -7,21 +7,21 @@ import numpy as np
 import pytest
 from flint import arb
 
-from nolibm._formats import FLOAT32, FLOAT64
-from nolibm._functions import FUNCTIONS
-from nolibm._ir import Graph, OpSet
-from nolibm._ir.claims import Brackets
-from nolibm._ir.interpreter import interpret
-from nolibm._prove.balls import parts
-from nolibm._prove.blocks import BlockWalk
-from nolibm._prove.boxes import Box, Region, closest_approach
-from nolibm._prove.cases import EmptyBoxError, UndecidedError
-from nolibm._prove.floats import Finite
-from nolibm._prove.forms import Effort, Unknowns
-from nolibm._prove.proof import wide_balls
-from nolibm._prove.statements import STATEMENTS
-from nolibm._prove.traces import trace_of
-from nolibm._verify.reference import correctly_rounded
+from nolibm._analysis.check.reference import correctly_rounded
+from nolibm._analysis.prove.balls import parts
+from nolibm._analysis.prove.blocks import BlockWalk
+from nolibm._analysis.prove.boxes import Box, Region, closest_approach
+from nolibm._analysis.prove.cases import EmptyBoxError, UndecidedError
+from nolibm._analysis.prove.floats import Finite
+from nolibm._analysis.prove.forms import Effort, Unknowns
+from nolibm._analysis.prove.proof import wide_balls
+from nolibm._analysis.prove.statements import STATEMENTS
+from nolibm._analysis.prove.traces import trace_of
+from nolibm._core.formats import FLOAT32, FLOAT64
+from nolibm._core.ir import Graph, OpSet
+from nolibm._core.ir.claims import Brackets
+from nolibm._core.ir.interpreter import interpret
+from nolibm._math.functions import FUNCTIONS
 
 EFFORT = Effort(degree=9, small_degree=3, bits=90, symbols=3)
 

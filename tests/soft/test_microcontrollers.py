@@ -8,10 +8,10 @@ import pytest
 from emit.cases import EVERYTHING, assert_same_bits, blank_outputs, emit_all, inputs, probes, program, run
 
 import nolibm
-from nolibm._emit.routines import name_routines
-from nolibm._functions import FUNCTIONS
-from nolibm._ir import parse_ops
-from nolibm._legalize import missing_features
+from nolibm._core.ir import parse_ops
+from nolibm._core.legalize import missing_features
+from nolibm._frontends.emit.routines import name_routines
+from nolibm._math.functions import FUNCTIONS
 
 example = runpy.run_path(str(Path(__file__).parents[2] / "examples/bare_metal/measure.py"))
 CHIPS = example["CHIPS"]

@@ -12,13 +12,13 @@ from emit.loaders import call, symbol
 from soft.operands import from_bits, operands, patterns, special_tuples
 
 import nolibm
-from nolibm._arrays.kernels import compile_graph
-from nolibm._backends.llvm.machine import host
-from nolibm._formats import BOOL, FLOAT32, FLOAT64, INT32, INT64, UINT32, UINT64
-from nolibm._ir import fma, rint, sqrt, trace, where
-from nolibm._ir.interpreter import interpret
-from nolibm._soft import operation
-from nolibm._soft.quotients import reciprocal, reciprocal_root
+from nolibm._codegen.llvm.machine import host
+from nolibm._core.formats import BOOL, FLOAT32, FLOAT64, INT32, INT64, UINT32, UINT64
+from nolibm._core.ir import fma, rint, sqrt, trace, where
+from nolibm._core.ir.interpreter import interpret
+from nolibm._core.soft import operation
+from nolibm._core.soft.quotients import reciprocal, reciprocal_root
+from nolibm._runtime.kernels import compile_graph
 
 BATCH, BATCHES = (10**6, 100) if EVERYTHING else (1 << 17, 1)
 FORMATS = [FLOAT32, FLOAT64]

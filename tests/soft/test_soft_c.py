@@ -12,10 +12,10 @@ from emit.test_c import build
 
 import nolibm
 from nolibm._cli import main
-from nolibm._emit.routines import name_routines
-from nolibm._errors import OperandError, RequestError
-from nolibm._formats import FLOAT32, INT32, INT64, UINT32, UINT64
-from nolibm._ir import trace, where
+from nolibm._core.errors import OperandError, RequestError
+from nolibm._core.formats import FLOAT32, INT32, INT64, UINT32, UINT64
+from nolibm._core.ir import trace, where
+from nolibm._frontends.emit.routines import name_routines
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the flags are for Linux")
 

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import nolibm.tinygrad
-from nolibm._formats import FORMATS
-from nolibm._ir.interpreter import interpret
+from nolibm._core.formats import FORMATS
+from nolibm._core.ir.interpreter import interpret
 
 
 @pytest.fixture(autouse=True)

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 import nolibm
-from nolibm._functions import FUNCTIONS as RECORDS
-from nolibm._ir.interpreter import interpret
+from nolibm._core.ir.interpreter import interpret
+from nolibm._math.functions import FUNCTIONS as RECORDS
 from nolibm.tinygrad import install
 
 pytest.importorskip("tinygrad")
@@ -20,9 +20,9 @@ from tinygrad.helpers import Target
 from tinygrad.renderer.wgsl import WGSLRenderer
 from tinygrad.uop.ops import Ops
 
+from nolibm._frontends.tinygrad.builder import Expansion
+from nolibm._frontends.tinygrad.dialects import Idiom, dialect_of
 from nolibm.tinygrad import _hooks, _lowering
-from nolibm.tinygrad._builder import Expansion
-from nolibm.tinygrad._dialects import Idiom, dialect_of
 
 FUNCTIONS = ["sin", "cos", "tan", "exp", "exp2", "log", "log2", "pow", "tanh", "sigmoid"]
 TAKEN = [name for name, function in RECORDS.items() if function.tinygrad] + ["floor", "ceil", "trunc"]

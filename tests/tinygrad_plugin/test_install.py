@@ -10,9 +10,9 @@ import pytest
 
 import nolibm
 import nolibm.tinygrad
-from nolibm._errors import RequestError
-from nolibm._ir import Accuracy
-from nolibm._verify.reference import correctly_rounded
+from nolibm._analysis.check.reference import correctly_rounded
+from nolibm._core.errors import RequestError
+from nolibm._core.ir import Accuracy
 from nolibm.tinygrad import _compatibility, install, uninstall
 
 pytest.importorskip("tinygrad")
@@ -21,8 +21,8 @@ from tinygrad import Context, Device, Tensor, TinyJit, codegen, dtypes, function
 from tinygrad.engine import worker
 from tinygrad.uop.ops import Ops
 
+from nolibm._frontends.tinygrad.dialects import dialect_of
 from nolibm.tinygrad import _lowering
-from nolibm.tinygrad._dialects import dialect_of
 
 HUGE = np.float32([1e8, -3e20, 0.5, 1e-30, 7e37])
 COS = np.cos(HUGE.astype(np.float64)).astype(np.float32)

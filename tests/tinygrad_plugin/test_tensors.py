@@ -5,14 +5,14 @@ import numpy as np
 import pytest
 
 import nolibm
-from nolibm._functions import FUNCTIONS
+from nolibm._math.functions import FUNCTIONS
 from nolibm.tinygrad import install
 
 pytest.importorskip("tinygrad")
 
 from tinygrad import Device, Tensor, codegen, dtypes
 
-from nolibm.tinygrad._calls import is_call
+from nolibm._frontends.tinygrad.calls import is_call
 
 SLOPES = {
     "sin": gmpy2.cos,

@@ -8,15 +8,15 @@ import numpy as np
 import pytest
 
 import nolibm
-from nolibm._errors import OperandError, RequestError
-from nolibm._formats import FLOAT32, FORMATS
-from nolibm._ir import Accuracy
-from nolibm._verify import measure, sweep
-from nolibm._verify.reference import correctly_rounded
-from nolibm._verify.samples import Space
-from nolibm._verify.subjects import foreign
-from nolibm._verify.tally import Tally
-from nolibm._verify.wide import REFERENCES
+from nolibm._analysis.check import measure, sweep
+from nolibm._analysis.check.reference import correctly_rounded
+from nolibm._analysis.check.samples import Space
+from nolibm._analysis.check.subjects import foreign
+from nolibm._analysis.check.tally import Tally
+from nolibm._analysis.check.wide import REFERENCES
+from nolibm._core.errors import OperandError, RequestError
+from nolibm._core.formats import FLOAT32, FORMATS
+from nolibm._core.ir import Accuracy
 
 inf, nan = math.inf, math.nan
 QUICK = {"samples": 2000}
@@ -206,7 +206,7 @@ def test_a_fit_is_checked_against_its_expression():
 
 
 def test_a_thinned_profile_keeps_the_peak(monkeypatch):
-    monkeypatch.setattr("nolibm._verify.tally._PROFILE_POINTS", 10_000)
+    monkeypatch.setattr("nolibm._analysis.check.tally._PROFILE_POINTS", 10_000)
     subject = foreign(planted("sin", [1.0], 0.85), "sin", FORMATS["float16"], Accuracy(1.0), REFERENCES["sin"])
     (report,) = measure.measure(
         "sin", Space(subject.fmt, 1), REFERENCES["sin"], [subject], measure.Coverage(profile=True)

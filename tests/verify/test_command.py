@@ -6,8 +6,8 @@ import pytest
 
 import nolibm
 from nolibm._cli import main
-from nolibm._formats import FORMATS
-from nolibm._functions import FUNCTIONS
+from nolibm._core.formats import FORMATS
+from nolibm._math.functions import FUNCTIONS
 
 
 @pytest.fixture

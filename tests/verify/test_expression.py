@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from nolibm._errors import OperandError, RequestError
-from nolibm._verify.expression import FUNCTION_NAMES, MAX_LENGTH, parse_expression
+from nolibm._analysis.check.expression import FUNCTION_NAMES, MAX_LENGTH, parse_expression
+from nolibm._core.errors import OperandError, RequestError
 
 seeded = settings(max_examples=150, derandomize=True, deadline=None, database=None)
 

@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from nolibm._errors import NolibmError, RequestError
-from nolibm._formats import BFLOAT16, FLOAT16, FLOAT32, FLOAT64
-from nolibm._verify import inputs
-from nolibm._verify.inputs import parse_text, read_cases
+from nolibm._analysis.check import inputs
+from nolibm._analysis.check.inputs import parse_text, read_cases
+from nolibm._core.errors import NolibmError, RequestError
+from nolibm._core.formats import BFLOAT16, FLOAT16, FLOAT32, FLOAT64
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*as a header")
 

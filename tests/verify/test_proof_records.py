@@ -2,11 +2,11 @@
 
 import pytest
 
+from nolibm._analysis.check import proofs
+from nolibm._analysis.check.records import Records
 from nolibm._cli import main
-from nolibm._functions import FUNCTIONS, folder_of
-from nolibm._refresh import proofs as refreshing
-from nolibm._verify import proofs
-from nolibm._verify.records import Records
+from nolibm._math.functions import FUNCTIONS, folder_of
+from tools.refresh import proofs as refreshing
 
 
 def test_no_proved_bound_is_under_a_measured_error():
@@ -37,7 +37,7 @@ def test_a_proof_goes_stale_with_its_graph(monkeypatch, tmp_path):
 
 def test_a_missing_prover_is_named(monkeypatch, capsys):
     monkeypatch.setenv("PATH", "")
-    monkeypatch.setattr("nolibm._prove.find_spec", lambda name: None)
+    monkeypatch.setattr("nolibm._analysis.prove.find_spec", lambda name: None)
     with pytest.raises(SystemExit, match="2"):
         main(["prove", "sin"])
     error = capsys.readouterr().err

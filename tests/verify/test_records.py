@@ -6,17 +6,18 @@ from pathlib import Path
 import pytest
 
 import nolibm
-from nolibm import _hashes, _refresh
-from nolibm._backends.target import targets
-from nolibm._formats import FLOAT16, FLOAT32, FLOAT64
-from nolibm._functions import FUNCTIONS
-from nolibm._ir import OpSet
-from nolibm._refresh import records as refresh
-from nolibm._verify import records
-from nolibm._verify.offerings import MAIN_OP_SETS, Offering, offerings
-from nolibm._verify.records import Records
+from nolibm._analysis import hashes
+from nolibm._analysis.check import records
+from nolibm._analysis.check.offerings import MAIN_OP_SETS, Offering, offerings
+from nolibm._analysis.check.records import Records
+from nolibm._codegen.target import targets
+from nolibm._core.formats import FLOAT16, FLOAT32, FLOAT64
+from nolibm._core.ir import OpSet
+from nolibm._math.functions import FUNCTIONS
+from tools import refresh as _refresh
+from tools.refresh import records as refresh
 
-REFRESH = "run `python -m nolibm._refresh`"
+REFRESH = "run `python -m tools.refresh`"
 HARD_CASES = Path(__file__).parents[3] / "shared" / "hard-cases"
 LISTS = sorted(path for path in HARD_CASES.rglob("*.txt") if path.stem in FUNCTIONS)
 
@@ -72,7 +73,7 @@ def test_a_changed_graph_is_stale_until_refreshed(tmp_path, monkeypatch):
     monkeypatch.setattr(records, "DIRECTORY", tmp_path)
     monkeypatch.setattr(_refresh, "TABLES", tmp_path / "absent.py")
     monkeypatch.setattr(_refresh, "_sources", lambda names: [])
-    monkeypatch.setattr(_hashes, "refresh", lambda cases: 0)
+    monkeypatch.setattr(hashes, "refresh", lambda cases: 0)
     monkeypatch.setattr(refresh, "shipped", lambda function: graphs)
     assert [_refresh.refresh(["exp2"], check=check) for check in (True, False, True)] == [False, True, True]
     assert list(refresh.refresh("exp2")) == []

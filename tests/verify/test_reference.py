@@ -4,13 +4,13 @@ import gmpy2
 import numpy as np
 import pytest
 
-from nolibm._formats import FLOAT16, FLOAT32, FLOAT64, FORMATS
-from nolibm._functions import FUNCTIONS
-from nolibm._verify.reference import correctly_rounded
-from nolibm._verify.runs import CHUNK, every_value, float32_values, pair_values
-from nolibm._verify.samples import Space, landmarks, nearest_multiples, random_batch
-from nolibm._verify.screen import MARGIN
-from nolibm._verify.wide import REFERENCES, Reference
+from nolibm._analysis.check.reference import correctly_rounded
+from nolibm._analysis.check.runs import CHUNK, every_value, float32_values, pair_values
+from nolibm._analysis.check.samples import Space, landmarks, nearest_multiples, random_batch
+from nolibm._analysis.check.screen import MARGIN
+from nolibm._analysis.check.wide import REFERENCES, Reference
+from nolibm._core.formats import FLOAT16, FLOAT32, FLOAT64, FORMATS
+from nolibm._math.functions import FUNCTIONS
 
 inf, nan = math.inf, math.nan
 SINGLE = [references[0] for references in REFERENCES.values() if len(references) == 1]

@@ -7,7 +7,7 @@ from importlib import import_module
 import typer
 
 from nolibm._cli.streams import guarded
-from nolibm._errors import NolibmError
+from nolibm._core.errors import NolibmError
 
 # Each command's module and function.
 _COMMANDS = {

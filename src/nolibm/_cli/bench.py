@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from nolibm._cli.options import Json, Ops, Without, op_set
-from nolibm._errors import RequestError
+from nolibm._core.errors import RequestError
 
 
 def _many(flag: str, metavar: str, help: str, default: str) -> Any:
@@ -59,7 +59,7 @@ def bench(
     as_json: Json = False,
 ) -> None:
     """Time functions beside SVML, SLEEF, glibc, NumPy and PyTorch, with each one's error."""
-    from nolibm._bench import checkout, request, run
+    from nolibm._analysis.bench import checkout, request, run
 
     lists = {"format": formats, "ulp": ulp, "size": size, "arguments": arguments, "offset": offset, "threads": threads}
     asked = request.BenchRequest.parse(functions, lists | {"isa": isa}, op_set(ops, without), peers, inputs)

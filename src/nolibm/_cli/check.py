@@ -42,8 +42,8 @@ def check(
     as_json: Json = False,
 ) -> None:
     """Measure a function's error against MPFR. Exits with 1 if it breaks its bound."""
+    from nolibm._analysis.check.measure import Coverage
     from nolibm._cli import checking
-    from nolibm._verify.measure import Coverage
 
     count = int(samples) if samples is not None and samples.is_integer() else samples
     plan = Coverage(exhaustive, count, seed, threads=threads, profile=plot is not None)  # type: ignore[arg-type]

@@ -14,18 +14,18 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 from rich.table import Table
 from rich.text import Text
 
+from nolibm._analysis.check.inputs import Cases, read_cases
+from nolibm._analysis.check.measure import MAX_INPUTS, Coverage, Interrupted
+from nolibm._analysis.check.plot import plot, require_plotting
+from nolibm._analysis.check.report import FAULTS, Report
+from nolibm._analysis.check.request import bound_for, compare, identify, subject_for
+from nolibm._analysis.check.samples import Space
+from nolibm._analysis.check.subjects import Subject
+from nolibm._analysis.check.wide import Reference
 from nolibm._cli.graph_files import is_saved_graph, read_saved_graph
-from nolibm._errors import NolibmError, RequestError
-from nolibm._formats import FORMATS, parse_format
-from nolibm._ir import OpSet
-from nolibm._verify.inputs import Cases, read_cases
-from nolibm._verify.measure import MAX_INPUTS, Coverage, Interrupted
-from nolibm._verify.plot import plot, require_plotting
-from nolibm._verify.report import FAULTS, Report
-from nolibm._verify.request import bound_for, compare, identify, subject_for
-from nolibm._verify.samples import Space
-from nolibm._verify.subjects import Subject
-from nolibm._verify.wide import Reference
+from nolibm._core.errors import NolibmError, RequestError
+from nolibm._core.formats import FORMATS, parse_format
+from nolibm._core.ir import OpSet
 
 _INTERRUPTED = 130
 

@@ -6,13 +6,13 @@ from typing import Annotated
 
 import typer
 
-from nolibm._backends.target import targets
 from nolibm._cli.graph_files import is_graph_file, read_graph
 from nolibm._cli.options import Atol, Domain, Ops, Rtol, Ulp, Without
-from nolibm._errors import RequestError
-from nolibm._files import write_atomically
-from nolibm._formats import Format, parse_format
-from nolibm._ir import Graph
+from nolibm._codegen.target import targets
+from nolibm._core.errors import RequestError
+from nolibm._core.files import write_atomically
+from nolibm._core.formats import Format, parse_format
+from nolibm._core.ir import Graph
 
 _WORDS = "Functions (or all, GRAPH.json or FILE.py:NAME), then formats. Every function is emitted in every format."
 
@@ -38,7 +38,7 @@ def emit(
     ] = False,
 ) -> None:
     """Write a function as source or machine code. --ops standard gives Python's default bits on every target."""
-    from nolibm import _emit
+    from nolibm._frontends import emit as _emit
 
     functions, formats = _sort_words(words, needs_format=not _emit.is_libm(to))
     code = _emit.emit(

@@ -7,17 +7,17 @@ from typing import Annotated, Any
 import numpy as np
 import typer
 
-from nolibm._arrays.call import runnable_ops
-from nolibm._arrays.elementwise import GraphFunction
-from nolibm._arrays.operands import warn_caller
-from nolibm._catalog import graph as catalog_graph
-from nolibm._catalog.domain import ends_in
 from nolibm._cli import options
 from nolibm._cli.graph_files import is_saved_graph, read_saved_graph
-from nolibm._errors import RequestError
-from nolibm._formats import BOOL, FORMATS, Format, Type, parse_format
-from nolibm._functions import ALIASES, FUNCTIONS
-from nolibm._ir import Graph
+from nolibm._core.errors import RequestError
+from nolibm._core.formats import BOOL, FORMATS, Format, Type, parse_format
+from nolibm._core.ir import Graph
+from nolibm._math.catalog import graph as catalog_graph
+from nolibm._math.catalog.domain import ends_in
+from nolibm._math.functions import ALIASES, FUNCTIONS
+from nolibm._runtime.call import runnable_ops
+from nolibm._runtime.elementwise import GraphFunction
+from nolibm._runtime.operands import warn_caller
 
 _DECIMAL = re.compile(r"([0-9]*)\.?([0-9]*)(?:e([+-]?[0-9]+))?")
 _HEXADECIMAL = re.compile(r"0x([0-9a-f]*)\.?([0-9a-f]*)(?:p([+-]?[0-9]+))?")
@@ -65,7 +65,7 @@ def evaluate(
         raise RequestError(f"{graph.function} takes {arity} arguments, so it needs values in groups of {arity}")
     inputs = [np.array([_read(v, t) for v in values[k::arity]], t.dtype) for k, t in enumerate(graph.input_types)]
     _warn_outside_domain(graph, values, inputs)
-    results = GraphFunction(graph)(*inputs, ops=op_set)
+    results = GraphFunction(graph).find_call(op_set, None, None).run(inputs)
     for row in zip(*(results if isinstance(results, tuple) else (results,)), strict=True):
         print(*(_show(y, type, as_hex) for y, type in zip(row, graph.output_types, strict=True)))
 

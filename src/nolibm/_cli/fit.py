@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from nolibm._cli import options
-from nolibm._errors import RequestError
-from nolibm._files import write_atomically
+from nolibm._core.errors import RequestError
+from nolibm._core.files import write_atomically
+from nolibm._core.ir.serialize import to_json
 
 if TYPE_CHECKING:
-    from nolibm._fit import Fitted
+    from nolibm._analysis.fit import Fitted
 
 _EXPRESSION = 'A formula in x, such as "log1p(exp(x))". Put one that begins with a minus sign in parentheses.'
 
@@ -35,8 +36,8 @@ def fit(
     as_json: options.Json = False,
 ) -> None:
     """Find the cheapest polynomial, or polynomial in pieces, that meets a tolerance for your own formula."""
-    from nolibm._fit import FitRequest, solve
-    from nolibm._verify import plot as plotting
+    from nolibm._analysis.check import plot as plotting
+    from nolibm._analysis.fit import FitRequest, solve
 
     request = FitRequest.parse(expression, format, domain, atol, rtol, options.op_set(ops, without), degree, max_pieces)
     if output and output.suffix.lower() != ".json":
@@ -45,7 +46,7 @@ def fit(
         plotting.require_plotting(plot)
     fitted = solve(request, profile=bool(plot))
     if output:
-        write_atomically(output, fitted.graph.to_json().encode())
+        write_atomically(output, to_json(fitted.graph).encode())
     if plot:
         plotting.plot([fitted.report], plot)
     print(json.dumps(_summary(fitted), indent=2) if as_json else _text(fitted))

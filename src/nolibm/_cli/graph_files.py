@@ -10,9 +10,9 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from nolibm._errors import NolibmError, RequestError
-from nolibm._ir import Graph, OpSet
-from nolibm._ir.serialize import MAX_BYTES
+from nolibm._core.errors import NolibmError, RequestError
+from nolibm._core.ir import Graph, OpSet
+from nolibm._core.ir.serialize import MAX_BYTES, from_json
 
 _IN_PYTHON = re.compile(r"(.+\.py)(?::([^:/\\]*))?", re.IGNORECASE | re.DOTALL)
 
@@ -25,7 +25,7 @@ def read_saved_graph(path: str) -> Graph:
     """Reads only as much as shows that a file is too large."""
     try:
         with open(path, "rb") as file:
-            return Graph.from_json(file.read(MAX_BYTES + 1))
+            return from_json(file.read(MAX_BYTES + 1))
     except OSError as error:
         raise RequestError(f"cannot read {path}: {error.strerror}") from None
     except RequestError as error:
@@ -52,7 +52,7 @@ def read_graph(word: str) -> Any:
         return found
     if not callable(found):
         raise RequestError(f"{word} is a {type(found).__name__}, not a function")
-    from nolibm._fuse import fuse
+    from nolibm._frontends.api.fused import fuse
 
     return _InPython(path, name, fuse(found))
 

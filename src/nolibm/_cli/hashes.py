@@ -4,9 +4,9 @@ from typing import Annotated
 
 import typer
 
-from nolibm._errors import RequestError
-from nolibm._formats import FORMATS, parse_format
-from nolibm._functions import FUNCTIONS, parse_function
+from nolibm._core.errors import RequestError
+from nolibm._core.formats import FORMATS, parse_format
+from nolibm._math.functions import FUNCTIONS, parse_function
 
 
 def hashes(
@@ -15,19 +15,19 @@ def hashes(
     refresh: Annotated[bool, typer.Option("--refresh", help="Rewrite the pins, after a change of recipe.")] = False,
 ) -> None:
     """Confirm that this machine gets the same bits as every other. Exits with 1 if it does not."""
-    from nolibm import _hashes
+    from nolibm._analysis import hashes
 
     names = [parse_function(name).name for name in functions or FUNCTIONS]
-    chosen = _hashes.cases(names, [parse_format(name) for name in formats or FORMATS])
+    chosen = hashes.cases(names, [parse_format(name) for name in formats or FORMATS])
     if refresh:
-        print(f"{_hashes.refresh(chosen)} pinned hashes changed")
+        print(f"{hashes.refresh(chosen)} pinned hashes changed")
         return
-    outcomes = list(_hashes.confirm(chosen))
+    outcomes = list(hashes.confirm(chosen))
     if not outcomes:
         raise RequestError(f"no hash is pinned for {', '.join(names)}; make them with --refresh")
     wrong = [outcome for outcome in outcomes if outcome.found != outcome.pinned]
     for case, pinned, found in wrong:
-        print(f"{_hashes.row_of(case)}, {case.ops}: pinned {pinned}, but this machine gives {found}")
+        print(f"{hashes.row_of(case)}, {case.ops}: pinned {pinned}, but this machine gives {found}")
     print(f"this machine gives {len(outcomes) - len(wrong)} of {len(outcomes)} pinned hashes")
     if wrong:
         raise typer.Exit(1)

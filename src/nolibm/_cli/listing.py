@@ -26,12 +26,12 @@ def list_functions(
     from rich.console import Console
     from rich.table import Table
 
-    from nolibm._formats import FLOAT32, FLOAT64, FORMATS
-    from nolibm._functions import FUNCTIONS, parse_function
-    from nolibm._ir import Accuracy
-    from nolibm._verify.offerings import MAIN_OP_SETS, TIERS, Offering
-    from nolibm._verify.records import Records
-    from nolibm._verify.table import coverage_text, error_text, narrow_text
+    from nolibm._analysis.check.offerings import MAIN_OP_SETS, TIERS, Offering
+    from nolibm._analysis.check.records import Records
+    from nolibm._analysis.check.table import coverage_text, error_text, narrow_text
+    from nolibm._core.formats import FLOAT32, FLOAT64, FORMATS
+    from nolibm._core.ir import Accuracy
+    from nolibm._math.functions import FUNCTIONS, parse_function
 
     asked, chosen = Accuracy.parse(ulp).ulp or 1, op_set(ops, without)
     tier = max(bound for bound in TIERS if bound <= asked)

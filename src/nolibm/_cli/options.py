@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from nolibm._ir import OpSet, parse_ops
+from nolibm._core.ir import OpSet, parse_ops
 
 Ulp = Annotated[float | None, typer.Option(help="The error bound: 0.5 (correctly rounded), 1 (the default) or 3.5.")]
 Atol = Annotated[float | None, typer.Option(help="An absolute tolerance, in place of --ulp.")]

@@ -20,10 +20,10 @@ def prove(
     as_json: Json = False,
 ) -> None:
     """Prove a bound on a function's error, for every input. Exits with 1 if it is not within the stated bound."""
-    from nolibm._formats import parse_format
-    from nolibm._functions import parse_function
-    from nolibm._ir import Accuracy
-    from nolibm._prove import require_provers
+    from nolibm._analysis.prove import require_provers
+    from nolibm._core.formats import parse_format
+    from nolibm._core.ir import Accuracy
+    from nolibm._math.functions import parse_function
 
     request = (
         parse_function(function),

@@ -8,12 +8,12 @@ from pathlib import Path
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
-from nolibm._formats import Format
-from nolibm._functions import Function
-from nolibm._ir import OpSet
-from nolibm._prove import scripts
-from nolibm._prove.cases import ProofError
-from nolibm._prove.proof import Bounding, Proof, prove, require_statement
+from nolibm._analysis.prove import scripts
+from nolibm._analysis.prove.cases import ProofError
+from nolibm._analysis.prove.proof import Bounding, Proof, prove, require_statement
+from nolibm._core.formats import Format
+from nolibm._core.ir import OpSet
+from nolibm._math.functions import Function
 
 _SHOWN = 6  # lines of a budget, before the rest are summed
 

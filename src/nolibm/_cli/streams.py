@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
 from typing import Any
 
-from nolibm._errors import RequestError
+from nolibm._core.errors import RequestError
 
 
 class _Stream:

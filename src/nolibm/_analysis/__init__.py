@@ -1,0 +1,1 @@
+"""Measuring, fitting, proving and timing the functions."""

@@ -1,0 +1,118 @@
+"""Charts of measurements. They need matplotlib."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from nolibm._analysis.bench import system, tables
+from nolibm._analysis.bench.cases import OURS, Measurement, title, varying
+from nolibm._analysis.bench.peers import PEERS
+from nolibm._analysis.check.plot import saved
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_WIDTH = 11  # inches
+_BAR = 0.19
+INK = "#444444"
+COLOURS = {
+    OURS: "#e4572e",
+    **dict(zip(("svml-cr", "svml-ha", "svml"), ("#1d3f66", "#2f6aa8", "#7eaedb"), strict=True)),
+    "mkl-ha": "#15607a",
+    "mkl-la": "#62b3c9",
+    "sleef-u10": "#3f9180",
+    "sleef-u35": "#93cbbd",
+    "libmvec": "#b79a4b",
+    "glibc": "#7a6530",
+    "numpy": "#8f8f8f",
+    "torch": "#a08cc0",
+    "copy": "#d0d0d0",
+    "copy-2": "#b8b8b8",
+}
+_STYLE: dict[Any, Any] = {
+    "font.size": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.edgecolor": "#999999",
+    "axes.titleweight": "bold",
+    "axes.titlesize": 10,
+    "axes.titlelocation": "left",
+    "legend.frameon": False,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "nolibm",
+    "font.family": "sans-serif",
+    "font.sans-serif": ["DejaVu Sans", "Verdana"],
+}
+
+
+def draw(kind: str, measurements: Sequence[Measurement], below: Callable[[Axes], None] | None = None) -> bytes:
+    """Every library's throughput: bars, or curves where the size varies. `below` draws one more panel."""
+    import matplotlib
+    from matplotlib.figure import Figure
+
+    keys = varying(found.case for found in measurements)
+    within = "size" if "size" in keys else "function"
+    panels = _grouped(measurements, [key for key in keys if key != within] or ["format"])
+    columns = min(len(panels), 2)
+    rows = -(-len(panels) // columns)
+    bars = max(sum(len(found.entries) + 0.8 for found in panel) for panel in panels.values())
+    heights = [rows * (3.2 if within == "size" else 0.8 + _BAR * bars), *([2.9] if below else [])]
+    with matplotlib.rc_context(_STYLE):
+        figure = Figure(figsize=(_WIDTH, sum(heights) + 0.5), layout="constrained")
+        parts = figure.subfigures(len(heights), squeeze=False, height_ratios=heights).ravel()
+        for index, (heading, panel) in enumerate(panels.items(), 1):
+            axes = parts[0].add_subplot(rows, columns, index, title=heading)
+            (_curves if within == "size" else _bars)(axes, panel)
+        if below:
+            below(parts[1].subplots())
+        shared = [text for name, text in measurements[0].case.phrases().items() if name not in keys]
+        figure.suptitle(f"{system.processor()}: {', '.join(shared)}", color=INK, fontsize=10)
+        return saved(figure, kind)
+
+
+def _grouped(measurements: Iterable[Measurement], keys: Sequence[str]) -> dict[str, list[Measurement]]:
+    panels = defaultdict(list)
+    for found in measurements:
+        panels[", ".join(found.case.phrases()[key] for key in keys)].append(found)
+    return panels
+
+
+def _bars(axes: Axes, panel: Sequence[Measurement]) -> None:
+    ticks, y = {}, 0.0
+    for found in panel:
+        timed = {name: entry for name, entry in found.entries.items() if entry.max_ulp is not None}
+        axes.annotate(
+            found.case.function,
+            xy=(0, y + (len(timed) - 1) / 2),
+            xytext=(-64, 0),
+            textcoords="offset points",
+            ha="right",
+            va="center",
+            weight="bold",
+        )
+        for name, entry in timed.items():
+            bar = axes.barh(y, 1 / entry.ns, height=0.82, color=COLOURS[name])
+            label = f"{tables.nanoseconds(entry.ns)} ns, {tables.error(entry.max_ulp or 0)} ULP"
+            weight = "bold" if name == OURS else "normal"
+            axes.bar_label(bar, [label], padding=3, fontsize=8, color=INK, weight=weight)
+            ticks[y] = title(name)
+            y += 1
+        y += 0.8
+    axes.set_yticks(list(ticks), list(ticks.values()), fontsize=8, color=INK)
+    axes.tick_params(axis="y", length=0)
+    axes.set_ylim(y - 1.1, -0.7)
+    axes.margins(x=0.48)
+    copies = [found.entries["copy"].ns for found in panel if "copy" in found.entries]
+    limit = f" (a plain copy: {1 / min(copies):.3g})" if copies else ""
+    axes.set_xlabel(f"billion elements per second{limit}")
+
+
+def _curves(axes: Axes, panel: Sequence[Measurement]) -> None:
+    for name in (OURS, *PEERS):
+        if points := sorted((found.case.size, 1 / found.entries[name].ns) for found in panel if name in found.entries):
+            width = 2.5 if name == OURS else 1.2
+            axes.loglog(*zip(*points, strict=True), ".-", color=COLOURS[name], label=title(name), linewidth=width)
+    axes.set(xlabel="elements", ylabel="billion elements per second")
+    axes.legend(fontsize=8)

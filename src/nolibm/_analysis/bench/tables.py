@@ -1,0 +1,48 @@
+"""Measurements as Markdown tables, aligned so that they read well in a terminal too."""
+
+from collections.abc import Sequence
+
+from nolibm._analysis.bench.cases import OURS, Entry, Measurement, title, varying
+from nolibm._analysis.bench.peers import PEERS
+
+LEGEND = "Nanoseconds per element, and in brackets the largest error in ULP on a sample."
+
+
+def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
+    lines = [header, ["-" * width for width in widths], *rows]
+    return "\n".join(f"| {' | '.join(map(str.ljust, line, widths))} |" for line in lines)
+
+
+def times(measurements: Sequence[Measurement]) -> str:
+    """One row for each case and one column for each library, under a line with the settings that all share."""
+    keys = varying(found.case for found in measurements) or ["function"]
+    shared = [phrase for name, phrase in measurements[0].case.phrases().items() if name not in keys]
+    libraries = [name for name in (OURS, *PEERS) if any(name in found.entries for found in measurements)]
+    columns = {
+        **{key: [found.case.phrases()[key] for found in measurements] for key in keys},
+        **{title(name): [_cell(found.entries.get(name)) for found in measurements] for name in libraries},
+        "speed": [_speed(found) for found in measurements],
+        "rare path": [f"{100 * found.rare_share:.3g}%" if found.rare_share else "" for found in measurements],
+    }
+    columns = {heading: cells for heading, cells in columns.items() if any(cells)}
+    return f"{', '.join(shared)}:\n\n{table(list(columns), list(zip(*columns.values(), strict=True)))}"
+
+
+def _cell(entry: Entry | None) -> str:
+    if entry is None:
+        return ""
+    return nanoseconds(entry.ns) + ("" if entry.max_ulp is None else f" ({error(entry.max_ulp)})")
+
+
+def nanoseconds(ns: float) -> str:
+    return f"{ns:.{3 if ns < 1 else 2 if ns < 10 else 1 if ns < 100 else 0}f}"
+
+
+def error(ulp: float) -> str:
+    return f"{ulp:.2f}" if ulp < 100 else f"{ulp:.0e}"
+
+
+def _speed(found: Measurement) -> str:
+    rival = found.rival()
+    return f"{found.entries[rival].ns / found.ns:.2f}x {title(rival)}" if rival else ""

@@ -1,0 +1,140 @@
+"""A user's own inputs: text with one case a line, a .npy file, or arrays."""
+
+import codecs
+import io
+import os
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import IO, Any
+
+import numpy as np
+
+from nolibm._analysis.check.reference import round_parts, widen
+from nolibm._analysis.check.samples import Batch
+from nolibm._analysis.check.text_cases import parse_lines
+from nolibm._core.errors import OperandError, RequestError
+from nolibm._core.formats import FORMATS, Array, Format
+
+MAX_BYTES = 1 << 28
+_BLOCK = 1 << 18  # bytes read, or numbers rounded, at a time
+_ENCODINGS = ((codecs.BOM_UTF32_LE, "utf-32"), (codecs.BOM_UTF16_LE, "utf-16"), (codecs.BOM_UTF16_BE, "utf-16"))
+
+
+@dataclass(frozen=True)
+class Cases:
+    """One column for each argument, not yet rounded to a format."""
+
+    columns: Sequence[Array]
+    sides: Sequence[Array] | None = None
+    """For text, the sign of what float64 lost of each number, which decides a tie."""
+
+    def rounded(self, fmt: Format, integers: Sequence[int] = ()) -> Batch:
+        """`integers` are the positions of the arguments that are int32."""
+        return tuple(self._whole(k) if k in integers else self._round(k, fmt) for k in range(len(self.columns)))
+
+    def _whole(self, index: int) -> Array:
+        values = widen(self.columns[index])
+        if (wrong := ~((values == np.rint(values)) & (values >= -(2**31)) & (values < 2**31))).any():
+            raise RequestError(f"argument {index + 1} must be an int32, and {float(values[wrong][0])!r} is none")
+        return values.astype(np.int32)
+
+    def _round(self, index: int, fmt: Format) -> Array:
+        column = self.columns[index]
+        if column.dtype == fmt.dtype:
+            return np.ascontiguousarray(column)
+        rounded = np.empty(len(column), fmt.dtype)
+        for part in (slice(start, start + _BLOCK) for start in range(0, len(column), _BLOCK)):
+            mantissa, exponent = np.frexp(widen(column[part]))
+            lost = self.sides[index][part] * 2.0**-80 if self.sides else 0.0
+            rounded[part] = round_parts(fmt, mantissa, lost, exponent).right
+        return rounded
+
+
+def read_cases(source: Any, arity: int) -> Cases:
+    """From a path, "-" for standard input, an array with a column for each argument, or a tuple of arrays."""
+    if isinstance(source, Cases):
+        return source
+    if not isinstance(source, str | os.PathLike):
+        if isinstance(source, tuple) and len(source) == arity:
+            return _from_arrays(source, "inputs")
+        return _from_table(np.asarray(source), arity, "inputs")
+    name = "standard input" if source == "-" else os.fspath(source)
+    try:
+        if source == "-":
+            return _read(sys.stdin.buffer, arity, name)
+        with open(source, "rb") as file:
+            _check_size(os.fstat(file.fileno()).st_size, name)
+            return _read(file, arity, name)
+    except OSError as error:
+        raise RequestError(f"cannot read {name}: {error.strerror}") from error
+
+
+def _read(file: IO[bytes], arity: int, name: str) -> Cases:
+    start = file.read(_BLOCK)
+    if start.startswith(b"\x93NUMPY") or name.lower().endswith(".npy"):
+        return _from_table(_load_npy(b"".join(_blocks(start, file, name)), name), arity, name)
+    return parse_text(_lines(start, file, name), arity, name)
+
+
+def _load_npy(content: bytes, name: str) -> Array:
+    try:
+        return np.lib.format.read_array(io.BytesIO(content), allow_pickle=False)
+    except Exception as error:  # a damaged header raises whatever Python's parser does
+        raise RequestError(f"{name} is not a .npy file of numbers: {error}") from error
+
+
+def _from_table(table: Array, arity: int, name: str) -> Cases:
+    if arity == 1:
+        return _from_arrays([table], name)
+    if table.ndim != 2 or table.shape[1] != arity:
+        raise RequestError(f"{name} has shape {table.shape}; give shape (n, {arity}), with one case in each row")
+    return _from_arrays(list(table.T), name)
+
+
+def _from_arrays(arrays: Sequence[Any], name: str) -> Cases:
+    try:
+        columns = [column.ravel() for column in np.broadcast_arrays(*arrays)]
+    except ValueError as error:
+        raise RequestError(f"the arguments in {name} do not broadcast: {error}") from None
+    for column in columns:
+        if column.dtype.kind not in "fiu" and column.dtype.name not in FORMATS:
+            raise OperandError(f"{name} holds {column.dtype}, not real numbers; save narrow floats as float32")
+    if not columns[0].size:
+        raise RequestError(f"{name} holds no inputs")
+    return Cases(columns)
+
+
+def _lines(start: bytes, file: IO[bytes], name: str) -> Iterator[str]:
+    encoding = next((encoding for mark, encoding in _ENCODINGS if start.startswith(mark)), "utf-8")
+    # Numbers are ASCII. A header or comment in another encoding does no harm.
+    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)("replace"), translate=True)
+    unfinished = ""
+    for block in chain(_blocks(start, file, name), [b""]):
+        text = unfinished + decoder.decode(block, final=not block)
+        if "\0" in text:
+            raise RequestError(f"{name} is neither text (UTF-8, or UTF-16 with a byte-order mark) nor a .npy file")
+        *lines, unfinished = text.split("\n")
+        yield from lines
+        if len(unfinished) > _BLOCK:
+            raise RequestError(f"{name} has a line of over {_BLOCK:,} characters; give one case a line")
+    yield unfinished
+
+
+def _blocks(start: bytes, file: IO[bytes], name: str) -> Iterator[bytes]:
+    block, size = start, 0
+    while block:
+        _check_size(size := size + len(block), name)
+        yield block
+        block = file.read(_BLOCK)
+
+
+def _check_size(size: int, name: str) -> None:
+    if size > MAX_BYTES:
+        raise RequestError(f"{name} is over the limit of {MAX_BYTES >> 20} MiB; split it")
+
+
+def parse_text(lines: Iterable[str], arity: int, name: str) -> Cases:
+    values, sides = (np.asarray(numbers).reshape(-1, arity).T for numbers in parse_lines(lines, arity, name))
+    return Cases(list(values), list(sides))

@@ -1,0 +1,57 @@
+"""Everything that is offered at a bound in ULP: the one list behind the accuracy records and the pinned hashes."""
+
+from collections.abc import Iterable, Iterator
+from functools import cache
+from itertools import product
+from typing import NamedTuple
+
+from nolibm._codegen.target import targets
+from nolibm._core.errors import RequestError
+from nolibm._core.formats import FLOAT32, FLOAT64, FORMATS, Format
+from nolibm._core.ir import Graph, OpSet
+from nolibm._core.ir.opset import numeric_variants
+from nolibm._math import catalog
+
+TIERS = (0.5, 1.0, 3.5)
+MAIN_OP_SETS = (OpSet.STANDARD, OpSet.MINIMAL)
+_OTHER_OP_SETS = (
+    *(ops for ops in numeric_variants() if ops != OpSet.STANDARD),
+    OpSet.STANDARD.without("lookup"),
+    *(OpSet.MINIMAL.without(*types) for types in (["float64"], ["int64"], ["float64", "int64"])),
+)
+
+
+class Offering(NamedTuple):
+    function: str
+    fmt: Format
+    ulp: float
+    ops: OpSet
+
+    def __str__(self) -> str:
+        return f"{self.fmt}, ulp {self.ulp:g}, {self.ops}"
+
+    def graph(self) -> Graph | None:
+        """None if there is no such recipe, or the op set cannot express it."""
+        try:
+            return catalog.graph(self.function, self.fmt, ulp=self.ulp, ops=self.ops)
+        except RequestError:
+            if self.ulp >= 1 and self.is_default:
+                raise
+        return None
+
+    @property
+    def is_default(self) -> bool:
+        """Whether its op set is one that users get by name, or from some target without asking."""
+        return self.ops in _default_op_sets() and (self.fmt is not FLOAT64 or "float64" in self.ops)
+
+
+def offerings(function: str, formats: Iterable[Format] = FORMATS.values()) -> Iterator[Offering]:
+    """The main op sets come first. A narrow format has one graph for every tier, so only they list all three."""
+    for fmt, ops, ulp in product(formats, (*MAIN_OP_SETS, *_OTHER_OP_SETS), TIERS):
+        if ulp == 1 or ops in MAIN_OP_SETS or not fmt.is_narrow:
+            yield Offering(function, fmt, ulp, ops)
+
+
+@cache
+def _default_op_sets() -> set[OpSet]:
+    return {*MAIN_OP_SETS, *(target.default_ops(FLOAT32) for target in targets().values())}

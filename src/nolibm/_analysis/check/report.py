@@ -1,0 +1,118 @@
+"""What a check found."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from nolibm._core.formats import Array
+from nolibm._core.ir.accuracy import Accuracy
+
+FAULTS = {
+    "over_bound": "over the bound",
+    "wrong_nan": "wrong NaN",
+    "wrong_infinity": "wrong infinity",
+    "wrong_zero_sign": "wrong sign of zero",
+    "flushed_subnormals": "flushed subnormal",
+    "inexact": "exact case missed",
+    "out_of_range": "out of range",
+    "monotonicity_breaks": "break of monotonicity",
+}
+
+
+@dataclass(frozen=True)
+class Example:
+    """One input, the result for it and the correctly rounded value."""
+
+    input: tuple[float, ...]
+    result: float
+    right: float
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"input": [x.hex() for x in self.input], "result": self.result.hex(), "right": self.right.hex()}
+
+
+@dataclass(frozen=True)
+class Fault:
+    """How often something went wrong, and the first time that it did."""
+
+    count: int
+    example: Example | None = None
+
+
+@dataclass(frozen=True)
+class Report:
+    """The error of one implementation of one function in one format.
+
+    The errors cover the inputs whose result and right value are both finite. The others are right, or are faults.
+    """
+
+    function: str
+    format: str
+    implementation: str
+    bound: Accuracy
+    inputs: int
+    exhaustive: bool
+    interrupted: bool
+    max_ulp: float
+    mean_ulp: float
+    max_abs: float
+    max_rel: float
+    """Over the true values that are normal numbers."""
+    bound_used: float
+    """The largest error, as a share of what the bound allows at its input."""
+    worst: Example | None
+    """Where that share is largest."""
+    correctly_rounded: float
+    """The share of all results, from 0 to 1."""
+    faults: dict[str, Fault]
+    """Those of `FAULTS` that were found."""
+    unsettled: int
+    """Results too close to the bound or to an exact case for the wide reference, and too many for MPFR."""
+    profile: tuple[Array, Array] | None = field(default=None, repr=False, compare=False)
+    """For plots: first arguments, and at each the share of the bound used, infinite for a wrong special value."""
+
+    @property
+    def worst_input(self) -> tuple[float, ...]:
+        return self.worst.input if self.worst else ()
+
+    @property
+    def failures(self) -> dict[str, Fault]:
+        """The faults that break a promise. Monotonicity is never promised, nor is the range under a tolerance."""
+        allowed = ["monotonicity_breaks"] + ["out_of_range"] * (self.bound.ulp is None)
+        return {name: fault for name, fault in self.faults.items() if name not in allowed}
+
+    @property
+    def passed(self) -> bool:
+        return not self.failures
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain data for JSON. Floats that must be exact, or may be infinite, are hex strings."""
+        worst = self.worst.to_dict() if self.worst else {"input": [], "result": None, "right": None}
+        return {
+            **{name: getattr(self, name) for name in ("function", "format", "implementation", "passed")},
+            "bound": {name: value for name in ("ulp", "atol", "rtol") if (value := getattr(self.bound, name))},
+            "domain": [end.hex() for end in self.bound.domain] if self.bound.domain else None,
+            **{name: getattr(self, name) for name in ("inputs", "exhaustive", "interrupted", "max_ulp", "mean_ulp")},
+            **{name: getattr(self, name) for name in ("max_abs", "max_rel", "bound_used", "correctly_rounded")},
+            **{f"worst_{name}": value for name, value in worst.items()},
+            **{name: self.faults[name].count if name in self.faults else 0 for name in FAULTS},
+            "examples": {name: fault.example.to_dict() for name, fault in self.faults.items() if fault.example},
+            "unsettled": self.unsettled,
+        }
+
+    def __str__(self) -> str:
+        how = "all" if self.exhaustive else "a sample of"
+        lines = [
+            f"{self.function} {self.format}, {self.implementation}: {'passed' if self.passed else 'FAILED'} "
+            f"({self.bound}) on {how} {self.inputs:,} inputs",
+            f"  max {self.max_ulp:.6g} ULP, abs {self.max_abs:.3g}, rel {self.max_rel:.3g}; "
+            f"{self.correctly_rounded:.4%} correctly rounded; worst {self.describe(self.worst)}",
+        ]
+        for name, fault in self.failures.items():
+            lines.append(f"  {FAULTS[name]}: {fault.count:,}, such as {self.describe(fault.example)}")
+        return "\n".join(lines)
+
+    def describe(self, case: Example | None) -> str:
+        if case is None:
+            return "none"
+        call = f"{self.function}({', '.join(map(repr, case.input))}) = {case.result!r}"
+        return call if repr(case.result) == repr(case.right) else f"{call}, not {case.right!r}"

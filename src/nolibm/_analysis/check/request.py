@@ -1,0 +1,158 @@
+"""`nolibm.check`: from a caller's arguments to a measurement."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from numbers import Integral
+from typing import Any
+
+from nolibm._analysis.check.expression import reference_for
+from nolibm._analysis.check.inputs import read_cases
+from nolibm._analysis.check.measure import MAX_INPUTS, Coverage, measure
+from nolibm._analysis.check.report import Report
+from nolibm._analysis.check.samples import Space
+from nolibm._analysis.check.subjects import Subject, foreign, from_graph
+from nolibm._analysis.check.wide import REFERENCES, Reference
+from nolibm._core.errors import RequestError
+from nolibm._core.formats import FLOAT32, Format, parse_format
+from nolibm._core.ir import Graph, OpSet
+from nolibm._core.ir.accuracy import Accuracy
+from nolibm._core.ir.opset import parse_ops
+from nolibm._math import catalog
+from nolibm._math.functions import parse_function
+from nolibm._math.oracle import FORMULA_PRECISION
+from nolibm._runtime.elementwise import Elementwise
+
+
+def check(
+    function: str | Graph | Callable[..., Any],
+    format: object = None,
+    *,
+    of: str | Graph | Callable[..., Any] | None = None,
+    ulp: float | None = None,
+    ops: str | OpSet = "standard",
+    atol: float | None = None,
+    rtol: float | None = None,
+    domain: tuple[float, float] | None = None,
+    inputs: Any = None,
+    exhaustive: bool = False,
+    samples: int | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+    reference: str | Callable[..., Any] | Reference | None = None,
+) -> Report:
+    """Measure the error of an implementation against MPFR. `report.passed` says whether it keeps the contract.
+
+    Args:
+        function: A function's name, or a graph, which brings its own format, bound and domain. Or a fused function,
+            with a `reference`; or a formula, with `of`.
+        format: float32 unless given.
+        of: What to check in place of nolibm's own: an array function, a graph, "MODULE:NAME", a shared library's
+            symbol such as "libm.so.6:sinf", or one of "numpy", "torch", "jax" and "tinygrad".
+        ulp, atol, rtol, domain: The bound to hold it to (1 ULP unless given), and where. With `ops`, they also choose
+            nolibm's recipe.
+        inputs: Try these and no others: an array, a tuple with an array for each argument, or a file.
+        exhaustive: Try every input, up to 2**32 of them. A small set, such as a 16-bit format, always is.
+        samples, seed: The number of random inputs besides the chosen hard ones, and their seed.
+        threads: All cores unless given. The report does not depend on it.
+        reference: The true function, where nolibm does not know it: a formula in x (and y and z), such as
+            "x * ndtr(x)", or a function of `gmpy2.mpfr` values.
+
+    >>> report = nolibm.check("sin", "float16")
+    >>> report.passed, report.inputs, report.correctly_rounded
+    (True, 65536, 1.0)
+    """
+    if callable(function):
+        function, of = name_of(function, reference), function if of is None else of
+    if isinstance(of, Graph):
+        format = of.input_types[0] if format is None and of.input_types else format
+    bound = bound_for(of, ulp, atol, rtol, domain)
+    name, references = identify(function, of, reference)
+    fmt = FLOAT32 if format is None else parse_format(format)
+    subject = subject_for(of, name, fmt, bound, parse_ops(ops), references)
+    plan = Coverage(exhaustive=exhaustive, samples=samples, seed=seed, threads=threads)
+    return compare(name, references, [subject], plan, inputs)[0]
+
+
+def name_of(function: Callable[..., Any], reference: object) -> str:
+    if isinstance(function, Graph):
+        return function.function
+    name: str = getattr(function, "__name__", "function")
+    if reference is None and getattr(function, "__module__", None) != "nolibm":
+        raise RequestError(
+            f'to check {name}, give the formula that it should compute as the reference, as in "x * erf(x)"'
+        )
+    return name
+
+
+def bound_for(of: object, ulp: Any, atol: Any, rtol: Any, domain: Any) -> Accuracy:
+    """What the caller asks for, or else what a graph states."""
+    asked = Accuracy.parse(ulp, atol, rtol, domain)
+    stated = of.accuracy if isinstance(of, Graph) else None
+    if stated is None:
+        return asked
+    return replace(
+        stated if ulp is None and atol is None and rtol is None else asked, domain=asked.domain or stated.domain
+    )
+
+
+def identify(function: object, of: object = None, reference: object = None) -> tuple[str, Sequence[Reference]]:
+    """The function's name, and what each of its results should be."""
+    name = str(function)
+    if isinstance(reference, Reference):
+        return name, [reference]
+    if isinstance(reference, str):
+        return name, [reference_for(reference)]
+    if callable(reference):
+        arity = REFERENCES[name][0].arity if name in REFERENCES else 1
+        arity = (
+            len(of.input_types) if isinstance(of, Graph) else of.arity or 1 if isinstance(of, Elementwise) else arity
+        )
+        return name, [Reference(name, reference, arity=arity, precision=FORMULA_PRECISION)]
+    if reference is not None:
+        raise RequestError(f"reference must be a formula, or a function of gmpy2.mpfr values, not {reference!r}")
+    if isinstance(of, Graph) and name not in REFERENCES:  # a fit is named by its expression
+        try:
+            return name, [reference_for(name)]
+        except RequestError as error:
+            raise RequestError(f"no reference for the graph {name!r}; give one to nolibm.check") from error
+    if of is not None and isinstance(function, str) and not name.strip().isidentifier():
+        return name, [reference_for(name)]
+    name = parse_function(function).name
+    return name, REFERENCES[name]
+
+
+def promised(bound: Accuracy, fmt: Format) -> Accuracy:
+    """The contract gives narrow formats more than is asked: correct rounding at the default."""
+    return replace(bound, ulp=0.5) if fmt.is_narrow and bound.ulp is not None and bound.ulp <= 1 else bound
+
+
+def subject_for(
+    of: object, function: str, fmt: Format, bound: Accuracy, ops: OpSet, references: Sequence[Reference]
+) -> Subject:
+    if of is None or (isinstance(of, str) and of.strip().lower() == "nolibm"):
+        graph = catalog.graph(function, fmt, ops=ops, **vars(bound))
+        return from_graph(graph, fmt, promised(bound, fmt), f"nolibm {ops}")
+    if not isinstance(of, Graph):
+        return foreign(of, function, fmt, bound, references, ops)
+    floats = [type.kind == "float" for type in (*of.input_types, *of.output_types)]
+    wanted = [type is fmt for type in Space.of(references[0], fmt).types] + [not y.type for y in references]
+    if floats != wanted or len(of.outputs) != len(references):
+        raise RequestError(f"{of!r} does not have the arguments and results of {function}")
+    return from_graph(of, fmt, bound, "graph")
+
+
+def compare(
+    function: str, references: Sequence[Reference], subjects: Sequence[Subject], plan: Coverage, inputs: Any = None
+) -> list[Report]:
+    """Check subjects of one format and domain on the same inputs."""
+    for name, value, least in (("samples", plan.samples, 0), ("seed", plan.seed, 0), ("threads", plan.threads, 1)):
+        if value is not None and not (isinstance(value, Integral) and least <= value <= MAX_INPUTS):
+            raise RequestError(f"{name} must be a whole number from {least} to 2**32, not {value!r}")
+    space = Space.of(references[0], subjects[0].fmt, subjects[0].bound.domain)
+    if inputs is not None:
+        if plan.exhaustive:
+            raise RequestError("give inputs or ask for an exhaustive check, not both")
+        plan = replace(plan, inputs=space.keep(read_cases(inputs, space.arity).rounded(space.fmt, space.integers)))
+        if plan.inputs and not len(plan.inputs[0]):
+            raise RequestError(f"none of the inputs lies in the domain {space.domain}")
+    return measure(function, space, references, subjects, plan)

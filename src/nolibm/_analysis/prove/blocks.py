@@ -1,0 +1,152 @@
+"""Walking past a block whose claim has been proved apart, instead of through its tables."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from flint import arb
+
+from nolibm._analysis.prove import truths
+from nolibm._analysis.prove.balls import ONE, ZERO, two_to
+from nolibm._analysis.prove.cases import UndecidedError
+from nolibm._analysis.prove.floats import FINE
+from nolibm._analysis.prove.forms import Application, Form, M
+from nolibm._analysis.prove.integers import Integer
+from nolibm._analysis.prove.walk import Known, Walk
+from nolibm._core.ir import Node
+from nolibm._core.ir.claims import Allowance, Angle, Computes
+
+BEYOND_N = -0.016, 1 - 2.0**-10  # an exponential's argument over log 2, less the n that it leaves aside
+MOST_OCTAVES = 1018  # that a number from 1/2 to 4 can be moved, and stay normal with room to spare
+_NEAR_ONE = 2.0**-24  # there the floor of a logarithm's allowance would count, and its table has one cell
+_SINE_WIDTH = 20  # binades of a sine that one case holds
+
+
+class Summary(NamedTuple):
+    """A proved claim. In units of its allowance: the error, and the size of each word after the first."""
+
+    claim: Computes
+    shares: Sequence[float]
+
+
+def low_word_limit(claim: Computes) -> tuple[arb, bool]:
+    """A bound on the argument's low word, and whether it is relative to the high one."""
+    return (two_to(-39), False) if claim.function == "exp" else (two_to(-49), True)
+
+
+def beside_one(high: Form, *, most: bool) -> arb:
+    """Under 2, a third word is bounded by this too. It is the low word of what was added to 1."""
+    excess = (high - 1).at_scale(0)
+    return (excess.size if most else excess.least) + two_to(-50)
+
+
+def allowed(allowance: Allowance, y: Form, *, most: bool) -> arb:
+    """The most or least that is allowed anywhere in the box, before y's scale."""
+    size, unscale = y.size if most else y.least, two_to(y.space.exponents(-y.scale)[most])
+    limits = [allowance.relative * size, allowance.absolute * unscale + allowance.growth * size]
+    total = min(limit.mid() for limit in limits if limit.is_finite()) + allowance.floor * unscale
+    return (total * (1 + two_to(-100))).upper() if most else (total * (1 - two_to(-100))).lower()
+
+
+def without_power(y: Form, n: tuple[int, int]) -> Form:
+    lowered: Form = y * two_to(-n[1])
+    return lowered.times_power(-n[0])
+
+
+class BlockWalk(Walk):
+    summaries: Mapping[int, Summary] = {}  # by each node that they speak of
+
+    def assume(self, angle: Angle, quarters: int) -> None:
+        """Give the words of a reduction what its claim says of them."""
+        space, fmt = self.space, self.trace.format
+        rest = self.box.t(space) * (1 / (2 * arb.pi()) if angle.in_turns else ONE)
+        sizes = [slack + ratio * rest.size for slack, ratio in angle.lows]
+        self._share_out(rest.blurred(angle.absolute + angle.relative * rest.size), [w.id for w in angle.words], sizes)
+        # Only its last two bits are claimed. The rest are a stand-in that no test can decide.
+        others = space.between(ZERO, two_to(fmt.bits - 3), space.symbol())
+        self.values[angle.counter.id] = Integer(angle.counter.type, quarters + angle.offset, form=others * 4, grain=2)
+
+    def _share_out(self, total: Form, words: Sequence[int], sizes: Sequence[arb], unit: Form | None = None) -> None:
+        """The words have this sum, and each but the first is at most its size, in the unit if there is one."""
+        first, space = total.named(), self.space
+        for word, size in zip(words[1:], sizes, strict=True):
+            later = space.between(-size.upper(), size.upper(), space.symbol())
+            later = later * unit if unit else later.times_power(total.scale)
+            self.values[word], first = self.as_float(later, FINE, self.trace.format, word), first - later
+        self.values[words[0]] = self.as_float(first.cornered() if unit else first, FINE, self.trace.format, words[0])
+
+    def _evaluate(self, i: int, node: Node) -> Known:
+        if not (summary := self.summaries.get(i)):
+            return super()._evaluate(i, node)
+        claim = summary.claim
+        argument = self._argument(claim)
+        if claim.argument[1:] and claim.function == "log" and (argument - 1).at_scale(0).size < _NEAR_ONE:
+            return super()._evaluate(i, node)
+        if claim.pole is not None:
+            self.values[claim.pole.id] = is_pole = bool(self.choose((claim.pole.id, "pole")))
+            if i == claim.pole.id:
+                return is_pole
+            if is_pole:
+                raise UndecidedError("nothing is claimed at a pole")
+        true = self._sine(claim, argument) if claim.function == "sinpi" else self._true_value(claim, argument)
+        (error, *sizes), words, space = map(arb, summary.shares), [word.id for word in claim.words], self.space
+        if claim.function == "sinpi":  # its allowance is kept in proportion, since a case is so wide
+            unit = true * (claim.allowance.relative + claim.allowance.floor / true.least).upper()
+            self._share_out(true + unit * space.between(-error, error, space.symbol()), words, sizes, unit)
+        else:
+            most = allowed(claim.allowance, true, most=True)
+            self._share_out(true.blurred(error * most), words, [size * most for size in sizes])
+        return self.values[i]
+
+    def _argument(self, claim: Computes) -> Form:
+        high, *lows = (self.known(self.finite(word.id)) for word in claim.argument)
+        if not claim.domain[0] <= high.bounds[0] <= high.bounds[1] <= claim.domain[1]:
+            raise self.cut_m(f"the argument of {claim.function} may leave the domain of its claim")
+        limit, is_relative = low_word_limit(claim)
+        if lows[1:] and high.bounds[0] < 2 and not lows[1].at_scale(0).size <= limit * beside_one(high, most=False):
+            raise self.cut_m(f"the last word of the argument of {claim.function} may be too large")
+        for low in lows:
+            ratio = ZERO if low.size.is_zero() else low.over(high)
+            sizes = [ratio] if is_relative else [low.at_scale(0).size, ratio * high.at_scale(0).size]
+            if not any(size <= limit for size in sizes):
+                reason = f"the low word of the argument of {claim.function} may be too large"
+                raise self.cut_m(reason) if M in high.terms else UndecidedError(reason)
+        return sum(lows, high)
+
+    def _true_value(self, claim: Computes, argument: Form) -> Form:
+        """Without the power of two that the words leave aside."""
+        box, space, n = self.box, self.space, (0, 0)
+        if claim.function == "exp" and box.region.kind == "plain" and box.first < box.last:
+            start, end = (end / arb.const_log2() for end in argument.bounds)
+            if not (box.first < start - 1 and end + 1 < box.last):
+                raise UndecidedError("the power of two may be out of range")
+            low, high = (2 ** arb(end) for end in BEYOND_N)
+            n, true = (1, 0), space.quantity(low.lower(), high.upper()).times_power(1)
+        else:
+            if claim.field is not None:
+                octaves = argument * (1 / arb.const_log2())
+                n = self.cell((claim.field.id, "n"), octaves, -arb(BEYOND_N[0]), arb(BEYOND_N[1]))
+            true = truths.OF_BLOCKS[claim.function](argument).named()
+        if claim.field is not None:
+            shift = self.trace.format.mantissa_bits
+            self.values[claim.field.id] = Integer(claim.field.type, n[1] << shift, n[0] << shift)
+        space.applied.append(Application(claim.function, argument, true))
+        return without_power(true, n)
+
+    def _sine(self, claim: Computes, x: Form) -> Form:
+        """|sin(pi x)|, by name only. At a distance d from the nearest whole number, it lies between 2 d and pi d."""
+        assert claim.sign is not None
+        if x.size < 0.5:
+            low, high = 2 * x.least, (arb.pi() * x.size).upper()
+        else:
+            lowest = self.finite(claim.argument[0].id).quantum + 1
+            top = -_SINE_WIDTH * self.choose((claim.sign.id, "size"), max(1, -(lowest // _SINE_WIDTH)))
+            low, high = two_to(max(top - _SINE_WIDTH, min(lowest, -1))), two_to(top)
+        size = self.space.quantity(low, high)
+        self.space.applied.append(Application("|sinpi|", x, size))
+        if self.trace.uses[claim.sign.id]:
+            negative = self.choose((claim.sign.id, "sign"))
+            self.values[claim.sign.id] = Integer(claim.sign.type, negative * claim.sign.type.sign_bit)
+            self.space.applied.append(Application("sinpi", x, -size if negative else size))
+        return size

@@ -1,0 +1,288 @@
+"""What one operation on floats does to their forms."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, replace
+from typing import NamedTuple, TypeAlias
+
+from flint import arb
+
+from nolibm._analysis.prove.balls import (
+    ONE,
+    ZERO,
+    ceil_log2,
+    floor_log2,
+    last_place,
+    neighbour,
+    parts,
+    to_float,
+    to_multiple,
+    two_to,
+)
+from nolibm._analysis.prove.boxes import Sized
+from nolibm._analysis.prove.cases import Decider, UndecidedError
+from nolibm._analysis.prove.forms import Form, Span
+from nolibm._core.formats import Format
+
+FINE, COARSE = -(10**6), 10**6  # the quanta of any real number, and of 0
+
+
+class Origin(NamedTuple):
+    """A float is the rounding of `exact`, and has since been multiplied by `factor` and 2**(scale m) without error."""
+
+    exact: Form
+    factor: arb = ONE
+    scale: int = 0
+
+    @property
+    def value(self) -> Form:
+        """A real number that rounds to the float."""
+        product: Form = self.exact * self.factor
+        return product.times_power(self.scale)
+
+    def moved(self, factor: arb, scale: int = 0) -> Origin:
+        return Origin(self.exact, self.factor * factor, self.scale + scale)
+
+
+@dataclass(frozen=True, eq=False)
+class Finite:
+    """A finite float. Before its scale, it is a multiple of 2**quantum."""
+
+    form: Form
+    quantum: int
+    format: Format
+    node: Hashable  # whose value it is; None for an exact result, which may be no float
+    origin: Origin | None = None
+
+
+Float: TypeAlias = Finite | float
+"""A Python float is an infinity or NaN."""
+
+
+class RoundingFact(NamedTuple):
+    """Up to 2**top in size, a number rounds by at most half its last place. If it is a multiple of that, not at all."""
+
+    precision: int
+    top: int
+    place: int
+    exact: bool
+
+
+class Floats(Decider):
+    facts: set[RoundingFact]
+    inexact: set[int]  # the nodes that may have rounded
+    blur: Callable[[Form, arb, Span, int], Form]  # adds a node's rounding error, and gives the result's bounds
+
+    def constant(self, value: arb | float, fmt: Format, node: int) -> Float:
+        ball = arb(value)
+        if not ball.is_finite() or abs(ball) > fmt.largest:
+            return value if isinstance(value, float) else math.copysign(math.inf, ball.sgn())
+        return Finite(self.space.constant(ball), COARSE if ball.is_zero() else parts(ball)[1], fmt, node)
+
+    def is_adrift(self, form: Form) -> bool:
+        """Whether its scale is any real factor, so that its binade is unknown. A quantum is then only a lower bound."""
+        return bool(form.scale) and self.box.region.kind == "ratios"
+
+    def known(self, x: Finite) -> Form:
+        return self.informed(x.node, x.form)
+
+    def least(self, x: Finite) -> arb:
+        """Of the magnitude, with the scale."""
+        return self.known(x).least * two_to(self.space.exponents(x.form.scale)[0])
+
+    def is_below(self, x: Finite, limit: arb) -> bool:
+        """x < limit, for a float."""
+        if not x.form.scale:
+            return self.is_low(x.node, x.form, neighbour(limit, x.format, -1), limit)
+        low, high = self.known(x).bounds
+        if high < limit or low >= limit:
+            return bool(high < limit)
+        if limit.is_zero():
+            return self.is_low(x.node, x.form, -two_to(x.quantum), ZERO)
+        raise self.cut_m("a test goes both ways")
+
+    def is_negative(self, x: Finite) -> bool:
+        """The sign bit. A zero may have either, so the box keeps the choice."""
+        form, key = self.known(x), (x.node, "sign")
+        if form.span[0] > 0 or form.span[1] < 0:
+            return bool(form.span[1] < 0)
+        if key in self.box.known:
+            return bool(self.box.known[key][0] < 0)
+        raise self.fork(Sized(x.node, form.scale), form, ZERO, ZERO, key)
+
+    def less(self, a: Float, b: Float) -> bool:
+        if isinstance(a, float) or isinstance(b, float):
+            return (a if isinstance(a, float) else 0.0) < (b if isinstance(b, float) else 0.0)
+        if (limit := self.known(b).point) is not None:
+            return self.is_below(a, limit)
+        if (limit := self.known(a).point) is not None:
+            return not self.is_below(b, neighbour(limit, b.format, 1))
+        (a_low, a_high), (b_low, b_high) = self.known(a).bounds, self.known(b).bounds
+        if a_high < b_low or b_high <= a_low:
+            return bool(a_high < b_low)
+        gap = a.form - b.form
+        return self.is_low((a.node, "less", b.node), gap, -two_to(self.quantum_at(gap.scale, a, b)), ZERO)
+
+    def quantum_at(self, scale: int, *numbers: Finite) -> int:
+        return min(x.quantum + self.space.exponents(x.form.scale - scale)[0] for x in numbers)
+
+    def product(self, a: Finite, b: Finite) -> Finite:
+        """Exactly, so it may be no float."""
+        left = self.known(a)
+        form = left * (left if a is b else self.known(b))
+        return Finite(form, max(FINE, min(COARSE, a.quantum + b.quantum)), a.format, None)
+
+    def scaled(self, x: Finite, factor: arb, scale: int, node: int) -> Finite | None:
+        """x times a signed power of two and 2**(scale m), if that cannot round."""
+        form, shift, fmt = (self.known(x) * factor).times_power(scale), floor_log2(factor), x.format
+        if scale and self.box.first == self.box.last:
+            shift += scale * self.box.first
+        down, up = self.space.exponents(form.scale)
+        grows = shift + self.space.exponents(form.scale - x.form.scale)[0] >= 0
+        normal = min(form.least * two_to(down), self.least(x)) >= 2 * fmt.smallest_normal
+        fits = grows or normal or x.quantum + shift + down >= fmt.emin - fmt.mantissa_bits
+        if not fits or form.size * two_to(up) > fmt.largest:
+            return None
+        keeps = normal or (not scale and not shift)
+        origin = x.origin.moved(factor, scale) if x.origin and keeps else None
+        return Finite(form, min(x.quantum + shift, COARSE), fmt, node, origin)
+
+    def negated(self, x: Finite, node: Hashable) -> Finite:
+        return Finite(-self.known(x), x.quantum, x.format, node, x.origin and x.origin.moved(-ONE))
+
+    def _is_power(self, form: Form) -> bool:
+        low, high = form.span
+        return low == high and abs(parts(low)[0]) == 1 and not self.is_adrift(form)
+
+    def multiply(self, a: Finite, b: Finite, node: int) -> Float:
+        for x, y in ((a, b), (b, a)):
+            if self._is_power(y.form) and (result := self.scaled(x, y.form.span[0], y.form.scale, node)):
+                return result
+        return self.round(self.product(a, b), node)
+
+    def divide(self, a: Finite, b: Finite, node: int) -> Float:
+        divisor = self.known(b)
+        if divisor.least.is_zero():
+            raise UndecidedError("a divisor may be 0")
+        if self._is_power(divisor) and (result := self.scaled(a, 1 / divisor.span[0], -divisor.scale, node)):
+            return result
+        return self.round(Finite(self.known(a) / divisor, FINE, a.format, None), node)
+
+    def add(self, a: Finite, b: Finite, node: int, *, step: float | None = None) -> Float:
+        """b is a float, and a is one unless it is a product. With a step, the result is found as a whole number."""
+        left, right = self.known(a), self.known(b)
+        if left.size.is_zero():
+            return replace(b, form=right, node=node)
+        if right.size.is_zero() and a.node is not None:
+            return replace(a, form=left, node=node)
+        total = left + right
+        exact = Finite(total, self.quantum_at(total.scale, a, b), b.format, None)
+        if step:
+            return self.count(exact, node, step)
+        for x, large, small in ((a, left, right), (b, right, left)):  # under a quarter of an ulp, a term is lost
+            if (
+                x.node is not None
+                and small.scale == large.scale
+                and small.size < large.least * two_to(-b.format.precision - 1)
+            ):
+                self.inexact.add(node)
+                return Finite(large, x.quantum, x.format, node, Origin(total))
+        # The nearest float is no farther than an operand that is one.
+        limit = min(form.at_scale(total.scale).size for form in [left, right][: 1 + (a.node is not None)])
+        if a.node is not None and _cancel(left, right):
+            return replace(self.as_float(total, exact.quantum, b.format, node), origin=Origin(total))
+        return self.round(exact, node, limit)
+
+    def as_float(self, form: Form, quantum: int, fmt: Format, node: Hashable) -> Finite:
+        """A number that is known to be a float, which says more of its quantum."""
+        if form.size.is_zero():
+            return Finite(self.space.constant(0), COARSE, fmt, node)
+        lowest = fmt.emin - fmt.mantissa_bits - self.space.exponents(form.scale)[1]
+        if form.span[0] == form.span[1] and not self.is_adrift(form):
+            quantum = parts(form.span[0])[1]
+        elif not form.least.is_zero():
+            quantum = max(quantum, floor_log2(form.least) - fmt.mantissa_bits - self.is_adrift(form))
+        return Finite(form, max(quantum, lowest), fmt, node)
+
+    def round(self, exact: Finite, node: int, limit: arb | None = None) -> Float:
+        z, fmt = exact.form, exact.format
+        if not (z.span[0].is_finite() and z.span[1].is_finite()):
+            raise UndecidedError("a value has no finite enclosure")
+        if z.size.is_zero():
+            return self.as_float(z, COARSE, fmt, node)
+        if (overflowed := self._overflow(z, fmt, node)) is not None:
+            return overflowed
+        (low, high), top = z.span, ceil_log2(z.size)
+        lowest = fmt.emin - fmt.mantissa_bits - self.space.exponents(z.scale)[0]
+        place = max(top - fmt.precision, lowest)
+        self.facts.add(RoundingFact(fmt.precision, top, place, exact.quantum >= place))
+        if exact.quantum >= place:
+            return replace(self.as_float(z, exact.quantum, fmt, node), origin=Origin(z))
+        self.inexact.add(node)
+        unit, is_normal = two_to(-fmt.precision), z.least >= two_to(lowest + fmt.precision)
+        error = max((z.size * unit).upper(), two_to(lowest - 1)) if self.is_adrift(z) else two_to(place - 1)
+        error = min(error, z.size, z.size if limit is None else limit)  # 0 is a float too
+        if z.scale and (self.is_adrift(z) or not is_normal):  # m decides how it rounds
+            span = (low - error).lower(), (high + error).upper()
+        else:  # rounding is monotonic
+            span = (
+                (_unbounded(low, fmt), _unbounded(high, fmt)) if z.scale else (to_float(low, fmt), to_float(high, fmt))
+            )
+        if not z.scale:
+            span = max(span[0], -arb(fmt.largest)), min(span[1], arb(fmt.largest))
+        if span[0] == span[1]:
+            form = self.space.constant(span[0]).times_power(z.scale)
+        elif self.is_proportional(z):
+            form = z + z * self.space.between(-unit, unit, self.space.symbol())
+            form = form.blurred(ZERO if is_normal else two_to(lowest - 1), span)
+        else:
+            form = self.blur(z, error, span, node)
+        return replace(self.as_float(form, exact.quantum, fmt, node), origin=Origin(z))
+
+    def is_proportional(self, z: Form) -> bool:
+        """Whether its rounding error is better kept as a share of it, than as half its largest ulp."""
+        return z.is_wide and 0 < 4 * z.least < z.size
+
+    def count(self, exact: Finite, node: int, step: float) -> Float:
+        """A sum that must keep within the binade whose ulp is the step."""
+        z, place = exact.form.at_scale(0), floor_log2(arb(step))
+        if z.least.is_zero() or not last_place(z.least, exact.format) == place == last_place(z.size, exact.format):
+            raise UndecidedError(f"the claim that this counts steps of {step:g} is not met")
+        return self.to_whole(z, place, exact.format, node)
+
+    def to_whole(self, z: Form, place: int, fmt: Format, node: int) -> Finite:
+        """To the nearest multiple of 2**place. A tie may go either way."""
+        self.inexact.add(node)
+        if (point := z.point) is not None:
+            return self.as_float(self.space.constant(to_multiple(point, place)), place, fmt, node)
+        whole = self.cell((node, "count"), z * two_to(-place), two_to(-1), two_to(-1))
+        return self.as_float(self.space.linear(*whole) * two_to(place), place, fmt, node)
+
+    def _overflow(self, z: Form, fmt: Format, node: int) -> float | None:
+        edge, (low, high) = two_to(fmt.emax + 1) - two_to(fmt.emax - fmt.precision), z.bounds
+        if -edge < low and high < edge:
+            return None
+        if low >= edge or high <= -edge:
+            return math.copysign(math.inf, low.sgn())
+        if z.scale or z.least.is_zero():
+            raise self.cut_m("a value may overflow")
+        key, size = (node, "overflow"), z * low.sgn()
+        if key not in self.box.known:
+            raise self.fork((node, "size"), size, edge, edge, key)
+        return math.copysign(math.inf, low.sgn()) if self.box.known[key][0] > 0 else None
+
+
+def _unbounded(x: arb, fmt: Format) -> arb:
+    return to_multiple(x, floor_log2(x) - fmt.mantissa_bits)
+
+
+def _cancel(a: Form, b: Form) -> bool:
+    """Whether their sum is exact, since they are of opposite signs and within a factor of 2 (Sterbenz)."""
+    if a.scale != b.scale or not a.span[0] * b.span[0] < 0 or a.least.is_zero() or b.least.is_zero():
+        return False
+    if a.size > 4 * b.size or b.size > 4 * a.size:
+        return False
+    sign = a.span[0].sgn()
+    return bool(((a * 2 + b) * sign).span[0] >= 0 and ((a + b * 2) * sign).span[1] <= 0)

@@ -1,0 +1,312 @@
+"""What is bounded in each box: the error in ULP, a fast path's error over its margin, or a slow path's error."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import ClassVar
+
+from flint import arb
+
+from nolibm._analysis.prove.balls import ZERO, floor_log2, last_place, parts, two_to, upward
+from nolibm._analysis.prove.blocks import BlockWalk, Summary
+from nolibm._analysis.prove.boxes import Box
+from nolibm._analysis.prove.cases import ProofError, UndecidedError
+from nolibm._analysis.prove.floats import Finite, Origin, RoundingFact
+from nolibm._analysis.prove.forms import Effort, Form, Span
+from nolibm._analysis.prove.plans import Scope, Statement, left_out, plan
+from nolibm._analysis.prove.traces import Tracing
+from nolibm._analysis.prove.truths import BeyondError
+from nolibm._core.formats import Format
+from nolibm._core.ir.claims import Angle, Approaches, Brackets, Computes
+from nolibm._core.locking import cached_property
+
+SLOW_UNIT = -130  # a slow path's relative error is counted in this power of two
+
+
+@dataclass
+class Finding:
+    """|error| / unit + last is the bound."""
+
+    error: Form
+    unit: arb
+    last: float = 0.0  # the result's own rounding, where that is counted apart
+    lows: Sequence[Form] = ()  # other sizes to be bounded in that unit
+
+    def __post_init__(self) -> None:
+        self.error = self.error.sharpened()
+
+    @staticmethod
+    def of_ratio(error: Form, allowed: Form) -> Finding:
+        ratio = error.over(allowed)
+        return Finding(error, (error.sharpened().size / ratio).lower() if ratio > 0 else allowed.least)
+
+    @property
+    def bound(self) -> float:
+        if not (self.unit > 0 and self.error.span[0].is_finite() and self.error.span[1].is_finite()):
+            return math.inf
+        return upward(self.error.size / self.unit + self.last)
+
+    @property
+    def shares(self) -> list[float]:
+        return [upward(form.size / self.unit) for form in (self.error, *self.lows)] if self.lows else []
+
+
+@dataclass
+class Goal:
+    trace: Tracing
+    statement: Statement
+    output: int = 0
+    facts: set[RoundingFact] = field(default_factory=set)
+    summaries: dict[int, Summary] = field(default_factory=dict)
+
+    name: ClassVar[str]
+    aim: ClassVar[float] = 1.0  # once the bound is under this, little more work goes into it
+    enough: ClassVar[float] = 1.0  # under this, a box is cut only while that helps
+    limit: ClassVar[float] = 1.0  # a bound above this is a failure
+    walk: ClassVar[type[BlockWalk]] = BlockWalk
+
+    @property
+    def effort(self) -> Effort:
+        return Effort(degree=17, small_degree=3, bits=75, symbols=4)
+
+    @property
+    def roots(self) -> list[int]:
+        """The nodes whose values count."""
+        return [self.trace.outputs[self.output]]
+
+    @cached_property
+    def angle(self) -> Angle | None:
+        needed = self.trace.behind(self.roots)
+        return next((claim for claim in self.trace.claims_of(Angle) if claim.words[0].id in needed), None)
+
+    @property
+    def blocks(self) -> list[Computes]:
+        needed = self.trace.behind(self.roots)
+        return list({c.words[0].id: c for c in self.trace.claims_of(Computes) if c.words[0].id in needed}.values())
+
+    @property
+    def scope(self) -> Scope:
+        """An angle's claim is used from where the graph takes a rare path to it, or else from where it holds."""
+        nodes, angle = self.trace.nodes, self.angle
+        if not angle:
+            return Scope(self.trace.format, summarised=bool(self.summaries))
+        tests = (nodes[node.args[0]] for node in nodes if node.rare and node.args[1] == angle.counter.id)
+        limits = (limit.type.decode(limit.bits) for limit in (nodes[test.args[0]] for test in tests))
+        return Scope(self.trace.format, arb(next(limits, angle.least)), arb(angle.reach))
+
+    @property
+    def left_out(self) -> list[Span]:
+        """The inputs that need no box."""
+        return left_out(self.statement, self.scope)
+
+    def boxes(self) -> list[Box]:
+        return plan(self.statement, self.scope)
+
+    def start(self, box: Box) -> tuple[BlockWalk, list[Form]]:
+        """The walk, and the true function's arguments."""
+        walk, region = self.walk(self.trace, box, self.effort, self.facts), box.region
+        walk.summaries = self.summaries
+        if region.kind != "reduced":
+            return walk, walk.inputs
+        assert self.angle
+        walk.assume(self.angle, region.quarters or 0)
+        return walk, [box.t(walk.space) + region.origin]
+
+    def find(self, walk: BlockWalk, x: Sequence[Form]) -> Finding | None:
+        """None where there is no error to bound."""
+        raise NotImplementedError
+
+    def leads_to(self, walk: BlockWalk, result: int) -> bool:
+        """Whether the graph's selections make that node its output."""
+        i = self.trace.outputs[self.output]
+        while i != result and self.trace.may_select(i, result):
+            condition, then, otherwise = self.trace.nodes[i].args
+            i = then if walk[condition] else otherwise
+        return i == result
+
+    def truth(self, x: Sequence[Form]) -> Form:
+        return self.statement.truths[self.output](*x)
+
+
+def _ulp(true: Form, fmt: Format) -> arb:
+    """The least that the true value has, before its scale."""
+    if not true.scale:
+        return two_to(min(last_place(true.least, fmt), fmt.emax - fmt.mantissa_bits))
+    down, up = true.space.exponents(true.scale)
+    if true.size * two_to(up) > fmt.largest or true.least * two_to(down) < fmt.smallest_normal:
+        return ZERO
+    return two_to(floor_log2(true.least) - fmt.mantissa_bits)
+
+
+class UlpGoal(Goal):
+    name, limit = "ulp", 8.0
+
+    @property
+    def blocks(self) -> list[Computes]:
+        return []
+
+    def find(self, walk: BlockWalk, x: Sequence[Form]) -> Finding | None:
+        """An infinity stands for 2**(emax + 1), and is right for anything beyond."""
+        fmt, y = self.trace.format, walk[self.roots[0]]
+        if not walk.box.region.defined:
+            if y == y:
+                raise UndecidedError("the result is not NaN")
+            return None
+        if y != y:
+            raise UndecidedError("the result is NaN")
+        try:
+            true = self.truth(x)
+        except BeyondError as beyond:
+            if y != beyond.sign * math.inf:
+                raise UndecidedError("the result is not infinite") from None
+            return None
+        if not isinstance(y, Finite):
+            short = two_to(fmt.emax + 1) - true.at_scale(0) * (1 if y == math.inf else -1)
+            return Finding(walk.space.between(ZERO, max(short.span[1], ZERO)), two_to(fmt.emax - fmt.mantissa_bits))
+        whole = Finding((walk.known(y) - true).at_scale(true.scale), _ulp(true, fmt))
+        if not y.origin:
+            return whole
+        # From within half an ulp of the true value, rounding adds at most half of that same ulp, in any binade.
+        before = Finding((y.origin.value - true).at_scale(true.scale), whole.unit, 0.5)
+        return before if before.bound < min(1, whole.bound) else whole
+
+
+@dataclass
+class MarginGoal(Goal):
+    """The true value's distance from the middle of the rounding test's interval, over half that interval."""
+
+    widened: float = 1.0  # the interval is taken to be this many times as wide
+
+    name = "margin"
+
+    @property
+    def effort(self) -> Effort:
+        bits = self.statement.bits
+        return Effort(degree=bits // 5, small_degree=(bits - 70) // 4, bits=bits, symbols=4)
+
+    @property
+    def claim(self) -> Brackets:
+        return self.trace.claims_of(Brackets)[self.output]
+
+    @property
+    def roots(self) -> list[int]:
+        return [self.claim.result.id, self.claim.high.id]
+
+    def find(self, walk: BlockWalk, x: Sequence[Form]) -> Finding | None:
+        claim = self.claim
+        walk.values[claim.doubt.id] = self._is_in_doubt(walk)
+        if not self.leads_to(walk, claim.result.id):
+            return None
+        if not walk.box.region.defined:
+            raise UndecidedError("the fast path is taken outside the domain")
+        low, high = (_with_origin(walk.finite(end.id)) for end in (claim.low, claim.high))
+        walk.values[claim.low.id] = low
+        assert low.origin and high.origin
+        factor, scale = _finish(walk, low, result := walk.finite(claim.result.id))
+        first, second = (end.moved(factor, scale).value for end in (low.origin, high.origin))
+        try:
+            true = self.truth(x)
+        except BeyondError:
+            raise UndecidedError("the true value overflows") from None
+        error = ((first + second) * 0.5 - true).at_scale(true.scale)
+        if error.size.is_zero():
+            return None
+        finding = Finding.of_ratio(error, (second - first) * (0.5 * self.widened))
+        return None if finding.bound > 1 and _is_plainly_right(walk.known(result), true, self.trace.format) else finding
+
+    def _requires_test(self, i: int) -> bool:
+        """Whether this condition holds whenever the two ends differ, unless they are NaN."""
+        node, low = self.trace.nodes[i], self.claim.low.id
+        if node.op == "and":
+            return self._requires_test(node.args[0]) and self.trace.nodes[node.args[1]][:3:2] == ("cmpeq", (low, low))
+        if node.op == "or":
+            return any(map(self._requires_test, node.args))
+        return i == self.claim.unsure.id and node[:3:2] == ("cmpne", (low, self.claim.high.id))
+
+    def boxes(self) -> list[Box]:
+        result, doubt = self.claim.result.id, self.claim.doubt.id
+        users = [node for i in self.trace.live if result in (node := self.trace.nodes[i]).args and node.op == "where"]
+        if not (self._requires_test(doubt) and users and all(node.args[::2] == (doubt, result) for node in users)):
+            raise ProofError("the proof fails at the rounding test: the fast path's result does not wait on it")
+        return super().boxes()
+
+    def _is_in_doubt(self, walk: BlockWalk) -> bool:
+        """For another reason than the test. Among ratios, it is less work to hold the margin on a few more inputs."""
+        walk.values[self.claim.unsure.id] = False
+        try:
+            return bool(walk[self.claim.doubt.id])
+        except UndecidedError as problem:
+            if problem.parts or walk.box.region.kind != "ratios":
+                raise
+            return False
+
+
+def _is_plainly_right(result: Form, true: Form, fmt: Format) -> bool:
+    """As where a function has levelled off, or equals its argument while the margin underflows."""
+    return bool((true - result).at_scale(result.scale).size < result.least * two_to(-fmt.precision - 1))
+
+
+def _with_origin(x: Finite) -> Finite:
+    return replace(x, origin=Origin(x.origin.value if x.origin else x.form))
+
+
+def _finish(walk: BlockWalk, low: Finite, result: Finite) -> tuple[arb, int]:
+    """The result over the lower end, and its scale: a signed power of two, with which rounding commutes."""
+    if low.origin and result.origin and result.origin.exact is low.origin.exact:
+        return result.origin.factor, result.origin.scale
+    before, after = walk.known(low), walk.known(result)
+    if before.span[0] == before.span[1] and after.span[0] == after.span[1] and not before.scale:
+        factor, least = after.span[0] / before.span[0], min(walk.least(low), walk.least(result))
+        if before.size.is_zero() and after.size.is_zero():
+            return arb(1), 0
+        if (
+            factor.is_exact()
+            and abs(parts(factor)[0]) == 1
+            and (abs(factor) == 1 or least > low.format.smallest_normal)
+        ):
+            return factor, after.scale
+    raise walk.cut_m("the last step may round again")
+
+
+class SlowGoal(Goal):
+    """The relative error of a slow path's words."""
+
+    name, aim, enough, limit = "slow-path", 2.0**-6, 2.0**10, 2.0**10
+
+    @property
+    def effort(self) -> Effort:
+        return Effort(degree=31, small_degree=22, bits=150, symbols=2)
+
+    @property
+    def claim(self) -> Approaches:
+        return self.trace.claims_of(Approaches)[self.output]
+
+    @property
+    def roots(self) -> list[int]:
+        return [word.id for word in self.claim.words]
+
+    @property
+    def scope(self) -> Scope:
+        return super().scope._replace(unscaled=True)
+
+    def find(self, walk: BlockWalk, x: Sequence[Form]) -> Finding | None:
+        claim, fmt = self.claim, self.trace.format
+        if not walk.box.region.defined or not self._is_reached(walk):
+            return None
+        walk.values[claim.rounded.id] = walk.constant(1.0, fmt, claim.rounded.id)
+        total = sum((walk.finite(word).form for word in self.roots), walk.space.constant(0))
+        total = total * walk.finite(claim.result.id).form
+        if claim.field is not None:
+            slope, start = walk.exponent(walk.integer(claim.field.id), fmt)
+            total = (total * two_to(start)).times_power(slope)
+        true = self.truth(x)
+        error = (total - true).at_scale(true.scale)
+        return None if error.size.is_zero() else Finding(error, true.least * two_to(SLOW_UNIT))
+
+    def _is_reached(self, walk: BlockWalk) -> bool:
+        """The rounding test is taken to fail, except on arguments so small that the words would underflow."""
+        if max(map(abs, walk.box.bounds)) > two_to(-800) or not self.statement.is_smooth_at_zero:
+            walk.values[self.trace.claims_of(Brackets)[self.output].doubt.id] = True
+        return self.leads_to(walk, self.claim.result.id)

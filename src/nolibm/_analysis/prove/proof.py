@@ -1,0 +1,213 @@
+"""One proof: its searches, lemmas and single points, and what it leaves assumed."""
+
+from __future__ import annotations
+
+import hashlib
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from decimal import ROUND_CEILING, Context
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from flint import ctx
+
+from nolibm._analysis.check.proofs import ASSUMPTIONS, WITH_SLOW_PATH
+from nolibm._analysis.check.reference import correctly_rounded
+from nolibm._analysis.prove import gappa
+from nolibm._analysis.prove.balls import PRECISION
+from nolibm._analysis.prove.blocks import Summary
+from nolibm._analysis.prove.budget import budget_of
+from nolibm._analysis.prove.cases import ProofError
+from nolibm._analysis.prove.coverage import uncovered
+from nolibm._analysis.prove.goals import SLOW_UNIT, Goal, MarginGoal, SlowGoal, UlpGoal
+from nolibm._analysis.prove.lemmas import lemmas
+from nolibm._analysis.prove.reductions import ReductionGoal
+from nolibm._analysis.prove.scripts import Script
+from nolibm._analysis.prove.search import Search
+from nolibm._analysis.prove.statements import OF_BLOCKS, ONLY_ROUNDED, STATEMENTS
+from nolibm._analysis.prove.summaries import BlockGoal, results_of
+from nolibm._analysis.prove.traces import Tracing, trace_of
+from nolibm._core.errors import RequestError
+from nolibm._core.formats import FLOAT32, FLOAT64, Format
+from nolibm._core.ir import OpSet
+from nolibm._core.ir.claims import Brackets, Computes
+from nolibm._core.ir.interpreter import interpret
+from nolibm._math.functions import Function
+
+Progress: TypeAlias = Callable[[str, int, int], None]
+"""What is being bounded, the boxes that are good enough, and all boxes so far."""
+
+
+class Bounding(NamedTuple):
+    """One search."""
+
+    name: str
+    bound: float
+    boxes: int
+    regions: dict[str, float]  # the bound in each
+    worst_box: str
+    budget: list[tuple[str, float]]  # of that box
+    shares: list[float]
+    scripts: list[Script]
+
+
+@dataclass
+class Proof:
+    function: str
+    format: str
+    ulp: float
+    ops: str
+    digest: str
+    proved_ulp: float = 0.5
+    margin_used: float | None = None
+    slow_path_error: float | None = None
+    assumed: list[str] = field(default_factory=list)  # keys of ASSUMPTIONS
+    stages: list[Bounding] = field(default_factory=list)
+    lemmas: list[Script] = field(default_factory=list)
+
+    @property
+    def scripts(self) -> list[Script]:
+        return [*self.lemmas, *(script for stage in self.stages for script in stage.scripts)]
+
+    def to_dict(self) -> dict[str, Any]:
+        plain = {name: value for name, value in vars(self).items() if not isinstance(value, list)}
+        stages = [
+            {name: getattr(stage, name) for name in ("name", "bound", "boxes", "regions", "worst_box")}
+            | {"budget": [{"step": step, "adds": adds} for step, adds in stage.budget]}
+            for stage in self.stages
+        ]
+        assumptions = [f"{name}: {ASSUMPTIONS[name]}" for name in self.assumed]
+        return plain | {"assumptions": assumptions, "stages": stages, "lemmas": [s.name for s in self.lemmas]}
+
+
+_WIDENINGS = (1.0, 4.0, 64.0)  # a search ends only once it is within its margin, so a wider one is tried next
+_shared: dict[tuple[object, ...], Bounding] = {}  # the claims that this process has proved
+
+
+@contextmanager
+def wide_balls() -> Iterator[None]:
+    """And room on the stack, since a walk recurses along the graph."""
+    before, depth = (ctx.prec, ctx.cap), sys.getrecursionlimit()
+    ctx.prec, ctx.cap = PRECISION, 64
+    sys.setrecursionlimit(max(depth, 4000))
+    try:
+        yield
+    finally:
+        ctx.prec, ctx.cap = before
+        sys.setrecursionlimit(depth)
+
+
+def require_statement(function: Function, fmt: Format, ulp: float) -> None:
+    if function.name not in STATEMENTS:
+        raise RequestError(f"there is no proof for {function.name}; these have one: {', '.join(sorted(STATEMENTS))}")
+    if fmt is not FLOAT64 and (fmt is not FLOAT32 or ulp < 1):
+        what = f"{fmt} at --ulp 0.5" if fmt is FLOAT32 else fmt
+        raise RequestError(f"there are no proofs for {what}; try nolibm check {function.name} {fmt} --exhaustive")
+    if function.name in ONLY_ROUNDED and ulp >= 1:
+        raise RequestError(f"{function.name} has a proof only in float64 at --ulp 0.5")
+
+
+def prove(function: Function, fmt: Format, ulp: float, ops: OpSet, progress: Progress = lambda *_: None) -> Proof:
+    require_statement(function, fmt, ulp)
+    return prove_trace(trace_of(function, fmt, ulp, ops), ulp, progress)
+
+
+def prove_trace(trace: Tracing, ulp: float, progress: Progress = lambda *_: None) -> Proof:
+    name = trace.function.name
+    proof = Proof(name, trace.format.name, ulp, str(trace.ops), trace.graph.digest)
+    proof.assumed = ["IEEE 754", "classical theorems", "the prover"]
+
+    def bound(kind: type[Goal], what: str) -> float:
+        goals = [kind(trace, STATEMENTS[name], output) for output in range(len(trace.outputs))]
+        labels = [f"{what}, output {goal.output + 1}" if len(goals) > 1 else what for goal in goals]
+        return max(_with_claims(goal, label, proof.stages, progress) for goal, label in zip(goals, labels, strict=True))
+
+    with wide_balls():
+        if trace.claims_of(Brackets):
+            proof.margin_used = bound(MarginGoal, "the fast path's error over its margin")
+            proof.assumed += ["the last rounding", "hard cases"] if name in WITH_SLOW_PATH else ["the slow path"]
+            if name in WITH_SLOW_PATH:
+                relative = bound(SlowGoal, f"the slow path's relative error, in units of 2^{SLOW_UNIT}")
+                proof.slow_path_error = relative * 2.0**SLOW_UNIT
+        else:
+            proof.proved_ulp = max(0.5, bound(UlpGoal, "the error in ULP"))
+        _try_single_points(trace)
+        progress("the bit-level lemmas", 0, 1)
+        proof.lemmas = lemmas(trace)
+    return proof
+
+
+def margin_needed(trace: Tracing, output: int) -> float:
+    """How many times its present margin holds a fast path's error."""
+
+    def need(widened: float) -> float:
+        goal = MarginGoal(trace, STATEMENTS[trace.function.name], output, widened=widened)
+        with wide_balls():
+            return widened * _with_claims(goal, "the fast path's error over its margin", [], lambda *_: None)
+
+    for widened in _WIDENINGS[:-1]:
+        with suppress(ProofError):
+            return need(widened)
+    return need(_WIDENINGS[-1])
+
+
+def _with_claims(goal: Goal, name: str, stages: list[Bounding], progress: Progress) -> float:
+    """The claims that the goal rests on come first."""
+    trace = goal.trace
+
+    def once(key: tuple[object, ...], lemma: Goal, label: str) -> Bounding:
+        if key not in _shared:
+            _shared[key] = _search(lemma, label, progress)
+        stages.extend([_shared[key]] * (_shared[key] not in stages))
+        return _shared[key]
+
+    for claim in goal.blocks:
+        key = trace.part(results_of(claim), claim.argument), claim.function, claim.domain, claim.allowance
+        stage = once(key, BlockGoal(trace, OF_BLOCKS[claim.function], claim=claim), _label(claim))
+        goal.summaries |= {value.id: Summary(claim, stage.shares) for value in results_of(claim)}
+    if angle := goal.angle:
+        results, least = [*angle.words, angle.counter, *angle.wholes], goal.scope.limit
+        lemma = ReductionGoal(trace, goal.statement, claim=angle, least=least)
+        label = f"the error of Payne-Hanek's {len(angle.words)} words over its claim"
+        once((trace.part(results, [angle.x]), angle.offset, float(least), *angle[5:]), lemma, label)
+    stages.append(_search(goal, name, progress))
+    return stages[-1].bound
+
+
+def _label(claim: Computes) -> str:
+    return f"the error of {claim.function}, from {len(claim.argument)} to {len(claim.words)} words, over its claim"
+
+
+def _search(goal: Goal, name: str, progress: Progress) -> Bounding:
+    boxes = goal.boxes()
+    if gap := uncovered(goal.trace.format, boxes, goal.left_out):
+        raise ProofError(f"the proof of {name} leaves a gap: no box holds {gap}")
+    pieces = Search(goal, lambda done, total: progress(name, done, total)).run(boxes)
+    worst, regions = pieces[0], dict[str, float]()
+    for piece in pieces:
+        regions.setdefault(piece.box.region.name, _rounded_up(piece.bound))
+    budget = budget_of(goal, worst.box)
+    bound = _rounded_up(max(worst.bound, budget.total) * (1 + 2.0**-40))
+    stem = f"{goal.name}-{hashlib.sha256(repr((goal.trace.graph.digest, goal.roots)).encode()).hexdigest()[:6]}"
+    scripts = [gappa.roundings(goal.facts, f"{stem}-roundings"), gappa.total(budget, bound, stem, str(worst.box))]
+    shares = [max(column) for column in zip(*(piece.shares for piece in pieces if piece.shares), strict=True)]
+    lines = budget.lines
+    return Bounding(name, bound, len(pieces), regions, str(worst.box), lines, shares, [*map(gappa.check, scripts)])
+
+
+def _rounded_up(x: float) -> float:
+    """To four digits."""
+    rounded = float(Context(prec=4, rounding=ROUND_CEILING).create_decimal_from_float(x))
+    return max(rounded, x)
+
+
+def _try_single_points(trace: Tracing) -> None:
+    """Zeros and the ends of the domain. The results there must be MPFR's, bit for bit."""
+    name, fmt = trace.function.name, trace.format
+    for point in STATEMENTS[name].single_points:
+        x = np.array([point], fmt.dtype)
+        for got, right in zip(interpret(trace.graph, x), np.atleast_2d(correctly_rounded(name, fmt, x)), strict=True):
+            if got.tobytes() != right.tobytes() and not (got != got and right != right):
+                raise ProofError(f"the proof fails at the single point {point!r}: it gives {got[0]}, not {right[0]}")

@@ -1,0 +1,77 @@
+"""Proving a block's claim once, for any argument in its domain."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from flint import arb
+
+from nolibm._analysis.prove.balls import two_to, upward
+from nolibm._analysis.prove.blocks import BEYOND_N, BlockWalk, allowed, beside_one, low_word_limit, without_power
+from nolibm._analysis.prove.boxes import Box
+from nolibm._analysis.prove.cases import UndecidedError
+from nolibm._analysis.prove.floats import FINE
+from nolibm._analysis.prove.forms import Effort, Form
+from nolibm._analysis.prove.goals import Finding, Goal
+from nolibm._analysis.prove.plans import Scope
+from nolibm._core.ir import Value
+from nolibm._core.ir.claims import Computes
+
+
+def results_of(claim: Computes) -> list[Value]:
+    return [*claim.words, *(value for value in (claim.field, claim.sign, claim.pole) if value is not None)]
+
+
+@dataclass
+class BlockGoal(Goal):
+    """The error, and one rounding of the last word, over the allowance."""
+
+    claim: Computes = field(kw_only=True)
+    name, aim = "block", 0.7
+
+    @property
+    def effort(self) -> Effort:
+        is_fast = len(self.claim.words) == 2
+        return Effort(10, 3, 95, 3) if is_fast else Effort(degree=17, small_degree=12, bits=150, symbols=2)
+
+    @property
+    def roots(self) -> list[int]:
+        return [value.id for value in results_of(self.claim)]
+
+    @property
+    def scope(self) -> Scope:
+        return Scope(self.trace.format, domain=self.claim.domain)
+
+    def start(self, box: Box) -> tuple[BlockWalk, list[Form]]:
+        walk, (x,) = super().start(box)
+        walk.inputs, words = [], [x]
+        limit, is_relative = low_word_limit(self.claim)
+        for k in range(1, len(self.claim.argument)):
+            share = walk.space.between(-limit, limit, walk.space.symbol())
+            is_beside_one = k > 1 and x.bounds[0] >= 0.5 and x.bounds[1] < 2
+            words.append(share * (beside_one(x, most=True) if is_beside_one else x if is_relative else 1))
+        for value, form in zip(self.claim.argument, words, strict=True):
+            walk.values[value.id] = walk.as_float(form, FINE, self.trace.format, value.id)
+        return walk, [sum(words[1:], x)]
+
+    def find(self, walk: BlockWalk, x: Sequence[Form]) -> Finding | None:
+        claim, fmt = self.claim, self.trace.format
+        if claim.pole is not None and walk[claim.pole.id]:
+            return None
+        words, true = [walk.finite(word.id).form for word in claim.words], self.truth(x)
+        if claim.field is not None:
+            n = walk.exponent(walk.integer(claim.field.id), fmt)
+            low, high = (x[0].at_scale(0) * (1 / arb.const_log2()) - walk.space.linear(*n)).span
+            if not BEYOND_N[0] <= low <= high <= BEYOND_N[1]:
+                raise UndecidedError("the claim on the power of two is not met")
+            true = without_power(true, n)
+        if claim.sign is not None:
+            sign = walk.integer(claim.sign.id).value
+            if sign not in (0, fmt.sign_bit) or not (true := -true if sign else true).span[0] > 0:
+                raise UndecidedError("the claim on the sign is not met")
+        lows, unit = [word.at_scale(true.scale) for word in words[1:]], allowed(claim.allowance, true, most=False)
+        error = (sum(words[1:], words[0]) - true).at_scale(true.scale)
+        if all(form.size.is_zero() for form in (error, *lows)):
+            return None
+        return Finding(error, unit, upward(lows[-1].size * two_to(-fmt.precision) / unit), lows)

@@ -1,0 +1,170 @@
+"""A function's graph as it was traced, with its claims, the source of each node, and its error-free shapes."""
+
+from __future__ import annotations
+
+import hashlib
+import sys
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal, NamedTuple, TypeAlias, TypeVar
+
+from nolibm._core.formats import Format
+from nolibm._core.ir import Graph, Node, OpSet, Tracer, Value
+from nolibm._core.ir.claims import Claim, Counts, Exact, Within
+from nolibm._core.ir.schedule import ancestors
+from nolibm._core.locking import cached_property
+from nolibm._math import catalog
+from nolibm._math.blocks.bits import scale_subnormal
+from nolibm._math.blocks.doubleword import Double, fast_two_sum, two_product, two_sum
+from nolibm._math.catalog.selector import choose
+from nolibm._math.emulation import legalize
+from nolibm._math.functions import Function
+from nolibm._math.functions.recipe import Setting
+
+SomeClaim = TypeVar("SomeClaim", bound=Claim)
+_PLUMBING = ("tracer.py", "traces.py", "polynomial.py", "doubleword.py", "multiword.py", "number.py")
+
+
+LowWordKind: TypeAlias = Literal["sum", "ordered sum", "product"]
+
+_ERROR_FREE: dict[str, dict[LowWordKind, Callable[[Value, Value], Double]]] = {
+    "mul": {"product": two_product},
+    "add": {"ordered sum": fast_two_sum, "sum": two_sum},
+}
+
+
+class LowWord(NamedTuple):
+    """A node that is the low word of a sum or product, if a theorem's conditions hold."""
+
+    kind: LowWordKind
+    operands: tuple[int, int, int]  # a, b, and their rounded sum or product
+
+
+@dataclass(frozen=True, eq=False)
+class Tracing:
+    function: Function
+    format: Format
+    ops: OpSet
+    nodes: tuple[Node, ...]
+    outputs: tuple[int, ...]
+    claims: Sequence[Claim]
+    sources: Sequence[str] = field(repr=False)
+
+    @cached_property
+    def graph(self) -> Graph:
+        """The one that runs. The legaliser's spellings, which lead to it, are among the lemmas."""
+        tracer = Tracer(self.ops)
+        tracer.nodes = list(self.nodes)
+        return legalize(tracer.finish(self.function.name, [Value(tracer, i) for i in self.outputs]), self.ops)
+
+    @cached_property
+    def live(self) -> list[int]:
+        return sorted(ancestors(Graph("", self.nodes, self.outputs), self.outputs, frozenset(), repairs=True))
+
+    @cached_property
+    def uses(self) -> Counter[int]:
+        """By other nodes, or by the theorem of a shape."""
+        by_shapes = (shape.operands[2] for shape in self.shapes.values())
+        return Counter([*(arg for i in self.live for arg in self.nodes[i].args), *by_shapes])
+
+    @cached_property
+    def claims_on(self) -> dict[int, list[Claim]]:
+        found: dict[int, list[Claim]] = defaultdict(list)
+        for claim in self.claims:
+            if isinstance(claim, Exact | Within | Counts):
+                found[claim.value.id].append(claim)
+        return found
+
+    def claims_of(self, kind: type[SomeClaim]) -> list[SomeClaim]:
+        return [claim for claim in self.claims if isinstance(claim, kind)]
+
+    def step(self, i: int) -> str:
+        return f"{self.nodes[i].op} in {self.sources[i]}"
+
+    @cached_property
+    def sums(self) -> dict[int, tuple[int, int]]:
+        """a and b, for each node that is (a + b) - a."""
+        found = {}
+        for i, node in enumerate(self.nodes):
+            if node.op == "sub" and (total := self.nodes[node.args[0]]).op == "add" and node.args[1] in total.args:
+                found[i] = node.args[1], total.args[total.args[0] == node.args[1]]
+        return found
+
+    @cached_property
+    def shapes(self) -> dict[int, LowWord]:
+        """Found by tracing each theorem's block anew, on the operands of every sum and product."""
+        return dict(self._shapes())
+
+    @cached_property
+    def raised(self) -> dict[int, int]:
+        """x, for each node that is `scale_subnormal(x)`."""
+        tracer, nodes = self._tracer(), self.nodes
+        casts = (nodes[i].args[0] for i in self.live if nodes[i].op == "bitcast")
+        floats = [x for x in casts if nodes[x].type.kind == "float"]
+        return {y: x for x in floats if (y := scale_subnormal(Value(tracer, x)).id) < len(nodes)}
+
+    @cached_property
+    def magnitudes(self) -> dict[int, int]:
+        """The node that is the magnitude of each."""
+        return {self.nodes[i].args[0]: i for i in self.live if self.nodes[i].op == "abs"}
+
+    def may_select(self, i: int, result: int) -> bool:
+        """Whether the node is the result, or a tree of selections that holds it."""
+        node = self.nodes[i]
+        return i == result or (
+            i > result and node.op == "where" and any(self.may_select(k, result) for k in node.args[1:])
+        )
+
+    def behind(self, roots: Iterable[int], cut: Iterable[int] = ()) -> set[int]:
+        """The nodes that these need, short of `cut`."""
+        return ancestors(Graph("", self.nodes, self.outputs), roots, frozenset(cut), repairs=True)
+
+    def part(self, results: Sequence[Value], arguments: Sequence[Value]) -> str:
+        """The digest of the graph that leads from the arguments to the results."""
+        tracer = Tracer()
+        copies = {x.id: tracer.input(x.type, 2 + k) for k, x in enumerate(arguments)}
+        for i in sorted(self.behind((y.id for y in results), copies)):
+            copies[i] = tracer.copy(self.nodes[i], [copies[arg] for arg in self.nodes[i].args])
+        return hashlib.sha256(repr((tracer.nodes, [copies[y.id].id for y in results])).encode()).hexdigest()
+
+    def _tracer(self) -> Tracer:
+        tracer = Tracer(self.ops)
+        tracer.nodes, tracer._known = list(self.nodes), {node: i for i, node in enumerate(self.nodes)}
+        return tracer
+
+    def _shapes(self) -> Iterator[tuple[int, LowWord]]:
+        tracer = self._tracer()
+        for i in self.live:
+            node = self.nodes[i]
+            if node.op in ("add", "mul") and node.type.kind == "float":
+                a, b = (Value(tracer, arg) for arg in node.args)
+                for kind, block in _ERROR_FREE[node.op].items():
+                    if (low := block(a, b).lo.id) < len(self.nodes):
+                        yield low, LowWord(kind, (a.id, b.id, i))
+
+
+class _SourceTracer(Tracer):
+    def __init__(self, ops: OpSet) -> None:
+        super().__init__(ops)
+        self.sources: list[str] = []
+
+    def add(self, node: Node) -> Value:
+        value, frame = super().add(node), sys._getframe()
+        if len(self.sources) < len(self.nodes):
+            while frame.f_back and (frame.f_code.co_filename.endswith(_PLUMBING) or frame.f_code.co_name[0] == "<"):
+                frame = frame.f_back
+            path = Path(frame.f_code.co_filename)
+            self.sources.append(f"{frame.f_code.co_name} ({path.parent.name}/{path.name}:{frame.f_lineno})")
+        return value
+
+
+def trace_of(function: Function, fmt: Format, ulp: float, ops: OpSet) -> Tracing:
+    setting, tracer = Setting.of(fmt, ops), _SourceTracer(ops)
+    recipe = choose(function, setting, ulp).recipe
+    results = recipe(*[tracer.input(fmt, k).cast(recipe.working or fmt) for k in range(function.arity)])
+    outputs = tuple(y.cast(fmt).id for y in ((results,) if isinstance(results, Value) else results))
+    trace = Tracing(function, fmt, ops, tuple(tracer.nodes), outputs, tracer.claims, tracer.sources)
+    assert trace.graph.digest == catalog.graph(function.name, fmt, ulp=ulp, ops=ops).digest, "not the graph that runs"
+    return trace

@@ -1,0 +1,217 @@
+"""The C of one function that comes from graphs.
+
+Its usual path is printed several times: without FMA and with it, and for each width of vector. Each copy starts with
+tests of the argument and of the rounding direction. Whatever fails those, or meets a rare condition, starts again at
+the function's edge, which runs the whole graph `$carefully`. A vector gets there lane by lane.
+"""
+
+from collections.abc import Sequence
+
+from nolibm._codegen.libm.idioms import outline
+from nolibm._codegen.libm.kernels import Reach, standard_for
+from nolibm._codegen.libm.lanes import Lanes, Pool, Registers
+from nolibm._codegen.libm.pieces import SUFFIXES, SourcePieces, c_type, in_format
+from nolibm._codegen.libm.scalars import Scalars
+from nolibm._codegen.libm.usual import UsualPath, out_of_reach, usual_path, without_single_stage
+from nolibm._codegen.source.printer import indent
+from nolibm._core.formats import FLOAT32, Format
+from nolibm._core.ir import Graph, OpSet
+from nolibm._core.locking import cached_property
+from nolibm._math import catalog
+
+UNVECTORISED = ("lgamma", "sincos")  # they store a second result, so gcc would call no vector variant
+_LONG = 400  # operations; only a slow path has more
+_TINY = {32: -28, 64: -57}  # below 2**this, x is under a quarter of an ULP of 1, and so is x**2 beside x
+
+
+def define(head: str, lines: Sequence[str]) -> str:
+    return "\n".join([head + " {", *indent(["$EXACT", *lines]), "}"])
+
+
+def only_if(condition: str, *parts: str) -> str:
+    return "\n".join([f"#if {condition}", *parts, "#endif"])
+
+
+def _leave_if(condition: str, leave: str) -> str:
+    return f"if ($UNLIKELY({condition})) {leave} else $NOT_BEFORE;"
+
+
+def whole_function(head: str, graph: Graph, pieces: SourcePieces, inputs: Sequence[str]) -> str:
+    """All of a graph, with its rare paths behind branches."""
+    body = Scalars(outline(graph) if graph.operations > _LONG else graph, pieces, inputs)
+    result = body.value(graph.outputs[0])
+    return define(head, [*body.lines, f"return {result};"])
+
+
+class Variants:
+    def __init__(self, function: str, fmt: Format, ulp: float, pieces: SourcePieces) -> None:
+        self.function, self.fmt, self.ulp, self.pieces = function, fmt, ulp, pieces
+        self.standard, self.name, self.real = standard_for(function, ulp), function + SUFFIXES[fmt], c_type(fmt)
+        self.inputs = ["x", "y"][: len(self.standard.reaches)]
+        self.outputs = ["sine", "cosine"] if function == "sincos" else []
+        self.arguments = ", ".join([*self.inputs, *self.outputs])
+
+    @cached_property
+    def plain(self) -> Graph:
+        return catalog.graph(self.function, self.fmt, ulp=self.ulp, ops=OpSet.STANDARD.without("fma"))
+
+    @cached_property
+    def fused(self) -> Graph:
+        return catalog.graph(self.function, self.fmt, ulp=self.ulp)
+
+    def head(self, name: str, type: str | None = None) -> str:
+        type = type or self.real
+        parameters = [*(f"{type} {x}" for x in self.inputs), *(f"{type} *{y}" for y in self.outputs)]
+        return f"{'void' if self.outputs else type} {name}({', '.join(parameters)})"
+
+    def entry(self, linkage: str, name: str) -> str:
+        """A function that only passes its arguments to the quickest variant."""
+        fused, slower = (self._pass(f"${self.name}_{variant}") for variant in ("fused", "slower"))
+        lines = ["#ifdef $FUSED", f"if ($KNOWN_FUSED) {fused}", "#endif", "#ifdef $PLAIN", slower, "#endif"]
+        return define(f"{linkage} {self.head(name)}", lines)
+
+    def scalars(self) -> str:
+        """Defines NAME_scalar, and the two functions that `entry` chooses between."""
+        own, pool = f"${self.name}", Pool("Constant", f"${self.name}_constants")
+        quick = without_single_stage(self.fused) if self.ulp == 0.5 else self.fused
+        fused, plain = (usual_path(graph, self.standard, self.fmt) for graph in (quick, self.plain))
+        in_vectors = self._in_alike_lanes(fused, pool)
+        slower = self._pass(f"$CHOOSE({own}_fused, {own}_plain)")
+        return "\n\n".join(
+            [
+                self._edge(),
+                only_if("defined($PLAIN)", define(f"$INLINE {self.head(own + '_plain')}", self._in_scalars(plain))),
+                only_if(
+                    "defined($X86)",
+                    pool.definition(),
+                    define(f"$FUSED $HELPER {self.head(own + '_fused')}", in_vectors),
+                    "#elif defined($FUSED)",
+                    define(f"$HELPER {self.head(own + '_fused')}", self._in_scalars(fused)),
+                ),
+                only_if("defined($PLAIN)", define(f"$APART {self.head(own + '_slower')}", [slower])),
+                self.entry("$HELPER", f"{own}_scalar"),
+            ]
+        )
+
+    def vectors(self) -> str:
+        """The entry points of the vector function ABI."""
+        usual = usual_path(self.fused, self.standard.in_single_stage(), self.fmt)
+        pool = Pool("Wide_Constant", f"${self.name}_vector_constants")
+        narrow, wide, widest = (self._in_lanes(usual, Registers(bits), pool) for bits in (128, 256, 512))
+        count = len(self.inputs)
+
+        def entry(isa: str, target: str, bits: int, lines: Sequence[str]) -> str:
+            type = "$" + Registers(bits).of("float", self.fmt.bits)
+            parameters = ", ".join(f"{type} {x}" for x in self.inputs)
+            name = f"_ZGV{isa}N{bits // self.fmt.bits}{'v' * count}_{self.name}"
+            if bits == 128:
+                return define(f"{target} $PUBLIC {type} {name}({parameters})", lines)
+            received = f'$RECEIVE{count}({type}, "{"ymm" if bits == 256 else "zmm"}")'
+            return define(f"{target} $PUBLIC {type} {name}($WIDE({parameters}))", [received, *lines])
+
+        def if_fused(bits: int, lines: Sequence[str]) -> list[str]:
+            leave = self._by_lanes(bits)
+            return ["#ifdef $VECTORS", f"if (!$KNOWN_FUSED) {leave}", *lines, "#else", leave, "#endif"]
+
+        own, call = f"${self.name}_128", if_fused(128, [self._pass(f"${self.name}_128")])
+        halves = f"return $by_halves{count}_{Registers(256).of('float', self.fmt.bits)}({self.arguments}, {own});"
+        return "\n".join(
+            [
+                only_if(
+                    "defined($VECTORS) && defined(__ELF__)",
+                    pool.definition(),
+                    define(
+                        f"$FUSED $BASELINE $HELPER {self.head(own, '$' + Registers(128).of('float', self.fmt.bits))}",
+                        narrow,
+                    ),
+                ),
+                only_if(
+                    "defined($X86_ABI)",
+                    entry("b", "$BASELINE", 128, call),
+                    entry("c", "$AVX", 256, if_fused(256, [halves])),
+                    entry("d", "$AVX2", 256, if_fused(256, wide)),
+                    entry("e", "$AVX512", 512, if_fused(512, widest)),
+                    "#elif defined($NEON_ABI)",
+                    entry("n", "$BASELINE", 128, call),
+                ),
+            ]
+        )
+
+    def _pass(self, to: str) -> str:
+        return f"{{ {to}({self.arguments}); return; }}" if self.outputs else f"return {to}({self.arguments});"
+
+    def _edge(self) -> str:
+        """Correctly rounded results owe nothing to FMA, so one whole graph serves both variants."""
+        own, head = f"${self.name}", f"$APART {self.head(f'${self.name}_edge')}"
+        if self.outputs:
+            return define(head, [in_format("*sine = $sin@_edge(x), *cosine = $cos@_edge(x);", self.fmt)])
+
+        def whole(attributes: str, name: str, graph: Graph) -> str:
+            unused = "" if len(self.inputs) > 1 else " __attribute__((unused))"
+            signature = f"{attributes} {self.real} {name}({self.real} x, {self.real} y{unused})"
+            return whole_function(signature, graph, self.pieces, self.inputs)
+
+        if self.ulp == 0.5:
+            general, parts = f"{own}_whole", [whole("$APART", f"{own}_whole", self.plain)]
+        else:
+            general = f"$CHOOSE({own}_whole_fused, {own}_whole)"
+            parts = [
+                only_if("defined($PLAIN)", whole("$APART", f"{own}_whole", self.plain)),
+                only_if("defined($FUSED)", whole("$FUSED $APART", f"{own}_whole_fused", self.fused)),
+            ]
+        tiny = f"$power@({_TINY[self.fmt.bits]})"
+        shortcut = {
+            "x": [f"if (!$size@(x) || $size@(x) - $LEAST_NORMAL@ < {tiny} - $LEAST_NORMAL@) return x;"],
+            "1": [f"if ($size@(x) < {tiny}) return 1;"],
+            "zero": ["if (!$size@(x)) return x;"],
+            None: [],
+        }[self.standard.tiny]
+        traits = " | ".join(f"${trait}" for trait in self.standard.traits) or 0
+        lines = [*shortcut, f"return $carefully@({general}, x, {self.inputs[-1]}, {traits});"]
+        return "\n".join([*parts, define(head, [in_format(line, self.fmt) for line in lines])])
+
+    def _guard(self, probe: str) -> str:
+        tests = [test for pair in zip(self.inputs, self.standard.reaches, strict=True) for test in self._beyond(*pair)]
+        return _leave_if(" || ".join([*tests, f"!{probe}()"]), self._pass(f"${self.name}_edge"))
+
+    def _beyond(self, x: str, reach: Reach) -> list[str]:
+        """By the top 32 bits, or without the sign the 32 after it."""
+        bits, doubles = f"$bits{SUFFIXES[self.fmt]}({x})", reach.floor != 0
+        least, greatest = (size << doubles >> self.fmt.bits - 32 for size in reach.sizes(self.fmt))
+        top = f"{bits} * {1 + doubles}" if self.fmt is FLOAT32 else f"(uint32_t)({bits} >> {32 - doubles})"
+        floor = [f"{bits} >= {self.fmt.encode(reach.floor):#x}u"] if reach.floor else []
+        return [f"{top} - {least:#x}u >= {greatest - least:#x}u", *floor]
+
+    def _path(self, body: Scalars | Lanes, usual: UsualPath, leave: str, place: str = "{}") -> list[str]:
+        """Each condition is tested as soon as it can be, since what follows may raise flags where it holds."""
+        for condition in usual.conditions:
+            body.lines.append(_leave_if(body.test(condition), leave))
+        results = [place.format(body.value(i)) for i in usual.results]
+        stores = [f"*{y} = {result};" for y, result in zip(self.outputs, results, strict=False)]
+        return [*body.lines, *(stores or [f"return {results[0]};"])]
+
+    def _in_scalars(self, usual: UsualPath) -> list[str]:
+        body = Scalars(usual.graph, self.pieces, self.inputs)
+        return [self._guard("$rounds_to_nearest"), *self._path(body, usual, self._pass(f"${self.name}_edge"))]
+
+    def _in_alike_lanes(self, usual: UsualPath, pool: Pool) -> list[str]:
+        registers, spread = Registers(128, alike=True), [f"{x}s" for x in self.inputs]
+        body = Lanes(usual.graph, self.pieces, spread, registers, pool, self.fmt)
+        type, lanes = registers.of("float", self.fmt.bits), 128 // self.fmt.bits
+        return [
+            self._guard("$vectors_round_to_nearest"),
+            pool.opening(),
+            *(f"const ${type} {x}s = {{{', '.join([x] * lanes)}}};" for x in self.inputs),
+            *self._path(body, usual, self._pass(f"${self.name}_edge"), "({})[0]"),
+        ]
+
+    def _in_lanes(self, usual: UsualPath, registers: Registers, pool: Pool) -> list[str]:
+        guard, leave = out_of_reach(self.standard.in_single_stage().reaches, self.fmt), self._by_lanes(registers.bits)
+        first = Lanes(guard, self.pieces, self.inputs, registers, pool, self.fmt)
+        first.lines.append(_leave_if(f"{first.test(guard.outputs[0])} || !$vectors_round_to_nearest()", leave))
+        lines = self._path(first.follow(usual.graph, self.inputs), usual, leave)
+        return [pool.opening(), *lines]
+
+    def _by_lanes(self, bits: int) -> str:
+        suffix = Registers(bits).of("float", self.fmt.bits)
+        return f"return $by_lanes{len(self.inputs)}_{suffix}({self.arguments}, ${self.name}_scalar);"

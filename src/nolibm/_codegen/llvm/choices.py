@@ -1,0 +1,115 @@
+"""Other instructions for the same bits. Most kernels are limited by the ports that multiply, which also compare."""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import reduce
+
+from nolibm._codegen.llvm.machine import Machine
+from nolibm._codegen.llvm.text import Builder, Register, literal, splat
+from nolibm._core.formats import Format
+from nolibm._core.ir import Graph, Node, Value
+from nolibm._core.ir.nodes import LEAVES
+
+_ESTIMATED = {512: {(32, 16), (64, 8)}, 256: {(32, 8)}}  # by register width, the bits and lanes that have an estimate
+# For 512 bits on Emerald Rapids: a root and a quotient in the divider, and `root_by_estimate` on the two vector ports.
+_INTEL_CYCLES = {32: (12, 11, 8), 64: (24, 16, 10)}
+
+
+def add_as_xor(node: Node, args: list[Value]) -> Value | None:
+    """Adding a sign bit. As an xor, it merges with the mask that made the bit: one vpternlog."""
+    if node.op != "add" or args[1].node.op != "and":
+        return None
+    mask = args[1].tracer.nodes[args[1].node.args[1]]
+    return args[0] ^ args[1] if mask.op == "const" and mask.bits == node.type.sign_bit else None
+
+
+def suspect(
+    code: Builder, machine: Machine, graph: Graph, condition: int, copies: Sequence[dict[int, Register]]
+) -> str | None:
+    """For "above a limit", a test with one comparison for all copies: that of the greatest of their leading words.
+
+    It may also hold for NaN, and for a value that has the limit's leading word.
+    """
+    bounded = _bounded(graph, graph.nodes[condition])
+    if not bounded or len(copies) < 2 or not (machine.arch == "aarch64" or "avx2" in machine.features):
+        return None
+    subject, limit = bounded
+    type, lanes = graph.nodes[subject].type, copies[0][subject].lanes
+    if type.bits < 32 or limit == type.sign_bit:
+        return None
+
+    def larger(a: Register, b: Register) -> Register:
+        return a._replace(name=code.intrinsic(f"llvm.smax.v{a.lanes}i32", a.type, a, b))
+
+    words = (code.convert("bitcast", values[subject], "i32", lanes * type.bits // 32) for values in copies)
+    greatest = code.convert("bitcast", reduce(larger, words), f"i{type.bits}", lanes)
+    reached = code.binary("icmp sge", greatest, limit & -(1 << type.bits - 32))
+    return code.intrinsic(f"llvm.vector.reduce.or.v{lanes}i1", "i1", reached)
+
+
+def _bounded(graph: Graph, test: Node) -> tuple[int, int] | None:
+    """A node, and the least bit pattern of it, read as a signed integer, at which the test can hold."""
+    nodes, negated = graph.nodes, False
+    if test.op == "cmpne" and nodes[test.args[1]].op == "const" and nodes[test.args[1]].bits == 1:
+        test, negated = nodes[test.args[0]], True
+    if test.op not in ("cmplt", "cmple"):
+        return None
+    bound, subject = test.args[::-1] if negated else test.args
+    type = nodes[subject].type
+    ordered = type.kind == "int" or (nodes[subject].op == "abs" and nodes[bound].bits < type.signed.sign_bit)
+    if nodes[bound].op != "const" or not ordered:
+        return None
+    return subject, (nodes[bound].bits + ((test.op == "cmplt") != negated)) % (1 << type.bits)
+
+
+def estimated_roots(usual: Sequence[Node], machine: Machine, lanes: int, copies: int) -> int:
+    """How many copies should take their square roots on the multipliers, which would stand idle beside the divider."""
+    shapes = {(node.type.bits, lanes) for node in usual if node.op == "sqrt"}
+    if not (machine.has_fma and shapes and shapes <= _ESTIMATED.get(machine.vector_bits, set())):
+        return 0
+    if machine.is_amd or machine.vector_bits < 512:
+        return copies // 2 * (sum(node.op in ("mul", "fma") for node in usual) <= 2)
+    counts = Counter(node.op for node in usual if node.op not in LEAVES and node.op != "bitcast" and not node.rare)
+    root, quotient, estimate = _INTEL_CYCLES[512 // lanes]
+
+    def cycles(estimated: int) -> float:
+        divider = (copies - estimated) * counts["sqrt"] * root + copies * counts["div"] * quotient
+        return max(divider, copies * counts.total() / 2 + estimated * counts["sqrt"] * estimate)
+
+    return min(range(copies + 1), key=cycles)
+
+
+def root_by_estimate(code: Builder, x: Register, fmt: Format) -> Register:
+    """The correctly rounded root, by Newton's steps from the processor's estimate.
+
+    Nothing rests on the estimate. g is right if |x - g**2| < g ulp(g), and where that fails the divider is used.
+    """
+
+    def fma(a: Register, b: Register, c: Register) -> Register:
+        return a._replace(name=code.intrinsic(f"llvm.fma.v{x.lanes}f{fmt.bits}", x.type, a, b, c))
+
+    def unary(name: str, a: Register) -> Register:
+        return a._replace(name=code.intrinsic(f"llvm.{name}.v{x.lanes}f{fmt.bits}", x.type, a))
+
+    def minus(a: Register) -> Register:
+        return a._replace(name=code.let(f"fneg {a}"))
+
+    half, name = splat(x.element, x.lanes, literal(fmt, fmt.encode(0.5))), "ps" if fmt.bits == 32 else "pd"
+    every_lane = Register(f"i{x.lanes}", 0, "-1")
+    if x.lanes * fmt.bits == 512:
+        y = x._replace(name=code.intrinsic(f"llvm.x86.avx512.rsqrt14.{name}.512", x.type, x, x, every_lane))
+    else:
+        y = x._replace(name=code.intrinsic("llvm.x86.avx.rsqrt.ps.256", x.type, x))
+    g, h = code.binary("fmul", x, y), code.binary("fmul", y, half)
+    for step in range(fmt.bits // 32):
+        r = fma(minus(g), h, half)
+        g, h = fma(g, r, g), fma(h, r, h) if step == 0 else h
+    g = fma(fma(minus(g), g, x), h, g)
+    below = code.binary("sub", code.convert("bitcast", g, f"i{fmt.bits}"), 1)  # under a power of two, ulps are halved
+    field = code.binary("sub", code.binary("and", below, fmt.overflow_bits), fmt.mantissa_bits << fmt.mantissa_bits)
+    allowed = code.binary("fmul", g, code.convert("bitcast", field, x.element))
+    doubt = code.binary("fcmp uge", unary("fabs", fma(minus(g), g, x)), allowed)
+    before = code.block
+    with code.when(code.intrinsic(f"llvm.vector.reduce.or.v{x.lanes}i1", "i1", doubt)):
+        exact, inside = unary("sqrt", x), code.block
+    return g._replace(name=code.let(f"phi {x.type} [{g.name}, %{before}], [{exact.name}, %{inside}]"))

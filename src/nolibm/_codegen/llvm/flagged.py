@@ -1,0 +1,93 @@
+"""An inner loop that can stand in for one of NumPy's own.
+
+The graph's last result holds, for each element, the floating-point exceptions that it should signal. The loop raises
+just those, and none of the kernel's. It also serves `reduce` and `accumulate`, whose elements depend on each other.
+"""
+
+from collections.abc import Mapping
+
+from nolibm._codegen.llvm.jit import link
+from nolibm._codegen.llvm.loops import array_module
+from nolibm._codegen.llvm.machine import Machine
+from nolibm._codegen.llvm.memory import Code
+from nolibm._codegen.llvm.strided import LOOP_PARAMETERS, add_ufunc_loop
+from nolibm._codegen.llvm.text import Builder, Register, foreign_call, literal
+from nolibm._core.formats import FLOAT64, Type
+from nolibm._core.ir import Graph
+
+INVALID, DIVIDE, OVERFLOW, UNDERFLOW = 1, 2, 4, 8
+# A quotient that raises each.
+_RAISING = {
+    INVALID: (0.0, 0.0),
+    DIVIDE: (1.0, 0.0),
+    OVERFLOW: (2.0**1000, 2.0**-1000),
+    UNDERFLOW: (2.0**-1000, 2.0**1000),
+}
+_CHUNK, _SCAN = 4096, 32  # elements whose flags are kept at once, and are tested at once
+
+
+def compile_flagged_loop(graph: Graph, machine: Machine, detours: Mapping[float, int]) -> Code:
+    """`detours` has the addresses of other loops, each for the calls whose second operand is one scalar value."""
+    module = array_module(graph, machine, "array")
+    add_ufunc_loop(module, graph, machine, "array", "unflagged")
+    code, count = module.function(f"void @flagged({LOOP_PARAMETERS})"), len(graph.input_types) + 1
+    part_pointers, part_strides, part_count = (code.let(f"alloca [{count + 1} x i64]") for _ in range(3))
+    flags, seen = code.let(f"alloca [{_CHUNK + _SCAN} x i8], align 64"), code.let(f"alloca <{_SCAN} x i8>")
+    code.do("%sink = alloca double")
+    n = code.let("load i64, ptr %count")
+    pointers, strides = (
+        [code.let(f"load i64, ptr {code.offset(array, 'i64', k)}") for k in range(count)]
+        for array in ("%pointers", "%strides")
+    )
+    if detours:
+        _take_detour(code, graph.input_types[1], list(detours), n, pointers[1], strides[1])
+    for k, stride in enumerate([*strides, "1"]):
+        code.do(f"store i64 {stride}, ptr {code.offset(part_strides, 'i64', k)}")
+    code.do(f"store ptr {flags}, ptr {code.offset(part_pointers, 'i64', count)}")
+    code.do(f"store <{_SCAN} x i8> zeroinitializer, ptr {seen}")
+    reduces = code.let(f"icmp eq i64 {strides[-1]}, 0")
+    accumulates = code.let(f"icmp eq i64 {pointers[-1]}, {code.let(f'add i64 {pointers[0]}, {strides[0]}')}")
+    chunk = code.let(f"select i1 {code.let(f'or i1 {reduces}, {accumulates}')}, i64 1, i64 {_CHUNK}")
+
+    def scan(i: str) -> int:
+        old, new = (code.let(f"load <{_SCAN} x i8>, ptr {at}") for at in (seen, code.offset(flags, "i8", i)))
+        code.do(f"store <{_SCAN} x i8> {code.let(f'or <{_SCAN} x i8> {old}, {new}')}, ptr {seen}")
+        return _SCAN
+
+    def run(i: str) -> str:
+        length = code.smaller(code.let(f"sub i64 {n}, {i}"), chunk)
+        code.do(f"store i64 {length}, ptr {part_count}")
+        code.do(f"store <{_SCAN} x i8> zeroinitializer, ptr {code.offset(flags, 'i8', length)}, align 1")
+        for k, (pointer, stride) in enumerate(zip(pointers, strides, strict=True)):
+            start = code.let(f"add i64 {pointer}, {code.let(f'mul i64 {i}, {stride}')}")
+            code.do(f"store i64 {start}, ptr {code.offset(part_pointers, 'i64', k)}")
+        code.do(f"call void @unflagged(ptr {part_pointers}, ptr {part_count}, ptr {part_strides}, ptr null)")
+        code.loop(length, scan)
+        return length
+
+    code.loop(n, run)
+    _raise(code, Register("i8", _SCAN, code.let(f"load <{_SCAN} x i8>, ptr {seen}")))
+    code.do("ret void")
+    return Code(link(str(module), "flagged", machine), {f"detour{k}": loop for k, loop in enumerate(detours.values())})
+
+
+def _take_detour(code: Builder, type: Type, values: list[float], n: str, pointer: str, stride: str) -> None:
+    """The scalar is compared by its bits, which raises nothing."""
+    scalar = code.let(f"and i1 {code.let(f'icmp eq i64 {stride}, 0')}, {code.let(f'icmp ne i64 {n}, 0')}")
+    with code.when(scalar):
+        bits = code.let(f"load i{type.bits}, ptr {code.let(f'inttoptr i64 {pointer} to ptr')}, align 1")
+        for k, value in enumerate(values):
+            with code.when(code.let(f"icmp eq i{type.bits} {bits}, {type.encode(value)}")):
+                foreign_call(code, code.address(f"detour{k}"), "void", LOOP_PARAMETERS)
+                code.do("ret void")
+                code.start(code.fresh("unreached"))
+
+
+def _raise(code: Builder, flags: Register) -> None:
+    """By real divisions, which mean the same on every processor."""
+    every = code.intrinsic(f"llvm.vector.reduce.or.v{flags.lanes}i8", "i8", flags)
+    for flag, operands in _RAISING.items():
+        with code.when(code.let(f"icmp ne i8 {code.let(f'and i8 {every}, {flag}')}, 0")):
+            table = code.module.table("double", [literal(FLOAT64, FLOAT64.encode(x)) for x in operands])
+            top, bottom = (code.let(f"load volatile double, ptr {code.offset(table, 'double', k)}") for k in (0, 1))
+            code.do(f"store volatile double {code.let(f'fdiv double {top}, {bottom}')}, ptr %sink")

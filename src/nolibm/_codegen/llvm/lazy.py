@@ -1,0 +1,58 @@
+"""An inner loop for a ufunc that stands for another, which Python finds or compiles at the first call.
+
+Unlike a ctypes callback, it leaves an exception set, and NumPy raises that when the ufunc returns. It also leaves the
+floating-point flags as it found them, and every later call passes through without touching Python.
+"""
+
+import ctypes
+from collections.abc import Callable
+from functools import cache
+
+from nolibm._codegen.llvm.jit import link
+from nolibm._codegen.llvm.machine import host
+from nolibm._codegen.llvm.memory import Code, Image
+from nolibm._codegen.llvm.strided import LOOP_PARAMETERS, in_default_mode
+from nolibm._codegen.llvm.text import Module, foreign_call
+
+_PYTHON = ("PyGILState_Ensure", "PyGILState_Release", "PyErr_Occurred", "PyObject_CallNoArgs", "Py_DecRef")
+
+
+def lazy_loop(find: Callable[[], int]) -> int:
+    """The address of such a loop. `find` gives the other's. Neither is ever freed, since a thread may be inside."""
+    target = ctypes.c_uint64()
+
+    def resolve() -> None:
+        try:
+            target.value = find()
+        finally:  # After Ctrl-C the call is finished before it raises, as NumPy's own are. A second Ctrl-C gives up.
+            target.value = target.value or find()
+
+    python = {name: ctypes.cast(getattr(ctypes.pythonapi, name), ctypes.c_void_p).value or 0 for name in _PYTHON}
+    code = Code(_image(), python | {"target": ctypes.addressof(target), "resolve": id(resolve)})
+    ctypes.pythonapi.Py_IncRef(ctypes.py_object((code, resolve)))
+    return code.address
+
+
+@cache
+def _image() -> Image:
+    module = Module(host().triple, "nounwind")
+    code = module.function(f"void @lazy({LOOP_PARAMETERS})")
+    cell = code.let(f"inttoptr i64 {code.address('target')} to ptr")
+
+    def target() -> str:
+        return code.let(f"load atomic i64, ptr {cell} acquire, align 8")
+
+    def python(name: str, result: str, *arguments: str) -> str:
+        return foreign_call(code, code.address(name), result, *arguments)
+
+    with code.when(code.let(f"icmp eq i64 {target()}, 0")), in_default_mode(code, host()):
+        state = python("PyGILState_Ensure", "i32")
+        # NumPy goes on calling a loop that has failed, once for each part of the arrays.
+        with code.when(code.let(f"icmp eq ptr {python('PyErr_Occurred', 'ptr')}, null")):
+            result = python("PyObject_CallNoArgs", "ptr", f"i64 {code.address('resolve')}")
+            python("Py_DecRef", "void", f"ptr {result}")
+        python("PyGILState_Release", "void", f"i32 {state}")
+    with code.when(code.let(f"icmp ne i64 {(loop := target())}, 0")):
+        foreign_call(code, loop, "void", LOOP_PARAMETERS)
+    code.do("ret void")
+    return link(str(module), "lazy", host())

@@ -1,0 +1,270 @@
+"""The array function `void name(const T *input..., T *output..., size_t n)`.
+
+It alternates between two loops. The usual loop holds no rare code at all, and defers a block's few lanes that need
+some. It stops at a block with many. The general loop, which branches to the repairs, then takes a short stretch.
+"""
+
+from collections.abc import Sequence
+from functools import partial, reduce
+from typing import NamedTuple
+
+from nolibm._codegen.llvm.deferred import WIDEST, Queue
+from nolibm._codegen.llvm.interleaving import tuned_copies
+from nolibm._codegen.llvm.machine import Machine
+from nolibm._codegen.llvm.operations import UNLIKELY, Evaluator, prepare, stored_size, stored_type
+from nolibm._codegen.llvm.text import Builder, Module, Register, vector_type
+from nolibm._core.formats import BOOL, Type
+from nolibm._core.ir import Graph
+from nolibm._core.ir.nodes import LEAVES
+from nolibm._core.ir.schedule import schedule, usual_nodes
+
+_CACHE_LINE, _PREFETCH_DISTANCE = 64, 1536  # bytes
+_GENERAL_STRETCH = 8  # blocks; long enough to hide the calls on an array of rare inputs
+_STREAMED = 1 << 24  # bytes of one result, from which it would leave the caches unread
+
+
+class Shape(NamedTuple):
+    """Lanes per vector (0 for scalar code), and the vectors per iteration of each loop. All are powers of two."""
+
+    lanes: int
+    usual: int
+    general: int
+
+
+def choose_shape(graph: Graph, machine: Machine) -> Shape:
+    if not machine.vector_bits:
+        return Shape(0, 1, 1)
+    nodes = (graph.nodes[i] for i in usual_nodes(graph, graph.outputs))
+    hot = [node for node in nodes if node.op not in LEAVES and node.op != "bitcast" and not node.rare]
+    wide = any(node.type.bits == 64 for node in hot)
+    # Where enough of the work is on 32-bit values, they fill a register, and each 64-bit value takes two.
+    mixed = wide and sum(node.type.bits == 32 and node.op != "cast" for node in hot) >= 3
+    # Four chains cover a multiply-add's latency; long graphs have parallelism of their own, and would only spill.
+    usual = 4 if len(hot) <= 96 else 2 if len(hot) <= 400 else 1
+    cost = graph.operations * (1 + mixed)  # the general loop's copies are limited by the time to compile them
+    general = min(usual, 4 if cost <= 128 else 2 if cost <= 256 else 1)
+    return Shape(machine.vector_bits // (64 if wide and not mixed else 32), usual, general)
+
+
+def new_module(machine: Machine) -> Module:
+    attributes = 'nounwind "no-builtins"'
+    if machine.vector_bits > 128:  # a spilled register that straddles two pages makes a loop twice as slow
+        attributes += f" alignstack={machine.vector_bits // 8}"
+    if machine.vector_bits == 512:
+        attributes += ' "min-legal-vector-width"="512" "prefer-vector-width"="512"'
+    return Module(machine.triple, attributes)
+
+
+def array_module(graph: Graph, machine: Machine, name: str, copies: int | None = None) -> Module:
+    """A module whose first function is the array function. An output may be the same array as an input."""
+    loops = _loops_for(graph, machine, name, copies)
+    loops.write()
+    return loops.module
+
+
+def usual_module(graph: Graph, machine: Machine, copies: int | None = None) -> tuple[Module, int]:
+    """For a model of the processor: the same with no side road in `array.usual`, and the elements in one pass of it."""
+    loops = _loops_for(graph, machine, "array", copies)
+    loops.queue, loops.streams = None, False
+    loops.write()
+    return loops.module, loops.width * loops.shape.usual
+
+
+def _loops_for(graph: Graph, machine: Machine, name: str, copies: int | None) -> "_Loops":
+    copies, graph = copies or tuned_copies(graph, machine), prepare(graph, machine)
+    shape = choose_shape(graph, machine)
+    if copies:
+        shape = Shape(shape.lanes, copies, min(copies, shape.general))
+    return _Loops(new_module(machine), graph, machine, name, shape)
+
+
+def copy_elements(code: Builder, type: Type, count: str | int, source: tuple[str, str], to: tuple[str, str]) -> None:
+    """Copy one by one, between places given as pointer and stride in bytes."""
+
+    def copy(i: str) -> int:
+        here, there = (code.offset(pointer, "i8", code.let(f"mul i64 {i}, {step}")) for pointer, step in (source, to))
+        element = f"i{8 * stored_size(type)}"
+        code.do(f"store {element} {code.let(f'load {element}, ptr {here}, align 1')}, ptr {there}, align 1")
+        return 1
+
+    code.loop(count, copy)
+
+
+def arguments(pointers: Sequence[str], count: str | int, *more: str) -> str:
+    return f"({', '.join([*(f'ptr {pointer}' for pointer in pointers), f'i64 {count}', *more])})"
+
+
+class _Loops:
+    def __init__(self, module: Module, graph: Graph, machine: Machine, name: str, shape: Shape) -> None:
+        self.module, self.graph, self.machine, self.name, self.shape = module, graph, machine, name, shape
+        self.types = (*graph.input_types, *graph.output_types)
+        self.arity = len(graph.input_types)
+        self.pointers = [f"%p{k}" for k in range(len(self.types))]
+        self.width = max(shape.lanes, 1)
+        queue = Queue(graph.input_types, graph.output_types, min(self.width * shape.usual, WIDEST))
+        defers = machine.arch in ("x86_64", "aarch64") and any(node.rare for node in graph.nodes)
+        self.queue = queue if defers and queue.is_worthwhile() else None
+        fills_registers = shape.lanes * self.types[-1].bits >= 128
+        self.streams = machine.arch == "x86_64" and len(graph.outputs) == 1 and fills_registers
+
+    def write(self) -> None:
+        size = "i32" if self.machine.arch == "wasm32" else "i64"
+        entry = self.module.function(f"void @{self.name}({', '.join(f'ptr {p}' for p in self.pointers)}, {size} %size)")
+        self._drive(entry, entry.convert("zext", Register(size, 0, "%size"), "i64").name)
+        self._usual(self._define("i64", "usual", "ptr %queue", "i1 %stream"))
+        self._general(self._define("void", "general"))
+        self._few(self._define("void", "few"))
+        if self.queue:
+            code = self._define("void", "mend", "ptr %queue")
+            general = partial(self._call, code, "general")
+            self.queue.empty(code, "%queue", self.pointers[self.arity :], self.width * self.shape.general, general)
+
+    def _define(self, result: str, part: str, *more: str) -> Builder:
+        parameters = arguments(self.pointers, "%n", *more)
+        return self.module.function(f"internal {result} @{self.name}.{part}{parameters}", "noinline")
+
+    def _call(self, code: Builder, part: str, pointers: Sequence[str], count: str | int, *more: str) -> None:
+        code.do(f"call void @{self.name}.{part}{arguments(pointers, count, *more)}")
+
+    def _at(self, code: Builder, i: str) -> list[str]:
+        return [code.offset(pointer, stored_type(t), i) for pointer, t in zip(self.pointers, self.types, strict=True)]
+
+    def _drive(self, code: Builder, n: str) -> None:
+        block, queue = self.width * self.shape.general, self.queue.allocate(code) if self.queue else "null"
+        stream, first = self._start_streaming(code, n) if self.streams else ("false", "0")
+        whole = code.let(f"and i64 {code.let(f'sub i64 {n}, {first}')}, {-block}")
+
+        def advance(j: str) -> str:
+            i, left = code.let(f"add i64 {first}, {j}"), code.let(f"sub i64 {whole}, {j}")
+            start, most = self._at(code, i), str(_GENERAL_STRETCH * self.width * self.shape.usual)
+            done = code.let(f"call i64 @{self.name}.usual{arguments(start, left, f'ptr {queue}', f'i1 {stream}')}")
+            if self.queue:
+                least = self.width * self.shape.usual
+                most = code.let(f"select i1 {self.queue.is_full(code, queue)}, i64 {least}, i64 {most}")
+            stretch = code.smaller(code.let(f"sub i64 {left}, {done}"), most)
+            self._call(code, "general", self._at(code, code.let(f"add i64 {i}, {done}")), stretch)
+            if self.queue:  # only now, since the block that the usual loop stopped in may be in the queue
+                with code.when(code.let(f"icmp ne i64 {code.field(queue, 0, 'i64')}, 0")):
+                    self._call(code, "mend", start, 0, f"ptr {queue}")
+            return code.let(f"add i64 {done}, {stretch}")
+
+        code.loop(whole, advance)
+        end = code.let(f"add i64 {first}, {whole}")
+        self._call(code, "few", self._at(code, end), code.let(f"sub i64 {n}, {end}"))
+        if self.streams:
+            with code.when(stream):
+                code.intrinsic("llvm.x86.sse.sfence", "void")
+        code.do("ret void")
+
+    def _start_streaming(self, code: Builder, n: str) -> tuple[str, str]:
+        """Whether the result is to pass by the caches, and if so, how many elements lead up to a cache line."""
+        size, address = stored_size(self.types[-1]), code.let(f"ptrtoint ptr {self.pointers[-1]} to i64")
+        tests = [
+            f"icmp uge i64 {n}, {_STREAMED // size}",
+            f"icmp eq i64 {code.let(f'and i64 {address}, {size - 1}')}, 0",
+            *(f"icmp ne ptr {source}, {self.pointers[-1]}" for source in self.pointers[:-1]),  # in place, it is cached
+        ]
+        stream = reduce(lambda a, b: code.let(f"and i1 {a}, {b}"), map(code.let, tests))
+        gap = code.let(f"and i64 {code.let(f'sub i64 0, {address}')}, {_CACHE_LINE - 1}")
+        first = code.let(f"select i1 {stream}, i64 {code.let(f'udiv i64 {gap}, {size}')}, i64 0")
+        self._call(code, "few", self.pointers, first)
+        return stream, first
+
+    def _few(self, code: Builder) -> None:
+        """Elements go through buffers, padded with a copy of one, so that no byte past an array is touched."""
+        block = self.width * self.shape.general
+        buffers = [code.let(f"alloca [{block} x {stored_type(t)}], align 16") for t in self.types]
+
+        def stage(i: str) -> int:
+            count = code.smaller(code.let(f"sub i64 %n, {i}"), block)
+            operands = list(zip(self.types, self._at(code, i), buffers, strict=True))
+            for type, array, buffer in operands[: self.arity]:
+                step = str(stored_size(type))
+                copy_elements(code, type, block, (array, "0"), (buffer, step))
+                copy_elements(code, type, count, (array, step), (buffer, step))
+            self._call(code, "general", buffers, block)
+            for type, array, buffer in operands[self.arity :]:
+                step = str(stored_size(type))
+                copy_elements(code, type, count, (buffer, step), (array, step))
+            return block
+
+        code.loop("%n", stage)
+        code.do("ret void")
+
+    def _usual(self, code: Builder) -> None:
+        """Returns how many elements it finished, but for those that it put in the queue."""
+        block = self.width * self.shape.usual
+        whole = code.let(f"and i64 %n, {-block}")
+
+        def iterate(i: str) -> int:
+            pointers = self._at(code, i)
+            if self.machine.arch == "x86_64":
+                self._prefetch(code, pointers, block)
+            evaluator = self._load(code, pointers, self.shape.usual)
+
+            def divert(suspect: str, lanes: list[Register]) -> None:
+                rare, stop, proceed = code.fresh("rare"), code.fresh("stop"), code.fresh("usual")
+                code.do(f"br i1 {suspect}, label %{rare if self.queue else stop}, label %{proceed}, {UNLIKELY}")
+                if self.queue:
+                    code.start(rare)
+                    count = self.queue.block // self.width
+                    for copy in range(0, len(lanes), count):
+                        at = code.let(f"add i64 {i}, {copy * self.width}")
+                        flags = code.concatenate(lanes[copy : copy + count])
+                        self.queue.add(code, "%queue", at, flags, self._at(code, at), stop)
+                    code.do(f"br label %{proceed}")
+                code.start(stop)
+                code.do(f"ret i64 {i}")
+                code.start(proceed)
+
+            evaluator.run_usual(divert)
+            if self.streams:
+                with code.either("%stream") as otherwise:
+                    self._store(code, pointers, evaluator, streamed=True)
+                    otherwise()
+                    self._store(code, pointers, evaluator)
+            else:
+                self._store(code, pointers, evaluator)
+            return block
+
+        code.loop(whole, iterate)
+        code.do(f"ret i64 {whole}")
+
+    def _general(self, code: Builder) -> None:
+        def iterate(i: str) -> int:
+            pointers = self._at(code, i)
+            evaluator = self._load(code, pointers, self.shape.general)
+            evaluator.run(schedule(self.graph))
+            self._store(code, pointers, evaluator)
+            return self.width * self.shape.general
+
+        code.loop("%n", iterate)
+        code.do("ret void")
+
+    def _prefetch(self, code: Builder, pointers: list[str], block: int) -> None:
+        """Worth about a tenth on arrays beyond the caches. A prefetch is only a hint, so it may pass an array's end."""
+        for type, pointer in zip(self.graph.input_types, pointers, strict=False):
+            for line in range(0, block * stored_size(type), _CACHE_LINE):
+                code.prefetch(code.offset(pointer, "i8", _PREFETCH_DISTANCE + line))
+
+    def _load(self, code: Builder, pointers: list[str], copies: int) -> Evaluator:
+        def load(type: Type, pointer: str, copy: int) -> Register:
+            element, lanes = stored_type(type), self.shape.lanes
+            address = code.offset(pointer, element, copy * self.width)
+            name = code.let(f"load {vector_type(element, lanes)}, ptr {address}, align {stored_size(type)}")
+            value = Register(element, lanes, name)
+            return code.binary("icmp ne", value, 0) if type is BOOL else value
+
+        inputs = list(zip(self.graph.input_types, pointers, strict=False))
+        return Evaluator(code, self.graph, self.machine, [[load(*x, copy) for x in inputs] for copy in range(copies)])
+
+    def _store(self, code: Builder, pointers: list[str], evaluator: Evaluator, *, streamed: bool = False) -> None:
+        for copy, results in enumerate(evaluator.outputs()):
+            for type, pointer, result in zip(self.graph.output_types, pointers[self.arity :], results, strict=True):
+                value = code.convert("zext", result, stored_type(type))
+                address = code.offset(pointer, value.element, copy * self.width)
+                if streamed:  # volatile, so that LLVM does not merge it with its plain twin
+                    align = min(self.width * stored_size(type), _CACHE_LINE)
+                    code.do(f"store volatile {value}, ptr {address}, align {align}, !nontemporal !{{i32 1}}")
+                else:
+                    code.do(f"store {value}, ptr {address}, align {stored_size(type)}")

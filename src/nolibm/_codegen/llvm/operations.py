@@ -1,0 +1,293 @@
+"""The graph's operations as LLVM instructions. None carries a fast-math flag, so LLVM may change no bit."""
+
+from collections.abc import Callable, Sequence
+from itertools import chain, count
+from typing import TypeAlias
+
+from nolibm._codegen.llvm.choices import add_as_xor, estimated_roots, root_by_estimate, suspect
+from nolibm._codegen.llvm.lookups import Columns, is_read_in_pairs
+from nolibm._codegen.llvm.machine import Machine
+from nolibm._codegen.llvm.text import Builder, Register, element_type, literal, splat, vector_type
+from nolibm._core.formats import BOOL, FLOAT16, NARROW_FORMATS, Type, parse_format
+from nolibm._core.ir import Graph, Node, OpSet, Value, call, rewrite
+from nolibm._core.ir.graph import body_of
+from nolibm._core.ir.schedule import Branch, schedule, usual_nodes
+from nolibm._core.legalize import expand_narrow_casts, lower
+from nolibm._math.emulation import subroutine
+
+Copies: TypeAlias = Sequence[Sequence[Register]]  # for each of the vectors that are interleaved, some values
+
+# The instruction for floats, for signed integers, and for unsigned integers and bools.
+_BINARY = {
+    "add": ("fadd", "add", "add"),
+    "sub": ("fsub", "sub", "sub"),
+    "mul": ("fmul", "mul", "mul"),
+    "div": ("fdiv", "", ""),
+    "idiv": ("", "sdiv", "udiv"),
+    "and": ("", "and", "and"),
+    "or": ("", "or", "or"),
+    "xor": ("", "xor", "xor"),
+    "shl": ("", "shl", "shl"),
+    "shr": ("", "ashr", "lshr"),
+    "cmpeq": ("fcmp oeq", "icmp eq", "icmp eq"),
+    "cmpne": ("fcmp une", "icmp ne", "icmp ne"),
+    "cmplt": ("fcmp olt", "icmp slt", "icmp ult"),
+    "cmple": ("fcmp ole", "icmp sle", "icmp ule"),
+}
+_COLUMN = {"float": 0, "int": 1, "uint": 2, "bool": 2}
+_INTRINSICS = {"fma": "fma", "sqrt": "sqrt", "abs": "fabs", "rint": "roundeven"}
+UNLIKELY = '!prof !{!"branch_weights", i32 1, i32 8}'
+
+
+def prepare(graph: Graph, machine: Machine) -> Graph:
+    """Spell out what LLVM would turn into a library call on this machine."""
+    if not machine.has_fma:
+        graph = rewrite(graph, _fma_as_call)
+    graph = expand_narrow_casts(graph, [f for f in NARROW_FORMATS if not (f is FLOAT16 and machine.has_float16_casts)])
+    return lower(rewrite(graph, add_as_xor), ["min", "max"] if machine.has_rint else ["min", "max", "rint"])
+
+
+def _fma_as_call(node: Node, args: list[Value]) -> Value | None:
+    """One function serves every fma of a module, so that a graph with hundreds stays small."""
+    if node.op != "fma":
+        return None
+    return call(subroutine("fma", args[0].format, OpSet.STANDARD, branches=True), *args)[0]
+
+
+class Evaluator:
+    """Writes a prepared graph into a function, for several vectors at once so that their latencies overlap.
+
+    `inputs` has a list of registers for each copy. With `lanes` 0 the code is scalar.
+    """
+
+    def __init__(self, code: Builder, graph: Graph, machine: Machine, inputs: Sequence[Sequence[Register]]) -> None:
+        self.code, self.graph, self.machine, self.inputs = code, graph, machine, inputs
+        self.lanes = inputs[0][0].lanes
+        self.values: list[dict[int, Register]] = [{} for _ in inputs]
+        self.tables: dict[tuple[int, ...], Columns] = {}
+        self.estimated = 0  # how many copies take their square roots without the divider
+
+    def outputs(self) -> list[list[Register]]:
+        return [[values[output] for output in self.graph.outputs] for values in self.values]
+
+    def run_usual(self, divert: Callable[[str, list[Register]], None]) -> None:
+        """Evaluate as if no rare condition held.
+
+        As early as can be, `divert` gets for each one a test that holds if it may in some lane, and its exact values.
+        """
+        nodes, order = self.graph.nodes, usual_nodes(self.graph, self.graph.outputs)
+        self.estimated = estimated_roots([nodes[i] for i in order], self.machine, self.lanes, len(self.values))
+        conditions = sorted({nodes[i].args[0] for i in order if nodes[i].rare})
+        for goal in [*conditions, None]:
+            for i in order if goal is None else usual_nodes(self.graph, [goal]):
+                if nodes[i].rare:
+                    for values in self.values:
+                        values[i] = values[nodes[i].args[2]]
+                else:
+                    self._evaluate(i, order)
+            if goal is not None:
+                divert(self._suspect(goal), [values[goal] for values in self.values])
+
+    def run(self, steps: list[int | Branch]) -> None:
+        """Evaluate a schedule, entering each branch when any lane needs it."""
+        plain = [step for step in steps if isinstance(step, int)]
+        for step in steps:
+            if isinstance(step, Branch):
+                self._branch(step)
+            else:
+                self._evaluate(step, plain)
+
+    def _branch(self, branch: Branch) -> None:
+        code, usual = self.code, self.values
+        test, before, repair, after = self._any(branch.condition), code.block, code.fresh("rare"), code.fresh("join")
+        code.do(f"br i1 {test}, label %{repair}, label %{after}, {UNLIKELY}")
+        code.start(repair)
+        self.values, tables, self.tables = [dict(values) for values in usual], self.tables, {}
+        self.run([*branch.steps, *branch.merges])
+        repaired, self.values, self.tables, end = self.values, usual, tables, code.block
+        code.do(f"br label %{after}")
+        code.start(after)
+        for i in branch.merges:
+            for values, merged in zip(usual, repaired, strict=True):
+                plain = values[self.graph.nodes[i].args[2]]
+                phi = f"phi {plain.type} [{plain.name}, %{before}], [{merged[i].name}, %{end}]"
+                values[i] = plain._replace(name=code.let(phi))
+
+    def _suspect(self, condition: int) -> str:
+        node = self.graph.nodes[condition]
+        if node.op == "or":
+            return self.code.let(f"or i1 {self._suspect(node.args[0])}, {self._suspect(node.args[1])}")
+        return suspect(self.code, self.machine, self.graph, condition, self.values) or self._any(condition)
+
+    def _any(self, condition: int) -> str:
+        return self.code.any([values[condition] for values in self.values])
+
+    def _evaluate(self, i: int, neighbours: list[int]) -> None:
+        nodes = self.graph.nodes
+        node = nodes[i]
+        if i in self.values[0]:
+            return
+        in_pairs = node.op == "lookup" and is_read_in_pairs(self.machine.vector_bits, node.type, len(node.table))
+        if in_pairs and self.lanes and len(self.values) > 1:
+            self._look_up_together(i)
+            return
+        if node.callee is not None:
+            operands = [[values[arg] for arg in node.args] for values in self.values]
+            results = (self._loop if node.op == "loop" else self._call)(node, operands)
+            for j in (i, *(j for j in neighbours if nodes[j].callee is not None and nodes[j].site == node.site)):
+                for values, found in zip(self.values, results, strict=True):
+                    values[j] = found[nodes[j].position]
+            return
+        fresh = self._reload_constants(node) if len(self.values) > 1 and self.machine.registers <= 16 else {}
+        for copy, (values, inputs) in enumerate(zip(self.values, self.inputs, strict=True)):
+            if node.op == "input":
+                values[i] = inputs[node.position]
+            elif node.op == "lookup":  # tables that share an index are read together, as rows
+                shape = (node.op, node.type, node.args, len(node.table))
+                group = [j for j in neighbours if (*nodes[j][:3], len(nodes[j].table)) == shape]
+                key, index = (copy, *group), values[node.args[0]]
+                if key not in self.tables:
+                    self.tables[key] = Columns(self.code, self.machine, [nodes[j] for j in group], index)
+                values.update((group[k], column) for k, column in self.tables[key].read(group.index(i)).items())
+            elif node.op == "sqrt" and (copy + 1) * self.estimated % len(self.values) < self.estimated:
+                values[i] = root_by_estimate(self.code, values[node.args[0]], parse_format(node.type))
+            else:
+                values[i] = self._instruction(node, [fresh.get(arg) or values[arg] for arg in node.args])
+
+    def _look_up_together(self, i: int) -> None:
+        node = self.graph.nodes[i]
+        indices = self.code.concatenate([values[node.args[0]] for values in self.values])
+        entries = Columns(self.code, self.machine, [node], indices).read(0)[0]
+        for copy, values in enumerate(self.values):
+            values[i] = self.code.shuffle(entries, entries, range(copy * self.lanes, (copy + 1) * self.lanes))
+
+    def _inside(self, code: Builder, node: Node, operands: Copies) -> Copies:
+        """The results of a node's body, written out here."""
+        evaluator = Evaluator(code, body_of(node), self.machine, operands)
+        evaluator.run(schedule(evaluator.graph))
+        return evaluator.outputs()
+
+    def _call(self, node: Node, operands: Copies) -> Copies:
+        """The callee is one function of the module, which takes all the copies at once."""
+        module, body = self.code.module, body_of(node)
+        name = f"@own.{body.digest}.{len(operands)}x{self.lanes}"
+        shapes = [Register(element_type(type), self.lanes, "") for type in body.output_types]
+        returned = f"{{{', '.join(shape.type for shape in shapes * len(operands))}}}"
+        if name not in module.subroutines:
+            module.subroutines.add(name)
+            inputs = [[x._replace(name=f"%x{k}.{j}") for j, x in enumerate(copy)] for k, copy in enumerate(operands)]
+            code = module.function(
+                f"internal fastcc {returned} {name}({', '.join(map(str, chain(*inputs)))})", "noinline"
+            )
+            answer = "poison"
+            for k, result in enumerate(chain(*self._inside(code, node, inputs))):
+                answer = code.let(f"insertvalue {returned} {answer}, {result}, {k}")
+            code.do(f"ret {returned} {answer}")
+        answer, places = (
+            self.code.let(f"call fastcc {returned} {name}({', '.join(map(str, chain(*operands)))})"),
+            count(),
+        )
+        return [
+            [
+                shape._replace(name=self.code.let(f"extractvalue {returned} {answer}, {next(places)}"))
+                for shape in shapes
+            ]
+            for _ in operands
+        ]
+
+    def _loop(self, node: Node, operands: Copies) -> Copies:
+        """It goes on while any lane of any copy has not stopped. A lane that has stopped keeps its state."""
+        code, size, before = self.code, len(body_of(node).outputs) - 1, self.code.block
+        head, tail, after = (code.fresh(stem) for stem in ("pass", "again", "passed"))
+        code.do(f"br label %{head}")
+        code.start(head)
+
+        def carried(first: Register) -> Register:
+            """Its value for the next pass has its name with `.next`."""
+            name = code.fresh("%carried")
+            code.do(f"{name} = phi {first.type} [{first.name}, %{before}], [{name}.next, %{tail}]")
+            return first._replace(name=name)
+
+        passes = carried(Register("i32", 0, "0"))
+        going = [carried(splat("i1", self.lanes, 1)) for _ in operands]
+        states = [[carried(x) for x in copy[:size]] for copy in operands]
+        results = self._inside(
+            code, node, [[*state, *copy[size:]] for state, copy in zip(states, operands, strict=True)]
+        )
+        code.do(f"br label %{tail}")
+        code.start(tail)
+        for goes, state, (stop, *following) in zip(going, states, results, strict=True):
+            for old, new in zip(state, following, strict=True):
+                code.do(f"{old.name}.next = select {goes}, {new}, {old}")
+            code.do(f"{goes.name}.next = and {goes}, {code.binary('xor', stop, 1).name}")
+        code.do(f"{passes.name}.next = add {passes}, 1")
+        unfinished = code.any([goes._replace(name=f"{goes.name}.next") for goes in going])
+        again = code.let(f"and i1 {unfinished}, {code.let(f'icmp ult {passes}.next, {node.limit}')}")
+        code.do(f"br i1 {again}, label %{head}, label %{after}")
+        code.start(after)
+        return [[x._replace(name=f"{x.name}.next") for x in state] for state in states]
+
+    def _reload_constants(self, node: Node) -> dict[int, Register]:
+        """Load a step's float constants just before it, once for all copies, rather than keep them in scarce registers.
+
+        The loads are volatile, which also stops LLVM from running the copies one after another.
+        """
+        loaded = {}
+        for arg in node.args if node.op in ("add", "sub", "mul", "fma") and node.type.kind == "float" else ():
+            if (constant := self.graph.nodes[arg]).op == "const" and node.type.decode(constant.bits) not in (0, 1, -1):
+                element = element_type(node.type)
+                table = self.code.module.table(element, [literal(node.type, constant.bits)] * self.lanes)
+                name = self.code.let(f"load volatile {vector_type(element, self.lanes)}, ptr {table}")
+                loaded[arg] = Register(element, self.lanes, name)
+        return loaded
+
+    def _instruction(self, node: Node, args: list[Register]) -> Register:
+        code, element = self.code, element_type(node.type)
+        if node.op == "const":
+            return splat(element, self.lanes, literal(node.type, node.bits))
+        source = self.graph.nodes[node.args[0]].type
+        match node.op:
+            case "where":
+                return code.select(*args)
+            case "bitcast":
+                return code.convert("bitcast", args[0], element)
+            case "cast":
+                return self._cast(args[0], source, node.type)
+            case "neg" if source.is_integer:
+                return code.binary("sub", splat(element, self.lanes, 0), args[0])
+            case "neg":
+                return args[0]._replace(name=code.let(f"fneg {args[0]}"))
+            case op if op in _INTRINSICS:
+                name = f"llvm.{_INTRINSICS[op]}.{f'v{self.lanes}' if self.lanes else ''}f{source.bits}"
+                return args[0]._replace(name=code.intrinsic(name, vector_type(element, self.lanes), *args))
+        result = code.binary(_BINARY[node.op][_COLUMN[source.kind]], *args)
+        if self.machine.arch == "aarch64" and source.kind == "float" and node.op in ("cmplt", "cmple"):
+            # A second use stops LLVM from turning comparisons into fmaxnm, which is wrong for a signalling NaN.
+            code.module.declarations["llvm.fake.use"] = "declare void @llvm.fake.use(...)"
+            code.do(f"call void (...) @llvm.fake.use({code.convert('sext', result, f'i{source.bits}')})")
+        return result
+
+    def _cast(self, x: Register, source: Type, target: Type) -> Register:
+        code, element = self.code, element_type(target)
+        if source is FLOAT16:
+            return code.convert("fpext", code.convert("bitcast", x, "half"), element)
+        if target is FLOAT16:
+            return code.convert("bitcast", code.convert("fptrunc", x, "half"), element)
+        if source.kind == target.kind == "float":
+            return code.convert("fpext" if target.bits > source.bits else "fptrunc", x, element)
+        if source.kind == "float":  # frozen, so that an operand out of range gives some integer rather than poison
+            whole = code.convert("fptosi" if target.kind == "int" else "fptoui", x, element)
+            return whole._replace(name=code.let(f"freeze {whole}"))
+        signed = source.kind == "int"
+        if target.kind == "float":
+            return code.convert("sitofp" if signed else "uitofp", x, element)
+        return code.convert("trunc" if target.bits < source.bits else "sext" if signed else "zext", x, element)
+
+
+def stored_type(type: Type) -> str:
+    """How an element lies in memory: a bool takes a byte."""
+    return "i8" if type is BOOL else element_type(type)
+
+
+def stored_size(type: Type) -> int:
+    return max(type.bits // 8, 1)

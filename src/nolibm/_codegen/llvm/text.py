@@ -1,0 +1,216 @@
+"""Writing LLVM IR as text, which is several times quicker than building it through llvmlite.ir."""
+
+from __future__ import annotations
+
+import struct
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import lru_cache, partial, reduce
+from typing import NamedTuple
+
+from nolibm._core.formats import FLOAT32, Type
+
+ADDRESS = "address."  # starts the symbol of a word that is filled in when the code is loaded
+
+
+class Register(NamedTuple):
+    """An LLVM value of `lanes` elements. With no lanes it is a scalar."""
+
+    element: str
+    lanes: int
+    name: str
+
+    @property
+    def type(self) -> str:
+        return vector_type(self.element, self.lanes)
+
+    def __str__(self) -> str:
+        return f"{self.type} {self.name}"
+
+
+def vector_type(element: str, lanes: int) -> str:
+    return f"<{lanes} x {element}>" if lanes else element
+
+
+def element_type(type: Type) -> str:
+    """Narrow floats are held as integers, since not every target can pass them around."""
+    return {"float32": "float", "float64": "double"}.get(type.name, f"i{type.bits}")
+
+
+def literal(type: Type, bits: int) -> str:
+    if type.kind != "float" or type.is_narrow:
+        return str(bits)
+    if type is FLOAT32:  # LLVM spells a float as the double of the same value
+        if bits & (type.sign_bit - 1) > FLOAT32.overflow_bits:
+            bits = (bits >> 31) << 63 | 0x7FF << 52 | (bits & 0x7FFFFF) << 29
+        else:
+            (bits,) = struct.unpack("Q", struct.pack("d", type.decode(bits)))
+    return f"0x{bits:016X}"
+
+
+def vector(element: str, literals: Sequence[object]) -> Register:
+    return Register(element, len(literals), f"<{', '.join(f'{element} {item}' for item in literals)}>")
+
+
+@lru_cache(1024, typed=True)
+def splat(element: str, lanes: int, item: int | str) -> Register:
+    return vector(element, [item] * lanes) if lanes else Register(element, 0, str(item))
+
+
+class Module:
+    """Functions, with the declarations and tables that they share."""
+
+    def __init__(self, triple: str, attributes: str) -> None:
+        self.triple = triple
+        self.attributes = attributes
+        self.functions: list[Builder] = []
+        self.declarations: dict[str, str] = {}
+        self.subroutines: set[str] = set()  # the names of those that are defined
+        self._tables: dict[str, str] = {}
+
+    def function(self, header: str, attributes: str = "") -> Builder:
+        self.functions.append(Builder(self, f"define {header} {attributes} #0"))
+        return self.functions[-1]
+
+    def table(self, element: str, literals: Sequence[str]) -> str:
+        content = f"[{len(literals)} x {element}] [{', '.join(f'{element} {item}' for item in literals)}]"
+        return self._tables.setdefault(content, f"@table.{len(self._tables)}")
+
+    def __str__(self) -> str:
+        tables = (f"{name} = private unnamed_addr constant {text}, align 64" for text, name in self._tables.items())
+        parts = [*map(str, self.functions), *tables, *self.declarations.values()]
+        return "\n".join([f'target triple = "{self.triple}"', *parts, f"attributes #0 = {{ {self.attributes} }}", ""])
+
+
+class Builder:
+    """The body of one function, written from top to bottom."""
+
+    def __init__(self, module: Module, header: str) -> None:
+        self.module = module
+        self.block = "entry"
+        self._lines = [header + " {", "entry:"]
+        self._count = 0
+
+    def __str__(self) -> str:
+        return "\n".join([*self._lines, "}", ""])
+
+    def fresh(self, stem: str) -> str:
+        self._count += 1
+        return f"{stem}{self._count}"
+
+    def do(self, instruction: str) -> None:
+        self._lines.append("  " + instruction)
+
+    def let(self, instruction: str) -> str:
+        name = self.fresh("%v")
+        self.do(f"{name} = {instruction}")
+        return name
+
+    def start(self, block: str) -> None:
+        self.block = block
+        self._lines.append(f"{block}:")
+
+    def binary(self, instruction: str, a: Register, b: Register | int) -> Register:
+        other = splat(a.element, a.lanes, b) if isinstance(b, int) else b
+        element = "i1" if "cmp" in instruction else a.element
+        return Register(element, a.lanes, self.let(f"{instruction} {a}, {other.name}"))
+
+    def convert(self, instruction: str, a: Register, element: str, lanes: int | None = None) -> Register:
+        result = Register(element, a.lanes if lanes is None else lanes, "")
+        return a if result.type == a.type else result._replace(name=self.let(f"{instruction} {a} to {result.type}"))
+
+    def select(self, condition: Register, a: Register, b: Register) -> Register:
+        return a._replace(name=self.let(f"select {condition}, {a}, {b}"))
+
+    def shuffle(self, a: Register, b: Register, picks: Sequence[int]) -> Register:
+        return Register(a.element, len(picks), self.let(f"shufflevector {a}, {b}, {vector('i32', picks)}"))
+
+    def concatenate(self, parts: Sequence[Register]) -> Register:
+        """Join a power-of-two number of equal vectors."""
+        if len(parts) == 1:
+            return parts[0]
+        low, high = self.concatenate(parts[: len(parts) // 2]), self.concatenate(parts[len(parts) // 2 :])
+        return self.shuffle(low, high, range(2 * low.lanes))
+
+    def intrinsic(self, name: str, result: str, *args: Register) -> str:
+        self.module.declarations[name] = f"declare {result} @{name}({', '.join(arg.type for arg in args)})"
+        call = f"call {result} @{name}({', '.join(map(str, args))})"
+        if result != "void":
+            return self.let(call)
+        self.do(call)
+        return ""
+
+    def any(self, masks: Sequence[Register]) -> str:
+        """Whether any lane of any of them is set."""
+        mask = reduce(partial(self.binary, "or"), masks)
+        return self.intrinsic(f"llvm.vector.reduce.or.v{mask.lanes}i1", "i1", mask) if mask.lanes else mask.name
+
+    def offset(self, pointer: str, element: str, index: str | int) -> str:
+        return self.let(f"getelementptr {element}, ptr {pointer}, i64 {index}")
+
+    def field(self, base: str, offset: int | str, element: str = "ptr") -> str:
+        """What lies so many bytes into a structure."""
+        return self.let(f"load {element}, ptr {self.offset(base, 'i8', offset)}")
+
+    def address(self, name: str) -> str:
+        """An address in this process, as an i64. It is given when the code is loaded, so the code can be reused."""
+        self.module.declarations[ADDRESS + name] = f"@{ADDRESS}{name} = internal constant i64 0, align 8"
+        return self.let(f"load volatile i64, ptr @{ADDRESS}{name}")
+
+    def prefetch(self, pointer: str) -> None:
+        for_reading_data = (Register("i32", 0, flag) for flag in "031")
+        self.intrinsic("llvm.prefetch.p0", "void", Register("ptr", 0, pointer), *for_reading_data)
+
+    def smaller(self, a: str, b: str | int) -> str:
+        return self.let(f"select i1 {self.let(f'icmp ult i64 {a}, {b}')}, i64 {a}, i64 {b}")
+
+    @contextmanager
+    def when(self, condition: str) -> Iterator[None]:
+        """Run the block's code only if the condition holds."""
+        then, after = self.fresh("then"), self.fresh("after")
+        self.do(f"br i1 {condition}, label %{then}, label %{after}")
+        self.start(then)
+        yield
+        self.do(f"br label %{after}")
+        self.start(after)
+
+    @contextmanager
+    def either(self, condition: str) -> Iterator[Callable[[], None]]:
+        """The block's code runs if the condition holds, up to its call of what this yields; the rest runs if not."""
+        then, otherwise, after = self.fresh("then"), self.fresh("else"), self.fresh("after")
+
+        def turn() -> None:
+            self.do(f"br label %{after}")
+            self.start(otherwise)
+
+        self.do(f"br i1 {condition}, label %{then}, label %{otherwise}")
+        self.start(then)
+        yield turn
+        self.do(f"br label %{after}")
+        self.start(after)
+
+    def loop(self, count: str | int, body: Callable[[str], str | int]) -> None:
+        """Call `body(i)` from 0 while i < count. It returns how far to advance."""
+        head, tail, after, i, following = (self.fresh(stem) for stem in ("loop", "next", "done", "%i", "%i"))
+        before = self.block
+        self.do(f"br i1 {self.let(f'icmp ne i64 {count}, 0')}, label %{head}, label %{after}")
+        self.start(head)
+        self.do(f"{i} = phi i64 [0, %{before}], [{following}, %{tail}]")
+        step = body(i)
+        self.do(f"br label %{tail}")
+        self.start(tail)
+        self.do(f"{following} = add nuw i64 {i}, {step}")
+        self.do(f"br i1 {self.let(f'icmp ult i64 {following}, {count}')}, label %{head}, label %{after}")
+        self.start(after)
+
+
+def foreign_call(code: Builder, address: int | str, result: str, *arguments: str) -> str:
+    """Call a C function of this process, whose address is a number or an i64 value."""
+    convention = "win64cc " * (sys.platform == "win32" and code.module.triple.startswith("x86_64"))
+    callee = code.let(f"inttoptr i64 {address} to ptr")
+    call = f"call {convention}{result} {callee}({', '.join(arguments)})"
+    if result != "void":
+        return code.let(call)
+    code.do(call)
+    return ""

@@ -1,0 +1,60 @@
+"""A handler for XLA's foreign function interface, around a ufunc's loop. The offsets are those of its C API."""
+
+from collections.abc import Sequence
+
+from nolibm._codegen.llvm.jit import load
+from nolibm._codegen.llvm.machine import Machine
+from nolibm._codegen.llvm.memory import Code
+from nolibm._codegen.llvm.operations import stored_size
+from nolibm._codegen.llvm.text import Builder, Module, foreign_call
+from nolibm._core.formats import Type
+
+_EXTENSIONS, _ARGUMENTS, _RESULTS = 8, 72, 112  # of a call frame
+_KIND, _METADATA, _ASKS_FOR_METADATA = 8, 24, 1  # of an extension
+_VERSION, _TRAITS = 8, 32  # of the metadata
+_DATA, _RANK, _LENGTHS = 24, 32, 40  # of a buffer
+MAJOR = 0  # of the interface. A later minor version only adds fields, so the handler claims whichever XLA has.
+
+
+def compile_handler(loop: int, inputs: Sequence[Type], outputs: Sequence[Type], machine: Machine, minor: int) -> Code:
+    """Every result has one shape. An argument has that shape too, or no axis."""
+    module = Module(machine.triple, "nounwind")
+    code, types = module.function("ptr @handler(ptr %frame)"), [*inputs, *outputs]
+    pointers, strides, count = (code.let(f"alloca [{size} x i64]") for size in (len(types), len(types), 1))
+    _describe_if_asked(code, minor)
+    lists = code.field("%frame", _ARGUMENTS), code.field("%frame", _RESULTS)
+    buffers = [
+        code.field(at, 8 * k) for at, each in zip(lists, (inputs, outputs), strict=True) for k in range(len(each))
+    ]
+    for k, (buffer, type) in enumerate(zip(buffers, types, strict=True)):
+        scalar = code.let(f"icmp eq i64 {code.field(buffer, _RANK, 'i64')}, 0")
+        code.do(f"store ptr {code.field(buffer, _DATA)}, ptr {code.offset(pointers, 'i64', k)}")
+        stride = code.let(f"select i1 {scalar}, i64 0, i64 {stored_size(type)}")
+        code.do(f"store i64 {stride}, ptr {code.offset(strides, 'i64', k)}")
+
+    def multiply(axis: str) -> int:
+        length = code.let(f"load i64, ptr {code.offset(code.field(buffers[-1], _LENGTHS), 'i64', axis)}")
+        code.do(f"store i64 {code.let(f'mul i64 {length}, ' + code.field(count, 0, 'i64'))}, ptr {count}")
+        return 1
+
+    code.do(f"store i64 1, ptr {count}")
+    code.loop(code.field(buffers[-1], _RANK, "i64"), multiply)
+    foreign_call(code, loop, "void", *(f"ptr {each}" for each in (pointers, count, strides, "null")))
+    code.do("ret ptr null")
+    return load(str(module), "handler", machine)
+
+
+def _describe_if_asked(code: Builder, minor: int) -> None:
+    """XLA calls a handler once to learn which version of the interface it was written for."""
+    extension = code.field("%frame", _EXTENSIONS)
+    code.do(f"br i1 {code.let(f'icmp eq ptr {extension}, null')}, label %run, label %extended")
+    code.start("extended")
+    asked = code.let(f"icmp eq i32 {code.field(extension, _KIND, 'i32')}, {_ASKS_FOR_METADATA}")
+    code.do(f"br i1 {asked}, label %describe, label %run")
+    code.start("describe")
+    metadata = code.field(extension, _METADATA)
+    version = {0: "i64 24", 8: "ptr null", 16: f"i32 {MAJOR}", 20: f"i32 {minor}"}  # it starts with its own size
+    for offset, value in ({_VERSION + k: value for k, value in version.items()} | {_TRAITS: "i32 0"}).items():
+        code.do(f"store {value}, ptr {code.offset(metadata, 'i8', offset)}")
+    code.do("ret ptr null")
+    code.start("run")

@@ -1,0 +1,106 @@
+"""WGSL, for WebGPU.
+
+WGSL lets a compiler reassociate and fuse, which would delete every compensated sum and every rounding by addition. So
+each float result passes through `keep`, an xor with a zero that is known only when the shader runs.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from nolibm._codegen.routine import Routine
+from nolibm._codegen.source.c_family import C_FAMILY, OPERATIONS
+from nolibm._codegen.source.printer import indent
+from nolibm._codegen.source.shaders import WORKGROUP, ShaderKernel, Shading, is_normal, shader_targets, write_shader
+from nolibm._codegen.source.soft import SOFT_OPERATIONS, SoftPrinter
+from nolibm._codegen.target import Options
+from nolibm._core.errors import RequestError
+
+_DIALECT = replace(
+    C_FAMILY,
+    types={"bool": "bool", "float32": "f32"}
+    | {f"{kind}{bits}": f"{kind[0]}32" for kind in ("int", "uint") for bits in (8, 16, 32)},
+    operations=OPERATIONS
+    | {
+        "add float": "$keep({0} + {1})",
+        "sub float": "$keep({0} - {1})",
+        "mul float": "$keep({0} * {1})",
+        "neg float": "$f32(bitcast<u32>({0}) ^ 0x80000000u)",  # -x may become 0 - x, which loses a zero's sign
+        # Hidden from the compiler, x == x is not taken as true, nor a selection as a minimum. != may be false for NaN.
+        "cmpeq float": "$keep({0}) == {1}",
+        "cmpne float": "!($keep({0}) == {1})",
+        "cmplt float": "$keep({0}) < {1}",
+        "cmple float": "$keep({0}) <= {1}",
+        "where": "select({2}, {1}, {0})",
+        "cast": "{type}({0})",
+        "resign": "bitcast<{type}>({0})",
+        "to_bits": "bitcast<u32>({0})",
+        "from_bits": "$f32({0})",
+    },
+    function="fn {name}({parameters}){result}",
+    table="const {name} = array<{type}, {length}>(\n{rows}\n);",
+    helpers={
+        "f32": "// A function, since a constant expression may be neither infinite nor NaN.\n"
+        "fn $f32(bits: u32) -> f32 { return bitcast<f32>(bits ^ $zero); }",
+        "keep": "// Hides where a value came from, so that the compiler cannot reassociate or fuse across it.\n"
+        "fn $keep(x: f32) -> f32 { return $f32(bitcast<u32>(x)); }",
+    },
+    constant="let {name}: {type} = {value};",
+    variable="var {name}: {type} = {value};",
+    parameter="{name}: {type}",
+    pointer=("{name}: ptr<function, {type}>", "*{}"),
+    returns=(" -> {}", ""),
+    has_literal=is_normal,
+    discard="_ = {};",
+)
+
+_SOFT_DIALECT = replace(
+    _DIALECT,
+    types={**_DIALECT.types, "float32": "u32"} | dict.fromkeys(("int64", "uint64", "float64"), "vec2<u32>"),
+    operations={**_DIALECT.operations, **SOFT_OPERATIONS}
+    | {"pair": "vec2({0}, {1})", "low": "{0}.x", "high": "{0}.y", "leading_zeros": "countLeadingZeros({0} | 1u)"},
+    helpers={},
+)
+
+
+def _kernel(kernel: ShaderKernel) -> str:
+    bindings = [
+        f"@group(0) @binding({k}) var<storage, {'read' if is_input else 'read_write'}> {name}: array<{type}>;"
+        for k, (name, type, is_input) in enumerate(kernel.arrays)
+    ]
+    builtins = "@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgroups) groups: vec3<u32>"
+    body = [
+        *["$zero = u32(groups.x == 0u);"] * (not kernel.is_soft),
+        f"for (var i = id.x; i < arrayLength(&{kernel.first_output}); i += groups.x * {WORKGROUP}u) {{",
+        *indent(kernel.element),
+        "}",
+    ]
+    head = [f"@compute @workgroup_size({WORKGROUP})", f"fn {kernel.routine.array_name}({builtins}) {{"]
+    return "\n".join([*bindings, "", *head, *indent(body), "}"])
+
+
+_WGSL = Shading(
+    native=_DIALECT,
+    soft_printer=lambda prefix: SoftPrinter(_SOFT_DIALECT, prefix, "var {name}: {type};"),
+    reference="&{}",
+    bitcasts=("bitcast<u32>({})", "bitcast<f32>({})"),
+    opening="var<private> $zero: u32;",
+    kernel=_kernel,
+    notes=(
+        "WGSL lets a device reorder, flush subnormals and drop infinities and NaN, so the bound and the bits are not",
+        "promised: test the device with nolibm's canary shader, or emit with --soft-float.",
+        "Before you call NAME from your own entry point, set $zero to a 0 that the compiler cannot know.",
+    ),
+    kernel_notes=(
+        f"NAME_array has workgroups of {WORKGROUP}, on any 1-D grid. Group 0 binds the inputs and then the outputs, as",
+        "storage arrays of one 32-bit word for each element, or two for one of 64 bits.",
+    ),
+)
+
+
+def emit_wgsl(routines: Sequence[Routine], options: Options, *, soft_float: bool) -> str:
+    if (prefix := options.prefix).startswith("__"):
+        raise RequestError(f"WGSL reserves names that begin with two underscores, as the prefix {prefix!r} does")
+    return write_shader(_WGSL, routines, options, soft_float=soft_float)
+
+
+TARGETS, SOFT_TARGETS = shader_targets("wgsl", emit_wgsl)

@@ -1,0 +1,121 @@
+"""What blocks say of the values that they trace. `nolibm prove` checks each claim, and trusts none.
+
+A claim names nodes that exist already, so it changes neither the graph nor its digest. It speaks of the inputs whose
+result depends on those nodes.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
+
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from nolibm._core.ir.tracer import Value
+
+
+class Exact(NamedTuple):
+    """This operation does not round."""
+
+    value: Value
+
+
+class Within(NamedTuple):
+    value: Value
+    low: float
+    high: float
+
+
+class Counts(NamedTuple):
+    """This sum rounds to a whole number of steps, and keeps that number in its last places."""
+
+    value: Value
+    step: float
+
+
+class Angle(NamedTuple):
+    """For |x| from `least` up, x is a whole number of turns, `counter - offset` quarter turns, and the words' sum.
+
+    That sum is at most `reach`, and errs by at most `absolute + relative * |sum|`. `lows` bound each later word in
+    the same way. `wholes` are the turns that were taken away.
+    """
+
+    x: Value
+    words: Sequence[Value]
+    counter: Value
+    offset: int
+    wholes: tuple[Value, Value]  # an integer, and a multiple of 1/4
+    least: float
+    reach: float
+    absolute: float
+    relative: float
+    lows: Sequence[tuple[float, float]]
+    in_turns: bool = False  # the sum's unit, if that is not the radian
+
+
+class Allowance(NamedTuple):
+    """An error for a true value y: `floor`, plus the lesser of `relative` |y| and `absolute + growth` |y|."""
+
+    relative: float = math.inf
+    absolute: float = math.inf
+    growth: float = 0.0
+    floor: float = 2.0**-1000
+
+
+class Computes(NamedTuple):
+    """While the argument's sum lies in `domain`, the words' sum is `function` of it, within `allowance`.
+
+    The words leave aside the power of two in `field`, and the `sign`. Nothing is claimed where `pole` holds.
+    """
+
+    words: Sequence[Value]
+    function: Literal["exp", "expm1", "log", "sinpi"]
+    argument: Sequence[Value]
+    domain: tuple[float, float]
+    allowance: Allowance
+    field: Value | None = None
+    sign: Value | None = None
+    pole: Value | None = None
+
+
+class Brackets(NamedTuple):
+    """Unless `doubt` holds for another reason than `unsure`, the true value lies between the sums that `low` and
+    `high` round, once they are finished as `result` is from `low`.
+    """
+
+    low: Value
+    high: Value
+    result: Value
+    unsure: Value
+    doubt: Value
+    key: str = ""  # under which the margin's proved width is kept
+
+
+class Approaches(NamedTuple):
+    """The words' sum is a slow path's true value, once it is scaled by `field` and finished as `result` is from
+    `rounded`.
+    """
+
+    words: Sequence[Value]
+    field: Value | None
+    rounded: Value
+    result: Value
+
+
+Claim: TypeAlias = Exact | Within | Counts | Angle | Computes | Brackets | Approaches
+
+
+def state(claim: Claim) -> None:
+    first = claim.words[0] if isinstance(claim, Computes | Approaches) else claim[0]
+    first.tracer.claims.append(claim)
+
+
+def exact(value: Value) -> Value:
+    state(Exact(value))
+    return value
+
+
+def within(value: Value, low: float, high: float) -> Value:
+    state(Within(value, low, high))
+    return value

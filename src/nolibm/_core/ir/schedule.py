@@ -1,0 +1,89 @@
+"""Ordering a graph for targets that branch, so that work which only rare lanes need stays behind a test."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from nolibm._core.ir.graph import Graph
+
+
+_MAX_DEPTH = 16  # of branches within branches; the library's own graphs reach 3
+_MAX_GROWTH = 16  # steps for each node of the graph
+
+
+class Branch(NamedTuple):
+    """If `condition` holds, run `steps`; then each of `merges`, a rare `where`, has its value."""
+
+    condition: int
+    steps: list[int | Branch]
+    merges: list[int]
+
+
+class _TooIntricateError(Exception):
+    pass
+
+
+def schedule(
+    graph: Graph, roots: Iterable[int] | None = None, known: frozenset[int] = frozenset()
+) -> list[int | Branch]:
+    """Node numbers and branches, in an order that can be run. A node that two branches need appears in both.
+
+    Where that would nest too deep or repeat too much, there are no branches: each rare `where` is an ordinary step,
+    which evaluates both sides and gives the same bits.
+
+    It computes the outputs, or else `roots`, from what is `known`.
+    """
+    roots = graph.outputs if roots is None else list(roots)
+    try:
+        return _schedule(graph, roots, known, 0, iter(range(_MAX_GROWTH * len(graph))))
+    except _TooIntricateError:
+        return [*sorted(ancestors(graph, roots, known, repairs=True))]
+
+
+def usual_nodes(graph: Graph, roots: Iterable[int], known: frozenset[int] = frozenset()) -> list[int]:
+    """What `roots` need, beyond `known`, when no rare condition holds."""
+    return sorted(ancestors(graph, roots, known, repairs=False))
+
+
+def ancestors(graph: Graph, roots: Iterable[int], known: frozenset[int], *, repairs: bool) -> set[int]:
+    found: set[int] = set()
+    pending = list(roots)
+    while pending:
+        if (i := pending.pop()) not in found and i not in known:
+            found.add(i)
+            node = graph.nodes[i]
+            pending += node.args if repairs or not node.rare else node.args[::2]
+    return found
+
+
+def _schedule(
+    graph: Graph, roots: Iterable[int], known: frozenset[int], depth: int, budget: Iterator[int]
+) -> list[int | Branch]:
+    nodes = graph.nodes
+    waiting = usual_nodes(graph, roots, known)
+    if depth > _MAX_DEPTH or any(next(budget, None) is None for _ in waiting):
+        raise _TooIntricateError
+    # A repair may use any of the usual nodes, so it waits for those that it does.
+    needs = {
+        i: ancestors(graph, nodes[i].args, known, repairs=True) if nodes[i].rare else set(nodes[i].args)
+        for i in waiting
+    }
+    steps: list[int | Branch] = []
+    left, done = set(waiting), set(known)
+    while waiting:
+        for i in waiting:
+            if not nodes[i].rare and left.isdisjoint(needs[i]):
+                steps.append(i)
+                left.remove(i)
+                done.add(i)
+        if ready := [i for i in waiting if i in left and left.isdisjoint(needs[i])]:
+            condition = nodes[ready[0]].args[0]
+            merges = [i for i in ready if nodes[i].args[0] == condition]
+            repairs = _schedule(graph, [nodes[i].args[1] for i in merges], frozenset(done), depth + 1, budget)
+            steps.append(Branch(condition, repairs, merges))
+            left.difference_update(merges)
+            done.update(merges)
+        waiting = [i for i in waiting if i in left]
+    return steps

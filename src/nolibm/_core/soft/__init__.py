@@ -1,0 +1,25 @@
+"""Floating-point operations, and whole graphs, from 32-bit integer operations alone."""
+
+from functools import cache
+
+from nolibm._core.formats import UINT32, Format
+from nolibm._core.ir import Graph
+from nolibm._core.ir.operations import OPERATIONS
+from nolibm._core.soft.calls import SUBROUTINES, WordTracer
+from nolibm._core.soft.lowering import ON_FLOATS, soften
+from nolibm._core.soft.words import WORD, Long
+
+__all__ = ["SUBROUTINES", "operation", "soften"]
+
+
+@cache
+def operation(op: str, fmt: Format) -> Graph:
+    """add, mul, fma, div or sqrt in float32 or float64, rounded to nearest even, as a graph of integers and bools.
+
+    Each operand and the result is one uint32, or for float64 two: the low word, then the high.
+    """
+    tracer, count = WordTracer(calls=False), fmt.bits // WORD
+    operands = [
+        Long([tracer.input(UINT32, k * count + j) for j in range(count)]) for k in range(OPERATIONS[op].arity or 0)
+    ]
+    return tracer.finish(f"{op}_{fmt}", ON_FLOATS[op](fmt, *operands).words)

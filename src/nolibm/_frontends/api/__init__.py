@@ -1,0 +1,1 @@
+"""What users call on arrays: the library's functions, graphs and fused functions."""

@@ -1,0 +1,154 @@
+"""What stands behind each public function: its calls, its shortcuts, and the shared part of its help."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from inspect import Parameter, Signature, cleandoc, signature
+from typing import Any, TypedDict, TypeVar, cast
+
+from numpy import asarray, float64, ndarray
+
+from nolibm._core.errors import OperandError
+from nolibm._core.ir import Accuracy
+from nolibm._core.locking import COMPILE_LOCK
+from nolibm._frontends.api.dispatch import enter, torch_is_compiling
+from nolibm._math.functions import FUNCTIONS
+from nolibm._runtime.call import Call
+from nolibm._runtime.dispatcher import Dispatcher
+from nolibm._runtime.elementwise import CatalogFunction
+from nolibm._runtime.mode import default_mode
+from nolibm._runtime.plan import Plan
+
+Public = TypeVar("Public", bound=Callable[..., Any])
+
+FLOATS = (float, float64)
+_CALLS_BEFORE_A_SHORTCUT = 4
+_SHORTCUTS = 8
+_ALWAYS_HELD = 1 << 11  # float16, the narrowest format in which integers are computed, has all up to here
+
+_PARAMETERS = """
+Parameters
+----------
+{operands}
+out : array, optional
+    Where to put the result; for several results, a tuple. It must hold the result exactly.
+ulp : float
+    The error bound: 0.5 (correctly rounded), 1, 3.5, or any number from 0.5 up.
+ops : "standard", "minimal" or OpSet
+    The primitive operations that may be used.
+threads : int, optional
+    The most threads for a large array. By default NOLIBM_THREADS, or else every processor allowed.
+where, dtype
+    As for a NumPy ufunc: which elements to compute, and in which format.
+atol, rtol : float, optional
+    In place of `ulp`, bound the error by `atol + rtol * abs(true value)`.
+domain : (low, high), optional
+    A promise that the inputs lie in this range.
+"""
+
+
+class _Default(int):
+    """Equal to 1, yet distinguishable from `ulp=1`, which may not come with a tolerance."""
+
+
+ONE = _Default(1)
+
+
+class MoreOptions(TypedDict, total=False):
+    """Options that a function gathers, since Python spends 25 ns on each keyword-only default at every call."""
+
+    where: Any
+    dtype: Any
+    atol: float | None
+    rtol: float | None
+    domain: tuple[float, float] | None
+
+
+class LibraryDispatcher(Dispatcher):
+    """The calls of one public function.
+
+    `general` and `shortcut` take the operands, `out`, `ulp`, `ops`, `threads` and a dict of further options. `shortcut`
+    is the latest one compiled, which falls back on the one before, and so on to `general`.
+    """
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+        self.shortcut: Callable[..., Any] = self.general
+        self._forms: list[Any] = []
+        self._interval = self._countdown = _CALLS_BEFORE_A_SHORTCUT
+
+    def general(self, *arguments: Any) -> Any:
+        operands, (out, ulp, ops, threads, more) = arguments[:-5], arguments[-5:]
+        options: tuple[Any, ...] = (None if ulp is ONE else ulp, ops, threads)
+        masked, where = "where" in more, True
+        if more:
+            where = more.pop("where", True)
+            options += tuple(more.items())
+        is_plain = not masked
+        for x in operands:
+            if type(x) is not ndarray and type(x) not in FLOATS:
+                is_plain = False
+                if type(x) is int and not torch_is_compiling() and abs(x) > _ALWAYS_HELD:
+                    operands = self._keeping_integers(options, operands)
+        results = enter(self, options, operands, out, where)
+        if is_plain and not torch_is_compiling():
+            self._countdown -= 1
+            if self._countdown <= 0:
+                self._countdown = self._interval
+                self._add_shortcut(self.find_call(*options), operands, out, (ulp, ops, threads), more)
+        return results
+
+    def _keeping_integers(self, options: tuple[Any, ...], operands: tuple[Any, ...]) -> tuple[Any, ...]:
+        call = self.find_call(*options)
+        return operands if call.format else tuple(cast(CatalogFunction, call.function).keeping_integers(operands))
+
+    def _add_shortcut(self, call: Call, operands: Any, out: Any, options: tuple[Any, ...], more: Any) -> None:
+        """Each one doubles the wait for the next, so that a caller whose forms never repeat pays for few."""
+        with COMPILE_LOCK:
+            from nolibm._runtime.shortcut import CallForm, can_serve, make_shortcut
+
+        plan = call.plan([asarray(x) if type(x) is float64 else x for x in operands])
+        assert isinstance(plan, Plan)
+        form = CallForm(tuple(map(type, operands)), type(out), options, more)
+        with suppress(TypeError, MemoryError):  # an option such as a list may change; and the call itself has succeeded
+            key = plan, form.operands, form.out, *map(id, options), frozenset(more.items())
+            if key not in self._forms and can_serve(plan, operands, out):
+                if len(self._forms) >= _SHORTCUTS:
+                    self.shortcut, self._forms = self.general, []
+                with default_mode():
+                    self.shortcut = make_shortcut(plan, form, self.shortcut)
+                self._forms.append(key)
+                self._interval *= 2
+
+    def _make_call(self, *options: Any) -> Call:
+        ulp, ops, threads, *more = options
+        accuracy = dict(more)
+        dtype = accuracy.pop("dtype", None)
+        if unknown := accuracy.keys() - MoreOptions.__annotations__.keys():
+            known = "out, ulp, ops, threads, where, dtype, atol, rtol and domain"
+            raise OperandError(f"{self._name} has no option {min(unknown)!r}; it has {known}")
+        with default_mode():
+            stated = ulp is not None or any(value is not None for value in accuracy.values())
+            function = CatalogFunction(FUNCTIONS[self._name], Accuracy.parse(ulp, **accuracy), stated)
+            return Call(function, ops, threads, dtype)
+
+
+def public(function: Public) -> Public:
+    """Complete a function's help: describe its parameters, and show the further options in its signature."""
+    operands = function.__code__.co_varnames[: function.__code__.co_argcount - 1]
+    given = "broadcast and promoted as by NumPy." if operands[1:] else "whose format the result has."
+    parameters = _PARAMETERS.format(operands=f"{', '.join(operands)} : array_like\n    Real numbers, {given}")
+    summary, _, example = cleandoc(function.__doc__ or "").partition(">>>")
+    function.__doc__ = f"{summary.strip()}\n{parameters}\nExamples\n--------\n>>>{example}\n"
+    function.__module__ = "nolibm"  # where pickle finds it
+    if operands not in _signatures:
+        *common, _ = signature(function).parameters.values()
+        more = [
+            Parameter(name, Parameter.KEYWORD_ONLY, default=name == "where" or None, annotation=kind)
+            for name, kind in MoreOptions.__annotations__.items()
+        ]
+        _signatures[operands] = Signature([*common, *more], return_annotation=Any)
+    vars(function)["__signature__"] = _signatures[operands]
+    return function
+
+
+_signatures: dict[tuple[str, ...], Signature] = {}

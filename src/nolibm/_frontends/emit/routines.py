@@ -1,0 +1,129 @@
+"""From what a caller names to the graphs to emit, each under an identifier."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from nolibm._codegen.routine import Routine
+from nolibm._codegen.target import Target
+from nolibm._core.errors import OperandError, RequestError
+from nolibm._core.formats import FLOAT64, Format, Type, parse_format
+from nolibm._core.ir import Graph, OpSet, parse_ops
+from nolibm._core.legalize import missing_features
+from nolibm._math import catalog
+from nolibm._math.emulation import legalize
+from nolibm._math.functions import FUNCTIONS
+
+MAX_ROUTINES = 512
+MAX_PREFIX = 64
+MAX_OPERANDS = 126  # with the count, the 127 parameters that C guarantees
+_MAX_STEM = 40
+_MAX_BRANCHES = 100  # compilers limit how deep blocks nest
+
+
+def parse_prefix(prefix: object) -> str:
+    """What begins every emitted name. `my` and `my_` both give `my_`."""
+    if not isinstance(prefix, str) or not re.fullmatch(rf"[A-Za-z_]\w{{0,{MAX_PREFIX - 1}}}", prefix, re.ASCII):
+        raise RequestError(
+            f"the prefix {str(prefix)[: 2 * MAX_PREFIX]!r} is no identifier; "
+            f"use up to {MAX_PREFIX} ASCII letters, digits and underscores, not beginning with a digit"
+        )
+    return prefix.removesuffix("_") + "_"
+
+
+def collect_graphs(
+    function: object, format: object, target: Target, ops: object, without: Sequence[str], accuracy: dict[str, Any]
+) -> list[Graph]:
+    """A graph for every function in every format."""
+    functions = [each for item in _listed(function) for each in (FUNCTIONS if _means_all(item) else [item])]
+    formats = [None if item is None else parse_format(item) for item in _listed(format)]
+    if not 1 <= len(functions) * len(formats) <= MAX_ROUTINES:
+        raise RequestError(
+            f"emit takes 1 to {MAX_ROUTINES} functions, counting each format, not {len(functions) * len(formats)}"
+        )
+    asked = None if ops is None else parse_ops(ops)
+    graphs = [_graph(each, fmt, target, asked, without, accuracy) for each in functions for fmt in formats]
+    for graph in graphs:
+        if (count := len(graph.input_types) + len(graph.outputs)) > MAX_OPERANDS:
+            raise RequestError(f"this graph has {count} inputs and outputs; the limit is {MAX_OPERANDS}")
+    return graphs
+
+
+def name_routines(graphs: Iterable[Graph], prefix: str) -> list[Routine]:
+    """PREFIX_FUNCTION_FORMAT. A repeated graph is dropped, and another of the same name is numbered."""
+    routines: dict[str, Routine] = {}
+    for graph in dict.fromkeys(graphs):
+        stem = "_".join(re.findall("[A-Za-z0-9]+", graph.function))[:_MAX_STEM].rstrip("_") or "function"
+        names = (f"{prefix}{stem}{f'_{k}' if k > 1 else ''}_{_format_of(graph)}" for k in range(1, len(routines) + 2))
+        name = next(name for name in names if name not in routines)
+        routines[name] = Routine(name, graph)
+    return list(routines.values())
+
+
+def limit_branches(graph: Graph) -> Graph:
+    """A graph with very many rare paths evaluates both sides of each, which gives the same bits."""
+    if len({node.args[0] for node in graph.nodes if node.rare}) <= _MAX_BRANCHES:
+        return graph
+    return replace(graph, nodes=tuple(node._replace(rare=False) for node in graph.nodes))
+
+
+def _listed(items: object) -> list[Any]:
+    return list(items) if isinstance(items, list | tuple) else [items]
+
+
+def _means_all(item: object) -> bool:
+    return isinstance(item, str) and item.strip().lower() == "all"
+
+
+def _format_of(graph: Graph) -> Type:
+    types = (*graph.input_types, *graph.output_types)
+    return next((type for type in types if type.kind == "float"), types[0])
+
+
+def _graph(
+    function: Any,
+    fmt: Format | None,
+    target: Target,
+    ops: OpSet | None,
+    without: Sequence[str],
+    accuracy: dict[str, Any],
+) -> Graph:
+    if getattr(function, "__module__", None) == "nolibm" and getattr(function, "__name__", None) in FUNCTIONS:
+        function = function.__name__  # nolibm.sin stands for "sin"
+    given = [name for name, value in accuracy.items() if value is not None]
+    if not isinstance(function, str | Graph) and not callable(getattr(function, "graph", None)):
+        raise OperandError(
+            f"emit takes a function's name, a Graph, a fused function or a fit, not {type(function).__name__}"
+        )
+    if given and not isinstance(function, str):
+        raise RequestError(f"{given[0]} applies to a function's name; a graph's accuracy was fixed when it was made")
+    if isinstance(function, Graph):
+        if fmt not in (None, _format_of(function)):
+            raise RequestError(f"this graph is in {_format_of(function)}, not {fmt}; leave the format out")
+        return _adapt(function, target, ops, without)
+    if fmt is None:
+        if getattr(function, "format", None) is None or isinstance(function, str):
+            raise RequestError("emit needs a format after the function, such as float32")
+        fmt = parse_format(function.format)
+    ops = (ops or target.default_ops(fmt)).without(*without)
+    if isinstance(function, str):
+        return catalog.graph(function, fmt, ops=ops, **accuracy)
+    graph = function.graph(fmt.name, ops=ops)
+    if not isinstance(graph, Graph):
+        raise OperandError(f"{type(function).__name__}.graph returned {type(graph).__name__}, not a Graph")
+    return graph
+
+
+def _adapt(graph: Graph, target: Target, ops: OpSet | None, without: Sequence[str]) -> Graph:
+    """A graph keeps its bits. Only a fit is made anew, where the op set or the target would have to emulate it."""
+    asked, fmt = (ops or graph.ops or OpSet.STANDARD).without(*without), _format_of(graph)
+    # A target that is not even sure of int64 is a shader, which runs all that it leaves out in soft-float.
+    emulated = target.optional if "int64" in target.optional and fmt is not FLOAT64 else target.lacking
+    able = asked if ops else asked.without(*emulated)
+    if missing_features(graph, able):
+        from nolibm._analysis.fit import refit
+
+        if (refitted := refit(graph, able)) is not None:
+            return refitted
+    return legalize(graph, asked) if ops or without else graph

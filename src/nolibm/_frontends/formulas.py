@@ -1,0 +1,46 @@
+"""Formulas as text, which is how they travel through another library's graphs."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
+from nolibm._core.formats import Type
+from nolibm._core.ir import Graph, trace
+from nolibm._frontends.fuse.formula import Formula
+from nolibm._frontends.fuse.function import record
+from nolibm._frontends.fuse.gradient import differentiate
+from nolibm._frontends.fuse.stages import FormulaFunction
+from nolibm._frontends.fuse.steps import convert
+from nolibm._runtime.call import Call, runnable_ops
+from nolibm._runtime.mode import default_mode
+
+REMEMBERED = 256  # calls and formulas; the kernels of older ones are freed
+
+
+@lru_cache(maxsize=REMEMBERED)
+def formula_of(call: Call, kinds: tuple[Any, ...]) -> tuple[str, list[Type], Any]:
+    """The formula for such operands, the types of its inputs, and its feed."""
+    with default_mode():
+        formula, feed, *_ = record(call.function, call.operand_kinds(kinds))
+        return formula.within(call.ops).to_text(), formula.input_types, feed
+
+
+@lru_cache(maxsize=REMEMBERED)
+def function_of(formula: str) -> FormulaFunction:
+    with default_mode():
+        return FormulaFunction(Formula.from_text(formula))
+
+
+@lru_cache(maxsize=REMEMBERED)
+def gradient_of(formula: str, used: tuple[int, ...], wanted: tuple[tuple[int, Type], ...]) -> str:
+    with default_mode():
+        return differentiate(function_of(formula).formula, used, wanted).to_text()
+
+
+def graph_of(formula: str, types: Sequence[Type]) -> Graph:
+    """For this processor. It takes operands of these types, and converts them itself."""
+    with default_mode():
+        own = function_of(formula).formula.graph(runnable_ops("standard"))
+        if tuple(types) == own.input_types:
+            return own
+        return trace(own.function, lambda *x: x[0].tracer.inline(own, [*map(convert, x, own.input_types)]), types)

@@ -1,0 +1,1 @@
+"""Tracing a Python function of arrays, so that it becomes one kernel."""

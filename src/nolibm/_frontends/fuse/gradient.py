@@ -1,0 +1,150 @@
+"""Reverse-mode differentiation of a formula. The result is itself a formula: one kernel, and differentiable.
+
+It repeats the forward steps in their own types, so it takes the branches that they took. Its own arithmetic is in
+float32 at least, so the gradient of a narrow format is rounded only once.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+from nolibm._core.errors import RequestError
+from nolibm._core.formats import FLOAT32, Type
+from nolibm._core.ir import Accuracy
+from nolibm._frontends.fuse.formula import Callee, Formula, Step
+from nolibm._frontends.fuse.trace import Trace
+from nolibm._frontends.fuse.values import Element, OperandForm
+from nolibm._math.functions import FUNCTIONS
+
+
+class Calculus:
+    """What a derivative is written in: the library's functions under their names, and the operations below."""
+
+    def __init__(self, trace: Trace) -> None:
+        self._trace, self.where = trace, trace.select
+
+    def __getattr__(self, function: str) -> Callable[..., Any]:
+        return partial(self._trace.call, function)
+
+    def times(self, a: Element, b: Element) -> Element:
+        """a * b, but 0 if either is 0, even beside an infinity."""
+        return self._trace.add("times", a.kind, [a, b])
+
+    def held(self, x: Element) -> Element:
+        """x, taken as a constant by further differentiation."""
+        return self._trace.add("held", x.kind, [x])
+
+    def number(self, value: Element | float, like: Element) -> Element:
+        """A constant in the type of `like`."""
+        return self._trace.element(value, like.kind)
+
+    def chain(self, g: Element, d: Element) -> Element:
+        """g * d, but 0 if g is 0: what was not used, or not selected, contributes nothing."""
+        return self._trace.add("chain", g.kind, [g, d])
+
+    def chain_with_slope(self, g: Element, d: Element) -> Element:
+        """The same for a function's derivative, which may be a quotient c / x that overflows on its own."""
+        step = self._trace.steps[d.index]
+        if step.op == "divide" and self._trace.steps[step.args[0]].op == "const":
+            top, bottom = (Element(self._trace, arg, OperandForm.ARRAY) for arg in step.args)
+            return self.share(g * top, bottom)
+        return self.chain(g, d)
+
+    def share(self, g: Element, d: Element) -> Element:
+        """g / d, but 0 if g is 0."""
+        return self._trace.add("share", g.kind, [g, d])
+
+
+def _larger(m: Calculus, g: Any, a: Any, b: Any) -> Any:
+    return m.where(a == b, g * 0.5, m.where(a < b, 0, g))
+
+
+# For each step but a call: from the result's gradient g and the operands, each operand's gradient.
+_RULES: dict[str, Callable[..., tuple[Any, ...]]] = {
+    "astype": lambda m, g, x: (g,),
+    "positive": lambda m, g, x: (g,),
+    "negative": lambda m, g, x: (-g,),
+    "absolute": lambda m, g, x: (m.where(x == 0, 0, m.where(x < 0, -g, g)),),
+    "square": lambda m, g, x: (m.chain(g, 2 * x),),
+    "rint": lambda m, g, x: (None,),
+    "held": lambda m, g, x: (None,),
+    "view": lambda m, g, x: (None,),
+    "like": lambda m, g, model, x: (None, g),
+    "add": lambda m, g, a, b: (g, g),
+    "subtract": lambda m, g, a, b: (g, -g),
+    "multiply": lambda m, g, a, b: (m.chain(g, b), m.chain(g, a)),
+    "divide": lambda m, g, a, b: (m.share(g, b), m.chain(g, -(a / b / b))),
+    "maximum": lambda m, g, a, b: (_larger(m, g, a, b), _larger(m, g, b, a)),
+    "minimum": lambda m, g, a, b: (_larger(m, g, b, a), _larger(m, g, a, b)),
+    "where": lambda m, g, condition, a, b: (None, m.where(condition, g, 0), m.where(condition, 0, g)),
+    "exact_power": lambda m, g, base, exponent, root, power: (None, None, None, g),
+    "times": lambda m, g, a, b: (m.times(g, b), m.times(g, a)),
+    "chain": lambda m, g, a, d: (m.chain(g, d), m.times(g, a)),
+    "share": lambda m, g, a, d: (m.share(g, d), -m.share(m.times(g, m.share(a, d)), d)),
+}
+
+
+def differentiate(formula: Formula, used: Sequence[int], wanted: Sequence[tuple[int, Type]]) -> Formula:
+    """From the formula's inputs, and then the gradients of its `used` outputs, the gradients of some inputs.
+
+    `wanted` has the position of each of those inputs, and the type to round its gradient to.
+    """
+    inputs = formula.input_types
+    trace = Trace(f"{formula.name}_gradient", [*inputs, *(formula.output_types[k] for k in used)])
+    arguments: list[Any] = trace.arguments
+    values: list[Element] = []
+    varying: set[int] = set()
+    for i, step in enumerate(formula.steps):
+        if step.op == "input":
+            values.append(arguments[step.detail])
+            varies = any(position == step.detail for position, _ in wanted)
+        else:
+            values.append(trace.add(step.op, step.type, [values[arg] for arg in step.args], step.detail))
+            varies = not varying.isdisjoint(step.args)
+        if varies and step.type.kind == "float":
+            varying.add(i)
+    gradients: dict[int, Element] = {}
+
+    def accumulate(targets: Sequence[int], parts: Sequence[Element | None]) -> None:
+        for i, part in zip(targets, parts, strict=True):
+            if part is not None and i in varying:
+                part = trace.element(part, _working(formula.steps[i].type))
+                gradients[i] = gradients[i] + part if i in gradients else part
+
+    accumulate([formula.outputs[k] for k in used], arguments[len(inputs) :])
+    for i, step in reversed(list(enumerate(formula.steps))):
+        if i in gradients and step.args:
+            operands = [trace.element(values[arg], _working(values[arg].kind)) for arg in step.args]
+            accumulate(step.args, _parts(trace, step, gradients[i], operands))
+    places = {step.detail: i for i, step in enumerate(formula.steps) if step.op == "input"}
+    return trace.finish([trace.element(gradients.get(places[k], 0), type) for k, type in wanted]).formula
+
+
+def _working(type: Type) -> Type:
+    return FLOAT32 if type.is_narrow else type
+
+
+def _parts(trace: Trace, step: Step, g: Element, operands: list[Element]) -> Sequence[Element | None]:
+    m = Calculus(trace)
+    if step.op in _RULES:
+        return _RULES[step.op](m, g, *operands)
+    callee: Callee = step.detail
+    if not isinstance(callee.function, str):
+        raise RequestError(f"the graph {callee.function.function} has no derivative; detach its operands")
+    inputs, output = FUNCTIONS[callee.function].inputs, FUNCTIONS[callee.function].outputs[callee.result]
+    if step.type.is_narrow:  # the result is taken again, with float32's accuracy
+        callee = callee._replace(accuracy=Accuracy.parse())
+    trace.ops = callee.ops
+    if step.op == "call":  # an integer of 64 bits enters a call as it is
+        operands = [x if input.type else trace.element(x, g.kind) for x, input in zip(operands, inputs, strict=True)]
+    if step.op == "slope" and output.second_derivative:  # a first derivative, whose own is given
+        x = operands[0]
+        y, d = trace.add("call", x.kind, [x], callee), trace.add("slope", x.kind, operands, callee)
+        return m.times(g, output.second_derivative(m, x, y, d)), None
+    slopes = output.derivative(m, *operands, trace.add("call", g.kind, operands, callee))
+    if output.second_derivative:
+        slopes = trace.add("slope", g.kind, [*operands, slopes], callee)
+    return [
+        None if slope is None else m.chain_with_slope(g, m.number(slope, g))
+        for slope in (slopes if isinstance(slopes, tuple) else (slopes,))
+    ]

@@ -1,0 +1,43 @@
+"""Tracing a function of rows, for a kernel that does its reductions itself."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from nolibm._codegen.llvm.rows import RowProgram
+from nolibm._core.formats import FLOAT64, Type
+from nolibm._core.ir import Accuracy, OpSet
+from nolibm._frontends.fuse.gradient import Calculus
+from nolibm._frontends.fuse.trace import Trace
+from nolibm._frontends.fuse.values import Element, OperandForm
+from nolibm._runtime.reduction import Reducer
+
+
+class _RowTrace(Trace):
+    """`sum`, `mean` and `max` run along the row, and round as they do in a fused function."""
+
+    def __init__(self, name: str, types: Sequence[Type]) -> None:
+        super().__init__(name, types)
+        self.folds: list[tuple[str, Element]] = []
+        self._length = self._further_input(FLOAT64)
+
+    def _further_input(self, type: Type) -> Element:
+        return self._input(self._feed.constant(None), type, OperandForm.ARRAY)
+
+    def reduce(self, x: Element, how: Reducer, axis: int | None, keepdims: bool, *, exact_type: bool) -> Element:
+        assert how != "min"
+        self.folds.append(("max" if how == "max" else "sum", x))
+        if how == "max":
+            return self._further_input(x.kind)
+        total = self._further_input(FLOAT64) + 0.0
+        return self.element(total / self._length if how == "mean" else total, x.kind)
+
+
+def trace_rows(
+    name: str, body: Callable[..., Any], types: Sequence[Type], along: Sequence[bool], accuracy: Accuracy, ops: OpSet
+) -> RowProgram:
+    """`body` takes the library's functions and the operands, and returns a list of results."""
+    trace = _RowTrace(name, types)
+    trace.accuracy = accuracy
+    results = body(Calculus(trace), *trace.arguments)
+    graph = trace.finish([*results, *(x for _, x in trace.folds)]).formula.graph(ops)
+    return RowProgram(graph, tuple(along), tuple(how for how, _ in trace.folds))

@@ -1,0 +1,249 @@
+"""What a fused function receives in place of its arguments."""
+
+from __future__ import annotations
+
+import operator
+import sys
+from collections.abc import Callable, Sequence
+from enum import StrEnum
+from functools import partial
+from typing import TYPE_CHECKING, Any, NoReturn
+
+import numpy as np
+
+from nolibm._core.errors import OperandError
+from nolibm._core.formats import BOOL, TYPES, Type, parse_format
+from nolibm._frontends.fuse.torch_vocabulary import apply_method, apply_torch, is_known
+from nolibm._frontends.fuse.vocabulary import apply_function, apply_named, apply_ufunc, from_numpy
+from nolibm._frontends.ufunc_view import UfuncView
+from nolibm._runtime.operands import Kind
+
+if TYPE_CHECKING:
+    from nolibm._frontends.fuse.trace import Trace
+
+
+_METHODS = ("dtype", "astype", "view", "copy", "clip", "round", "sum", "mean", "max", "min")
+_OF_SHAPES = ("shape", "size", "ndim", "T", "reshape", "ravel", "flatten")
+_REDUCERS = {np.add: "sum", np.maximum: "max", np.minimum: "min"}
+
+
+class OperandForm(StrEnum):
+    """What the plain function would hold. `+=` changes an array in place but replaces a scalar."""
+
+    ARRAY = "a"
+    ZERO_DIMENSIONAL = "0"
+    SCALAR = "s"
+
+
+def _operator(step: str, python: Callable[..., Any], *, swapped: bool = False) -> Callable[..., Any]:
+    def method(*operands: Any) -> Any:
+        trace, operands = operands[0].trace, operands[::-1] if swapped else operands
+        if all(map(is_python_number, operands)):
+            return trace.compute(python, *operands)
+        trace.refuse_if_redefined(f"__{python.__name__.rstrip('_')}__", operands)
+        return trace.power(*operands, as_operator=True) if step == "power" else from_numpy(trace, step, *operands)
+
+    return method
+
+
+def _forms(step: str, python: Callable[..., Any]) -> tuple[Callable[..., Any], ...]:
+    """An operator, its reflection, and its augmented assignment."""
+    forward = _operator(step, python)
+    return forward, _operator(step, python, swapped=True), lambda self, other: self.assign(forward(self, other))
+
+
+def is_python_number(x: Any) -> bool:
+    return type(x) in (Number, int, float, bool)
+
+
+class Traced:
+    """A value that is known only when the kernel runs. To `isinstance` it is also what it stands for."""
+
+    trace: Trace
+    kind: Kind
+
+    __add__, __radd__, __iadd__ = _forms("add", operator.add)
+    __sub__, __rsub__, __isub__ = _forms("subtract", operator.sub)
+    __mul__, __rmul__, __imul__ = _forms("multiply", operator.mul)
+    __truediv__, __rtruediv__, __itruediv__ = _forms("divide", operator.truediv)
+    __floordiv__, __rfloordiv__, __ifloordiv__ = _forms("floor_divide", operator.floordiv)
+    __mod__, __rmod__, __imod__ = _forms("remainder", operator.mod)
+    __pow__, __rpow__, __ipow__ = _forms("power", operator.pow)
+    __and__, __rand__, __iand__ = _forms("bitwise_and", operator.and_)
+    __or__, __ror__, __ior__ = _forms("bitwise_or", operator.or_)
+    __xor__, __rxor__, __ixor__ = _forms("bitwise_xor", operator.xor)
+    __lshift__, __rlshift__, __ilshift__ = _forms("left_shift", operator.lshift)
+    __rshift__, __rrshift__, __irshift__ = _forms("right_shift", operator.rshift)
+    __lt__, __le__ = _operator("less", operator.lt), _operator("less_equal", operator.le)
+    __gt__, __ge__ = _operator("greater", operator.gt), _operator("greater_equal", operator.ge)
+    __eq__, __ne__ = _operator("equal", operator.eq), _operator("not_equal", operator.ne)
+    __neg__, __pos__ = _operator("negative", operator.neg), _operator("positive", operator.pos)
+    __abs__, __invert__ = _operator("absolute", operator.abs), _operator("invert", operator.invert)
+
+    def assign(self, result: Traced) -> Traced:
+        return result
+
+    def __divmod__(self, other: Any) -> tuple[Any, Any]:
+        return self // other, self % other
+
+    def __rdivmod__(self, other: Any) -> tuple[Any, Any]:
+        return other // self, other % self
+
+    def __bool__(self) -> NoReturn:
+        raise OperandError(
+            "a fused function cannot test a traced value with if, while, and, or, not, min or max; "
+            "use np.where or nolibm.where(condition, a, b), and & | ~ between conditions. An argument that is a bool, "
+            "a string or None can be tested"
+        )
+
+    def __float__(self) -> NoReturn:
+        raise OperandError(
+            "a traced value is not known yet, so float() and int() cannot convert it, nor can math's functions outside "
+            "the fused function's own module; use it as it is, with NumPy's functions"
+        )
+
+    def __array__(self, *arguments: Any, **options: Any) -> NoReturn:
+        raise OperandError(
+            "a traced value is not known yet, so it cannot be converted to an array or a NumPy scalar here; use "
+            ".astype, or np.asarray in the fused function's own module, and keep it out of lists"
+        )
+
+    def __getitem__(self, *arguments: Any) -> NoReturn:
+        raise OperandError(
+            "a traced value has no length, and cannot be indexed or iterated, since a fused function works element by "
+            "element; index the arguments before the call, and use np.where for a mask"
+        )
+
+    __index__ = __float__
+    __setitem__ = __iter__ = __len__ = __getitem__
+
+    def __getattr__(self, name: str) -> Any:
+        """`hasattr` must not answer no where the plain function would hear yes."""
+        if type(self) is Element and "torch" in sys.modules and is_known(name.removesuffix("_")):
+            return partial(apply_method, self.trace, name, self)
+        real = not name.startswith("_") and hasattr(self.__class__, name)
+        reason = "one kernel serves every shape" if name in _OF_SHAPES else f"it has {', '.join(_METHODS)}"
+        raise (OperandError if real else AttributeError)(f"a traced value has no attribute {name!r}; {reason}")
+
+    def __array_ufunc__(self, ufunc: Any, method: str, *operands: Any, **options: Any) -> Any:
+        if method == "reduce" and ufunc in _REDUCERS:
+            return apply_named(self.trace, _REDUCERS[ufunc], operands, {"axis": 0} | options)
+        if method != "__call__":
+            raise OperandError(f"a fused function cannot use {ufunc.__name__}.{method}, since it mixes elements")
+        if options:
+            raise OperandError(f"inside a fused function, {ufunc.__name__} takes no {' or '.join(options)}")
+        if isinstance(ufunc, UfuncView):
+            return self.trace.inline(ufunc.call, ufunc.with_numbers(operands))
+        return apply_ufunc(self.trace, ufunc, operands)
+
+    def __array_function__(self, function: Any, types: Any, args: Any, options: Any) -> Any:
+        return apply_function(self.trace, function, args, options)
+
+    @classmethod
+    def __torch_function__(cls, function: Any, types: Any, args: Sequence[Any] = (), options: Any = None) -> Any:
+        given = [x for x in (*args, *(options or {}).values()) if isinstance(x, Traced)]
+        if not given:
+            raise OperandError(f"a fused function cannot use PyTorch's {function.__name__}, since it mixes elements")
+        return apply_torch(given[0].trace, function.__name__, args, options or {})
+
+
+def _method(name: str) -> Callable[..., Any]:
+    return lambda self, *arguments, **options: apply_named(self.trace, name, (self, *arguments), options)
+
+
+class Element(Traced):
+    """An array or a NumPy scalar. It names the step that gives its elements, which augmented assignment replaces."""
+
+    kind: Type
+    viewed = False
+
+    def __init__(self, trace: Trace, index: int, form: OperandForm) -> None:
+        self.trace, self.index, self.form, self.kind = trace, index, form, trace.steps[index].type
+
+    def __repr__(self) -> str:
+        return f"<traced {self.kind}>"
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> Any:
+        return self.dtype.type if self.form is OperandForm.SCALAR else np.ndarray
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return self.kind.dtype
+
+    def alias(self, form: OperandForm | None = None) -> Element:
+        """The same values in another array."""
+        return Element(self.trace, self.index, form or self.form)
+
+    def fresh(self) -> Element:
+        """As a ufunc would return the same values."""
+        return self.alias(OperandForm.ARRAY if self.form is OperandForm.ARRAY else OperandForm.SCALAR)
+
+    def as_array(self) -> Element:
+        return self.alias(OperandForm.ZERO_DIMENSIONAL) if self.form is OperandForm.SCALAR else self
+
+    def copy(self) -> Element:
+        return self.alias()
+
+    __copy__ = copy
+    clip, round, sum, mean, max, min = map(_method, _METHODS[4:])
+
+    def __round__(self, digits: int | None = None) -> Any:
+        if self.form is not OperandForm.SCALAR:
+            raise OperandError("Python's round takes no array; use np.round")
+        return round(self.trace.as_number(self)) if digits is None else self.round(digits)
+
+    def astype(self, dtype: Any, *, copy: bool = True) -> Element:
+        type = _parse_type(dtype)
+        return self if type is self.kind and not copy else self.trace.element(self, type).alias(self.form)
+
+    def view(self, dtype: Any) -> Element:
+        type = _parse_type(dtype)
+        if type.bits != self.kind.bits or BOOL in (type, self.kind):
+            raise OperandError(f"view needs two number types of one width, not {self.kind} and {type}")
+        viewed = self.trace.add("view", type, [self]).alias(self.form)
+        self.viewed = viewed.viewed = True
+        return viewed
+
+    def assign(self, result: Any) -> Any:
+        if self.form is OperandForm.SCALAR:
+            return result
+        if self.viewed:
+            raise OperandError("augmented assignment would have to change a view and its array alike; write a = a + b")
+        if not np.can_cast(result.dtype, self.dtype, "same_kind"):
+            raise OperandError(f"augmented assignment cannot put {result.kind} into {self.kind}; write a = a + b")
+        self.index = self.trace.element(result, self.kind).index
+        return self
+
+
+def _parse_type(dtype: Any) -> Type:
+    if type(dtype).__module__ == "torch":
+        dtype = str(dtype).removeprefix("torch.")
+    try:
+        known = np.dtype(dtype)
+    except TypeError:
+        return parse_format(dtype)
+    if known.name not in TYPES:
+        raise OperandError(f"a fused function cannot convert to {known}; its types are {', '.join(TYPES)}")
+    return TYPES[known.name]
+
+
+class Number(Traced):
+    """A Python number among the arguments, or arithmetic on such. It names a value of the trace's feed."""
+
+    def __init__(self, trace: Trace, index: int, python_type: type[Any]) -> None:
+        self.trace, self.index, self.python_type = trace, index, python_type
+        self.kind = BOOL if python_type is bool else python_type
+
+    def __repr__(self) -> str:
+        return f"<traced Python {self.python_type.__name__}>"
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> Any:
+        return self.python_type
+
+    def __copy__(self) -> Number:
+        return self
+
+    def __round__(self, *digits: Any) -> Any:
+        return self.trace.compute(round, self, *digits)

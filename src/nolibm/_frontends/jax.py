@@ -1,0 +1,172 @@
+"""JAX: the kernel runs as a custom call of XLA's. XLA would rewrite a graph, and flush its subnormals."""
+
+import ctypes
+import re
+from collections.abc import Sequence
+from functools import cache, lru_cache, partial
+from pathlib import Path
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax.custom_derivatives import SymbolicZero
+
+from nolibm._codegen.llvm.machine import host
+from nolibm._codegen.llvm.xla import MAJOR, compile_handler
+from nolibm._core.errors import OperandError, RequestError
+from nolibm._core.formats import FLOAT32, Type
+from nolibm._core.locking import COMPILE_LOCK
+from nolibm._frontends.formulas import REMEMBERED, formula_of, function_of, gradient_of, graph_of
+from nolibm._runtime.call import Call
+from nolibm._runtime.elementwise import CatalogFunction
+from nolibm._runtime.kernels import compile_graph, loop_of
+from nolibm._runtime.mode import default_mode
+from nolibm._runtime.operands import Kind, as_operand, check_shapes, kind_of, promote, type_of
+from nolibm._runtime.plan import as_input
+
+_targets: dict[str, object] = {}  # XLA has no way to forget a handler, so its code must stay
+
+
+def apply(call: Call, operands: Sequence[Any], outs: Sequence[Any], where: Any) -> Any:
+    """Outside a transformation, what JAX cannot express is left to NumPy's way."""
+    name, traced = call.function.name, any(isinstance(x, jax.core.Tracer) for x in (*operands, where))
+    if outs or where is not True:
+        if traced:
+            raise OperandError(f"under JAX's transformations {name} takes no out or where; use jnp.where")
+        return NotImplemented
+    if not traced and any(d.platform != "cpu" for x in operands if isinstance(x, jax.Array) for d in x.devices()):
+        return NotImplemented
+    operands = [x if isinstance(x, jax.Array | bool) else as_operand(name, x) for x in operands]
+    try:
+        formula, types, feed = _formula(call, _kinds(call, operands), traced)
+        values = feed(operands) if feed else operands
+    except OperandError:
+        if traced:
+            raise
+        return NotImplemented
+    with default_mode():
+        inputs = [
+            x if isinstance(x, jax.Array) else as_input(np.asarray(x) if type(x) is bool else x, t)
+            for x, t in zip(values, types, strict=True)
+        ]
+    if not all(jax.dtypes.canonicalize_dtype(x.dtype) == x.dtype for x in inputs):
+        if traced:
+            raise OperandError(f"an operand of {name} has 64 bits, which needs jax_enable_x64; convert it")
+        return NotImplemented
+    check_shapes(name, inputs, ())
+    results = _evaluate(formula, *inputs)
+    return tuple(results) if len(results) > 1 else results[0]
+
+
+def _kinds(call: Call, operands: Sequence[Any]) -> tuple[Kind, ...]:
+    """A weakly typed number, which is what `jit` makes of a Python one, adopts the others' format. In a fused
+    function an integer stays one, since it may be a count."""
+    name, adopting = call.function.name, "fi" if isinstance(call.function, CatalogFunction) else "f"
+    kinds = [
+        kind_of(name, x.dtype if hasattr(x, "dtype") else np.dtype(bool) if type(x) is bool else type(x))
+        for x in operands
+    ]
+    weak = [
+        isinstance(x, jax.Array) and x.weak_type and x.dtype.kind in adopting and k not in call.function.integers
+        for k, x in enumerate(operands)
+    ]
+    strong = [
+        kind for kind, w in zip(kinds, weak, strict=True) if not w and isinstance(kind, Type) and kind.kind == "float"
+    ]
+    return tuple(promote(strong) if w and strong else kind for kind, w in zip(kinds, weak, strict=True))
+
+
+def _formula(call: Call, kinds: tuple[Any, ...], traced: bool) -> tuple[str, list[Type], Any]:
+    """Without jax_enable_x64, traced integers that would make a result float64 are taken as float32."""
+
+    def is_too_wide(found: tuple[str, list[Type], Any]) -> bool:
+        outputs = function_of(found[0]).formula.output_types
+        return any(jax.dtypes.canonicalize_dtype(type.dtype) != type.dtype for type in outputs)
+
+    found = formula_of(call, kinds)
+    if traced and is_too_wide(found):
+        fixed = call.function.integers
+        narrowed: Any = (
+            FLOAT32 if isinstance(kind, Type) and kind.is_integer and k not in fixed else kind
+            for k, kind in enumerate(kinds)
+        )
+        found = formula_of(call, tuple(narrowed))
+    if is_too_wide(found):
+        raise OperandError(f"{call.function.name} gives 64 bits here, which needs jax_enable_x64")
+    return found
+
+
+@cache
+def _interface_version() -> int:
+    """The minor version of XLA's foreign function interface, from the header that comes with it."""
+    header = Path(jax.ffi.include_dir(), "xla", "ffi", "api", "c_api.h").read_text(encoding="utf-8")
+    version = dict(re.findall(r"#define XLA_FFI_API_(MAJOR|MINOR) (\d+)", header))
+    if int(version["MAJOR"]) != MAJOR:
+        raise RequestError(f"JAX {jax.__version__} has changed how it calls foreign code; upgrade nolibm")
+    return int(version["MINOR"])
+
+
+@lru_cache(maxsize=REMEMBERED)
+def _target(formula: str, dtypes: tuple[np.dtype[Any], ...]) -> str:
+    """The name of a handler for operands of these types. The kernel converts them, since XLA would flush."""
+    graph = graph_of(formula, [type_of("a JAX call", dtype) for dtype in dtypes])
+    name = f"nolibm_{graph.digest}"
+    with COMPILE_LOCK:
+        if name not in _targets:
+            kernel = compile_graph(graph)
+            handler = compile_handler(
+                loop_of(kernel), graph.input_types, graph.output_types, host(), _interface_version()
+            )
+            jax.ffi.register_ffi_target(name, jax.ffi.pycapsule(ctypes.c_void_p(handler.address)), platform="cpu")
+            _targets[name] = kernel, handler
+    return name
+
+
+@partial(jax.jit, static_argnums=0)
+def _run(formula: str, *inputs: Any) -> list[Any]:
+    shape = jnp.broadcast_shapes(*(x.shape for x in inputs))
+    outlines = [jax.ShapeDtypeStruct(shape, type.dtype) for type in function_of(formula).formula.output_types]
+    spread = [jnp.broadcast_to(x, shape) if x.ndim else x for x in inputs]
+    call = jax.custom_batching.custom_vmap(jax.ffi.ffi_call(_target(formula, tuple(x.dtype for x in inputs)), outlines))
+    call.def_vmap(partial(_run_batched, formula))
+    return list(call(*spread))
+
+
+def _run_batched(formula: str, size: int, batched: Sequence[bool], *inputs: Any) -> tuple[list[Any], list[bool]]:
+    """The batch becomes a first axis, ahead of all that broadcast."""
+    rank = max(x.ndim - flag for x, flag in zip(inputs, batched, strict=True))
+    lined = (
+        x.reshape(size, *[1] * (rank + 1 - x.ndim), *x.shape[1:]) if flag else x
+        for x, flag in zip(inputs, batched, strict=True)
+    )
+    results = _run(formula, *lined)
+    return results, [True] * len(results)
+
+
+def _forward(formula: str, *primals: Any) -> tuple[list[Any], Any]:
+    """Whether an input is to have a gradient must stay known while tracing, so it is kept in the pytree's shape."""
+    inputs = [jnp.asarray(primal.value) for primal in primals]
+    return _evaluate(formula, *inputs), (inputs, [() if primal.perturbed else None for primal in primals])
+
+
+def _backward(formula: str, saved: Any, given: Sequence[Any]) -> tuple[Any, ...]:
+    inputs, marks = saved
+    used = tuple(k for k, g in enumerate(given) if not isinstance(g, SymbolicZero) and g.dtype != jax.float0)
+    types = [type_of("a JAX call", x.dtype) for x in inputs]
+    wanted = tuple((k, type) for k, type in enumerate(types) if marks[k] is not None and type.kind == "float")
+    if not used or not wanted:
+        return (None,) * len(inputs)
+    parts = _evaluate(gradient_of(formula, used, wanted), *inputs, *(given[k] for k in used))
+    summed = {k: _sum_to(part, inputs[k].shape) for (k, _), part in zip(wanted, parts, strict=True)}
+    return tuple(map(summed.get, range(len(inputs))))
+
+
+def _sum_to(x: Any, shape: tuple[int, ...]) -> Any:
+    padded = (1,) * (x.ndim - len(shape)) + shape
+    axes = tuple(k for k, length in enumerate(padded) if length != x.shape[k])
+    return (x.sum(axes) if axes else x).reshape(shape)
+
+
+_evaluate = jax.custom_vjp(lambda formula, *inputs: _run(formula, *inputs), nondiff_argnums=(0,))
+_evaluate.defvjp(_forward, _backward, symbolic_zeros=True)

@@ -1,0 +1,1 @@
+"""nolibm's functions inside Numba's compiled code."""

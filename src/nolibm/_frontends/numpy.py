@@ -1,0 +1,149 @@
+"""Replacing the inner loops of NumPy's ufuncs. Everything around a loop stays NumPy's.
+
+Each loop compiles at its first call. None is ever freed, since some thread may still be inside it; there are at most
+three for each function and format, besides those for constant exponents.
+"""
+
+import ctypes
+import math
+from collections.abc import Callable
+from functools import cache, partial, reduce
+from operator import and_, or_
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from nolibm._codegen.llvm.flagged import DIVIDE, INVALID, OVERFLOW, UNDERFLOW, compile_flagged_loop
+from nolibm._codegen.llvm.lazy import lazy_loop
+from nolibm._codegen.llvm.machine import host
+from nolibm._core.formats import FLOAT16, FLOAT32, FLOAT64, UINT8, Format
+from nolibm._core.ir import Accuracy, Graph, Value, rare, trace, where
+from nolibm._core.locking import COMPILE_LOCK
+from nolibm._core.ufunc import replace_loop
+from nolibm._frontends.restorer import Restorer
+from nolibm._frontends.switch import parse_tier
+from nolibm._math.blocks.bits import is_outside
+from nolibm._math.blocks.simple_powers import SIMPLE_POWERS, with_simple_powers
+from nolibm._math.catalog import best_ulp, build
+from nolibm._math.functions import ALIASES, FUNCTIONS, Function
+from nolibm._runtime.call import runnable_ops
+
+# NumPy's own are exact, and as quick or quicker.
+_LEFT = frozenset({"sqrt", "floor", "ceil", "trunc", "rint", "copysign", "nextafter", "ldexp", "frexp", "modf"})
+# As scalar exponents these have loops of their own, which are quicker and give the same bits.
+_CONSTANT_POWERS: dict[float, Callable[[Value], Value]] = {**SIMPLE_POWERS, 0: lambda x: x.const(1), 1: lambda x: x}
+_ulp: float | None = None  # of what is installed
+_originals: dict["Slot", int] = {}
+
+
+class Slot(NamedTuple):
+    ufunc: np.ufunc
+    function: Function
+    fmt: Format
+
+    def put(self, loop: int) -> int | None:
+        return replace_loop(self.ufunc, self.fmt.dtype, loop)
+
+
+@cache
+def slots() -> list[Slot]:
+    names = {name: name for name in FUNCTIONS} | ALIASES
+    found = {getattr(np, name): FUNCTIONS[own] for name, own in names.items() if own not in _LEFT and hasattr(np, name)}
+    every = [Slot(ufunc, function, fmt) for ufunc, function in found.items() for fmt in (FLOAT16, FLOAT32, FLOAT64)]
+    return [*every, Slot(np.float_power, FUNCTIONS["pow"], FLOAT64)]
+
+
+def install(ulp: Any) -> Restorer:
+    tier = parse_tier(ulp, ((slot.ufunc.__name__, slot.function) for slot in slots()))
+    return Restorer(partial(switch_to, switch_to(tier)))
+
+
+def switch_to(ulp: float | None) -> float | None:
+    """Returns the bound that held before."""
+    global _ulp
+    with COMPILE_LOCK:
+        if ulp is not None and not _originals:
+            _originals.update({slot: _find_original(slot) for slot in slots()})
+        loops = [(slot, original if ulp is None else _loop(slot, ulp)) for slot, original in _originals.items()]
+        for slot, loop in loops:
+            slot.put(loop)
+        before, _ulp = _ulp, ulp
+    return before
+
+
+def _find_original(slot: Slot) -> int:
+    """NumPy's own loop. A probe first shows that the ufunc calls a replacement even after it has run."""
+    operands, calls = [np.ones(2, slot.fmt.dtype)] * slot.ufunc.nin, []
+
+    def pass_on() -> int:
+        with COMPILE_LOCK:  # another thread waits here until `original` is known
+            calls.append(True)
+            return original or 0
+
+    with np.errstate(all="ignore"):
+        slot.ufunc(*operands)
+        if original := slot.put(lazy_loop(pass_on)):
+            try:
+                slot.ufunc(*operands)
+            finally:
+                slot.put(original)
+    if not (original and calls):
+        raise RuntimeError(
+            f"NumPy {np.__version__} does not let the {slot.fmt} loop of {slot.ufunc.__name__} be replaced, so "
+            "nothing was installed; call nolibm's functions, or use nolibm.fuse"
+        )
+    return original
+
+
+@cache
+def _loop(slot: Slot, ulp: float, exponent: float | None = None) -> int:
+    """The address of a slot's loop at one bound, or of `power`'s for one scalar exponent."""
+    compile_once = cache(partial(_compile, slot, ulp, exponent))
+
+    def find() -> int:
+        with COMPILE_LOCK, np.errstate(all="ignore"):
+            return compile_once()
+
+    return lazy_loop(find)
+
+
+def _compile(slot: Slot, ulp: float, exponent: float | None) -> int:
+    fmt, is_power = slot.fmt, slot.ufunc is np.power and not slot.fmt.is_narrow
+
+    def body(*inputs: Value) -> Value:
+        if exponent is not None:
+            return _CONSTANT_POWERS[exponent](inputs[0])
+        accuracy = Accuracy(best_ulp(slot.function, fmt, ulp))
+        (result,) = inputs[0].tracer.inline(build(slot.function, fmt, accuracy, runnable_ops("standard")), inputs)
+        return with_simple_powers(inputs[0], inputs[1], result) if is_power else result
+
+    detours = {y: _loop(slot, 1.0, y) for y in _CONSTANT_POWERS} if is_power and exponent is None else {}
+    code = compile_flagged_loop(_with_flags(body, slot), host(), detours)
+    ctypes.pythonapi.Py_IncRef(ctypes.py_object(code))
+    np.add(np.zeros(1), 0.0)  # this clears any flag that compiling has raised in the x87 unit, which NumPy reads too
+    return code.address
+
+
+def _with_flags(compute: Callable[..., Value], slot: Slot) -> Graph:
+    """With a second result: the exceptions that IEEE 754 asks for. They follow from the arguments and the first."""
+    fmt, record = slot.fmt, slot.function
+
+    def body(*inputs: Value) -> tuple[Value, Value]:
+        result = compute(*inputs)
+        *sizes, size = (abs(x.cast(FLOAT32) if fmt.is_narrow else x) for x in (*inputs, result))
+
+        def flags() -> Value:
+            finite = reduce(and_, (x < math.inf for x in sizes))
+            poles = (abs(end) for end in (0.0, *record.inputs[0].domain) if math.isfinite(end))
+            infinite = where(reduce(or_, (sizes[0] == pole for pole in poles)), DIVIDE, OVERFLOW, UINT8)
+            tiny = where(reduce(and_, (x > 0 for x in sizes)), UNDERFLOW, 0, UINT8)
+            numbers = reduce(and_, (x == x for x in sizes))
+            return where(
+                size != size, where(numbers, INVALID, 0, UINT8), where(finite, where(size > 1, infinite, tiny), 0)
+            )
+
+        # A function that has exact zeros reports no underflow, so that they stay on the usual path.
+        least = 0.0 if record.outputs[0].cancels else fmt.smallest_normal
+        return result, rare(is_outside(size, least, fmt.largest), size.const(0, UINT8), flags)
+
+    return trace(record.name, body, [fmt] * record.arity)

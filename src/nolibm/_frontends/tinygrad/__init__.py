@@ -1,0 +1,1 @@
+"""The plug-in for tinygrad. Only `compatibility` can be imported without it."""

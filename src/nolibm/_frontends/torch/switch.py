@@ -1,0 +1,108 @@
+"""Replacing ATen's CPU kernels in the dispatcher. Everything above a kernel stays PyTorch's: each form of call,
+most of autograd, autocast, and the operations that are composed of others."""
+
+import threading
+import warnings
+from functools import cache, partial
+from typing import Any
+
+import torch
+
+from nolibm._core.ir import Accuracy
+from nolibm._frontends.restorer import Restorer
+from nolibm._frontends.switch import parse_tier
+from nolibm._frontends.torch import attention, derivatives, normalise, pointwise, tracing
+from nolibm._frontends.torch.operator import apply
+from nolibm._frontends.torch.takeover import COMPOSITE, FLOATS, Takeover
+from nolibm._math.functions import FUNCTIONS
+from nolibm._runtime.call import Call
+from nolibm._runtime.elementwise import CatalogFunction
+
+_OLDEST = "2.9"
+
+
+class Installed:
+    ulp: float | None = None
+    library: Any = None  # it holds the replacements
+    had_fast_attention = True
+
+
+_lock = threading.RLock()
+
+
+@cache
+def _ndtr_call(ulp: float) -> Call:
+    return Call(CatalogFunction(FUNCTIONS["ndtr"], Accuracy(max(ulp, 1.0))), "standard", None, None)
+
+
+def _ndtr(own: Takeover, ulp: float, x: Any) -> Any:
+    """PyTorch composes it from erf, which loses the lower tail, and so has no gradient for it. nolibm's has one."""
+    if not x.is_cpu or x.layout is not torch.strided or x.is_nested or x.is_complex():
+        return None
+    if x.dtype not in FLOATS:
+        x = x.to(torch.get_default_dtype())
+    if torch._C._are_functorch_transforms_active():
+        return derivatives.ndtr_in_one_transform(ulp, x)
+    return apply(_ndtr_call(ulp), [x.clone() if x.requires_grad else x], (), True)  # a program may overwrite x later
+
+
+def _ndtr_into(own: Takeover, ulp: float, x: Any, *, out: Any) -> Any:
+    return None if (result := _ndtr(own, ulp, x)) is None else own.stock(x, out=out).copy_(result)
+
+
+@cache
+def takeovers() -> dict[Any, Takeover]:
+    ndtr = torch.ops.aten.special_ndtr
+    composed = Takeover(ndtr.default, _ndtr, COMPOSITE), Takeover(ndtr.out, _ndtr_into, COMPOSITE)
+    found = {own.op: own for own in (*pointwise.takeovers(), *normalise.takeovers(), *attention.takeovers(), *composed)}
+    for own in found.values():
+        own.original  # noqa: B018
+    return found
+
+
+@cache
+def _recorders() -> list[derivatives.Recorder]:
+    return list(derivatives.recorders(takeovers()))
+
+
+def is_supported() -> bool:
+    return hasattr(torch.library, "get_kernel")
+
+
+def install(ulp: Any) -> Restorer:
+    if not is_supported():
+        raise RuntimeError(f"nolibm.torch.install needs PyTorch {_OLDEST} or later, and this is {torch.__version__}")
+    return Restorer(partial(switch_to, switch_to(parse_tier(ulp, pointwise.functions()))))
+
+
+def switch_to(ulp: float | None) -> float | None:
+    """Returns the bound that held before."""
+    with _lock:
+        before = Installed.ulp
+        if ulp == before:
+            return before
+        if Installed.library:
+            Installed.library._destroy()
+            torch.backends.mha.set_fastpath_enabled(Installed.had_fast_attention)
+        Installed.ulp, Installed.library = ulp, None if ulp is None else _replace(ulp)
+        tracing.switch_to(ulp, takeovers())
+    return before
+
+
+def _replace(ulp: float) -> Any:
+    library = torch.library.Library("aten", "IMPL")
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "(?s).*Overriding a previously registered kernel")
+        for own in takeovers().values():
+            library.impl(own.op, partial(own.run, ulp), own.key, allow_override=True)
+        for each in _recorders():
+            library.impl(each.own.op, partial(each.run, ulp), "AutogradCPU", with_keyset=True, allow_override=True)
+    # nn.MultiheadAttention's fused kernel has a softmax of its own.
+    Installed.had_fast_attention = torch.backends.mha.get_fastpath_enabled()
+    torch.backends.mha.set_fastpath_enabled(False)
+    return library
+
+
+if is_supported():
+    with _lock:
+        tracing.define_twins(takeovers())

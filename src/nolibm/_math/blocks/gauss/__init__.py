@@ -1,0 +1,29 @@
+"""erf and erfc of `Precise` numbers, for correct rounding."""
+
+from nolibm._core.ir import where
+from nolibm._math.blocks.precise.number import Precise, select
+from nolibm._math.blocks.precise.pieces import Pieces, by_pieces
+from nolibm._math.blocks.precise.powers import Scaled, exp
+from nolibm._math.blocks.precise.tables import numbers
+from nolibm._math.constants import Stored
+
+FLAT = 5.96875  # from here erf is 1
+
+
+class Fits:
+    erf = Stored(Pieces)  # up to 6
+    scaled_erfc = Stored(Pieces)  # erfc(t) exp(t**2), up to 30
+
+
+def erfc(x: Precise) -> Scaled:
+    """For |x| under 30, and above -26."""
+    bell, negative = exp(-(x * x)), x.hi < 0
+    tail = bell.value * by_pieces(abs(x), Fits.scaled_erfc)
+    rest = x.of(2).plus(-tail.scaled(bell.power()), ordered=True)
+    return Scaled(select(negative, rest, tail), where(negative, 0, bell.field))
+
+
+def ndtr(x: Precise) -> Precise:
+    """For |x| under 30."""
+    twice = erfc(-x * numbers().root_half)
+    return twice.value.scaled(twice.power() * 0.5)

@@ -1,0 +1,41 @@
+"""Multiply-adds and polynomials."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from nolibm._core.formats import FLOAT64
+from nolibm._core.ir import Operand, Value, fma
+
+
+class Polynomial(NamedTuple):
+    """The constants of a recipe that needs nothing else."""
+
+    polynomial: tuple[float, ...]
+
+
+def mul_add(a: Value, b: Operand, c: Operand) -> Value:
+    """a * b + c, rounded once where the op set has FMA and twice where not. Use `fma` where only once will do."""
+    return fma(a, b, c) if a.can("fma") else a * b + c
+
+
+def horner(x: Value, coefficients: Sequence[Operand]) -> Value:
+    """The polynomial with these coefficients, from the constant term up."""
+    *lower, top = coefficients
+    total = top if isinstance(top, Value) else x.const(top)
+    for coefficient in reversed(lower):
+        total = mul_add(x, total, coefficient)
+    return total
+
+
+def split_horner(x: Value, coefficients: Sequence[Operand], plain: int = 2) -> Value:
+    """The same with half the latency: even and odd terms run side by side.
+
+    The `plain` lowest terms, whose roundings count most, keep Horner's order.
+    """
+    square, upper = x * x, coefficients[plain:]
+    return horner(x, [*coefficients[:plain], mul_add(x, horner(square, upper[1::2]), horner(square, upper[::2]))])
+
+
+def horner_by_format(x: Value, coefficients: Sequence[Operand], plain: int = 2) -> Value:
+    """For a polynomial that is long enough to split only in float64."""
+    return split_horner(x, coefficients, plain) if x.type is FLOAT64 else horner(x, coefficients)

@@ -1,0 +1,161 @@
+"""Correct rounding by Ziv's strategy: an approximation, a test, and a better one for the few inputs that fail it.
+
+An approximation rounds correctly unless a midpoint lies within its error. float32 tries a plain float64 result,
+and falls back on float64's fast path. float64 tries that, a double-word, and falls back on three words. Each stage may
+leave an exact last step, such as a sign or a power of two, for after the rounding. docs/correct-rounding.md has the
+bounds.
+"""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import NamedTuple, TypeAlias
+
+from nolibm._core.formats import FLOAT32, FLOAT64, UINT32
+from nolibm._core.ir import Value, maximum, rare, where
+from nolibm._core.ir.claims import Approaches, Brackets, state
+from nolibm._math.blocks.bits import copy_sign, scale_by, two_to
+from nolibm._math.blocks.doubleword import Double, fast_two_sum
+from nolibm._math.blocks.multiword import Words, round_sum
+from nolibm._math.blocks.narrowing import round_to_odd
+from nolibm._math.blocks.polynomial import mul_add
+from nolibm._math.constants import read
+
+MARGINS = Path(__file__).with_name("margins.json")  # written by `tools/refresh/margins.py`
+
+Finish: TypeAlias = Callable[[Value], Value]
+Doubt: TypeAlias = Callable[[Value, Value], Value]
+
+
+class ShortSeries(NamedTuple):
+    polynomial: tuple[float, ...]
+    window: int
+
+
+class Short(NamedTuple):
+    """The true value lies within `window` ulps, a power of two, of a float64."""
+
+    value: Value
+    window: int
+    finish: Finish = lambda y: y
+
+    def rounded(self) -> tuple[Value, Value]:
+        """And whether it is near a midpoint of normal numbers: the dropped bits then read 1000... or 0111..."""
+        dropped = 1 << (FLOAT64.precision - FLOAT32.precision)
+        near = (self.value.bits.cast(UINT32) + (dropped // 2 + self.window)) & (dropped - 2 * self.window) == 0
+        return self.value.cast(FLOAT32), near
+
+
+class Rough(NamedTuple):
+    """The true value lies within 3.5 ulps of a float64, which may be of any size, or NaN."""
+
+    value: Value
+    finish: Finish = lambda y: y
+
+    def rounded(self) -> tuple[Value, Value]:
+        inner, outer = ((self.value * (1 + side * 2.0**-49)).cast(FLOAT32) for side in (-1, 1))
+        return inner, inner.bits != outer.bits
+
+
+class Fast(NamedTuple):
+    """By estimate, the true value lies within `error * scale` of hi + lo, with room for the test's rounding of lo."""
+
+    hi: Value
+    lo: Value
+    error: float
+    scale: Value | None = None  # None stands for 1
+    finish: Finish = lambda y: y
+
+
+class Accurate(NamedTuple):
+    """The words' sum is closer to the true value than any midpoint is. With a field, it is scaled as it rounds."""
+
+    words: Words
+    finish: Finish = lambda y: y
+    field: Value | None = None  # a power of two, as an exponent field would hold it without the bias
+
+
+def correctly_rounded(
+    inputs: Sequence[Value],
+    short: Callable[..., Short | Rough],
+    fast: Callable[..., Fast],
+    accurate: Callable[..., Accurate],
+    doubt: Doubt = lambda unsure, rounded: unsure,
+    guard: Callable[[Callable[[], Value]], Value] = lambda retry: retry(),
+    *,
+    skips_fast: bool = False,
+) -> Value:
+    """`short` takes float32 inputs, and the other two float64. With `skips_fast`, float32 falls back on `accurate`.
+
+    From the test's verdict and the first rounded value, `doubt` says which inputs take the rare path. There, `guard`
+    may answer for those that the second stage cannot take.
+    """
+    if inputs[0].type is FLOAT64:
+        test = _with_proved_margin(fast(*inputs), doubt)
+        state(test)
+        doubtful, result = test.doubt, test.result
+    else:
+        first = short(*inputs)
+        rounded, unsure = first.rounded()
+        doubtful, result = doubt(unsure, rounded), first.finish(rounded)
+
+    def retry() -> Value:
+        wide = [x.cast(FLOAT64) for x in inputs]
+        if inputs[0].type is not FLOAT64 and not skips_fast:
+            hi, lo, _, _, finish = fast(*wide)
+            return finish(round_to_odd(fast_two_sum(hi, lo), FLOAT32)).cast(FLOAT32)  # so the cast is the one rounding
+        words, finish, field = accurate(*wide)
+        if inputs[0].type is FLOAT64:
+            nearest = round_sum(words) if field is None else round_scaled(words, field)
+            state(Approaches(words, field, nearest, finish(nearest)))
+            return finish(nearest)
+        odd = round_to_odd(Double(*words[:2]), FLOAT32)
+        return finish(odd if field is None else scale_normal(odd, field)).cast(FLOAT32)
+
+    return rare(doubtful, result, lambda: guard(retry))
+
+
+def _with_proved_margin(a: Fast, doubt: Doubt) -> Brackets:
+    """The estimate of the error says how the margin varies, and a proof how wide it is.
+
+    Proofs are found by the digest of the test with the estimate in it, so a changed fast path has only its estimate.
+    """
+
+    def test(error: float) -> Brackets:
+        low, high, unsure = round_both_ends(a._replace(error=error))
+        doubtful = doubt(unsure, low)
+        return Brackets(low, high, a.finish(low), unsure, doubtful)
+
+    estimated = test(a.error)
+    key = a.hi.tracer.finish("", [estimated.result, estimated.doubt]).digest
+    proved = read(MARGINS).get(key)
+    return (test(a.error * proved["factor"]) if proved else estimated)._replace(key=key)
+
+
+def tried_first(first: Fast, doubt: Value, otherwise: Callable[[], Value]) -> Value:
+    """A stage in float32 words, which fill twice the lanes. It fails its test about once in a thousand."""
+    rounded, _, unsure = round_both_ends(first)
+    return rare(unsure | doubt, first.finish(rounded), otherwise)
+
+
+def scale_normal(y: Value, field: Value) -> Value:
+    """y * 2**n, from n placed as in an exponent field. The result must be normal."""
+    return (y.bits + field).bitcast(y.type)
+
+
+def round_scaled(words: Words, field: Value) -> Value:
+    """A subnormal result is first added to the smallest normal number, which makes it round at the right place."""
+    n = field.signed_bits >> FLOAT64.mantissa_bits
+    least = two_to(maximum(FLOAT64.emin, FLOAT64.emin - n), FLOAT64)
+    anchor = where(abs(words[0]) < least, copy_sign(least, words[0]), 0.0)
+    return copy_sign(scale_by(abs(round_sum([anchor, *words]) - anchor), n), words[0])
+
+
+def round_both_ends(a: Fast) -> tuple[Value, Value, Value]:
+    """The ends of the interval, rounded, and whether they differ (or either is NaN)."""
+    error = a.hi.format.round(a.error)
+    if a.scale is None or error == 1:
+        margin = error if a.scale is None else a.scale
+        low, high = a.hi + (a.lo - margin), a.hi + (a.lo + margin)
+    else:  # subtracting keeps a -0.0
+        low, high = a.hi - mul_add(a.scale, error, -a.lo), a.hi + mul_add(a.scale, error, a.lo)
+    return low, high, low != high

@@ -1,0 +1,77 @@
+"""From a request to a legal graph."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import lru_cache
+
+from nolibm._core.formats import Format, Type, parse_format
+from nolibm._core.ir import Accuracy, Graph, OpSet, parse_ops
+from nolibm._core.locking import COMPILE_LOCK
+from nolibm._math.catalog.integers import taking
+from nolibm._math.catalog.selector import ladders, within_ulp
+from nolibm._math.emulation import legalize
+from nolibm._math.functions import Function, parse_function
+from nolibm._math.functions.recipe import ROUNDED, Setting
+
+__all__ = ["best_ulp", "build", "build_for", "graph"]
+
+
+def graph(
+    function: str,
+    format: object,
+    *,
+    ulp: float | None = None,
+    ops: str | OpSet = "standard",
+    atol: float | None = None,
+    rtol: float | None = None,
+    domain: tuple[float, float] | None = None,
+) -> Graph:
+    """The graph of primitive operations that computes a function in a format, under 1 ULP unless told otherwise.
+
+    With `atol` or `rtol` in place of `ulp`, it is the cheapest whose error is within `atol + rtol * |true value|`.
+    `domain=(low, high)` promises that every input lies there, and removes whatever only other inputs need.
+
+    >>> nolibm.graph("exp2", "float32", ops="minimal").to_json()[:25]
+    '{"format": "nolibm-graph"'
+    """
+    accuracy = Accuracy.parse(ulp, atol, rtol, domain)
+    return build(parse_function(function), parse_format(format), accuracy, parse_ops(ops))
+
+
+def best_ulp(function: Function, fmt: Format, ulp: float) -> float:
+    """The bound asked for, or 1 where that is correct rounding and the function has no such recipe."""
+    if ulp >= 1 or fmt.is_narrow:
+        return ulp
+    with COMPILE_LOCK:
+        offered = ladders(function, Setting.of(fmt, OpSet.STANDARD))
+        return ulp if any(recipe.bound == ROUNDED for ladder in offered for recipe in ladder) else 1.0
+
+
+@lru_cache(maxsize=512)
+def build(function: Function, fmt: Format, accuracy: Accuracy, ops: OpSet) -> Graph:
+    with COMPILE_LOCK:
+        return _build(function, fmt, accuracy, ops)
+
+
+def _build(function: Function, fmt: Format, accuracy: Accuracy, ops: OpSet) -> Graph:
+    """The modules for tolerances and domains are imported late, so that a default call does not wait for them."""
+    if accuracy.ulp is None:
+        from nolibm._math.catalog.tolerance import within_tolerance
+
+        return legalize(within_tolerance(function, fmt, accuracy, ops), ops)
+    traced = within_ulp(function, Setting.of(fmt, ops), accuracy.ulp)
+    if accuracy.domain and traced.accuracy:
+        from nolibm._math.catalog.domain import restrict
+
+        stated = replace(traced.accuracy, domain=accuracy.domain)
+        traced = replace(restrict(traced, fmt, accuracy.domain), accuracy=stated)
+    return legalize(traced, ops)
+
+
+def build_for(function: Function, fmt: Format, types: Sequence[Type], accuracy: Accuracy, ops: OpSet) -> Graph:
+    """The graph in a format, for operands of these types, of which some may be integers."""
+    built = build(function, fmt, accuracy, ops)
+    if tuple(types) == built.input_types:
+        return built
+    with COMPILE_LOCK:
+        return taking(function, built, types)

@@ -1,0 +1,117 @@
+"""Choosing among a function's recipes, and serving a bound in ULP."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import cache
+from typing import NamedTuple
+
+from nolibm._core.errors import RequestError
+from nolibm._core.formats import FLOAT16, FLOAT32, Format
+from nolibm._core.ir import Accuracy, Graph, Value, trace
+from nolibm._core.legalize import missing_features
+from nolibm._math.blocks.formula import Rounding, Stages
+from nolibm._math.catalog.narrow import make_correctly_rounded
+from nolibm._math.functions import FUNCTIONS, Function
+from nolibm._math.functions.recipe import LOOSE, STRICT, TUNED, Ladder, Recipe, Setting, Ulps, by_ziv
+
+
+class Choice(NamedTuple):
+    function: Function
+    recipe: Recipe
+    traced: Graph
+
+    def graph(self) -> Graph:
+        """After the passes that the recipe declares, and not yet legalised."""
+        return make_correctly_rounded(self.function, self.traced) if self.recipe.bound == TUNED else self.traced
+
+
+def ladders(function: Function, s: Setting) -> Iterator[Ladder]:
+    """The function's own. With one argument, a narrow format may then tune a recipe for a format that holds it."""
+    yield from function.ladders(s)
+    if function.formula and not s.stored.is_narrow:
+        yield _from_formula(function, function.formula(), s)
+    if s.stored.is_narrow and function.arity == 1:
+        for holder in (FLOAT16, FLOAT32)[s.stored.bits > 8 :]:
+            for ladder in function.ladders(Setting.of(holder, s.ops)):
+                yield [recipe._replace(bound=TUNED) for recipe in ladder if _is_within(recipe, 1)]
+
+
+def _from_formula(function: Function, formula: Rounding, s: Setting) -> Ladder:
+    def body(*arguments: Value) -> Value:
+        return stages(function, formula, s).rounded(*arguments[: function.arity])
+
+    return by_ziv(s, body) if s.format is FLOAT32 or formula.depth > 2 else []
+
+
+def stages(function: Function, formula: Rounding, s: Setting) -> Stages:
+    """With the function's own kernels: in the setting's format the one under 1 ULP, and in a wider the quickest."""
+
+    @cache
+    def kernel(fmt: Format) -> Graph:
+        bound = STRICT if fmt is s.format else LOOSE
+        return choose(function, Setting.of(fmt, s.ops), bound.ulp).traced
+
+    return Stages(formula, lambda *inputs: inputs[0].tracer.inline(kernel(inputs[0].format), inputs)[0])
+
+
+def select(function: Function, s: Setting, meets: Callable[[Recipe], bool]) -> Iterator[Choice]:
+    """From each ladder, the first recipe that meets a request and that the op set can express.
+
+    Of those with a bound in ULP only the first comes, since the later ones cost more.
+    """
+    in_ulps = True
+    for ladder in ladders(function, s):
+        for recipe in ladder:
+            if (in_ulps or not isinstance(recipe.bound, Ulps)) and meets(recipe) and all(map(s.can, recipe.needs)):
+                traced = trace_recipe(function, s, recipe)
+                if not missing_features(traced, s.ops):
+                    in_ulps = in_ulps and not isinstance(recipe.bound, Ulps)
+                    yield Choice(function, recipe, traced)
+                    break
+
+
+def trace_recipe(function: Function, s: Setting, recipe: Recipe) -> Graph:
+    inputs, outputs = function.types(s.stored)
+
+    def body(*arguments: Value) -> list[Value]:
+        results = recipe(*(x.cast(recipe.working or s.format) if x.type is s.stored else x for x in arguments))
+        return [
+            y.cast(type) for y, type in zip((results,) if isinstance(results, Value) else results, outputs, strict=True)
+        ]
+
+    return trace(function.name, body, inputs, s.ops)
+
+
+def choose(function: Function, s: Setting, ulp: float) -> Choice:
+    """For a bound in ULP. A narrow format is correctly rounded whatever is asked."""
+
+    def meets(recipe: Recipe) -> bool:
+        return _is_within(recipe, 0.5 if s.stored.is_narrow else ulp)
+
+    def meeting(function: Function) -> Iterator[Recipe]:
+        return (recipe for ladder in ladders(function, s) for recipe in ladder if meets(recipe))
+
+    if choice := next(select(function, s, meets), None):
+        return choice
+    name, fmt = function.name, s.stored
+    if lacks := [_lacking(function, s, recipe) for recipe in meeting(function)]:
+        fewest = min(lacks, key=len)
+        raise RequestError(f"{name} in {fmt} at ulp={ulp:g} needs {' and '.join(fewest)}, which {s.ops} lacks")
+    offered = ", ".join(other.name for other in FUNCTIONS.values() if any(meeting(other)))
+    raise RequestError(f"{name} has no {fmt} recipe at ulp={ulp:g}; use ulp=1. These have one: {offered}")
+
+
+def within_ulp(function: Function, s: Setting, ulp: float) -> Graph:
+    """The graph, which states the bound that its recipe keeps."""
+    choice = choose(function, s, ulp)
+    assert isinstance(choice.recipe.bound, Ulps)
+    return replace(choice.graph(), accuracy=Accuracy(choice.recipe.bound.ulp))
+
+
+def _lacking(function: Function, s: Setting, recipe: Recipe) -> Sequence[str]:
+    known = [feature for feature in recipe.needs if not s.can(feature)]
+    return known or missing_features(trace_recipe(function, s, recipe), s.ops)
+
+
+def _is_within(recipe: Recipe, ulp: float) -> bool:
+    return isinstance(recipe.bound, Ulps) and recipe.bound.ulp <= ulp

@@ -1,0 +1,113 @@
+"""Minimax polynomials whose coefficients a float format holds. All arithmetic is MPFR's, so every machine agrees."""
+
+from collections.abc import Callable, Sequence
+from itertools import groupby
+from typing import Any, NamedTuple, TypeAlias
+
+import gmpy2
+from gmpy2 import mpfr
+
+from nolibm._core.formats import Format
+
+Real: TypeAlias = Any  # gmpy2.mpfr
+Curve: TypeAlias = Callable[[Real], Real]
+
+PRECISION = 256
+_POINTS_PER_TERM = 48  # the grid then misses each peak of the error by about 0.05%
+_MAX_EXCHANGES = 30
+
+
+class Fit(NamedTuple):
+    """Coefficients from the constant term up, and their largest weighted error."""
+
+    coefficients: tuple[float, ...]
+    error: float
+
+
+class Sample(NamedTuple):
+    x: Real
+    target: Real
+    weight: Real
+
+
+def fit_polynomial(target: Curve, weight: Curve, interval: tuple[Real, Real], terms: int, fmt: Format) -> Fit:
+    """The polynomial p that nearly minimises the largest `|weight * (p - target)|` on the interval.
+
+    Neither end nor the middle is sampled, so a removable singularity there does no harm.
+    """
+    with gmpy2.context(precision=PRECISION):
+        samples = sample(target, weight, interval, _POINTS_PER_TERM * (terms + 1))
+        coefficients = round_coefficients(remez(samples, terms), samples, fmt)
+        return Fit(coefficients, float(max(map(abs, errors(coefficients, samples)))))
+
+
+def sample(target: Curve, weight: Curve, interval: tuple[Real, Real], count: int) -> list[Sample]:
+    """Values at Chebyshev points, which crowd towards the ends as the error's peaks do."""
+    low, high = map(mpfr, interval)
+    xs = ((low + high) / 2 - (high - low) / 2 * gmpy2.cos(gmpy2.const_pi() * (k + 0.5) / count) for k in range(count))
+    return [Sample(x, target(x), abs(weight(x))) for x in xs]
+
+
+def errors(coefficients: Sequence[Real], samples: Sequence[Sample]) -> list[Real]:
+    def error(at: Sample) -> Real:
+        value = mpfr(0)
+        for coefficient in reversed(coefficients):
+            value = value * at.x + coefficient
+        return at.weight * (value - at.target)
+
+    return [error(at) for at in samples]
+
+
+def remez(samples: Sequence[Sample], terms: int) -> list[Real]:
+    """Remez's exchange: level the error on terms + 1 points, move them to the error's peaks, and repeat."""
+    reference = [len(samples) * (2 * k + 1) // (2 * terms + 2) for k in range(terms + 1)]
+    for _ in range(_MAX_EXCHANGES):
+        points = [samples[i] for i in reference]
+        rows = [[*(at.x**j for j in range(terms)), (-1) ** k / at.weight] for k, at in enumerate(points)]
+        *coefficients, _level = solve(rows, [at.target for at in points])
+        peaks = alternating_peaks(errors(coefficients, samples), terms + 1)
+        if peaks == reference or len(peaks) <= terms:
+            break
+        reference = peaks
+    return coefficients
+
+
+def alternating_peaks(error: list[Real], count: int) -> list[int]:
+    def size(i: int) -> Real:
+        return abs(error[i])
+
+    peaks = [max(run, key=size) for _, run in groupby(range(len(error)), key=lambda i: error[i] > 0)]
+    while len(peaks) > count:
+        k = peaks.index(min(peaks, key=size))
+        if k in (0, len(peaks) - 1) or len(peaks) == count + 1:
+            del peaks[0 if size(peaks[0]) < size(peaks[-1]) else -1]
+        else:  # its neighbours have one sign, so only the larger stays
+            peaks[k - 1 : k + 2] = [max(peaks[k - 1], peaks[k + 1], key=size)]
+    return peaks
+
+
+def round_coefficients(ideal: Sequence[Real], samples: Sequence[Sample], fmt: Format) -> tuple[float, ...]:
+    """Round from the constant term up. The terms still free absorb each rounding, by least squares."""
+    terms = len(ideal)
+    moments = [gmpy2.fsum(at.weight**2 * at.x**power for at in samples) for power in range(2 * terms - 1)]
+    wanted, rounded = list(ideal), []
+    for k in range(terms):
+        rounded.append(fmt.round(wanted[k]))
+        free = range(k + 1, terms)
+        lost = wanted[k] - rounded[k]
+        shifts = solve([[moments[i + j] for j in free] for i in free], [moments[i + k] * lost for i in free])
+        for i, shift in zip(free, shifts, strict=True):
+            wanted[i] += shift
+    return tuple(rounded)
+
+
+def solve(matrix: Sequence[Sequence[Real]], right: Sequence[Real]) -> list[Real]:
+    """Gauss-Jordan elimination with partial pivoting."""
+    rows = [[*row, value] for row, value in zip(matrix, right, strict=True)]
+    for k in range(len(rows)):
+        _, best = max((abs(rows[i][k]), i) for i in range(k, len(rows)))
+        rows[k], rows[best] = rows[best], rows[k]
+        pivot = [entry / rows[k][k] for entry in rows[k]]
+        rows = [[a - row[k] * b for a, b in zip(row, pivot, strict=True)] for row in rows]
+        rows[k] = pivot
+    return [row[-1] for row in rows]

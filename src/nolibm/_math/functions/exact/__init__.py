@@ -1,0 +1,164 @@
+"""The functions whose results need no approximation."""
+
+import math
+from typing import TYPE_CHECKING, Any
+
+from nolibm._core.formats import INT32
+from nolibm._math.functions.record import REALS, UNIT, Family, Function, Input, Output, late
+
+if TYPE_CHECKING:
+    from nolibm._math.functions.exact import fused as _fused
+    from nolibm._math.functions.exact import kernels as _kernels
+    from nolibm._math.functions.exact import large_integers as _large_integers
+    from nolibm._math.functions.exact import remainders as _remainders
+    from nolibm._math.functions.exact import truth as _truth
+else:
+    _fused, _kernels, _large_integers, _remainders, _truth = late(
+        __name__, "fused", "kernels", "large_integers", "remainders", "truth"
+    )
+
+_NUMBER, _DIVISOR = Input((-100, 100)), Input((-3, 3), logarithmic=True)
+
+
+def _flat(m: Any, *values: Any) -> None:
+    return None
+
+
+def _remainder_slopes(m: Any, a: Any, b: Any, y: Any) -> tuple[Any, Any]:
+    return 1, -m.rint((a - y) / b)
+
+
+def _mantissa_slope(m: Any, x: Any, y: Any) -> Any:
+    return m.held(m.where((x == 0) | (abs(x) == math.inf), 1, y / x))
+
+
+floor = Function(
+    "floor",
+    "The greatest whole number that is not above x.",
+    ([-0.5, 2.5],),
+    [_NUMBER],
+    [Output(lambda: _truth.floor, _flat, monotonic=REALS)],
+    [lambda s: _kernels.recipes(_kernels.floor)],
+    reduced_by=None,
+)
+ceil = Function(
+    "ceil",
+    "The least whole number that is not below x.",
+    ([-0.5, 2.5],),
+    [_NUMBER],
+    [Output(lambda: _truth.ceil, _flat, monotonic=REALS)],
+    [lambda s: _kernels.recipes(_kernels.ceil)],
+    reduced_by=None,
+)
+trunc = Function(
+    "trunc",
+    "x without its fraction.",
+    ([-0.5, 2.5],),
+    [_NUMBER],
+    [Output(lambda: _truth.trunc, _flat, monotonic=REALS, symmetry="odd")],
+    [lambda s: _kernels.recipes(_kernels.trunc)],
+    reduced_by=None,
+)
+rint = Function(
+    "rint",
+    "The nearest whole number; of two, the even one.",
+    ([-0.5, 2.5, 3.5],),
+    [_NUMBER],
+    [Output(lambda: _truth.rint, _flat, monotonic=REALS, symmetry="odd")],
+    [lambda s: _kernels.recipes(_kernels.rint)],
+    reduced_by=None,
+    called={"torch": "round", "tinygrad": "round"},
+    tinygrad="always",
+)
+copysign = Function(
+    "copysign",
+    "The magnitude of x1 with the sign of x2.",
+    (2.0, [-0.0, 1.0]),
+    [_NUMBER, _NUMBER],
+    [Output(lambda: _truth.copysign, lambda m, a, b, y: (m.copysign(1, a) * m.copysign(1, b), None), symmetry="even")],
+    [lambda s: _kernels.recipes(_kernels.copysign, s.stored)],
+    reduced_by=None,
+    called={"mkl": "CopySign"},
+    tinygrad="always",
+)
+nextafter = Function(
+    "nextafter",
+    "The float that follows x1 on the way to x2.",
+    (0.0, [1.0, -1.0]),
+    [_NUMBER, _NUMBER],
+    [Output(lambda: _truth.nextafter, lambda m, a, b, y: (1, None))],
+    [lambda s: _kernels.recipes(_kernels.nextafter, s.stored)],
+    reduced_by=None,
+    called={"mkl": "NextAfter"},
+)
+fmod = Function(
+    "fmod",
+    "The remainder of x1 / x2, with the sign of x1.",
+    ([1e300, -9.0], 7.0),
+    [_NUMBER, _DIVISOR],
+    [Output(lambda: _truth.fmod, _remainder_slopes, symmetry="odd", cancels=True)],
+    [lambda s: _kernels.recipes(_remainders.fmod)],
+    reduced_by=None,
+    large_integers=lambda: _large_integers.fmod,
+    needs_every_digit=(0, 1),
+    tinygrad="always",
+)
+remainder = Function(
+    "remainder",
+    "The remainder of x1 / x2, with the sign of x2: Python's %, and not C's remainder.",
+    ([1e300, -9.0], 7.0),
+    [_NUMBER, _DIVISOR],
+    [Output(lambda: _truth.remainder, _remainder_slopes, cancels=True)],
+    [lambda s: _kernels.recipes(_remainders.remainder)],
+    reduced_by=None,
+    large_integers=lambda: _large_integers.remainder,
+    needs_every_digit=(0, 1),
+    called={"c": "", "mkl": "", "tinygrad": "mod"},
+    tinygrad="always",
+)
+ldexp = Function(
+    "ldexp",
+    "x1 * 2**x2, for integers x2.",
+    (0.75, [3, -1074]),
+    [_NUMBER, Input((-8, 8), type=INT32)],
+    [Output(lambda: _truth.ldexp, lambda m, x, n, y: (m.ldexp(m.number(1, x), n), None), symmetry="odd")],
+    [lambda s: _kernels.recipes(_kernels.ldexp)],
+    reduced_by=None,
+    outgrows_integers=True,
+)
+frexp = Function(
+    "frexp",
+    "The pair m and e with x = m * 2**e, where 1/2 <= |m| < 1. At 0, infinity and NaN, they are x and 0.",
+    ([6.0, 5e-324],),
+    [_NUMBER],
+    [
+        Output(lambda: _truth.mantissa, _mantissa_slope, symmetry="odd"),
+        Output(lambda: _truth.exponent, _flat, symmetry="even", type=INT32),
+    ],
+    [lambda s: _kernels.recipes(_kernels.frexp)],
+    reduced_by=None,
+)
+modf = Function(
+    "modf",
+    "The pair of x's fraction and its whole part, each with its sign.",
+    (-2.75,),
+    [_NUMBER],
+    [Output(lambda: _truth.fraction, lambda m, x, y: 1, UNIT, symmetry="odd"), *trunc.outputs],
+    [lambda s: _kernels.recipes(_kernels.modf)],
+    reduced_by=None,
+    called={"mkl": ""},  # its results come in the other order
+)
+fma = Function(
+    "fma",
+    "x1 * x2 + x3, rounded once.",
+    (0.1, 10.0, -1.0),
+    [_NUMBER, _NUMBER, _NUMBER],
+    [Output(lambda: _truth.fma, lambda m, a, b, c, y: (b, a, 1), cancels=True)],
+    [lambda s: _fused.recipes(s)],
+    reduced_by=None,
+    large_integers=lambda: _large_integers.fma,
+    needs_every_digit=(0, 1, 2),
+    outgrows_integers=True,
+)
+
+FAMILY = Family("Exact", 140, [floor, ceil, trunc, rint, copysign, nextafter, fmod, remainder, ldexp, frexp, modf, fma])

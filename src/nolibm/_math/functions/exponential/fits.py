@@ -1,0 +1,107 @@
+"""Polynomials for 2**r and e**r - 1 on half a step to each side, and ladders."""
+
+import math
+
+import gmpy2
+import numpy as np
+
+from nolibm._core.formats import BFLOAT16, FLOAT32, FLOAT64, FORMATS, Format
+from nolibm._math.blocks.exponential.fits import excess, half_step, in_ulps
+from nolibm._math.blocks.polynomial import Polynomial
+from nolibm._math.blocks.ziv import ShortSeries
+from nolibm._math.constants import Entries
+from nolibm._math.constants.ladders import ladder, relative, stated
+from nolibm._math.constants.minimax import Curve, Real, fit_polynomial
+from nolibm._math.constants.pieces import cut_at, scaled
+from nolibm._math.constants.series import short_series
+from nolibm._math.functions.exponential.fused import Eighths
+from nolibm._math.functions.exponential.kernels import Fits
+from nolibm._math.functions.exponential.rounded import RoundedFits
+from nolibm._math.functions.exponential.tolerant import Doublings, Overflow, TolerantFits
+from nolibm._math.functions.ladders import Rungs
+
+_POWERS = {"e": gmpy2.exp, "2": gmpy2.exp2, "10": gmpy2.exp10}
+
+
+def constants() -> Entries:
+    for fmt, terms in ((FLOAT32, 6), (FLOAT64, 11)):
+        yield Fits.binary_loose.entry(fmt, _binary(fmt, terms - 1))
+        yield Fits.binary_past_half.entry(fmt, _binary(fmt, terms, lead=0.5))
+        yield Fits.less_one.entry(fmt, _less_one(fmt, terms - 1))
+        yield Fits.less_one_loose.entry(fmt, _less_one(fmt, terms - 2))
+        yield from _tolerant(fmt)
+    yield Fits.binary.entry(FLOAT32, _binary(FLOAT32, 6))
+    natural = fit_polynomial(excess(1), in_ulps, (-half_step(), half_step()), 5, FLOAT32)
+    yield Fits.natural_loose.entry(FLOAT32, Polynomial(natural.coefficients))
+    yield Fits.binary_loose.entry(BFLOAT16, _binary(FLOAT32, 4))
+    yield from _eighths()
+    yield RoundedFits.short.entry(FLOAT64, ShortSeries(*short_series(gmpy2.exp2, (-0.5, 0.5), 9)))
+    for fmt in FORMATS.values():
+        yield from (TolerantFits.overflow.entry(fmt, _overflow(power, fmt), base) for base, power in _POWERS.items())
+        yield TolerantFits.overflow_less_one.entry(fmt, _overflow(gmpy2.expm1, fmt))
+
+
+def _binary(fmt: Format, terms: int, lead: float = 0.0) -> Polynomial:
+    """2**r = 1 + lead * r + r p(r)."""
+    fit = fit_polynomial(lambda r: (gmpy2.exp2(r) - 1) / r - lead, in_ulps, (-0.5, 0.5), terms, fmt)
+    return Polynomial(fit.coefficients)
+
+
+def _less_one(fmt: Format, terms: int) -> Polynomial:
+    """The result is smallest, and an error worth most, for r < 0 and n = 1."""
+
+    def weight(r: Real) -> Real:
+        return r**2 * (abs(r) + 0.125) * (1 if r < 0 else 0.5)
+
+    return Polynomial(fit_polynomial(excess(3), weight, (-half_step(), half_step()), terms, fmt).coefficients)
+
+
+def _eighths() -> Entries:
+    powers = [gmpy2.exp2(gmpy2.mpfr(j) / 8) for j in range(8)]
+    scale, reach = _nearly_rounding_scale(powers), half_step() / 8 + 2.0**-14
+    patterns = (
+        FLOAT64.encode(FLOAT64.round(scale * power)) - FLOAT64.encode(1 + j / 8) for j, power in enumerate(powers)
+    )
+    table = tuple(map(FLOAT64.unsigned.encode, patterns))
+    for base, power in _POWERS.items():
+        yield Fits.eighths.entry(FLOAT64, Eighths(table, _scaled_down(power, scale, reach)), base)
+    for tier, terms in (("loose", 6), ("strict", 7)):
+        fit = fit_polynomial(excess(2), lambda r: r, (-reach, reach), terms, FLOAT64)
+        yield Fits.less_one_eighths.entry(FLOAT64, Polynomial(fit.coefficients), tier)
+
+
+def _scaled_down(power: Curve, scale: float, reach: Real) -> tuple[float, ...]:
+    """power(r) / scale - 1. It has no error at 0, so that a result beside overflow stays on its side."""
+    edge = reach / gmpy2.log(power(1))
+    fit = fit_polynomial(lambda r: (power(r) - 1) / r / scale, lambda r: r, (-edge, edge), 7, FLOAT64)
+    return FLOAT64.round(1 / gmpy2.mpfr(scale) - 1), *fit.coefficients
+
+
+def _nearly_rounding_scale(powers: list[Real]) -> float:
+    """The least float64 from 1 up whose product with each power, in [1, 2), is within 1/16 ulp of a float."""
+    steps = np.arange(1 << 22, dtype=np.uint64)
+    for power in powers:  # in units of 2**-64 ulp, so that whole ulps drop out
+        start, stride = (np.uint64(int(scaled(gmpy2.frac(scaled(power, bits)), 64))) for bits in (52, 0))
+        steps = steps[steps * stride + start + np.uint64(1 << 60) < 1 << 61]
+    return 1 + int(steps[0]) * 2.0**-52
+
+
+def _tolerant(fmt: Format) -> Entries:
+    interval = -0.501, 0.501  # n comes from a rounded product, so r may lie a little past half a step
+    yield TolerantFits.power.entry(fmt, Rungs(ladder(fmt, *relative(gmpy2.exp2), interval, first=2)))
+    yield TolerantFits.less_one.entry(fmt, Rungs(ladder(fmt, *relative(lambda r: (gmpy2.exp2(r) - 1) / r), interval)))
+    for base, power in _POWERS.items():
+        doublings = gmpy2.log2(power(1))
+        nearest, step = fmt.round(doublings), 1 / doublings
+        pieces = cut_at(doublings, fmt, [gmpy2.get_exp(doublings) - fmt.precision])
+        short = gmpy2.get_exp(step) - (fmt.precision - (fmt.bias + fmt.precision).bit_length())
+        drift = stated(abs(nearest / doublings - 1))
+        yield TolerantFits.doublings.entry(fmt, Doublings(nearest, drift, pieces, cut_at(step, fmt, [short])), base)
+
+
+def _overflow(function: Curve, fmt: Format) -> Overflow:
+    low, high = 0, fmt.encode(min(1024.0, fmt.largest))
+    while high - low > 1:
+        middle = (low + high) // 2
+        low, high = (middle, high) if math.isfinite(fmt.round(function(fmt.decode(middle)))) else (low, middle)
+    return Overflow(fmt.decode(low))

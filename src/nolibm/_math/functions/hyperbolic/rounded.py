@@ -1,0 +1,40 @@
+"""The formulas for correct rounding. With e**|x| = 2**n P, the number 1 is worth u = 2**-n beside P."""
+
+from nolibm._core.ir import Value, minimum
+from nolibm._math.blocks.bits import sign_of
+from nolibm._math.blocks.formula import Result, Rounding
+from nolibm._math.blocks.precise.number import FAST, Precise
+from nolibm._math.blocks.precise.powers import Scaled, exp, expm1, logistic
+
+_FLAT = 20.0  # from here tanh is 1
+
+
+def _halved(grown: Scaled) -> Value:
+    return grown.field - (1 << grown.value.hi.format.mantissa_bits)
+
+
+def _sinh(x: Precise) -> Result:
+    """D + u D / P, where D = P - u."""
+    grown = expm1(abs(x), positive=True)
+    d, u = grown.value.tidy(), grown.unit(abs(x))
+    return Result(d.plus((d / d.plus(u)).scaled(u), ordered=True), _halved(grown), sign_of(x.hi))
+
+
+def _cosh(x: Precise) -> Result:
+    grown = exp(abs(x))
+    p, u = grown.value.tidy(), grown.unit(abs(x))
+    return Result(p.plus(x.of(u * u) / p, ordered=True), _halved(grown))
+
+
+def _tanh(x: Precise) -> Result:
+    """D / (D + 2 u), of 2 |x|."""
+    v = x.of(minimum(_FLAT, abs(x.hi)) * 2)
+    grown = expm1(v, positive=True)
+    d = grown.value.tidy()
+    return Result(d / d.plus(grown.unit(v) * 2), sign=sign_of(x.hi))
+
+
+sinh = Rounding(_sinh, -712, 712, quick=700, near_zero="x")
+cosh = Rounding(_cosh, -712, 712, quick=700, single=86)
+tanh = Rounding(_tanh, near_zero="x")
+sigmoid = Rounding(lambda x: Result(logistic(x)), depth=FAST)

@@ -1,0 +1,63 @@
+"""erfinv and ndtri."""
+
+import math
+from typing import TYPE_CHECKING, Any
+
+from nolibm._math.functions.record import REALS, UNIT, Family, Function, Input, Output, late
+
+if TYPE_CHECKING:
+    from nolibm._math.functions.inverse_error import kernels as _kernels
+    from nolibm._math.functions.inverse_error import rounded as _rounded
+    from nolibm._math.functions.inverse_error import truth as _truth
+else:
+    _kernels, _rounded, _truth = late(__name__, "kernels", "rounded", "truth")
+
+
+def _ndtri_slope(m: Any, p: Any, y: Any) -> Any:
+    """1 / density(y). That magnifies the roundings of y and of its square by y**2, so both are made good."""
+    square = y * y
+    slope = math.sqrt(math.tau) * m.exp(0.5 * square)
+    shortfall = m.where(p < 0.5, p, 1 - p) - m.ndtr(-abs(y))
+    return slope * m.held(m.where(slope < math.inf, 1 + (0.5 * m.fma(y, y, -square) - shortfall * slope * abs(y)), 1))
+
+
+erfinv = Function(
+    "erfinv",
+    "The inverse of erf, for x from -1 to 1.",
+    ([0.5, -1.0],),
+    [Input((-0.999, 0.999), UNIT)],
+    [
+        Output(
+            lambda: _truth.erfinv,
+            lambda m, x, y: math.sqrt(math.pi) / 2 * m.exp(y * y),
+            second_derivative=lambda m, x, y, d: 2 * y * d * d,
+            monotonic=REALS,
+            symmetry="odd",
+        )
+    ],
+    [lambda s: _kernels.erfinv_recipes(s)],
+    reduced_by=None,
+    formula=lambda: _rounded.erfinv,
+    called={"mkl": "ErfInv"},
+)
+ndtri = Function(
+    "ndtri",
+    "The inverse of ndtr: the standard normal quantile of a probability.",
+    ([0.975, 5e-324],),
+    [Input((0.001, 0.999), (0.0, 1.0))],
+    [
+        Output(
+            lambda: _truth.ndtri,
+            _ndtri_slope,
+            second_derivative=lambda m, x, y, d: y * d * d,
+            monotonic=REALS,
+            cancels=True,
+        )
+    ],
+    [lambda s: _kernels.ndtri_recipes(s)],
+    reduced_by=None,
+    formula=lambda: _rounded.ndtri,
+    called={"svml": "cdfnorminv", "mkl": "CdfNormInv", "torch": "special.ndtri"},
+)
+
+FAMILY = Family("Inverse error", 120, [erfinv, ndtri])

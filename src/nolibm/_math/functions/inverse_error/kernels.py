@@ -1,0 +1,100 @@
+"""erfinv and ndtri. With W = -log2(1 - x**2),
+
+    erfinv x = x g(W),
+
+where rows give g, which grows like sqrt(W). ndtri p is the same for x = 2 p - 1, where 1 - x**2 = 4 p (1 - p).
+"""
+
+import math
+from functools import partial
+from typing import NamedTuple
+
+from nolibm._core.formats import FLOAT32
+from nolibm._core.ir import Value, fma, lookup, minimum, rare, where
+from nolibm._math.blocks.bits import copy_sign, frexp_normal
+from nolibm._math.blocks.division import remainder
+from nolibm._math.blocks.doubleword import Double, product_plus
+from nolibm._math.blocks.polynomial import mul_add
+from nolibm._math.blocks.rows import Rows, find_row, row_polynomial, row_value
+from nolibm._math.constants import Stored
+from nolibm._math.functions.logarithm import kernels as logarithm
+from nolibm._math.functions.recipe import LOOSE, STRICT, Ladders, Recipe, Setting
+
+FAR = 28  # the W from which ndtri takes its second table
+
+
+class Fits:
+    erfinv = Stored(Rows)
+    ndtri = Stored(Rows)  # ndtri p / (p - 1/2)
+    ndtri_far = Stored(Rows)  # the same, against W - FAR + 1
+    erfinv_loose = Stored(Rows)  # these two have 8 rows and no heads
+    ndtri_loose = Stored(Rows)
+
+
+class Quantiles(NamedTuple):
+    near: Rows
+    far: Rows
+
+
+def erfinv(x: Value, c: Rows) -> Value:
+    """x is lifted for the last product, so that a subnormal result keeps its low word."""
+    size, up = abs(x), 4.0**x.format.precision
+    g, lifted = _slope(x.const(1), size, size, 0, c), size * up
+    usual = product_plus(lifted, g.hi, lifted * g.lo) * (1 / up)
+    return copy_sign(rare(size >= 1, usual, lambda: where(size == 1, math.inf, math.nan, x.type)), x)
+
+
+def erfinv_plainly(x: Value, c: Rows) -> Value:
+    usual = x * _slope_plainly(fma(-x, x, 1), 0, c)
+    return rare(~(abs(x) < 1), usual, lambda: where(abs(x) == 1, x * math.inf, math.nan))
+
+
+def ndtri(p: Value, c: Quantiles, *, plainly: bool = False) -> Value:
+    """Of p and 1 - p the smaller is exact. p - 1/2 is a double-word."""
+    fmt, q, hi = p.format, minimum(1 - p, p), p - 0.5
+    lo = p - (hi + 0.5)
+
+    def times(g: Double) -> Value:
+        return product_plus(hi, g.hi, mul_add(hi, g.lo, lo * (g.hi + g.lo)))
+
+    def far() -> Value:
+        lifted = q * 4.0**fmt.precision
+        usual = times(_slope(lifted, lifted, q, 2 * fmt.precision - 2 - (FAR - 1), c.far))
+        return where(q > 0, usual, where(q == 0, hi * math.inf, math.nan))
+
+    usual = hi * _slope_plainly(fma(-p, p, p), -2, c.near) if plainly else times(_slope(q, q, q, -2, c.near))
+    return rare(~(q > 2.0 ** -(FAR + 2)), usual, far)
+
+
+def _slope_plainly(total: Value, shift: int, c: Rows) -> Value:
+    """g at shift - log2(total)."""
+    series, log = logarithm.Series(logarithm.loose, "2"), logarithm.Fits.loose(total, "2")
+    m, k = frexp_normal(total, log.lowest)
+    f, k = m - 1, k - shift if shift else k
+    row = find_row(series(f, k, log), -c.slope, c.split_bits)
+    return row_polynomial(-series(f, k + lookup(c.centres, row, total.type), log), row, c.columns)
+
+
+def _slope(start: Value, a: Value, b: Value, shift: int, c: Rows) -> Double:
+    """g at shift - log2(start - a b). With 2**k near that difference, f = (start - a b) / 2**k - 1 has one rounding."""
+    fmt = a.format
+    series, log = logarithm.strict_series(a, "2")
+    total = remainder(start, a, b)
+    m, k = frexp_normal(total, log.lowest)
+    scale = (m.bits - total.bits + fmt.encode(1.0)).bitcast(fmt)
+    f, k = remainder(mul_add(start, scale, -1), a * scale, b), k - shift if shift else k
+    row = find_row(series(f, k, log), -c.slope, c.split_bits)
+    return row_value(-series(f, k + lookup(c.centres, row, fmt), log), row, c)
+
+
+def erfinv_recipes(s: Setting) -> Ladders:
+    loose = [Recipe(LOOSE, erfinv_plainly, Fits.erfinv_loose(s))] if s.stored is FLOAT32 else []
+    yield [] if s.stored.is_narrow else [*loose, Recipe(STRICT, erfinv, Fits.erfinv(s))]
+
+
+def ndtri_recipes(s: Setting) -> Ladders:
+    if s.stored.is_narrow:
+        return
+    far, plain = Fits.ndtri_far(s), partial(ndtri, plainly=True)
+    loose = [Recipe(LOOSE, plain, Quantiles(Fits.ndtri_loose(s), far))] if s.stored is FLOAT32 else []
+    yield [*loose, Recipe(STRICT, ndtri, Quantiles(Fits.ndtri(s), far))]

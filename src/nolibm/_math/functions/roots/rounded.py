@@ -1,0 +1,70 @@
+"""The formulas for correct rounding. rsqrt and cbrt correct the ordinary kernel's result by a binomial series."""
+
+from nolibm._core.formats import FLOAT64
+from nolibm._core.ir import Value, maximum, minimum, where
+from nolibm._math.blocks.bits import is_outside, scale_by, unpack
+from nolibm._math.blocks.division import divide
+from nolibm._math.blocks.formula import Result, Rounding, of_integers, rounded_result
+from nolibm._math.blocks.precise.number import Precise
+from nolibm._math.blocks.precise.tables import numbers
+
+_SMALL, _LARGE = 2.0**-400, 2.0**400
+_SHIFT = 600  # a multiple of 2 and of 3
+
+
+def _centred(x: Precise, y: Precise, power: float) -> tuple[Precise, Precise, Value | None]:
+    """For a slow path, x brought towards 1, y = x**power with it, and the field that takes y back."""
+    if x.is_fast:
+        return x, y, None
+    small, large, step = abs(x.hi) < _SMALL, abs(x.hi) > _LARGE, round(_SHIFT * power)
+    up, along = (where(small, 2.0**n, where(large, 2.0**-n, 1.0, FLOAT64)) for n in (_SHIFT, step))
+    return x.scaled(up), y.scaled(along), FLOAT64.encode(1.0) - along.bits
+
+
+def _corrected(y: Precise, e: Precise, first: Precise, second: float) -> Precise:
+    """y (1 + first e + second e**2), where e is a few ulps of 1."""
+    if y.is_fast:
+        return Precise((y.hi, y.hi * first.hi * e.hi), y.depth)
+    return y.plus(y * e * first.plus(e.hi * second))
+
+
+def _rsqrt(x: Precise, y: Precise) -> Result:
+    x, y, field = _centred(x, y, -1 / 2)
+    e = (x * y * y).plus(-1, ordered=True, cancels=True)
+    value = _corrected(y, x.of(e.hi + e.words[1]) if x.is_fast else e.tidy(), x.of(-1 / 2), 3 / 8)
+    return Result(value, field)
+
+
+def _cbrt(x: Precise, y: Precise) -> Result:
+    x, y, field = _centred(x, y, 1 / 3)
+    excess = (y * y * y).plus(-x, ordered=True, cancels=True)
+    e = x.of(divide(excess.hi + excess.words[1], x.hi)) if x.is_fast else excess / x
+    value = _corrected(y, e, -x.of(numbers().third), 2 / 9)
+    return Result(value, field, settled=x.hi == 0)
+
+
+def _hypot(x: Precise, y: Precise) -> Result:
+    """What is not a midpoint may come within 2**-164 of one, so the slow path has four words."""
+    a, b = abs(x.hi).signed_bits, abs(y.hi).signed_bits  # as integers, NaN is the largest
+    large, small, field = maximum(a, b).bitcast(FLOAT64), minimum(a, b).bitcast(FLOAT64), None
+    doubt, settled = is_outside(large, _SMALL, _LARGE), is_outside(large, FLOAT64.smallest, FLOAT64.largest)
+    if not x.is_fast:
+        large, exponent = unpack(large)
+        small, field = scale_by(small, -exponent), exponent.bits << FLOAT64.mantissa_bits
+    value = (x.of(large) * large).plus(x.of(small) * small, ordered=True).sqrt()
+    return Result(value, field, doubt=doubt, settled=settled)
+
+
+def cbrt_of_integers(ordinary: Value, x: Precise) -> Value:
+    return rounded_result(_cbrt(x, x.of(ordinary)))
+
+
+def hypot_of_integers(ordinary: Value, x: Precise, y: Precise) -> Value:
+    return where(ordinary < _LARGE, rounded_result(Result((x * x + y * y).sqrt())), ordinary)
+
+
+rsqrt = Rounding(_rsqrt, low=0, quick=_LARGE, least=_SMALL, refines=True, single=2.0**60)
+cbrt = Rounding(_cbrt, quick=_LARGE, least=_SMALL, refines=True, single=2.0**60)
+hypot = Rounding(_hypot, midpoints=lambda x, y: x == x, depth=4)
+sqrt_of_integers = of_integers(lambda x: Result(x.sqrt()))
+rsqrt_of_integers = of_integers(lambda x: Result(x.of(1) / x.sqrt()))

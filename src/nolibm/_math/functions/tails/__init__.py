@@ -1,0 +1,183 @@
+"""erfc, ndtr, logaddexp and the activations: a constant or a line, plus a tail that falls off exponentially."""
+
+import math
+from typing import TYPE_CHECKING, Any
+
+from nolibm._math.functions.record import POSITIVE, REALS, Family, Function, Input, Output, late
+
+if TYPE_CHECKING:
+    from nolibm._math.functions.tails import kernels as _kernels
+    from nolibm._math.functions.tails import logistic as _logistic
+    from nolibm._math.functions.tails import rounded as _rounded
+    from nolibm._math.functions.tails import sums as _sums
+    from nolibm._math.functions.tails import tolerant as _tolerant
+    from nolibm._math.functions.tails import truth as _truth
+else:
+    _kernels, _logistic, _rounded, _sums = late(__name__, "kernels", "logistic", "rounded", "sums")
+    _tolerant, _truth = late(__name__, "tolerant", "truth")
+
+_ACTIVATION = [Input((-6, 6))]
+_FAR = 1000  # beyond it every slope has reached its limit, and its factors might overflow
+
+
+def _density(m: Any, x: Any) -> Any:
+    return m.exp(-0.5 * x * x) / math.sqrt(math.tau)
+
+
+def _gate_slope(m: Any, v: Any, x_times_dv: Any) -> Any:
+    """Of x sigmoid(v)."""
+    return m.sigmoid(v) * (1 + m.times(x_times_dv, m.sigmoid(-v)))
+
+
+def _clamped(m: Any, x: Any) -> Any:
+    return m.where(abs(x) > _FAR, m.copysign(_FAR, m.held(x)), x)
+
+
+def _gate_bend(m: Any, v: Any, x: Any, dv: Any, ddv: Any) -> Any:
+    """The second derivative of the same. Near 0, sigmoid' is written so that its own derivative does not cancel."""
+    half_secant = 0.5 / m.cosh(0.5 * m.where(abs(v) < 1, v, 0))
+    bell = m.where(abs(v) < 1, half_secant * half_secant, m.sigmoid(v) * m.sigmoid(-v))
+    return bell * (2 * dv + x * (ddv - dv * dv * m.tanh(0.5 * v)))
+
+
+def _cubic(m: Any, x: Any) -> tuple[Any, Any, Any, Any]:
+    """gelu_tanh's v, the clamped x, and two derivatives of v."""
+    x, linear = _clamped(m, x), math.sqrt(8 / math.pi)
+    cubic = 0.044715 * linear
+    return x * (linear + cubic * x * x), x, linear + 3 * cubic * x * x, 6 * cubic * x
+
+
+def _gelu_tanh_slope(m: Any, x: Any, y: Any) -> Any:
+    v, x, dv, _ = _cubic(m, x)
+    return _gate_slope(m, v, x * dv)
+
+
+def _gelu_bend(m: Any, x: Any, y: Any, d: Any) -> Any:
+    x = _clamped(m, x)
+    return (2 - x * x) * _density(m, x)
+
+
+def _shares(m: Any, a: Any, b: Any, y: Any) -> tuple[Any, Any]:
+    gap = m.where((a == b) & (abs(a) == math.inf), 0, a - b)
+    return m.sigmoid(gap), m.sigmoid(-gap)
+
+
+erfc = Function(
+    "erfc",
+    "1 - erf(x), accurate far into the tail.",
+    ([1.0, 27.0],),
+    [Input((-3, 3))],
+    [
+        Output(
+            lambda: _truth.erfc,
+            lambda m, x, y: -2 / math.sqrt(math.pi) * m.exp(-x * x),
+            (0.0, 2.0),
+            lambda m, x, y, d: -2 * m.times(x, d),
+            monotonic=REALS,
+        )
+    ],
+    [lambda s: _kernels.erfc_recipes(s)],
+    reduced_by=None,
+    formula=lambda: _rounded.erfc,
+)
+ndtr = Function(
+    "ndtr",
+    "The standard normal distribution function: the probability of a value below x.",
+    ([0.0, -37.5],),
+    [Input((-4, 4))],
+    [Output(lambda: _truth.ndtr, lambda m, x, y: _density(m, x), (0.0, 1.0), lambda m, x, y, d: -m.times(x, d), REALS)],
+    [
+        lambda s: _tolerant.bfloat16_recipes(s, "ndtr"),
+        lambda s: _kernels.ndtr_recipes(s),
+        lambda s: _tolerant.recipes(s, "ndtr"),
+    ],
+    reduced_by=None,
+    formula=lambda: _rounded.ndtr,
+    called={"svml": "cdfnorm", "mkl": "CdfNorm", "torch": "special.ndtr"},
+)
+logaddexp = Function(
+    "logaddexp",
+    "log(exp(x1) + exp(x2)).",
+    ([0.0, -1000.0], -1000.0),
+    [Input((-10, 10)), Input((-10, 10))],
+    [Output(lambda: _truth.logaddexp, _shares, cancels=True)],
+    [lambda s: _sums.logaddexp_recipes(s)],
+    reduced_by=None,
+    tinygrad="EXP2",
+)
+softplus = Function(
+    "softplus",
+    "log(1 + exp(x)).",
+    ([0.0, 1000.0],),
+    _ACTIVATION,
+    [Output(lambda: _truth.softplus, lambda m, x, y: m.sigmoid(x), POSITIVE, monotonic=REALS)],
+    [
+        lambda s: _tolerant.bfloat16_recipes(s, "softplus"),
+        lambda s: _sums.softplus_recipes(s),
+        lambda s: _tolerant.recipes(s, "softplus"),
+    ],
+    reduced_by="log(2)",
+    formula=lambda: _rounded.softplus,
+    called={"torch": "nn.functional.softplus"},
+    tinygrad="EXP2",
+)
+silu = Function(
+    "silu",
+    "x * sigmoid(x).",
+    ([1.0, -1000.0],),
+    _ACTIVATION,
+    [
+        Output(
+            lambda: _truth.silu,
+            lambda m, x, y: _gate_slope(m, x, _clamped(m, x)),
+            second_derivative=lambda m, x, y, d: _gate_bend(m, x, _clamped(m, x), 1, 0),
+        )
+    ],
+    [lambda s: _logistic.recipes(s, _logistic.SILU), lambda s: _tolerant.recipes(s, "silu")],
+    reduced_by="log(2)",
+    formula=lambda: _rounded.silu,
+    called={"torch": "nn.functional.silu"},
+    tinygrad="EXP2",
+)
+gelu = Function(
+    "gelu",
+    "x * ndtr(x).",
+    ([1.0, -6.0],),
+    _ACTIVATION,
+    [
+        Output(
+            lambda: _truth.gelu,
+            lambda m, x, y: m.ndtr(x) + m.times(x, _density(m, x)),
+            second_derivative=_gelu_bend,
+        )
+    ],
+    [
+        lambda s: _tolerant.bfloat16_recipes(s, "gelu"),
+        lambda s: _kernels.gelu_recipes(s),
+        lambda s: _tolerant.recipes(s, "gelu"),
+    ],
+    reduced_by=None,
+    formula=lambda: _rounded.gelu,
+    called={"torch": "nn.functional.gelu", "jax": "", "tinygrad": "gelu approximate=none"},
+    tinygrad="always",
+)
+gelu_tanh = Function(
+    "gelu_tanh",
+    "x / 2 * (1 + tanh(sqrt(2 / pi) * (x + 0.044715 * x**3))), with one rounding.",
+    ([1.0, -6.0],),
+    _ACTIVATION,
+    [
+        Output(
+            lambda: _truth.gelu_tanh,
+            _gelu_tanh_slope,
+            second_derivative=lambda m, x, y, d: _gate_bend(m, *_cubic(m, x)),
+        )
+    ],
+    [lambda s: _logistic.recipes(s, _logistic.GELU_TANH), lambda s: _tolerant.recipes(s, "gelu_tanh")],
+    reduced_by=None,
+    formula=lambda: _rounded.gelu_tanh,
+    called={"torch": "nn.functional.gelu approximate=tanh", "jax": "gelu", "tinygrad": "gelu"},
+    tinygrad="EXP2",
+)
+
+FAMILY = Family("Tails and activations", 110, [erfc, ndtr, logaddexp, softplus, silu, gelu, gelu_tanh])

@@ -1,0 +1,191 @@
+"""The rows of h, the limits at which each tail vanishes, and ladders."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+
+import gmpy2
+
+from nolibm._core.formats import FLOAT32, FLOAT64, Format
+from nolibm._math.blocks.rows import FIRST_ROW, Rows
+from nolibm._math.blocks.table_exp import grid_place
+from nolibm._math.constants import Entries
+from nolibm._math.constants.ladders import free_terms, measure, stated
+from nolibm._math.constants.minimax import Curve, Real, sample
+from nolibm._math.constants.pieces import cut_at, expansion, scaled
+from nolibm._math.constants.piecewise import as_columns, fit_piece, row_ends, row_spans
+from nolibm._math.functions.ladders import Rungs
+from nolibm._math.functions.tails import kernels, logistic, sums
+from nolibm._math.functions.tails.tolerant import RowRung, TolerantFits
+
+_STRICT, _LOOSE = 0.09, 0.9  # the errors allowed in h, in u
+_TOLERANT_ROWS = 8
+
+
+def _erfc(t: Real) -> Real:
+    """MPFR's takes ten times as long at the generator's own precision."""
+    return gmpy2.context(precision=96).erfc(t)
+
+
+def _normal(t: Real) -> Real:
+    return _erfc(t / gmpy2.sqrt(2)) / 2
+
+
+def _softplus(t: Real) -> Real:
+    return gmpy2.log1p(gmpy2.exp(-t))
+
+
+def _logistic(v: Real) -> Real:
+    return 1 / (1 + gmpy2.exp(v))
+
+
+def _gelu_slopes() -> tuple[Real, Real]:
+    linear = gmpy2.sqrt(8 / gmpy2.const_pi())
+    return linear, linear * gmpy2.mpq(44715, 10**6)
+
+
+def _cubic_gate(t: Real) -> Real:
+    linear, cubic = _gelu_slopes()
+    return _logistic(t * (linear + cubic * t * t))
+
+
+def constants() -> Entries:
+    for stored, far, tail, rest, near in (
+        (kernels.Fits.erfc, kernels.Fits.erfc_far, _erfc, _erfc_rest, 8.0),
+        (kernels.Fits.normal, kernels.Fits.normal_far, _normal, _normal_rest, 12.0),
+    ):
+        yield stored.entry(FLOAT32, _rows(FLOAT32, rest, _limit(tail, FLOAT32), 16, 7))
+        yield stored.entry(FLOAT64, _rows(FLOAT64, rest, near, 16, 13))
+        yield far.entry(FLOAT64, _rows(FLOAT64, partial(_beyond, rest, near), _limit(tail, FLOAT64) - near, 8, 14, 2))
+    for fmt, terms in ((FLOAT32, 7), (FLOAT64, 15)):
+        level = float(gmpy2.ceil((fmt.precision + 5) * gmpy2.log(2)))  # h is under 2**-6 u from there on
+        yield sums.Fits.softplus.entry(fmt, _rows(fmt, _softplus_rest, level, 16, terms))
+        if fmt is FLOAT32:
+            yield sums.Fits.softplus_loose.entry(fmt, _rows(fmt, _softplus_rest, level, 8, 7, tolerance=_LOOSE))
+        linear, cubic = _gelu_slopes()
+        slopes = cut_at(linear, fmt, [grid_place(fmt)]), expansion(cubic, fmt, 2)
+        silu, gelu = (
+            (_limit(gate, fmt), _reach(gate, 2.0**16 * fmt.smallest_normal)) for gate in (_logistic, _cubic_gate)
+        )
+        yield logistic.Fits.logistic.entry(fmt, logistic.Logistic(silu, gelu, *slopes))
+        yield from _ladders(fmt)
+    for stored, tail, rest in (
+        (kernels.Fits.erfc_loose, _erfc, _erfc_rest),
+        (kernels.Fits.normal_loose, _normal, _normal_rest),
+    ):
+        yield stored.entry(FLOAT32, _rows(FLOAT32, rest, _limit(tail, FLOAT32), 8, 7, tolerance=_LOOSE))
+    yield sums.Fits.precise.entry(FLOAT32, _long_series())
+
+
+def _beyond(h: Curve, start: float, t: Real) -> Real:
+    return h(start + t)
+
+
+def _erfc_rest(t: Real) -> Real:
+    return gmpy2.log(_erfc(t)) + t * t
+
+
+def _normal_rest(t: Real) -> Real:
+    return gmpy2.log(_normal(t)) + t * t / 2
+
+
+def _softplus_rest(t: Real) -> Real:
+    return gmpy2.log(_softplus(t)) + t
+
+
+def _reach(tail: Curve, size: Real) -> float:
+    """A short t from which the tail, even times t, is under this size."""
+    low, high = 1.0, 1024.0
+    while high - low > 2.0**-6:
+        middle = (low + high) // 2.0**-5 * 2.0**-6
+        low, high = (low, middle) if middle * tail(gmpy2.mpfr(middle)) < size else (middle, high)
+    return high
+
+
+def _limit(tail: Curve, fmt: Format) -> float:
+    return _reach(tail, gmpy2.mpfr(fmt.smallest) / 4)
+
+
+def _slope(limit: float, split_bits: int, count: int) -> float:
+    """It puts the limit just inside the last row."""
+    return FLOAT32.round((row_ends(FIRST_ROW, split_bits, count)[-1] - FIRST_ROW) / limit * (1 - 2.0**-16))
+
+
+def _rows(
+    fmt: Format, h: Curve, limit: float, count: int, terms: int, binades: int = 4, tolerance: float = _STRICT
+) -> Rows:
+    """The heads lie on the exponential's grid."""
+    split_bits, place = (count // binades).bit_length() - 1, grid_place(fmt)
+    slope = _slope(limit, split_bits, count)
+
+    def on_grid(value: Real) -> float:
+        return float(scaled(gmpy2.rint(scaled(value, -place)), place))
+
+    spans = row_spans(fmt, FIRST_ROW, slope, split_bits, count)
+    pieces = [fit_piece(fmt, h, span, terms, tolerance, head_of=on_grid) for span in spans]
+    return Rows(slope, split_bits, limit, *as_columns(pieces))
+
+
+def _long_series() -> sums.LongSeries:
+    def words(term: Callable[[int], Real], count: int, double: int) -> tuple[tuple[float, ...], ...]:
+        return tuple(expansion(term(k), FLOAT32, 2 if k < double else 1) for k in range(count))
+
+    return sums.LongSeries(
+        cut_at(gmpy2.log(2), FLOAT32, [-16, -32]),
+        words(lambda k: 1 / gmpy2.factorial(k), 13, 7),
+        words(lambda k: gmpy2.mpfr(2) / (2 * k + 1), 15, 7),
+    )
+
+
+def _ladders(fmt: Format) -> Entries:
+    """`gated` says whether the tail is multiplied by t. A long tail has one row to a binade, and a short one two."""
+    sizes = range(2, 7 if fmt is FLOAT32 else 14)
+    for name, tail, gated, split_bits in (
+        ("ndtr", _normal, False, 1),
+        ("softplus", _softplus, False, 0),
+        ("silu", _logistic, True, 0),
+        ("gelu", _normal, True, 1),
+        ("gelu_tanh", _cubic_gate, True, 1),
+    ):
+        absolute = (_absolute_rung(fmt, tail, gated, split_bits + 2, terms) for terms in sizes)
+        yield TolerantFits.absolute.entry(fmt, _rising(absolute), name)
+        limit = _limit(tail, fmt)
+        logarithm = (_logarithm_rung(fmt, tail, limit, split_bits, terms) for terms in sizes[1:7])
+        yield TolerantFits.logarithm.entry(fmt, _rising(logarithm), name)
+
+
+def _rising(steps: Iterable[RowRung]) -> Rungs:
+    """Those that gain on the one before, and are not too crude for their bounds' derivation."""
+    kept: list[RowRung] = []
+    for step in steps:
+        if step.errors[1] < (kept[-1].errors[1] / 2 if kept else 0.05):
+            kept.append(step)
+    return Rungs(tuple(kept))
+
+
+def _fit_rows(
+    fmt: Format, target: Curve, weight: Curve, spans: list[tuple[float, float]], terms: int
+) -> tuple[list[Sequence[float]], tuple[float, float]]:
+    fits = []
+    for span in spans:
+        grid = sample(target, weight, span, 16 * (terms + 1))
+        fits.append(measure(free_terms(grid[::2], terms, fmt), (), grid, fmt, squared=False))
+    fused, unfused = (stated(max(fit.errors[k] for fit in fits) * 1.02) for k in (0, 1))  # the grid is coarse
+    return [fit.numerator for fit in fits], (fused, unfused)
+
+
+def _absolute_rung(fmt: Format, tail: Curve, gated: bool, split_bits: int, terms: int) -> RowRung:
+    """The last row starts where the tail is about as small as the others' errors, each term gaining some 14 times."""
+    dropped = 0.5 / 14.0**terms
+    slope = _slope(_reach(tail, dropped), split_bits, _TOLERANT_ROWS - 1)
+    *spans, (start, _) = row_spans(fmt, FIRST_ROW, slope, split_bits, _TOLERANT_ROWS)
+    rows, errors = _fit_rows(fmt, tail, (lambda t: t + 0.125) if gated else (lambda t: 1), spans, terms)
+    fused, unfused = (max(error, stated(dropped)) for error in errors)
+    columns = tuple(zip(*rows, (0.0,) * terms, strict=True))
+    return RowRung(slope, split_bits, FLOAT32.round(start * (1 + 2.0**-10)), columns, (fused, unfused))
+
+
+def _logarithm_rung(fmt: Format, tail: Curve, limit: float, split_bits: int, terms: int) -> RowRung:
+    slope = _slope(limit, split_bits, _TOLERANT_ROWS)
+    spans = row_spans(fmt, FIRST_ROW, slope, split_bits, _TOLERANT_ROWS)
+    rows, errors = _fit_rows(fmt, lambda t: gmpy2.log2(tail(t)), lambda t: 1, spans, terms)
+    return RowRung(slope, split_bits, limit, tuple(zip(*rows, strict=True)), errors)

@@ -1,0 +1,23 @@
+"""The formulas for correct rounding. All but erfc serve float32 only, and see no argument whose result is plain."""
+
+from nolibm._core.ir import maximum
+from nolibm._math.blocks import gauss
+from nolibm._math.blocks.formula import Result, Rounding
+from nolibm._math.blocks.precise.logarithms import log1p
+from nolibm._math.blocks.precise.number import FAST, Precise
+from nolibm._math.blocks.precise.powers import decay, logistic
+from nolibm._math.functions.tails.logistic import Fits
+
+
+def _gelu_tanh(x: Precise) -> Result:
+    c = Fits.logistic(x.hi)
+    linear = x.of(c.linear[0]).plus(c.linear[1], ordered=True)
+    return Result(x * logistic(x * (x * x * c.cubic).plus(linear)))
+
+
+erfc = Rounding(lambda x: Result(*gauss.erfc(x)), -26, 28, quick=26)
+ndtr = Rounding(lambda x: Result(gauss.ndtr(x)), depth=FAST)
+softplus = Rounding(lambda x: Result(log1p(decay(x)).plus(maximum(0, x.hi))), depth=FAST)
+silu = Rounding(lambda x: Result(x * logistic(x)), depth=FAST)
+gelu = Rounding(lambda x: Result(x * gauss.ndtr(x)), depth=FAST)
+gelu_tanh = Rounding(_gelu_tanh, depth=FAST)

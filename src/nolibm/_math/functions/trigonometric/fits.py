@@ -1,0 +1,127 @@
+"""Polynomials for sin, cos and cot of a reduced argument, and ladders for a tolerance."""
+
+from functools import partial
+from itertools import accumulate
+
+import gmpy2
+from gmpy2 import mpfr
+
+from nolibm._core.formats import FLOAT32, FLOAT64, Format
+from nolibm._math.blocks.polynomial import Polynomial
+from nolibm._math.blocks.ziv import ShortSeries
+from nolibm._math.constants import Entries
+from nolibm._math.constants.ladders import free_terms, from_one, horner_roundings, in_square, ladder, relative, stated
+from nolibm._math.constants.minimax import Real, Sample
+from nolibm._math.constants.pieces import closest_approach, cut_at, expansion, scaled
+from nolibm._math.constants.rational import evaluate
+from nolibm._math.constants.series import short_series
+from nolibm._math.constants.symmetric import fit_in_square, fit_odd
+from nolibm._math.functions.ladders import Rungs
+from nolibm._math.functions.trigonometric.kernels import Fits, QuarterPolynomials
+from nolibm._math.functions.trigonometric.rounded import RoundedFits
+from nolibm._math.functions.trigonometric.tangent import TangentFits
+from nolibm._math.functions.trigonometric.tolerant import Cancellation, HalfTurn, TolerantFits, Turns
+
+_MARGIN = 1.002  # the reductions pick n from a rounded quotient, so r may lie a little past half a step
+_FAR_MARGIN, _FAR_HALF_MARGIN = 1.055, 1.045  # at 2**20, from the roundings of 2 / pi and 1 / pi, and of cos's phase
+
+
+def constants() -> Entries:
+    for fmt, quarter, half, cotangent in ((FLOAT32, 3, 4, 4), (FLOAT64, 6, 8, 9)):
+        yield Fits.quarter.entry(fmt, _quarter(fmt, quarter))
+        yield Fits.half.entry(fmt, Polynomial(_sine_deficit(fmt, half, gmpy2.const_pi() / 2)))
+        yield TangentFits.cotangent.entry(fmt, _cotangent(fmt, cotangent))
+        yield from _tolerant(fmt)
+    yield Fits.far_quarter.entry(FLOAT32, _quarter(FLOAT32, 3, _FAR_MARGIN))
+    yield Fits.far_half.entry(FLOAT32, Polynomial(_sine_deficit(FLOAT32, 4, gmpy2.const_pi() / 2, _FAR_HALF_MARGIN)))
+    yield TangentFits.far_cotangent.entry(FLOAT32, _cotangent(FLOAT32, 4, _FAR_MARGIN))
+    yield Fits.in_turns.entry(FLOAT64, Polynomial(_in_turns(5)))
+    yield from _rounded()
+    yield TolerantFits.turns.entry(FLOAT32, _turns())
+
+
+def _sine_deficit(fmt: Format, terms: int, reach: Real, margin: float = _MARGIN) -> tuple[float, ...]:
+    """sin r = r - r**3 p(r**2)."""
+    return tuple(-term for term in fit_odd(gmpy2.sin, reach * margin, terms, fmt))
+
+
+def _quarter(fmt: Format, terms: int, margin: float = _MARGIN) -> QuarterPolynomials:
+    """And cos r = 1 - r**2 / 2 + r**4 q(r**2)."""
+    reach = gmpy2.const_pi() / 4
+    cosine = fit_in_square(lambda r: (gmpy2.cos(r) - 1 + r**2 / 2) / r**4, lambda r: r**4, reach * margin, terms, fmt)
+    return QuarterPolynomials(_sine_deficit(fmt, terms, reach, margin), cosine)
+
+
+def _in_turns(terms: int) -> tuple[float, ...]:
+    """sin(2 pi t) = t p(t**2), for |t| <= 1/4."""
+
+    def slope(t: Real) -> Real:
+        return gmpy2.sin(2 * gmpy2.const_pi() * t) / t
+
+    return fit_in_square(slope, lambda t: 1 / slope(t), 0.25 * _MARGIN, terms, FLOAT64)
+
+
+def _cotangent(fmt: Format, terms: int, margin: float = _MARGIN) -> Polynomial:
+    """r cot r = 1 + r**2 p(r**2) for |r| <= pi/4."""
+
+    def ratio(r: Real) -> Real:
+        return r / gmpy2.tan(r)
+
+    reach = gmpy2.const_pi() / 4 * margin
+    return Polynomial(fit_in_square(lambda r: (ratio(r) - 1) / r**2, lambda r: r**2 / ratio(r), reach, terms, fmt))
+
+
+def _rounded() -> Entries:
+    turn = 2 * gmpy2.const_pi()
+    short = short_series(in_square(lambda t: gmpy2.sin(turn * t) / t), (0, 0.2501**2), 7)
+    yield RoundedFits.short.entry(FLOAT64, ShortSeries(*short))
+
+
+def _tolerant(fmt: Format) -> Entries:
+    pi = gmpy2.const_pi()
+    slope, interval = in_square(lambda r: gmpy2.sin(r) / r), (0, (_MARGIN * pi / 2) ** 2)
+    even = partial(ladder, fmt, interval=interval, first=2, squared=True)
+    yield TolerantFits.sine_absolute.entry(fmt, Rungs(even(slope, gmpy2.sqrt, fit=_below_one)))
+    yield TolerantFits.sine_relative.entry(fmt, Rungs(even(*relative(slope), fit=_below_one)))
+    yield TolerantFits.cosine_absolute.entry(fmt, Rungs(even(in_square(gmpy2.cos), lambda z: mpfr(1), fit=from_one)))
+    fused_bits, width = (14, 12) if fmt is FLOAT32 else (40, 26)  # n stays within the margin; n times a piece is exact
+    for fused, bits, cuts in (
+        (True, fused_bits, [[2 - fmt.precision]]),
+        (False, width, [[2 - width], [2 - width, 2 - 2 * width]]),
+    ):
+        choices = expansion(pi, fmt, 1), *(cut_at(pi, fmt, places) for places in cuts)
+        last_rounding = 0 if fused else 2.0**-fmt.precision
+        drifts = tuple(stated((abs(pi - gmpy2.fsum(cut)) + last_rounding * cut[-1]) / pi) for cut in choices)
+        yield TolerantFits.half_turn.entry(fmt, HalfTurn(bits, fmt.round(1 / pi), choices, drifts), fused=fused)
+    by_phase = tuple(_cancellations(step, fmt, fused_bits) for step in (pi, pi / 2))
+    yield TolerantFits.cancellation.entry(fmt, Cancellation(by_phase))
+
+
+def _below_one(samples: list[Sample], terms: int, fmt: Format) -> tuple[float, ...]:
+    """p for sin r = r p(r**2), such that no rounding takes it past 1. A heavy point pins it at pi/2."""
+    top = gmpy2.const_pi() / 2
+    constant, *rest = free_terms(sorted([*samples, Sample(top**2, 1 / top, mpfr(1000))]), terms, fmt)
+
+    def over(r: Real) -> Real:
+        return evaluate([constant, *rest], r * r) - 1 / r
+
+    low, high = mpfr(1.25), top * _MARGIN
+    for _ in range(80):
+        third = (high - low) / 3
+        low, high = (low + third, high) if over(low + third) < over(high - third) else (low, high - third)
+    roundings = horner_roundings([constant, *rest], float(low * low), fused=False, rounded_argument=True)
+    excess = over(low) + (roundings + 1) * 2.0**-fmt.precision  # the 1 is for the rounding below
+    return fmt.round(constant - max(excess, 0)), *rest
+
+
+def _cancellations(step: Real, fmt: Format, bits: int) -> tuple[float, ...]:
+    bounds = (stated((2 ** (e + 1) + 2) / closest_approach(step, fmt, e)) for e in range(bits + 1))
+    return tuple(accumulate(bounds, max))
+
+
+def _turns() -> Turns:
+    """For each 8 exponents from 1 up: the half turns in an ulp of the first, modulo 2, as whole 2**-31 and a rest."""
+    with gmpy2.context(precision=400):
+        exact = [scaled(1 / gmpy2.const_pi(), e - FLOAT32.mantissa_bits + 31) for e in range(1, FLOAT32.emax, 8)]
+        whole = tuple(int(gmpy2.rint(units)) % 2**32 for units in exact)
+        return Turns(whole, tuple(FLOAT32.round(scaled(units - gmpy2.rint(units), -31)) for units in exact))

@@ -1,0 +1,61 @@
+"""tan.
+
+With x = n pi/2 + r and D = r cot r, tan x is r / D for even n and -D / r for odd n. D's nearest pole is at pi, twice
+as far as tan's, so its series is a third shorter, and the one division serves both cases.
+"""
+
+from nolibm._core.formats import FLOAT32
+from nolibm._core.ir import Value, where
+from nolibm._math.blocks.bits import flip_sign, sign_of
+from nolibm._math.blocks.circle import quarter_for, reduce_plainly, reduce_to_quarter
+from nolibm._math.blocks.division import divide, divide_double
+from nolibm._math.blocks.doubleword import Double, add_product, fast_two_sum, two_product
+from nolibm._math.blocks.polynomial import Polynomial, horner_by_format, mul_add
+from nolibm._math.constants import Stored
+from nolibm._math.functions.recipe import LOOSE, STRICT, TUNED, Ladders, Recipe, Setting
+
+_SLOPE = -11 / 32  # of D against r**2, which runs from -0.333 to -0.364; it multiplies only rounding errors
+
+
+class TangentFits:
+    cotangent = Stored(Polynomial)
+    far_cotangent = Stored(Polynomial)
+
+
+def tan_plainly(x: Value, c: Polynomial) -> Value:
+    pair, count = reduce_to_quarter(x)
+    return _quotient(pair.hi + pair.lo, count, c)
+
+
+def tan_in_one_word(x: Value, c: Polynomial) -> Value:
+    """With FMA, the reduction needs no low word."""
+    return _quotient(*reduce_plainly(x, quarter_for(x)(x), 0.25), c)
+
+
+def _quotient(r: Value, count: Value, c: Polynomial) -> Value:
+    odd = (count & 1) != 0
+    z = r * r
+    d = mul_add(z, horner_by_format(z, c.polynomial, 1), 1)
+    return divide(where(odd, -d, r), where(odd, r, d))
+
+
+def tan_carefully(x: Value, c: Polynomial) -> Value:
+    """r and D are double-words, so that of all the roundings only p's and the last one count."""
+    pair, count = reduce_to_quarter(abs(x), table=quarter_for(x))
+    r, odd = fast_two_sum(*pair), (count & 1) != 0  # next to a pole, the low word was no smaller than the high one
+    z, z_error = two_product(r.hi, r.hi)
+    d, d_error = add_product(z.const(1), z, horner_by_format(z, c.polynomial, 1))
+    cotangent = Double(d, mul_add(mul_add(r.hi + r.hi, r.lo, z_error), _SLOPE, d_error))
+    top = Double(*(where(odd, a, b) for a, b in zip(cotangent, r, strict=True)))
+    bottom = Double(*(where(odd, b, a) for a, b in zip(cotangent, r, strict=True)))
+    quotient = divide_double(top, bottom)
+    return flip_sign(quotient.hi + quotient.lo, sign_of(x) + (count << (count.type.bits - 1)))
+
+
+def recipes(s: Setting) -> Ladders:
+    c = (TangentFits.far_cotangent if s.stored is FLOAT32 and s.can("fma") else TangentFits.cotangent)(s)
+    if s.stored.is_narrow:
+        yield [Recipe(TUNED, tan_plainly, c)]
+    else:  # without div, the plain quotient alone would spend the 3.5 ULP
+        loose = Recipe(LOOSE, tan_in_one_word if s.can("fma") else tan_plainly, c)
+        yield [loose] * s.can("div") + [Recipe(STRICT, tan_carefully, c)]

@@ -1,0 +1,144 @@
+"""Element-wise functions: anything that gives a program for each combination of operand types."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from nolibm._core.errors import OperandError
+from nolibm._core.formats import FLOAT64, INT64, UINT64, Format, Type
+from nolibm._core.ir import Accuracy, Graph, OpSet
+from nolibm._math.catalog import build_for
+from nolibm._math.emulation import legalize
+from nolibm._math.functions import Function, parse_function
+from nolibm._runtime.call import Call
+from nolibm._runtime.dispatcher import Dispatcher
+from nolibm._runtime.operands import Kind, holds, is_rounded, likely_kind, promote, too_many_digits
+from nolibm._runtime.plan import Program, Runner
+
+__all__ = ["CatalogFunction", "Elementwise", "GraphFunction", "Program"]
+
+
+class Elementwise(Dispatcher):
+    """An element-wise function of arrays. A subclass sets `name` and `arity`, and defines `specialise`."""
+
+    name: str
+    arity: int | None  # None where any number of operands will do
+    integers: tuple[int, ...] = ()  # the operands that `dtype=` leaves as they are
+
+    @abstractmethod
+    def specialise(self, kinds: tuple[Kind, ...], ops: OpSet) -> Program:
+        """The program for such operands. The caller converts them to the types of the graph's inputs."""
+
+    def in_stages(self, call: Call, kinds: Sequence[Kind]) -> Runner | None:
+        """What runs it, if it reduces, and so is no single program."""
+        return None
+
+    def _make_call(self, *options: Any) -> Call:
+        return Call(self, *options)
+
+    def variant(self) -> Elementwise:
+        """What serves a call on arrays now. A fused function changes with what it reads."""
+        return self
+
+    def is_current(self) -> bool:
+        """Whether it is sure that nothing has changed which the function that it was made from reads."""
+        return True
+
+    def is_still_true(self) -> bool:
+        """Whether the function that it was made from would still compute the same."""
+        return True
+
+    @abstractmethod
+    def count_results(self, likely_kinds: tuple[Kind, ...]) -> int: ...
+
+    def check_count(self, kinds: Sequence[Kind]) -> None:
+        if len(kinds) != self.arity:
+            raise OperandError(f"{self.name} takes {self.arity} operand{'s' * (self.arity != 1)}, not {len(kinds)}")
+
+
+class CatalogFunction(Elementwise):
+    """One of the library's functions, at one accuracy, which `fuse(ulp=...)` may change unless it was `stated`."""
+
+    def __init__(self, function: Function, accuracy: Accuracy, stated: bool = True) -> None:
+        self.name, self.arity, self.record, self.accuracy = function.name, function.arity, function, accuracy
+        self.integers, self.stated = function.integers, stated
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _by_name, (self.name, self.accuracy)
+
+    def format_for(self, kinds: Sequence[Kind]) -> Format:
+        """That of the operands, apart from those whose type is fixed."""
+        self.check_count(kinds)
+        own = [kind for kind, x in zip(kinds, self.record.inputs, strict=True) if not x.type]
+        only_integers = not any(isinstance(kind, Format) for kind in own)
+        return FLOAT64 if only_integers and self.record.outgrows_integers else promote(own)
+
+    def types_for(self, kinds: Sequence[Kind]) -> tuple[Sequence[Type], Sequence[Type]]:
+        """Those of the inputs, and those of the results."""
+        inputs, outputs = self.record.types(self.format_for(kinds))
+        for k in self.integers:
+            if (kind := kinds[k]) is float or isinstance(kind, Format):
+                given = kind if isinstance(kind, Format) else "a Python float"
+                raise OperandError(f"{self.name} takes integers as its operand x{k + 1}, not {given}")
+            if isinstance(kind, Type) and not holds(inputs[k], kind):
+                inputs[k] = kind
+        if self.record.large_integers:  # the graph converts these itself, since float64 does not hold them all
+            inputs = [kind if kind in (INT64, UINT64) else type for kind, type in zip(kinds, inputs, strict=True)]
+        return inputs, outputs
+
+    def keeping_integers(self, operands: Sequence[Any]) -> Sequence[Any]:
+        """The operands, with each Python integer that the call's format would round made an integer of 64 bits.
+
+        Beside an array of float32 or narrower it stays, and adopts that format as any Python number does.
+        """
+        kinds = [likely_kind(x) for x in operands]
+        if any(isinstance(kind, Format) and kind is not FLOAT64 for kind in kinds):
+            return operands
+        fmt, kept = self.format_for(kinds), list(operands)
+        for k, n in enumerate(operands):
+            if type(n) is int and k not in self.integers and is_rounded(n, fmt):
+                if -(1 << 63) <= n < 1 << 64:
+                    kept[k] = np.int64(n) if n < 1 << 63 else np.uint64(n)
+                elif k in self.record.needs_every_digit and n.bit_length() <= FLOAT64.emax + 1:
+                    raise too_many_digits(self.name)
+        return kept
+
+    def specialise(self, kinds: tuple[Kind, ...], ops: OpSet) -> Program:
+        return Program(build_for(self.record, self.format_for(kinds), self.types_for(kinds)[0], self.accuracy, ops))
+
+    def count_results(self, likely_kinds: tuple[Kind, ...]) -> int:
+        return len(self.record.outputs)
+
+
+def _by_name(name: str, accuracy: Accuracy) -> CatalogFunction:
+    return CatalogFunction(parse_function(name), accuracy)
+
+
+def _check_held(name: str, kinds: Sequence[Kind], types: Sequence[Type]) -> None:
+    for kind, type in zip(kinds, types, strict=True):
+        if not (holds(type, kind) if isinstance(kind, Type) else kind is int or type.kind == "float"):
+            given = kind if isinstance(kind, Type) else "a Python float"
+            raise OperandError(f"{name} was made for {type}, which cannot hold {given}; convert the operand")
+
+
+class GraphFunction(Elementwise):
+    """One fixed graph. It refuses operands that its input types cannot hold."""
+
+    def __init__(self, graph: Graph) -> None:
+        self.name, self.arity, self.fixed = graph.function, len(graph.input_types), graph
+
+    def types_for(self, kinds: Sequence[Kind]) -> tuple[Sequence[Type], Sequence[Type]]:
+        self.check_count(kinds)
+        _check_held(self.name, kinds, self.fixed.input_types)
+        return self.fixed.input_types, self.fixed.output_types
+
+    def specialise(self, kinds: tuple[Kind, ...], ops: OpSet) -> Program:
+        self.types_for(kinds)
+        return Program(self.fixed if ops == OpSet.STANDARD else legalize(self.fixed, ops))
+
+    def count_results(self, likely_kinds: tuple[Kind, ...]) -> int:
+        return len(self.fixed.outputs)

@@ -1,0 +1,41 @@
+"""A plug-in that gives tinygrad 0.14 nolibm's functions in place of its own expansions."""
+
+from contextlib import AbstractContextManager as _Context
+from functools import partial as _partial
+from types import ModuleType as _ModuleType
+
+from nolibm._core.errors import OperandError as _OperandError
+from nolibm._core.ir import Accuracy as _Accuracy
+from nolibm._frontends.restorer import Restorer as _Restorer
+
+__all__ = ["install", "uninstall"]
+
+_loaded: _ModuleType | None = None
+
+
+def install(
+    *, ulp: float | None = None, atol: float | None = None, rtol: float | None = None, force: bool = False
+) -> _Context[None]:
+    """Take over each function of Tensor that nolibm has, wherever tinygrad does not use a device's built-ins for it.
+
+    The error is under 1 ULP unless `ulp`, or `atol` and `rtol`, say otherwise. Where a function or format cannot meet
+    that request it keeps the default bound, and a RuntimeWarning says so when its first kernel is compiled.
+    `force` takes over on devices that have built-ins too. A second call replaces the settings of the first.
+    Used in a `with` statement, it restores what held before; realise tensors inside that.
+
+    Raises ImportError without tinygrad, and RuntimeError for a tinygrad whose internals differ from those of 0.14.
+    """
+    global _loaded
+    from nolibm._frontends.tinygrad.compatibility import load_hooks
+
+    accuracy = _Accuracy.parse(ulp, atol, rtol)
+    if not isinstance(force, bool):
+        raise _OperandError(f"force must be True or False, not {force!r}")
+    _loaded = load_hooks()
+    return _Restorer(_partial(_loaded.switch_to, _loaded.switch_to((accuracy, force))))
+
+
+def uninstall() -> None:
+    """Give tinygrad its own functions back, also in tensors that are not realised yet. Harmless if not installed."""
+    if _loaded:
+        _loaded.switch_to(None)

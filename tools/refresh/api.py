@@ -1,0 +1,64 @@
+"""Writing the public functions from the records, so that an editor finds each function without running anything."""
+
+import textwrap
+
+import numpy as np
+
+from nolibm._analysis.check.reference import correctly_rounded
+from nolibm._math.functions import ALIASES, FUNCTIONS, Function
+
+_HEAD = '''"""The public functions. `python -m tools.refresh` writes this file from their records."""
+
+from sys import modules
+from typing import Any, Unpack
+
+from numpy import ndarray
+
+from nolibm._core.ir import OpSet
+from nolibm._frontends.api.dispatch import torch_is_compiling
+from nolibm._frontends.api.library import FLOATS, ONE, LibraryDispatcher, MoreOptions, public
+
+__all__ = [  # noqa: RUF022 (in the order of the families)
+{names}
+]
+'''
+_FUNCTION = '''
+
+@public
+def {name}({parameters}, out: Any = None, *,
+    ulp: float = ONE, ops: str | OpSet = "standard", threads: int | None = None, **more: Unpack[MoreOptions]) -> Any:
+    """{doc}
+
+    >>> nolibm.{name}({example})
+    {result}
+    """
+    plain = type({first}) is ndarray or (type({first}) in FLOATS and not ("torch" in modules and torch_is_compiling()))
+    return (_{name}.shortcut if plain else _{name}.general)({operands}, out, ulp, ops, threads, more)
+'''
+
+
+def api_text() -> str:
+    names = ", ".join(f'"{name}"' for name in (*FUNCTIONS, *ALIASES))
+    dispatchers = "".join(
+        f'_{name} = LibraryDispatcher("{name}")\n' for name in FUNCTIONS
+    )  # a global is the quickest to reach
+    aliases = "".join(f"{alias} = {name}\n" for alias, name in ALIASES.items())
+    rows = textwrap.indent(textwrap.fill(f"{names},", 116), "    ")
+    functions = "".join(map(_definition, FUNCTIONS.values()))
+    return _HEAD.format(names=rows) + f"\n{dispatchers}{functions}\n\n{aliases}"
+
+
+def _definition(function: Function) -> str:
+    """The example's result is MPFR's, so running the docstring tests the function."""
+    operands = ["x"] if function.arity == 1 else [f"x{k + 1}" for k in range(function.arity)]
+    several = len(function.outputs) > 1
+    right = correctly_rounded(function.name, np.float64, *function.example)
+    return _FUNCTION.format(
+        name=function.name,
+        parameters=", ".join(f"{x}: Any" for x in operands),
+        doc=function.doc + "".join(f" Also called {alias}." for alias in function.aliases),
+        example=", ".join(map(repr, function.example)),
+        result=repr(tuple(y[()] for y in right) if several else right[()]),
+        first=operands[0],
+        operands=", ".join(operands),
+    )
