@@ -20,9 +20,9 @@ from tinygrad.helpers import Target
 from tinygrad.renderer.wgsl import WGSLRenderer
 from tinygrad.uop.ops import Ops
 
+from nolibm._frontends.tinygrad import hooks, lowering
 from nolibm._frontends.tinygrad.builder import Expansion
 from nolibm._frontends.tinygrad.dialects import Idiom, dialect_of
-from nolibm.tinygrad import _hooks, _lowering
 
 FUNCTIONS = ["sin", "cos", "tan", "exp", "exp2", "log", "log2", "pow", "tanh", "sigmoid"]
 TAKEN = [name for name, function in RECORDS.items() if function.tinygrad] + ["floor", "ceil", "trunc"]
@@ -34,7 +34,7 @@ def on_tensors(function):
 
 
 def graph_on(renderer, function, format):
-    return _lowering.default_graph(function, format, dialect_of(renderer).ops(format))
+    return lowering.default_graph(function, format, dialect_of(renderer).ops(format))
 
 
 @pytest.mark.parametrize(
@@ -128,9 +128,9 @@ def canary_faults(dialect, monkeypatch, ops):
     def run(graph, *arrays):
         def expand(kernel, renderer, accuracy):
             expansion = Expansion(graph, dialect, renderer)
-            return _lowering._rewrite(kernel, lambda u: expansion.apply(u.src) if u.op is Ops.MULACC else u)
+            return lowering._rewrite(kernel, lambda u: expansion.apply(u.src) if u.op is Ops.MULACC else u)
 
-        monkeypatch.setattr(_hooks, "expand", expand)
+        monkeypatch.setattr(hooks, "expand", expand)
         codegen.to_program_cache.clear()
         a, b, c = map(Tensor, arrays)
         return a.alu(Ops.MULACC, b, c).numpy()

@@ -13,7 +13,8 @@ import nolibm.tinygrad
 from nolibm._analysis.check.reference import correctly_rounded
 from nolibm._core.errors import RequestError
 from nolibm._core.ir import Accuracy
-from nolibm.tinygrad import _compatibility, install, uninstall
+from nolibm._frontends.tinygrad import compatibility
+from nolibm.tinygrad import install, uninstall
 
 pytest.importorskip("tinygrad")
 
@@ -21,8 +22,8 @@ from tinygrad import Context, Device, Tensor, TinyJit, codegen, dtypes, function
 from tinygrad.engine import worker
 from tinygrad.uop.ops import Ops
 
+from nolibm._frontends.tinygrad import lowering
 from nolibm._frontends.tinygrad.dialects import dialect_of
-from nolibm.tinygrad import _lowering
 
 HUGE = np.float32([1e8, -3e20, 0.5, 1e-30, 7e37])
 COS = np.cos(HUGE.astype(np.float64)).astype(np.float32)
@@ -31,7 +32,7 @@ COS = np.cos(HUGE.astype(np.float64)).astype(np.float32)
 def graph(name, **accuracy):
     ops = dialect_of(Device["CPU"].renderer).ops("float32")
     if not accuracy:
-        return _lowering.default_graph(name, "float32", ops)
+        return lowering.default_graph(name, "float32", ops)
     return nolibm.graph(name, "float32", ops=ops, **accuracy)
 
 
@@ -83,7 +84,7 @@ def test_a_looser_bound_never_gets_a_larger_graph():
     ops = dialect_of(Device["CPU"].renderer).ops("float32")
     for name in ("sin", "exp", "tanh"):
         for accuracy in (Accuracy(3.5), Accuracy(rtol=1e-3)):
-            assert _lowering._graph(name, "float32", accuracy, ops).operations <= graph(name).operations
+            assert lowering._graph(name, "float32", accuracy, ops).operations <= graph(name).operations
 
 
 @pytest.mark.parametrize("device", ["CL"], indirect=True)
@@ -108,7 +109,7 @@ def test_a_default_that_meets_the_tolerance_does_not_warn(monkeypatch, operands,
             raise RequestError("no tolerances")
         return nolibm.graph(*args, **kwargs)
 
-    monkeypatch.setattr(_lowering, "graph", without_tolerances)
+    monkeypatch.setattr(lowering, "graph", without_tolerances)
     install(rtol=3e-3)
     (x,) = operands("tan", "float32")
     with warnings.catch_warnings(action="error"):
@@ -171,7 +172,7 @@ def test_calls_survive_sharding_and_functions():
 
 
 def test_another_version_is_refused(monkeypatch):
-    monkeypatch.setattr(_compatibility.metadata, "version", lambda name: "0.15.0")
+    monkeypatch.setattr(compatibility.metadata, "version", lambda name: "0.15.0")
     with pytest.raises(RuntimeError, match=r"written for tinygrad 0\.14.*its version is 0\.15\.0"):
         install()
 
@@ -185,11 +186,11 @@ def test_a_missing_hook_is_refused_before_any_change(monkeypatch):
 
 
 def test_a_hook_that_tinygrad_no_longer_reads_is_refused(monkeypatch):
-    source = _compatibility.inspect.getsource
+    source = compatibility.inspect.getsource
     monkeypatch.setattr(
-        _compatibility.inspect, "getsource", lambda m: source(m).replace("Pool(PARALLEL.value, _", "Pool(1, ")
+        compatibility.inspect, "getsource", lambda m: source(m).replace("Pool(PARALLEL.value, _", "Pool(1, ")
     )
-    monkeypatch.setattr(_compatibility, "_names_read", _compatibility._names_read.__wrapped__)
+    monkeypatch.setattr(compatibility, "_names_read", compatibility._names_read.__wrapped__)
     with pytest.raises(RuntimeError, match="get_worker_pool does not use _init_worker"):
         install()
 
