@@ -14,6 +14,7 @@ from nolibm._codegen.target import targets
 from nolibm._core.formats import FLOAT16, FLOAT32, FLOAT64
 from nolibm._core.ir import OpSet
 from nolibm._math.functions import FUNCTIONS
+from tools import evidence
 from tools import refresh as _refresh
 from tools.refresh import records as refresh
 
@@ -26,6 +27,7 @@ LISTS = sorted(path for path in HARD_CASES.rglob("*.txt") if path.stem in FUNCTI
 def test_every_record_is_within_its_bound(function):
     """`make check` builds the graphs of every op set, to see that each has a record. This builds `standard`'s."""
     known = Records.load(function)
+    assert known == evidence.load(function), REFRESH
     for digest, record in known.graphs.items():
         assert record["passed"] and "unsettled" not in record, digest
         assert record["max_ulp"] <= record["bound"]["ulp"], digest
@@ -70,7 +72,9 @@ def test_hard_to_round_cases(path):
 def test_a_changed_graph_is_stale_until_refreshed(tmp_path, monkeypatch):
     request = Offering("exp2", FLOAT16, 1.0, OpSet.STANDARD)
     graphs = {request: nolibm.graph("exp2", FLOAT16)}
-    monkeypatch.setattr(records, "DIRECTORY", tmp_path)
+    monkeypatch.setattr(evidence, "ACCURACY", tmp_path)
+    for module in (records, _refresh):
+        monkeypatch.setattr(module, "SUMMARY", tmp_path / "summary.json")
     monkeypatch.setattr(_refresh, "TABLES", tmp_path / "absent.py")
     monkeypatch.setattr(_refresh, "_sources", lambda names: [])
     monkeypatch.setattr(hashes, "refresh", lambda cases: 0)
@@ -78,6 +82,9 @@ def test_a_changed_graph_is_stale_until_refreshed(tmp_path, monkeypatch):
     assert [_refresh.refresh(["exp2"], check=check) for check in (True, False, True)] == [False, True, True]
     assert list(refresh.refresh("exp2")) == []
     assert Records.load("exp2").find(request)["inputs"] == 65536
+
+    (tmp_path / "summary.json").write_text("{}")
+    assert [_refresh.refresh(["exp2"], check=check) for check in (True, False, True)] == [False, True, True]
 
     graphs[request] = nolibm.graph("log2", FLOAT16)  # as a recipe that has gone wrong
     assert [_refresh.refresh(["exp2"], check=check) for check in (True, False)] == [False, False]

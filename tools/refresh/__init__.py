@@ -2,15 +2,16 @@
 
 import runpy
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from nolibm._analysis import hashes
-from nolibm._analysis.check.records import Records
+from nolibm._analysis.check.records import SUMMARY
 from nolibm._core.files import write_atomically
 from nolibm._math.catalog.narrow import tuning_file
 from nolibm._math.constants import read
 from nolibm._math.functions import FUNCTIONS, folder_of
+from tools import evidence
 from tools.refresh import margins, proofs, records
 from tools.refresh.api import api_text
 from tools.refresh.constants import PACKAGE, as_text, constants_text, folders
@@ -27,8 +28,9 @@ def refresh(names: Sequence[str], *, check: bool, quick: bool = False, hard_case
             if request.ulp < 1:
                 margins.refresh(request)
     faults = sum(_evidence(name, check, quick, hard_cases) for name in names)
+    stale += _write([(SUMMARY, evidence.summary_text())], check)
     faults += sum(_proofs(name, check, quick) for name in names)
-    if TABLES.exists():  # in a checkout
+    if TABLES.exists():
         stale += _write(runpy.run_path(str(TABLES))["pages"](), check)
     return not faults and not (check and stale)
 
@@ -45,7 +47,7 @@ def _sources(names: Sequence[str]) -> Iterator[tuple[Path, str]]:
     yield PACKAGE / "_frontends" / "api" / "functions.py", api_text()
 
 
-def _write(files: Iterator[tuple[Path, str]], check: bool) -> int:
+def _write(files: Iterable[tuple[Path, str]], check: bool) -> int:
     """Returns how many differed."""
     differed = 0
     for path, text in files:
@@ -61,7 +63,7 @@ def _write(files: Iterator[tuple[Path, str]], check: bool) -> int:
 
 def _evidence(name: str, check: bool, quick: bool, hard_cases: Path | None) -> int:
     """A function's pinned hashes and accuracy records. Returns 0 if they are current, and no graph fails."""
-    graphs, known = records.shipped(name), Records.load(name)
+    graphs, known = records.shipped(name), evidence.load(name)
     stale = records.stale(name, graphs, known)
     behind = bool(stale) or known.requests != records.listed(graphs)
     if behind and check:
@@ -73,7 +75,7 @@ def _evidence(name: str, check: bool, quick: bool, hard_cases: Path | None) -> i
             if not report.passed:
                 print(report, flush=True)
         print(f"{name}: took {time.process_time() - start:.0f} CPU s", flush=True)
-    return (check and behind) + sum(not findings["passed"] for findings in Records.load(name).graphs.values())
+    return (check and behind) + sum(not findings["passed"] for findings in evidence.load(name).graphs.values())
 
 
 def _proofs(name: str, check: bool, quick: bool) -> int:

@@ -16,6 +16,7 @@ from nolibm._analysis.check.wide import REFERENCES
 from nolibm._core.formats import FLOAT32, FLOAT64, Format
 from nolibm._core.ir import Accuracy, Graph
 from nolibm._math.functions import FUNCTIONS
+from tools import evidence
 
 EXHAUSTIVE = Coverage(exhaustive=True)
 SHALLOW = Coverage(samples=1 << 18)
@@ -81,7 +82,7 @@ def _hard_cases(directory: Path | None, function: str, fmt: Format) -> Batch | N
 
 def refresh(function: str, hard_cases: Path | None = None, quick: bool = False) -> Iterator[Report]:
     """Measure and save in groups, cheapest first. The graphs of a group share one pass of the reference."""
-    graphs, records = shipped(function), Records.load(function)
+    graphs, records = shipped(function), evidence.load(function)
     records.requests = listed(graphs)
     digests = {graph.digest for graph in graphs.values()}
     records.graphs = {digest: record for digest, record in records.graphs.items() if digest in digests}
@@ -92,7 +93,7 @@ def refresh(function: str, hard_cases: Path | None = None, quick: bool = False) 
                 continue
             plan = SHALLOW
         groups[request.fmt, plan].append(graphs[request])
-    records.save()
+    evidence.save(records)
     for (fmt, plan), group in sorted(groups.items(), key=lambda item: (item[0][1] != SHALLOW, item[0][0].bits)):
         extra = _hard_cases(hard_cases, function, fmt)
         names = {graph.digest: f"ulp {r.ulp:g}, {r.ops}" for r, graph in reversed(graphs.items())}
@@ -101,5 +102,5 @@ def refresh(function: str, hard_cases: Path | None = None, quick: bool = False) 
         reports = measure(function, space, REFERENCES[function], subjects, replace(plan, extra=extra, patient=True))
         for graph, report in zip(group, reports, strict=True):
             records.graphs[graph.digest] = _record(report, graph, extra)
-        records.save()
+        evidence.save(records)
         yield from reports

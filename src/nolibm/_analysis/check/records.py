@@ -1,21 +1,20 @@
 """The accuracy records: what a check found for each graph that the library can produce.
 
-There is one file for each function. It maps requests to the digests of their graphs, and digests to findings, so a
-changed graph has no record until `python -m tools.refresh` measures it.
+They map requests to the digests of their graphs, and digests to findings, so a changed graph has no record until
+`python -m tools.refresh` measures it. The package holds the summary that this command derives from `evidence/`.
 """
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from nolibm._analysis.check.offerings import MAIN_OP_SETS, Offering
-from nolibm._core.files import write_atomically
+from nolibm._math.constants import read
 
-DIRECTORY = Path(__file__).with_name("data")
+SUMMARY = Path(__file__).with_name("accuracy.json")
 
 Findings = dict[str, Any]
 """A report's JSON form, without what is zero or follows from the request."""
@@ -23,7 +22,7 @@ Findings = dict[str, Any]
 
 @dataclass
 class Records:
-    """Those of one function."""
+    """The records of one function."""
 
     function: str
     requests: dict[str, str] = field(default_factory=dict)
@@ -31,19 +30,19 @@ class Records:
 
     @staticmethod
     def load(function: str) -> Records:
-        path = DIRECTORY / f"{function}.json"
-        return Records(function, **json.loads(path.read_text())) if path.exists() else Records(function)
+        """Reads a function's records from the summary, in which null stands for an absent value."""
 
-    def save(self) -> None:
-        def lines(entries: dict[str, Any]) -> str:
-            return ",\n".join(f"{json.dumps(key)}:{json.dumps(v, separators=(',', ':'))}" for key, v in entries.items())
+        def named(names: list[str], values: list[Any]) -> dict[str, Any]:
+            return {name: value for name, value in zip(names, values, strict=True) if value is not None}
 
-        graphs = dict(sorted(self.graphs.items()))
-        text = f'{{"requests":{{\n{lines(self.requests)}\n}},"graphs":{{\n{lines(graphs)}\n}}}}\n'
-        write_atomically(DIRECTORY / f"{self.function}.json", text.encode())
+        summary = read(SUMMARY)
+        if function not in summary:
+            return Records(function)
+        graphs = {digest: named(summary["fields"], row) for digest, row in summary[function]["graphs"].items()}
+        return Records(function, named(summary["requests"], summary[function]["digests"]), graphs)
 
     def digest(self, request: Offering) -> str | None:
-        """The file lists the main op sets, so that those need no tracing."""
+        """The digest of a request's graph. Those of the main op sets are on record, so they need no tracing."""
         if request.ops in MAIN_OP_SETS:
             return self.requests.get(str(request))
         return graph.digest if (graph := request.graph()) is not None else None
