@@ -15,9 +15,9 @@ from statistics import geometric_mean
 from timeit import timeit
 
 import numpy as np
-from nolibm_speed.targets import COMMON
 
 import nolibm
+from nolibm._analysis.bench.request import COMMON
 from nolibm._math.functions import FUNCTIONS
 
 COUNT, ROUNDS = 1 << 15, 100

@@ -1,13 +1,14 @@
-"""`nolibm bench` as a user calls it. No test depends on how long anything takes."""
+"""`nolibm bench` and `python -m tools.speed` as a user calls them. No test depends on how long anything takes."""
 
 import json
 
 import pytest
-from nolibm_speed import targets
-from nolibm_speed.judge import SpeedTarget, Startup, Versus
 
 from nolibm._analysis.bench.cases import Case
 from nolibm._cli import main
+from tools import command, speed
+from tools.speed import targets
+from tools.speed.judge import SpeedTarget, Startup, Versus
 
 
 @pytest.fixture
@@ -16,7 +17,10 @@ def bench(monkeypatch, capsys, tmp_path):
 
     def run(line):
         with pytest.raises(SystemExit) as stop:
-            main(["bench", "--seconds", "0", *line.split()])
+            if "--target" in line or "--report" in line:
+                command.run(speed.main, arguments=["--seconds", "0", *line.split()])
+            else:
+                main(["bench", "--seconds", "0", *line.split()])
         return (stop.value.code or 0, *capsys.readouterr())
 
     return run
@@ -90,7 +94,7 @@ def test_startup_is_timed_in_a_new_process():
         ("--plot a.gif", ".png, .svg, .pdf"),
         ("--plot none/a.png", "no folder"),
         ("--target fast", "the targets are defaults"),
-        ("--target ulp1 --size 8", "drop --size"),
+        ("--target ulp1 --size 8", "No such option"),
         ("exp2 --target huge", "no case of huge"),
         ("--report none.md", "cannot read none.md"),
         ("sin --report none.md", "covers every target"),

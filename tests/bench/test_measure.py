@@ -9,7 +9,8 @@ import pytest
 
 from nolibm._analysis.bench import arguments, isa, timing
 from nolibm._analysis.bench.cases import Case
-from nolibm._analysis.bench.measure import measure, measure_apart
+from nolibm._analysis.bench.isolation import isolated
+from nolibm._analysis.bench.measure import measure
 from nolibm._analysis.bench.peers import PEERS, Contender, NumPy
 from nolibm._analysis.bench.rare import rare_share
 from nolibm._core.errors import RequestError
@@ -70,7 +71,7 @@ def test_rare_share_counts_each_input_once_and_only_on_the_usual_path():
 
 def test_huge_arguments_take_the_rare_path():
     case = Case("sin", "float64", size=64)
-    ordinary, huge = measure({case: (), replace(case, arguments="huge"): ()}, 0)
+    ordinary, huge = measure({case: (), replace(case, arguments="huge"): ()}, 0).values()
     assert ordinary.rare_share < 0.01 < 0.9 < huge.rare_share
 
 
@@ -89,23 +90,23 @@ def test_the_error_is_that_of_the_call_timed(monkeypatch, spoil, low, high):
             return Contender(lambda: spoil and spoil(np.exp2(x, out=y, dtype=float)), "spoilt")
 
     monkeypatch.setitem(PEERS, "numpy", Spoilt("numpy", "NumPy"))
-    (found,) = measure({Case("exp2", "float32", size=500): ("numpy",)}, 0)
+    (found,) = measure({Case("exp2", "float32", size=500): ("numpy",)}, 0).values()
     assert 0.4 < found.entries["nolibm"].max_ulp < 1
     assert low <= found.entries["numpy"].max_ulp <= high
 
 
 def test_another_process_measures_the_same_errors():
     plan = {Case("log2", "float32", size=100): ("numpy", "copy")}
-    (here,), (there,) = measure(plan, 0), measure_apart([plan], 0, isa.environment(isa.choose()))
+    (here,), (there,) = measure(plan, 0).values(), isolated(isa.environment(isa.choose()), measure, plan, 0).values()
     assert list(there.entries) == ["nolibm", "numpy", "copy"]
     assert (there.case, there.entries["nolibm"].max_ulp) == (here.case, here.entries["nolibm"].max_ulp)
 
 
 def test_another_process_hands_back_its_refusal():
     with pytest.raises(RequestError, match="NOLIBM_SLEEF"):
-        measure_apart([{Case("sin", "float32", size=1): ("sleef-u10",)}], 0, {"NOLIBM_SLEEF": "no such file"})
+        isolated({"NOLIBM_SLEEF": "no such file"}, measure, {Case("sin", "float32", size=1): ("sleef-u10",)}, 0)
 
 
 def test_two_arguments_and_two_results():
-    for found in measure({Case(name, "float32", size=200): () for name in ("atan2", "sincos")}, 0):
+    for found in measure({Case(name, "float32", size=200): () for name in ("atan2", "sincos")}, 0).values():
         assert 0.4 < found.entries["nolibm"].max_ulp < 1

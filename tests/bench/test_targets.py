@@ -4,12 +4,15 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from nolibm_speed import page, targets, verdicts
-from nolibm_speed.judge import Relative, SpeedTarget, Versus, judge, plan_for
 
 from nolibm._analysis.bench.cases import Case, Entry, Measurement
 from nolibm._analysis.bench.peers import PEERS, NumPy
 from nolibm._core.errors import RequestError
+from tools import tolerances
+from tools.pages import Page
+from tools.speed import page, targets, verdicts
+from tools.speed.judge import Relative, SpeedTarget, Versus, judge, plan_for
+from tools.tuning import ports
 
 SIN, LOG2 = Case("sin", "float32"), Case("log2", "float32")
 
@@ -72,12 +75,12 @@ def test_the_page_is_rewritten_between_its_markers(tmp_path):
             for case in comparison.plan():
                 results |= timed(case, nolibm=1, **dict.fromkeys(PEERS, 0.25 if case.function == "tan" else 9))
     path = tmp_path / "speed.md"
-    path.write_text(f"before\n{page.BEGIN}\nstale\n{page.END}\nafter\n")
+    path.write_text("before\n<!-- a tool writes what follows -->\nstale\n<!-- end -->\nafter\n")
     outcomes = [judge(target, results) for target in chosen]
-    page.Page(path).rewrite(outcomes, results)
+    page.rewrite(Page(path), outcomes, results)
     text = path.read_text()
     assert text.startswith("before\n")
-    assert text.endswith(f"{page.END}\nafter\n")
+    assert text.endswith("<!-- end -->\nafter\n")
     assert "stale" not in text
     assert text.partition("## Other cases")[0].count("| sin ") == 4  # once in each tier
     assert "tan float64" in text.partition("## Where nolibm loses")[2]
@@ -87,10 +90,12 @@ def test_the_page_is_rewritten_between_its_markers(tmp_path):
 def test_a_page_without_markers_is_refused(tmp_path):
     (path := tmp_path / "notes.md").write_text("mine")
     with pytest.raises(RequestError, match="no place for the figures"):
-        page.Page(path)
+        Page(path)
     assert path.read_text() == "mine"
 
 
-def test_the_manual_has_the_markers():
-    text = (Path(__file__).parents[2] / "docs/speed.md").read_text(encoding="utf-8")
-    assert text.index(page.BEGIN) < text.index(page.END)
+def test_the_pages_have_the_markers():
+    """`Page` raises where they are missing."""
+    Page(Path(__file__).parents[2] / "docs/speed.md")
+    Page(ports.PAGE)
+    Page(tolerances.PAGE, "tolerances")

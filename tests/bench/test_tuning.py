@@ -1,20 +1,20 @@
-"""The searches of `benchmarks/tune.py`, and what they stored."""
+"""The searches of `python -m tools.tuning`, and what they stored."""
 
 import shutil
 
 import pytest
-from nolibm_speed.targets import INEXACT
-from nolibm_tuning import degrees, kernels
 
 from nolibm._codegen.llvm import interleaving, loops
 from nolibm._core.formats import FLOAT32
 from nolibm._math.constants import read
+from tools.speed.targets import INEXACT
+from tools.tuning import degrees, kernels
 
 needs_model = pytest.mark.skipif(not shutil.which("llvm-mca-19"), reason="needs llvm-mca-19, of Debian's llvm-19")
 
 
 def test_the_stored_interleaving_is_for_graphs_that_ship():
-    """After a recipe changes, run `tune.py interleaving` for its function."""
+    """After a recipe changes, run `python -m tools.tuning interleaving` for its function."""
     shipped = {kernel.graph.digest for kernel in kernels.kernels(INEXACT)}
     for entries in read(interleaving.TUNING).values():
         assert entries.keys() <= shipped

@@ -3,8 +3,8 @@ from typing import Annotated
 
 import typer
 
-from nolibm._core.errors import NolibmError
-from nolibm._math.functions import FUNCTIONS, parse_function
+from nolibm._analysis.bench.request import parse_functions
+from tools.command import run
 from tools.refresh import refresh
 
 
@@ -20,11 +20,9 @@ def main(
 
     If interrupted, the same command goes on from there.
     """
-    try:
-        names = [parse_function(name).name for name in functions or FUNCTIONS]
-        raise typer.Exit(not refresh(names, check=check, quick=quick, hard_cases=hard_cases))
-    except NolibmError as error:
-        raise typer.BadParameter(str(error)) from None
+    raise typer.Exit(
+        not refresh(parse_functions(functions or ["all"]), check=check, quick=quick, hard_cases=hard_cases)
+    )
 
 
-typer.run(main)
+run(main)

@@ -1,12 +1,12 @@
-"""`nolibm bench`. The benchmark itself is imported late, so that the other commands start quickly."""
+"""`nolibm bench`."""
 
+import json
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from nolibm._cli.options import Json, Ops, Without, op_set
-from nolibm._core.errors import RequestError
+from nolibm._cli.options import Json, Ops, Plot, Without, op_set
 
 
 def _many(flag: str, metavar: str, help: str, default: str) -> Any:
@@ -15,6 +15,7 @@ def _many(flag: str, metavar: str, help: str, default: str) -> Any:
 
 
 Words = list[str] | None
+Seconds = Annotated[float, typer.Option(help="The time to spend on each library in each case.")]
 
 
 def bench(
@@ -48,29 +49,21 @@ def bench(
             show_default="tier,numpy,torch,copy",
         ),
     ] = None,
-    seconds: Annotated[float, typer.Option(help="The time to spend on each library in each case.")] = 0.06,
-    target: Annotated[
-        Words, typer.Option(metavar="NAME", help="Judge speed targets, by name or all. Exits with 1 if one is missed.")
-    ] = None,
-    report: Annotated[
-        Path | None, typer.Option(metavar="PAGE", help="Judge every target, and rewrite this page's figures and chart.")
-    ] = None,
-    plot: Annotated[Path | None, typer.Option(metavar="FILE", help="Draw a chart: .svg, .png or .pdf.")] = None,
+    seconds: Seconds = 0.06,
+    plot: Plot = None,
     as_json: Json = False,
 ) -> None:
     """Time functions beside SVML, SLEEF, glibc, NumPy and PyTorch, with each one's error."""
-    from nolibm._analysis.bench import checkout, request, run
+    from nolibm._analysis.bench import chart, measure, request, system, tables  # late, so that --help is quick
 
     lists = {"format": formats, "ulp": ulp, "size": size, "arguments": arguments, "offset": offset, "threads": threads}
-    asked = request.BenchRequest.parse(functions, lists | {"isa": isa}, op_set(ops, without), peers, inputs)
-    if not 0 <= seconds <= run.MAX_SECONDS:
-        raise RequestError(f"--seconds must be from 0 to {run.MAX_SECONDS}, not {seconds:g}")
-    if report and (target or functions):
-        raise RequestError("--report covers every target and function, so it takes neither --target nor a function")
-    if target or report:
-        output = checkout.speed_targets().judge_targets(asked, target or ["all"], seconds, plot, report)
+    plan = request.plan(functions, lists | {"isa": isa}, op_set(ops, without), peers, inputs)
+    if plot:
+        chart.require_chart(plot, len(plan))
+    found = list(measure.measure(plan, seconds).values())
+    if plot:
+        chart.draw(plot, found)
+    if as_json:
+        print(json.dumps([row for measurement in found for row in measurement.rows()], indent=1, allow_nan=False))
     else:
-        output = run.time_cases(asked.plan(), seconds, plot)
-    print(output.json() if as_json else output.text)
-    if output.missed and not report:
-        raise typer.Exit(1)
+        print(system.describe(), tables.times(found), sep="\n\n")

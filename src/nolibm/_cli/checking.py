@@ -16,12 +16,13 @@ from rich.text import Text
 
 from nolibm._analysis.check.inputs import Cases, read_cases
 from nolibm._analysis.check.measure import MAX_INPUTS, Coverage, Interrupted
-from nolibm._analysis.check.plot import plot, require_plotting
+from nolibm._analysis.check.plot import plot
 from nolibm._analysis.check.report import FAULTS, Report
 from nolibm._analysis.check.request import bound_for, compare, identify, subject_for
 from nolibm._analysis.check.samples import Space
 from nolibm._analysis.check.subjects import Subject
 from nolibm._analysis.check.wide import Reference
+from nolibm._analysis.figures import require_plotting
 from nolibm._cli.graph_files import is_saved_graph, read_saved_graph
 from nolibm._core.errors import NolibmError, RequestError
 from nolibm._core.formats import FORMATS, parse_format

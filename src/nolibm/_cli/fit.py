@@ -37,13 +37,14 @@ def fit(
 ) -> None:
     """Find the cheapest polynomial, or polynomial in pieces, that meets a tolerance for your own formula."""
     from nolibm._analysis.check import plot as plotting
+    from nolibm._analysis.figures import require_plotting
     from nolibm._analysis.fit import FitRequest, solve
 
     request = FitRequest.parse(expression, format, domain, atol, rtol, options.op_set(ops, without), degree, max_pieces)
     if output and output.suffix.lower() != ".json":
         raise RequestError(f"a fit is saved as a .json file, not {output}; `nolibm emit` turns that into code")
     if plot:
-        plotting.require_plotting(plot)
+        require_plotting(plot)
     fitted = solve(request, profile=bool(plot))
     if output:
         write_atomically(output, to_json(fitted.graph).encode())

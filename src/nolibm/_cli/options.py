@@ -1,5 +1,6 @@
 """The options that several commands share."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -15,11 +16,12 @@ Without = Annotated[
     list[str] | None,
     typer.Option(help="Do without fma, div, sqrt, lookup, float64 or int64. Repeat it, or separate by commas."),
 ]
+Functions = Annotated[list[str] | None, typer.Argument(metavar="[FUNCTION]...", help="Names of functions.")]
+Plot = Annotated[Path | None, typer.Option(metavar="FILE", help="Draw a chart: .png, .svg or .pdf.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
-def op_set(ops: str | None, without: list[str] | None, default: OpSet = OpSet.STANDARD) -> OpSet:
-    """What --ops and --without name together."""
-    return parse_ops(default if ops is None else ops).without(
-        *",".join(without or ()).lower().replace(",", " ").split()
-    )
+def op_set(ops: str | None, without: list[str] | None) -> OpSet:
+    """Returns the op set that --ops and --without name together."""
+    features = ",".join(without or ()).lower().replace(",", " ").split()
+    return parse_ops("standard" if ops is None else ops).without(*features)

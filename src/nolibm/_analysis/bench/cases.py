@@ -1,7 +1,7 @@
 """What one measurement is asked to be, and what it finds."""
 
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -48,9 +48,9 @@ class Case:
     def graph(self) -> Graph:
         return catalog.graph(self.function, self.format, ulp=self.ulp, ops=self.ops)
 
-    def reading(self, path: Path) -> dict[str, Any]:
-        """The fields that make this case read its arguments from a file, or from FUNCTION.txt in a folder."""
-        return {"arguments": "file", "inputs": str(path / f"{self.function}.txt" if path.is_dir() else path)}
+    def reading(self, path: Path) -> "Case":
+        """Returns this case with its arguments read from a file, or from FUNCTION.txt in a folder."""
+        return replace(self, arguments="file", inputs=str(path / f"{self.function}.txt" if path.is_dir() else path))
 
     def phrases(self) -> dict[str, str]:
         """Each setting in words."""
@@ -129,5 +129,5 @@ class Measurement:
         ]
 
 
-Agenda = dict[Case, tuple[str, ...]]
+Plan = dict[Case, tuple[str, ...]]
 """The cases to measure, each with the peers to time beside it."""

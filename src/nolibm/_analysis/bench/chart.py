@@ -4,19 +4,21 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from nolibm._analysis.bench import system, tables
 from nolibm._analysis.bench.cases import OURS, Measurement, title, varying
 from nolibm._analysis.bench.peers import PEERS
-from nolibm._analysis.check.plot import saved
+from nolibm._analysis.figures import INK, drawing, require_plotting
+from nolibm._core.errors import RequestError
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _WIDTH = 11  # inches
 _BAR = 0.19
-INK = "#444444"
+_MAX_CASES = 120
 COLOURS = {
     OURS: "#e4572e",
     **dict(zip(("svml-cr", "svml-ha", "svml"), ("#1d3f66", "#2f6aa8", "#7eaedb"), strict=True)),
@@ -31,27 +33,16 @@ COLOURS = {
     "copy": "#d0d0d0",
     "copy-2": "#b8b8b8",
 }
-_STYLE: dict[Any, Any] = {
-    "font.size": 9,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.edgecolor": "#999999",
-    "axes.titleweight": "bold",
-    "axes.titlesize": 10,
-    "axes.titlelocation": "left",
-    "legend.frameon": False,
-    "svg.fonttype": "none",
-    "svg.hashsalt": "nolibm",
-    "font.family": "sans-serif",
-    "font.sans-serif": ["DejaVu Sans", "Verdana"],
-}
 
 
-def draw(kind: str, measurements: Sequence[Measurement], below: Callable[[Axes], None] | None = None) -> bytes:
-    """Every library's throughput: bars, or curves where the size varies. `below` draws one more panel."""
-    import matplotlib
-    from matplotlib.figure import Figure
+def require_chart(path: Path, cases: int) -> None:
+    if not 1 <= cases <= _MAX_CASES:
+        raise RequestError(f"a chart shows from 1 to {_MAX_CASES} cases, and this run has {cases}")
+    require_plotting(path)
 
+
+def draw(path: Path, measurements: Sequence[Measurement], below: Callable[[Axes], None] | None = None) -> None:
+    """Draws every library's throughput as bars, or as curves where the size varies. `below` draws one more panel."""
     keys = varying(found.case for found in measurements)
     within = "size" if "size" in keys else "function"
     panels = _grouped(measurements, [key for key in keys if key != within] or ["format"])
@@ -59,8 +50,7 @@ def draw(kind: str, measurements: Sequence[Measurement], below: Callable[[Axes],
     rows = -(-len(panels) // columns)
     bars = max(sum(len(found.entries) + 0.8 for found in panel) for panel in panels.values())
     heights = [rows * (3.2 if within == "size" else 0.8 + _BAR * bars), *([2.9] if below else [])]
-    with matplotlib.rc_context(_STYLE):
-        figure = Figure(figsize=(_WIDTH, sum(heights) + 0.5), layout="constrained")
+    with drawing(path, _WIDTH, sum(heights) + 0.5) as figure:
         parts = figure.subfigures(len(heights), squeeze=False, height_ratios=heights).ravel()
         for index, (heading, panel) in enumerate(panels.items(), 1):
             axes = parts[0].add_subplot(rows, columns, index, title=heading)
@@ -69,7 +59,6 @@ def draw(kind: str, measurements: Sequence[Measurement], below: Callable[[Axes],
             below(parts[1].subplots())
         shared = [text for name, text in measurements[0].case.phrases().items() if name not in keys]
         figure.suptitle(f"{system.processor()}: {', '.join(shared)}", color=INK, fontsize=10)
-        return saved(figure, kind)
 
 
 def _grouped(measurements: Iterable[Measurement], keys: Sequence[str]) -> dict[str, list[Measurement]]:

@@ -1,12 +1,7 @@
 """Carry out a plan: time every contender, and measure the error of what it wrote."""
 
 import math
-import os
-import pickle
-import subprocess
-import sys
 from collections import defaultdict
-from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
@@ -15,46 +10,54 @@ import numpy as np
 import nolibm
 from nolibm._analysis.bench import arguments, isa, timing
 from nolibm._analysis.bench.arguments import DISTINCT, Operands
-from nolibm._analysis.bench.cases import OURS, Agenda, Case, Entry, Measurement
+from nolibm._analysis.bench.cases import OURS, Case, Entry, Measurement, Plan
+from nolibm._analysis.bench.isolation import isolated
 from nolibm._analysis.bench.peers import COPIES, PEERS, Contender
 from nolibm._analysis.bench.rare import rare_share
 from nolibm._analysis.check.inputs import read_cases
 from nolibm._analysis.check.reference import Truth
 from nolibm._analysis.check.tally import Tally
 from nolibm._analysis.check.wide import REFERENCES, Reference
-from nolibm._core.errors import NolibmError, RequestError
+from nolibm._analysis.progress import progress_bar
+from nolibm._core.errors import RequestError
 from nolibm._core.formats import FORMATS, Array, Format
 from nolibm._core.ir import Accuracy
 from nolibm._math.functions import FUNCTIONS, Function
 
 ERROR_SAMPLE = 4096
+MAX_SECONDS = 60
 _BATCH_BYTES = 1 << 28
 
 
-def measure(plan: Agenda, seconds: float) -> Iterator[Measurement]:
-    """Spend about `seconds` on each contender."""
+def measure(plan: Plan, seconds: float) -> dict[Case, Measurement]:
+    """Spends about `seconds` on each contender, and returns the measurements in the plan's order."""
+    if not 0 <= seconds <= MAX_SECONDS:
+        raise RequestError(f"--seconds must be from 0 to {MAX_SECONDS}, not {seconds:g}")
     for case in plan:  # refuse a wrong request before any time is spent
         case.graph()
         if case.inputs:
             _columns(case, 1)
-    for name in dict.fromkeys(case.isa for case in plan):
-        batches = _batches({case: peers for case, peers in plan.items() if case.isa == name})
-        if isa.is_current(isa.ISAS[name]):
-            for batch in batches:
-                yield from _measure_batch(batch, seconds)
-        else:
-            yield from measure_apart(batches, seconds, isa.environment(isa.ISAS[name]))
+    found: dict[Case, Measurement] = {}
+    with progress_bar(threaded=False) as show:
+        for name in dict.fromkeys(case.isa for case in plan):
+            for batch in _batches({case: peers for case, peers in plan.items() if case.isa == name}):
+                show("Timing", len(found), len(plan))
+                if isa.is_current(isa.ISAS[name]):
+                    found |= _measure_batch(batch, seconds)
+                else:
+                    found |= isolated(isa.environment(isa.ISAS[name]), _measure_batch, batch, seconds)
+    return {case: found[case] for case in plan}
 
 
-def _batches(plan: Agenda) -> list[Agenda]:
+def _batches(plan: Plan) -> list[Plan]:
     """The cases that take turns together: as many as memory allows, so that a busy second spoils none of them.
 
     Cases of one function, format and size stay together, since they are compared with each other.
     """
-    groups: dict[tuple[str, str, int], Agenda] = defaultdict(dict)
+    groups: dict[tuple[str, str, int], Plan] = defaultdict(dict)
     for case, peers in plan.items():
         groups[case.function, case.format, case.size][case] = peers
-    batches: list[Agenda] = []
+    batches: list[Plan] = []
     for group in groups.values():
         if batches and _memory(batches[-1] | group) <= _BATCH_BYTES:
             batches[-1] |= group
@@ -63,33 +66,12 @@ def _batches(plan: Agenda) -> list[Agenda]:
     return batches
 
 
-def _memory(plan: Agenda) -> int:
+def _memory(plan: Plan) -> int:
     """At most three float64 arrays for each case, on huge pages."""
     return sum(24 * case.size + arguments.HUGE_PAGE for case in plan)
 
 
-def measure_apart(batches: list[Agenda], seconds: float, environment: dict[str, str]) -> list[Measurement]:
-    """Measure in a new process, for settings that libraries read only as they load."""
-    command = [sys.executable, "-P", "-c", f"import {__name__} as m; m._serve()"]
-    request = pickle.dumps((batches, seconds))
-    child = subprocess.run(command, input=request, stdout=subprocess.PIPE, env=os.environ | environment, check=True)
-    answer: list[Measurement] | NolibmError = pickle.loads(child.stdout)
-    if isinstance(answer, NolibmError):
-        raise answer
-    return answer
-
-
-def _serve() -> None:
-    batches, seconds = pickle.load(sys.stdin.buffer)
-    with os.fdopen(os.dup(1), "wb") as parent:
-        os.dup2(2, 1)  # whatever a library prints must not reach the answer
-        try:
-            pickle.dump([found for batch in batches for found in _measure_batch(batch, seconds)], parent)
-        except NolibmError as error:
-            pickle.dump(error, parent)
-
-
-def _measure_batch(batch: Agenda, seconds: float) -> list[Measurement]:
+def _measure_batch(batch: Plan, seconds: float) -> dict[Case, Measurement]:
     # Cases that differ only in nolibm's settings share their arrays, and so their peers' times.
     placed: dict[Case, Operands] = {}
     contenders: dict[tuple[Case, str], Contender] = {}
@@ -110,15 +92,15 @@ def _measure_batch(batch: Agenda, seconds: float) -> list[Measurement]:
         (case, name): Entry(time / case.size * 1e9, error, contender.symbol)
         for ((case, name), contender), time, error in zip(contenders.items(), times, errors, strict=True)
     }
-    return [
-        Measurement(
+    return {
+        case: Measurement(
             case,
             {OURS: entries[case, OURS]} | {n: entries[key] for n in peers if (key := (_data_of(case), n)) in entries},
             # A correctly rounded kernel's rare path is too rare to be counted on a short array.
             rare_share(case.graph(), _columns(case, DISTINCT if case.ulp < 1 else DISTINCT // 16)),
         )
         for case, peers in batch.items()
-    ]
+    }
 
 
 def _data_of(case: Case) -> Case:

@@ -1,11 +1,13 @@
 """Measurements as Markdown tables, aligned so that they read well in a terminal too."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 
 from nolibm._analysis.bench.cases import OURS, Entry, Measurement, title, varying
 from nolibm._analysis.bench.peers import PEERS
+from nolibm._core.formats import FORMATS
 
-LEGEND = "Nanoseconds per element, and in brackets the largest error in ULP on a sample."
+_LEGEND = "Nanoseconds per element, and in brackets the largest error in ULP on a sample."
 
 
 def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
@@ -14,8 +16,17 @@ def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     return "\n".join(f"| {' | '.join(map(str.ljust, line, widths))} |" for line in lines)
 
 
-def times(measurements: Sequence[Measurement]) -> str:
-    """One row for each case and one column for each library, under a line with the settings that all share."""
+def times(measurements: Iterable[Measurement]) -> str:
+    """Writes a table for each set of cases that have like peers, which keeps the tables narrow."""
+    groups = defaultdict(list)
+    for found in measurements:
+        case = found.case
+        groups[case.isa, FORMATS[case.format].is_narrow, case.ulp, len(found.entries) > 1].append(found)
+    return "\n\n".join([_LEGEND, *map(_table_of_times, groups.values())])
+
+
+def _table_of_times(measurements: Sequence[Measurement]) -> str:
+    """The table has a row for each case and a column for each library, under the settings that all cases share."""
     keys = varying(found.case for found in measurements) or ["function"]
     shared = [phrase for name, phrase in measurements[0].case.phrases().items() if name not in keys]
     libraries = [name for name in (OURS, *PEERS) if any(name in found.entries for found in measurements)]

@@ -1,7 +1,5 @@
 """Draw error against input, one panel for each report."""
 
-import io
-import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -9,45 +7,24 @@ from typing import Any
 import numpy as np
 
 from nolibm._analysis.check.report import Report
-from nolibm._core.errors import RequestError
-from nolibm._core.files import write_atomically
+from nolibm._analysis.figures import INK, drawing
 from nolibm._core.formats import FORMATS, Array, Format
 
-_SUFFIXES = (".png", ".svg", ".pdf")
 _BINS = 480
-_WITHIN, _OVER, _SPECIAL, _INK, _FAINT = "#3b7dd8", "#d6453d", "#7a3db8", "#24292f", "#6a737d"
+_WITHIN, _OVER, _SPECIAL, _FAINT = "#3b7dd8", "#d6453d", "#7a3db8", "#6a737d"
 _LARGEST_DRAWN = 1e30
 
 
-def require_plotting(path: str | os.PathLike[str]) -> str:
-    """Refuse before a long run what would fail after it. Returns the type of file."""
-    if Path(path).suffix.lower() not in _SUFFIXES:
-        raise RequestError(f"cannot draw {os.fspath(path)}; end its name in {', '.join(_SUFFIXES)}")
-    if not Path(path).parent.is_dir():
-        raise RequestError(f"cannot write {os.fspath(path)}: there is no folder {Path(path).parent}")
-    try:
-        import matplotlib  # noqa: F401
-    except ImportError:
-        raise RequestError('plots need matplotlib; install it, or the extra: pip install ".[plot]"') from None
-    return Path(path).suffix.lower().lstrip(".")
-
-
-def plot(reports: Sequence[Report], path: str | os.PathLike[str]) -> None:
-    """The reports must come from a plan with `profile` set. Formats go across, and implementations down."""
-    kind = require_plotting(path)
-    from matplotlib import rc_context
-    from matplotlib.figure import Figure
-
+def plot(reports: Sequence[Report], path: Path) -> None:
+    """Draws formats across and implementations down. The reports must come from a `Coverage` with `profile` set."""
     formats = list(dict.fromkeys(report.format for report in reports))
     names = list(dict.fromkeys(report.implementation for report in reports))
     places = [(names.index(report.implementation), formats.index(report.format)) for report in reports]
     if len(names) == 1:
         places = [divmod(column, 2) for _, column in places]
     rows, columns = (max(axis) + 1 for axis in zip(*places, strict=True))
-    style: Any = {"font.size": 9, "text.color": _INK, "axes.edgecolor": _FAINT, "svg.hashsalt": "nolibm"}
-    with rc_context(style):
-        height = 0.9 + rows * (1.45 if rows > 1 else 2.8)
-        figure = Figure(figsize=(8.5 if columns == 1 else 5.8 * columns, height), layout="constrained")
+    width = 8.5 if columns == 1 else 5.8 * columns
+    with drawing(path, width, 0.9 + rows * (1.45 if rows > 1 else 2.8)) as figure:
         ceiling = 2.0 if any(report.bound_used > 1 for report in reports) else 1.2
         grid = figure.add_gridspec(rows, columns)
         for report, place in zip(reports, places, strict=True):
@@ -56,13 +33,6 @@ def plot(reports: Sequence[Report], path: str | os.PathLike[str]) -> None:
         title = f"{reports[0].function}: the largest error {unit}, by input"
         figure.suptitle(title, x=0.01, ha="left", fontsize=12, fontweight="bold", parse_math=False)
         _legend(figure)
-        write_atomically(path, saved(figure, kind))
-
-
-def saved(figure: Any, kind: str) -> bytes:
-    file = io.BytesIO()
-    figure.savefig(file, format=kind, dpi=130, metadata={"Date": None} if kind == "svg" else None)
-    return file.getvalue()
 
 
 def _legend(figure: Any) -> None:
@@ -72,10 +42,10 @@ def _legend(figure: Any) -> None:
     handles = [
         Patch(color=_WITHIN, label="within the bound"),
         Patch(color=_OVER, label="over it (log scale)"),
-        Line2D([], [], color=_INK, linestyle="--", linewidth=0.8, label="bound"),
+        Line2D([], [], color=INK, linestyle="--", linewidth=0.8, label="bound"),
         Line2D([], [], color=_SPECIAL, marker="v", linestyle="", label="wrong NaN, infinity or sign of zero"),
     ]
-    figure.legend(handles=handles, loc="outside lower center", ncols=4, frameon=False)
+    figure.legend(handles=handles, loc="outside lower center", ncols=4)
 
 
 def _whole_range(fmt: Format) -> tuple[Callable[[Array], Array], list[float], list[str]]:
@@ -126,19 +96,16 @@ def _panel(axes: Any, report: Report, ceiling: float) -> None:
     axes.stairs(np.maximum(heights, 1), edges, baseline=1, fill=True, color=_OVER, linewidth=0)
     marked = edges[np.unique(bins[special])]
     axes.plot(marked, np.full(len(marked), ceiling), "v", color=_SPECIAL, markersize=4, clip_on=False, in_layout=False)
-    axes.axhline(1, color=_INK, linestyle="--", linewidth=0.8)
+    axes.axhline(1, color=INK, linestyle="--", linewidth=0.8)
     top_label = f"{top:g}" if top < 1e4 else f"$10^{{{np.log10(top):.0f}}}$"
     axes.set_yticks([0, 0.5, 1, 2], ["0", f"{scale / 2:g}", f"{scale:g}", top_label])
     axes.set(xlim=span, ylim=(0, ceiling + 0.05))
-    axes.spines[["top", "right"]].set_visible(False)
-    axes.tick_params(colors=_FAINT, labelcolor=_INK)
-    axes.set_title(
-        f"{report.implementation}, {report.format}", loc="left", fontsize=10, fontweight="bold", parse_math=False
-    )
+    axes.tick_params(colors=_FAINT, labelcolor=INK)
+    axes.set_title(f"{report.implementation}, {report.format}", parse_math=False)
     digits = "0f" if 1e3 <= report.max_ulp < 1e9 else "3g"
     figure = (
         f"max {report.max_ulp:,.{digits}} ULP" if report.bound.ulp else f"max {report.bound_used:.3g} of the tolerance"
     )
     how = "all" if report.exhaustive else "sampled,"
     summary = f"{figure} ({how} {report.inputs:,} inputs)"
-    axes.set_title(summary, loc="right", fontsize=9, color=_FAINT if report.passed else _OVER)
+    axes.set_title(summary, loc="right", fontsize=9, fontweight="normal", color=_FAINT if report.passed else _OVER)

@@ -1,25 +1,24 @@
 """Each common kernel beside the limit that the execution ports set."""
 
-import re
 from pathlib import Path
 from statistics import geometric_mean
 
-from nolibm_speed.targets import COMMON
-
 from nolibm._analysis.bench import system, timing
 from nolibm._analysis.bench.cases import USUAL_SIZE
+from nolibm._analysis.bench.request import COMMON
 from nolibm._analysis.bench.tables import table
 from nolibm._codegen.llvm.machine import Machine
-from nolibm._core.files import write_atomically
-from nolibm_tuning.kernels import MODELLED, Kernel, Modelled, clock, kernels, modelled_machine, own_machines
+from tools.pages import Page
+from tools.tuning.kernels import MODELLED, Kernel, Modelled, clock, kernels, modelled_machine, own_machines
 
 PAGE = Path(__file__).parents[2] / "docs" / "ports.md"
 _FULL_WIDTH = {"znver5": "znver4"}  # llvm-mca 19 knows no core of AMD's whose ports are 512 bits wide
 _SECONDS = 0.15
 
 
-def rewrite() -> None:
-    chosen, own = list(kernels(COMMON)), own_machines()
+def ports() -> None:
+    """Rewrite the table of how near each common kernel runs to the limit of the execution ports."""
+    page, chosen, own = Page(PAGE), list(kernels(COMMON)), own_machines()
     columns = {title: _measured(chosen, machine) for title, machine in own.items()}
     checks = [_agreement(title, pairs) for title, pairs in columns.items()]
     cells = {
@@ -28,12 +27,10 @@ def rewrite() -> None:
     }
     for cpu in MODELLED:
         machine = modelled_machine(cpu)
-        models = map(lambda kernel, machine=machine: kernel.model(machine), chosen)
+        models = [kernel.model(machine) for kernel in chosen]
         cells[f"{cpu}, modelled"] = [_cell(k, machine, m, m.cycles) for k, m in zip(chosen, models, strict=True)]
     rows = [[str(kernel), *row] for kernel, *row in zip(chosen, *cells.values(), strict=True)]
-    text = "\n\n".join([system.describe().partition("\n")[0], "\n".join(checks), table(["kernel", *cells], rows)])
-    marked = re.compile(r"(?s)(<!-- `tune.py ports` writes what follows -->).*(<!-- end -->)")
-    write_atomically(PAGE, marked.sub(lambda found: f"{found[1]}\n\n{text}\n\n{found[2]}", PAGE.read_text()).encode())
+    page.rewrite(system.describe().partition("\n")[0], "\n".join(checks), table(["kernel", *cells], rows))
 
 
 def _measured(chosen: list[Kernel], machine: Machine) -> list[tuple[Modelled, float]]:

@@ -13,11 +13,11 @@ import numpy as np
 
 from nolibm._analysis.bench import isa
 from nolibm._analysis.bench.cases import MAX_SIZE, Case
-from nolibm._analysis.bench.request import CORE, WIDE
+from nolibm._analysis.bench.request import COMMON, CORE, WIDE
 from nolibm._core.errors import RequestError
 from nolibm._core.formats import FORMATS
 from nolibm._math.functions import FAMILIES, FUNCTIONS
-from nolibm_speed.judge import Comparison, Relative, SpeedTarget, Startup, Versus
+from tools.speed.judge import Comparison, Relative, SpeedTarget, Startup, Versus
 
 ROUNDED = ("sin", "cos", "exp2", "exp", "log2", "log")
 SPECIAL = (
@@ -28,10 +28,6 @@ ACTIVATIONS = ("gelu", "silu", "softplus")
 EXACT = [function.name for family in FAMILIES.values() if family.title == "Exact" for function in family.functions]
 _UNMATCHED = (*ACTIVATIONS, "gelu_tanh", "logaddexp", "exp10m1", "log10p1")  # by any vector library
 INEXACT = [name for name in FUNCTIONS if name not in EXACT]
-COMMON = (
-    *("sin", "cos", "tan", "asin", "atan", "exp", "exp2", "expm1"),
-    *("log", "log2", "log1p", "sinh", "tanh", "erf", "cbrt"),
-)
 NARROW = ("float16", "bfloat16")
 
 _ACCURATE = ("mkl-ha", "svml-ha", "sleef-u10")
@@ -91,7 +87,7 @@ def targets(hard_cases: Path | None = None, **settings: Any) -> list[SpeedTarget
     threaded = cases(["sin"], ["float64"], size=MAX_SIZE, threads=2)
     sizes = [case for power in range(0, 9, 2) for case in cases(["sin"], ["float32"], size=10**power)]
     rounded = cases(ROUNDED, ulp=0.5)
-    hard = [replace(c, **c.reading(hard_cases)) for c in cases(ROUNDED, ["float64"], ulp=0.5)] if hard_cases else []
+    hard = [c.reading(hard_cases) for c in cases(ROUNDED, ["float64"], ulp=0.5)] if hard_cases else []
     hard = [case for case in hard if Path(case.inputs or "").exists()]
     sparse = [c for kind in ("mixed", "sprinkled") for c in cases(COMMON, arguments=kind)]
     large = [c for ulp in (1, 3.5) for c in cases(["sin", "cos"], ["float32"], ulp=ulp, arguments="large")]

@@ -9,9 +9,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import combinations, pairwise, product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-import nolibm
 from nolibm._analysis.bench import arguments, isa
 from nolibm._analysis.bench.cases import USUAL_SIZE
 from nolibm._codegen.llvm import jit, loops
@@ -19,8 +18,9 @@ from nolibm._codegen.llvm.machine import Machine, native
 from nolibm._codegen.native.modules import assembly
 from nolibm._codegen.native.processors import choose_machine
 from nolibm._core.errors import RequestError
-from nolibm._core.formats import FLOAT32, FLOAT64, Format
+from nolibm._core.formats import FLOAT32, FLOAT64, Array, Format
 from nolibm._core.locking import cached_property
+from nolibm._math import catalog
 
 MODELLED = {"sapphirerapids": "x86_64", "neoverse-v2": "aarch64", "znver4": "x86_64"}
 _VECTOR_PORTS = re.compile(r"Zn\dFP[0-3]|SPRPort0[015]|V2UnitV[0-3]")
@@ -39,13 +39,13 @@ class Modelled(NamedTuple):
 class Kernel:
     def __init__(self, function: str, fmt: Format, ulp: float) -> None:
         self.function, self.format, self.ulp = function, fmt, ulp
-        self.graph = nolibm.graph(function, fmt.name, ulp=ulp)
+        self.graph = catalog.graph(function, fmt, ulp=ulp)
 
     def __str__(self) -> str:
         return f"{self.function} {self.format} ulp={self.ulp:g}"
 
     @cached_property
-    def arrays(self) -> tuple:
+    def arrays(self) -> tuple[Array, ...]:
         columns = arguments.draw(self.function, self.format, "ordinary", USUAL_SIZE)
         placed = arguments.Operands.place(columns, self.graph.output_types, USUAL_SIZE)
         return placed.inputs + placed.outputs
@@ -66,13 +66,11 @@ class Kernel:
 
 def kernels(functions: Iterable[str]) -> Iterator[Kernel]:
     """Each graph of the two tiers in float32 and float64, once."""
-    for function in functions:
-        every = (Kernel(function, *choice) for choice in product((FLOAT32, FLOAT64), (1.0, 3.5)))
-        seen = set()
-        for kernel in every:
-            if kernel.graph.digest not in seen:
-                seen.add(kernel.graph.digest)
-                yield kernel
+    for function, fmt in product(functions, (FLOAT32, FLOAT64)):
+        accurate, fast = Kernel(function, fmt, 1.0), Kernel(function, fmt, 3.5)
+        yield accurate
+        if fast.graph.digest != accurate.graph.digest:
+            yield fast
 
 
 def own_machines() -> dict[str, Machine]:
@@ -99,7 +97,7 @@ def clock() -> tuple[Callable[[], object], int]:
 def _bind(text: str, machine: Machine, *words: int) -> Callable[[], object]:
     code = jit.load(text, "array", machine)
     call = partial(ctypes.CFUNCTYPE(None, *[ctypes.c_size_t] * len(words))(code.address), *words)
-    call.code = code  # which must outlive it
+    vars(call)["code"] = code  # which must outlive it
     return call
 
 
@@ -124,16 +122,16 @@ def _halved(loop: str) -> str:
     return "\n".join(map(halve, loop.splitlines()))
 
 
-def _port_limit(tables: dict) -> float:
+def _port_limit(tables: Any) -> float:
     """The most work that is confined to any set of ports, for each port of it."""
     names, (region,) = tables["TargetInfo"]["Resources"], tables["CodeRegions"]
     ports = [k for k, name in enumerate(names) if _VECTOR_PORTS.fullmatch(name)]
     counted = {k for k, line in enumerate(region["Instructions"]) if _VECTOR_REGISTER.search(line)}
-    shares = defaultdict(dict)
+    shares: dict[int, dict[int, float]] = defaultdict(dict)
     for entry in region["ResourcePressureView"]["ResourcePressureInfo"]:
         if entry["ResourceIndex"] in ports and entry["InstructionIndex"] in counted:
             shares[entry["InstructionIndex"]][entry["ResourceIndex"]] = entry["ResourceUsage"]
-    work = defaultdict(float)
+    work: dict[frozenset[int], float] = defaultdict(float)
     for share in shares.values():  # each of an instruction's operations is spread evenly over its ports
         for below, level in pairwise([0, *sorted(set(share.values()))]):
             group = frozenset(port for port, usage in share.items() if usage >= level)
@@ -142,7 +140,7 @@ def _port_limit(tables: dict) -> float:
     return max(sum(cycles for group, cycles in work.items() if group <= some) / len(some) for some in sets)
 
 
-def _llvm_mca(loop: str, triple: str, cpu: str, option: str) -> dict:
+def _llvm_mca(loop: str, triple: str, cpu: str, option: str) -> Any:
     if not (program := shutil.which("llvm-mca-19") or shutil.which("llvm-mca")):
         raise RequestError("the model needs llvm-mca, which is in Debian's llvm-19")
     command = [program, f"-mtriple={triple}", f"-mcpu={cpu}", option, "-json"]

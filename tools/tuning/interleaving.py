@@ -3,8 +3,6 @@
 import json
 from collections.abc import Sequence
 
-from nolibm_speed.targets import INEXACT
-
 from nolibm._analysis.bench import timing
 from nolibm._codegen.llvm.interleaving import TUNING, kind_of_core
 from nolibm._codegen.llvm.loops import choose_shape
@@ -12,7 +10,8 @@ from nolibm._codegen.llvm.machine import Machine
 from nolibm._codegen.llvm.operations import prepare
 from nolibm._core.files import write_atomically
 from nolibm._math.constants import read
-from nolibm_tuning.kernels import Kernel, kernels, modelled_machine, own_machines
+from tools.speed.targets import INEXACT
+from tools.tuning.kernels import Kernel, kernels, modelled_machine, own_machines
 
 _GAIN = {"timed": 1.04, "modelled": 1.1}  # the least that is worth leaving the rule of thumb for
 _SECONDS, _RUNS = 0.05, 2
@@ -46,7 +45,7 @@ def candidates(kernel: Kernel, machine: Machine) -> list[int]:
 
 
 def _store(kernel: Kernel, machine: Machine, gains: dict[int, float], how: str) -> None:
-    known, best = read(TUNING), max(gains, key=gains.get)
+    known, best = read(TUNING), max(gains, key=gains.__getitem__)
     entries = known.setdefault(kind_of_core(machine), {})
     entries.pop(kernel.graph.digest, None)
     if gains[best] >= _GAIN[how]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache, reduce
+from pathlib import Path
 from typing import NamedTuple
 from unittest.mock import patch
 
@@ -13,8 +14,8 @@ from nolibm._core.formats import Format
 from nolibm._core.ir import Graph
 from nolibm._math.constants import minimax
 from nolibm._math.functions import FUNCTIONS, folder_of
-from nolibm_tuning.kernels import kernels
 from tools.refresh.constants import constants_text, folders
+from tools.tuning.kernels import kernels
 
 _SAMPLES = 1 << 18
 
@@ -28,7 +29,8 @@ class Trial(NamedTuple):
 
     def __str__(self) -> str:
         change = f"{self.error:.2f} ULP with {self.terms} terms, {self.shorter_error:.2f} with one less"
-        return f"{self.kernel}: {change}{', which keeps the bound on this sample' * self.spare}"
+        verdict = ", which keeps the bound on this sample" if self.spare else ""
+        return f"{self.kernel}: {change}{verdict}"
 
 
 class Problem(NamedTuple):
@@ -43,7 +45,7 @@ class Problem(NamedTuple):
 
 
 def trials(function: str) -> Iterator[Trial]:
-    sources = [f for f in folders() if f.parent.name == "_blocks" or f == folder_of(FUNCTIONS[function])]
+    sources = [f for f in folders() if f.parent.name == "blocks" or f == folder_of(FUNCTIONS[function])]
     problems = {problem.coefficients: problem for folder in sources for problem in _problems(folder)}
     for kernel in kernels([function]):
         error = nolibm.check(kernel.graph, samples=_SAMPLES).max_ulp
@@ -55,11 +57,11 @@ def trials(function: str) -> Iterator[Trial]:
 
 
 @cache
-def _problems(folder) -> list[Problem]:
+def _problems(folder: Path) -> list[Problem]:
     """Every polynomial fit that the folder's generator makes."""
     found, real = [], minimax.round_coefficients
 
-    def noted(ideal, samples, fmt):
+    def noted(ideal: list[minimax.Real], samples: list[minimax.Sample], fmt: Format) -> tuple[float, ...]:
         found.append(Problem(samples, fmt, real(ideal, samples, fmt)))
         return found[-1].coefficients
 

@@ -11,7 +11,7 @@ from statistics import geometric_mean
 from typing import Any, Literal
 
 from nolibm._analysis.bench import isa
-from nolibm._analysis.bench.cases import Agenda, Case, Measurement, title
+from nolibm._analysis.bench.cases import Case, Measurement, Plan, title
 from nolibm._analysis.bench.peers import PEERS
 from nolibm._core.errors import RequestError
 
@@ -38,7 +38,7 @@ class Versus:
     def against(self) -> str:
         return ", ".join(map(title, self.peers))
 
-    def plan(self) -> Agenda:
+    def plan(self) -> Plan:
         return {self.case: (*self.peers, "copy")}
 
     def figure(self, results: Results) -> Figure | None:
@@ -59,7 +59,7 @@ class Relative:
         own = self.case.phrases()
         return " ".join(phrase for name, phrase in self.usual.phrases().items() if phrase != own[name])
 
-    def plan(self) -> Agenda:
+    def plan(self) -> Plan:
         return {self.usual: (), self.case: ()}
 
     def figure(self, results: Results) -> Figure:
@@ -83,7 +83,7 @@ class Startup:
     case: Case
     against = "NumPy's import"
 
-    def plan(self) -> Agenda:
+    def plan(self) -> Plan:
         return {}
 
     def figure(self, results: Results) -> Figure:
@@ -106,6 +106,14 @@ class SpeedTarget:
     mean: float | None = None
     worst: float | None = None
     unit: Literal["speed", "cost", "seconds"] = "speed"
+
+    @property
+    def against(self) -> str:
+        return self.comparisons[0].against
+
+    def loses(self, figure: Figure) -> bool:
+        """Whether the figure says that a peer is faster."""
+        return self.unit == "speed" and isinstance(self.comparisons[0], Versus) and figure.value < 1
 
     def allows(self, value: float, limit: float | None) -> bool:
         return limit is None or (value >= limit if self.unit == "speed" else value <= limit)
@@ -153,7 +161,7 @@ class Outcome:
         }
 
 
-def plan_for(targets: Iterable[SpeedTarget]) -> Agenda:
+def plan_for(targets: Iterable[SpeedTarget]) -> Plan:
     """Every case that the targets need and that nolibm serves, once."""
     wanted: dict[Case, set[str]] = {}
     for target in targets:

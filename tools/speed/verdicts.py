@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from nolibm._analysis.bench.tables import table
-from nolibm_speed.judge import Outcome, SpeedTarget, Versus
+from tools.speed.judge import Outcome, SpeedTarget
 
 
 def summary(outcomes: Sequence[Outcome]) -> str:
@@ -36,16 +36,17 @@ def _beside_limit(target: SpeedTarget, value: float, limit: float | None) -> str
 
 def losses(outcomes: Sequence[Outcome]) -> str:
     """Every case in which a peer is faster, or which breaks its target's limit."""
-    rows: dict[tuple[str, str], list[str]] = {}
+    broken: dict[tuple[str, str], list[str]] = {}
+    results: dict[tuple[str, str], str] = {}
     for outcome in outcomes:
         target = outcome.target
         for figure in outcome.figures:
-            beaten = target.unit == "speed" and figure.value < 1 and isinstance(target.comparisons[0], Versus)
-            breaks = not target.allows(figure.value, target.worst)
-            if beaten or breaks:
-                key = str(figure.case), figure.against
-                row = rows.setdefault(key, [*key, amount(target, figure.value), ""])
-                row[-1] = ", ".join(filter(None, [row[-1], target.name * breaks]))
-    if not rows:
+            key = str(figure.case), figure.against
+            if not target.allows(figure.value, target.worst):
+                broken.setdefault(key, []).append(target.name)
+            if target.loses(figure) or key in broken:
+                results.setdefault(key, amount(target, figure.value))
+    if not results:
         return "No peer is faster in any case measured, and no case breaks a limit."
-    return table(["case", "against", "result", "breaks the limit of"], list(rows.values()))
+    rows = [[*key, result, ", ".join(broken.get(key, []))] for key, result in results.items()]
+    return table(["case", "against", "result", "breaks the limit of"], rows)

@@ -1,0 +1,4 @@
+from tools.command import run
+from tools.speed import main
+
+run(main)
