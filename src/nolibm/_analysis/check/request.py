@@ -61,7 +61,7 @@ def check(
     >>> report.passed, report.inputs, report.correctly_rounded
     (True, 65536, 1.0)
     """
-    if callable(function):
+    if isinstance(function, Graph) or callable(function):
         function, of = name_of(function, reference), function if of is None else of
     if isinstance(of, Graph):
         format = of.input_types[0] if format is None and of.input_types else format
@@ -73,7 +73,7 @@ def check(
     return compare(name, references, [subject], plan, inputs)[0]
 
 
-def name_of(function: Callable[..., Any], reference: object) -> str:
+def name_of(function: Graph | Callable[..., Any], reference: object) -> str:
     if isinstance(function, Graph):
         return function.function
     name: str = getattr(function, "__name__", "function")
