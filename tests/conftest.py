@@ -1,10 +1,11 @@
 import gc
+import os
 import sys
-import zlib
+import tempfile
 
 import pytest
-from emit.cases import THOROUGH
 from hypothesis import settings
+from selection import SLOW, left_out
 
 # The graphs that tests leave in caches hold millions of tuples, which every full collection would walk again.
 gc.set_threshold(100_000)
@@ -16,10 +17,20 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+def pytest_configure(config):
+    """The run has a cache of kernels of its own. Its workers and subprocesses inherit the variable."""
+    if not hasattr(config, "workerinput"):
+        folder = tempfile.TemporaryDirectory(prefix="nolibm-cache-")
+        config.add_cleanup(folder.cleanup)
+        os.environ["NOLIBM_CACHE_DIR"] = folder.name
+
+
 def pytest_collection_modifyitems(config, items):
-    """CI runs every case of a `thinned` test, as does a run that names its files or has -k."""
+    """A run that names its files, or has -k, keeps every case of a `thinned` test."""
+    from nolibm._math.functions import FUNCTIONS  # only now, since the cache's folder must be set first
+
     is_whole = config.args_source is pytest.Config.ArgsSource.TESTPATHS and not config.option.keyword
-    if is_whole and not THOROUGH:
-        left_out = {i for i in items if i.get_closest_marker("thinned") and zlib.crc32(i.name.encode()) % 3}
-        config.hook.pytest_deselected(items=list(left_out))
-        items[:] = [i for i in items if i not in left_out]
+    if is_whole and not SLOW:
+        dropped = left_out(items, FUNCTIONS)
+        config.hook.pytest_deselected(items=list(dropped))
+        items[:] = [item for item in items if item not in dropped]

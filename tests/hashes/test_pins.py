@@ -21,12 +21,15 @@ def test_every_function_format_and_default_op_set_is_pinned():
             assert wanted <= pins[f"{name} {fmt} ulp=1"].keys()
 
 
+@pytest.mark.parametrize("fmt", FORMATS.values(), ids=str)
 @pytest.mark.parametrize("function", FUNCTIONS)
 @pytest.mark.thinned
-def test_this_machine_gives_the_pinned_bits(function):
+def test_this_machine_gives_the_pinned_bits(function, fmt):
     """`make check` confirms those of the other op sets too. After a change of recipe, refresh them."""
-    cases = list(hashes.cases([function]))
-    pinned = {(row, ops) for row, pins in hashes.read_pins().items() if row.split()[0] == function for ops in pins}
+    cases = list(hashes.cases([function], [fmt]))
+    pinned = {
+        (row, ops) for row, pins in hashes.read_pins().items() if row.startswith(f"{function} {fmt} ") for ops in pins
+    }
     assert pinned <= {(hashes.row_of(case), str(case.ops)) for case in cases}
     outcomes = list(hashes.confirm(case for case in cases if str(case.ops) == "standard"))
     assert len(outcomes) == sum(ops == "standard" for _, ops in pinned)
