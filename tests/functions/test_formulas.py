@@ -25,7 +25,8 @@ from nolibm._math.functions.recipe import Setting
 
 HARD_CASES = Path(__file__).parents[3] / "shared" / "hard-cases"
 LISTS = sorted(HARD_CASES.rglob("*.txt"))
-FORMULAS = {name: function.formula() for name, function in FUNCTIONS.items() if function.formula}
+# test_rounded.py has the formulas that do without the ordinary kernel.
+FORMULAS = {name: f.formula[0] for name, f in FUNCTIONS.items() if f.formula and not f.formula[0].guarded}
 IN_FLOAT64 = [name for name, formula in FORMULAS.items() if formula.depth > 2]
 # The bits of each slow path, as docs/correct-rounding.md states them. lgamma's are of the larger of 1 and its result.
 SLOW_BITS = {"atan2": 190, "atan2pi": 190, "hypot": 174, "erfc": 140, "pow": 130, "tgamma": 130}
@@ -52,7 +53,7 @@ def both_paths(function, ops, *inputs):
     fast, slow = made.fast(*inputs), made.accurate(*inputs)
     field = one.const(0, FLOAT64.signed) if slow.field is None else slow.field.signed_bits
     first = fast.hi, fast.lo, abs(fast.scale) * fast.error, fast.finish(one)
-    return *made.limits(*inputs), *first, field >> 52, slow.finish(one), *slow.words
+    return *made.limits(*inputs), *first, field >> 52, slow.signed(one), *slow.value.words
 
 
 def measure(function, ops, count):
@@ -100,7 +101,7 @@ def assert_rounds_correctly(function, fmt, ops, *columns):
 @pytest.mark.thinned
 def test_a_sample_with_the_edges(function):
     """The other op sets, and every float32, are in the accuracy records."""
-    for fmt in [FLOAT32, FLOAT64][: 1 + (function in IN_FLOAT64)]:
+    for fmt in [FLOAT32, FLOAT64] if function in IN_FLOAT64 else [FLOAT32]:
         report = nolibm.check(function, fmt, ulp=0.5, samples=2000, threads=1)
         assert report.passed, report
 
@@ -141,7 +142,8 @@ def test_hypotenuses_that_are_midpoints(fmt, ops):
     """Euclid's triples, and thin triangles whose sides differ by half an ulp, or nearly."""
     random, pairs = np.random.default_rng(0), []
     for m, n in random.integers(2 ** (fmt.precision // 2 - 2), 2 ** (fmt.precision / 2 + 0.5), (3000, 2)).tolist():
-        pairs += [(m * m - n * n, 2 * m * n)] * ((m * m + n * n) >> fmt.precision == 1 and (m + n) % 2)
+        if (m * m + n * n) >> fmt.precision == 1 and (m + n) % 2:
+            pairs.append((m * m - n * n, 2 * m * n))
     assert len(pairs) > 100
     for b in random.integers(2 ** (fmt.precision / 2 + 0.5), 2 ** (fmt.precision / 2 + 1), 300).tolist():
         pairs += [(b * b // 2, b), (b * b // 2 + 2, b)]

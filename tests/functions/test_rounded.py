@@ -1,4 +1,4 @@
-"""ulp=0.5 in the six functions that have stages of their own: the results, and the two error bounds."""
+"""ulp=0.5 in the six functions that answer for their own special values: the results, and the two error bounds."""
 
 import json
 from dataclasses import replace
@@ -18,9 +18,9 @@ from nolibm._core.formats import FLOAT64
 from nolibm._core.ir import OpSet, rewrite, trace
 from nolibm._core.ir.interpreter import interpret
 from nolibm._core.ir.schedule import usual_nodes
-from nolibm._math.functions.exponential import rounded as exponential
-from nolibm._math.functions.logarithm import rounded as logarithm
-from nolibm._math.functions.trigonometric import rounded as sine
+from nolibm._math.catalog.selector import stages
+from nolibm._math.functions import FUNCTIONS
+from nolibm._math.functions.recipe import Setting
 
 HARD_CASES = Path(__file__).parents[3] / "shared" / "hard-cases"
 ROUNDED = ["sin", "cos", "exp", "exp2", "log", "log2"]
@@ -41,20 +41,20 @@ def inputs(function):
     return np.concatenate([random.uniform(0.4, 2.5, 4000), 1 + small, np.exp2(random.uniform(-1074, 1023, 1000))])
 
 
-def stages(function, x):
-    """The fast path's words, margin and finishing factor; then the accurate path's words, exponent and sign."""
-    module = {"sin": sine, "cos": sine, "exp": exponential, "log": logarithm}[function[:3]]
-    variant = {"sin": 0, "cos": 1, "exp2": "2", "log2": "2"}.get(function, "e")
-    fast, slow, one = module.fast(x, variant), module.accurate(x, variant), x.const(1)
+def both_paths(function, ops, x):
+    """Gives the fast path's words, margin and finishing factor; then the slow path's words, exponent and sign."""
+    record, one = FUNCTIONS[function], x.const(1)
+    made = stages(record, record.formula[0], Setting.of(FLOAT64, ops))
+    fast, slow = made.fast(x), made.accurate(x)
     margin = abs(one if fast.scale is None else fast.scale) * fast.error
     power = one.const(0, FLOAT64.signed) if slow.field is None else slow.field.signed_bits >> 52
-    return fast.hi, fast.lo, margin, fast.finish(one), *slow.words, power, slow.finish(one)
+    return fast.hi, fast.lo, margin, fast.finish(one), *slow.value.words, power, slow.signed(one)
 
 
 @every_function
 def test_both_paths_stay_within_their_derived_bounds(function, ops):
     x = inputs(function)
-    results = interpret(trace(function, partial(stages, function), [FLOAT64], ops), x)
+    results = interpret(trace(function, partial(both_paths, function, ops), [FLOAT64], ops), x)
     fast_share, slow_error = 0, 0
     with gmpy2.context(precision=400):
         for argument, hi, lo, margin, factor, *words, power, sign in np.transpose([x, *results]).tolist():

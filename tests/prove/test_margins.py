@@ -50,18 +50,15 @@ def test_every_margin_is_generated():
 def test_an_edited_fast_path_loses_its_margin(store):
     def graph(slope):
         def rounded(x):
-            return ziv.correctly_rounded([x], None, lambda x: ziv.Fast(x, x * slope, 2.0**-70), accurate)
+            test = ziv.with_proved_margin(ziv.Fast(x, x * slope, 2.0**-70), lambda unsure, rounded: unsure)
+            keys.append(test.key)
+            return test.result, test.doubt
 
         return trace("line", rounded, [FLOAT64], OpSet.STANDARD)
 
-    def accurate(x):
-        tracers.append(x.tracer)
-        return ziv.Accurate((x, x * 0.0, x * 0.0))
-
-    tracers = []
+    keys = []
     estimated = graph(2.0**-60), graph(2.0**-61)
-    (key,) = (claim.key for claim in tracers[0].claims if isinstance(claim, Brackets))
-    store({key: {"function": "line", "factor": 0.5}})
+    store({keys[0]: {"function": "line", "factor": 0.5}})
     assert graph(2.0**-60).digest != estimated[0].digest
     assert graph(2.0**-61).digest == estimated[1].digest
 

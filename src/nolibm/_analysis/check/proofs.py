@@ -7,19 +7,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from nolibm._analysis.check.offerings import Offering
+from nolibm._analysis.check.offerings import MAIN_OP_SETS, Offering
 from nolibm._core.files import write_atomically
 from nolibm._core.formats import FLOAT64
 from nolibm._core.ir import OpSet
 from nolibm._math.functions import FUNCTIONS
 
 PATH = Path(__file__).with_name("proofs.json")
-WITH_SLOW_PATH = ("sin", "cos", "exp", "exp2", "log", "log2")
-_IN_MINIMAL = ("sin", "exp2", "log2")
-_ORDINARY = (
-    "sin cos sincos asin acos atan asinpi acospi atanpi exp exp2 exp10 log log2 log10 log1p log2p1 log10p1 "
-    "expm1 exp2m1 sinh cosh tanh acosh atanh sigmoid sqrt rsqrt cbrt erf"
-).split()
+WITH_SLOW_PATH = [name for name, function in FUNCTIONS.items() if "slow path" in function.proofs]
 
 ASSUMPTIONS = {
     "IEEE 754": "the back end and the processor give each operation its standard result, rounding to nearest",
@@ -33,12 +28,11 @@ ASSUMPTIONS = {
 
 def wanted(function: str) -> Iterator[Offering]:
     """The offerings that have a proof on record."""
-    if function in _ORDINARY:
-        yield Offering(function, FLOAT64, 1.0, OpSet.STANDARD)
-    if function in _IN_MINIMAL:
-        yield Offering(function, FLOAT64, 1.0, OpSet.MINIMAL)
+    for ops in MAIN_OP_SETS:
+        if str(ops) in FUNCTIONS[function].proofs:
+            yield Offering(function, FLOAT64, 1.0, ops)
     rounded = Offering(function, FLOAT64, 0.5, OpSet.STANDARD)
-    if (FUNCTIONS[function].formula or function in (*WITH_SLOW_PATH, "sincos")) and rounded.graph() is not None:
+    if FUNCTIONS[function].formula and rounded.graph() is not None:
         yield rounded
 
 

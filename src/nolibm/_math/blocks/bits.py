@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from nolibm._core.formats import Format
-from nolibm._core.ir import Value, maximum, minimum, rare, where
+from nolibm._core.ir import Value, maximum, minimum, rare, rint, where
 from nolibm._core.ir.claims import Counts, exact, state
 from nolibm._math.blocks.doubleword import product_plus
 from nolibm._math.blocks.polynomial import mul_add
@@ -48,6 +48,10 @@ def is_outside(x: Value, low: float, high: float) -> Value:
     fmt = x.format
     start, span = fmt.encode(low), fmt.encode(high) - fmt.encode(low)
     return x.signed_bits + (fmt.sign_bit - start) > span - fmt.sign_bit  # an unsigned comparison, made signed
+
+
+def is_whole(x: Value) -> Value:
+    return rint(x) == x
 
 
 def is_not_positive_normal(x: Value) -> Value:
@@ -143,6 +147,11 @@ def unpack_normal(x: Value) -> tuple[Value, Value]:
     fmt = x.format
     field = x.bits & fmt.overflow_bits
     return (x.bits - field + fmt.encode(0.5)).bitcast(fmt), (field >> fmt.mantissa_bits).signed_bits - (fmt.bias - 1)
+
+
+def estimate_quotient(a: Value, b: Value) -> Value:
+    """Estimates a / b to 13%, from the bit patterns. It is exact where that is a power of two."""
+    return (a.bits - b.bits + a.format.encode(1.0)).bitcast(a.type)
 
 
 def is_tiny(x: Value) -> Value:

@@ -1,22 +1,17 @@
-"""Correct rounding by Ziv's strategy: an approximation, a test, and a better one for the few inputs that fail it.
+"""The rounding tests of Ziv's strategy say whether an approximation is too near a midpoint to be rounded.
 
-An approximation rounds correctly unless a midpoint lies within its error. float32 tries a plain float64 result,
-and falls back on float64's fast path. float64 tries that, a double-word, and falls back on three words. Each stage may
-leave an exact last step, such as a sign or a power of two, for after the rounding. docs/correct-rounding.md has the
-bounds.
+Each approximation may leave an exact last step, such as a sign or a power of two, for after the rounding.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 from nolibm._core.formats import FLOAT32, FLOAT64, UINT32
 from nolibm._core.ir import Value, maximum, rare, where
-from nolibm._core.ir.claims import Approaches, Brackets, state
+from nolibm._core.ir.claims import Brackets
 from nolibm._math.blocks.bits import copy_sign, scale_by, two_to
-from nolibm._math.blocks.doubleword import Double, fast_two_sum
 from nolibm._math.blocks.multiword import Words, round_sum
-from nolibm._math.blocks.narrowing import round_to_odd
 from nolibm._math.blocks.polynomial import mul_add
 from nolibm._math.constants import read
 
@@ -66,55 +61,7 @@ class Fast(NamedTuple):
     finish: Finish = lambda y: y
 
 
-class Accurate(NamedTuple):
-    """The words' sum is closer to the true value than any midpoint is. With a field, it is scaled as it rounds."""
-
-    words: Words
-    finish: Finish = lambda y: y
-    field: Value | None = None  # a power of two, as an exponent field would hold it without the bias
-
-
-def correctly_rounded(
-    inputs: Sequence[Value],
-    short: Callable[..., Short | Rough],
-    fast: Callable[..., Fast],
-    accurate: Callable[..., Accurate],
-    doubt: Doubt = lambda unsure, rounded: unsure,
-    guard: Callable[[Callable[[], Value]], Value] = lambda retry: retry(),
-    *,
-    skips_fast: bool = False,
-) -> Value:
-    """`short` takes float32 inputs, and the other two float64. With `skips_fast`, float32 falls back on `accurate`.
-
-    From the test's verdict and the first rounded value, `doubt` says which inputs take the rare path. There, `guard`
-    may answer for those that the second stage cannot take.
-    """
-    if inputs[0].type is FLOAT64:
-        test = _with_proved_margin(fast(*inputs), doubt)
-        state(test)
-        doubtful, result = test.doubt, test.result
-    else:
-        first = short(*inputs)
-        rounded, unsure = first.rounded()
-        doubtful, result = doubt(unsure, rounded), first.finish(rounded)
-
-    def retry() -> Value:
-        wide = [x.cast(FLOAT64) for x in inputs]
-        if inputs[0].type is not FLOAT64 and not skips_fast:
-            hi, lo, _, _, finish = fast(*wide)
-            return finish(round_to_odd(fast_two_sum(hi, lo), FLOAT32)).cast(FLOAT32)  # so the cast is the one rounding
-        words, finish, field = accurate(*wide)
-        if inputs[0].type is FLOAT64:
-            nearest = round_sum(words) if field is None else round_scaled(words, field)
-            state(Approaches(words, field, nearest, finish(nearest)))
-            return finish(nearest)
-        odd = round_to_odd(Double(*words[:2]), FLOAT32)
-        return finish(odd if field is None else scale_normal(odd, field)).cast(FLOAT32)
-
-    return rare(doubtful, result, lambda: guard(retry))
-
-
-def _with_proved_margin(a: Fast, doubt: Doubt) -> Brackets:
+def with_proved_margin(a: Fast, doubt: Doubt) -> Brackets:
     """The estimate of the error says how the margin varies, and a proof how wide it is.
 
     Proofs are found by the digest of the test with the estimate in it, so a changed fast path has only its estimate.

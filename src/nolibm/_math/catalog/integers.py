@@ -27,11 +27,11 @@ def taking(function: Function, built: Graph, types: Sequence[Type]) -> Graph:
         large = [k for k, x in enumerate(inputs) if x.type.is_integer and converted[k].type is FLOAT64]
         if not (large and function.large_integers):
             return usual
-        evaluate = function.large_integers()
+        formulas = function.table("rounded", "LARGE_INTEGERS")
 
         def in_words() -> tuple[Value, ...]:
             operands = [Precise(_words(inputs[k]) if k in large else [x], 3) for k, x in enumerate(converted)]
-            return (evaluate(usual[0], *operands),) if len(usual) == 1 else evaluate(usual, *operands)
+            return tuple(formulas[y.name](near, *operands) for y, near in zip(function.outputs, usual, strict=True))
 
         return rare(reduce(or_, (abs(converted[k]) >= _HELD for k in large)), usual, in_words)
 

@@ -6,13 +6,13 @@ from functools import cache
 from typing import NamedTuple
 
 from nolibm._core.errors import RequestError
-from nolibm._core.formats import FLOAT16, FLOAT32, Format
+from nolibm._core.formats import FLOAT16, FLOAT32, FLOAT64, Format
 from nolibm._core.ir import Accuracy, Graph, Value, trace
 from nolibm._core.legalize import missing_features
 from nolibm._math.blocks.formula import Rounding, Stages
 from nolibm._math.catalog.narrow import make_correctly_rounded
 from nolibm._math.functions import FUNCTIONS, Function
-from nolibm._math.functions.recipe import LOOSE, STRICT, TUNED, Ladder, Recipe, Setting, Ulps, by_ziv
+from nolibm._math.functions.recipe import LOOSE, ROUNDED, STRICT, TUNED, Ladder, Recipe, Setting, Ulps
 
 
 class Choice(NamedTuple):
@@ -26,21 +26,43 @@ class Choice(NamedTuple):
 
 
 def ladders(function: Function, s: Setting) -> Iterator[Ladder]:
-    """The function's own. With one argument, a narrow format may then tune a recipe for a format that holds it."""
-    yield from function.ladders(s)
-    if function.formula and not s.stored.is_narrow:
-        yield _from_formula(function, function.formula(), s)
-    if s.stored.is_narrow and function.arity == 1:
-        for holder in (FLOAT16, FLOAT32)[s.stored.bits > 8 :]:
-            for ladder in function.ladders(Setting.of(holder, s.ops)):
-                yield [recipe._replace(bound=TUNED) for recipe in ladder if _is_within(recipe, 1)]
+    """Yields every ladder for a setting, and imports the module of each only once it is reached.
+
+    For a bound in ULP, the first ladder that has a recipe wins. For a tolerance, the cheapest recipe does.
+    """
+    yield _from_rows(function, s)
+    if s.tolerant:
+        yield from tolerant_ladders(function, s)
+    if not s.stored.is_narrow:
+        yield _from_formula(function, s)
+    elif function.arity == 1:  # a narrow format may tune the recipe of a format that holds it
+        for holder in (FLOAT16, FLOAT32) if s.stored.bits == 8 else (FLOAT32,):
+            borrowed = _from_rows(function, Setting.of(holder, s.ops))
+            yield [recipe._replace(bound=TUNED) for recipe in borrowed if _is_within(recipe, 1)]
 
 
-def _from_formula(function: Function, formula: Rounding, s: Setting) -> Ladder:
-    def body(*arguments: Value) -> Value:
-        return stages(function, formula, s).rounded(*arguments[: function.arity])
+def _from_rows(function: Function, s: Setting) -> Ladder:
+    return [row.recipe(s) for row in function.table("recipes", "RECIPES")[function.name] if row.serves(s)]
 
-    return by_ziv(s, body) if s.format is FLOAT32 or formula.depth > 2 else []
+
+def tolerant_ladders(function: Function, s: Setting) -> Iterator[Ladder]:
+    """Yields the ladders for a tolerance, in each format that may serve to work in."""
+    offer = function.table("tolerant", "LADDERS").get(function.name)
+    wide = not s.stored.is_narrow and s.can("float64") and s.can("int64")
+    for working, usable in ((FLOAT32, s.stored is not FLOAT64), (FLOAT64, wide)):
+        for ladder in offer(s._replace(format=working)) if offer and usable else ():
+            yield [recipe._replace(working=working) for recipe in ladder]
+
+
+def _from_formula(function: Function, s: Setting) -> Ladder:
+    formulas = function.formula
+    if not formulas or (s.format is FLOAT64 and formulas[0].depth == 2):
+        return []
+
+    def body(*inputs: Value) -> list[Value]:
+        return [stages(function, formula, s).rounded(*inputs) for formula in formulas]
+
+    return [Recipe(ROUNDED, body, needs=("float64", "int64"))]
 
 
 def stages(function: Function, formula: Rounding, s: Setting) -> Stages:

@@ -51,6 +51,10 @@ class Stored(Generic[Fields]):
             raise RequestError(f"{self._path} lacks {self._key(fmt, variant, True)}; run `python -m tools.refresh`")
         return self._record(**{name: _decode(value) for name, value in fields.items()})
 
+    def pick(self, variant: str = "", fmt: Format | None = None) -> Callable[[Context], Fields]:
+        """Fixes the variant, and perhaps the format, for a row of recipes."""
+        return lambda where: self(fmt or where, variant)
+
     def entry(self, fmt: Format, record: Fields, variant: str = "", *, fused: bool = True) -> tuple[str, Fields]:
         return self._key(fmt, variant, fused), record
 

@@ -24,4 +24,4 @@ def parse_function(name: object) -> Function:
 
 
 def folder_of(function: Function) -> Path:
-    return next(folder for folder, family in FAMILIES.items() if function in family.functions)
+    return Path(__file__).with_name(function.package.rpartition(".")[2])

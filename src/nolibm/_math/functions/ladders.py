@@ -2,17 +2,12 @@
 and the last steps add.
 """
 
-from collections.abc import Callable
-from functools import wraps
-from typing import Any, Concatenate, NamedTuple, ParamSpec
+from typing import Any, NamedTuple
 
-from nolibm._core.formats import FLOAT32, FLOAT64
 from nolibm._core.ir import Value, maximum, minimum
 from nolibm._math.blocks.polynomial import horner
 from nolibm._math.constants import Stored
 from nolibm._math.functions.recipe import Ladders, Recipe, Setting, Tolerance
-
-Options = ParamSpec("Options")
 
 
 class Rungs(NamedTuple):
@@ -30,21 +25,6 @@ class Rung(NamedTuple):
 
 def rungs(stored: Stored[Rungs], s: Setting) -> list[Rung]:
     return [Rung(p, q, errors[0 if s.can("fma") else 1], reach) for p, q, errors, reach in stored(s).steps]
-
-
-def in_each_format(
-    ladders: Callable[Concatenate[Setting, Options], Ladders],
-) -> Callable[Concatenate[Setting, Options], Ladders]:
-    """Offer ladders only for a tolerance, and in each format that may serve to work in."""
-
-    @wraps(ladders)
-    def offered(s: Setting, /, *args: Options.args, **options: Options.kwargs) -> Ladders:
-        wide = not s.stored.is_narrow and s.can("float64") and s.can("int64")
-        for working, usable in ((FLOAT32, s.stored is not FLOAT64), (FLOAT64, wide)):
-            for ladder in ladders(s._replace(format=working), *args, **options) if usable and s.tolerant else ():
-                yield [recipe._replace(working=working) for recipe in ladder]
-
-    return offered
 
 
 def slope_to_saturation(x: Value, rung: Rung) -> Value:

@@ -1,10 +1,11 @@
-"""A recipe: one way to compute a function, with the bound that it keeps."""
+"""A recipe is one way to compute a function, with the bound that it keeps. A family lists its recipes as rows."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from typing import Any, NamedTuple, TypeAlias
 
-from nolibm._core.formats import FLOAT32, FLOAT64, Format
+from nolibm._core.formats import BFLOAT16, FLOAT16, FLOAT32, FLOAT64, NARROW_FORMATS, Format
 from nolibm._core.ir import OpSet
 
 
@@ -33,12 +34,12 @@ class Recipe(NamedTuple):
 
     bound: Ulps | tuple[Tolerance, ...]
     body: Callable[..., Any]
-    constants: Any = None
+    constants: Any = None  # None if the body takes only the inputs
     working: Format | None = None  # what the body takes and returns, if that is not the setting's `format`
     needs: tuple[str, ...] = ()  # features whose lack is known without the trace, which may be long
 
     def __call__(self, *inputs: Any) -> Any:
-        return self.body(*inputs, self.constants)
+        return self.body(*inputs) if self.constants is None else self.body(*inputs, self.constants)
 
 
 class Setting(NamedTuple):
@@ -74,11 +75,45 @@ Ladder: TypeAlias = list[Recipe]
 Ladders: TypeAlias = Iterable[Ladder]
 
 
-def by_ziv(s: Setting, body: Callable[..., Any]) -> Ladder:
-    """For Ziv's driver, which serves float32 and float64."""
-    return [] if s.stored.is_narrow else [Recipe(ROUNDED, body, needs=("float64", "int64"))]
+F16, BF16, F32, F64 = (frozenset({fmt}) for fmt in (FLOAT16, BFLOAT16, FLOAT32, FLOAT64))
+NARROW, WIDE = frozenset(NARROW_FORMATS), F32 | F64
+F8, ALL = NARROW - F16 - BF16, NARROW | WIDE
+STORED = object()
+"""In a row, this stands for the format of the function's arguments and results."""
 
 
-def two_tiers(s: Setting, loose: Recipe, *strict: Recipe) -> Ladder:
-    """The usual ladder, in which the loose recipe, once tuned, serves the narrow formats."""
-    return [loose._replace(bound=TUNED)] if s.stored.is_narrow else [loose, *strict]
+class Row(NamedTuple):
+    """A row offers a recipe for some formats, to the op sets that have the features that it needs.
+
+    The rows of a function form its ladder for a bound in ULP, so the first that serves a request wins. In a narrow
+    format, a row that is not correctly rounded is tuned until it is. A row is plain data: a search can vary any field
+    with `_replace`, and trace the recipe that results.
+    """
+
+    bound: Ulps
+    formats: frozenset[Format]
+    needs: tuple[str, ...]
+    body: Callable[..., Any]
+    constants: Callable[[Setting], Any] | None
+    options: Mapping[str, Any]  # keywords for the body, except that `working` is the recipe's field of that name
+
+    def serves(self, s: Setting) -> bool:
+        return s.stored in self.formats and all(map(s.can, self.needs))
+
+    def recipe(self, s: Setting) -> Recipe:
+        options: dict[str, Any] = {name: s.stored if value is STORED else value for name, value in self.options.items()}
+        working = options.pop("working", None)
+        bound = TUNED if s.stored.is_narrow and self.bound != ROUNDED else self.bound
+        return Recipe(bound, partial(self.body, **options), self.constants(s) if self.constants else None, working)
+
+
+def row(
+    bound: Ulps,
+    formats: frozenset[Format],
+    needs: str,
+    body: Callable[..., Any],
+    constants: Callable[[Setting], Any] | None = None,
+    **options: Any,
+) -> Row:
+    """Builds a row from one line of a table, in which spaces separate the features."""
+    return Row(bound, formats, tuple(needs.split()), body, constants, options)

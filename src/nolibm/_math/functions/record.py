@@ -1,17 +1,25 @@
-"""The record of a function: everything that any tool knows about it.
+"""The record of a function holds everything that any tool knows about it.
 
-Records are read at import, so whatever is heavy stands behind a lambda, and loads when that is first called.
+`import nolibm` reads every record, so whatever is heavy lies in the other modules of the family's folder, and is
+imported when it is first needed. Each table below maps the name of a function, or of a result, to its entry.
+
+    truth.py       an `Oracle`, named after each result
+    recipes.py     RECIPES, by function: the rows for a bound in ULP
+    tolerant.py    LADDERS, by function: what yields the ladders for a tolerance (optional)
+    rounded.py     ROUNDINGS, by result: the formula for correct rounding; and LARGE_INTEGERS (optional)
+    proof.py       STATEMENTS, by result: what `nolibm prove` needs (optional)
 """
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial, reduce
 from importlib import import_module
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from nolibm._core.formats import Format, Type
-from nolibm._math.functions.recipe import Ladder, Ladders, Setting
+from nolibm._math.functions.standard import Standard
 
 if TYPE_CHECKING:
     from nolibm._math.blocks.formula import Rounding
@@ -33,7 +41,6 @@ class Input(NamedTuple):
 
 
 class Output(NamedTuple):
-    truth: Callable[[], "Oracle"]
     derivative: Callable[..., Any]
     """From `m`, the arguments and this result: the derivative, or one for each argument. `m` has the library's
     functions, and `where`, `times`, `held` and `number` (see `_frontends/fuse/gradient.py`). None stands for 0."""
@@ -47,6 +54,13 @@ class Output(NamedTuple):
     cancels: bool = False
     """Whether it is 0 at some argument other than 0, where a small error in the argument counts without bound."""
     type: Type | None = None
+    name: str = ""
+    """The result's name in the family's modules, which a function with one result may leave out."""
+    package: str = ""  # `family` fills this in
+
+    def truth(self) -> "Oracle":
+        oracle: Oracle = getattr(import_module(f"{self.package}.truth"), self.name)
+        return oracle
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,15 +71,16 @@ class Function:
     """Arguments, for the docstring."""
     inputs: Sequence[Input]
     outputs: Sequence[Output]
-    recipes: Sequence[Callable[[Setting], Ladders]]
-    """For a bound in ULP, the first ladder that has a recipe wins. For a tolerance, the cheapest recipe does."""
     reduced_by: Literal["pi", "1", "log(2)", "log10(2)"] | None
     """Arguments near a multiple of half of it cancel, so every check tries the nearest."""
-    formula: Callable[[], "Rounding"] | None = None
-    """What correct rounding in float32 and float64 is made from, unless one of the recipes has it."""
-    large_integers: Callable[[], Callable[..., Any]] | None = None
-    """The float64 result for integers beyond 2**53, from the kernel's result for their nearest floats and from the
-    operands as `Precise` numbers. Without it, those nearest floats must give a result within the bound."""
+    libm: Standard | None = None
+    """The C library has the function if this is set."""
+    proofs: tuple[Literal["standard", "minimal", "slow path"], ...] = ()
+    """Its float64 bound of 1 ULP is proved in these op sets, and perhaps the error of correct rounding's slow path.
+    The margin of correct rounding is always proved."""
+    large_integers: bool = False
+    """Whether LARGE_INTEGERS gives the float64 result for integers beyond 2**53, from the kernel's result for their
+    nearest floats and from the operands as `Precise` numbers. If not, those nearest floats must keep the bound."""
     needs_every_digit: tuple[int, ...] = ()
     """The arguments whose last digit can change the whole result, so that no integer may be rounded for them."""
     outgrows_integers: bool = False
@@ -77,6 +92,7 @@ class Function:
     tinygrad: Literal["SIN", "EXP2", "LOG2", "SQRT", "always"] | None = None
     """The operation that tinygrad makes it from, which the plug-in takes over where tinygrad decomposes it.
     "always" is for a function that no device's built-ins would make right."""
+    package: str = ""  # `family` fills this in
 
     @property
     def arity(self) -> int:
@@ -100,27 +116,31 @@ class Function:
         found = reduce(lambda owner, name: getattr(owner, name, None), path.split("."), module)
         return partial(found, **dict(option.split("=") for option in options)) if options and callable(found) else found
 
-    def ladders(self, s: Setting) -> Iterator[Ladder]:
-        return (ladder for offer in self.recipes for ladder in offer(s))
+    def table(self, module: str, name: str) -> Mapping[str, Any]:
+        """Returns a table from a module of the family's folder. It is empty if the family has no such table."""
+        path = f"{self.package}.{module}"
+        return getattr(import_module(path), name, {}) if find_spec(path) else {}
+
+    @property
+    def formula(self) -> list["Rounding"]:
+        """Correct rounding in float32 and float64 is made from one formula for each result, if there are any."""
+        known = self.table("rounded", "ROUNDINGS")
+        return [known[y.name] for y in self.outputs if y.name in known]
 
 
 class Family(NamedTuple):
-    """The `FAMILY` of a folder."""
+    """Each folder names one of these `FAMILY`."""
 
     title: str
     place: int  # in lists of all the functions
     functions: Sequence[Function]
 
 
-class Late:
-    """A module of a family, imported when something in it is first needed."""
+def family(package: str, title: str, place: int, functions: Sequence[Function]) -> Family:
+    """Tells each function and each result which package has its modules."""
 
-    def __init__(self, family: str, module: str) -> None:
-        self._name = f"{family}.{module}"
+    def placed(function: Function) -> Function:
+        outputs = [y._replace(name=y.name or function.name, package=package) for y in function.outputs]
+        return replace(function, outputs=outputs, package=package)
 
-    def __getattr__(self, name: str) -> Any:
-        return getattr(import_module(self._name), name)
-
-
-def late(family: str, *modules: str) -> list[Late]:
-    return [Late(family, module) for module in modules]
+    return Family(title, place, list(map(placed, functions)))

@@ -67,7 +67,7 @@ def reduce_to_quarter(x: Value, offset: int = 0, table: Stored[CodyWaite] = Fits
     c = table(x)
     n, count = round_to_step(x, times=c.inverse, offset=offset)
     subtract = _subtract_long_pieces if table is Fits.far_quarter else _subtract_short_pieces
-    hi, lo = subtract(exact(_subtract(x, n, c.exact)), n, c.rest)
+    hi, lo = subtract(exact(subtract_multiple(x, n, c.exact)), n, c.rest)
 
     def reduce_huge() -> tuple[Value, Value, Value]:
         r, count = _payne_hanek(x, 0.25, 0, offset)
@@ -87,7 +87,7 @@ def _subtract_short_pieces(hi: Value, n: Value, pieces: Sequence[float]) -> Doub
     for piece in pieces[:-1]:
         before, hi = hi, mul_add(n, -piece, hi)
         errors.append(mul_add(n, -piece, -(hi - before)))
-    return Double(hi, _subtract(sum(errors[1:], errors[0]), n, pieces[-1:]))
+    return Double(hi, subtract_multiple(sum(errors[1:], errors[0]), n, pieces[-1:]))
 
 
 def _subtract_long_pieces(x: Value, n: Value, pieces: Sequence[float]) -> Double:
@@ -101,13 +101,13 @@ def reduce_plainly(
     x: Value, c: CodyWaite, step: float, phase: int = 0, largest: float = math.inf
 ) -> tuple[Value, Value]:
     """r as one float, good to about an ulp, and a count of steps, given in turns. No finite |x| may pass `largest`."""
-    n, count = _nearest_half(x, c.inverse, 1.0, phase)
+    n, count = nearest_zero(x, c.inverse, 1.0, phase)
 
     def reduce_huge() -> tuple[Value, Value]:
         r, count = _payne_hanek(x, step, phase)
         return r.hi + r.lo, count
 
-    usual = _subtract(x, n, c.exact + c.rest), count
+    usual = subtract_multiple(x, n, c.exact + c.rest), count
     return usual if largest <= c.limit else rare(abs(x) > c.limit, usual, reduce_huge)
 
 
@@ -115,7 +115,7 @@ def reduce_in_float64(x: Value, phase: int = 0, table: Stored[Wide] = Fits.wide)
     """For a float32 x: r in turns, as a float64, and a count of half turns."""
     c = table(x)
     wide = x.cast(FLOAT64)
-    n, count = _nearest_half(wide, c.inverse, 0.5, phase)
+    n, count = nearest_zero(wide, c.inverse, 0.5, phase)
     r = mul_add(wide, c.pieces[1], mul_add(wide, c.pieces[0], -n))
 
     def reduce_huge() -> tuple[Value, Value]:
@@ -123,7 +123,7 @@ def reduce_in_float64(x: Value, phase: int = 0, table: Stored[Wide] = Fits.wide)
         first, second, third, *more = (lookup(column, row, FLOAT64) for column in c.columns)
         whole, tail = wide * first, wide * third
         head = whole - rint(whole)  # an infinity becomes NaN here
-        n, count = _nearest_half(mul_add(wide, second, head) + tail, None, 0.5, phase)
+        n, count = nearest_zero(mul_add(wide, second, head) + tail, None, 0.5, phase)
         r = mul_add(wide, second, head - n) + tail
         return mul_add(wide, more[0], r) if more else r, count
 
@@ -165,13 +165,13 @@ def _move_to_first_row(x: Value, c: PayneHanek) -> tuple[Value, list[Value]]:
     return ((x.bits & (fmt.sign_bit + (1 << row_shift) - 1)) | fmt.encode(2.0)).bitcast(fmt), pieces
 
 
-def _subtract(x: Value, n: Value, pieces: Sequence[float]) -> Value:
+def subtract_multiple(x: Value, n: Value, pieces: Sequence[float]) -> Value:
     for piece in pieces:
         x = mul_add(n, -piece, x)
     return x
 
 
-def _nearest_half(x: Value, times: float | None, half_turn: float, phase: int) -> Rounded:
+def nearest_zero(x: Value, times: float | None, half_turn: float, phase: int) -> Rounded:
     """The zero of sin (phase 0) or of cos (phase 1) that is nearest to x * times, and the half turns up to it."""
     if not phase:
         return round_to_step(x, half_turn, times=times)
@@ -191,7 +191,7 @@ def _payne_hanek(x: Value, step: float, phase: int, offset: int = 0) -> tuple[Do
     p0, p1, p2 = two_product(y, c0), two_product(y, c1), two_product(y, c2)
     fraction = exact(exact(p0.hi - rint(p0.hi)) + p0.lo)
     estimate = fraction + p1.hi
-    n, count = _nearest_half(estimate, None, step, phase) if phase else round_to_step(estimate, step, offset=offset)
+    n, count = nearest_zero(estimate, None, step, phase) if phase else round_to_step(estimate, step, offset=offset)
     head = fast_two_sum(exact(exact(p1.hi - n) + fraction), p1.lo)
     hi, error = two_sum(head.hi, p2.hi)
     turns = Double(where(abs(x) < math.inf, hi, math.nan), (head.lo + error) + mul_add(y, c3, p2.lo))

@@ -10,8 +10,8 @@ Here r is one float, which halves the cost of each step of Horner's rule, and rh
 from typing import NamedTuple
 
 from nolibm._core.ir import Value
-from nolibm._math.blocks.bits import round_to_step
 from nolibm._math.blocks.doubleword import two_sum
+from nolibm._math.blocks.exponential import Reduction
 from nolibm._math.blocks.multiword import Words, collect, constant_terms, horner_words, multiply_add, product_levels
 from nolibm._math.constants import Stored
 
@@ -40,8 +40,8 @@ def long_exp(x: Words, depth: int, lift: float = 1.0) -> Power:
     """
     first, fmt = x[0], x[0].format
     c = Fits.series(first, str(depth))
-    n, count = round_to_step(first, times=fmt.round(1 / c.log_two[0]))
-    levels = product_levels([n], [first.const(-word) for word in c.log_two], depth + 1)
+    steps = Reduction(first, fmt.round(1 / c.log_two[0]))
+    levels = product_levels([steps.n], [first.const(-word) for word in c.log_two], depth + 1)
     whole, second, *lower = collect([[*x[k : k + 1], *level] for k, level in enumerate(levels)])
     r, rest = two_sum(whole, second)  # the first level has cancelled
     rho = collect([[rest, lower[0]], *([word] for word in lower[1:])])
@@ -55,4 +55,4 @@ def long_exp(x: Words, depth: int, lift: float = 1.0) -> Power:
     small = multiply_add(slope, rho, [], depth - 1) if depth > 2 else rho  # e**rho - 1
     below = multiply_add(main, small, list(map(lifted, small)), depth - 1)
     excess = collect([main[:1], *zip(main[1:], below, strict=True)])
-    return Power((count - fmt.encode(1.5 * 2.0**fmt.mantissa_bits)).bitcast(fmt.signed), excess)
+    return Power((steps.count - fmt.encode(1.5 * 2.0**fmt.mantissa_bits)).bitcast(fmt.signed), excess)

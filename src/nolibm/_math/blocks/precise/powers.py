@@ -3,11 +3,11 @@
 from typing import NamedTuple
 
 from nolibm._core.formats import FLOAT32, FLOAT64
-from nolibm._core.ir import Value, lookup, where
+from nolibm._core.ir import Value, where
 from nolibm._core.ir.claims import Allowance, Computes, state
 from nolibm._math.blocks import exponential
-from nolibm._math.blocks.bits import round_to_step
 from nolibm._math.blocks.doubleword import Double, add_product, fast_two_sum, two_product
+from nolibm._math.blocks.exponential import Reduction
 from nolibm._math.blocks.multiword import add_words, distil
 from nolibm._math.blocks.polynomial import horner, mul_add
 from nolibm._math.blocks.precise.number import FAST, Precise, select
@@ -43,8 +43,8 @@ def exp(v: Precise) -> Scaled:
         excess, field = _in_words(v)
         return Scaled(Precise(add_words(v.depth + 1, [v.hi.const(1)], excess), v.depth), field)
     c = Fits.fast_exp(v.hi)
-    power, r, count = _reduce(v, c)
-    words, field = times_exp(power, r, c), field_of(count, c)
+    power, r, steps = _reduce(v, c)
+    words, field = times_exp(power, r, c), field_of(steps)
     state(Computes(words, "exp", v.tidy().words, (-1100, 1100), Allowance(absolute=c.error), field))
     return Scaled(Precise(words, FAST, c.error, loose=True), field)
 
@@ -56,8 +56,8 @@ def expm1(v: Precise, *, positive: bool = False) -> Scaled:
         start = v.of(1) - Scaled(v, field).unit(v)
         return Scaled(Precise(add_words(v.depth + 1, start.words, excess), v.depth), field)
     c = Fits.fast_exp(v.hi)
-    power, reduced, count = _reduce(v, c)
-    r, field = fast_two_sum(*reduced), field_of(count, c)
+    power, reduced, steps = _reduce(v, c)
+    r, field = fast_two_sum(*reduced), field_of(steps)
     q = add_product(r.hi, r.hi, r.hi * 0.5)
     tail = mul_add(r.hi * r.hi * r.hi, horner(r.hi, c.cubic), mul_add(r.lo, q.hi, r.lo + q.lo))
     product = two_product(power, q.hi)
@@ -87,24 +87,25 @@ def times_exp(power: Value, r: Double, c: FastExp) -> Double:
     return Double(head.hi, mul_add(power, mul_add(rounded * rounded, horner(rounded, c.polynomial), r.lo), head.lo))
 
 
-def field_of(count: Value, c: FastExp) -> Value:
-    size, fmt = len(c.columns[0]), FLOAT64 if count.type.bits == 64 else FLOAT32
-    return (count & -size) << (fmt.precision - size.bit_length())
+def field_of(steps: Reduction) -> Value:
+    """Returns the exponent field without the table's index below it."""
+    return (steps.count & -1 << steps.table_bits) << (steps.x.format.mantissa_bits - steps.table_bits)
 
 
-def _reduce(v: Precise, c: FastExp) -> tuple[Value, Double, Value]:
-    """e**v = 2**n T e**r: T from the table, r with an exact high word, and the count of steps."""
+def _reduce(v: Precise, c: FastExp) -> tuple[Value, Double, Reduction]:
+    """Writes e**v = 2**n T e**r, where T comes from the table and r has an exact high word."""
     v = v.tidy()
-    steps, count = round_to_step(v.hi, times=c.inverse)
-    power, offset = (lookup(column, count, v.hi.type) for column in c.columns)
-    return power, Double(mul_add(steps, -c.step[0], v.hi), mul_add(steps, -c.step[1], sum(v.words[1:], offset))), count
+    steps = Reduction(v.hi, c.inverse, c.step, table_bits=c.table_bits)
+    power, offset = map(steps.entry, c.columns)
+    return power, Double(steps.rest(1), steps.subtract(1, sum(v.words[1:], offset))), steps
 
 
 def _in_words(v: Precise) -> tuple[list[Value], Value]:
     """e**v / 2**n - 1, and the field. Where n is 0, the leading term r is added exactly."""
-    (first, *pieces), log2_e = exponential.Fits.log_two(v.hi)
-    v = v.tidy()
-    n, count = round_to_step(v.hi, times=log2_e[0])
-    r = Precise(distil([v.hi - n * first, *(n * -piece for piece in pieces), *v.words[1:]]), v.depth)
+    (pieces, log2_e), v = exponential.Fits.log_two(v.hi), v.tidy()
+    steps = Reduction(v.hi, log2_e[0], pieces)
+    r = Precise(
+        distil([v.hi - steps.n * pieces[0], *map(steps.subtract, range(1, len(pieces))), *v.words[1:]]), v.depth
+    )
     bend = r * r * r.series(Fits.exp(v.hi).terms)
-    return list(add_words(v.depth + 1, r.words, bend.words)), count << FLOAT64.mantissa_bits
+    return list(add_words(v.depth + 1, r.words, bend.words)), steps.field()

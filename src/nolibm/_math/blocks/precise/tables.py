@@ -35,6 +35,10 @@ class FastExp(NamedTuple):
     cubic: tuple[float, ...]  # e**r = 1 + r + r**2 / 2 + r**3 p(r)
     cubic_error: float  # relative, of T e**r less a power of two
 
+    @property
+    def table_bits(self) -> int:
+        return len(self.columns[0]).bit_length() - 1
+
 
 class FastSine(NamedTuple):
     columns: Columns

@@ -7,8 +7,8 @@ multiplication lowers the result, and makes any underflow.
 from typing import NamedTuple
 
 from nolibm._core.formats import Format
-from nolibm._core.ir import Value, lookup
-from nolibm._math.blocks.bits import round_to_step
+from nolibm._core.ir import Value
+from nolibm._math.blocks.exponential import Reduction
 from nolibm._math.blocks.polynomial import horner, mul_add
 from nolibm._math.constants import Stored
 
@@ -49,29 +49,23 @@ def grid_place(fmt: Format) -> int:
     return fmt.bits - 2 * fmt.precision
 
 
-class Steps:
-    """The whole number of steps that is nearest to an estimate of v. The caller takes them from v's parts."""
+class Steps(Reduction):
+    """n is the whole number of steps nearest to an estimate of v. The caller subtracts them from one part of v.
+
+    Subtracting the step's first piece is exact if that part lies on the grid, or is nearly all of v.
+    """
 
     def __init__(self, estimate: Value, c: TableExp, *, lifted: bool = True) -> None:
-        self.c, self.format = c, estimate.format
-        doublings = self.format.bias + lift_exponent(self.format) * lifted
-        self.n, self.count = round_to_step(estimate, times=c.inverse, offset=len(c.patterns) * doublings)
+        fmt, self.c = estimate.format, c
+        bias = fmt.bias + lift_exponent(fmt) if lifted else fmt.bias
+        super().__init__(estimate, c.inverse, c.step, table_bits=len(c.patterns).bit_length() - 1, bias=bias)
 
-    def taken(self) -> Value:
-        """Exact."""
-        return self.n * -self.c.step[0]
-
-    def taken_from(self, part: Value) -> Value:
-        """Exact if that part lies on the grid, or is nearly all of v."""
-        return mul_add(self.n, -self.c.step[0], part)
-
-    def power(self, left: Value) -> Power:
-        """From all that is left of v, once the steps are taken from one part."""
-        c, fmt = self.c, self.format
-        field = self.count << (fmt.precision - len(c.patterns).bit_length())
-        if len(c.patterns) == 1:
-            r, pattern = mul_add(self.n, -c.step[1], left), field
+    def exp(self, left: Value) -> Power:
+        """Returns e**v from all that is left of v, once the step's first piece has been subtracted."""
+        c, pattern = self.c, self.field()
+        if self.table_bits:
+            r = left + self.subtract(1, self.entry(c.offsets))
+            pattern = pattern + self.entry(c.patterns, pattern.type)
         else:
-            r = left + mul_add(self.n, -c.step[1], lookup(c.offsets, self.count, fmt))
-            pattern = field + lookup(c.patterns, self.count, fmt.unsigned)
-        return Power(pattern.bitcast(fmt), mul_add(r * r, horner(r, c.polynomial), r))
+            r = self.subtract(1, left)
+        return Power(pattern.bitcast(r.type), mul_add(r * r, horner(r, c.polynomial), r))

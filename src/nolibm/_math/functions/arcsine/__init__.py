@@ -1,16 +1,10 @@
 """asin and acos, in radians and in half turns."""
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from nolibm._math.functions.record import REALS, UNIT, Family, Function, Input, Output, late
-
-if TYPE_CHECKING:
-    from nolibm._math.functions.arcsine import kernels as _kernels
-    from nolibm._math.functions.arcsine import rounded as _rounded
-    from nolibm._math.functions.arcsine import truth as _truth
-else:
-    _kernels, _rounded, _truth = late(__name__, "kernels", "rounded", "truth")
+from nolibm._math.functions.record import REALS, UNIT, Function, Input, Output, family
+from nolibm._math.functions.standard import Standard, up_to
 
 
 def _slope(m: Any, x: Any, y: Any) -> Any:
@@ -31,10 +25,10 @@ asin = Function(
     "The inverse sine, from -pi/2 to pi/2.",
     ([0.5, 2.0],),
     [Input((-1, 1), UNIT)],
-    [Output(lambda: _truth.asin, _slope, (-math.pi / 2, math.pi / 2), _bend, monotonic=REALS, symmetry="odd")],
-    [lambda s: _kernels.recipes(s, _kernels.asin)],
+    [Output(_slope, (-math.pi / 2, math.pi / 2), _bend, monotonic=REALS, symmetry="odd")],
     reduced_by=None,
-    formula=lambda: _rounded.asin,
+    libm=Standard(up_to(1, 1), "x"),
+    proofs=("standard",),
     aliases=("arcsin",),
     tinygrad="always",
 )
@@ -43,10 +37,10 @@ acos = Function(
     "The inverse cosine, from 0 to pi.",
     ([1.0, -1.0],),
     [Input((-1, 1), UNIT)],
-    [Output(lambda: _truth.acos, lambda m, x, y: -_slope(m, x, y), (0.0, math.pi), _bend, REALS, cancels=True)],
-    [lambda s: _kernels.recipes(s, _kernels.acos)],
+    [Output(lambda m, x, y: -_slope(m, x, y), (0.0, math.pi), _bend, REALS, cancels=True)],
     reduced_by=None,
-    formula=lambda: _rounded.acos,
+    libm=Standard(up_to(1, 1), traits=("EXACT_ZEROS",)),
+    proofs=("standard",),
     aliases=("arccos",),
     tinygrad="always",
 )
@@ -55,38 +49,20 @@ asinpi = Function(
     "asin(x) / pi, from -1/2 to 1/2.",
     ([0.5, 1.0],),
     [Input((-1, 1), UNIT)],
-    [
-        Output(
-            lambda: _truth.asinpi,
-            lambda m, x, y: _slope(m, x, y) / math.pi,
-            (-0.5, 0.5),
-            _bend_in_half_turns,
-            REALS,
-            "odd",
-        )
-    ],
-    [lambda s: _kernels.half_turn_recipes(s, _kernels.asinpi, _kernels.asin)],
+    [Output(lambda m, x, y: _slope(m, x, y) / math.pi, (-0.5, 0.5), _bend_in_half_turns, REALS, "odd")],
     reduced_by=None,
-    formula=lambda: _rounded.asinpi,
+    libm=Standard(up_to(1, 1), "zero"),
+    proofs=("standard",),
 )
 acospi = Function(
     "acospi",
     "acos(x) / pi, from 0 to 1.",
     ([0.0, -1.0],),
     [Input((-1, 1), UNIT)],
-    [
-        Output(
-            lambda: _truth.acospi,
-            lambda m, x, y: -_slope(m, x, y) / math.pi,
-            (0.0, 1.0),
-            _bend_in_half_turns,
-            REALS,
-            cancels=True,
-        )
-    ],
-    [lambda s: _kernels.half_turn_recipes(s, _kernels.acospi, _kernels.acos)],
+    [Output(lambda m, x, y: -_slope(m, x, y) / math.pi, (0.0, 1.0), _bend_in_half_turns, REALS, cancels=True)],
     reduced_by=None,
-    formula=lambda: _rounded.acospi,
+    libm=Standard(up_to(1, 1), traits=("EXACT_ZEROS",)),
+    proofs=("standard",),
 )
 
-FAMILY = Family("Inverse trigonometric", 30, [asin, acos, asinpi, acospi])
+FAMILY = family(__name__, "Inverse trigonometric", 30, [asin, acos, asinpi, acospi])

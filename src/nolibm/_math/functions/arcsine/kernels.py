@@ -7,10 +7,8 @@ Either way the result is the magnitude of start + v + v z p(z), where start is 0
 """
 
 from collections.abc import Callable
-from functools import partial
 from typing import NamedTuple, TypeAlias
 
-from nolibm._core.formats import FLOAT32
 from nolibm._core.ir import Value, fma, minimum, where
 from nolibm._math.blocks.bits import flip_sign, sign_of
 from nolibm._math.blocks.circle import lifted_half_turn, to_half_turns
@@ -19,7 +17,6 @@ from nolibm._math.blocks.doubleword import fast_two_sum
 from nolibm._math.blocks.polynomial import horner_by_format, mul_add
 from nolibm._math.blocks.roots import square_root
 from nolibm._math.constants import Stored
-from nolibm._math.functions.recipe import LOOSE, STRICT, Ladders, Recipe, Setting, two_tiers
 
 
 class ArcsineConstants(NamedTuple):
@@ -75,12 +72,8 @@ def _reduce(x: Value) -> Folded:
     return Folded(outer, where(outer, w, x), minimum(x * x, w_squared * 0.25), w, w_squared)
 
 
-def _polynomial(z: Value, c: ArcsineConstants) -> Value:
-    return horner_by_format(z, c.polynomial)
-
-
-def _add_plainly(start: Value, r: Folded, c: ArcsineConstants) -> Value:
-    return mul_add(r.v * r.z, _polynomial(r.z, c), start + r.v)
+def add_plainly(start: Value, r: Folded, c: ArcsineConstants) -> Value:
+    return mul_add(r.v * r.z, horner_by_format(r.z, c.polynomial), start + r.v)
 
 
 def _root_error(r: Folded, c: ArcsineConstants) -> Value:
@@ -91,31 +84,17 @@ def _root_error(r: Folded, c: ArcsineConstants) -> Value:
 
 
 def _in_half_turns(start: Value, r: Folded, c: ArcsineConstants) -> Value:
-    hi, lo = to_half_turns(start, r.v, mul_add(r.v * r.z, _polynomial(r.z, c), _root_error(r, c)))
+    hi, lo = to_half_turns(start, r.v, mul_add(r.v * r.z, horner_by_format(r.z, c.polynomial), _root_error(r, c)))
     return abs(hi + lo) * (1 / lifted_half_turn(hi.format))
 
 
-def _add_in_half_turns(start: Value, r: Folded, c: ArcsineConstants) -> Value:
-    return fma(r.v, _polynomial(r.z, c), start)
+def add_in_half_turns(start: Value, r: Folded, c: ArcsineConstants) -> Value:
+    return fma(r.v, horner_by_format(r.z, c.polynomial), start)
 
 
-def _add_carefully(start: Value, r: Folded, c: ArcsineConstants) -> Value:
+def add_carefully(start: Value, r: Folded, c: ArcsineConstants) -> Value:
     """Restores the roundings of pi/2, of start + v and of w."""
     root_error = _root_error(r, c)
     head = fast_two_sum(start, r.v)
     errors = mul_add(start, c.shortfall, head.lo) + root_error
-    return head.hi + mul_add(r.v * r.z, _polynomial(r.z, c), errors)
-
-
-def recipes(s: Setting, body: Callable[..., Value]) -> Ladders:
-    c = Fits.arcsine(s)
-    plain, careful = (partial(body, add_series=summation) for summation in (_add_plainly, _add_carefully))
-    shorter = Fits.loose(s) if s.stored is FLOAT32 and s.can("fma") else c
-    yield two_tiers(s, Recipe(LOOSE, plain, shorter), Recipe(STRICT, careful, c))
-
-
-def half_turn_recipes(s: Setting, body: Callable[..., Value], plain: Callable[..., Value]) -> Ladders:
-    """`plain` is the body for radians, which serves with constants in half turns."""
-    if not s.stored.is_narrow:
-        loose = Recipe(LOOSE, partial(plain, add_series=_add_in_half_turns), Fits.half_turns(s))
-        yield [loose, Recipe(STRICT, body, Fits.arcsine(s))]
+    return head.hi + mul_add(r.v * r.z, horner_by_format(r.z, c.polynomial), errors)

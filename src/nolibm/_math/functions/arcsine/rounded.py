@@ -16,7 +16,9 @@ def _acos(x: Precise, half_turns: bool) -> Result:
     return Result(of_sine(abs(x)).mirrored().from_x_axis(half_turns=half_turns, backward=x.hi < 0))
 
 
-asin = Rounding(partial(_asin, half_turns=False), -1, 1, near_zero="x")
-asinpi = Rounding(partial(_asin, half_turns=True), -1, 1, near_zero="linear")
-acos = Rounding(partial(_acos, half_turns=False), -1, 1)
-acospi = Rounding(partial(_acos, half_turns=True), -1, 1)
+ROUNDINGS = {
+    "asin": Rounding(partial(_asin, half_turns=False), -1, 1, near_zero="x"),
+    "asinpi": Rounding(partial(_asin, half_turns=True), -1, 1, near_zero="linear"),
+    "acos": Rounding(partial(_acos, half_turns=False), -1, 1),
+    "acospi": Rounding(partial(_acos, half_turns=True), -1, 1),
+}

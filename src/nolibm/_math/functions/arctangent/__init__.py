@@ -1,17 +1,14 @@
 """atan and atan2, in radians and in half turns."""
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from nolibm._math.functions.record import REALS, UNIT, Family, Function, Input, Output, late
+from nolibm._math.functions.record import REALS, UNIT, Function, Input, Output, family
+from nolibm._math.functions.standard import Reach, Standard
 
-if TYPE_CHECKING:
-    from nolibm._math.functions.arctangent import half_turns as _half_turns
-    from nolibm._math.functions.arctangent import kernels as _kernels
-    from nolibm._math.functions.arctangent import rounded as _rounded
-    from nolibm._math.functions.arctangent import truth as _truth
-else:
-    _half_turns, _kernels, _rounded, _truth = late(__name__, "half_turns", "kernels", "rounded", "truth")
+# The ratio of the two arguments is cubed, and at 3.5 ULP raised to the fourth power.
+_SIDE, _SHORT_SIDE = (Reach((2.0**-bits, 2.0**-120), (2.0**bits, 2.0**120)) for bits in (20, 14))
+_OF_TWO_SIDES = Standard((_SIDE, _SIDE), loose_reaches=(_SHORT_SIDE, _SHORT_SIDE))
 
 
 def _slopes(m: Any, y: Any, x: Any, angle: Any) -> tuple[Any, Any]:
@@ -28,7 +25,6 @@ atan = Function(
     [Input((-10, 10))],
     [
         Output(
-            lambda: _truth.atan,
             lambda m, x, y: 1 / (1 + x * x),
             (-math.pi / 2, math.pi / 2),
             lambda m, x, y, d: -2 * m.times(x, d) * d,
@@ -36,9 +32,9 @@ atan = Function(
             symmetry="odd",
         )
     ],
-    [lambda s: _kernels.atan_recipes(s)],
     reduced_by=None,
-    formula=lambda: _rounded.atan,
+    libm=Standard(tiny="x"),
+    proofs=("standard",),
     aliases=("arctan",),
     tinygrad="always",
 )
@@ -47,11 +43,10 @@ atan2 = Function(
     "The angle of the point (x2, x1), from -pi to pi.",
     ([0.0, -0.0], -1.0),
     [Input((-10, 10)), Input((-10, 10))],
-    [Output(lambda: _truth.atan2, _slopes, (-math.pi, math.pi), symmetry="odd")],
-    [lambda s: _kernels.atan2_recipes(s)],
+    [Output(_slopes, (-math.pi, math.pi), symmetry="odd")],
     reduced_by=None,
-    formula=lambda: _rounded.atan2,
-    large_integers=lambda: _rounded.atan2_of_integers,
+    libm=_OF_TWO_SIDES,
+    large_integers=True,
     aliases=("arctan2",),
 )
 atanpi = Function(
@@ -61,7 +56,6 @@ atanpi = Function(
     [Input((-10, 10))],
     [
         Output(
-            lambda: _truth.atanpi,
             lambda m, x, y: 1 / math.pi / (1 + x * x),
             (-0.5, 0.5),
             lambda m, x, y, d: -math.tau * m.times(x, d) * d,
@@ -69,24 +63,19 @@ atanpi = Function(
             symmetry="odd",
         )
     ],
-    [lambda s: _half_turns.recipes(s, _kernels.atan)],
     reduced_by=None,
-    formula=lambda: _rounded.atanpi,
+    libm=Standard(tiny="zero"),
+    proofs=("standard",),
 )
 atan2pi = Function(
     "atan2pi",
     "atan2(x1, x2) / pi, from -1 to 1.",
     ([1.0, -0.0], -1.0),
     [Input((-10, 10)), Input((-10, 10))],
-    [
-        Output(
-            lambda: _truth.atan2pi, lambda *values: tuple(d / math.pi for d in _slopes(*values)), UNIT, symmetry="odd"
-        )
-    ],
-    [lambda s: _half_turns.recipes(s, _kernels.atan2)],
+    [Output(lambda *values: tuple(d / math.pi for d in _slopes(*values)), UNIT, symmetry="odd")],
     reduced_by=None,
-    formula=lambda: _rounded.atan2pi,
-    large_integers=lambda: _rounded.atan2pi_of_integers,
+    libm=_OF_TWO_SIDES,
+    large_integers=True,
 )
 
-FAMILY = Family("Inverse trigonometric", 40, [atan, atan2, atanpi, atan2pi])
+FAMILY = family(__name__, "Inverse trigonometric", 40, [atan, atan2, atanpi, atan2pi])

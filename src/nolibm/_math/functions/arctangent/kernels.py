@@ -10,10 +10,9 @@ with an exact numerator. The result's magnitude is that of quarters * pi/2 + til
 
 import math
 from collections.abc import Callable
-from functools import partial
 from typing import NamedTuple, TypeAlias
 
-from nolibm._core.formats import FLOAT32, FLOAT64, Format
+from nolibm._core.formats import FLOAT32, Format
 from nolibm._core.ir import Value, maximum, minimum, rare, where
 from nolibm._math.blocks.bits import flip_sign, is_outside, sign_of
 from nolibm._math.blocks.division import divide, divide_double
@@ -22,7 +21,6 @@ from nolibm._math.blocks.narrowing import round_to_odd
 from nolibm._math.blocks.polynomial import horner, mul_add, split_horner
 from nolibm._math.constants import Stored
 from nolibm._math.functions.arctangent import by_rows
-from nolibm._math.functions.recipe import LOOSE, ROUNDED, STRICT, TUNED, Ladders, Recipe, Setting
 
 _LONG = 8  # terms; from here, Horner's latency costs more than a second chain does
 _DOUBLE_TERMS = 4  # of the precise series; the others are under 2**-19 of the result, so their roundings are negligible
@@ -60,7 +58,7 @@ class Octant(NamedTuple):
         return where(self.large < self.small * 4, 0.5, 0.0, self.small.type)
 
 
-Angle: TypeAlias = Callable[[Octant, ArctangentConstants], Value]
+Angle: TypeAlias = Callable[..., Value]  # it takes the octant, the constants and perhaps a narrow format
 
 
 def atan(x: Value, c: ArctangentConstants, angle: Angle) -> Value:
@@ -69,13 +67,13 @@ def atan(x: Value, c: ArctangentConstants, angle: Angle) -> Value:
     return flip_sign(angle(octant, c), sign_of(x))
 
 
-def atan2(y: Value, x: Value, c: ArctangentConstants, angle: Angle) -> Value:
+def atan2(y: Value, x: Value, c: ArctangentConstants, angle: Angle, **options: Format) -> Value:
     width, height = abs(x), abs(y)
     steep = where(width < height, 1.0, 0.0, x.type)
     quarters = where(x.signed_bits < 0, mul_add(steep, 3, -2), -steep)
     # The order of the operands sends a NaN in x to small, and one in y to large.
     octant = Octant(*_rescale(minimum(height, width), maximum(width, height)), quarters)
-    return flip_sign(angle(octant, c), sign_of(y))
+    return flip_sign(angle(octant, c, **options), sign_of(y))
 
 
 def _rescale(small: Value, large: Value) -> tuple[Value, Value]:
@@ -110,7 +108,7 @@ def angle_directly(octant: Octant, c: ArctangentConstants) -> Value:
     return abs(mul_add(octant.quarters, c.quarter_turn[0], _series(divide(octant.small, octant.large), c)))
 
 
-def _angle_by_tilt(octant: Octant, c: ArctangentConstants) -> Value:
+def angle_by_tilt(octant: Octant, c: ArctangentConstants) -> Value:
     (small, large, quarters), slope = octant, octant.slope
     t = divide(mul_add(slope, -large, small), mul_add(slope, small, large))
     return abs(mul_add(quarters, c.quarter_turn[0], mul_add(slope, 2 * c.tilt[0], _series(t, c))))
@@ -125,7 +123,7 @@ def turn_back(octant: Octant, c: ArctangentConstants) -> tuple[Double, Double]:
     return t, Double(hi, lo)
 
 
-def _angle_carefully(octant: Octant, c: ArctangentConstants) -> Value:
+def angle_carefully(octant: Octant, c: ArctangentConstants) -> Value:
     """atan(hi + lo) = hi + hi z p(z) + lo (1 - z), with z = hi**2."""
     t, start = turn_back(octant, c)
     z = t.hi * t.hi
@@ -148,7 +146,7 @@ def angle_precisely(octant: Octant) -> Double:
     return fast_two_sum(head.hi, head.lo + (within.lo + start.lo))
 
 
-def _angle_for_narrow(octant: Octant, c: ArctangentConstants, narrow: Format) -> Value:
+def angle_for_narrow(octant: Octant, c: ArctangentConstants, narrow: Format) -> Value:
     """A float32 that rounds as the true angle does: the plain one, unless its error could carry it past a midpoint."""
     angle = angle_directly(octant, c)
 
@@ -168,24 +166,3 @@ def is_near_midpoint(angle: Value, narrow: Format, doubt: int) -> Value:
         aligned = angle + where(angle < narrow.smallest_normal, narrow.smallest_normal, 0.0, FLOAT32)
     step = 1 << (FLOAT32.precision - narrow.precision)
     return ((aligned.bits + (step // 2 + doubt)) & (step - 2 * doubt)) == 0
-
-
-def _tiers(s: Setting, body: Callable[..., Value]) -> list[Recipe]:
-    angle, fit = (_angle_by_tilt, Fits.tilted) if s.format is FLOAT64 else (angle_directly, Fits.whole_octant)
-    loose = Recipe(LOOSE, partial(body, angle=angle), fit(s))  # without div, its quotient alone would spend the 3.5 ULP
-    return [loose] * s.can("div") + [Recipe(STRICT, partial(body, angle=_angle_carefully), Fits.careful(s))]
-
-
-def atan_recipes(s: Setting) -> Ladders:
-    if s.stored.bits == 16:
-        yield [Recipe(TUNED, partial(atan, angle=angle_directly), Fits.whole_octant(s.stored))]
-    elif not s.stored.is_narrow and s.can("fma") and s.can("div"):
-        loose, strict = Fits.tilts(s, "loose"), Fits.tilts(s, "strict")
-        yield [Recipe(LOOSE, by_rows.atan_plainly, loose), Recipe(STRICT, by_rows.atan_carefully, strict)]
-    elif not s.stored.is_narrow:
-        yield _tiers(s, atan)
-
-
-def atan2_recipes(s: Setting) -> Ladders:
-    narrow = partial(atan2, angle=partial(_angle_for_narrow, narrow=s.stored))
-    yield [Recipe(ROUNDED, narrow, Fits.whole_octant(s))] if s.stored.is_narrow else _tiers(s, atan2)

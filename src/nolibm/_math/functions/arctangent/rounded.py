@@ -6,7 +6,7 @@ from nolibm._core.formats import FLOAT64
 from nolibm._core.ir import Value, maximum, minimum, where
 from nolibm._math.blocks.bits import is_outside, sign_of, two_to, unpack
 from nolibm._math.blocks.division import divide
-from nolibm._math.blocks.formula import Result, Rounding, rounded_result
+from nolibm._math.blocks.formula import Result, Rounding, unless_settled
 from nolibm._math.blocks.precise.arcs import of_point
 from nolibm._math.blocks.precise.number import Precise
 from nolibm._math.blocks.precise.tables import numbers
@@ -45,13 +45,13 @@ def _low_share(x: Precise) -> Value:
 
 
 def _of_integers(ordinary: Value, y: Precise, x: Precise, half_turns: bool) -> Value:
-    result = _atan2(y, x, half_turns)
-    assert result.settled is not None
-    return where(result.settled, ordinary, rounded_result(result))
+    return unless_settled(ordinary, _atan2(y, x, half_turns))
 
 
-atan = Rounding(partial(_atan, half_turns=False), near_zero="x")
-atanpi = Rounding(partial(_atan, half_turns=True), near_zero="linear")
-atan2 = Rounding(partial(_atan2, half_turns=False), depth=4)
-atan2pi = Rounding(partial(_atan2, half_turns=True), depth=4)
-atan2_of_integers, atan2pi_of_integers = (partial(_of_integers, half_turns=turns) for turns in (False, True))
+ROUNDINGS = {
+    "atan": Rounding(partial(_atan, half_turns=False), near_zero="x"),
+    "atanpi": Rounding(partial(_atan, half_turns=True), near_zero="linear"),
+    "atan2": Rounding(partial(_atan2, half_turns=False), depth=4),
+    "atan2pi": Rounding(partial(_atan2, half_turns=True), depth=4),
+}
+LARGE_INTEGERS = {"atan2": partial(_of_integers, half_turns=False), "atan2pi": partial(_of_integers, half_turns=True)}

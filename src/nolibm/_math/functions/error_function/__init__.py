@@ -1,15 +1,7 @@
 """erf."""
 
-from typing import TYPE_CHECKING
-
-from nolibm._math.functions.record import REALS, UNIT, Family, Function, Input, Output, late
-
-if TYPE_CHECKING:
-    from nolibm._math.functions.error_function import kernels as _kernels
-    from nolibm._math.functions.error_function import rounded as _rounded
-    from nolibm._math.functions.error_function import truth as _truth
-else:
-    _kernels, _rounded, _truth = late(__name__, "kernels", "rounded", "truth")
+from nolibm._math.functions.record import REALS, UNIT, Function, Input, Output, family
+from nolibm._math.functions.standard import Standard
 
 _SLOPE = 1.1283791670955126  # 2 / sqrt(pi)
 
@@ -20,7 +12,6 @@ erf = Function(
     [Input((-4, 4))],
     [
         Output(
-            lambda: _truth.erf,
             lambda m, x, y: _SLOPE * m.exp(-x * x),
             UNIT,
             lambda m, x, y, d: -2 * m.times(x, d),
@@ -28,10 +19,10 @@ erf = Function(
             symmetry="odd",
         )
     ],
-    [lambda s: _kernels.recipes(s), lambda s: _kernels.tolerant_recipes(s)],
     reduced_by=None,
-    formula=lambda: _rounded.erf,
+    libm=Standard(tiny="zero"),
+    proofs=("standard",),
     tinygrad="always",
 )
 
-FAMILY = Family("Hyperbolic and related", 90, [erf])
+FAMILY = family(__name__, "Hyperbolic and related", 90, [erf])

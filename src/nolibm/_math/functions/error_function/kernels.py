@@ -5,13 +5,11 @@ Both bodies add a correction of about 1/8 at most to an exact base, which follow
 
 from typing import NamedTuple
 
-from nolibm._core.formats import FLOAT32
 from nolibm._core.ir import Value, lookup, minimum, where
 from nolibm._math.blocks.bits import Rounded, flip_sign, round_to_step, sign_of
 from nolibm._math.blocks.polynomial import horner, mul_add
 from nolibm._math.constants import Stored
-from nolibm._math.functions.ladders import Rungs, cut_off_ladders, in_each_format
-from nolibm._math.functions.recipe import LOOSE, STRICT, Ladders, Recipe, Setting
+from nolibm._math.functions.ladders import Rungs
 
 
 class Polynomials(NamedTuple):
@@ -76,16 +74,3 @@ def _find_row(x: Value, c: Polynomials | Slopes) -> tuple[Value, Rounded, Value]
     size = minimum(c.limit, abs(x))
     row = round_to_step(size, times=x.format.round(1 / c.step))
     return size, row, mul_add(row.value, -c.step, size)
-
-
-def recipes(s: Setting) -> Ladders:
-    if s.stored is FLOAT32:
-        yield [Recipe(STRICT, erf_by_polynomials, Fits.polynomials(s))]
-    elif not s.stored.is_narrow:
-        loose = [Recipe(LOOSE, erf_plainly, Fits.slopes_loose(s))] if s.can("fma") else []
-        yield [*loose, Recipe(STRICT, erf_by_slopes, Fits.slopes(s))]
-
-
-@in_each_format
-def tolerant_recipes(s: Setting) -> Ladders:
-    return cut_off_ladders(s, Fits.polynomial_rungs, Fits.rational_rungs)

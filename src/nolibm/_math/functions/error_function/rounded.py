@@ -12,4 +12,4 @@ def _erf(x: Precise) -> Result:
     return Result(by_pieces(x.of(minimum(gauss.FLAT, abs(x.hi))), gauss.Fits.erf), sign=sign_of(x.hi))
 
 
-erf = Rounding(_erf, near_zero="linear")
+ROUNDINGS = {"erf": Rounding(_erf, near_zero="linear")}

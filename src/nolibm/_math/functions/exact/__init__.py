@@ -1,21 +1,10 @@
 """The functions whose results need no approximation."""
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from nolibm._core.formats import INT32
-from nolibm._math.functions.record import REALS, UNIT, Family, Function, Input, Output, late
-
-if TYPE_CHECKING:
-    from nolibm._math.functions.exact import fused as _fused
-    from nolibm._math.functions.exact import kernels as _kernels
-    from nolibm._math.functions.exact import large_integers as _large_integers
-    from nolibm._math.functions.exact import remainders as _remainders
-    from nolibm._math.functions.exact import truth as _truth
-else:
-    _fused, _kernels, _large_integers, _remainders, _truth = late(
-        __name__, "fused", "kernels", "large_integers", "remainders", "truth"
-    )
+from nolibm._math.functions.record import REALS, UNIT, Function, Input, Output, family
 
 _NUMBER, _DIVISOR = Input((-100, 100)), Input((-3, 3), logarithmic=True)
 
@@ -37,8 +26,7 @@ floor = Function(
     "The greatest whole number that is not above x.",
     ([-0.5, 2.5],),
     [_NUMBER],
-    [Output(lambda: _truth.floor, _flat, monotonic=REALS)],
-    [lambda s: _kernels.recipes(_kernels.floor)],
+    [Output(_flat, monotonic=REALS)],
     reduced_by=None,
 )
 ceil = Function(
@@ -46,8 +34,7 @@ ceil = Function(
     "The least whole number that is not below x.",
     ([-0.5, 2.5],),
     [_NUMBER],
-    [Output(lambda: _truth.ceil, _flat, monotonic=REALS)],
-    [lambda s: _kernels.recipes(_kernels.ceil)],
+    [Output(_flat, monotonic=REALS)],
     reduced_by=None,
 )
 trunc = Function(
@@ -55,8 +42,7 @@ trunc = Function(
     "x without its fraction.",
     ([-0.5, 2.5],),
     [_NUMBER],
-    [Output(lambda: _truth.trunc, _flat, monotonic=REALS, symmetry="odd")],
-    [lambda s: _kernels.recipes(_kernels.trunc)],
+    [Output(_flat, monotonic=REALS, symmetry="odd")],
     reduced_by=None,
 )
 rint = Function(
@@ -64,8 +50,7 @@ rint = Function(
     "The nearest whole number; of two, the even one.",
     ([-0.5, 2.5, 3.5],),
     [_NUMBER],
-    [Output(lambda: _truth.rint, _flat, monotonic=REALS, symmetry="odd")],
-    [lambda s: _kernels.recipes(_kernels.rint)],
+    [Output(_flat, monotonic=REALS, symmetry="odd")],
     reduced_by=None,
     called={"torch": "round", "tinygrad": "round"},
     tinygrad="always",
@@ -75,8 +60,7 @@ copysign = Function(
     "The magnitude of x1 with the sign of x2.",
     (2.0, [-0.0, 1.0]),
     [_NUMBER, _NUMBER],
-    [Output(lambda: _truth.copysign, lambda m, a, b, y: (m.copysign(1, a) * m.copysign(1, b), None), symmetry="even")],
-    [lambda s: _kernels.recipes(_kernels.copysign, s.stored)],
+    [Output(lambda m, a, b, y: (m.copysign(1, a) * m.copysign(1, b), None), symmetry="even")],
     reduced_by=None,
     called={"mkl": "CopySign"},
     tinygrad="always",
@@ -86,8 +70,7 @@ nextafter = Function(
     "The float that follows x1 on the way to x2.",
     (0.0, [1.0, -1.0]),
     [_NUMBER, _NUMBER],
-    [Output(lambda: _truth.nextafter, lambda m, a, b, y: (1, None))],
-    [lambda s: _kernels.recipes(_kernels.nextafter, s.stored)],
+    [Output(lambda m, a, b, y: (1, None))],
     reduced_by=None,
     called={"mkl": "NextAfter"},
 )
@@ -96,10 +79,9 @@ fmod = Function(
     "The remainder of x1 / x2, with the sign of x1.",
     ([1e300, -9.0], 7.0),
     [_NUMBER, _DIVISOR],
-    [Output(lambda: _truth.fmod, _remainder_slopes, symmetry="odd", cancels=True)],
-    [lambda s: _kernels.recipes(_remainders.fmod)],
+    [Output(_remainder_slopes, symmetry="odd", cancels=True)],
     reduced_by=None,
-    large_integers=lambda: _large_integers.fmod,
+    large_integers=True,
     needs_every_digit=(0, 1),
     tinygrad="always",
 )
@@ -108,10 +90,9 @@ remainder = Function(
     "The remainder of x1 / x2, with the sign of x2: Python's %, and not C's remainder.",
     ([1e300, -9.0], 7.0),
     [_NUMBER, _DIVISOR],
-    [Output(lambda: _truth.remainder, _remainder_slopes, cancels=True)],
-    [lambda s: _kernels.recipes(_remainders.remainder)],
+    [Output(_remainder_slopes, cancels=True)],
     reduced_by=None,
-    large_integers=lambda: _large_integers.remainder,
+    large_integers=True,
     needs_every_digit=(0, 1),
     called={"c": "", "mkl": "", "tinygrad": "mod"},
     tinygrad="always",
@@ -121,8 +102,7 @@ ldexp = Function(
     "x1 * 2**x2, for integers x2.",
     (0.75, [3, -1074]),
     [_NUMBER, Input((-8, 8), type=INT32)],
-    [Output(lambda: _truth.ldexp, lambda m, x, n, y: (m.ldexp(m.number(1, x), n), None), symmetry="odd")],
-    [lambda s: _kernels.recipes(_kernels.ldexp)],
+    [Output(lambda m, x, n, y: (m.ldexp(m.number(1, x), n), None), symmetry="odd")],
     reduced_by=None,
     outgrows_integers=True,
 )
@@ -132,10 +112,9 @@ frexp = Function(
     ([6.0, 5e-324],),
     [_NUMBER],
     [
-        Output(lambda: _truth.mantissa, _mantissa_slope, symmetry="odd"),
-        Output(lambda: _truth.exponent, _flat, symmetry="even", type=INT32),
+        Output(_mantissa_slope, symmetry="odd", name="mantissa"),
+        Output(_flat, symmetry="even", type=INT32, name="exponent"),
     ],
-    [lambda s: _kernels.recipes(_kernels.frexp)],
     reduced_by=None,
 )
 modf = Function(
@@ -143,8 +122,7 @@ modf = Function(
     "The pair of x's fraction and its whole part, each with its sign.",
     (-2.75,),
     [_NUMBER],
-    [Output(lambda: _truth.fraction, lambda m, x, y: 1, UNIT, symmetry="odd"), *trunc.outputs],
-    [lambda s: _kernels.recipes(_kernels.modf)],
+    [Output(lambda m, x, y: 1, UNIT, symmetry="odd", name="fraction"), trunc.outputs[0]._replace(name="trunc")],
     reduced_by=None,
     called={"mkl": ""},  # its results come in the other order
 )
@@ -153,12 +131,13 @@ fma = Function(
     "x1 * x2 + x3, rounded once.",
     (0.1, 10.0, -1.0),
     [_NUMBER, _NUMBER, _NUMBER],
-    [Output(lambda: _truth.fma, lambda m, a, b, c, y: (b, a, 1), cancels=True)],
-    [lambda s: _fused.recipes(s)],
+    [Output(lambda m, a, b, c, y: (b, a, 1), cancels=True)],
     reduced_by=None,
-    large_integers=lambda: _large_integers.fma,
+    large_integers=True,
     needs_every_digit=(0, 1, 2),
     outgrows_integers=True,
 )
 
-FAMILY = Family("Exact", 140, [floor, ceil, trunc, rint, copysign, nextafter, fmod, remainder, ldexp, frexp, modf, fma])
+FAMILY = family(
+    __name__, "Exact", 140, [floor, ceil, trunc, rint, copysign, nextafter, fmod, remainder, ldexp, frexp, modf, fma]
+)

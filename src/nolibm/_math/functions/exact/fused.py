@@ -3,12 +3,11 @@
 import math
 
 from nolibm._core.formats import FLOAT32, FLOAT64, Format
-from nolibm._core.ir import Value, fma, maximum, minimum, where
+from nolibm._core.ir import Value, maximum, minimum, where
 from nolibm._math.blocks.bits import copy_sign, scale_by, two_to, unpack
 from nolibm._math.blocks.doubleword import Double, two_product, two_sum
 from nolibm._math.blocks.multiword import round_sum
 from nolibm._math.blocks.narrowing import make_odd, round_to_odd
-from nolibm._math.functions.recipe import ROUNDED, Ladders, Recipe, Setting
 
 
 def in_float64(a: Value, b: Value, c: Value, result: Format) -> Value:
@@ -41,9 +40,3 @@ def _rounded_for(total: Double, exponent: Value) -> Value:
     least_normal = two_to(maximum(-reach, minimum(reach, fmt.emin - exponent)), fmt)
     anchor = copy_sign(where(abs(total.hi) < least_normal, least_normal, 0.0), total.hi)
     return copy_sign(abs(round_sum([anchor, *total]) - anchor), total.hi)
-
-
-def recipes(s: Setting) -> Ladders:
-    direct = [] if s.stored.is_narrow else [Recipe(ROUNDED, lambda a, b, c, _: fma(a, b, c))]
-    wide = [] if s.stored is FLOAT64 else [Recipe(ROUNDED, in_float64, s.stored)]
-    yield [*direct, *wide, Recipe(ROUNDED, from_parts, s.stored)]

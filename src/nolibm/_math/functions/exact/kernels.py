@@ -1,18 +1,10 @@
 """Whole numbers, signs, neighbours and exponents."""
 
 import math
-from collections.abc import Callable
-from typing import Any
 
-from nolibm._core import ir as _ir
-from nolibm._core.formats import FLOAT32, Format
-from nolibm._core.ir import Value, maximum, minimum, rare, where
+from nolibm._core.formats import FLOAT32
+from nolibm._core.ir import Value, maximum, minimum, rare, rint, where
 from nolibm._math.blocks.bits import copy_sign, is_outside, scale_by, sign_of, two_to, unpack, unpack_normal
-from nolibm._math.functions.recipe import ROUNDED, Ladders, Recipe
-
-
-def rint(x: Value) -> Value:
-    return _ir.rint(x)
 
 
 def floor(x: Value) -> Value:
@@ -63,8 +55,3 @@ def frexp(x: Value) -> tuple[Value, Value]:
         return where(regular, m, x), where(regular, e, 0)
 
     return rare(is_outside(size, fmt.smallest_normal, fmt.largest), unpack_normal(x), of_any)
-
-
-def recipes(body: Callable[..., Any], working: Format | None = None) -> Ladders:
-    """In float32 each is exact for narrow arguments, or rounds so that the cast which follows does no harm."""
-    yield [Recipe(ROUNDED, lambda *inputs: body(*inputs[:-1]), working=working)]

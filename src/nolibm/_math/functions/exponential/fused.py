@@ -7,13 +7,13 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple
 
-from nolibm._core.ir import Value, fma, lookup, maximum, rare, where
+from nolibm._core.ir import Value, fma, maximum, rare, where
 from nolibm._core.ir.claims import exact, within
 from nolibm._math.blocks import exponential as block
 from nolibm._math.blocks import table_exp
-from nolibm._math.blocks.bits import round_to_step, sign_of
+from nolibm._math.blocks.bits import sign_of
 from nolibm._math.blocks.doubleword import add_product, two_sum
-from nolibm._math.blocks.exponential import BaseName
+from nolibm._math.blocks.exponential import BaseName, Reduction
 from nolibm._math.blocks.polynomial import Polynomial, horner
 
 
@@ -24,36 +24,35 @@ class Eighths(NamedTuple):
     polynomial: tuple[float, ...]
 
 
-def in_float32(x: Value, series: tuple[float, ...], base: BaseName) -> Value:
-    """b**x = 2**n p(r), where p is the series of 2**r or e**r."""
-    b = block.Fits.base(x, base)
-    n, count = round_to_step(x, times=None if base == "2" else b.inverse)
+def in_float32(x: Value, c: Polynomial, base: BaseName, ones: int = 1) -> Value:
+    """b**x = 2**n p(r), where p is the series of 2**r or e**r. Its first `ones` coefficients are 1."""
+    steps = Reduction.in_base(x, base)
     if base == "10":
-        hi = exact(fma(n, -b.step[0], x))
-        r = fma(hi, b.log[0], fma(hi, b.log[1], n * -x.format.round(b.step[1] * b.log[0])))
+        hi = exact(steps.rest(1))
+        small = block.decimal_correction(steps, hi)
+        r = fma(hi, block.Fits.base(x, base).log[0], small)
     else:
-        r = _rest(x, n, base)
-    bits = horner(r, series).bits + (count << x.format.mantissa_bits)
+        r = _rest(steps)
+    bits = horner(r, (1.0,) * ones + c.polynomial).bits + steps.field()
     return _mend_extremes(x, base, bits, lambda power: power)
 
 
 def by_eighths(x: Value, c: Eighths, base: BaseName, low: Value | None = None) -> Value:
-    """b**(x + low), for a `low` of up to 2**11 u. Past the far limit that is ignored, so it may be NaN."""
-    n, _, lead = _find_eighth(x, c.patterns, base)
-    excess = horner(_rest(x, n, base) if low is None else _rest(x, n, base) + low, c.polynomial)
+    """Computes b**(x + low), for a `low` of up to 2**11 u. Past the far limit that is ignored, so it may be NaN."""
+    steps, lead = _find_eighth(x, c.patterns, base)
+    excess = horner(_rest(steps) if low is None else _rest(steps) + low, c.polynomial)
     return _mend_extremes(x, base, lead, lambda power: fma(power, excess, power))
 
 
-def _find_eighth(x: Value, patterns: tuple[int, ...], base: BaseName) -> tuple[Value, Value, Value]:
-    """x log2(b) to the nearest eighth, its count, and the bits of the power that the table gives for it."""
-    fmt, inverse = x.format, None if base == "2" else block.Fits.base(x, base).inverse
-    n, count = round_to_step(x, 1 / 8, times=inverse, offset=8 * fmt.bias)
-    return n, count, (count << (fmt.mantissa_bits - 3)) + lookup(patterns, count, fmt.unsigned)
+def _find_eighth(x: Value, patterns: tuple[int, ...], base: BaseName) -> tuple[Reduction, Value]:
+    """Rounds x log2(b) to an eighth, and gives the bits of the power that the table has for it."""
+    steps = Reduction.in_base(x, base, table_bits=3, bias=x.format.bias)
+    return steps, steps.field() + steps.entry(patterns, x.type.unsigned)
 
 
-def _rest(x: Value, n: Value, base: BaseName) -> Value:
-    step = block.Fits.base(x, base).step
-    return within(exact(x - n), -0.5, 0.5) if base == "2" else fma(n, -step[1], fma(n, -step[0], x))
+def _rest(steps: Reduction) -> Value:
+    """In base 2, the prover is told that r is exact."""
+    return steps.rest() if steps.pieces else within(exact(steps.rest()), -0.5, 0.5)
 
 
 def _mend_extremes(x: Value, base: BaseName, bits: Value, finish: Callable[[Value], Value]) -> Value:
@@ -71,10 +70,9 @@ def _mend_extremes(x: Value, base: BaseName, bits: Value, finish: Callable[[Valu
 
 def less_one_in_float32(x: Value, c: Polynomial) -> Value:
     """e**x - 1 = (2**n - 1) + 2**n (r + r**2 p(r))."""
-    fmt, held = x.format, _above_minus_one(x)
-    n, count = round_to_step(held, times=block.Fits.base(x, "e").inverse, offset=fmt.bias)
-    r, lead = _rest(held, n, "e"), count << fmt.mantissa_bits
-    excess, power = fma(r * r, horner(r, (0.5, *c.polynomial)), r), lead.bitcast(fmt)
+    steps = Reduction.in_base(_above_minus_one(x), "e", bias=x.format.bias)
+    r, lead = steps.rest(), steps.field()
+    excess, power = fma(r * r, horner(r, (0.5, *c.polynomial)), r), lead.bitcast(x.type)
     return _finish_less_one(x, fma(power, excess, power - 1), lead, excess)
 
 
@@ -97,9 +95,9 @@ def less_one_carefully(x: Value, c: Polynomial) -> Value:
 
 def _reduce_by_eighths(x: Value) -> tuple[Value, Value, Value]:
     """The bits of a float T, and r as hi + lo, with e**x = T e**r."""
-    held, table, step = _above_minus_one(x), table_exp.Fits.eighths(x), block.Fits.base(x, "e").step
-    n, count, lead = _find_eighth(held, table.patterns, "e")
-    return lead, fma(n, -step[0], held), fma(n, -step[1], lookup(table.offsets, count, x.type))
+    table = table_exp.Fits.eighths(x)
+    steps, lead = _find_eighth(_above_minus_one(x), table.patterns, "e")
+    return lead, steps.rest(1), steps.subtract(1, steps.entry(table.offsets))
 
 
 def _above_minus_one(x: Value) -> Value:

@@ -5,12 +5,11 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from nolibm._core.ir import Value, fma, maximum, minimum, rare, where
-from nolibm._math.blocks.bits import round_to_step
-from nolibm._math.blocks.exponential import BaseName
+from nolibm._core.ir import Value, maximum, minimum, rare, where
+from nolibm._math.blocks.exponential import BaseName, Reduction
 from nolibm._math.blocks.polynomial import horner, mul_add
 from nolibm._math.constants import Stored
-from nolibm._math.functions.ladders import Rung, Rungs, in_each_format, rungs
+from nolibm._math.functions.ladders import Rung, Rungs, rungs
 from nolibm._math.functions.recipe import Ladders, Recipe, Setting, Tolerance
 
 _LOG_2 = 0.7  # rounded up: the relative error in 2**t for each unit of error in t
@@ -37,45 +36,43 @@ class TolerantFits:
 
 
 class ExponentReduction(NamedTuple):
-    """`split` gives r, and the bits of 2**n. The error of r is at most `drift * |t| + rounding * |r|`."""
+    """`remainder` gives r in doublings, with an error of at most `drift * |t| + rounding * |r|`."""
 
-    split: Callable[[Value], tuple[Value, Value]]
-    doublings: float
+    remainder: Callable[[Reduction], Value]
+    c: Doublings
     drift: float
     rounding: float
 
-
-def _split(x: Value, times: float | None, remainder: Callable[[Value, Value], Value]) -> tuple[Value, Value]:
-    n, biased = round_to_step(x, times=times, offset=x.format.bias)
-    return remainder(x, n), biased << x.format.mantissa_bits
+    def split(self, x: Value) -> tuple[Value, Value]:
+        """Returns r, and the bits of 2**n."""
+        steps = Reduction(x, None if self.c.doublings == 1 else self.c.doublings, bias=x.format.bias)
+        return self.remainder(steps), steps.field()
 
 
 def _reductions(base: BaseName, s: Setting) -> list[ExponentReduction]:
-    """The cheaper first."""
+    """Lists the ways to reduce, the cheaper first."""
     c = TolerantFits.doublings(s, base)
-
-    def reduction(remainder: Callable[[Value, Value], Value], drift: float, roundings: int) -> ExponentReduction:
-        split = partial(_split, times=None if base == "2" else c.doublings, remainder=remainder)
-        return ExponentReduction(split, c.doublings, drift, roundings * s.u)
-
     if base == "2":
-        return [reduction(lambda x, n: x - n, 0, 0)]
-    single = reduction(lambda x, n: mul_add(x, c.doublings, -n), c.drift + s.unfused_u, 1)
+        return [ExponentReduction(Reduction.rest, c, 0, 0)]
+    single = ExponentReduction(lambda steps: steps.rest_in_doublings([c.doublings]), c, c.drift + s.unfused_u, s.u)
     if s.can("fma"):
-        return [single, reduction(lambda x, n: fma(x, c.pieces[1], fma(x, c.pieces[0], -n)), 8 * s.u * s.u, 2)]
+        return [single, ExponentReduction(lambda steps: steps.rest_in_doublings(c.pieces), c, 8 * s.u * s.u, 2 * s.u)]
+
+    def in_two_pieces(steps: Reduction) -> Value:
+        return ((steps.x - steps.n * c.step[0]) - steps.n * c.step[1]) * c.doublings
+
     # |n| <= 2 |t|, and n times the second piece has two roundings.
-    drift = 4 * s.u * c.step[1] * c.doublings
-    return [single, reduction(lambda x, n: ((x - n * c.step[0]) - n * c.step[1]) * c.doublings, drift, 3)]
+    return [single, ExponentReduction(in_two_pieces, c, 4 * s.u * c.step[1] * c.doublings, 3 * s.u)]
 
 
 def _argument(t: float, reduction: ExponentReduction, s: Setting) -> float:
-    return s.format.round(t / reduction.doublings)
+    return s.format.round(t / reduction.c.doublings)
 
 
 def _largest_t(reduction: ExponentReduction, s: Setting) -> float:
     """Of the inputs whose result is neither 0 nor infinite."""
-    below = min(-s.low * reduction.doublings, s.stored.bias + s.stored.precision)
-    return max(below, min(s.high * reduction.doublings, s.stored.emax + 1))
+    below = min(-s.low * reduction.c.doublings, s.stored.bias + s.stored.precision)
+    return max(below, min(s.high * reduction.c.doublings, s.stored.emax + 1))
 
 
 def _mend_ends(
@@ -86,7 +83,6 @@ def _mend_ends(
     overflow: Overflow,
     reduction: ExponentReduction,
     s: Setting,
-    *,
     below: bool,
 ) -> Value:
     """Replace `usual` where 2**n is not normal or the result may overflow, by p * 2**n in two steps.
@@ -129,13 +125,9 @@ def power_ladders(s: Setting, base: BaseName) -> Ladders:
     for flush in (True, False):
         for reduction in _reductions(base, s):
             reduced = _LOG_2 * (reduction.drift * _largest_t(reduction, s) + reduction.rounding / 2)
-            body, flushed = (
-                partial(power, base=base, reduction=reduction, s=s, flush=flush),
-                flush * s.format.smallest_normal,
-            )
-            yield [
-                Recipe((Tolerance(flushed, rung.error + reduced),), body, rung) for rung in rungs(TolerantFits.power, s)
-            ]
+            body = partial(power, base=base, reduction=reduction, s=s, flush=flush)
+            flushed = s.format.smallest_normal if flush else 0.0
+            yield [Recipe((Tolerance(flushed, r.error + reduced),), body, r) for r in rungs(TolerantFits.power, s)]
 
 
 def power_less_one(x: Value, rung: Rung, reduction: ExponentReduction, s: Setting) -> Value:
@@ -159,4 +151,9 @@ def less_one_ladders(s: Setting) -> Ladders:
         yield [Recipe((Tolerance(relative=1.42 * (rung.error + s.u) + rest),), body, rung) for rung in ladder]
 
 
-recipes, expm1_recipes = in_each_format(power_ladders), in_each_format(less_one_ladders)
+LADDERS = {
+    "exp": partial(power_ladders, base="e"),
+    "exp2": partial(power_ladders, base="2"),
+    "exp10": partial(power_ladders, base="10"),
+    "expm1": less_one_ladders,
+}

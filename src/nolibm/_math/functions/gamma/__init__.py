@@ -1,27 +1,29 @@
 """lgamma and tgamma."""
 
-from typing import TYPE_CHECKING
+from typing import Any
 
-from nolibm._math.functions.record import Family, Function, Input, Output, late
+from nolibm._math.functions.record import Function, Input, Output, family
+from nolibm._math.functions.standard import Reach, Standard
 
-if TYPE_CHECKING:
-    from nolibm._math.functions.gamma import digamma as _digamma
-    from nolibm._math.functions.gamma import kernels as _kernels
-    from nolibm._math.functions.gamma import rounded as _rounded
-    from nolibm._math.functions.gamma import truth as _truth
-else:
-    _digamma, _kernels, _rounded, _truth = late(__name__, "digamma", "kernels", "rounded", "truth")
+_REACH = Reach((2.0**-28, 2.0**-50), (2.0**28, 2.0**50), floor=0)  # a series in 1 / x is evaluated for every x
+
+
+def _digamma(m: Any, x: Any) -> Any:
+    """Only a gradient needs this module, so `import nolibm` does not wait for it."""
+    from nolibm._math.functions.gamma.digamma import digamma
+
+    return digamma(m, x)
+
 
 lgamma = Function(
     "lgamma",
     "The logarithm of the gamma function's magnitude.",
     ([2.0, 1000.0, -2.4570247382208006],),
     [Input((-4, 8), logarithmic=True)],
-    [Output(lambda: _truth.lgamma, lambda m, x, y: _digamma.digamma(m, x), cancels=True)],
-    [lambda s: _kernels.recipes(s, _kernels.lgamma)],
+    [Output(lambda m, x, y: _digamma(m, x), cancels=True)],
     reduced_by="1",
-    formula=lambda: _rounded.lgamma,
-    large_integers=lambda: _rounded.lgamma_of_integers,
+    libm=Standard((_REACH,), traits=("POLES_UP_TO_ZERO", "EXACT_ZEROS")),
+    large_integers=True,
     called={"mkl": "LGamma", "scipy": "gammaln", "jax": "gammaln"},
 )
 tgamma = Function(
@@ -29,12 +31,11 @@ tgamma = Function(
     "The gamma function: for a whole x, the factorial of x - 1.",
     ([0.5, 6.0],),
     [Input((-4, 3), logarithmic=True)],
-    [Output(lambda: _truth.tgamma, lambda m, x, y: m.times(y, _digamma.digamma(m, x)))],
-    [lambda s: _kernels.recipes(s, _kernels.tgamma)],
+    [Output(lambda m, x, y: m.times(y, _digamma(m, x)))],
     reduced_by="1",
-    formula=lambda: _rounded.tgamma,
+    libm=Standard((_REACH._replace(greatest=(32, 168)),), traits=("POLE_AT_ZERO",)),
     outgrows_integers=True,
     called={"mkl": "TGamma", "scipy": "gamma", "jax": "gamma"},
 )
 
-FAMILY = Family("Gamma", 130, [lgamma, tgamma])
+FAMILY = family(__name__, "Gamma", 130, [lgamma, tgamma])

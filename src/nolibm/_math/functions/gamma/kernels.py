@@ -8,7 +8,6 @@ One table of rows holds the three R. A negative x takes a rare path, by reflecti
 """
 
 import math
-from collections.abc import Callable
 from typing import NamedTuple
 
 from nolibm._core.ir import Value, lookup, maximum, minimum, rare, rint, where
@@ -29,7 +28,6 @@ from nolibm._math.blocks.rows import Rows, row_polynomial, row_value
 from nolibm._math.blocks.table_exp import Steps
 from nolibm._math.blocks.table_log import add_logs, find_any_cell
 from nolibm._math.constants import Stored
-from nolibm._math.functions.recipe import STRICT, Ladders, Recipe, Setting
 
 # y's row is that of y + SHIFT, held from FIRST to LAST. The forms change at rows' ends, and the last row takes 1 / y.
 SHIFT, FIRST, PRODUCT, STIRLING, LAST = 1 / 8, 7 / 16, 3 / 4, 5 / 2, 6.0
@@ -147,11 +145,7 @@ def _exp(v: Double) -> Value:
     up, far = table_exp.lift(fmt), exponential.Fits.base(v.hi, "e").far_limit + 1
     hi = maximum(-far, minimum(far, v.hi))
     steps = Steps(hi, table_exp.Fits.eighths(hi))
-    power = steps.power(steps.taken_from(hi) + v.lo)
+    power = steps.exp(steps.subtract(0, hi) + v.lo)
     twice = 2 * (fmt.encode(up) - fmt.encode(1.0))
     lead = (power.lead.bits - where(hi > 0, twice, 0, fmt.unsigned)).bitcast(fmt)
     return power._replace(lead=lead).rounded() * where(hi > 0, up, 1 / up, fmt)
-
-
-def recipes(s: Setting, body: Callable[[Value, Rows], Value]) -> Ladders:
-    yield [] if s.stored.is_narrow else [Recipe(STRICT, body, Fits.rows(s))]

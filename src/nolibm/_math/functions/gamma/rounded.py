@@ -87,12 +87,14 @@ def _lgamma(x: Precise) -> Result:
 
 
 def _tgamma(x: Precise) -> Result:
-    v, _, sign, drift, pole, _ = _log_gamma(x)
+    v, _, sign, drift, pole, *_ = _log_gamma(x)
     assert drift is not None and pole is not None
     power = exp(v)
     return Result(*power, sign, power.margin(drift), pole | ~(abs(v.hi) < 700), pole)
 
 
-lgamma = Rounding(_lgamma, -(2.0**52), 2.0**1016, quick=_HUGE)
-tgamma = Rounding(_tgamma, -190, 172)
-lgamma_of_integers = of_integers(lambda x: Result(_of_positive(x, None)[0]))
+ROUNDINGS = {
+    "lgamma": Rounding(_lgamma, -(2.0**52), 2.0**1016, fast_limit=_HUGE),
+    "tgamma": Rounding(_tgamma, -190, 172),
+}
+LARGE_INTEGERS = {"lgamma": of_integers(lambda x: Result(_of_positive(x, None)[0]))}

@@ -6,7 +6,6 @@ The two leading terms carry nine tenths of the result, so under 1 ULP they are s
 """
 
 from collections.abc import Callable
-from functools import partial
 from typing import NamedTuple, TypeAlias
 
 from nolibm._core.ir import Value, fma, maximum, minimum, rint
@@ -14,7 +13,6 @@ from nolibm._math.blocks.bits import flip_sign, negate_if_odd, sign_of
 from nolibm._math.blocks.doubleword import fast_two_sum
 from nolibm._math.blocks.polynomial import horner, mul_add
 from nolibm._math.constants import Stored
-from nolibm._math.functions.recipe import LOOSE, STRICT, Ladders, Recipe, Setting, two_tiers
 
 # Only slopes that multiply a rounding error, so a rough value serves.
 _CUBIC_SLOPE = -4.25  # of sin(pi r) / r against r**2: -5.2 at r = 0, and -4 at 1/2, where the error is largest
@@ -51,12 +49,12 @@ def cospi(x: Value, c: HalfTurnConstants, sine: Sine) -> Value:
     return sine(r, ((0.5 - r) - f) * (f * _COSINE_SLOPE), c)
 
 
-def _sine_plainly(r: Value, correction: Value | None, c: HalfTurnConstants) -> Value:
+def sine_plainly(r: Value, correction: Value | None, c: HalfTurnConstants) -> Value:
     """Near r = 1/2 the roundings could pass 1, hence the clamp."""
     return maximum(-1, minimum(1, mul_add(r, horner(r * r, c.polynomial), 0.0)))
 
 
-def _sine_fused(r: Value, correction: Value | None, c: HalfTurnConstants) -> Value:
+def sine_fused(r: Value, correction: Value | None, c: HalfTurnConstants) -> Value:
     """lead = linear + cubic z lies within a factor of 2 of linear, so a second FMA finds its rounding error."""
     constant, _, *upper = c.polynomial
     z = r * r
@@ -66,7 +64,7 @@ def _sine_fused(r: Value, correction: Value | None, c: HalfTurnConstants) -> Val
     return fma(r, lead, fma(r, rest, 0.0))
 
 
-def _sine_unfused(r: Value, correction: Value | None, c: HalfTurnConstants) -> Value:
+def sine_unfused(r: Value, correction: Value | None, c: HalfTurnConstants) -> Value:
     """r = short + d, with so few bits in short that both leading terms of it are exact.
 
     All is scaled up on the way, so that a subnormal result is rounded only at the end.
@@ -81,9 +79,3 @@ def _sine_unfused(r: Value, correction: Value | None, c: HalfTurnConstants) -> V
     constant, *upper = c.polynomial
     p = horner(z, [constant if correction is None else correction + constant, *upper])
     return (head.hi + (r * scale * p + (from_d + head.lo))) * (1 / scale)
-
-
-def recipes(s: Setting, body: Callable[..., Value]) -> Ladders:
-    loose = Recipe(LOOSE, partial(body, sine=_sine_plainly), Fits.loose(s))
-    fused = Recipe(STRICT, partial(body, sine=_sine_fused), Fits.fused(s))
-    yield two_tiers(s, loose, fused, Recipe(STRICT, partial(body, sine=_sine_unfused), Fits.unfused(s)))

@@ -20,11 +20,14 @@ def _tangent(x: Precise) -> Result:
     return Result(angle.tangent(), doubt=exact, settled=exact)
 
 
-def negated_if_odd(ordinary: Value, x: Precise) -> Value:
+def _negated_if_odd(ordinary: Value, x: Precise) -> Value:
     """cospi or tanpi of a large integer, from that of the nearest float, which is even."""
     return where(is_odd(x), -ordinary, ordinary)
 
 
-sinpi = Rounding(partial(_sine, phase=0), near_zero="linear")
-cospi = Rounding(partial(_sine, phase=1))
-tanpi = Rounding(_tangent, near_zero="linear")
+ROUNDINGS = {
+    "sinpi": Rounding(partial(_sine, phase=0), near_zero="linear"),
+    "cospi": Rounding(partial(_sine, phase=1)),
+    "tanpi": Rounding(_tangent, near_zero="linear"),
+}
+LARGE_INTEGERS = {"cospi": _negated_if_odd, "tanpi": _negated_if_odd}

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from functools import partial
 from typing import NamedTuple
 
 from nolibm._core.ir import Value, minimum, rare, rint, where
@@ -11,7 +10,6 @@ from nolibm._math.blocks.division import divide_double
 from nolibm._math.blocks.doubleword import Double, add_product, two_product
 from nolibm._math.blocks.polynomial import horner_by_format, mul_add
 from nolibm._math.constants import Stored
-from nolibm._math.functions.recipe import LOOSE, STRICT, Ladders, Recipe, Setting
 
 _SLOPE = -9 / 8  # of D against r**2, which runs from -1.05 to -1.14; it multiplies only a rounding error
 
@@ -42,22 +40,16 @@ def tanpi(x: Value, c: Cotangent, quotient: Callable[[Value, Value, Cotangent], 
     return rare(tiny, flip_sign(quotient(r, steep, c), sign_of(turn)), at_zeros_and_poles)
 
 
-def _divide_plainly(r: Value, steep: Value, c: Cotangent) -> Value:
+def divide_plainly(r: Value, steep: Value, c: Cotangent) -> Value:
     z = r * r
     d = mul_add(z, horner_by_format(z, c.polynomial, 1), c.inverse_pi[1]) + c.inverse_pi[0]
     return where(steep, d, r) / where(steep, r, d)
 
 
-def _divide_carefully(r: Value, steep: Value, c: Cotangent) -> Value:
+def divide_carefully(r: Value, steep: Value, c: Cotangent) -> Value:
     z, z_error = two_product(r, r)
     d, d_error = add_product(r.const(c.inverse_pi[0]), z, horner_by_format(z, c.polynomial, 1))
     low = mul_add(z_error, _SLOPE, c.inverse_pi[1]) + d_error
     top, bottom = Double(where(steep, d, r), where(steep, low, 0.0)), Double(where(steep, r, d), where(steep, 0.0, low))
     hi, lo = divide_double(top, bottom)
     return hi + lo
-
-
-def recipes(s: Setting) -> Ladders:
-    plain, careful = (partial(tanpi, quotient=way) for way in (_divide_plainly, _divide_carefully))
-    c = TanpiFits.cotangent(s)
-    yield [] if s.stored.is_narrow else [Recipe(LOOSE, plain, c)] * s.can("div") + [Recipe(STRICT, careful, c)]

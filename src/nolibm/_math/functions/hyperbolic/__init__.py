@@ -1,17 +1,10 @@
 """sinh, cosh, tanh and sigmoid."""
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from nolibm._math.functions.record import REALS, UNIT, Family, Function, Input, Output, late
-
-if TYPE_CHECKING:
-    from nolibm._math.functions.hyperbolic import kernels as _kernels
-    from nolibm._math.functions.hyperbolic import rounded as _rounded
-    from nolibm._math.functions.hyperbolic import tolerant as _tolerant
-    from nolibm._math.functions.hyperbolic import truth as _truth
-else:
-    _kernels, _rounded, _tolerant, _truth = late(__name__, "kernels", "rounded", "tolerant", "truth")
+from nolibm._math.functions.record import REALS, UNIT, Function, Input, Output, family
+from nolibm._math.functions.standard import EXPONENTS, Standard
 
 
 def _bell(m: Any, x: Any) -> Any:
@@ -33,10 +26,10 @@ sinh = Function(
     "The hyperbolic sine.",
     ([1.0],),
     [Input((-10, 10))],
-    [Output(lambda: _truth.sinh, lambda m, x, y: m.cosh(x), monotonic=REALS, symmetry="odd")],
-    [lambda s: _kernels.sum_recipes(s, _kernels.sinh)],
+    [Output(lambda m, x, y: m.cosh(x), monotonic=REALS, symmetry="odd")],
     reduced_by="log(2)",
-    formula=lambda: _rounded.sinh,
+    libm=Standard(EXPONENTS, "x"),
+    proofs=("standard",),
     outgrows_integers=True,
     tinygrad="EXP2",
 )
@@ -45,10 +38,10 @@ cosh = Function(
     "The hyperbolic cosine.",
     ([1.0],),
     [Input((-10, 10))],
-    [Output(lambda: _truth.cosh, lambda m, x, y: m.sinh(x), (1.0, math.inf), symmetry="even")],
-    [lambda s: _kernels.sum_recipes(s, _kernels.cosh)],
+    [Output(lambda m, x, y: m.sinh(x), (1.0, math.inf), symmetry="even")],
     reduced_by="log(2)",
-    formula=lambda: _rounded.cosh,
+    libm=Standard(EXPONENTS, "1", single_stage=28),
+    proofs=("standard",),
     outgrows_integers=True,
     tinygrad="EXP2",
 )
@@ -57,10 +50,10 @@ tanh = Function(
     "The hyperbolic tangent.",
     ([0.5, 100.0],),
     [Input((-4, 4))],
-    [Output(lambda: _truth.tanh, lambda m, x, y: 4 * _bell(m, 2 * x), UNIT, _tanh_bend, REALS, symmetry="odd")],
-    [lambda s: _kernels.tanh_recipes(s), lambda s: _tolerant.tanh_recipes(s)],
+    [Output(lambda m, x, y: 4 * _bell(m, 2 * x), UNIT, _tanh_bend, REALS, symmetry="odd")],
     reduced_by="log(2)",
-    formula=lambda: _rounded.tanh,
+    libm=Standard(tiny="x"),
+    proofs=("standard",),
     tinygrad="EXP2",
 )
 sigmoid = Function(
@@ -68,12 +61,11 @@ sigmoid = Function(
     "The logistic function, 1 / (1 + exp(-x)).",
     ([0.0, 100.0],),
     [Input((-10, 10))],
-    [Output(lambda: _truth.sigmoid, lambda m, x, y: _bell(m, x), (0.0, 1.0), _sigmoid_bend, monotonic=REALS)],
-    [lambda s: _kernels.sigmoid_recipes(s), lambda s: _tolerant.sigmoid_recipes(s)],
+    [Output(lambda m, x, y: _bell(m, x), (0.0, 1.0), _sigmoid_bend, monotonic=REALS)],
     reduced_by="log(2)",
-    formula=lambda: _rounded.sigmoid,
+    proofs=("standard",),
     called={"c": "1 / (1 + exp(-x))", "scipy": "expit", "jax": "logistic"},
     tinygrad="EXP2",
 )
 
-FAMILY = Family("Hyperbolic and related", 80, [sinh, cosh, tanh, sigmoid])
+FAMILY = family(__name__, "Hyperbolic and related", 80, [sinh, cosh, tanh, sigmoid])

@@ -44,7 +44,7 @@ def sum_plainly(x: Value, c: Halves, sign: int) -> Value:
     (_, _, r, _), rising, falling, scale = _powers(x)
     (a, b), z = _weights(rising, falling, sign), r * r
     rest = fma(b, fma(r * z, horner(z, c.polynomial), r), a * z * horner(z, (0.5, *c.even)))
-    return _finish((a + rest) * scale, x, sign)
+    return with_sign((a + rest) * scale, x, sign)
 
 
 def sum_carefully(x: Value, c: Halves, sign: int) -> Value:
@@ -62,7 +62,7 @@ def sum_carefully(x: Value, c: Halves, sign: int) -> Value:
         small = fma(
             b, fma(r.rounded * z, horner(z, c.polynomial), r.lo), head.lo + fma(falling - (b - rising), r.hi, lost)
         )
-    return _finish((head.hi + fma(a * z, horner(z, (0.5, *c.even)), small)) * scale, x, sign)
+    return with_sign((head.hi + fma(a * z, horner(z, (0.5, *c.even)), small)) * scale, x, sign)
 
 
 def _powers(x: Value) -> Powers:
@@ -84,7 +84,7 @@ def _weights(rising: Value, falling: Value, sign: int) -> tuple[Value, Value]:
     return (total, difference) if sign > 0 else (difference, total)
 
 
-def _finish(total: Value, x: Value, sign: int) -> Value:
+def with_sign(total: Value, x: Value, sign: int) -> Value:
     return total if sign > 0 else flip_sign(total, sign_of(x))
 
 

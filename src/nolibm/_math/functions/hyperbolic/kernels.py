@@ -1,10 +1,8 @@
 """sinh, cosh, tanh and sigmoid. README.md derives each form, and adds up its errors."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import NamedTuple, TypeAlias
 
-from nolibm._core.formats import FLOAT32
 from nolibm._core.ir import Value, maximum, minimum
 from nolibm._math.blocks import exponential
 from nolibm._math.blocks.bits import flip_sign, sign_of
@@ -15,7 +13,6 @@ from nolibm._math.blocks.polynomial import Polynomial, horner, mul_add, split_ho
 from nolibm._math.constants import Stored
 from nolibm._math.functions.hyperbolic import fused
 from nolibm._math.functions.hyperbolic.fused import Halves
-from nolibm._math.functions.recipe import LOOSE, STRICT, Ladders, Recipe, Setting, two_tiers
 
 
 class Fits:
@@ -39,14 +36,12 @@ class Terms(NamedTuple):
 Total: TypeAlias = Callable[[Terms, int], Value]  # a cosh r + b sinh r, for the upper signs (1) or the lower (-1)
 
 
-def sinh(x: Value, c: Halves, total: Total) -> Value:
+def half_sum(x: Value, c: Halves, total: Total, sign: int) -> Value:
+    """This is cosh for a `sign` of 1, and sinh for -1."""
     terms = _terms(x, c)
-    return flip_sign(_scaled(total(terms, -1), terms.r), sign_of(x))
-
-
-def cosh(x: Value, c: Halves, total: Total) -> Value:
-    terms = _terms(x, c)
-    return _scaled(total(terms, 1), terms.r)
+    half = total(terms, sign)
+    # 2**(n - 1) is applied in two steps, since that power itself may overflow.
+    return fused.with_sign((half + half) * power_of_two(terms.r.biased, x, plus=-2), x, sign)
 
 
 def _terms(x: Value, c: Halves) -> Terms:
@@ -59,22 +54,17 @@ def _terms(x: Value, c: Halves) -> Terms:
     return Terms(r, t, z, horner(z, c.even), horner(z, c.polynomial))
 
 
-def _scaled(total: Value, r: Reduced) -> Value:
-    """Times 2**(n - 1), in two steps, since that power itself may overflow."""
-    return (total + total) * power_of_two(r.biased, total, plus=-2)
-
-
 def _weights(t: Value, sign: int) -> tuple[Value, Value]:
     return (1 + t, 1 - t) if sign > 0 else (1 - t, 1 + t)
 
 
-def _total_plainly(terms: Terms, sign: int) -> Value:
+def total_plainly(terms: Terms, sign: int) -> Value:
     r, t, z, even, odd = terms
     a, b = _weights(t, sign)
     return a + mul_add(b, mul_add(r.rounded * z, odd, r.rounded), a * z * mul_add(z, even, 0.5))
 
 
-def _total_carefully(terms: Terms, sign: int) -> Value:
+def total_carefully(terms: Terms, sign: int) -> Value:
     """a + b r cancels for sinh at n = 1, so it is a double-word, and only the terms from r**2 up round on the way."""
     r, t, z, even, odd = terms
     kept = (1 + t) - 1  # t, or 0 where 1 +- t cannot hold it; either way a and b are exact
@@ -93,12 +83,12 @@ def tanh(x: Value, c: Polynomial, quotient: Callable[[Reduced, Value, Value, Val
     return flip_sign(quotient(r, cube, p, power_of_two(r.biased, x, times=-1)), sign_of(x))
 
 
-def _divide_plainly(r: Reduced, cube: Value, p: Value, t: Value) -> Value:
+def divide_plainly(r: Reduced, cube: Value, p: Value, t: Value) -> Value:
     h = mul_add(cube, p, r.rounded)
     return mul_add(1 + t, h, 1 - t) / mul_add(1 - t, h, 1 + t)
 
 
-def _divide_carefully(r: Reduced, cube: Value, p: Value, t: Value) -> Value:
+def divide_carefully(r: Reduced, cube: Value, p: Value, t: Value) -> Value:
     """The quotient is rounded to a short q, which makes 1 - q and t (1 + q) exact. What q lacks is then the remainder
     ((1 - q) - t (1 + q)) + ((1 - q) + t (1 + q)) h over the same divisor, and needs few bits.
     """
@@ -149,27 +139,3 @@ def _mirrored(c: Polynomial) -> list[float]:
 def _steps(x: Value, count: float) -> float:
     """About count * ln(2)."""
     return x.format.round(count * exponential.Fits.base(x, "e").step[0])
-
-
-def sum_recipes(s: Setting, body: Callable[..., Value]) -> Ladders:
-    short, full = Fits.halves_loose(s), Fits.halves(s)
-    if s.stored.is_narrow or not s.can("fma"):
-        plain, careful = partial(body, total=_total_plainly), partial(body, total=_total_carefully)
-    else:
-        plain, careful = (
-            partial(way, sign=1 if body is cosh else -1) for way in (fused.sum_plainly, fused.sum_carefully)
-        )
-        full = short if s.format is FLOAT32 else full
-    yield two_tiers(s, Recipe(LOOSE, plain, short), Recipe(STRICT, careful, full))
-
-
-def tanh_recipes(s: Setting) -> Ladders:
-    plain, careful = partial(tanh, quotient=_divide_plainly), partial(tanh, quotient=_divide_carefully)
-    by_rows = [Recipe(STRICT, fused.tanh_by_rows, Fits.rows(s))] if s.format is FLOAT32 and s.can("fma") else []
-    short = (Fits.tangent_loose if by_rows and not s.stored.is_narrow else Fits.tangent)(s)
-    yield two_tiers(s, Recipe(LOOSE, plain, short), *by_rows, Recipe(STRICT, careful, Fits.tangent(s)))
-
-
-def sigmoid_recipes(s: Setting) -> Ladders:
-    c = exponential.Fits.natural(s)
-    yield two_tiers(s, Recipe(LOOSE, sigmoid_plainly, c), Recipe(STRICT, sigmoid_carefully, c))

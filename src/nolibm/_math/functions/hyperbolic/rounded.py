@@ -34,7 +34,9 @@ def _tanh(x: Precise) -> Result:
     return Result(d / d.plus(grown.unit(v) * 2), sign=sign_of(x.hi))
 
 
-sinh = Rounding(_sinh, -712, 712, quick=700, near_zero="x")
-cosh = Rounding(_cosh, -712, 712, quick=700, single=86)
-tanh = Rounding(_tanh, near_zero="x")
-sigmoid = Rounding(lambda x: Result(logistic(x)), depth=FAST)
+ROUNDINGS = {
+    "sinh": Rounding(_sinh, -712, 712, fast_limit=700, near_zero="x"),
+    "cosh": Rounding(_cosh, -712, 712, fast_limit=700, float32_limit=86),
+    "tanh": Rounding(_tanh, near_zero="x"),
+    "sigmoid": Rounding(lambda x: Result(logistic(x)), depth=FAST),
+}

@@ -9,7 +9,7 @@ from nolibm._math.blocks.bits import flip_sign, sign_of
 from nolibm._math.blocks.polynomial import horner, mul_add
 from nolibm._math.constants import Stored
 from nolibm._math.functions.exponential.tolerant import less_one_ladders, power_ladders
-from nolibm._math.functions.ladders import Rung, Rungs, cut_off_ladders, in_each_format, rungs, slope_to_saturation
+from nolibm._math.functions.ladders import Rung, Rungs, cut_off_ladders, rungs, slope_to_saturation
 from nolibm._math.functions.recipe import Ladders, Recipe, Setting, Tolerance, Ulps
 
 
@@ -49,8 +49,7 @@ def _tolerance_of(recipe: Recipe) -> Tolerance:
     return recipe.bound[0]
 
 
-@in_each_format
-def tanh_recipes(s: Setting) -> Ladders:
+def tanh_ladders(s: Setting) -> Ladders:
     """A relative error in E - 1 counts 2 / (1 + E) times."""
     yield from cut_off_ladders(s, TolerantFits.polynomial, TolerantFits.rational)
     for expm1 in () if s.can("div") else chain(*less_one_ladders(s._replace(low=-math.inf, high=0.0))):
@@ -58,8 +57,7 @@ def tanh_recipes(s: Setting) -> Ladders:
         yield [Recipe((Tolerance(0, r.error + rest),), body, r) for r in rungs(TolerantFits.over_one_plus, s)]
 
 
-@in_each_format
-def sigmoid_recipes(s: Setting) -> Ladders:
+def sigmoid_ladders(s: Setting) -> Ladders:
     """A relative error in the exponential counts y (1 - y) times in the result y."""
 
     def bounds(exp: Recipe, rest: float) -> tuple[Tolerance, ...]:
@@ -76,3 +74,6 @@ def sigmoid_recipes(s: Setting) -> Ladders:
     for exp in chain(*power_ladders(s._replace(low=min(s.low, -s.high), high=0.0), "e")):
         body = partial(sigmoid_by_product, exp=exp)
         yield [Recipe(bounds(exp, 1.04 * r.error + s.u), body, r) for r in rungs(TolerantFits.over_one_plus, s)]
+
+
+LADDERS = {"tanh": tanh_ladders, "sigmoid": sigmoid_ladders}

@@ -1,16 +1,9 @@
 """erfinv and ndtri."""
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from nolibm._math.functions.record import REALS, UNIT, Family, Function, Input, Output, late
-
-if TYPE_CHECKING:
-    from nolibm._math.functions.inverse_error import kernels as _kernels
-    from nolibm._math.functions.inverse_error import rounded as _rounded
-    from nolibm._math.functions.inverse_error import truth as _truth
-else:
-    _kernels, _rounded, _truth = late(__name__, "kernels", "rounded", "truth")
+from nolibm._math.functions.record import REALS, UNIT, Function, Input, Output, family
 
 
 def _ndtri_slope(m: Any, p: Any, y: Any) -> Any:
@@ -28,16 +21,13 @@ erfinv = Function(
     [Input((-0.999, 0.999), UNIT)],
     [
         Output(
-            lambda: _truth.erfinv,
             lambda m, x, y: math.sqrt(math.pi) / 2 * m.exp(y * y),
             second_derivative=lambda m, x, y, d: 2 * y * d * d,
             monotonic=REALS,
             symmetry="odd",
         )
     ],
-    [lambda s: _kernels.erfinv_recipes(s)],
     reduced_by=None,
-    formula=lambda: _rounded.erfinv,
     called={"mkl": "ErfInv"},
 )
 ndtri = Function(
@@ -45,19 +35,9 @@ ndtri = Function(
     "The inverse of ndtr: the standard normal quantile of a probability.",
     ([0.975, 5e-324],),
     [Input((0.001, 0.999), (0.0, 1.0))],
-    [
-        Output(
-            lambda: _truth.ndtri,
-            _ndtri_slope,
-            second_derivative=lambda m, x, y, d: y * d * d,
-            monotonic=REALS,
-            cancels=True,
-        )
-    ],
-    [lambda s: _kernels.ndtri_recipes(s)],
+    [Output(_ndtri_slope, second_derivative=lambda m, x, y, d: y * d * d, monotonic=REALS, cancels=True)],
     reduced_by=None,
-    formula=lambda: _rounded.ndtri,
     called={"svml": "cdfnorminv", "mkl": "CdfNormInv", "torch": "special.ndtri"},
 )
 
-FAMILY = Family("Inverse error", 120, [erfinv, ndtri])
+FAMILY = family(__name__, "Inverse error", 120, [erfinv, ndtri])

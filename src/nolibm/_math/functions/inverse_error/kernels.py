@@ -6,19 +6,15 @@ where rows give g, which grows like sqrt(W). ndtri p is the same for x = 2 p - 1
 """
 
 import math
-from functools import partial
-from typing import NamedTuple
 
-from nolibm._core.formats import FLOAT32
 from nolibm._core.ir import Value, fma, lookup, minimum, rare, where
-from nolibm._math.blocks.bits import copy_sign, frexp_normal
+from nolibm._math.blocks.bits import copy_sign, estimate_quotient, frexp_normal
 from nolibm._math.blocks.division import remainder
 from nolibm._math.blocks.doubleword import Double, product_plus
 from nolibm._math.blocks.polynomial import mul_add
 from nolibm._math.blocks.rows import Rows, find_row, row_polynomial, row_value
 from nolibm._math.constants import Stored
 from nolibm._math.functions.logarithm import kernels as logarithm
-from nolibm._math.functions.recipe import LOOSE, STRICT, Ladders, Recipe, Setting
 
 FAR = 28  # the W from which ndtri takes its second table
 
@@ -29,11 +25,6 @@ class Fits:
     ndtri_far = Stored(Rows)  # the same, against W - FAR + 1
     erfinv_loose = Stored(Rows)  # these two have 8 rows and no heads
     ndtri_loose = Stored(Rows)
-
-
-class Quantiles(NamedTuple):
-    near: Rows
-    far: Rows
 
 
 def erfinv(x: Value, c: Rows) -> Value:
@@ -49,7 +40,7 @@ def erfinv_plainly(x: Value, c: Rows) -> Value:
     return rare(~(abs(x) < 1), usual, lambda: where(abs(x) == 1, x * math.inf, math.nan))
 
 
-def ndtri(p: Value, c: Quantiles, *, plainly: bool = False) -> Value:
+def ndtri(p: Value, c: Rows, *, plainly: bool = False) -> Value:
     """Of p and 1 - p the smaller is exact. p - 1/2 is a double-word."""
     fmt, q, hi = p.format, minimum(1 - p, p), p - 0.5
     lo = p - (hi + 0.5)
@@ -59,42 +50,32 @@ def ndtri(p: Value, c: Quantiles, *, plainly: bool = False) -> Value:
 
     def far() -> Value:
         lifted = q * 4.0**fmt.precision
-        usual = times(_slope(lifted, lifted, q, 2 * fmt.precision - 2 - (FAR - 1), c.far))
+        usual = times(_slope(lifted, lifted, q, 2 * fmt.precision - 2 - (FAR - 1), Fits.ndtri_far(p)))
         return where(q > 0, usual, where(q == 0, hi * math.inf, math.nan))
 
-    usual = hi * _slope_plainly(fma(-p, p, p), -2, c.near) if plainly else times(_slope(q, q, q, -2, c.near))
+    usual = hi * _slope_plainly(fma(-p, p, p), -2, c) if plainly else times(_slope(q, q, q, -2, c))
     return rare(~(q > 2.0 ** -(FAR + 2)), usual, far)
 
 
 def _slope_plainly(total: Value, shift: int, c: Rows) -> Value:
     """g at shift - log2(total)."""
-    series, log = logarithm.Series(logarithm.loose, "2"), logarithm.Fits.loose(total, "2")
+    log = logarithm.Fits.loose(total, "2")
     m, k = frexp_normal(total, log.lowest)
-    f, k = m - 1, k - shift if shift else k
-    row = find_row(series(f, k, log), -c.slope, c.split_bits)
-    return row_polynomial(-series(f, k + lookup(c.centres, row, total.type), log), row, c.columns)
+    return row_polynomial(*_place(m - 1, k, shift, logarithm.loose, log, c), c.columns)
 
 
 def _slope(start: Value, a: Value, b: Value, shift: int, c: Rows) -> Double:
     """g at shift - log2(start - a b). With 2**k near that difference, f = (start - a b) / 2**k - 1 has one rounding."""
-    fmt = a.format
-    series, log = logarithm.strict_series(a, "2")
-    total = remainder(start, a, b)
+    (series, log), total = logarithm.strict_series(a, "2"), remainder(start, a, b)
     m, k = frexp_normal(total, log.lowest)
-    scale = (m.bits - total.bits + fmt.encode(1.0)).bitcast(fmt)
-    f, k = remainder(mul_add(start, scale, -1), a * scale, b), k - shift if shift else k
+    scale = estimate_quotient(m, total)
+    return row_value(*_place(remainder(mul_add(start, scale, -1), a * scale, b), k, shift, series, log, c), c)
+
+
+def _place(
+    f: Value, k: Value, shift: int, series: logarithm.Series, log: logarithm.LogConstants, c: Rows
+) -> tuple[Value, Value]:
+    """Returns the distance of W = shift - k - log2(1 + f) from its row's centre, and that row."""
+    k = k - shift if shift else k
     row = find_row(series(f, k, log), -c.slope, c.split_bits)
-    return row_value(-series(f, k + lookup(c.centres, row, fmt), log), row, c)
-
-
-def erfinv_recipes(s: Setting) -> Ladders:
-    loose = [Recipe(LOOSE, erfinv_plainly, Fits.erfinv_loose(s))] if s.stored is FLOAT32 else []
-    yield [] if s.stored.is_narrow else [*loose, Recipe(STRICT, erfinv, Fits.erfinv(s))]
-
-
-def ndtri_recipes(s: Setting) -> Ladders:
-    if s.stored.is_narrow:
-        return
-    far, plain = Fits.ndtri_far(s), partial(ndtri, plainly=True)
-    loose = [Recipe(LOOSE, plain, Quantiles(Fits.ndtri_loose(s), far))] if s.stored is FLOAT32 else []
-    yield [*loose, Recipe(STRICT, ndtri, Quantiles(Fits.ndtri(s), far))]
+    return -series(f, k + lookup(c.centres, row, f.type), log), row

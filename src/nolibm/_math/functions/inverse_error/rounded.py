@@ -25,5 +25,7 @@ def _ndtri(p: Precise, y: Precise) -> Result:
     return Result(_step(y, p - gauss.ndtr(y), (y * y).scaled(0.5), root_two_pi))
 
 
-erfinv = Rounding(_erfinv, depth=FAST, refines=True)
-ndtri = Rounding(_ndtri, depth=FAST, refines=True)
+ROUNDINGS = {
+    "erfinv": Rounding(_erfinv, depth=FAST, refines=True),
+    "ndtri": Rounding(_ndtri, depth=FAST, refines=True),
+}

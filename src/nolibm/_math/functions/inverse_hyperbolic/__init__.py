@@ -1,16 +1,10 @@
 """asinh, acosh and atanh."""
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from nolibm._math.functions.record import POSITIVE, REALS, UNIT, Family, Function, Input, Output, late
-
-if TYPE_CHECKING:
-    from nolibm._math.functions.inverse_hyperbolic import kernels as _kernels
-    from nolibm._math.functions.inverse_hyperbolic import rounded as _rounded
-    from nolibm._math.functions.inverse_hyperbolic import truth as _truth
-else:
-    _kernels, _rounded, _truth = late(__name__, "kernels", "rounded", "truth")
+from nolibm._math.functions.record import POSITIVE, REALS, UNIT, Function, Input, Output, family
+from nolibm._math.functions.standard import Reach, Standard, up_to
 
 
 def _asinh_slope(m: Any, x: Any, y: Any) -> Any:
@@ -28,11 +22,10 @@ asinh = Function(
     "The inverse hyperbolic sine.",
     ([1e-20, 1e300],),
     [Input((-100, 100))],
-    [Output(lambda: _truth.asinh, _asinh_slope, second_derivative=_bend, monotonic=REALS, symmetry="odd")],
-    [lambda s: _kernels.recipes(s, _kernels.asinh, _kernels.Fits.narrower)],
+    [Output(_asinh_slope, second_derivative=_bend, monotonic=REALS, symmetry="odd")],
     reduced_by=None,
-    formula=lambda: _rounded.asinh,
-    large_integers=lambda: _rounded.asinh_of_integers,
+    libm=Standard(tiny="x", single_stage=2.0**20),
+    large_integers=True,
     aliases=("arcsinh",),
     tinygrad="LOG2",
 )
@@ -43,7 +36,6 @@ acosh = Function(
     [Input((1, 100), (1.0, math.inf))],
     [
         Output(
-            lambda: _truth.acosh,
             lambda m, x, y: m.rsqrt(x - 1) * m.rsqrt(x + 1),
             POSITIVE,
             second_derivative=_bend,
@@ -51,10 +43,10 @@ acosh = Function(
             cancels=True,
         )
     ],
-    [lambda s: _kernels.recipes(s, _kernels.acosh, _kernels.Fits.narrower, _kernels.acosh_plainly)],
     reduced_by=None,
-    formula=lambda: _rounded.acosh,
-    large_integers=lambda: _rounded.acosh_of_integers,
+    libm=Standard((Reach(least=(1 + 2.0**-20, 1 + 2.0**-20), floor=0),), traits=("EXACT_ZEROS",), single_stage=2.0**20),
+    proofs=("standard",),
+    large_integers=True,
     aliases=("arccosh",),
     tinygrad="LOG2",
 )
@@ -65,18 +57,17 @@ atanh = Function(
     [Input((-0.999, 0.999), UNIT)],
     [
         Output(
-            lambda: _truth.atanh,
             lambda m, x, y: 1 / ((1 - x) * (1 + x)),
             second_derivative=lambda m, x, y, d: 2 * x * d * d,
             monotonic=REALS,
             symmetry="odd",
         )
     ],
-    [lambda s: _kernels.recipes(s, _kernels.atanh, _kernels.Fits.wider, _kernels.atanh_plainly)],
     reduced_by=None,
-    formula=lambda: _rounded.atanh,
+    libm=Standard(up_to(1, 1), "x", ("POLES",)),
+    proofs=("standard",),
     aliases=("arctanh",),
     tinygrad="LOG2",
 )
 
-FAMILY = Family("Inverse hyperbolic", 85, [asinh, acosh, atanh])
+FAMILY = family(__name__, "Inverse hyperbolic", 85, [asinh, acosh, atanh])

@@ -6,19 +6,16 @@ README.md derives each s, and adds up the errors.
 """
 
 import math
-from collections.abc import Callable
 from typing import NamedTuple
 
-from nolibm._core.formats import FLOAT32
 from nolibm._core.ir import Value, fma, rare, sqrt, where
-from nolibm._math.blocks.bits import flip_sign, frexp_normal, is_outside, sign_of
+from nolibm._math.blocks.bits import estimate_quotient, flip_sign, frexp_normal, is_outside, sign_of
 from nolibm._math.blocks.division import divide_double, remainder
 from nolibm._math.blocks.doubleword import Double, add_product, fast_two_sum, two_product
 from nolibm._math.blocks.polynomial import horner, mul_add
 from nolibm._math.blocks.roots import square_root
 from nolibm._math.constants import Stored
 from nolibm._math.functions.logarithm.kernels import strict_series
-from nolibm._math.functions.recipe import LOOSE, STRICT, Ladders, Recipe, Setting
 
 _LARGEST, _LARGE = 60, 30  # as exponents: the square of the first is finite, and that of the second absorbs a 1
 _LOWEST_RATIO = 25 / 32  # of a / (t b), as estimated; a little over 3/4, so that t is 2 for every x in [1/4, 1/2)
@@ -53,9 +50,9 @@ def acosh(x: Value, c: LogOfRatio) -> Value:
 def atanh(x: Value, c: LogOfRatio) -> Value:
     """log((1 + |x|) / (1 - |x|)) / 2. The difference of two bit patterns estimates the ratio."""
     size, small = abs(x), abs(x) < 0.25
-    ratio = where(small, 1.0, _estimate_quotient(1 + size, 1 - size))
+    ratio = where(small, 1.0, estimate_quotient(1 + size, 1 - size))
     m, k = frexp_normal(ratio, _LOWEST_RATIO)
-    t = _estimate_quotient(ratio, m)
+    t = estimate_quotient(ratio, m)
     top = size + where(small, size, mul_add(t, size - 0.5, mul_add(t, -0.5, 1)))  # every step is exact
     bottom = mul_add(top, -0.5, 1 + size)
     s = divide_double(top, Double(bottom, mul_add(top, -0.5, (1 - bottom) + size)))
@@ -63,13 +60,13 @@ def atanh(x: Value, c: LogOfRatio) -> Value:
     return flip_sign(rare(size >= 1, half, lambda: where(size == 1, math.inf, math.nan, x.type)), sign_of(x))
 
 
-def acosh_plainly(x: Value, _: None) -> Value:
+def acosh_plainly(x: Value) -> Value:
     """log1p(x - 1 + sqrt(x**2 - 1))."""
     size, shift = _moderate(x, 1.0)
     return _log_of_one_plus((size - 1) + sqrt(fma(size, size, -1)), shift)
 
 
-def atanh_plainly(x: Value, _: None) -> Value:
+def atanh_plainly(x: Value) -> Value:
     """log1p(2 |x| / (1 - |x|)) / 2."""
     size = abs(x)
     half = _log_of_one_plus((size + size) / (1 - size), x.const(-0.0)) * 0.5
@@ -80,7 +77,7 @@ def _log_of_one_plus(x: Value, shift: Value) -> Value:
     """Plus shift log 2. For an x that is neither negative nor huge, so there is no rare path."""
     (series, c), total = strict_series(x, "1+"), 1 + x
     m, k = frexp_normal(total, c.lowest)
-    scale = _estimate_quotient(m, total)
+    scale = estimate_quotient(m, total)
     return series(fma(x, scale, scale - 1), k + shift, c)
 
 
@@ -94,21 +91,16 @@ def _moderate(x: Value, least: float) -> tuple[Value, Value]:
     return rare(is_outside(x, least, 2.0**_LARGEST), (x, x.const(0)), scale)
 
 
-def _estimate_quotient(a: Value, b: Value) -> Value:
-    """a / b to 13%, from the bit patterns. It is exact where that is a power of two."""
-    return (a.bits - b.bits + a.format.encode(1.0)).bitcast(a.type)
-
-
 def _root(z: Double) -> Double:
     """The low word is the remainder over twice the root. That divisor's estimate is exact at 1, where it must be."""
     hi = square_root(z.hi)
-    return Double(hi, (remainder(z.hi, hi, hi) + z.lo) * _estimate_quotient(hi.const(0.5), hi))
+    return Double(hi, (remainder(z.hi, hi, hi) + z.lo) * estimate_quotient(hi.const(0.5), hi))
 
 
 def _log_of_sum(a: Double, rest: Value, shift: Value, c: LogOfRatio) -> Value:
     """log(a + rest) + shift log 2. With f = (a + rest) / t - 1, s is f / (1 + f / 2)."""
     m, k = frexp_normal(a.hi, c.lowest)
-    scale = _estimate_quotient(m, a.hi)
+    scale = estimate_quotient(m, a.hi)
     f = fast_two_sum(m - 1, a.lo * scale)  # for a small result, a.lo has most of its digits
     f = Double(f.hi, mul_add(rest, scale, f.lo))
     bottom = fast_two_sum(m.const(1), f.hi * 0.5)
@@ -120,14 +112,3 @@ def _add_up(s: Double, k: Value, c: LogOfRatio) -> Value:
     z = s.hi * s.hi
     rest = mul_add(z, mul_add(s.hi, horner(z, c.polynomial), s.lo * 0.25), mul_add(k, c.log_two[1], s.lo))
     return mul_add(k, c.log_two[0], s.hi + rest)
-
-
-def recipes(
-    s: Setting,
-    body: Callable[[Value, LogOfRatio], Value],
-    fit: Stored[LogOfRatio],
-    plain: Callable[[Value, None], Value] | None = None,
-) -> Ladders:
-    """`plain` is for float32. Narrow formats have none of their own, so they tune float32's."""
-    loose = [Recipe(LOOSE, plain)] if plain and s.stored is FLOAT32 else []
-    yield [] if s.stored.is_narrow else [*loose, Recipe(STRICT, body, fit(s))]

@@ -44,8 +44,12 @@ def _far_out(x: Precise, quarter: float) -> Result:
     return Result(log(abs(x).scaled(2)) + reciprocal(x.hi * x.hi) * quarter, sign=sign_of(x.hi))
 
 
-asinh = Rounding(_asinh, quick=2.0**500, near_zero="x", least=_STRAIGHT, single=2.0**30)
-acosh = Rounding(_acosh, low=1, quick=2.0**500, single=2.0**30)
-atanh = Rounding(_atanh, -1, 1, near_zero="x", least=_STRAIGHT, single=1)
-asinh_of_integers = of_integers(lambda x: _far_out(x, 1 / 4))
-acosh_of_integers = of_integers(lambda x: _far_out(x, -1 / 4))
+ROUNDINGS = {
+    "asinh": Rounding(_asinh, fast_limit=2.0**500, near_zero="x", least=_STRAIGHT, float32_limit=2.0**30),
+    "acosh": Rounding(_acosh, low=1, fast_limit=2.0**500, float32_limit=2.0**30),
+    "atanh": Rounding(_atanh, -1, 1, near_zero="x", least=_STRAIGHT, float32_limit=1),
+}
+LARGE_INTEGERS = {
+    "asinh": of_integers(lambda x: _far_out(x, 1 / 4)),
+    "acosh": of_integers(lambda x: _far_out(x, -1 / 4)),
+}

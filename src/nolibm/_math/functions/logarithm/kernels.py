@@ -4,7 +4,6 @@ The last addition keeps an L that is under 1 ULP under 1 ULP: either it is exact
 """
 
 from collections.abc import Callable
-from functools import partial
 from typing import Literal, NamedTuple, TypeAlias
 
 from nolibm._core.formats import FLOAT32, FLOAT64
@@ -14,9 +13,9 @@ from nolibm._math.blocks.bits import frexp, is_outside, is_tiny, sign_of, tiny_p
 from nolibm._math.blocks.doubleword import add_product, fast_two_sum, two_product
 from nolibm._math.blocks.polynomial import horner, mul_add, split_horner
 from nolibm._math.constants import Context, Stored
-from nolibm._math.functions.recipe import LOOSE, STRICT, Ladder, Ladders, Recipe, Setting, two_tiers
 
 LogName: TypeAlias = Literal["2", "e", "10", "1+"]  # the base, or log1p
+_ONE = (1.0,)  # the pieces of log 2 in base 2
 _WHERE_F_ROUNDS = 0.73  # about 1 + f there
 
 _LONG = 12  # terms; beyond this, Horner's latency costs more than a second chain does
@@ -51,46 +50,8 @@ class Fits:
     slope = Stored(Slope)
 
 
-class Octaves:
-    """k log 2, and any small correction. k times the first piece of log 2 is exact, unless it is the only one."""
-
-    def __init__(self, k: Value, log_two: tuple[float, ...], small: Value | None) -> None:
-        self.k, self.log_two, self.small = k, log_two, small
-
-    def plus_product(self, a: Value, b: Value) -> Value:
-        if len(self.log_two) > 1:
-            return self.high_plus(self.low_plus_product(a, b))
-        return mul_add(a, b, self.k * self.log_two[0])
-
-    def low_plus_product(self, a: Value, b: Value) -> Value:
-        low = self.k * self.log_two[1] if self.small is None else mul_add(self.k, self.log_two[1], self.small)
-        return mul_add(a, b, low)
-
-    def high_plus(self, total: Value) -> Value:
-        return mul_add(self.k, self.log_two[0], total)
-
-
-class BinaryOctaves(Octaves):
-    """In base 2 it is k itself."""
-
-    def plus_product(self, a: Value, b: Value) -> Value:
-        return mul_add(a, b, self.k)
-
-    def low_plus_product(self, a: Value, b: Value) -> Value:
-        return a * b if self.small is None else mul_add(a, b, self.small)
-
-    def high_plus(self, total: Value) -> Value:
-        return self.k + total
-
-
-class Series(NamedTuple):
-    """k log 2 + L in one base, by one of the functions below."""
-
-    add_up: Callable[[Value, Octaves, LogConstants], Value]
-    name: LogName
-
-    def __call__(self, f: Value, k: Value, c: LogConstants, small: Value | None = None) -> Value:
-        return self.add_up(f, (BinaryOctaves if self.name == "2" else Octaves)(k, c.log_two, small), c)
+Series: TypeAlias = Callable[..., Value]
+"""A series takes f, k, its constants and perhaps a small correction, and returns k log 2 + L in the constants' base."""
 
 
 def logarithm(x: Value, c: LogConstants, series: Series) -> Value:
@@ -105,9 +66,9 @@ def log1p(x: Value, c: LogConstants, series: Series) -> Value:
     return (series(f, k, c).bits | sign_of(x)).bitcast(x.type)  # for -0.0
 
 
-def log1p_in_base(x: Value, c: LogConstants, series: Series) -> Value:
+def log1p_in_base(x: Value, c: LogConstants, series: Series, name: LogName) -> Value:
     """Here 1 + f starts at sqrt(1/2), to keep L small. So f rounds for x from 0.41 to 1/2, which is made good."""
-    (m, k, scale, no_scale), slope = _split_one_plus(x, c), Fits.slope(x, series.name).words
+    (m, k, scale, no_scale), slope = _split_one_plus(x, c), Fits.slope(x, name).words
     f = mul_add(x, scale, scale - 1)
     f, error = rare(no_scale, (f, mul_add(x, scale, (scale - 1) - f)), lambda: (m - 1, 0.0))
     usual = series(f, k, c, error * x.format.round(slope[0] / _WHERE_F_ROUNDS))
@@ -126,91 +87,79 @@ def _polynomial(f: Value, c: LogConstants) -> Value:
     return split_horner(f, c.polynomial, 4) if len(c.polynomial) > _LONG else horner(f, c.polynomial)
 
 
-def loose(f: Value, k: Octaves, c: LogConstants) -> Value:
+def _plus_low(a: Value, b: Value, k: Value, c: LogConstants, small: Value | None) -> Value:
+    """Returns a b, plus k times the low piece of log 2 and any small correction. In base 2 there is no such piece."""
+    if c.log_two != _ONE:
+        small = k * c.log_two[1] if small is None else mul_add(k, c.log_two[1], small)
+    return a * b if small is None else mul_add(a, b, small)
+
+
+def _plus_high(k: Value, c: LogConstants, total: Value) -> Value:
+    """Adds k times the first piece of log 2, a product that is exact."""
+    return k + total if c.log_two == _ONE else mul_add(k, c.log_two[0], total)
+
+
+def _plus_all(a: Value, b: Value, k: Value, c: LogConstants) -> Value:
+    """Returns a b + k log 2, where log 2 may have only one piece."""
+    if len(c.log_two) > 1:
+        return _plus_high(k, c, _plus_low(a, b, k, c, None))
+    return mul_add(a, b, k if c.log_two == _ONE else k * c.log_two[0])
+
+
+def loose(f: Value, k: Value, c: LogConstants) -> Value:
     """L = f p(f), with all of p's roundings."""
-    return k.plus_product(f, _polynomial(f, c))
+    return _plus_all(f, _polynomial(f, c), k, c)
 
 
-def fused(f: Value, k: Octaves, c: LogConstants) -> Value:
+def fused(f: Value, k: Value, c: LogConstants, small: Value | None = None) -> Value:
     """L = lead f + f p(f). The lead takes the bulk, so p's roundings count little, and is exact inside the FMA."""
-    return k.high_plus(fma(f, c.lead, k.low_plus_product(f, _polynomial(f, c))))
+    return _plus_high(k, c, fma(f, c.lead, _plus_low(f, _polynomial(f, c), k, c, small)))
 
 
-def bent(f: Value, k: Octaves, c: LogConstants) -> Value:
+def bent(f: Value, k: Value, c: LogConstants) -> Value:
     """L = lead f + f bend(f) + f p(f), without FMA. lead f, the line bend(f) and their sum are exact by choice."""
-    rest, bend = k.low_plus_product(f, _polynomial(f, c)), _bend(f, c)
+    rest = _plus_low(f, _polynomial(f, c), k, c, None)
+    bend = horner(f, c.bend) if c.bend[0] else f * c.bend[1]  # adding 0 would cost an operation
+    if c.log_two == _ONE:  # base 2 stays in bounds without the exact sum, and its graph is smaller
+        return _plus_high(k, c, mul_add(f, c.lead, mul_add(f, bend, rest)))
     head = fast_two_sum(f * c.lead, f * bend)
-    return k.high_plus(head.hi + (head.lo + rest))
+    return _plus_high(k, c, head.hi + (head.lo + rest))
 
 
-def bent_binary(f: Value, k: Octaves, c: LogConstants) -> Value:
-    """Base 2 stays in bounds without the exact sum, and its graph is smaller."""
-    rest, bend = k.low_plus_product(f, _polynomial(f, c)), _bend(f, c)
-    return k.high_plus(mul_add(f, c.lead, mul_add(f, bend, rest)))
-
-
-def _bend(f: Value, c: LogConstants) -> Value:
-    return horner(f, c.bend) if c.bend[0] else f * c.bend[1]  # adding 0 would cost an operation
-
-
-def converted(f: Value, k: Octaves, c: LogConstants, slope: tuple[float, ...]) -> Value:
+def converted(f: Value, k: Value, c: LogConstants, small: Value, name: LogName) -> Value:
     """L = slope (f - f**2 / 2 + f**3 p(f)), in double-words. It serves an f so long that no lead's product is exact."""
-    head = add_product(f, f, f * -0.5)
+    head, slope = add_product(f, f, f * -0.5), Fits.slope(f, name).words
     low, product = mul_add(f * (f * f), _polynomial(f, c), head.lo), two_product(head.hi, slope[0])
-    return k.high_plus(
-        product.hi + (k.low_plus_product(low, f.const(slope[0])) + mul_add(head.hi + low, slope[1], product.lo))
-    )
+    rest = _plus_low(low, f.const(slope[0]), k, c, small) + mul_add(head.hi + low, slope[1], product.lo)
+    return _plus_high(k, c, product.hi + rest)
 
 
-def loose_quotient(f: Value, k: Octaves, c: LogConstants) -> Value:
+def loose_quotient(f: Value, k: Value, c: LogConstants) -> Value:
     """L = s p(s**2) with s = f / (2 + f). L is odd in s, so this needs a third of the terms."""
     s = f / (f + 2)
-    return k.plus_product(s, horner(s * s, c.polynomial))
+    return _plus_all(s, horner(s * s, c.polynomial), k, c)
 
 
-def quotient(f: Value, k: Octaves, c: LogConstants) -> Value:
+def quotient(f: Value, k: Value, c: LogConstants, small: Value | None = None) -> Value:
     """L = lead s + s p(s**2). Half the division's remainder restores all but a fifth of s's error."""
     s = f / (f + 2)
     p, remainder = horner(s * s, c.polynomial), fma(-s, f, fma(s, -2, f))
-    return k.high_plus(fma(s, c.lead, fma(remainder, c.lead / 2, k.low_plus_product(s, p))))
+    return _plus_high(k, c, fma(s, c.lead, fma(remainder, c.lead / 2, _plus_low(s, p, k, c, small))))
 
 
 def in_float64(
     where: Context, name: LogName, direct: Stored[LogConstants], by_quotient: Stored[LogConstants]
 ) -> tuple[Series, LogConstants]:
     """A loose float64 series, for a function that needs a logarithm with bits to spare."""
-    add_up, fit = (loose_quotient, by_quotient) if where.can("div") else (loose, direct)
-    return Series(add_up, name), fit(FLOAT64, name)
+    return (loose_quotient, by_quotient(FLOAT64, name)) if where.can("div") else (loose, direct(FLOAT64, name))
 
 
 def strict_series(where: Context, name: LogName) -> tuple[Series, LogConstants]:
-    """The quickest under 1 ULP that the op set has."""
-    if where.can("fma") and (where.format is FLOAT32 or where.can("div")):
-        add_up, fit = (fused, Fits.fused) if where.format is FLOAT32 else (quotient, Fits.quotient)
-        return Series(add_up, name), fit(where.format, name)
-    return Series(bent_binary if name == "2" else bent, name), Fits.bent(where.format, name)
-
-
-def _loose_ladder(s: Setting, name: LogName, body: Callable[..., Value]) -> Ladder:
-    ways = [(loose_quotient, Fits.loose_quotient)] * (s.format is FLOAT64) + [(loose, Fits.loose)]
-    return [Recipe(LOOSE, partial(body, series=Series(add_up, name)), fit(s.stored, name)) for add_up, fit in ways]
-
-
-def recipes(s: Setting, name: LogName) -> Ladders:
-    body = log1p if name == "1+" else logarithm
-    if s.stored.is_narrow:
-        yield two_tiers(s, *_loose_ladder(s, name, body)) if name == "2" and s.stored.bits == 16 else []
-        return
-    series, c = strict_series(s, name)
-    has_loose = name in ("2", "e") or s.can("fma")
-    yield [*(_loose_ladder(s, name, body) if has_loose else ()), Recipe(STRICT, partial(body, series=series), c)]
-
-
-def one_plus_recipes(s: Setting, name: LogName) -> Ladders:
-    if s.stored.is_narrow:
-        return
-    series, c = strict_series(s, name)
-    if series.add_up not in (fused, quotient):
-        series, c = Series(partial(converted, slope=Fits.slope(s, name).words), name), Fits.converted(s, name)
-    strict = Recipe(STRICT, partial(log1p_in_base, series=series), c)
-    yield [*(_loose_ladder(s, name, log1p) if s.can("fma") else ()), strict]
+    """Returns the quickest series under 1 ULP that the op set has, for a function that is built on a logarithm."""
+    if where.can("fma") and where.format is FLOAT32:
+        return fused, Fits.fused(where, name)
+    return (
+        (quotient, Fits.quotient(where, name))
+        if where.can("fma") and where.can("div")
+        else (bent, Fits.bent(where, name))
+    )

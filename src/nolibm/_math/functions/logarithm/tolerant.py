@@ -5,6 +5,7 @@ The other bases multiply by a constant at the end.
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 from nolibm._core.formats import FLOAT32
@@ -12,7 +13,7 @@ from nolibm._core.ir import Value, rare, where
 from nolibm._math.blocks.bits import frexp, is_not_positive_normal, scale_subnormal
 from nolibm._math.blocks.polynomial import horner, mul_add
 from nolibm._math.constants import Stored
-from nolibm._math.functions.ladders import Rung, Rungs, in_each_format, rungs
+from nolibm._math.functions.ladders import Rung, Rungs, rungs
 from nolibm._math.functions.logarithm.kernels import LogName
 from nolibm._math.functions.recipe import Ladders, Recipe, Setting, Tolerance
 
@@ -67,8 +68,7 @@ def log2_of_pattern(x: Value, rung: Rung) -> Value:
     return mul_add(bits.cast(fmt), 2.0**-fmt.mantissa_bits, horner(m, [start, *terms]))
 
 
-@in_each_format
-def recipes(s: Setting, name: LogName) -> Ladders:
+def ladders(s: Setting, name: LogName) -> Ladders:
     lowest, scale = TolerantFits.scale(s, name)
     split, lost = (_split_one_plus, 1.45 * s.u) if name == "1+" else (_split, 0.0)
 
@@ -91,3 +91,7 @@ def recipes(s: Setting, name: LogName) -> Ladders:
     if s.format is FLOAT32 and name != "1+":
         rest = 3 * 128 * s.u  # the pattern's conversion, and two roundings below 256 for a subnormal x
         yield [recipe(log2_of_pattern, r, absolute=r.error + rest) for r in rungs(TolerantFits.mantissa, s)]
+
+
+_NAMES: dict[str, LogName] = {"log": "e", "log2": "2", "log10": "10", "log1p": "1+"}
+LADDERS = {function: partial(ladders, name=name) for function, name in _NAMES.items()}

@@ -1,15 +1,9 @@
 """pow."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from nolibm._math.functions.record import Family, Function, Input, Output, late
-
-if TYPE_CHECKING:
-    from nolibm._math.functions.power import kernels as _kernels
-    from nolibm._math.functions.power import rounded as _rounded
-    from nolibm._math.functions.power import truth as _truth
-else:
-    _kernels, _rounded, _truth = late(__name__, "kernels", "rounded", "truth")
+from nolibm._math.functions.record import Function, Input, Output, family
+from nolibm._math.functions.standard import POSITIVE_NORMALS, Reach, Standard
 
 
 def _slopes(m: Any, a: Any, b: Any, y: Any) -> tuple[Any, Any]:
@@ -21,15 +15,14 @@ pow = Function(
     "x1 to the power x2. Integers give floats.",
     ([-2.0, 3.0], 3),
     [Input((-4, 4), logarithmic=True), Input((-3.5, 3.5))],
-    [Output(lambda: _truth.pow, _slopes)],
-    [lambda s: _kernels.recipes(s)],
+    [Output(_slopes)],
     reduced_by=None,
-    formula=lambda: _rounded.pow,
-    large_integers=lambda: _rounded.pow_of_integers,
+    libm=Standard((POSITIVE_NORMALS, Reach()), traits=("POLE_AT_ZERO",), leaves_range=True),
+    large_integers=True,
     needs_every_digit=(1,),
     outgrows_integers=True,
     aliases=("power",),
     tinygrad="EXP2",
 )
 
-FAMILY = Family("Exponential", 70, [pow])
+FAMILY = family(__name__, "Exponential", 70, [pow])

@@ -4,24 +4,21 @@ takes the logarithm with that many bits to spare. One rare path then sees to sig
 
 import math
 from collections.abc import Callable
-from functools import partial
 from typing import Any, NamedTuple
 
 from nolibm._core.formats import FLOAT32, FLOAT64, Format
 from nolibm._core.ir import Value, maximum, minimum, rare, rint, where
-from nolibm._math.blocks import table_log
 from nolibm._math.blocks.bits import (
     flip_sign,
     frexp_normal,
     is_not_positive_normal,
     is_outside,
-    round_to_step,
     scale_subnormal,
     sign_of,
 )
 from nolibm._math.blocks.division import divide_double
 from nolibm._math.blocks.doubleword import Double, fast_two_sum, horner_double, multiply, two_product, two_sum
-from nolibm._math.blocks.exponential import exponential_of_double, series
+from nolibm._math.blocks.exponential import Reduction, exponential_of_double, series
 from nolibm._math.blocks.narrowing import round_to_odd
 from nolibm._math.blocks.polynomial import Polynomial, horner, mul_add
 from nolibm._math.blocks.table_log import TableLog, add_logs, find_cell
@@ -30,7 +27,6 @@ from nolibm._math.functions.exponential import kernels as exponential
 from nolibm._math.functions.exponential.fused import by_eighths
 from nolibm._math.functions.logarithm import kernels as logarithm
 from nolibm._math.functions.power.overflow import with_exact_overflow
-from nolibm._math.functions.recipe import LOOSE, ROUNDED, STRICT, Ladders, Recipe, Setting, Ulps
 
 # Some narrow powers, such as 47**2 in float16, lie exactly on a midpoint. A result this many bits beyond the format's
 # precision from one is taken to lie on it; a sweep of all pairs shows that no other comes as close.
@@ -55,11 +51,11 @@ class Fits:
     double_words = Stored(DoubleWordConstants)
 
 
-def power(x: Value, y: Value, c: Any, size: Callable[[Value, Value, Any], Value]) -> Value:
+def power(x: Value, y: Value, c: Any, size: Callable[..., Value], **options: Any) -> Value:
     """`size` gives |x|**y for finite non-zero x and moderate y. The rest is C's table of special cases."""
     fmt = x.format
     moderate = 2.0 ** (fmt.bits + 1)  # beyond it, even the neighbours of 1 overflow or vanish
-    usual = size(x, y, c)
+    usual = size(x, y, c, **options)
 
     def repair() -> Value:
         base, finite = abs(x), ~is_outside(abs(x), fmt.smallest, fmt.largest)
@@ -100,10 +96,10 @@ def size_by_table(x: Value, y: Value, c: TableLog) -> Value:
 def size_in_float64(x: Value, y: Value, c: WideConstants) -> Value:
     """float64 has the bits to spare, and the range: its cast to float32 does the overflow and underflow."""
     exponent = _wide_exponent(x, y, c)
-    return with_exact_overflow(_rounded_power(exponent, c), exponent, 1.0, x, y)
+    return with_exact_overflow(rounded_power(exponent, c), exponent, 1.0, x, y)
 
 
-def size_in_both_widths(x: Value, y: Value, c: WideConstants, power_of_two: Callable[[Value], Value]) -> Value:
+def size_in_both_widths(x: Value, y: Value, c: WideConstants, exp2: Callable[..., Value]) -> Value:
     """The same with fewer operations on float64: x is split as a float32, and the clamps are on the rare path."""
     normal, shift = _normalised(x)
     m, k = frexp_normal(normal, FLOAT32.round(c.log.lowest))
@@ -111,20 +107,20 @@ def size_in_both_widths(x: Value, y: Value, c: WideConstants, power_of_two: Call
 
     def beyond() -> Value:
         held = maximum(minimum(exponent, 2 * FLOAT32.bias), -2 * FLOAT32.bias)
-        return with_exact_overflow(_rounded_power(held, c), held, 1.0, x, y)
+        return with_exact_overflow(rounded_power(held, c), held, 1.0, x, y)
 
-    return rare(abs(exponent) > -FLOAT32.emin - 1, power_of_two(exponent), beyond)
+    return rare(abs(exponent) > -FLOAT32.emin - 1, exp2(exponent, c), beyond)
 
 
-def _rounded_power(exponent: Value, c: WideConstants) -> Value:
+def rounded_power(exponent: Value, c: WideConstants) -> Value:
     return _wide_power(exponent, c).bitcast(FLOAT64).cast(FLOAT32)
 
 
-def _power_in_float32(exponent: Value) -> Value:
+def power_in_float32(exponent: Value, c: WideConstants) -> Value:
     """Only the logarithm needs bits to spare."""
-    n, count = round_to_step(exponent)
-    power = horner((exponent - n).cast(FLOAT32), (1.0, *exponential.Fits.binary(FLOAT32).polynomial))
-    return (power.bits + (count.cast(FLOAT32.unsigned) << FLOAT32.mantissa_bits)).bitcast(FLOAT32)
+    steps = Reduction(exponent)
+    power = horner(steps.rest().cast(FLOAT32), (1.0, *exponential.Fits.binary(FLOAT32).polynomial))
+    return (power.bits + steps.field(FLOAT32)).bitcast(FLOAT32)
 
 
 def narrow_size_in_float64(x: Value, y: Value, c: WideConstants, result: Format) -> Value:
@@ -142,8 +138,8 @@ def _wide_exponent(x: Value, y: Value, c: WideConstants) -> Value:
 
 def _wide_power(exponent: Value, c: WideConstants) -> Value:
     """The bits of 2**exponent."""
-    n, count = round_to_step(exponent)
-    return series(exponent - n, c.exp2).bits + (count << FLOAT64.mantissa_bits)
+    steps = Reduction(exponent)
+    return series(steps.rest(), c.exp2).bits + steps.field()
 
 
 def size_in_double_words(x: Value, y: Value, c: DoubleWordConstants, result: Format) -> Value:
@@ -154,31 +150,11 @@ def size_in_double_words(x: Value, y: Value, c: DoubleWordConstants, result: For
     log = multiply(horner_double(multiply(s, s), c.log2), s)
     whole, part = y * (k + shift), two_product(log.hi, y)
     estimate, reach = whole + part.hi, FLOAT32.bias + FLOAT32.precision
-    n, count = round_to_step(estimate)
-    head = two_sum(whole - n, part.hi)
+    steps = Reduction(estimate)
+    head = two_sum(whole - steps.n, part.hi)
     hi, lo = horner_double(two_sum(head.hi, head.lo + mul_add(log.lo, y, part.lo)), c.exp2)
     lo = where(abs(lo) < 2.0 ** -(result.precision + _TIE_BITS), 0.0, lo)
-    step = where(estimate < 0, -64 << FLOAT32.mantissa_bits, 64 << FLOAT32.mantissa_bits, count.type)
-    first = (round_to_odd(Double(hi, lo), result).bits + (count << FLOAT32.mantissa_bits) - step).bitcast(FLOAT32)
+    step = where(estimate < 0, -64 << FLOAT32.mantissa_bits, 64 << FLOAT32.mantissa_bits, FLOAT32.unsigned)
+    first = (round_to_odd(Double(hi, lo), result).bits + steps.field() - step).bitcast(FLOAT32)
     scaled = first * (step + FLOAT32.encode(1.0)).bitcast(FLOAT32)
     return where(abs(estimate) > reach, where(estimate < 0, 0.0, math.inf, FLOAT32), scaled)
-
-
-def recipes(s: Setting) -> Ladders:
-    logs = logarithm.Fits
-    if s.stored.is_narrow:
-        c = WideConstants(*logarithm.in_float64(s, "2", logs.loose, logs.loose_quotient), *Fits.long_exp2(FLOAT64))
-        wide, paired = (partial(size, result=s.stored) for size in (narrow_size_in_float64, size_in_double_words))
-        yield [
-            Recipe(ROUNDED, partial(power, size=wide), c),
-            Recipe(ROUNDED, partial(power, size=paired), Fits.double_words(s)),
-        ]
-        return
-    c = WideConstants(*logarithm.in_float64(s, "2", logs.short, logs.short_quotient), *Fits.short_exp2(FLOAT64))
-    by_table = Recipe(STRICT, partial(power, size=size_by_table), table_log.Fits.table(s))
-    sizes = {STRICT: size_in_float64}
-    if s.can("fma"):
-        ways: dict[Ulps, Callable[[Value], Value]] = {LOOSE: _power_in_float32, STRICT: partial(_rounded_power, c=c)}
-        sizes = {bound: partial(size_in_both_widths, power_of_two=way) for bound, way in ways.items()}
-    wider = [Recipe(bound, partial(power, size=size), c) for bound, size in sizes.items()]
-    yield [*wider, by_table] if s.format is FLOAT32 else [by_table]

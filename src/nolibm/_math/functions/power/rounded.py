@@ -1,10 +1,10 @@
 """The formula for correct rounding: e**(y log |x|), and a test for the powers that may be midpoints."""
 
 from nolibm._core.formats import FLOAT64
-from nolibm._core.ir import Value, rare, rint, where
-from nolibm._math.blocks.bits import flip_sign, is_not_positive_normal, is_outside, sign_of, unpack
+from nolibm._core.ir import Value, rare, where
+from nolibm._math.blocks.bits import flip_sign, is_not_positive_normal, is_outside, is_whole, sign_of, unpack
 from nolibm._math.blocks.division import remainder
-from nolibm._math.blocks.formula import Result, Rounding, is_odd, rounded_result
+from nolibm._math.blocks.formula import Result, Rounding, is_odd, unless_settled
 from nolibm._math.blocks.precise.logarithms import absolute_error, log
 from nolibm._math.blocks.precise.number import Precise
 from nolibm._math.blocks.precise.powers import exp
@@ -14,17 +14,13 @@ _QUICK, _FAR = 700.0, 760.0  # of |y log x|
 _HIGHEST = 35  # 3**35 is the first power that is longer than a midpoint
 
 
-def _is_whole(y: Value) -> Value:
-    return rint(y) == y
-
-
 def _pow(x: Precise, y: Precise) -> Result:
     size, none = abs(x.hi), x.hi.const(0, FLOAT64.unsigned)
 
     def sign_and_fault() -> tuple[Value, Value]:
         negative = x.hi < 0
-        sign = where(negative & ~_is_whole(y.hi * 0.5), FLOAT64.sign_bit, none)
-        return sign, (negative & ~_is_whole(y.hi)) | is_outside(size, FLOAT64.smallest, FLOAT64.largest)
+        sign = where(negative & ~is_whole(y.hi * 0.5), FLOAT64.sign_bit, none)
+        return sign, (negative & ~is_whole(y.hi)) | is_outside(size, FLOAT64.smallest, FLOAT64.largest)
 
     sign, fault = rare(is_not_positive_normal(x.hi), (none, none != 0), sign_and_fault)
     logarithm = log(abs(x))
@@ -39,15 +35,14 @@ def _may_be_midpoint(x: Value, y: Value) -> Value:
     mantissa, exponent = unpack(abs(x))
     even = where((exponent & 1) != 0, mantissa * 2, mantissa)
     root = square_root(even)
-    rooted = _is_whole(y * 32) & (remainder(even, root, root) == 0)
-    return ((y > 0) & (y <= _HIGHEST) & (_is_whole(y) | rooted)) | ((mantissa == 0.5) & _is_whole(y * 1024))
+    rooted = is_whole(y * 32) & (remainder(even, root, root) == 0)
+    return ((y > 0) & (y <= _HIGHEST) & (is_whole(y) | rooted)) | ((mantissa == 0.5) & is_whole(y * 1024))
 
 
-def pow_of_integers(ordinary: Value, x: Precise, y: Precise) -> Value:
-    result = _pow(x, y)
-    assert result.settled is not None
-    power = where(result.settled, ordinary, rounded_result(result))
+def _of_integers(ordinary: Value, x: Precise, y: Precise) -> Value:
+    power = unless_settled(ordinary, _pow(x, y))
     return where(is_odd(y), flip_sign(power, sign_of(x.hi)), power)
 
 
-pow = Rounding(_pow, midpoints=_may_be_midpoint)
+ROUNDINGS = {"pow": Rounding(_pow, midpoints=_may_be_midpoint)}
+LARGE_INTEGERS = {"pow": _of_integers}

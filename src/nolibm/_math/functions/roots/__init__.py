@@ -1,15 +1,11 @@
 """sqrt, rsqrt, cbrt and hypot."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from nolibm._math.functions.record import POSITIVE, REALS, Family, Function, Input, Output, late
+from nolibm._math.functions.record import POSITIVE, REALS, Function, Input, Output, family
+from nolibm._math.functions.standard import Reach, Standard
 
-if TYPE_CHECKING:
-    from nolibm._math.functions.roots import kernels as _kernels
-    from nolibm._math.functions.roots import rounded as _rounded
-    from nolibm._math.functions.roots import truth as _truth
-else:
-    _kernels, _rounded, _truth = late(__name__, "kernels", "rounded", "truth")
+_MODERATE = Reach((2.0**-60, 2.0**-500), (2.0**60, 2.0**500))
 
 _POSITIVE = [Input((-14, 14), POSITIVE, logarithmic=True)]
 
@@ -30,10 +26,10 @@ sqrt = Function(
     "The square root.",
     (2.25,),
     _POSITIVE,
-    [Output(lambda: _truth.sqrt, lambda m, x, y: 0.5 / y, POSITIVE, monotonic=REALS)],
-    [lambda s: _kernels.sqrt_recipes(s)],
+    [Output(lambda m, x, y: 0.5 / y, POSITIVE, monotonic=REALS)],
     reduced_by=None,
-    large_integers=lambda: _rounded.sqrt_of_integers,
+    proofs=("standard",),
+    large_integers=True,
     tinygrad="SQRT",
 )
 rsqrt = Function(
@@ -41,11 +37,11 @@ rsqrt = Function(
     "1 / sqrt(x).",
     (16.0,),
     _POSITIVE,
-    [Output(lambda: _truth.rsqrt, lambda m, x, y: -0.5 * y / x, monotonic=REALS)],
-    [lambda s: _kernels.rsqrt_recipes(s)],
+    [Output(lambda m, x, y: -0.5 * y / x, monotonic=REALS)],
     reduced_by=None,
-    formula=lambda: _rounded.rsqrt,
-    large_integers=lambda: _rounded.rsqrt_of_integers,
+    libm=Standard((_MODERATE._replace(floor=0),), traits=("POLES",)),
+    proofs=("standard",),
+    large_integers=True,
     called={"svml": "invsqrt", "mkl": "InvSqrt"},
     tinygrad="always",
 )
@@ -56,28 +52,26 @@ cbrt = Function(
     [Input((-14, 14), logarithmic=True)],
     [
         Output(
-            lambda: _truth.cbrt,
             lambda m, x, y: 1 / (3 * y * y),
             second_derivative=lambda m, x, y, d: -2 / 3 * d / x,
             monotonic=REALS,
             symmetry="odd",
         )
     ],
-    [lambda s: _kernels.cbrt_recipes(s)],
     reduced_by=None,
-    formula=lambda: _rounded.cbrt,
-    large_integers=lambda: _rounded.cbrt_of_integers,
+    libm=Standard((_MODERATE,), "zero"),
+    proofs=("standard",),
+    large_integers=True,
 )
 hypot = Function(
     "hypot",
     "sqrt(x1**2 + x2**2), with no overflow or underflow on the way.",
     ([3.0, 3e300], [4.0, 4e300]),
     [Input((-10, 10)), Input((-10, 10))],
-    [Output(lambda: _truth.hypot, _hypot_slopes, POSITIVE, symmetry="even")],
-    [lambda s: _kernels.hypot_recipes(s)],
+    [Output(_hypot_slopes, POSITIVE, symmetry="even")],
     reduced_by=None,
-    formula=lambda: _rounded.hypot,
-    large_integers=lambda: _rounded.hypot_of_integers,
+    libm=Standard((Reach(), Reach())),
+    large_integers=True,
 )
 
-FAMILY = Family("Roots", 100, [sqrt, rsqrt, cbrt, hypot])
+FAMILY = family(__name__, "Roots", 100, [sqrt, rsqrt, cbrt, hypot])

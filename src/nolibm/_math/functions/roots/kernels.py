@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 
-from nolibm._core.formats import FLOAT32, Format
+from nolibm._core.formats import Format
 from nolibm._core.ir import Value, maximum, minimum, rare, where
 from nolibm._math.blocks.bits import is_outside
 from nolibm._math.blocks.division import remainder
@@ -12,8 +12,7 @@ from nolibm._math.blocks.estimates import inverse_root_estimate
 from nolibm._math.blocks.multiword import add_words, cancelled_sum, constant_words
 from nolibm._math.blocks.narrowing import round_to_odd
 from nolibm._math.blocks.polynomial import mul_add
-from nolibm._math.blocks.roots import reciprocal_root, reciprocal_root_in_one_step, square_root
-from nolibm._math.functions.recipe import ROUNDED, STRICT, TUNED, Ladders, Recipe, Setting
+from nolibm._math.blocks.roots import square_root
 
 _ROUGH_HALF = 15 / 32  # a quotient of bit patterns errs upward by up to an eighth, so this centres it on 1/2
 
@@ -106,21 +105,3 @@ def _root_of_squares(large: Value, small: Value) -> Double:
     square = two_product(root, root)
     rest = (lesser - remainder(square.hi, large, large)) - square.lo
     return Double(root, rest * (fmt.encode(_ROUGH_HALF) + fmt.encode(1.0) - root.bits).bitcast(fmt))
-
-
-def hypot_recipes(s: Setting) -> Ladders:
-    yield [Recipe(ROUNDED if s.stored.is_narrow else STRICT, hypot, s.stored)]
-
-
-def sqrt_recipes(s: Setting) -> Ladders:
-    yield [Recipe(TUNED if s.stored.is_narrow else ROUNDED, lambda x, _: square_root(x))]
-
-
-def rsqrt_recipes(s: Setting) -> Ladders:
-    yield [
-        Recipe(STRICT, rsqrt, reciprocal_root_in_one_step if s.stored is FLOAT32 and s.can("fma") else reciprocal_root)
-    ]
-
-
-def cbrt_recipes(s: Setting) -> Ladders:
-    yield [Recipe(TUNED if s.stored.is_narrow else STRICT, cbrt, s.stored)]

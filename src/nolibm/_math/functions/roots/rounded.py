@@ -55,16 +55,22 @@ def _hypot(x: Precise, y: Precise) -> Result:
     return Result(value, field, doubt=doubt, settled=settled)
 
 
-def cbrt_of_integers(ordinary: Value, x: Precise) -> Value:
+def _cbrt_of_integers(ordinary: Value, x: Precise) -> Value:
     return rounded_result(_cbrt(x, x.of(ordinary)))
 
 
-def hypot_of_integers(ordinary: Value, x: Precise, y: Precise) -> Value:
+def _hypot_of_integers(ordinary: Value, x: Precise, y: Precise) -> Value:
     return where(ordinary < _LARGE, rounded_result(Result((x * x + y * y).sqrt())), ordinary)
 
 
-rsqrt = Rounding(_rsqrt, low=0, quick=_LARGE, least=_SMALL, refines=True, single=2.0**60)
-cbrt = Rounding(_cbrt, quick=_LARGE, least=_SMALL, refines=True, single=2.0**60)
-hypot = Rounding(_hypot, midpoints=lambda x, y: x == x, depth=4)
-sqrt_of_integers = of_integers(lambda x: Result(x.sqrt()))
-rsqrt_of_integers = of_integers(lambda x: Result(x.of(1) / x.sqrt()))
+ROUNDINGS = {
+    "rsqrt": Rounding(_rsqrt, low=0, fast_limit=_LARGE, least=_SMALL, refines=True, float32_limit=2.0**60),
+    "cbrt": Rounding(_cbrt, fast_limit=_LARGE, least=_SMALL, refines=True, float32_limit=2.0**60),
+    "hypot": Rounding(_hypot, midpoints=lambda x, y: x == x, depth=4),
+}
+LARGE_INTEGERS = {
+    "sqrt": of_integers(lambda x: Result(x.sqrt())),
+    "rsqrt": of_integers(lambda x: Result(x.of(1) / x.sqrt())),
+    "cbrt": _cbrt_of_integers,
+    "hypot": _hypot_of_integers,
+}

@@ -1,20 +1,10 @@
 """erfc, ndtr, logaddexp and the activations: a constant or a line, plus a tail that falls off exponentially."""
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from nolibm._math.functions.record import POSITIVE, REALS, Family, Function, Input, Output, late
-
-if TYPE_CHECKING:
-    from nolibm._math.functions.tails import kernels as _kernels
-    from nolibm._math.functions.tails import logistic as _logistic
-    from nolibm._math.functions.tails import rounded as _rounded
-    from nolibm._math.functions.tails import sums as _sums
-    from nolibm._math.functions.tails import tolerant as _tolerant
-    from nolibm._math.functions.tails import truth as _truth
-else:
-    _kernels, _logistic, _rounded, _sums = late(__name__, "kernels", "logistic", "rounded", "sums")
-    _tolerant, _truth = late(__name__, "tolerant", "truth")
+from nolibm._math.functions.record import POSITIVE, REALS, Function, Input, Output, family
+from nolibm._math.functions.standard import Standard, up_to
 
 _ACTIVATION = [Input((-6, 6))]
 _FAR = 1000  # beyond it every slope has reached its limit, and its factors might overflow
@@ -69,30 +59,22 @@ erfc = Function(
     [Input((-3, 3))],
     [
         Output(
-            lambda: _truth.erfc,
             lambda m, x, y: -2 / math.sqrt(math.pi) * m.exp(-x * x),
             (0.0, 2.0),
             lambda m, x, y, d: -2 * m.times(x, d),
             monotonic=REALS,
         )
     ],
-    [lambda s: _kernels.erfc_recipes(s)],
     reduced_by=None,
-    formula=lambda: _rounded.erfc,
+    libm=Standard(up_to(8, 24), "1"),
 )
 ndtr = Function(
     "ndtr",
     "The standard normal distribution function: the probability of a value below x.",
     ([0.0, -37.5],),
     [Input((-4, 4))],
-    [Output(lambda: _truth.ndtr, lambda m, x, y: _density(m, x), (0.0, 1.0), lambda m, x, y, d: -m.times(x, d), REALS)],
-    [
-        lambda s: _tolerant.bfloat16_recipes(s, "ndtr"),
-        lambda s: _kernels.ndtr_recipes(s),
-        lambda s: _tolerant.recipes(s, "ndtr"),
-    ],
+    [Output(lambda m, x, y: _density(m, x), (0.0, 1.0), lambda m, x, y, d: -m.times(x, d), REALS)],
     reduced_by=None,
-    formula=lambda: _rounded.ndtr,
     called={"svml": "cdfnorm", "mkl": "CdfNorm", "torch": "special.ndtr"},
 )
 logaddexp = Function(
@@ -100,8 +82,7 @@ logaddexp = Function(
     "log(exp(x1) + exp(x2)).",
     ([0.0, -1000.0], -1000.0),
     [Input((-10, 10)), Input((-10, 10))],
-    [Output(lambda: _truth.logaddexp, _shares, cancels=True)],
-    [lambda s: _sums.logaddexp_recipes(s)],
+    [Output(_shares, cancels=True)],
     reduced_by=None,
     tinygrad="EXP2",
 )
@@ -110,14 +91,8 @@ softplus = Function(
     "log(1 + exp(x)).",
     ([0.0, 1000.0],),
     _ACTIVATION,
-    [Output(lambda: _truth.softplus, lambda m, x, y: m.sigmoid(x), POSITIVE, monotonic=REALS)],
-    [
-        lambda s: _tolerant.bfloat16_recipes(s, "softplus"),
-        lambda s: _sums.softplus_recipes(s),
-        lambda s: _tolerant.recipes(s, "softplus"),
-    ],
+    [Output(lambda m, x, y: m.sigmoid(x), POSITIVE, monotonic=REALS)],
     reduced_by="log(2)",
-    formula=lambda: _rounded.softplus,
     called={"torch": "nn.functional.softplus"},
     tinygrad="EXP2",
 )
@@ -128,14 +103,11 @@ silu = Function(
     _ACTIVATION,
     [
         Output(
-            lambda: _truth.silu,
             lambda m, x, y: _gate_slope(m, x, _clamped(m, x)),
             second_derivative=lambda m, x, y, d: _gate_bend(m, x, _clamped(m, x), 1, 0),
         )
     ],
-    [lambda s: _logistic.recipes(s, _logistic.SILU), lambda s: _tolerant.recipes(s, "silu")],
     reduced_by="log(2)",
-    formula=lambda: _rounded.silu,
     called={"torch": "nn.functional.silu"},
     tinygrad="EXP2",
 )
@@ -144,20 +116,8 @@ gelu = Function(
     "x * ndtr(x).",
     ([1.0, -6.0],),
     _ACTIVATION,
-    [
-        Output(
-            lambda: _truth.gelu,
-            lambda m, x, y: m.ndtr(x) + m.times(x, _density(m, x)),
-            second_derivative=_gelu_bend,
-        )
-    ],
-    [
-        lambda s: _tolerant.bfloat16_recipes(s, "gelu"),
-        lambda s: _kernels.gelu_recipes(s),
-        lambda s: _tolerant.recipes(s, "gelu"),
-    ],
+    [Output(lambda m, x, y: m.ndtr(x) + m.times(x, _density(m, x)), second_derivative=_gelu_bend)],
     reduced_by=None,
-    formula=lambda: _rounded.gelu,
     called={"torch": "nn.functional.gelu", "jax": "", "tinygrad": "gelu approximate=none"},
     tinygrad="always",
 )
@@ -166,18 +126,10 @@ gelu_tanh = Function(
     "x / 2 * (1 + tanh(sqrt(2 / pi) * (x + 0.044715 * x**3))), with one rounding.",
     ([1.0, -6.0],),
     _ACTIVATION,
-    [
-        Output(
-            lambda: _truth.gelu_tanh,
-            _gelu_tanh_slope,
-            second_derivative=lambda m, x, y, d: _gate_bend(m, *_cubic(m, x)),
-        )
-    ],
-    [lambda s: _logistic.recipes(s, _logistic.GELU_TANH), lambda s: _tolerant.recipes(s, "gelu_tanh")],
+    [Output(_gelu_tanh_slope, second_derivative=lambda m, x, y, d: _gate_bend(m, *_cubic(m, x)))],
     reduced_by=None,
-    formula=lambda: _rounded.gelu_tanh,
     called={"torch": "nn.functional.gelu approximate=tanh", "jax": "gelu", "tinygrad": "gelu"},
     tinygrad="EXP2",
 )
 
-FAMILY = Family("Tails and activations", 110, [erfc, ndtr, logaddexp, softplus, silu, gelu, gelu_tanh])
+FAMILY = family(__name__, "Tails and activations", 110, [erfc, ndtr, logaddexp, softplus, silu, gelu, gelu_tanh])

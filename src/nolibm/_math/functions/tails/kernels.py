@@ -6,20 +6,16 @@ where the slope is t or t / 2, and rows give the slowly varying h. The whole exp
 has one rounding. README.md adds up the errors.
 """
 
-from collections.abc import Callable
-from functools import partial
 from typing import NamedTuple
 
-from nolibm._core.formats import FLOAT32, Format
+from nolibm._core.formats import Format
 from nolibm._core.ir import Value, maximum, minimum, rare, where
-from nolibm._math.blocks import table_exp
 from nolibm._math.blocks.division import remainder
 from nolibm._math.blocks.doubleword import product_plus
 from nolibm._math.blocks.polynomial import mul_add
 from nolibm._math.blocks.rows import Rows, by_rows
 from nolibm._math.blocks.table_exp import Power, Steps, TableExp, lift
 from nolibm._math.constants import Stored
-from nolibm._math.functions.recipe import LOOSE, STRICT, TUNED, Ladders, Recipe, Setting
 
 # A narrow x / 2 may be a tie, which x**2 breaks. Up to this |x| the gate is held, so that float32 sees the difference.
 _NARROW_LEAST = 2.0**-13
@@ -66,7 +62,7 @@ def _gaussian(t: Value, slope: Value, c: Tail) -> Power:
     if far := c.far:
         head, rest = rare(t > c.rows.limit, near, lambda: by_rows(t - c.rows.limit, far))
     steps = Steps(mul_add(-slope, t, head) + rest, c.exp)
-    return steps.power(remainder(steps.taken_from(head), slope, t) + rest)
+    return steps.exp(remainder(steps.subtract(0, head), slope, t) + rest)
 
 
 def held_for(stored: Format, t: Value) -> Value:
@@ -81,28 +77,3 @@ def either_side(x: Value, tail: Value) -> Value:
 def below_ramp(x: Value, drop: Value, lifted: float) -> Value:
     """max(x, 0) - drop, since x g(x) = x - x g(-x) for each gate g. With no drop, a negative x gives -0."""
     return mul_add(drop, -1 / lifted, maximum(-0.0, x))
-
-
-def _strict(s: Setting, near: Stored[Rows], far: Stored[Rows]) -> Tail:
-    return Tail(near(s), table_exp.Fits.eighths(s), None if s.format is FLOAT32 else far(s))
-
-
-def erfc_recipes(s: Setting) -> Ladders:
-    loose = [Recipe(LOOSE, erfc, Tail(Fits.erfc_loose(s), table_exp.Fits.wholes(s)))] if s.stored is FLOAT32 else []
-    yield [] if s.stored.is_narrow else [*loose, Recipe(STRICT, erfc, _strict(s, Fits.erfc, Fits.erfc_far))]
-
-
-def _normal_recipes(s: Setting, body: Callable[[Value, Tail], Value]) -> Ladders:
-    """In float64 a loose recipe would gain under a tenth."""
-    ladder = [Recipe(STRICT, body, _strict(s, Fits.normal, Fits.normal_far))]
-    if s.stored is FLOAT32:
-        ladder.insert(0, Recipe(LOOSE, body, Tail(Fits.normal_loose(s), table_exp.Fits.wholes(s))))
-    yield [ladder[0]._replace(bound=TUNED)] if s.stored.is_narrow else ladder
-
-
-def ndtr_recipes(s: Setting) -> Ladders:
-    return _normal_recipes(s, ndtr)
-
-
-def gelu_recipes(s: Setting) -> Ladders:
-    return _normal_recipes(s, partial(gelu, stored=s.stored))

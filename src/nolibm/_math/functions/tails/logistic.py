@@ -4,10 +4,9 @@ t E / (1 + E).
 """
 
 from collections.abc import Callable
-from functools import partial
 from typing import NamedTuple
 
-from nolibm._core.formats import BFLOAT16, Format
+from nolibm._core.formats import Format
 from nolibm._core.ir import Value, fma, maximum, minimum, rare
 from nolibm._math.blocks import table_exp
 from nolibm._math.blocks.bits import is_tiny
@@ -16,7 +15,6 @@ from nolibm._math.blocks.doubleword import add_product, two_product
 from nolibm._math.blocks.polynomial import mul_add
 from nolibm._math.blocks.table_exp import Power, Steps, TableExp, lift
 from nolibm._math.constants import Stored
-from nolibm._math.functions.recipe import LOOSE, STRICT, TUNED, Ladders, Recipe, Setting
 from nolibm._math.functions.tails.kernels import below_ramp, held_for
 
 
@@ -40,7 +38,7 @@ class Gate(NamedTuple):
 
 def _exp_of_linear(x: Value, c: TableExp, lifted: bool) -> Power:
     steps = Steps(-x, c, lifted=lifted)
-    return steps.power(steps.taken_from(-x))
+    return steps.exp(steps.subtract(0, -x))
 
 
 def _exp_of_cubic(x: Value, table: TableExp, lifted: bool) -> Power:
@@ -49,7 +47,7 @@ def _exp_of_cubic(x: Value, table: TableExp, lifted: bool) -> Power:
     slope, error = add_product(x.const(c.linear[0]), square.hi, c.cubic[0])
     low = mul_add(square.lo, c.cubic[0], mul_add(square.hi, c.cubic[1], c.linear[1])) + error
     steps = Steps(slope * -x, table, lifted=lifted)
-    return steps.power(mul_add(low, -x, remainder(steps.taken(), slope, x)))
+    return steps.exp(mul_add(low, -x, remainder(steps.subtract(0), slope, x)))
 
 
 SILU, GELU_TANH = Gate(_exp_of_linear, lambda c: c.silu_limits), Gate(_exp_of_cubic, lambda c: c.gelu_limits)
@@ -72,10 +70,3 @@ def plainly(x: Value, gate: Gate, stored: Format) -> Value:
     lead, excess = gate.exp(minimum(limit, x), table_exp.Fits.wholes(x), False)
     doubtful = (x < -limit) | is_tiny(x) if stored.is_narrow else x < -limit
     return rare(doubtful, x / fma(1 + excess, lead, 1), lambda: carefully(x, gate, stored))
-
-
-def recipes(s: Setting, gate: Gate) -> Ladders:
-    loose = [Recipe(LOOSE, partial(plainly, stored=s.stored), gate)] * (s.can("div") and s.can("fma"))
-    ladder = [*loose, Recipe(STRICT, partial(carefully, stored=s.stored), gate)]
-    # With a loose recipe float16 would have too many near misses.
-    yield [ladder[0 if s.stored is BFLOAT16 else -1]._replace(bound=TUNED)] if s.stored.is_narrow else ladder

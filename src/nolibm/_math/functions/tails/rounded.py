@@ -15,9 +15,11 @@ def _gelu_tanh(x: Precise) -> Result:
     return Result(x * logistic(x * (x * x * c.cubic).plus(linear)))
 
 
-erfc = Rounding(lambda x: Result(*gauss.erfc(x)), -26, 28, quick=26)
-ndtr = Rounding(lambda x: Result(gauss.ndtr(x)), depth=FAST)
-softplus = Rounding(lambda x: Result(log1p(decay(x)).plus(maximum(0, x.hi))), depth=FAST)
-silu = Rounding(lambda x: Result(x * logistic(x)), depth=FAST)
-gelu = Rounding(lambda x: Result(x * gauss.ndtr(x)), depth=FAST)
-gelu_tanh = Rounding(_gelu_tanh, depth=FAST)
+ROUNDINGS = {
+    "erfc": Rounding(lambda x: Result(*gauss.erfc(x)), -26, 28, fast_limit=26),
+    "ndtr": Rounding(lambda x: Result(gauss.ndtr(x)), depth=FAST),
+    "softplus": Rounding(lambda x: Result(log1p(decay(x)).plus(maximum(0, x.hi))), depth=FAST),
+    "silu": Rounding(lambda x: Result(x * logistic(x)), depth=FAST),
+    "gelu": Rounding(lambda x: Result(x * gauss.ndtr(x)), depth=FAST),
+    "gelu_tanh": Rounding(_gelu_tanh, depth=FAST),
+}

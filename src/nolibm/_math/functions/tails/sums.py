@@ -5,15 +5,14 @@
 where rows give h. It rises from -0.37 to 0, and then stays.
 """
 
-from functools import partial
 from typing import NamedTuple
 
 from nolibm._core.formats import FLOAT32, Format
 from nolibm._core.ir import Value, maximum, minimum, rare, where
-from nolibm._math.blocks import table_exp
-from nolibm._math.blocks.bits import round_to_step, two_to
+from nolibm._math.blocks.bits import two_to
 from nolibm._math.blocks.division import divide_double
 from nolibm._math.blocks.doubleword import Double, fast_two_sum, horner_double, multiply, two_sum
+from nolibm._math.blocks.exponential import Reduction
 from nolibm._math.blocks.long_exp import long_exp
 from nolibm._math.blocks.multiword import Words, add_words, cancelled_sum
 from nolibm._math.blocks.narrowing import round_to_odd
@@ -21,7 +20,6 @@ from nolibm._math.blocks.polynomial import mul_add
 from nolibm._math.blocks.rows import Rows, by_rows
 from nolibm._math.blocks.table_exp import Power, Steps, lift, lift_exponent
 from nolibm._math.constants import Stored
-from nolibm._math.functions.recipe import LOOSE, ROUNDED, STRICT, Ladders, Recipe, Setting
 from nolibm._math.functions.tails import logistic
 from nolibm._math.functions.tails.kernels import Tail
 
@@ -122,7 +120,7 @@ def _tail(t: Value, low: Value | None, c: Tail) -> Power:
     head, rest = by_rows(minimum(c.rows.limit, t), c.rows, low)
     rest = rest if low is None else rest - low
     steps = Steps((head - t) + rest, c.exp)
-    return steps.power((steps.taken_from(head) - t) + rest)
+    return steps.exp((steps.subtract(0, head) - t) + rest)
 
 
 def _add_excess(head: Double, power: Power) -> Value:
@@ -137,31 +135,12 @@ def _unless_large(greater: Value, total: Value) -> Value:
 def _precise_tail(t: Double) -> Double:
     """log(1 + E) = 2 atanh(E / (2 + E)), lifted."""
     c, up = Fits.precise(FLOAT32), lift(FLOAT32)
-    n, count = round_to_step(
-        -t.hi, times=FLOAT32.round(1 / sum(c.log_two)), offset=FLOAT32.bias + lift_exponent(FLOAT32)
-    )
-    first = two_sum(mul_add(n, -c.log_two[0], -t.hi), n * -c.log_two[1])
+    steps = Reduction(-t.hi, FLOAT32.round(1 / sum(c.log_two)), c.log_two, bias=FLOAT32.bias + lift_exponent(FLOAT32))
+    first = two_sum(steps.rest(1), steps.subtract(1))
     second = two_sum(first.hi, -t.lo)
-    power = horner_double(fast_two_sum(second.hi, mul_add(n, -c.log_two[2], first.lo + second.lo)), c.exp)
-    e = Double(*(word * (count << FLOAT32.mantissa_bits).bitcast(FLOAT32) for word in power))
+    power = horner_double(fast_two_sum(second.hi, steps.subtract(2, first.lo + second.lo)), c.exp)
+    e = Double(*(word * steps.power() for word in power))
     bottom = fast_two_sum(e.hi.const(2), e.hi * (1 / up))
     s = fast_two_sum(*divide_double(e, Double(bottom.hi, mul_add(e.lo, 1 / up, bottom.lo))))
     lowered = Double(s.hi * (1 / up), s.lo * (1 / up))
     return multiply(s, horner_double(multiply(lowered, lowered), c.atanh))
-
-
-def _strict(s: Setting) -> Tail:
-    return Tail(Fits.softplus(s), table_exp.Fits.eighths(s))
-
-
-def softplus_recipes(s: Setting) -> Ladders:
-    """In float64 a loose recipe would gain under a tenth."""
-    ladder = [Recipe(STRICT, softplus_carefully, _strict(s))]
-    if s.format is FLOAT32:
-        ladder.insert(0, Recipe(LOOSE, softplus_plainly, Tail(Fits.softplus_loose(s), table_exp.Fits.wholes(s))))
-    yield [] if s.stored.is_narrow else ladder
-
-
-def logaddexp_recipes(s: Setting) -> Ladders:
-    narrow = Recipe(ROUNDED, partial(narrow_logaddexp, narrow=s.stored), _strict(s))
-    yield [narrow if s.stored.is_narrow else Recipe(STRICT, logaddexp, _strict(s))]

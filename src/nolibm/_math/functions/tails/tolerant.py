@@ -5,18 +5,18 @@ For an absolute error they give the tail itself, and the last row is 0. For a re
 
 from collections.abc import Callable
 from functools import partial
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias, get_args
 
 from nolibm._core.formats import BFLOAT16, FLOAT32, Format
 from nolibm._core.ir import Value, maximum, minimum
-from nolibm._math.blocks.bits import round_to_step
+from nolibm._math.blocks.exponential import Reduction
 from nolibm._math.blocks.polynomial import Polynomial, horner, mul_add
 from nolibm._math.blocks.rows import find_row, row_polynomial
 from nolibm._math.blocks.table_exp import lift, lift_exponent
 from nolibm._math.constants import Stored
 from nolibm._math.functions.exponential import tolerant as exponential
-from nolibm._math.functions.ladders import Rungs, in_each_format, rungs
-from nolibm._math.functions.recipe import TUNED, Ladders, Recipe, Setting, Tolerance
+from nolibm._math.functions.ladders import Rungs, rungs
+from nolibm._math.functions.recipe import Ladders, Recipe, Setting, Tolerance
 from nolibm._math.functions.tails.kernels import below_ramp, either_side, held_for
 
 TailName: TypeAlias = Literal["ndtr", "softplus", "silu", "gelu", "gelu_tanh"]
@@ -66,21 +66,21 @@ def directly(x: Value, c: RowRung, finish: Finish) -> Value:
 def by_logarithm(x: Value, power: Polynomial, c: RowRung, finish: Finish, stored: Format = FLOAT32) -> Value:
     fmt, t = x.format, minimum(c.limit, abs(x))
     v = _by_rows(held_for(stored, t), c)
-    n, count = round_to_step(v, offset=fmt.bias + lift_exponent(fmt))
-    return finish(x, t, horner(v - n, power.polynomial) * (count << fmt.mantissa_bits).bitcast(fmt), lift(fmt))
+    steps = Reduction(v, bias=fmt.bias + lift_exponent(fmt))
+    return finish(x, t, horner(steps.rest(), power.polynomial) * steps.power(), lift(fmt))
 
 
-def bfloat16_recipes(s: Setting, name: TailName) -> Ladders:
+def in_bfloat16(x: Value, power: Polynomial, name: TailName) -> Value:
     """Five terms for each polynomial are so near that tuning does the rest."""
-    if s.stored is BFLOAT16:
-        c = next(c for c in map(RowRung._make, TolerantFits.logarithm(s, name).steps) if len(c.columns) == 5)
-        power = next(rung.numerator for rung in rungs(exponential.TolerantFits.power, s) if len(rung.numerator) == 5)
-        finish, held = _FINISHES.get(name, _gated), FLOAT32 if name in _FINISHES else BFLOAT16
-        yield [Recipe(TUNED, partial(by_logarithm, c=c, finish=finish, stored=held), Polynomial(power))]
+    c = next(c for c in map(RowRung._make, TolerantFits.logarithm(x, name).steps) if len(c.columns) == 5)
+    return by_logarithm(x, power, c, _FINISHES.get(name, _gated), FLOAT32 if name in _FINISHES else BFLOAT16)
 
 
-@in_each_format
-def recipes(s: Setting, name: TailName) -> Ladders:
+def bfloat16_power(s: Setting) -> Polynomial:
+    return next(Polynomial(r.numerator) for r in rungs(exponential.TolerantFits.power, s) if len(r.numerator) == 5)
+
+
+def ladders(s: Setting, name: TailName) -> Ladders:
     """With an absolute error, the last sum rounds only while t is under the limit, since the tail is then 0."""
     finish = _FINISHES.get(name, _gated)
     fused = 0 if s.can("fma") else 1
@@ -95,3 +95,6 @@ def recipes(s: Setting, name: TailName) -> Ladders:
             Recipe((Tolerance(0, rest + power.error * (1 + rest)),), body, Polynomial(power.numerator))
             for power in ladder
         ]
+
+
+LADDERS = {name: partial(ladders, name=name) for name in get_args(TailName)}

@@ -1,19 +1,7 @@
 """sin, cos, tan and sincos."""
 
-from typing import TYPE_CHECKING
-
-from nolibm._math.functions.record import UNIT, Family, Function, Input, Output, late
-
-if TYPE_CHECKING:
-    from nolibm._math.functions.trigonometric import kernels as _kernels
-    from nolibm._math.functions.trigonometric import rounded as _rounded
-    from nolibm._math.functions.trigonometric import tangent as _tangent
-    from nolibm._math.functions.trigonometric import tolerant as _tolerant
-    from nolibm._math.functions.trigonometric import truth as _truth
-else:
-    _kernels, _rounded, _tangent, _tolerant, _truth = late(
-        __name__, "kernels", "rounded", "tangent", "tolerant", "truth"
-    )
+from nolibm._math.functions.record import UNIT, Function, Input, Output, family
+from nolibm._math.functions.standard import ANGLES, Standard
 
 _ANGLE = [Input((-100, 100))]
 _NEAR_QUARTER = 1.57  # just under pi/2
@@ -23,19 +11,11 @@ sin = Function(
     "The sine of an angle in radians.",
     (1e22,),
     _ANGLE,
-    [
-        Output(
-            lambda: _truth.sin,
-            lambda m, x, y: m.cos(x),
-            UNIT,
-            monotonic=(-_NEAR_QUARTER, _NEAR_QUARTER),
-            symmetry="odd",
-            cancels=True,
-        )
-    ],
-    [lambda s: _kernels.recipes(s, 0), lambda s: _rounded.recipes(s, 0), lambda s: _tolerant.recipes(s, 0)],
+    [Output(lambda m, x, y: m.cos(x), UNIT, monotonic=(-_NEAR_QUARTER, _NEAR_QUARTER), symmetry="odd", cancels=True)],
     reduced_by="pi",
-    large_integers=lambda: _rounded.sin_of_integers,
+    libm=Standard(ANGLES, "x"),
+    proofs=("standard", "minimal", "slow path"),
+    large_integers=True,
     needs_every_digit=(0,),
     tinygrad="SIN",
 )
@@ -46,7 +26,6 @@ cos = Function(
     _ANGLE,
     [
         Output(
-            lambda: _truth.cos,
             lambda m, x, y: -m.sin(x),
             UNIT,
             monotonic=(-_NEAR_QUARTER, 0.0, _NEAR_QUARTER),
@@ -54,9 +33,10 @@ cos = Function(
             cancels=True,
         )
     ],
-    [lambda s: _kernels.recipes(s, 1), lambda s: _rounded.recipes(s, 1), lambda s: _tolerant.recipes(s, 1)],
     reduced_by="pi",
-    large_integers=lambda: _rounded.cos_of_integers,
+    libm=Standard(ANGLES, "1"),
+    proofs=("standard", "slow path"),
+    large_integers=True,
     needs_every_digit=(0,),
     tinygrad="SIN",
 )
@@ -65,11 +45,10 @@ tan = Function(
     "The tangent of an angle in radians.",
     ([0.0, 1.0],),
     _ANGLE,
-    [Output(lambda: _truth.tan, lambda m, x, y: 1 + y * y, symmetry="odd", cancels=True)],
-    [lambda s: _tangent.recipes(s)],
+    [Output(lambda m, x, y: 1 + y * y, symmetry="odd", cancels=True)],
     reduced_by="pi",
-    formula=lambda: _rounded.tan,
-    large_integers=lambda: _rounded.tan_of_integers,
+    libm=Standard(ANGLES, "x"),
+    large_integers=True,
     needs_every_digit=(0,),
     tinygrad="SIN",
 )
@@ -78,12 +57,13 @@ sincos = Function(
     "The pair of sine and cosine, from one range reduction.",
     (0.0,),
     _ANGLE,
-    [*sin.outputs, *cos.outputs],
-    [lambda s: _kernels.pair_recipes(s), lambda s: _rounded.pair_recipes(s)],
+    [sin.outputs[0]._replace(name="sin"), cos.outputs[0]._replace(name="cos")],
     reduced_by="pi",
-    large_integers=lambda: _rounded.sincos_of_integers,
+    libm=Standard(ANGLES),
+    proofs=("standard",),
+    large_integers=True,
     needs_every_digit=(0,),
     called={"mkl": "SinCos"},
 )
 
-FAMILY = Family("Trigonometric", 10, [sin, cos, tan, sincos])
+FAMILY = family(__name__, "Trigonometric", 10, [sin, cos, tan, sincos])

@@ -1,24 +1,15 @@
 """sin and cos. cos x is sin(x + pi/2), so each body takes a phase in quarter turns."""
 
-from collections.abc import Sequence
-from functools import partial
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
-from nolibm._core.formats import FLOAT32, FLOAT64, Format
+from nolibm._core.formats import FLOAT64, Format
 from nolibm._core.ir import Operand, Value, fma, lookup, maximum, minimum, where
-from nolibm._math.blocks import circle
 from nolibm._math.blocks.bits import flip_sign, negate_if_odd
-from nolibm._math.blocks.circle import (
-    CodyWaite,
-    quarter_for,
-    reduce_in_float64,
-    reduce_plainly,
-    reduce_to_quarter,
-)
+from nolibm._math.blocks.circle import CodyWaite, quarter_for, reduce_in_float64, reduce_plainly, reduce_to_quarter
 from nolibm._math.blocks.doubleword import Double, fast_two_sum
 from nolibm._math.blocks.polynomial import Polynomial, horner, mul_add
 from nolibm._math.constants import Stored
-from nolibm._math.functions.recipe import LOOSE, STRICT, Ladders, Recipe, Setting, two_tiers
 
 _LOW_WORD_WEIGHT = 3 / 8
 
@@ -36,9 +27,9 @@ class Fits:
     in_turns = Stored(Polynomial)
 
 
-def sine_by_halves(x: Value, c: Polynomial, phase: int, result: Format, steps: CodyWaite) -> Value:
+def sine_by_halves(x: Value, c: Polynomial, phase: int, result: Format, steps: Stored[CodyWaite]) -> Value:
     """sin x = +-(r - r**3 p(r**2)), with |r| <= pi/2."""
-    r, count = reduce_plainly(x, steps, 0.5, phase, result.largest)
+    r, count = reduce_plainly(x, steps(x), 0.5, phase, result.largest)
     z = r * r
     cube = mul_add(r, z, 0.0)  # never -0.0, so that sin(-0.0) keeps its sign
     sine = mul_add(cube, horner(z, [-term for term in c.polynomial]), r)
@@ -98,22 +89,6 @@ def _cosine(r: Double, q: tuple[float, ...]) -> Value:
     return head.hi + (head.lo + r.hi * rest)
 
 
-def recipes(s: Setting, phase: int, *, paired: bool = False) -> Ladders:
-    far = s.stored is FLOAT32 and s.can("fma")
-    steps, half = (circle.Fits.far_half(s), Fits.far_half(s)) if far else (circle.Fits.half(s), Fits.half(s))
-    by_halves = Recipe(LOOSE, partial(sine_by_halves, phase=phase, result=s.stored, steps=steps), half)
-    strict = sine_by_choice if s.can("fma") and not paired else sine_by_quarters
-    by_quarters = Recipe(STRICT, partial(strict, phase=phase), (Fits.far_quarter if far else Fits.quarter)(s))
-    in_float64 = Recipe(STRICT, partial(sine_in_float64, phase=phase), Fits.in_turns(FLOAT64))
-    widens = s.format is FLOAT32 and not s.can("fma")  # then double-words cost three times as much as float64
-    yield two_tiers(s, by_halves, *[in_float64] * widens, by_quarters)
-
-
-def pair_recipes(s: Setting) -> Ladders:
-    """The very bits of sin and cos. The tracer records what they have in common only once."""
-
-    def both(sine: Recipe, cosine: Recipe) -> Recipe:
-        return sine._replace(body=lambda x, c: (sine(x), cosine(x)))
-
-    sines, cosines = (recipes(s, phase, paired=True) for phase in (0, 1))
-    return (list(map(both, *ladders)) for ladders in zip(sines, cosines, strict=True))
+def sine_and_cosine(sine: Callable[..., Value], x: Value, c: Any, **options: Any) -> tuple[Value, Value]:
+    """These are the very bits of sin and cos. The tracer records what they have in common only once."""
+    return sine(x, c, phase=0, **options), sine(x, c, phase=1, **options)

@@ -4,7 +4,6 @@ With x = n pi/2 + r and D = r cot r, tan x is r / D for even n and -D / r for od
 as far as tan's, so its series is a third shorter, and the one division serves both cases.
 """
 
-from nolibm._core.formats import FLOAT32
 from nolibm._core.ir import Value, where
 from nolibm._math.blocks.bits import flip_sign, sign_of
 from nolibm._math.blocks.circle import quarter_for, reduce_plainly, reduce_to_quarter
@@ -12,7 +11,6 @@ from nolibm._math.blocks.division import divide, divide_double
 from nolibm._math.blocks.doubleword import Double, add_product, fast_two_sum, two_product
 from nolibm._math.blocks.polynomial import Polynomial, horner_by_format, mul_add
 from nolibm._math.constants import Stored
-from nolibm._math.functions.recipe import LOOSE, STRICT, TUNED, Ladders, Recipe, Setting
 
 _SLOPE = -11 / 32  # of D against r**2, which runs from -0.333 to -0.364; it multiplies only rounding errors
 
@@ -50,12 +48,3 @@ def tan_carefully(x: Value, c: Polynomial) -> Value:
     bottom = Double(*(where(odd, b, a) for a, b in zip(cotangent, r, strict=True)))
     quotient = divide_double(top, bottom)
     return flip_sign(quotient.hi + quotient.lo, sign_of(x) + (count << (count.type.bits - 1)))
-
-
-def recipes(s: Setting) -> Ladders:
-    c = (TangentFits.far_cotangent if s.stored is FLOAT32 and s.can("fma") else TangentFits.cotangent)(s)
-    if s.stored.is_narrow:
-        yield [Recipe(TUNED, tan_plainly, c)]
-    else:  # without div, the plain quotient alone would spend the 3.5 ULP
-        loose = Recipe(LOOSE, tan_in_one_word if s.can("fma") else tan_plainly, c)
-        yield [loose] * s.can("div") + [Recipe(STRICT, tan_carefully, c)]

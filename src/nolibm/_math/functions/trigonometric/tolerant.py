@@ -12,10 +12,10 @@ from typing import NamedTuple, TypeAlias
 from nolibm._core.formats import FLOAT32, INT32
 from nolibm._core.ir import Value, lookup, rare
 from nolibm._math.blocks import circle
-from nolibm._math.blocks.bits import Rounded, negate_if_odd, round_to_step
+from nolibm._math.blocks.bits import negate_if_odd
 from nolibm._math.blocks.polynomial import horner, mul_add
 from nolibm._math.constants import Stored
-from nolibm._math.functions.ladders import Rung, Rungs, in_each_format, rungs
+from nolibm._math.functions.ladders import Rung, Rungs, rungs
 from nolibm._math.functions.recipe import Ladders, Recipe, Setting, Tolerance
 
 Reduce: TypeAlias = Callable[[Value, int], tuple[Value, Value]]
@@ -58,19 +58,9 @@ class AngleReduction(NamedTuple):
     rounding: float
 
 
-def _nearest_zero(x: Value, times: float | None, phase: int) -> Rounded:
-    """The whole number of half turns nearest to x * times, or with a phase, the nearest odd number of quarters."""
-    if not phase:
-        return round_to_step(x, times=times)
-    n, count = round_to_step(x + 0.5 if times is None else mul_add(x, times, 0.5))
-    return Rounded(n - 0.5, count)
-
-
 def _cody_waite(x: Value, phase: int, inverse: float, pieces: tuple[float, ...]) -> tuple[Value, Value]:
-    n, count = _nearest_zero(x, inverse, phase)
-    for piece in pieces:
-        x = mul_add(n, -piece, x)
-    return x, count
+    n, count = circle.nearest_zero(x, inverse, 1.0, phase)
+    return circle.subtract_multiple(x, n, pieces), count
 
 
 def _up_to(limit: float, usual: Reduce, huge: Reduce) -> Reduce:
@@ -87,7 +77,7 @@ def _in_fixed_point(x: Value, phase: int) -> tuple[Value, Value]:
     y = ((x.bits & (FLOAT32.sign_bit + (1 << shift) - 1)) + FLOAT32.encode(2.0**23)).bitcast(FLOAT32)
     wrapped = (y.cast(INT32) * lookup(c.whole, row, INT32)).cast(FLOAT32)
     half_turns = mul_add(wrapped, 2.0**-31, mul_add(y, lookup(c.rest, row, FLOAT32), x * 0))  # NaN for an infinity
-    n, count = _nearest_zero(half_turns, None, phase)
+    n, count = circle.nearest_zero(half_turns, None, 1.0, phase)
     return (half_turns - n) * FLOAT32.round(math.pi), count
 
 
@@ -109,10 +99,8 @@ def _reductions(s: Setting, phase: int) -> Iterator[list[AngleReduction]]:
         usual = {limit: within(limit, *choice) for limit in limits}
         if s.format is FLOAT32:
             yield [
-                AngleReduction(
-                    _up_to(limit, r.reduce, _in_fixed_point), max(r.absolute, 12 * s.u), math.inf, r.rounding
-                )
-                for limit, r in usual.items()
+                AngleReduction(_up_to(limit, reduce, _in_fixed_point), max(absolute, 12 * s.u), math.inf, rounding)
+                for limit, (reduce, absolute, _, rounding) in usual.items()
             ]
         yield [
             r._replace(reduce=_up_to(limit, r.reduce, _in_full), rounding=_FULL_ROUNDINGS * s.u)
@@ -136,8 +124,7 @@ def by_cosine(x: Value, rung: Rung, reduce: Reduce) -> Value:
     return negate_if_odd(horner(r * r, rung.numerator), count)
 
 
-@in_each_format
-def recipes(s: Setting, phase: int) -> Ladders:
+def ladders(s: Setting, phase: int) -> Ladders:
     """|r cos r| <= |sin r|, so a relative error in r is at most as large in its sine."""
 
     def relatively(rung: Rung, r: AngleReduction) -> Recipe:
@@ -159,3 +146,6 @@ def recipes(s: Setting, phase: int) -> Ladders:
         yield [absolutely(*pair) for pair in product(absolute, reductions)]
     for reductions in _reductions(s, 0) if phase else ():
         yield [as_cosine(*pair) for pair in product(rungs(TolerantFits.cosine_absolute, s), reductions)]
+
+
+LADDERS = {"sin": partial(ladders, phase=0), "cos": partial(ladders, phase=1)}

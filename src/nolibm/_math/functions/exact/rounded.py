@@ -68,3 +68,6 @@ def fma(ordinary: Value, a: Precise, b: Precise, c: Precise) -> Value:
     exact = round_sum(distil(terms, 4)) * where(huge, 1 / _ROOM, 1.0, FLOAT64)
     finite = (abs(a.hi * b.hi) < math.inf) & (abs(c.hi) < math.inf)
     return where(finite & (a.hi * b.hi != 0), exact, ordinary)
+
+
+LARGE_INTEGERS = {"fmod": fmod, "remainder": remainder, "fma": fma}

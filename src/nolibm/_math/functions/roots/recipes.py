@@ -1,0 +1,15 @@
+"""The recipes of sqrt, rsqrt, cbrt and hypot. For rsqrt, the 16-bit formats tune float32's."""
+
+from nolibm._math.blocks.roots import reciprocal_root, reciprocal_root_in_one_step, square_root
+from nolibm._math.functions.recipe import ALL, F8, F32, NARROW, ROUNDED, STORED, STRICT, TUNED, WIDE, row
+from nolibm._math.functions.roots.kernels import cbrt, hypot, rsqrt
+
+RECIPES = {
+    "sqrt": [row(ROUNDED, WIDE, "", square_root), row(TUNED, NARROW, "", square_root)],
+    "rsqrt": [
+        row(STRICT, F32, "fma", rsqrt, root=reciprocal_root_in_one_step),
+        row(STRICT, WIDE | F8, "", rsqrt, root=reciprocal_root),
+    ],
+    "cbrt": [row(STRICT, ALL, "", cbrt, result=STORED)],
+    "hypot": [row(STRICT, WIDE, "", hypot, result=STORED), row(ROUNDED, NARROW, "", hypot, result=STORED)],
+}
