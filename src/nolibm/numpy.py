@@ -2,7 +2,7 @@
 
 from contextlib import AbstractContextManager as _Context
 
-from nolibm._frontends import numpy as _switch
+from nolibm._frontends.numpy import switch as _switch
 
 __all__ = ["install", "uninstall"]
 

@@ -9,7 +9,7 @@ from array_checks import assert_same_bits, mixed, run_python
 
 import nolibm
 from nolibm._runtime import plan
-from nolibm._runtime.threads import LARGE, default_threads, run_in_parts
+from nolibm._runtime.scheduler import LARGE, default_threads, run_in_parts
 
 SIZE = 2 * LARGE + 12
 

@@ -46,7 +46,8 @@ def test_many_kernels_beside_a_huge_array_take_no_more_memory():
 
 @on_linux
 def test_running_out_of_address_space_is_a_memory_error():
-    printed = run_python("""
+    printed = run_python(
+        """
         import resource, numpy as np, nolibm
 
         x, limits = np.float32([4]), resource.getrlimit(resource.RLIMIT_AS)
@@ -59,7 +60,9 @@ def test_running_out_of_address_space_is_a_memory_error():
             print(error)
         resource.setrlimit(resource.RLIMIT_AS, limits)
         print(nolibm.exp2(x))
-    """)
+    """,
+        NOLIBM_CACHE="0",
+    )
     assert printed.startswith("no memory") and printed.endswith("[16.]\n")
 
 

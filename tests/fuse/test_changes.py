@@ -105,8 +105,9 @@ def test_a_method_and_a_static_argument_are_followed():
 
 @pytest.mark.parametrize("body", [lambda a, k: np.sin(k * a) + 1 / k, lambda a, k: (a * k).sum() - k], ids=["", "sum"])
 def test_a_number_that_keeps_changing_compiles_no_more(body, monkeypatch):
-    compiled, compile_kernel = [], kernels.compile_kernel
-    monkeypatch.setattr(kernels, "compile_kernel", lambda *x: compiled.append(x) or compile_kernel(*x))
+    compiled, link = [], kernels.link
+    monkeypatch.setattr(kernels, "link", lambda *x: compiled.append(x) or link(*x))
+    monkeypatch.setenv("NOLIBM_CACHE", "0")
     fused = nolibm.fuse(lambda a: body(a, rate))
     with nolibm.numpy.install():
         for step in range(20):

@@ -11,7 +11,7 @@ import nolibm
 import nolibm.numpy
 from nolibm._analysis.check.reference import correctly_rounded
 from nolibm._core.formats import FORMATS
-from nolibm._frontends import numpy as switch
+from nolibm._frontends.numpy import switch
 
 X = np.linspace(0, 9, 5000, dtype="f4")
 SLOTS = [slot for slot in switch.slots() if slot.fmt.name == "float32" or slot.function.name in ("sin", "pow")]
@@ -151,16 +151,16 @@ def test_a_numpy_that_ignores_the_new_loop_is_an_error(monkeypatch):
 def test_kernels_compile_on_first_use_and_serve_an_earlier_exit_handler():
     code = """
         import atexit, numpy as np, nolibm
-        from nolibm._frontends import numpy as switch
-        compiled, compile = [], switch.compile_flagged_loop
-        switch.compile_flagged_loop = lambda graph, *rest: compiled.append(graph.function) or compile(graph, *rest)
+        from nolibm._frontends.numpy import switch
+        compiled, compile = [], switch.flagged_loop
+        switch.flagged_loop = lambda graph, *rest: compiled.append(graph.function) or compile(graph, *rest)
         x = np.linspace(0, 9, 5000)
         atexit.register(lambda: print(np.array_equal(np.tan(x), nolibm.tan(x)), *compiled))
         nolibm.numpy.install()
         with np.errstate(all="raise"):
             np.exp([1.0]), np.exp(2.0)
     """
-    assert run_python(code).split() == ["True", "exp", "tan"]
+    assert run_python(code, NOLIBM_CACHE="0").split() == ["True", "exp", "tan"]
 
 
 def test_a_first_call_raises_and_then_never_enters_python():
@@ -188,23 +188,24 @@ def test_a_first_call_raises_and_then_never_enters_python():
 def test_an_interrupt_while_a_first_call_compiles_is_raised_and_an_error_writes_nothing(call):
     code = f"""
         import signal, numpy as np, nolibm
-        from nolibm._frontends import numpy as switch
+        from nolibm._frontends.numpy import switch
         nolibm.numpy.install()
         n = np.arange(1, 30_001)
-        x, out, compile = n * 1.0, np.zeros(len(n)), switch.compile_flagged_loop
+        x, out, compile = n * 1.0, np.zeros(len(n)), switch.flagged_loop
 
         def fail(*arguments):
             raise MemoryError
 
         def interrupt(*arguments):
-            switch.compile_flagged_loop = compile
+            switch.flagged_loop = compile
             signal.raise_signal(signal.SIGINT)
 
-        for switch.compile_flagged_loop in (fail, interrupt):
+        for switch.flagged_loop in (fail, interrupt):
             try:
                 {call}
             except BaseException as error:
                 print(type(error).__name__, np.array_equal(out, nolibm.log(n)), out.any())
     """
     written = str("out" in call)
-    assert run_python(code).split() == ["MemoryError", "False", "False", "KeyboardInterrupt", written, written]
+    printed = run_python(code, NOLIBM_CACHE="0")
+    assert printed.split() == ["MemoryError", "False", "False", "KeyboardInterrupt", written, written]

@@ -19,6 +19,7 @@ _COMMANDS = {
     "hashes": ("hashes", "hashes"),
     "bench": ("bench", "bench"),
     "fit": ("fit", "fit"),
+    "cache": ("cache", "cache"),
 }
 
 

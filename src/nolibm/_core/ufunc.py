@@ -3,7 +3,7 @@
 import ctypes
 from collections.abc import Sequence
 from ctypes import c_char_p, c_int, c_void_p, py_object
-from functools import cache, lru_cache
+from functools import cache
 from typing import Any, cast
 
 import numpy as np
@@ -65,13 +65,6 @@ def replace_loop(ufunc: np.ufunc, dtype: np.dtype[Any], loop: int) -> int | None
         ufunc, loop, signature, ctypes.byref(before)
     )
     return None if failed else before.value
-
-
-@lru_cache(maxsize=4)  # reading it through ctypes takes most of a microsecond
-def owner_of(ufunc: np.ufunc) -> Any:
-    """What `make_ufunc` was given as the owner."""
-    borrowed: Any = py_object.from_address(id(ufunc) + _Head.obj.offset).value
-    return borrowed[0]
 
 
 @cache

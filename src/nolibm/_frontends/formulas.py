@@ -12,6 +12,7 @@ from nolibm._frontends.fuse.gradient import differentiate
 from nolibm._frontends.fuse.stages import FormulaFunction
 from nolibm._frontends.fuse.steps import convert
 from nolibm._runtime.call import Call, runnable_ops
+from nolibm._runtime.kernels import Kernel
 from nolibm._runtime.mode import default_mode
 
 REMEMBERED = 256  # calls and formulas; the kernels of older ones are freed
@@ -37,10 +38,15 @@ def gradient_of(formula: str, used: tuple[int, ...], wanted: tuple[tuple[int, Ty
         return differentiate(function_of(formula).formula, used, wanted).to_text()
 
 
-def graph_of(formula: str, types: Sequence[Type]) -> Graph:
-    """For this processor. It takes operands of these types, and converts them itself."""
-    with default_mode():
-        own = function_of(formula).formula.graph(runnable_ops("standard"))
+def kernel_of(formula: str, types: Sequence[Type]) -> Kernel:
+    """The formula's kernel, which takes operands of these types and converts them itself."""
+    ops = runnable_ops("standard")
+
+    def build() -> Graph:
+        own = function_of(formula).formula.graph(ops)
         if tuple(types) == own.input_types:
             return own
-        return trace(own.function, lambda *x: x[0].tracer.inline(own, [*map(convert, x, own.input_types)]), types)
+        return trace(own.function, lambda *x: own.expand(*map(convert, x, own.input_types)), types)
+
+    with default_mode():
+        return Kernel.of_request(("formula", formula, *types), build)

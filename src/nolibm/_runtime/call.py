@@ -16,7 +16,7 @@ from nolibm._core.ir import OpSet, parse_ops
 from nolibm._runtime.mode import default_mode, mode_is_default
 from nolibm._runtime.operands import Kind, kind_of, warn_caller
 from nolibm._runtime.plan import Plan, Program, Runner
-from nolibm._runtime.threads import parse_threads
+from nolibm._runtime.scheduler import parse_threads
 
 if TYPE_CHECKING:
     from nolibm._runtime.elementwise import Elementwise
@@ -83,8 +83,12 @@ class Call:
         key = _types(operands)
         if (plan := self._plans.get(key)) is None:
             name, kinds = self.function.name, [kind_of(self.function.name, k) for k in key]
-            staged = self._reduces and self.function.in_stages(self, kinds)
-            plan = self._plans[key] = staged or Plan(name, self.program(kinds), key, self.threads, self.format)
+            plan = self.function.in_stages(self, kinds) if self._reduces else None
+            if plan is None:
+                with default_mode():
+                    kernel, feed = self.function.compile(self.operand_kinds(kinds), runnable_ops(self.ops))
+                plan = Plan(name, kernel, feed, key, self.threads, self.format)
+            self._plans[key] = plan
         return plan
 
 

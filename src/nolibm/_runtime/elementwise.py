@@ -16,8 +16,9 @@ from nolibm._math.emulation import legalize
 from nolibm._math.functions import Function, parse_function
 from nolibm._runtime.call import Call
 from nolibm._runtime.dispatcher import Dispatcher
+from nolibm._runtime.kernels import Kernel
 from nolibm._runtime.operands import Kind, holds, is_rounded, likely_kind, promote, too_many_digits
-from nolibm._runtime.plan import Program, Runner
+from nolibm._runtime.plan import Feed, Program, Runner
 
 __all__ = ["CatalogFunction", "Elementwise", "GraphFunction", "Program"]
 
@@ -32,6 +33,10 @@ class Elementwise(Dispatcher):
     @abstractmethod
     def specialise(self, kinds: tuple[Kind, ...], ops: OpSet) -> Program:
         """The program for such operands. The caller converts them to the types of the graph's inputs."""
+
+    def compile(self, kinds: tuple[Kind, ...], ops: OpSet) -> tuple[Kernel, Feed | None]:
+        """The kernel for such operands, and what makes its inputs from them, if they are not its inputs already."""
+        return self.specialise(kinds, ops).compiled()
 
     def in_stages(self, call: Call, kinds: Sequence[Kind]) -> Runner | None:
         """What runs it, if it reduces, and so is no single program."""
@@ -57,7 +62,9 @@ class Elementwise(Dispatcher):
 
     def check_count(self, kinds: Sequence[Kind]) -> None:
         if len(kinds) != self.arity:
-            raise OperandError(f"{self.name} takes {self.arity} operand{'s' * (self.arity != 1)}, not {len(kinds)}")
+            raise OperandError(
+                f"{self.name} takes {self.arity} operand{'' if self.arity == 1 else 's'}, not {len(kinds)}"
+            )
 
 
 class CatalogFunction(Elementwise):
@@ -109,6 +116,11 @@ class CatalogFunction(Elementwise):
 
     def specialise(self, kinds: tuple[Kind, ...], ops: OpSet) -> Program:
         return Program(build_for(self.record, self.format_for(kinds), self.types_for(kinds)[0], self.accuracy, ops))
+
+    def compile(self, kinds: tuple[Kind, ...], ops: OpSet) -> tuple[Kernel, None]:
+        """The request settles the graph, so a cached kernel needs no tracing."""
+        request = "library", self.name, self.format_for(kinds), self.types_for(kinds)[0], self.accuracy, ops
+        return Kernel.of_request(request, lambda: self.specialise(kinds, ops).graph), None
 
     def count_results(self, likely_kinds: tuple[Kind, ...]) -> int:
         return len(self.record.outputs)

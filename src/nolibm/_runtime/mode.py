@@ -10,8 +10,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
 
-from nolibm._codegen.llvm.jit import load
 from nolibm._codegen.llvm.machine import host
+from nolibm._runtime.kernels import Kernel
 
 # Made from bits, since reading a decimal is itself arithmetic.
 _PROBES: tuple[float, ...] = struct.unpack("3d", struct.pack("3Q", 1, 969 << 52, 1941 << 51))
@@ -57,7 +57,7 @@ def default_mode() -> Iterator[None]:
     if mode_is_default() or host().arch not in _EXCHANGE:
         yield
         return
-    exchange, _ = _compile_exchange()
+    exchange = _exchanger()
     saved = exchange(_EXCHANGE[host().arch][0])
     try:
         yield
@@ -66,6 +66,5 @@ def default_mode() -> Iterator[None]:
 
 
 @cache
-def _compile_exchange() -> tuple[Callable[[int], int], object]:
-    code = load(_EXCHANGE[host().arch][1], "exchange", host())
-    return ctypes.PYFUNCTYPE(ctypes.c_uint64, ctypes.c_uint64)(code.address), code
+def _exchanger() -> Callable[[int], int]:
+    return Kernel.of_text(_EXCHANGE[host().arch][1], "exchange").function(ctypes.c_uint64, ctypes.c_uint64)

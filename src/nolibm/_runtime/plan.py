@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 from numpy import ndarray
@@ -10,11 +10,14 @@ from numpy import ndarray
 from nolibm._core.errors import RequestError
 from nolibm._core.formats import TYPES, Array, Format, Type
 from nolibm._core.ir import Graph
+from nolibm._core.locking import cached_property
 from nolibm._runtime.hoisting import hoist
-from nolibm._runtime.kernels import compile_graph, run_unaligned
+from nolibm._runtime.kernels import Kernel, compile_graph
 from nolibm._runtime.mode import default_mode, mode_is_default
 from nolibm._runtime.operands import as_mask, as_outputs, check_shapes, convert_number, holds, warn_if_rounded
-from nolibm._runtime.threads import LARGE, default_threads, is_one_to_one, is_overwritten, run_in_parts
+from nolibm._runtime.scheduler import LARGE, default_threads, is_one_to_one, is_overwritten, run_in_parts
+
+Feed: TypeAlias = Callable[[Sequence[Any]], list[Any]]
 
 _MAX_OPERANDS = 63  # NumPy's limit on a ufunc's inputs and outputs together, less one for where=
 _TILE = 8192  # elements, as in NumPy's buffers
@@ -24,14 +27,16 @@ class Program(NamedTuple):
     """A graph. Its inputs are the operands, unless `feed` makes them from the operands."""
 
     graph: Graph
-    feed: Callable[[Sequence[Any]], list[Any]] | None = None
+    feed: Feed | None = None
     scalars: tuple[int, ...] = ()  # the inputs that always have one element
 
-    def hoisted(self) -> "Program":
-        """The same, with the work on those scalars moved into the feed."""
-        room = _MAX_OPERANDS - len(self.graph.input_types) - len(self.graph.outputs)
-        if not self.scalars or room < 1 or not (parts := hoist(self.graph, self.scalars, room)):
-            return self
+    def compiled(self) -> tuple[Kernel, Feed | None]:
+        """The kernel and its feed, into which the work on those scalars has moved."""
+        count = len(self.graph.input_types) + len(self.graph.outputs)
+        if (room := _MAX_OPERANDS - count) < 0:
+            raise RequestError(f"{self.graph.function} has {count} operands and results; the limit is {_MAX_OPERANDS}")
+        if not (self.scalars and room and (parts := hoist(self.graph, self.scalars, room))):
+            return Kernel.of_graph(self.graph), self.feed
         prologue, kernel = parts[0], compile_graph(parts[0])
 
         def feed(operands: Sequence[Any]) -> list[Any]:
@@ -41,7 +46,7 @@ class Program(NamedTuple):
             results = kernel(*(inputs[k] for k in self.scalars))
             return [*inputs, *map(np.asarray, results if len(prologue.outputs) > 1 else [results])]
 
-        return Program(parts[1], feed)
+        return Kernel.of_graph(parts[1]), feed
 
 
 def as_input(x: Any, type: Type) -> Array:
@@ -61,24 +66,27 @@ class Runner(Protocol):
 
 
 class Plan:
-    """How to run a program on operands of certain dtypes, or types of Python number. `fmt` is the call's `dtype=`."""
+    """How to run a kernel on operands of certain dtypes, or types of Python number. `fmt` is the call's `dtype=`."""
 
     def __init__(
-        self, name: str, program: Program, operands: Sequence[Any], threads: int | None, fmt: Format | None
+        self,
+        name: str,
+        kernel: Kernel,
+        feed: Feed | None,
+        operands: Sequence[Any],
+        threads: int | None,
+        fmt: Format | None,
     ) -> None:
-        program = program.hoisted()
-        self.name, self.threads, self.feed = name, threads, program.feed
-        self.inputs, self.outputs = program.graph.input_types, program.graph.output_types
+        self.name, self.threads, self.feed = name, threads, feed
+        self.kernel, self.ufunc = kernel, kernel.ufunc(name)
+        self.inputs, self.outputs, self.cost, _ = kernel.signature
         self.dtypes = tuple(type.dtype for type in (*self.inputs, *self.outputs))
-        if len(self.dtypes) > _MAX_OPERANDS:
-            raise RequestError(f"{name} has {len(self.dtypes)} operands and results; the limit is {_MAX_OPERANDS}")
-        self.kernel, self.cost = compile_graph(program.graph), program.graph.operations
         arrays = {k: TYPES[dtype.name] for k, dtype in enumerate(operands) if isinstance(dtype, np.dtype)}
-        kept = [] if program.feed else [k for k, type in enumerate(self.inputs) if type.is_integer]
+        kept = [] if feed else [k for k, type in enumerate(self.inputs) if type.is_integer]
         self.rounded = [(k, fmt) for k, type in arrays.items() if fmt and not holds(fmt, type) and k not in kept]
-        self._converts_numbers = program.feed is not None or len(arrays) < len(operands)
+        self._converts_numbers = feed is not None or len(arrays) < len(operands)
         given = [operands[k] for k in arrays]  # a feed passes the arrays on in order, before any numbers
-        needed = [self.dtypes[k] for k in (range(len(arrays)) if program.feed else arrays)]
+        needed = [self.dtypes[k] for k in (range(len(arrays)) if feed else arrays)]
         self._converts_arrays = given != needed
         self._lone_result = self.dtypes[-1] if len(self.outputs) == 1 else None
         self.converts = self._converts_numbers or self._converts_arrays
@@ -90,9 +98,9 @@ class Plan:
             try:
                 if out is None:
                     if _is_small(arrays):
-                        return self.kernel(*arrays)
+                        return self.ufunc(*arrays)
                 elif type(out) is ndarray and out.dtype is self._lone_result and out.size < LARGE:
-                    return self.kernel(*arrays, out)
+                    return self.ufunc(*arrays, out)
             except ValueError:  # the checks below name the cause
                 pass
         outs = as_outputs(self.name, out, self.outputs)
@@ -125,12 +133,17 @@ class Plan:
             else:
                 given = [*arrays, *(out for out in outs if out is not None)]
                 if len(given) < len(self.dtypes) or all(array.flags.aligned for array in given):
-                    return self.kernel(*arrays, out=outs)
-                run_unaligned(self.kernel, *given)
+                    return self.ufunc(*arrays, out=outs)
+                self._untyped_ufunc(*(x.view(f"V{x.itemsize}") for x in given))
                 return outs if len(outs) > 1 else outs[0]
         mask = arrays[count] if len(arrays) > count else True
         with np.errstate(all="ignore"):  # converting a signalling NaN is no error
-            return self.kernel(*arrays[:count], out=outs, where=mask, signature=self.dtypes, casting="unsafe")
+            return self.ufunc(*arrays[:count], out=outs, where=mask, signature=self.dtypes, casting="unsafe")
+
+    @cached_property
+    def _untyped_ufunc(self) -> np.ufunc:
+        """NumPy copies unaligned numbers through buffers, which a kernel does not need. Bytes are never unaligned."""
+        return self.kernel.ufunc(self.name, untyped=True)
 
     def _run_large_or_masked(self, arrays: list[Array], outs: tuple[Array | None, ...]) -> Any:
         """NumPy's iterator broadcasts, allocates results in the operands' order, and merges what axes it can."""

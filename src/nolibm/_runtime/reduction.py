@@ -4,19 +4,23 @@ The elements are taken in C order, in runs of RUN. A sum folds each run in halve
 its order depends on the shape alone.
 """
 
+import ctypes
 import math
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from nolibm._codegen.llvm.fold import RUN, fold_rows
+from nolibm._codegen.llvm.machine import host
+from nolibm._codegen.llvm.sums import RUN, fold_module
 from nolibm._core.errors import RequestError
 from nolibm._core.formats import Array
+from nolibm._runtime.kernels import Kernel
 from nolibm._runtime.mode import default_mode
 from nolibm._runtime.operands import check_shapes, warn_caller
 from nolibm._runtime.plan import Plan, as_input
-from nolibm._runtime.threads import LARGE, default_threads, run_in_parts
+from nolibm._runtime.scheduler import LARGE, default_threads, run_in_parts
 
 Reducer: TypeAlias = Literal["sum", "mean", "max", "min"]
 
@@ -41,7 +45,7 @@ def reduce(plan: Plan, operands: Sequence[Any], how: Reducer, axis: int | None, 
             _reduce_rows(plan, arrays, length, _FOLDS.get(how, _add), results)
         if how in ("sum", "mean") and dtype.kind == "f":
             results = (results + 0.0) / (length if how == "mean" else 1)  # as in NumPy, a sum starts from +0
-    return results.reshape(kept + (1,) * (len(shape) - len(kept)) * keepdims)
+    return results.reshape(kept + (1,) * (len(shape) - len(kept)) if keepdims else kept)
 
 
 Fold: TypeAlias = Callable[[Array, Array], None]  # from rows, which it may overwrite, into a value for each
@@ -49,9 +53,14 @@ Fold: TypeAlias = Callable[[Array, Array], None]  # from rows, which it may over
 
 def _add(rows: Array, results: Array) -> None:
     if rows.dtype.kind == "f":
-        fold_rows(rows, results)
+        _fold()(rows.ctypes.data, *rows.shape, results.ctypes.data)
     else:
         np.add.reduce(rows, axis=1, out=results)
+
+
+@cache
+def _fold() -> Callable[..., None]:
+    return Kernel.of_text(fold_module(host()), "fold").function(None, *[ctypes.c_int64] * 4)
 
 
 def _extreme(choose: np.ufunc, negative: Callable[..., Any]) -> Fold:
@@ -107,7 +116,7 @@ def _filler(plan: Plan, arrays: list[Array]) -> Callable[[int, Array], None]:
             for k, part in zip(walked, parts if len(walked) > 1 else [parts], strict=True):
                 inputs[k] = part
             count = len(inputs[walked[0]])
-            plan.kernel(*inputs, buffer[:count])
+            plan.ufunc(*inputs, buffer[:count])
             buffer = buffer[count:]
 
     return fill

@@ -11,14 +11,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nolibm._codegen.llvm.jit import load
 from nolibm._codegen.llvm.machine import host
 from nolibm._codegen.llvm.text import Builder, Module, foreign_call
 from nolibm._core.formats import FLOAT32, FLOAT64, Type
 from nolibm._core.ufunc import api_table
-from nolibm._runtime.kernels import loop_of
+from nolibm._runtime.kernels import Kernel
 from nolibm._runtime.plan import Plan
-from nolibm._runtime.threads import LARGE
+from nolibm._runtime.scheduler import LARGE
 
 _BODY = object.__basicsize__  # an object's own fields start here, just after its type
 _DATA, _RANK, _SHAPE, _STRIDES, _DTYPE, _FLAGS = (_BODY + 8 * k for k in (0, 1, 2, 3, 5, 6))  # of an array
@@ -60,8 +59,9 @@ def can_serve(plan: Plan, operands: Sequence[Any], out: Any) -> bool:
 
 def make_shortcut(plan: Plan, form: CallForm, fallback: Callable[..., Any]) -> Callable[..., Any]:
     module = Module(host().triple, "nounwind")
-    _Writer(module.function("ptr @shortcut(ptr %self, ptr %arguments, i64 %count)"), plan, form, fallback).write()
-    code = load(str(module), "shortcut", host())
+    writer = _Writer(module.function("ptr @shortcut(ptr %self, ptr %arguments, i64 %count)"), plan, form, fallback)
+    writer.write()
+    code = Kernel.of_text(module, "shortcut").place(writer.addresses)
     method = _Method(b"shortcut", code.address, _FASTCALL, None)
     prototype = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.py_object, ctypes.c_void_p)
     held = method, code, plan, form, fallback  # everything whose address the code holds
@@ -71,10 +71,6 @@ def make_shortcut(plan: Plan, form: CallForm, fallback: Callable[..., Any]) -> C
     return shortcut
 
 
-def _at(thing: object) -> str:
-    return f"inttoptr (i64 {id(thing)} to ptr)"
-
-
 class _Writer:
     def __init__(self, code: Builder, plan: Plan, form: CallForm, fallback: Callable[..., Any]) -> None:
         self.code, self.plan, self.form, self.fallback = code, plan, form, fallback
@@ -82,13 +78,23 @@ class _Writer:
         self.pointers, self.strides, self.numbers = (code.let(f"alloca [{len(self.types)} x i64]") for _ in range(3))
         self.size = code.let("alloca i64")
         self.rank, self.shape = "0", "null"
+        self.addresses: dict[str, int] = {}
+
+    def _address(self, address: int) -> str:
+        """Each use has a name of its own, so the code is the same for every function with such operands."""
+        name = str(len(self.addresses))
+        self.addresses[name] = address
+        return self.code.address(name)
+
+    def _at(self, thing: object) -> str:
+        return self.code.let(f"inttoptr i64 {self._address(id(thing))} to ptr")
 
     def write(self) -> None:
         code, form, count = self.code, self.form, len(self.form.operands)
         *operands, out = (self.code.field("%arguments", 8 * k) for k in range(count + 1))
         *options, more = (self.code.field("%arguments", 8 * (count + 1 + k)) for k in range(len(form.options) + 1))
         for given, wanted in zip(options, form.options, strict=True):
-            self._require(f"icmp eq ptr {given}, {_at(wanted)}")
+            self._require(f"icmp eq ptr {given}, {self._at(wanted)}")
         self._require_equal(more, form.more)
         for x, kind in zip([*operands, out], [*form.operands, form.out], strict=True):
             self._require_type(x, kind)
@@ -107,12 +113,12 @@ class _Writer:
         self._run(size)
         code.do(f"ret ptr {self._results(new) if new else self._owned(out)}")
         code.start("fallback")
-        arguments = f"ptr {_at(self.fallback)}", "ptr %arguments", "i64 %count", "ptr null"
+        arguments = f"ptr {self._at(self.fallback)}", "ptr %arguments", "i64 %count", "ptr null"
         code.do(f"ret ptr {self._python('PyObject_Vectorcall', 'ptr', *arguments)}")
 
     def _python(self, name: str, result: str, *arguments: str) -> str:
         address = ctypes.cast(getattr(ctypes.pythonapi, name), ctypes.c_void_p).value
-        return foreign_call(self.code, address or 0, result, *arguments)
+        return foreign_call(self.code, self._address(address or 0), result, *arguments)
 
     def _owned(self, thing: str) -> str:
         self._python("Py_IncRef", "void", f"ptr {thing}")
@@ -124,20 +130,20 @@ class _Writer:
         self.code.start(passed)
 
     def _require_type(self, thing: str, kind: type) -> None:
-        self._require(f"icmp eq ptr {self.code.field(thing, _BODY - 8)}, {_at(kind)}")
+        self._require(f"icmp eq ptr {self.code.field(thing, _BODY - 8)}, {self._at(kind)}")
 
     def _require_equal(self, given: str, wanted: dict[str, Any]) -> None:
         self._require(f"icmp eq i64 {self._python('PyDict_Size', 'i64', f'ptr {given}')}, {len(wanted)}")
         if wanted:
             same = self._python(
-                "PyObject_RichCompareBool", "i32", f"ptr {given}", f"ptr {_at(wanted)}", f"i32 {_EQUAL}"
+                "PyObject_RichCompareBool", "i32", f"ptr {given}", f"ptr {self._at(wanted)}", f"i32 {_EQUAL}"
             )
             self._python("PyErr_Clear", "void")  # as when an array is compared
             self._require(f"icmp eq i32 {same}, 1")
 
     def _unpack(self, out: str) -> list[str]:
         if self.form.out is not tuple:
-            return [out] * (self.form.out is np.ndarray)
+            return [out] if self.form.out is np.ndarray else []
         self._require(f"icmp eq i64 {self._python('PyTuple_Size', 'i64', f'ptr {out}')}, {len(self.plan.outputs)}")
         outs = [self._python("PyTuple_GetItem", "ptr", f"ptr {out}", f"i64 {k}") for k in range(len(self.plan.outputs))]
         for y in outs:
@@ -167,7 +173,7 @@ class _Writer:
     def _array(self, k: int, x: str, *, strided: bool) -> tuple[str, str]:
         """Its address and stride. It is contiguous, or where `strided` allows it, has one axis."""
         code, dtype = self.code, self.types[k].dtype
-        self._require(f"icmp eq ptr {self.code.field(x, _DTYPE)}, {_at(dtype)}")
+        self._require(f"icmp eq ptr {self.code.field(x, _DTYPE)}, {self._at(dtype)}")
         self._require(f"icmp eq i32 {self.code.field(x, _RANK, 'i32')}, {self.rank}")
 
         def compare(axis: str) -> int:
@@ -219,9 +225,9 @@ class _Writer:
     def _allocate(self) -> list[str]:
         code, made = self.code, list[str]()
         for k, type in enumerate(self.plan.outputs, len(self.plan.inputs)):
-            kind = f"ptr {_at(np.ndarray)}", f"ptr {self._owned(_at(type.dtype))}"
+            kind = f"ptr {self._at(np.ndarray)}", f"ptr {self._owned(self._at(type.dtype))}"
             layout = f"i32 {self.rank}", f"ptr {self.shape}", "ptr null", "ptr null", "i32 0", "ptr null"
-            array = foreign_call(code, api_table("_ARRAY_API")[_NEW_ARRAY], "ptr", *kind, *layout)
+            array = foreign_call(code, self._address(api_table("_ARRAY_API")[_NEW_ARRAY]), "ptr", *kind, *layout)
             self._return_if_null(array, made)
             self._place(k, self.code.field(array, _DATA), type.dtype.itemsize)
             made.append(array)
@@ -229,29 +235,26 @@ class _Writer:
 
     def _return_if_null(self, thing: str, owned: Sequence[str]) -> None:
         """Python has set its MemoryError."""
-        code, failed, passed = self.code, self.code.fresh("failed"), self.code.fresh("passed")
-        code.do(f"br i1 {code.let(f'icmp eq ptr {thing}, null')}, label %{failed}, label %{passed}")
-        code.start(failed)
-        for each in owned:
-            self._python("Py_DecRef", "void", f"ptr {each}")
-        code.do("ret ptr null")
-        code.start(passed)
+        with self.code.when(self.code.let(f"icmp eq ptr {thing}, null")):
+            for each in owned:
+                self._python("Py_DecRef", "void", f"ptr {each}")
+            self.code.give("ptr null")
 
     def _run(self, size: str) -> None:
         code, arguments = self.code, [f"ptr {each}" for each in (self.pointers, self.size, self.strides, "null")]
         long = code.let(f"icmp ugt i64 {size}, {_HOLDS_THE_GIL}")
-        with code.when(long):
+        with code.either(long) as otherwise:
             state = self._python("PyEval_SaveThread", "ptr")
-            foreign_call(code, loop_of(self.plan.kernel), "void", *arguments)
+            foreign_call(code, self._address(self.plan.kernel.address), "void", *arguments)
             self._python("PyEval_RestoreThread", "void", f"ptr {state}")
-        with code.when(code.let(f"xor i1 {long}, true")):
-            foreign_call(code, loop_of(self.plan.kernel), "void", *arguments)
+            otherwise()
+            foreign_call(code, self._address(self.plan.kernel.address), "void", *arguments)
 
     def _results(self, arrays: list[str]) -> str:
         """An array with no axis becomes a scalar."""
 
         def finished(array: str) -> str:
-            return foreign_call(self.code, api_table("_ARRAY_API")[_RETURN_ARRAY], "ptr", f"ptr {array}")
+            return foreign_call(self.code, self._address(api_table("_ARRAY_API")[_RETURN_ARRAY]), "ptr", f"ptr {array}")
 
         if len(arrays) == 1:
             return finished(arrays[0])

@@ -63,14 +63,32 @@ _PATCHES: dict[tuple[int, int], Callable[[int, int], int]] = {
 }
 
 
+class _Object:
+    """A 64-bit little-endian ELF object. Each symbol has a name, its section's index (0 if undefined) and an offset."""
+
+    def __init__(self, elf: bytes) -> None:
+        self._elf = elf
+        self.machine, start, size, count = struct.unpack_from("<18xH20xQ10xHH", elf)
+        self.sections = [_Section(*struct.unpack_from("<4xIQ8xQQIIQ", elf, start + k * size)) for k in range(count)]
+        table = next(section for section in self.sections if section.kind == _SYMBOLS)
+        names = self.content(self.sections[table.link])
+        self.symbols = [
+            (names[name : names.index(0, name)].decode(), home, value)
+            for name, home, value in struct.iter_unpack("<I2xHQ8x", self.content(table))
+        ]
+
+    def content(self, section: _Section) -> bytes:
+        return self._elf[section.offset : section.offset + section.size]
+
+
+def imported_symbols(elf: bytes) -> list[str]:
+    return [name for name, home, _ in _Object(elf).symbols if name and not home]
+
+
 def link_flat(elf: bytes) -> tuple[bytes, dict[str, int]]:
     """The code followed by its constants, and each symbol's offset in that."""
-    machine, start, size, count = struct.unpack_from("<18xH20xQ10xHH", elf)
-    sections = [_Section(*struct.unpack_from("<4xIQ8xQQIIQ", elf, start + k * size)) for k in range(count)]
-
-    def content(section: _Section) -> bytes:
-        return elf[section.offset : section.offset + section.size]
-
+    parsed = _Object(elf)
+    machine, sections, symbols, content = parsed.machine, parsed.sections, parsed.symbols, parsed.content
     image, bases = bytearray(), {}
     for k, section in sorted(enumerate(sections), key=lambda item: not item[1].flags & _EXECUTABLE):
         if section.kind == _PROGRAM and section.flags & _ALLOCATED:
@@ -78,8 +96,6 @@ def link_flat(elf: bytes) -> tuple[bytes, dict[str, int]]:
             bases[k] = len(image)
             image += content(section)
 
-    table = next(section for section in sections if section.kind == _SYMBOLS)
-    names, symbols = content(sections[table.link]), list(struct.iter_unpack("<I2xHQ8x", content(table)))
     addresses = {k: bases[home] + value for k, (_, home, value) in enumerate(symbols) if home in bases}
 
     relocations = [
@@ -97,4 +113,4 @@ def link_flat(elf: bytes) -> tuple[bytes, dict[str, int]]:
         bits = _PATCHES[machine, kind](*((high_parts[to], to) if paired else (to, at)))
         for k, byte in enumerate(bits.to_bytes((bits.bit_length() + 7) // 8, "little")):
             image[at + k] |= byte
-    return bytes(image), {names[symbols[k][0] :].partition(b"\0")[0].decode(): at for k, at in addresses.items()}
+    return bytes(image), {symbols[k][0]: at for k, at in addresses.items()}

@@ -8,21 +8,11 @@ import re
 import sys
 
 from nolibm._codegen.llvm.flat import link_flat
-from nolibm._codegen.llvm.loops import array_module
 from nolibm._codegen.llvm.machine import Machine
 from nolibm._codegen.llvm.memory import Code, Image
 from nolibm._codegen.llvm.objects import compile_object
-from nolibm._codegen.llvm.strided import add_ufunc_loop
 from nolibm._codegen.llvm.text import ADDRESS
 from nolibm._core.errors import RequestError
-from nolibm._core.ir import Graph
-
-
-def compile_kernel(graph: Graph, machine: Machine) -> Code:
-    """The graph as the inner loop of a ufunc."""
-    module = array_module(graph, machine, "array")
-    add_ufunc_loop(module, graph, machine, "array", "ufunc_loop")
-    return load(str(module), "ufunc_loop", machine)
 
 
 def load(text: str, entry: str, machine: Machine) -> Code:

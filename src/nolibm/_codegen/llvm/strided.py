@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from nolibm._codegen.llvm.loops import arguments, copy_elements
+from nolibm._codegen.llvm.loops import arguments, array_module, copy_elements
 from nolibm._codegen.llvm.machine import Machine
 from nolibm._codegen.llvm.operations import stored_size, stored_type
 from nolibm._codegen.llvm.text import Builder, Module, Register
@@ -11,7 +11,15 @@ from nolibm._core.ir import Graph
 
 _BUFFER = 256  # elements of each strided operand that are staged on the stack
 _DEFAULT_MXCSR = 0x1F80  # round to nearest, keep subnormals, mask every exception
+LOOP = "ufunc_loop"
 LOOP_PARAMETERS = "ptr %pointers, ptr %count, ptr %strides, ptr %data"
+
+
+def loop_module(graph: Graph, machine: Machine) -> Module:
+    """A module in which the function LOOP is the graph as the inner loop of a ufunc."""
+    module = array_module(graph, machine, "array")
+    add_ufunc_loop(module, graph, machine, "array", LOOP)
+    return module
 
 
 def add_ufunc_loop(module: Module, graph: Graph, machine: Machine, array_function: str, name: str) -> None:

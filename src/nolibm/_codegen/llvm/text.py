@@ -158,6 +158,28 @@ class Builder:
         self.module.declarations[ADDRESS + name] = f"@{ADDRESS}{name} = internal constant i64 0, align 8"
         return self.let(f"load volatile i64, ptr @{ADDRESS}{name}")
 
+    def spread(self, x: Register, lanes: int) -> Register:
+        one = Register(x.element, 1, self.let(f"insertelement <1 x {x.element}> poison, {x}, i32 0"))
+        return self.shuffle(one, one, [0] * lanes)
+
+    def first_lanes(self, count: str, lanes: int) -> Register:
+        """A mask of the first `count` lanes, where that is an i64 below 2**31."""
+        spread = self.spread(self.convert("trunc", Register("i64", 0, count), "i32"), lanes)
+        return self.binary("icmp slt", vector("i32", range(lanes)), spread)
+
+    def load_masked(self, pointer: str, mask: Register, others: Register) -> Register:
+        """The memory under the other lanes is not touched."""
+        operands = Register("ptr", 0, pointer), _UNALIGNED, mask, others
+        return others._replace(name=self.intrinsic(_masked("load", others), others.type, *operands))
+
+    def store_masked(self, value: Register, pointer: str, mask: Register) -> None:
+        self.intrinsic(_masked("store", value), "void", value, Register("ptr", 0, pointer), _UNALIGNED, mask)
+
+    def give(self, result: object) -> None:
+        """Return from the middle of a function. What is written next is never reached."""
+        self.do(f"ret {result}")
+        self.start(self.fresh("unreached"))
+
     def prefetch(self, pointer: str) -> None:
         for_reading_data = (Register("i32", 0, flag) for flag in "031")
         self.intrinsic("llvm.prefetch.p0", "void", Register("ptr", 0, pointer), *for_reading_data)
@@ -205,9 +227,16 @@ class Builder:
         self.start(after)
 
 
-def foreign_call(code: Builder, address: int | str, result: str, *arguments: str) -> str:
-    """Call a C function of this process, whose address is a number or an i64 value."""
-    convention = "win64cc " * (sys.platform == "win32" and code.module.triple.startswith("x86_64"))
+_UNALIGNED = Register("i32", 0, "1")
+
+
+def _masked(access: str, x: Register) -> str:
+    return f"llvm.masked.{access}.v{x.lanes}{ {'float': 'f32', 'double': 'f64'}.get(x.element, x.element) }.p0"
+
+
+def foreign_call(code: Builder, address: str, result: str, *arguments: str) -> str:
+    """Call a C function of this process, whose address is an i64 value."""
+    convention = "win64cc " if sys.platform == "win32" and code.module.triple.startswith("x86_64") else ""
     callee = code.let(f"inttoptr i64 {address} to ptr")
     call = f"call {convention}{result} {callee}({', '.join(arguments)})"
     if result != "void":

@@ -22,7 +22,7 @@ from nolibm._runtime.operands import as_operand, is_number
 
 _PLAIN = frozenset({ndarray, float, int})
 _ADAPTED = {"torch": "Tensor", "dask.array": "Array", "jax": "Array"}  # each library's module, and its class of arrays
-_lone_adapters: dict[type, Callable[..., Any]] = {}  # the adapter that last served a lone operand of each class
+_lone_adapters: dict[type, Callable[..., Any]] = {}  # for PyTorch's own classes, once a lone operand has had them
 
 
 def enter(function: Dispatcher, options: tuple[Any, ...], operands: tuple[Any, ...], out: Any, where: Any) -> Any:
@@ -60,13 +60,13 @@ def _are_arrays(out: Any) -> bool:
 def _adapter(module: str) -> Callable[..., Any]:
     with COMPILE_LOCK:
         if module == "torch":
-            from nolibm._frontends.torch import operator
+            from nolibm._frontends.torch.operator import apply as on_tensors
 
-            return operator.apply
+            return on_tensors
         if module == "jax":
-            from nolibm._frontends import jax
+            from nolibm._frontends.jax.operator import apply
 
-            return jax.apply
+            return apply
         from nolibm._frontends import dask
 
         return partial(dask.apply, run)
@@ -81,8 +81,8 @@ def _run_on_others(call: Call, operands: Sequence[Any], out: Any, where: Any) ->
         # A container such as xarray's goes first, and calls again with what it holds.
         first = any(isinstance(x, kind) for x in everything) and all(isinstance(x, kind) for x in overriding)
         if first and (results := _adapter(module)(call, operands, outs, where)) is not NotImplemented:
-            if len(operands) == 1 and type(operands[0]) is kind:
-                _lone_adapters[kind] = _adapter(module)
+            if len(operands) == 1 and module == "torch" and type(operands[0]).__module__.startswith("torch"):
+                _lone_adapters[type(operands[0])] = _adapter(module)
             return results
     if overriding:
         options = ({"out": outs} if outs else {}) | ({} if where is True else {"where": where})

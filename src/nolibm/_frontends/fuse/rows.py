@@ -3,12 +3,14 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from nolibm._codegen.llvm.rows import RowProgram
+from nolibm._codegen.llvm.machine import host
+from nolibm._codegen.llvm.rows import RowProgram, rows_module
 from nolibm._core.formats import FLOAT64, Type
 from nolibm._core.ir import Accuracy, OpSet
 from nolibm._frontends.fuse.gradient import Calculus
 from nolibm._frontends.fuse.trace import Trace
 from nolibm._frontends.fuse.values import Element, OperandForm
+from nolibm._runtime.kernels import Kernel, Signature, Source
 from nolibm._runtime.reduction import Reducer
 
 
@@ -32,12 +34,22 @@ class _RowTrace(Trace):
         return self.element(total / self._length if how == "mean" else total, x.kind)
 
 
-def trace_rows(
+def row_kernel(
     name: str, body: Callable[..., Any], types: Sequence[Type], along: Sequence[bool], accuracy: Accuracy, ops: OpSet
-) -> RowProgram:
+) -> Kernel:
     """`body` takes the library's functions and the operands, and returns a list of results."""
     trace = _RowTrace(name, types)
     trace.accuracy = accuracy
     results = body(Calculus(trace), *trace.arguments)
-    graph = trace.finish([*results, *(x for _, x in trace.folds)]).formula.graph(ops)
-    return RowProgram(graph, tuple(along), tuple(how for how, _ in trace.folds))
+    formula = trace.finish([*results, *(x for _, x in trace.folds)]).formula
+    folds = tuple(how for how, _ in trace.folds)
+
+    def write() -> Source:
+        graph = formula.graph(ops)
+        program = RowProgram(graph, tuple(along), folds)
+        varying, outputs = program.varying(), graph.outputs[: len(results)]
+        per_row = tuple(k for k, is_row in enumerate([*along, *(i in varying for i in outputs)]) if not is_row)
+        signature = Signature(tuple(types), graph.output_types[: len(results)], graph.operations, per_row)
+        return Source(str(rows_module(program, host())), "rows", signature)
+
+    return Kernel.find(("rows", formula.to_text(), *along, *folds, ops), write)

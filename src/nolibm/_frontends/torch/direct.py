@@ -1,7 +1,6 @@
 """Kernels that run straight on tensors' memory, in PyTorch's own threads."""
 
 import ctypes
-import struct
 import sys
 from collections.abc import Sequence
 from functools import cache
@@ -10,25 +9,22 @@ from typing import Any
 import torch
 from torch.autograd import forward_ad
 
-from nolibm._codegen.llvm.machine import host
-from nolibm._codegen.llvm.rows import RowProgram, compile_rows, scratch_size
-from nolibm._codegen.llvm.team import HEADER, job_runner
 from nolibm._core.errors import RequestError
 from nolibm._core.formats import TYPES
-from nolibm._core.ir import Graph
-from nolibm._runtime.kernels import compile_graph, loop_of
+from nolibm._frontends.formulas import kernel_of
+from nolibm._runtime.kernels import Kernel
+from nolibm._runtime.scheduler import TEAM_SHARE, run_job
 
 TYPE_OF = {getattr(torch, name): type for name, type in TYPES.items()}
 DTYPE_OF = {type: dtype for dtype, type in TYPE_OF.items()}
 PLAIN = (torch.Tensor, torch.nn.Parameter)
 _CPU = torch.device("cpu")
-GRAIN = 1 << 13  # the fewest elements that repay a thread of the team
 _dispatch_modes, _function_modes = torch._C._len_torch_dispatch_stack, torch._C._is_torch_function_mode_enabled
 _transforming, _tracing = torch._C._are_functorch_transforms_active, torch._C._is_tracing
 
 
 @cache
-def team() -> int:
+def _team() -> int:
     """The address of OpenMP's GOMP_parallel, or 0 if this PyTorch has none."""
     found = None if sys.platform == "win32" else getattr(ctypes.CDLL(torch._C.__file__), "GOMP_parallel", None)
     return ctypes.cast(found or 0, ctypes.c_void_p).value or 0
@@ -42,7 +38,7 @@ def is_watched() -> bool:
 
 
 def plain_address(x: Any) -> int:
-    """That of a contiguous CPU tensor whose memory holds its values as they are. Otherwise 0."""
+    """The address of a contiguous CPU tensor whose memory holds its values as they are, or 0 for any other."""
     try:
         if x.is_cpu and x.is_contiguous() and not (x.is_neg() or x.is_nested):
             end = x.storage_offset() * x.itemsize + x.nbytes
@@ -53,45 +49,43 @@ def plain_address(x: Any) -> int:
 
 
 def _address(x: Any) -> int:
-    """That of a dense tensor which is not empty."""
+    """The address of a dense tensor which is not empty."""
     start: int = x.data_ptr()
     if not start or x.untyped_storage().nbytes() < x.storage_offset() * x.itemsize + x.nbytes:
         raise RequestError("this tensor's storage does not hold its elements; it may have been freed")
     return start
 
 
-class TensorKernel:
-    """An element-wise graph. Its operands are dense and laid out alike, or have one element."""
+def threads_for(size: int, asked: int) -> tuple[int, int]:
+    """How many threads may share so many elements, and PyTorch's team if that is its number. 0 asks for that number."""
+    if size < 2 * TEAM_SHARE:
+        return 1, 0
+    own = torch.get_num_threads()
+    return asked or own, _team() if asked in (0, own) else 0
 
-    def __init__(self, graph: Graph) -> None:
-        self._kernel = compile_graph(graph)
-        self._loop, self._run = loop_of(self._kernel), job_runner()
-        self.dtypes = [DTYPE_OF[type] for type in graph.output_types]
-        self._count = len(graph.input_types) + len(graph.outputs)
-        self._pack = struct.Struct(f"{len(HEADER) + 2 * self._count}q").pack
+
+class TensorKernel:
+    """An element-wise formula. Its operands are dense and laid out alike, or have one element."""
+
+    def __init__(self, formula: str, dtypes: Sequence[Any]) -> None:
+        self._kernel = kernel_of(formula, [TYPE_OF[dtype] for dtype in dtypes])
+        self.loop = self._kernel.address
+        self.dtypes = [DTYPE_OF[type] for type in self._kernel.signature.outputs]
 
     def __call__(self, inputs: Sequence[Any], results: Sequence[Any], threads: int = 0) -> None:
-        """With no `threads` it takes PyTorch's number."""
         size = results[0].numel()
-        addresses = [*map(_address, inputs), *[y.data_ptr() for y in results]]
-        self.run(size, threads, *addresses, *[x.itemsize * (x.numel() == size) for x in (*inputs, *results)])
-
-    def run(self, size: int, threads: int, *addresses_and_strides: int) -> None:
-        if size < 2 * GRAIN or not team():
-            self._run(self._pack(self._loop, self._count, size, size, 1, 0, 0, 0, 0, *addresses_and_strides))
-            return
-        threads = threads or torch.get_num_threads()
-        part = max(-(-size // (256 * threads)) * 256, GRAIN)  # whole blocks and cache lines
-        self._run(self._pack(self._loop, self._count, size, part, threads, team(), 0, 0, 0, *addresses_and_strides))
+        operands = [*map(_address, inputs), *[y.data_ptr() for y in results]]
+        operands += [x.itemsize if x.numel() == size else 0 for x in (*inputs, *results)]
+        run_job(self.loop, size, operands, *threads_for(size, threads))
 
 
 class RowKernel:
     """A function of rows. Its operands are contiguous; one that holds a single row or number serves every row."""
 
-    def __init__(self, program: RowProgram) -> None:
-        self._code, self._along = compile_rows(program, host()), program.along
-        graph, varying = program.graph, program.varying()
-        self._results = [(DTYPE_OF[graph.nodes[i].type], i in varying) for i in graph.outputs[: program.result_count]]
+    def __init__(self, kernel: Kernel) -> None:
+        self._kernel, (inputs, outputs, _, per_row) = kernel, kernel.signature
+        self._along = [k not in per_row for k in range(len(inputs))]
+        self._results = [(DTYPE_OF[type], k not in per_row) for k, type in enumerate(outputs, len(inputs))]
 
     def __call__(self, operands: Sequence[Any], length: int, kept: Sequence[int] | None = None) -> list[Any]:
         """Each result has the shape of the first operand, or one number for each row and the shape `kept`."""
@@ -107,10 +101,5 @@ class RowKernel:
             results.append(y)
             addresses.append(y.data_ptr())
             strides.append(y.nbytes // rows)
-        threads = torch.get_num_threads() if rows > 1 and rows * length >= 2 * GRAIN and team() else 1
-        room = scratch_size(length)
-        scratch = torch.empty(min(threads, rows) * room, dtype=torch.uint8, device=_CPU) if room else None
-        job = self._code.address, len(strides), rows, -(-rows // threads), threads, team(), length
-        words = (*job, 0 if scratch is None else scratch.data_ptr(), room, *addresses, *strides)
-        job_runner()(struct.pack(f"{len(words)}q", *words))
+        run_job(self._kernel.address, rows, addresses + strides, *threads_for(rows * length, 0), length)
         return results

@@ -62,6 +62,11 @@ def sigmoid_backward(m: Any, g: Any, y: Any) -> Any:
 # The functions of rows. Each returns a list, whose first result is rounded to the format of the first operand.
 
 
+def total(m: Any, x: Any) -> list[Any]:
+    """The row's sum, and the same before it is rounded."""
+    return [x.astype("float64").sum()] * 2
+
+
 def softmax(m: Any, x: Any) -> list[Any]:
     e = m.exp(x - wide(x).max())
     return [e * (1 / e.sum())]
@@ -120,12 +125,14 @@ def rms_norm(m: Any, x: Any, eps: Any, weight: Any) -> list[Any]:
 def layer_norm_backward(m: Any, g: Any, x: Any, scale: Any, weight: Any) -> list[Any]:
     """Also the terms of the weight's gradient. The mean is taken again, since PyTorch saves it in a narrow format."""
     normal, h = (x - wide(x).mean()) * scale, _affine(wide(g), weight, None)
-    return [scale * (h - h.mean() - normal * (h * normal).mean())] + [g * normal] * (weight is not None)
+    by_input = scale * (h - h.mean() - normal * (h * normal).mean())
+    return [by_input] if weight is None else [by_input, g * normal]
 
 
 def rms_norm_backward(m: Any, g: Any, x: Any, scale: Any, weight: Any) -> list[Any]:
     normal, h = wide(x) * scale, _affine(wide(g), weight, None)
-    return [scale * (h - normal * (h * normal).mean())] + [g * normal] * (weight is not None)
+    by_input = scale * (h - normal * (h * normal).mean())
+    return [by_input] if weight is None else [by_input, g * normal]
 
 
 def _affine(y: Any, weight: Any, bias: Any) -> Any:

@@ -8,9 +8,8 @@ from typing import Any
 import torch
 from torch._prims_common import suggest_memory_format
 
-from nolibm._codegen.llvm.fold import RUN
 from nolibm._core.ir import Accuracy
-from nolibm._frontends.fuse.rows import trace_rows
+from nolibm._frontends.fuse.rows import row_kernel
 from nolibm._frontends.torch import formulas
 from nolibm._frontends.torch.direct import TYPE_OF, RowKernel
 from nolibm._frontends.torch.formulas import Body
@@ -40,7 +39,7 @@ def _kernel(body: Body, ulp: float, dtypes: tuple[Any, ...]) -> RowKernel:
 
     types, along = [TYPE_OF[dtypes[k]] for k in given], [k != _PER_ROW.get(body) for k in given]
     with default_mode():
-        return RowKernel(trace_rows("aten", rounded, types, along, Accuracy(ulp), runnable_ops("standard")))
+        return RowKernel(row_kernel("aten", rounded, types, along, Accuracy(ulp), runnable_ops("standard")))
 
 
 def on_rows(body: Body, ulp: float, length: int, *operands: Any, kept: Sequence[int] | None = None) -> list[Any]:
@@ -177,16 +176,7 @@ def _rms_norm_backward(own: Takeover, ulp: float, g: Any, x: Any, shape: Sequenc
 
 def _sum_rows(rows: Any) -> Any:
     """Each column's sum in float64, in the order of a fused function's."""
-    return _fold(torch.stack([_fold(run) for run in rows.split(RUN)])) + 0.0
-
-
-def _fold(rows: Any) -> Any:
-    rows = rows.to(torch.float64, copy=True)
-    while (count := len(rows)) > 1:
-        half = 1 << (count - 1).bit_length() - 1
-        rows[: count - half].add_(rows[half:])
-        rows = rows[:half]
-    return rows[0]
+    return on_rows(formulas.total, 1, len(rows), rows.t())[1]
 
 
 def takeovers() -> Iterator[Takeover]:

@@ -18,16 +18,15 @@ from torch.autograd import forward_ad
 from nolibm._core.errors import OperandError, RequestError
 from nolibm._core.formats import BOOL, FORMATS, TYPES, Array, Type
 from nolibm._core.ir import OpSet
-from nolibm._frontends.formulas import REMEMBERED, formula_of, function_of, gradient_of, graph_of
+from nolibm._frontends.formulas import REMEMBERED, formula_of, function_of, gradient_of
 from nolibm._frontends.torch.direct import (
     DTYPE_OF,
-    GRAIN,
     PLAIN,
     TYPE_OF,
     TensorKernel,
     is_watched,
     plain_address,
-    team,
+    threads_for,
 )
 from nolibm._runtime.call import Call
 from nolibm._runtime.mode import default_mode
@@ -40,7 +39,7 @@ from nolibm._runtime.operands import (
     kind_of,
     warn_if_rounded,
 )
-from nolibm._runtime.threads import default_threads
+from nolibm._runtime.scheduler import TEAM_SHARE, default_threads, run_job
 
 _SYMBOLIC = {torch.SymInt: int, torch.SymFloat: float, torch.SymBool: bool}
 
@@ -121,14 +120,8 @@ def _tensor(array: Array) -> Any:
     return torch.from_numpy(array.view(type.signed.dtype) if type.is_narrow else array).view(DTYPE_OF[type]).clone()
 
 
-def _threads(asked: int | None) -> int | None:
-    return asked or (None if os.environ.get("NOLIBM_THREADS") else torch.get_num_threads())
-
-
-def _team_size(asked: int | None) -> int:
-    """1 or PyTorch's number of threads. 0 stands for any other, which needs nolibm's own pool."""
-    threads = _threads(asked) or default_threads()
-    return threads if threads == 1 or (team() and threads == torch.get_num_threads()) else 0
+def _threads(asked: int | None) -> int:
+    return asked or (default_threads() if os.environ.get("NOLIBM_THREADS") else torch.get_num_threads())
 
 
 @lru_cache(maxsize=REMEMBERED)
@@ -174,7 +167,7 @@ def _compute(formula: str, inputs: Sequence[Any], threads: int) -> list[Any]:
 
 @lru_cache(maxsize=REMEMBERED)
 def _kernel(formula: str, *dtypes: Any) -> TensorKernel:
-    return TensorKernel(graph_of(formula, [TYPE_OF[dtype] for dtype in dtypes]))
+    return TensorKernel(formula, dtypes)
 
 
 def _compute_directly(formula: str, inputs: Sequence[Any], threads: int) -> list[Any] | None:
@@ -183,11 +176,11 @@ def _compute_directly(formula: str, inputs: Sequence[Any], threads: int) -> list
     for x in inputs:
         if not plain_address(x) or (x.ndim and x.shape != first.shape):
             return None
-    if not first.numel() or (first.numel() >= 2 * GRAIN and not (threads := _team_size(threads))):
+    if not first.numel():
         return None
     kernel = _kernel(formula, *[x.dtype for x in inputs])
     results = [torch.empty_like(first) if d is first.dtype else torch.empty_like(first, dtype=d) for d in kernel.dtypes]
-    kernel(inputs, results, threads)
+    kernel(inputs, results, _threads(threads) if first.numel() > TEAM_SHARE else 1)
     return results
 
 
@@ -348,11 +341,11 @@ def _compute_unary(call: Call, x: Any) -> Any:
     """The result for one contiguous tensor, or None. Every line here shows in the time of a small call."""
     if is_watched() or not (start := plain_address(x)) or not (found := _unary(call, x.dtype)):
         return None
-    size, width, threads = x.numel(), x.itemsize, 1
-    if not size or (size >= 2 * GRAIN and not (threads := _team_size(call.threads))):
+    if not (size := x.numel()):
         return None
-    y = torch.empty_like(x)
-    found[1].run(size, threads, start, y.data_ptr(), width, width)
+    y, width = torch.empty_like(x), x.itemsize
+    threads = threads_for(size, _threads(call.threads)) if size > TEAM_SHARE else ()
+    run_job(found[1].loop, size, (start, y.data_ptr(), width, width), *threads)
     return _apply_eagerly((found[0], call.threads or 0, [y]), x) if x.requires_grad and torch.is_grad_enabled() else y
 
 

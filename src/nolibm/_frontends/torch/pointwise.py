@@ -16,7 +16,6 @@ from nolibm._frontends.torch.direct import TYPE_OF, TensorKernel, plain_address
 from nolibm._frontends.torch.formulas import Body
 from nolibm._frontends.torch.takeover import FLOATS, Takeover, overloads, with_writers, working
 from nolibm._math.functions import FUNCTIONS, Function
-from nolibm._runtime.call import runnable_ops
 from nolibm._runtime.mode import default_mode
 
 aten = torch.ops.aten
@@ -31,7 +30,7 @@ def _kernel(body: Body, ulp: float, dtypes: tuple[Any, ...]) -> TensorKernel:
         trace = Trace("aten", [TYPE_OF[dtype] for dtype in dtypes])
         trace.accuracy = Accuracy(ulp)
         result = trace.element(body(Calculus(trace), *trace.arguments), parse_format(TYPE_OF[dtypes[0]]))
-        return TensorKernel(trace.finish(result).formula.graph(runnable_ops("standard")))
+        return TensorKernel(trace.finish(result).formula.to_text(), dtypes)
 
 
 def constant(value: float, dtype: Any) -> Any:

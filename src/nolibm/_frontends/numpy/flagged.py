@@ -4,16 +4,14 @@ The graph's last result holds, for each element, the floating-point exceptions t
 just those, and none of the kernel's. It also serves `reduce` and `accumulate`, whose elements depend on each other.
 """
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 
-from nolibm._codegen.llvm.jit import link
-from nolibm._codegen.llvm.loops import array_module
 from nolibm._codegen.llvm.machine import Machine
-from nolibm._codegen.llvm.memory import Code
-from nolibm._codegen.llvm.strided import LOOP_PARAMETERS, add_ufunc_loop
+from nolibm._codegen.llvm.strided import LOOP, LOOP_PARAMETERS, loop_module
 from nolibm._codegen.llvm.text import Builder, Register, foreign_call, literal
 from nolibm._core.formats import FLOAT64, Type
 from nolibm._core.ir import Graph
+from nolibm._runtime.kernels import Source
 
 INVALID, DIVIDE, OVERFLOW, UNDERFLOW = 1, 2, 4, 8
 # A quotient that raises each.
@@ -26,10 +24,9 @@ _RAISING = {
 _CHUNK, _SCAN = 4096, 32  # elements whose flags are kept at once, and are tested at once
 
 
-def compile_flagged_loop(graph: Graph, machine: Machine, detours: Mapping[float, int]) -> Code:
-    """`detours` has the addresses of other loops, each for the calls whose second operand is one scalar value."""
-    module = array_module(graph, machine, "array")
-    add_ufunc_loop(module, graph, machine, "array", "unflagged")
+def flagged_loop(graph: Graph, machine: Machine, detours: Sequence[float]) -> Source:
+    """A call whose second operand is the scalar `detours[k]` goes to another loop, whose address is named `detourK`."""
+    module = loop_module(graph, machine)
     code, count = module.function(f"void @flagged({LOOP_PARAMETERS})"), len(graph.input_types) + 1
     part_pointers, part_strides, part_count = (code.let(f"alloca [{count + 1} x i64]") for _ in range(3))
     flags, seen = code.let(f"alloca [{_CHUNK + _SCAN} x i8], align 64"), code.let(f"alloca <{_SCAN} x i8>")
@@ -40,7 +37,7 @@ def compile_flagged_loop(graph: Graph, machine: Machine, detours: Mapping[float,
         for array in ("%pointers", "%strides")
     )
     if detours:
-        _take_detour(code, graph.input_types[1], list(detours), n, pointers[1], strides[1])
+        _take_detour(code, graph.input_types[1], detours, n, pointers[1], strides[1])
     for k, stride in enumerate([*strides, "1"]):
         code.do(f"store i64 {stride}, ptr {code.offset(part_strides, 'i64', k)}")
     code.do(f"store ptr {flags}, ptr {code.offset(part_pointers, 'i64', count)}")
@@ -61,17 +58,17 @@ def compile_flagged_loop(graph: Graph, machine: Machine, detours: Mapping[float,
         for k, (pointer, stride) in enumerate(zip(pointers, strides, strict=True)):
             start = code.let(f"add i64 {pointer}, {code.let(f'mul i64 {i}, {stride}')}")
             code.do(f"store i64 {start}, ptr {code.offset(part_pointers, 'i64', k)}")
-        code.do(f"call void @unflagged(ptr {part_pointers}, ptr {part_count}, ptr {part_strides}, ptr null)")
+        code.do(f"call void @{LOOP}(ptr {part_pointers}, ptr {part_count}, ptr {part_strides}, ptr null)")
         code.loop(length, scan)
         return length
 
     code.loop(n, run)
     _raise(code, Register("i8", _SCAN, code.let(f"load <{_SCAN} x i8>, ptr {seen}")))
     code.do("ret void")
-    return Code(link(str(module), "flagged", machine), {f"detour{k}": loop for k, loop in enumerate(detours.values())})
+    return Source(str(module), "flagged")
 
 
-def _take_detour(code: Builder, type: Type, values: list[float], n: str, pointer: str, stride: str) -> None:
+def _take_detour(code: Builder, type: Type, values: Sequence[float], n: str, pointer: str, stride: str) -> None:
     """The scalar is compared by its bits, which raises nothing."""
     scalar = code.let(f"and i1 {code.let(f'icmp eq i64 {stride}, 0')}, {code.let(f'icmp ne i64 {n}, 0')}")
     with code.when(scalar):
@@ -79,8 +76,7 @@ def _take_detour(code: Builder, type: Type, values: list[float], n: str, pointer
         for k, value in enumerate(values):
             with code.when(code.let(f"icmp eq i{type.bits} {bits}, {type.encode(value)}")):
                 foreign_call(code, code.address(f"detour{k}"), "void", LOOP_PARAMETERS)
-                code.do("ret void")
-                code.start(code.fresh("unreached"))
+                code.give("void")
 
 
 def _raise(code: Builder, flags: Register) -> None:

@@ -1,6 +1,7 @@
 """JAX: the kernel runs as a custom call of XLA's. XLA would rewrite a graph, and flush its subnormals."""
 
 import ctypes
+import hashlib
 import re
 from collections.abc import Sequence
 from functools import cache, lru_cache, partial
@@ -12,15 +13,13 @@ import jax.numpy as jnp
 import numpy as np
 from jax.custom_derivatives import SymbolicZero
 
-from nolibm._codegen.llvm.machine import host
-from nolibm._codegen.llvm.xla import MAJOR, compile_handler
 from nolibm._core.errors import OperandError, RequestError
 from nolibm._core.formats import FLOAT32, Type
 from nolibm._core.locking import COMPILE_LOCK
-from nolibm._frontends.formulas import REMEMBERED, formula_of, function_of, gradient_of, graph_of
+from nolibm._frontends.formulas import REMEMBERED, formula_of, function_of, gradient_of, kernel_of
+from nolibm._frontends.jax.handler import MAJOR, make_handler
 from nolibm._runtime.call import Call
 from nolibm._runtime.elementwise import CatalogFunction
-from nolibm._runtime.kernels import compile_graph, loop_of
 from nolibm._runtime.mode import default_mode
 from nolibm._runtime.operands import Kind, as_operand, check_shapes, kind_of, promote, type_of
 from nolibm._runtime.plan import as_input
@@ -110,14 +109,11 @@ def _interface_version() -> int:
 @lru_cache(maxsize=REMEMBERED)
 def _target(formula: str, dtypes: tuple[np.dtype[Any], ...]) -> str:
     """The name of a handler for operands of these types. The kernel converts them, since XLA would flush."""
-    graph = graph_of(formula, [type_of("a JAX call", dtype) for dtype in dtypes])
-    name = f"nolibm_{graph.digest}"
+    kernel = kernel_of(formula, [type_of("a JAX call", dtype) for dtype in dtypes])
+    name = f"nolibm_{hashlib.sha256(kernel.key.encode()).hexdigest()[:16]}"
     with COMPILE_LOCK:
         if name not in _targets:
-            kernel = compile_graph(graph)
-            handler = compile_handler(
-                loop_of(kernel), graph.input_types, graph.output_types, host(), _interface_version()
-            )
+            handler = make_handler(kernel, _interface_version())
             jax.ffi.register_ffi_target(name, jax.ffi.pycapsule(ctypes.c_void_p(handler.address)), platform="cpu")
             _targets[name] = kernel, handler
     return name

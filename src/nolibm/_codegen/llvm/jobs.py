@@ -1,40 +1,33 @@
-"""Running a loop on bare addresses, alone or in the threads of the host's OpenMP team.
+"""The scheduler's machine code: threads take parts of a job, one after another, and run a loop on each."""
 
-Those threads spin for a while after each of the host's operations, so a pool of our own would compete with them.
-"""
-
-import ctypes
-from collections.abc import Callable
-from functools import cache
-
-from nolibm._codegen.llvm.jit import load
-from nolibm._codegen.llvm.machine import host
+from nolibm._codegen.llvm.machine import Machine
 from nolibm._codegen.llvm.text import Builder, Module, foreign_call
 
 # A job is these 64-bit words, then each operand's address, then each one's stride in bytes. `loop` has the signature of
 # a ufunc's. Its last argument points at two words: `length`, and where the part has `room` bytes of `scratch`.
-HEADER = ("loop", "operands", "count", "part", "threads", "parallel", "length", "scratch", "room")
+# `team` is the address of OpenMP's GOMP_parallel, which then starts the `threads`. Without one, each of the
+# caller's threads calls `run`, and `taken` is the address of their shared count of parts, or 0 for a lone thread.
+HEADER = ("loop", "operands", "count", "part", "length", "scratch", "room", "threads", "team", "taken")
 _MAX_OPERANDS = 64
 
 
-@cache
-def job_runner() -> Callable[[bytes], None]:
-    """`parallel` is the address of GOMP_parallel. It is used only if there is more than one thread."""
-    module = Module(host().triple, 'nounwind "no-builtins"')
+def job_module(machine: Machine) -> Module:
+    """Its function `run` takes a job."""
+    module = Module(machine.triple, 'nounwind "no-builtins"')
     code = module.function("void @run(ptr %job)")
-    shared = code.let("alloca [2 x i64]")  # the job, and how many parts have been taken
-    code.do(f"store ptr %job, ptr {shared}")
-    code.do(f"store i64 0, ptr {code.offset(shared, 'i64', 1)}")
+    shared, own = code.let("alloca [2 x i64]"), code.let("alloca i64")  # the job, and the address of the count
     job = _read_header(code, "%job")
-    with code.when(code.let(f"icmp ugt i64 {job['threads']}, 1")):
+    given = code.let(f"inttoptr i64 {job['taken']} to ptr")
+    taken = code.let(f"select i1 {code.let(f'icmp eq ptr {given}, null')}, ptr {own}, ptr {given}")
+    for value, place in (("i64 0", own), ("ptr %job", shared), (f"ptr {taken}", code.offset(shared, "i64", 1))):
+        code.do(f"store {value}, ptr {place}")
+    with code.when(code.let(f"icmp ne i64 {job['team']}, 0")):
         threads = code.let(f"trunc i64 {job['threads']} to i32")
-        foreign_call(code, job["parallel"], "void", "ptr @work", f"ptr {shared}", f"i32 {threads}", "i32 0")
+        foreign_call(code, job["team"], "void", "ptr @work", f"ptr {shared}", f"i32 {threads}", "i32 0")
     code.do(f"call void @work(ptr {shared})")  # after a team, it finds nothing left
     code.do("ret void")
     _write_worker(module.function("internal void @work(ptr %shared)"))
-    loaded = load(str(module), "run", host())
-    ctypes.pythonapi.Py_IncRef(ctypes.py_object(loaded))  # threads that race to compile leave only one in the cache
-    return ctypes.CFUNCTYPE(None, ctypes.c_char_p)(loaded.address)
+    return module
 
 
 def _read_header(code: Builder, job: str) -> dict[str, str]:
@@ -48,7 +41,7 @@ def _write_worker(code: Builder) -> None:
     strides = code.offset(addresses, "i64", job["operands"])
     code.do("br label %take")
     code.start("take")
-    number = code.let(f"atomicrmw add ptr {code.offset('%shared', 'i64', 1)}, i64 1 monotonic")
+    number = code.let(f"atomicrmw add ptr {code.field('%shared', 8)}, i64 1 monotonic")
     first = code.let(f"mul i64 {number}, {job['part']}")
     code.do(f"br i1 {code.let(f'icmp ult i64 {first}, ' + job['count'])}, label %part, label %finish")
     code.start("part")

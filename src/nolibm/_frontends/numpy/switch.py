@@ -13,13 +13,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nolibm._codegen.llvm.flagged import DIVIDE, INVALID, OVERFLOW, UNDERFLOW, compile_flagged_loop
-from nolibm._codegen.llvm.lazy import lazy_loop
 from nolibm._codegen.llvm.machine import host
 from nolibm._core.formats import FLOAT16, FLOAT32, FLOAT64, UINT8, Format
 from nolibm._core.ir import Accuracy, Graph, Value, rare, trace, where
 from nolibm._core.locking import COMPILE_LOCK
 from nolibm._core.ufunc import replace_loop
+from nolibm._frontends.numpy.flagged import DIVIDE, INVALID, OVERFLOW, UNDERFLOW, flagged_loop
+from nolibm._frontends.numpy.lazy import lazy_loop
 from nolibm._frontends.restorer import Restorer
 from nolibm._frontends.switch import parse_tier
 from nolibm._math.blocks.bits import is_outside
@@ -27,6 +27,7 @@ from nolibm._math.blocks.simple_powers import SIMPLE_POWERS, with_simple_powers
 from nolibm._math.catalog import best_ulp, build
 from nolibm._math.functions import ALIASES, FUNCTIONS, Function
 from nolibm._runtime.call import runnable_ops
+from nolibm._runtime.kernels import Kernel
 
 # NumPy's own are exact, and as quick or quicker.
 _LEFT = frozenset({"sqrt", "floor", "ceil", "trunc", "rint", "copysign", "nextafter", "ldexp", "frexp", "modf"})
@@ -109,16 +110,19 @@ def _loop(slot: Slot, ulp: float, exponent: float | None = None) -> int:
 
 def _compile(slot: Slot, ulp: float, exponent: float | None) -> int:
     fmt, is_power = slot.fmt, slot.ufunc is np.power and not slot.fmt.is_narrow
+    ops = runnable_ops("standard")
 
     def body(*inputs: Value) -> Value:
         if exponent is not None:
             return _CONSTANT_POWERS[exponent](inputs[0])
         accuracy = Accuracy(best_ulp(slot.function, fmt, ulp))
-        (result,) = inputs[0].tracer.inline(build(slot.function, fmt, accuracy, runnable_ops("standard")), inputs)
+        (result,) = inputs[0].tracer.inline(build(slot.function, fmt, accuracy, ops), inputs)
         return with_simple_powers(inputs[0], inputs[1], result) if is_power else result
 
-    detours = {y: _loop(slot, 1.0, y) for y in _CONSTANT_POWERS} if is_power and exponent is None else {}
-    code = compile_flagged_loop(_with_flags(body, slot), host(), detours)
+    detours = list(_CONSTANT_POWERS) if is_power and exponent is None else []
+    request = "numpy", slot.ufunc.__name__, fmt, ulp, exponent
+    kernel = Kernel.find(request, lambda: flagged_loop(_with_flags(body, slot), host(), detours))
+    code = kernel.place({f"detour{k}": _loop(slot, 1.0, y) for k, y in enumerate(detours)})
     ctypes.pythonapi.Py_IncRef(ctypes.py_object(code))
     np.add(np.zeros(1), 0.0)  # this clears any flag that compiling has raised in the x87 unit, which NumPy reads too
     return code.address

@@ -1,13 +1,10 @@
 """A handler for XLA's foreign function interface, around a ufunc's loop. The offsets are those of its C API."""
 
-from collections.abc import Sequence
-
-from nolibm._codegen.llvm.jit import load
-from nolibm._codegen.llvm.machine import Machine
+from nolibm._codegen.llvm.machine import host
 from nolibm._codegen.llvm.memory import Code
 from nolibm._codegen.llvm.operations import stored_size
 from nolibm._codegen.llvm.text import Builder, Module, foreign_call
-from nolibm._core.formats import Type
+from nolibm._runtime.kernels import Kernel
 
 _EXTENSIONS, _ARGUMENTS, _RESULTS = 8, 72, 112  # of a call frame
 _KIND, _METADATA, _ASKS_FOR_METADATA = 8, 24, 1  # of an extension
@@ -16,9 +13,9 @@ _DATA, _RANK, _LENGTHS = 24, 32, 40  # of a buffer
 MAJOR = 0  # of the interface. A later minor version only adds fields, so the handler claims whichever XLA has.
 
 
-def compile_handler(loop: int, inputs: Sequence[Type], outputs: Sequence[Type], machine: Machine, minor: int) -> Code:
-    """Every result has one shape. An argument has that shape too, or no axis."""
-    module = Module(machine.triple, "nounwind")
+def make_handler(kernel: Kernel, minor: int) -> Code:
+    """Every result has one shape. An argument has that shape too, or no axis. The kernel must outlive the handler."""
+    module, (inputs, outputs, *_) = Module(host().triple, "nounwind"), kernel.signature
     code, types = module.function("ptr @handler(ptr %frame)"), [*inputs, *outputs]
     pointers, strides, count = (code.let(f"alloca [{size} x i64]") for size in (len(types), len(types), 1))
     _describe_if_asked(code, minor)
@@ -39,9 +36,9 @@ def compile_handler(loop: int, inputs: Sequence[Type], outputs: Sequence[Type], 
 
     code.do(f"store i64 1, ptr {count}")
     code.loop(code.field(buffers[-1], _RANK, "i64"), multiply)
-    foreign_call(code, loop, "void", *(f"ptr {each}" for each in (pointers, count, strides, "null")))
+    foreign_call(code, code.address("loop"), "void", *(f"ptr {each}" for each in (pointers, count, strides, "null")))
     code.do("ret ptr null")
-    return load(str(module), "handler", machine)
+    return Kernel.of_text(module, "handler").place({"loop": kernel.address})
 
 
 def _describe_if_asked(code: Builder, minor: int) -> None:

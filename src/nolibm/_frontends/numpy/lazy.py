@@ -8,11 +8,10 @@ import ctypes
 from collections.abc import Callable
 from functools import cache
 
-from nolibm._codegen.llvm.jit import link
 from nolibm._codegen.llvm.machine import host
-from nolibm._codegen.llvm.memory import Code, Image
 from nolibm._codegen.llvm.strided import LOOP_PARAMETERS, in_default_mode
 from nolibm._codegen.llvm.text import Module, foreign_call
+from nolibm._runtime.kernels import Kernel
 
 _PYTHON = ("PyGILState_Ensure", "PyGILState_Release", "PyErr_Occurred", "PyObject_CallNoArgs", "Py_DecRef")
 
@@ -28,13 +27,13 @@ def lazy_loop(find: Callable[[], int]) -> int:
             target.value = target.value or find()
 
     python = {name: ctypes.cast(getattr(ctypes.pythonapi, name), ctypes.c_void_p).value or 0 for name in _PYTHON}
-    code = Code(_image(), python | {"target": ctypes.addressof(target), "resolve": id(resolve)})
+    code = _kernel().place(python | {"target": ctypes.addressof(target), "resolve": id(resolve)})
     ctypes.pythonapi.Py_IncRef(ctypes.py_object((code, resolve)))
     return code.address
 
 
 @cache
-def _image() -> Image:
+def _kernel() -> Kernel:
     module = Module(host().triple, "nounwind")
     code = module.function(f"void @lazy({LOOP_PARAMETERS})")
     cell = code.let(f"inttoptr i64 {code.address('target')} to ptr")
@@ -55,4 +54,4 @@ def _image() -> Image:
     with code.when(code.let(f"icmp ne i64 {(loop := target())}, 0")):
         foreign_call(code, loop, "void", LOOP_PARAMETERS)
     code.do("ret void")
-    return link(str(module), "lazy", host())
+    return Kernel.of_text(module, "lazy")

@@ -1,0 +1,131 @@
+"""The one order of summation: in float64, by halves, in runs of RUN whose totals are then summed likewise.
+
+Each term's partner lies half the next power of two further on, so nothing depends on the vector width. Three levels are
+added in registers at once. A missing partner is -0, which changes nothing that it is added to.
+"""
+
+from collections.abc import Callable
+from functools import partial
+
+from nolibm._codegen.llvm.loops import new_module
+from nolibm._codegen.llvm.machine import Machine
+from nolibm._codegen.llvm.text import Builder, Module, Register, splat
+
+RUN = 1 << 15  # elements
+LANES, _RADIX = 16, 8
+_ABSENT = "-0.0"
+
+
+def fold_module(machine: Machine) -> Module:
+    """`fold` sums each of so many contiguous rows of float64 as one run, and overwrites them. No row may be empty."""
+    module = new_module(machine)
+    code = module.function("void @fold(ptr %rows, i64 %count, i64 %length, ptr %sums)")
+
+    def fold_row(k: str) -> int:
+        row = code.offset("%rows", "double", code.let(f"mul i64 {k}, %length"))
+        total = code.let(f"call double @fold.double(ptr {row}, i64 %length, ptr {row})")
+        code.do(f"store double {total}, ptr {code.offset('%sums', 'double', k)}")
+        return 1
+
+    code.loop("%count", fold_row)
+    code.do("ret void")
+    _write_fold(module, "double", machine)
+    return module
+
+
+def write_sums(module: Module, machine: Machine) -> None:
+    """Define `sum.float` and `sum.double`. They leave the terms as they are; `totals` has room for a number a run."""
+    for element in ("float", "double"):
+        _write_fold(module, element, machine)
+        _write_sum(module, element)
+
+
+def across(code: Builder, x: Register, join: Callable[[Register, Register], Register]) -> Register:
+    """Join a vector's lanes by halves."""
+    while x.lanes > 1:
+        half = x.lanes // 2
+        x = join(code.shuffle(x, x, range(half)), code.shuffle(x, x, range(half, x.lanes)))
+    return Register(x.element, 0, code.let(f"extractelement {x}, i32 0"))
+
+
+def _write_sum(module: Module, element: str) -> None:
+    code = module.function(f"internal double @sum.{element}(ptr %terms, i64 %length, ptr %totals)")
+    sums = code.let(f"alloca [{RUN // _RADIX} x double], align 64")
+    with code.when(code.let(f"icmp ule i64 %length, {RUN}")):
+        code.give(f"double {code.let(f'call double @fold.{element}(ptr %terms, i64 %length, ptr {sums})')}")
+    runs = code.let(f"udiv i64 {code.let(f'add i64 %length, {RUN - 1}')}, {RUN}")
+
+    def fold_run(k: str) -> int:
+        start = code.let(f"mul i64 {k}, {RUN}")
+        terms, length = code.offset("%terms", element, start), code.smaller(code.let(f"sub i64 %length, {start}"), RUN)
+        total = code.let(f"call double @fold.{element}(ptr {terms}, i64 {length}, ptr {sums})")
+        code.do(f"store double {total}, ptr {code.offset('%totals', 'double', k)}")
+        return 1
+
+    code.loop(runs, fold_run)
+    code.do(f"ret double {code.let(f'call double @fold.double(ptr %totals, i64 {runs}, ptr %totals)')}")
+
+
+def _write_fold(module: Module, element: str, machine: Machine) -> None:
+    """`fold.ELEMENT` sums one run. Its partial sums go to `sums`, which may be the terms if those are doubles."""
+    _write_step(module, element, machine)
+    code = module.function(f"internal double @fold.{element}(ptr %terms, i64 %length, ptr %sums)")
+    absent, add = splat(element, LANES, _ABSENT), partial(code.binary, "fadd")
+    padded, last = (
+        code.let(f"alloca {absent.type}, align 64"),
+        code.let(f"udiv i64 {code.let('sub i64 %length, 1')}, {LANES}"),
+    )
+    mask = code.first_lanes(code.let(f"sub i64 %length, {code.let(f'mul i64 {last}, {LANES}')}"), LANES)
+    tail = code.load_masked(code.offset("%terms", absent.type, last), mask, absent)
+    with code.when(code.let(f"icmp eq i64 {last}, 0")):
+        code.give(across(code, code.convert("fpext", tail, "double"), add))
+    code.do(f"store {tail}, ptr {padded}")
+    first, before = code.let(f"call i64 @step.{element}(ptr %terms, i64 {last}, ptr {padded}, ptr %sums)"), code.block
+    code.do("br label %test")
+    code.start("test")
+    left = code.let(f"phi i64 [{first}, %{before}], [%fewer, %again]")
+    code.do(f"br i1 {code.let(f'icmp ne i64 {left}, 0')}, label %again, label %lanes")
+    code.start("again")
+    end = code.offset("%sums", f"<{LANES} x double>", left)
+    code.do(f"%fewer = call i64 @step.double(ptr %sums, i64 {left}, ptr {end}, ptr %sums)")
+    code.do("br label %test")
+    code.start("lanes")
+    total = Register("double", LANES, code.let(f"load <{LANES} x double>, ptr %sums, align 1"))
+    code.do(f"ret {across(code, total, add)}")
+
+
+def _write_step(module: Module, element: str, machine: Machine) -> None:
+    """`step.ELEMENT` folds vectors to an eighth of the next power of two, and returns the index of the last one left.
+
+    The vectors before the index `last` lie at `terms`, and that one lies at `tail`.
+    """
+    code = module.function(f"internal i64 @step.{element}(ptr %terms, i64 %last, ptr %tail, ptr %sums)")
+    absent, shape = module.table(element, [_ABSENT] * LANES), Register(element, LANES, "")
+    one = module.table("double", ["1.0"] * LANES)
+    ones = Register("double", LANES, code.let(f"load volatile <{LANES} x double>, ptr {one}, align 8"))
+    highest = Register("i64", 0, code.let(f"or i64 %last, {_RADIX - 1}"))
+    leading = code.intrinsic("llvm.ctlz.i64", "i64", highest, Register("i1", 0, "false"))
+    left = code.let(f"shl i64 1, {code.let(f'sub i64 {65 - _RADIX.bit_length()}, {leading}')}")
+
+    def term(j: str, k: int) -> Register:
+        index = code.let(f"add i64 {j}, {code.let(f'mul i64 {left}, {k}')}")
+        beyond = code.let(f"select i1 {code.let(f'icmp eq i64 {index}, %last')}, ptr %tail, ptr {absent}")
+        inside = code.let(f"icmp ult i64 {index}, %last")
+        at = code.let(f"select i1 {inside}, ptr {code.offset('%terms', shape.type, index)}, ptr {beyond}")
+        return code.convert("fpext", shape._replace(name=code.let(f"load {shape.type}, ptr {at}, align 1")), "double")
+
+    def tree(j: str, k: int, distance: int) -> Register:
+        if distance == _RADIX:
+            return term(j, k)
+        a, b = tree(j, k, 2 * distance), tree(j, k + distance, 2 * distance)
+        if element == "float" and machine.has_fma:  # AMD's adders also convert, so its multipliers do the adding
+            return a._replace(name=code.intrinsic(f"llvm.fma.v{LANES}f64", a.type, a, ones, b))
+        return code.binary("fadd", a, b)
+
+    def fold(j: str) -> int:
+        total = tree(j, 0, 1)
+        code.do(f"store {total}, ptr {code.offset('%sums', total.type, j)}, align 1")
+        return 1
+
+    code.loop(left, fold)
+    code.do(f"ret i64 {code.let(f'sub i64 {left}, 1')}")

@@ -1,0 +1,1 @@
+"""NumPy: the switch, and the inner loops that stand in for its own."""
