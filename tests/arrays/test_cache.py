@@ -74,10 +74,10 @@ def test_a_second_process_compiles_nothing(needs, code, traces, folder):
 
 def test_requests_that_differ_in_anything_get_their_own_kernels(folder):
     code = """
-        options = [{}, {"ulp": 0.5}, {"ops": "minimal"}, {"ops": "standard without fma"}, {"dtype": "f8"}]
+        options = [{}, {"ulp": 0.5}, {"ops": "minimal"}, {"ops": "standard without fma"}, {"dtype": "float64"}]
         options += [{"rtol": 0.1}, {"rtol": 0.1, "domain": (0, 9)}, {"atol": 0.1, "domain": (0, 9)}]
         results = [nolibm.exp2(x, **each) for each in options]
-        graphs = [nolibm.graph("exp2", each.pop("dtype", "f4"), **each) for each in options]
+        graphs = [nolibm.graph("exp2", each.pop("dtype", "float32"), **each) for each in options]
         assert all(np.array_equal(y, graph(x)) for y, graph in zip(results, graphs))
     """
     assert run(code, folder)[2] == run(code, folder)[2]
