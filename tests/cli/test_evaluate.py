@@ -66,7 +66,7 @@ def test_a_graph_file(run, tmp_path):
         ("sin 1 1+2j", "'1+2j' is not a number"),
         ("sin .", "not a number"),
         ("sin 0x", "not a number"),
-        ("sin " + "1" * 5000, "at most 2000 characters"),
+        ("sin " + "1" * 5000, "at most 2048 characters"),
         ("pow 1 2 3", "groups of 2"),
         ("absent.json 1", "cannot read absent.json"),
     ],

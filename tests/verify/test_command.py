@@ -1,5 +1,5 @@
-import io
 import json
+import os
 import sys
 
 import pytest
@@ -65,8 +65,12 @@ def test_ctrl_c_prints_what_was_found(run, module):
 
 
 def test_standard_input_serves_every_format(run, monkeypatch):
-    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"x\n1\n0x1p2\n")))
-    status, out, _ = run("check log2 --inputs - --json")
+    reading, writing = os.pipe()
+    os.write(writing, "x\r\n1\r\n0x1p2\r\n".encode("utf-16"))
+    os.close(writing)
+    with open(reading) as pipe:
+        monkeypatch.setattr(sys, "stdin", pipe)
+        status, out, _ = run("check log2 --inputs - --json")
     assert (status, [(row["inputs"], row["max_ulp"]) for row in json.loads(out)]) == (0, [(2, 0)] * 6)
 
 

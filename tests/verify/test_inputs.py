@@ -43,6 +43,8 @@ def npy(array):
         'sep=;\n"x";\n"+1.5";\n"-2";\n;\n',
         "1.5f,\n-0x1p1f,\n",
         "x\n1.5\n-2\n".encode("utf-16"),
+        "\ufeff1.5\r\n-2\r\n".encode("utf-16-be"),
+        "1.5\r\n-2\r\n".encode("utf-32"),
         "größe\n1.5\n-2\n".encode("latin-1"),
         npy([1.5, -2]),
         npy(np.array([[1.5], [-2]], ">f4")),
@@ -114,8 +116,8 @@ def test_a_skipped_header_is_named(read):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
-def test_text_is_read_in_blocks(encoding, tmp_path, monkeypatch):
-    monkeypatch.setattr(inputs, "_BLOCK", 1001)  # so that blocks end inside characters and line ends
+def test_text_is_not_kept_in_memory(encoding, tmp_path, monkeypatch):
+    monkeypatch.setattr(inputs, "_BLOCK", 1001)
     x = np.random.default_rng(0).normal(size=20_000)
     (tmp_path / "x.txt").write_bytes("\r\n".join(map(repr, x.tolist())).replace("-", "\N{MINUS SIGN}").encode(encoding))
     tracemalloc.start()

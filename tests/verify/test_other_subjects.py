@@ -3,13 +3,18 @@
 import json
 import platform
 import subprocess
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from emit.cases import program
 
 import nolibm
+from nolibm._analysis.fit import refit
 from nolibm._cli import main
+from nolibm._core.formats import FLOAT32, FLOAT64
+from nolibm._core.ir import Accuracy, OpSet, call, loop, trace, where
+from nolibm._core.ir.serialize import to_json
 
 needs_glibc = pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="libm.so.6 is glibc's")
 
@@ -80,3 +85,36 @@ def test_a_users_own_library(tmp_path, monkeypatch):
         nolibm.check("exp", of="rough.so:rough_exp", rtol=1e-3, domain=(0, end), samples=500).passed for end in (0.1, 1)
     ]
     assert passed == [True, False]
+
+
+def test_a_file_is_run_once_and_may_have_the_name_of_a_module(tmp_path, capsys):
+    (tmp_path / "math.py").write_text(
+        "import nolibm\nprint('loading')\nexp2 = nolibm.fuse(lambda x: nolibm.exp2(x) * 2)\n"
+    )
+    with pytest.raises(SystemExit, match="1"):
+        main(["check", "exp2", "--of", f"{tmp_path}/math.py:exp2", "--domain", "1", "1.25", "--samples", "10"])
+    assert capsys.readouterr().err.count("loading") == 1
+
+
+def test_a_graph_with_calls_and_loops(tmp_path, capsys):
+    """It squares three times, but a callee is wrong at one input. Only the callee's constants lead the check there."""
+
+    def eighth_power(square):
+        def body(x):
+            (y,) = loop(3, lambda y: (y < 0, *call(square, y)), [x.cast(FLOAT64)])
+            return y.cast(FLOAT32)
+
+        return nolibm.Graph.from_json(to_json(trace("x**8", body, [FLOAT32])))
+
+    spot = float(np.float32(1.2345678))
+    right = eighth_power(trace("square", lambda y: y * y, [FLOAT64]))
+    wrong = eighth_power(trace("square", lambda y: where(y == spot, y, y * y), [FLOAT64]))
+    assert nolibm.check(wrong, domain=(1, 2), samples=0).faults["over_bound"].example.input == (spot,)
+    assert refit(replace(right, accuracy=Accuracy(None, 1e-3, None, (1, 2)), ops=OpSet.STANDARD), OpSet.MINIMAL) is None
+
+    (path := tmp_path / "power.json").write_text(right.to_json())
+    assert json.loads(path.read_text())["version"] == 2
+    assert run(capsys, str(path), "--domain", "1", "2")[0] == 0
+    with pytest.raises(SystemExit, match="0"):
+        main(["eval", str(path), "2", "-1.5"])
+    assert capsys.readouterr().out.split() == ["256.0", "2.25"]  # a negative lane stops after one pass

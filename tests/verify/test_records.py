@@ -77,7 +77,7 @@ def test_a_changed_graph_is_stale_until_refreshed(tmp_path, monkeypatch):
         monkeypatch.setattr(module, "SUMMARY", tmp_path / "summary.json")
     monkeypatch.setattr(_refresh, "TABLES", tmp_path / "absent.py")
     monkeypatch.setattr(_refresh, "_sources", lambda names: [])
-    monkeypatch.setattr(hashes, "refresh", lambda cases: 0)
+    monkeypatch.setattr(hashes, "refresh_pins", lambda cases: 0)
     monkeypatch.setattr(refresh, "shipped", lambda function: graphs)
     assert [_refresh.refresh(["exp2"], check=check) for check in (True, False, True)] == [False, True, True]
     assert list(refresh.refresh("exp2")) == []

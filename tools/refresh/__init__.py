@@ -69,7 +69,7 @@ def _evidence(name: str, check: bool, quick: bool, hard_cases: Path | None) -> i
     if behind and check:
         print(f"stale: the records of {name}", *(offering for offering, _ in stale.values()), sep="\n  ")
     elif behind:
-        start, changed = time.process_time(), hashes.refresh(hashes.cases([name]))
+        start, changed = time.process_time(), hashes.refresh_pins(hashes.cases([name]))
         print(f"{name}: {changed} pinned hashes changed; measuring {len(stale)} graphs", flush=True)
         for report in records.refresh(name, hard_cases, quick):
             if not report.passed:

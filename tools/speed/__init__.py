@@ -54,4 +54,4 @@ def main(
     else:
         details = [] if report or not results else [tables.times(results.values())]
         print(system.describe(), *details, verdicts.losses(outcomes), verdicts.summary(outcomes), sep="\n\n")
-    raise typer.Exit(not report and any(outcome.verdict == "missed" for outcome in outcomes))
+    raise typer.Exit(1 if not report and any(outcome.verdict == "missed" for outcome in outcomes) else 0)

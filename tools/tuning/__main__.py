@@ -8,7 +8,7 @@ from tools.tuning.ports import ports
 
 
 def degrees(functions: Functions = None) -> None:
-    """Refit each polynomial of each kernel with a term less."""
+    """Refit each polynomial of each kernel with a term less. By default it takes the common functions."""
     for function in parse_functions(functions) or COMMON:
         for trial in trials(function):
             print(trial, flush=True)

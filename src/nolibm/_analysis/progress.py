@@ -19,6 +19,8 @@ def progress_bar(*, threaded: bool = True) -> Iterator[Callable[[str, int, int],
         task = bar.add_task("")
 
         def show(description: str, done: int, total: int) -> None:
+            if done < bar.tasks[0].completed:  # the next piece of work has begun
+                bar.reset(task)
             bar.update(task, description=escape(description), completed=done, total=total, refresh=not threaded)
 
         yield show

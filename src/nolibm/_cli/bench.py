@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
+from nolibm._analysis.bench import chart, measure, request, system, tables
 from nolibm._cli.options import Json, Ops, Plot, Without, op_set
 
 
@@ -54,7 +55,6 @@ def bench(
     as_json: Json = False,
 ) -> None:
     """Time functions beside SVML, SLEEF, glibc, NumPy and PyTorch, with each one's error."""
-    from nolibm._analysis.bench import chart, measure, request, system, tables  # late, so that --help is quick
 
     lists = {"format": formats, "ulp": ulp, "size": size, "arguments": arguments, "offset": offset, "threads": threads}
     plan = request.plan(functions, lists | {"isa": isa}, op_set(ops, without), peers, inputs)

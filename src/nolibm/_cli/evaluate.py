@@ -1,12 +1,13 @@
 """`nolibm eval`."""
 
+import math
 import re
-from fractions import Fraction
 from typing import Annotated, Any
 
 import numpy as np
 import typer
 
+from nolibm._analysis.numerals import MAX_LENGTH, is_numeral, value_of
 from nolibm._cli import options
 from nolibm._cli.graph_files import is_saved_graph, read_saved_graph
 from nolibm._core.errors import RequestError
@@ -18,11 +19,6 @@ from nolibm._math.functions import ALIASES, FUNCTIONS
 from nolibm._runtime.call import runnable_ops
 from nolibm._runtime.elementwise import GraphFunction
 from nolibm._runtime.operands import warn_caller
-
-_DECIMAL = re.compile(r"([0-9]*)\.?([0-9]*)(?:e([+-]?[0-9]+))?")
-_HEXADECIMAL = re.compile(r"0x([0-9a-f]*)\.?([0-9a-f]*)(?:p([+-]?[0-9]+))?")
-_MAX_LENGTH = 2000  # characters; the exact decimal of any float64 has fewer
-_FAR = 10_000  # a larger exponent gives infinity or zero just as this one does
 
 
 def evaluate(
@@ -80,28 +76,20 @@ def _warn_outside_domain(graph: Graph, words: list[str], inputs: list[Any]) -> N
 
 
 def _read(text: str, type: Type) -> float:
-    """The value of the type that is nearest to the text: it is rounded once, not by way of float64."""
-    if len(text) > _MAX_LENGTH:
-        raise RequestError(f"a value may have at most {_MAX_LENGTH} characters, not {len(text)}")
+    """Returns the value of the type that is nearest to the text. It is rounded once, not by way of float64."""
+    if len(text) > MAX_LENGTH:
+        raise RequestError(f"a value may have at most {MAX_LENGTH} characters, not {len(text)}")
     word = text.strip().lower()
-    sign, word = -1 if word.startswith("-") else 1, word[1:] if word.startswith(("-", "+")) else word
+    if type is BOOL and word in ("true", "false"):
+        return word == "true"
+    if not is_numeral(word):
+        raise RequestError(f"{text!r} is not a number; write one like -1.5, 1e22, 0x1.8p3, inf or nan")
+    value = value_of(word)
     if isinstance(type, Format):
-        return sign * type.round(float(word) if word in ("inf", "infinity", "nan") else _magnitude(word, text))
-    value = sign * (
-        {"true": 1, "false": 0}[word] if type is BOOL and word in ("true", "false") else _magnitude(word, text)
-    )
-    if value != int(value) or type.decode(type.encode(int(value))) != value:
+        return math.copysign(type.round(value), -1 if word.startswith("-") else 1)  # a NaN keeps its sign too
+    if not value.is_integer() or type.decode(type.encode(int(value))) != value:
         raise RequestError(f"{text} is no {type}")
     return int(value)
-
-
-def _magnitude(word: str, text: str) -> Fraction:
-    hexadecimal = word.startswith("0x")
-    match = (_HEXADECIMAL if hexadecimal else _DECIMAL).fullmatch(word)
-    if not match or not (digits := match[1] + match[2]):
-        raise RequestError(f"{text!r} is not a number; write one like -1.5, 1e22, 0x1.8p3, inf or nan")
-    base, exponent = 16 if hexadecimal else 10, max(-_FAR, min(int(match[3] or 0), _FAR))
-    return Fraction(int(digits, base), base ** len(match[2])) * Fraction(2 if hexadecimal else 10) ** exponent
 
 
 def _show(value: Any, type: Type, as_hex: bool) -> str:

@@ -1,20 +1,18 @@
 """`nolibm fit`."""
 
-from __future__ import annotations
-
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
+from nolibm._analysis.check.plot import draw_errors
+from nolibm._analysis.figures import require_plotting
+from nolibm._analysis.fit import FitRequest, Fitted, solve
 from nolibm._cli import options
 from nolibm._core.errors import RequestError
 from nolibm._core.files import write_atomically
 from nolibm._core.ir.serialize import to_json
-
-if TYPE_CHECKING:
-    from nolibm._analysis.fit import Fitted
 
 _EXPRESSION = 'A formula in x, such as "log1p(exp(x))". Put one that begins with a minus sign in parentheses.'
 
@@ -32,13 +30,10 @@ def fit(
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="FILE", help="Save the graph as a .json file.")
     ] = None,
-    plot: Annotated[Path | None, typer.Option(metavar="FILE", help="Draw the error: .svg, .png or .pdf.")] = None,
+    plot: options.Plot = None,
     as_json: options.Json = False,
 ) -> None:
     """Find the cheapest polynomial, or polynomial in pieces, that meets a tolerance for your own formula."""
-    from nolibm._analysis.check import plot as plotting
-    from nolibm._analysis.figures import require_plotting
-    from nolibm._analysis.fit import FitRequest, solve
 
     request = FitRequest.parse(expression, format, domain, atol, rtol, options.op_set(ops, without), degree, max_pieces)
     if output and output.suffix.lower() != ".json":
@@ -49,7 +44,7 @@ def fit(
     if output:
         write_atomically(output, to_json(fitted.graph).encode())
     if plot:
-        plotting.plot([fitted.report], plot)
+        draw_errors([fitted.report], plot)
     print(json.dumps(_summary(fitted), indent=2) if as_json else _text(fitted))
 
 
@@ -82,13 +77,14 @@ def _formula(fitted: Fitted) -> str:
 
 def _text(fitted: Fitted) -> str:
     summary, report = _summary(fitted), fitted.report
-    pieces = f" in each of {summary['pieces']} pieces" * (summary["pieces"] > 1)
-    wider = f", computed in {summary['computed_in']}" * (summary["computed_in"] != report.format)
+    pieces = f" in each of {summary['pieces']} pieces" if summary["pieces"] > 1 else ""
+    wider = f", computed in {summary['computed_in']}" if summary["computed_in"] != report.format else ""
+    inputs = f"all {report.inputs:,}" if report.exhaustive else f"{report.inputs:,}"
     lines = [
         f"{report.function} in {report.format}, {report.bound}",
         f"  {summary['formula']}, degree {summary['degree']}{pieces}",
         f"  {summary['operations']} operations ({summary['ops']}{wider})",
-        f"  measured on {'all ' * report.exhaustive}{report.inputs:,} inputs: max abs {report.max_abs:.3g}, "
+        f"  measured on {inputs} inputs: max abs {report.max_abs:.3g}, "
         f"max rel {report.max_rel:.3g}, {report.bound_used:.0%} of the tolerance",
     ]
     if not pieces:

@@ -4,30 +4,31 @@ from typing import Annotated
 
 import typer
 
+from nolibm._analysis.hashes import cases, confirm, refresh_pins, row_of
+from nolibm._cli.options import Functions
 from nolibm._core.errors import RequestError
 from nolibm._core.formats import FORMATS, parse_format
 from nolibm._math.functions import FUNCTIONS, parse_function
 
 
 def hashes(
-    functions: Annotated[list[str] | None, typer.Argument(metavar="[FUNCTION]...", show_default="all")] = None,
+    functions: Functions = None,
     formats: Annotated[list[str] | None, typer.Option("--format", metavar="NAME", help="Only this format.")] = None,
     refresh: Annotated[bool, typer.Option("--refresh", help="Rewrite the pins, after a change of recipe.")] = False,
 ) -> None:
     """Confirm that this machine gets the same bits as every other. Exits with 1 if it does not."""
-    from nolibm._analysis import hashes
 
     names = [parse_function(name).name for name in functions or FUNCTIONS]
-    chosen = hashes.cases(names, [parse_format(name) for name in formats or FORMATS])
+    chosen = cases(names, [parse_format(name) for name in formats or FORMATS])
     if refresh:
-        print(f"{hashes.refresh(chosen)} pinned hashes changed")
+        print(f"{refresh_pins(chosen)} pinned hashes changed")
         return
-    outcomes = list(hashes.confirm(chosen))
+    outcomes = list(confirm(chosen))
     if not outcomes:
         raise RequestError(f"no hash is pinned for {', '.join(names)}; make them with --refresh")
     wrong = [outcome for outcome in outcomes if outcome.found != outcome.pinned]
     for case, pinned, found in wrong:
-        print(f"{hashes.row_of(case)}, {case.ops}: pinned {pinned}, but this machine gives {found}")
+        print(f"{row_of(case)}, {case.ops}: pinned {pinned}, but this machine gives {found}")
     print(f"this machine gives {len(outcomes) - len(wrong)} of {len(outcomes)} pinned hashes")
     if wrong:
         raise typer.Exit(1)

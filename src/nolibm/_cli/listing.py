@@ -1,11 +1,18 @@
 """`nolibm list`."""
 
 import json
-from typing import Annotated
 
-import typer
+from rich import box
+from rich.console import Console
+from rich.table import Table
 
-from nolibm._cli.options import Json, Ops, Ulp, Without, op_set
+from nolibm._analysis.check.offerings import MAIN_OP_SETS, TIERS, Offering
+from nolibm._analysis.check.records import Records
+from nolibm._analysis.check.table import coverage_text, error_text, narrow_text
+from nolibm._cli.options import Functions, Json, Ops, Ulp, Without, op_set
+from nolibm._core.formats import FLOAT32, FLOAT64, FORMATS
+from nolibm._core.ir import Accuracy
+from nolibm._math.functions import FUNCTIONS, parse_function
 
 _LEGEND = (
     "Largest error in ULP; CR is correctly rounded. Inputs says how many were tried;\n"
@@ -15,23 +22,13 @@ _LEGEND = (
 
 
 def list_functions(
-    functions: Annotated[list[str] | None, typer.Argument(metavar="[FUNCTION]...", show_default="all")] = None,
+    functions: Functions = None,
     ulp: Ulp = None,
     ops: Ops = None,
     without: Without = None,
     as_json: Json = False,
 ) -> None:
     """List the functions, each with its recorded error."""
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table
-
-    from nolibm._analysis.check.offerings import MAIN_OP_SETS, TIERS, Offering
-    from nolibm._analysis.check.records import Records
-    from nolibm._analysis.check.table import coverage_text, error_text, narrow_text
-    from nolibm._core.formats import FLOAT32, FLOAT64, FORMATS
-    from nolibm._core.ir import Accuracy
-    from nolibm._math.functions import FUNCTIONS, parse_function
 
     asked, chosen = Accuracy.parse(ulp).ulp or 1, op_set(ops, without)
     tier = max(bound for bound in TIERS if bound <= asked)

@@ -16,7 +16,7 @@ Without = Annotated[
     list[str] | None,
     typer.Option(help="Do without fma, div, sqrt, lookup, float64 or int64. Repeat it, or separate by commas."),
 ]
-Functions = Annotated[list[str] | None, typer.Argument(metavar="[FUNCTION]...", help="Names of functions.")]
+Functions = Annotated[list[str] | None, typer.Argument(metavar="[FUNCTION]...", show_default="all")]
 Plot = Annotated[Path | None, typer.Option(metavar="FILE", help="Draw a chart: .png, .svg or .pdf.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 

@@ -9,6 +9,7 @@ from typing import Any
 from nolibm._analysis.bench import isa
 from nolibm._analysis.bench.arguments import KINDS
 from nolibm._analysis.bench.peers import COPIES, PEERS, comparable
+from nolibm._analysis.plural import plural
 from nolibm._core.errors import RequestError
 from nolibm._core.formats import FORMATS
 from nolibm._core.ir import Graph
@@ -59,9 +60,9 @@ class Case:
             "format": self.format,
             "ulp": f"ulp={self.ulp:g}",
             "arguments": f"from {Path(self.inputs).name}" if self.inputs else self.arguments,
-            "size": f"{self.size:,} element{'s' * (self.size > 1)}",
+            "size": plural(self.size, "element"),
             "offset": f"offset {self.offset}" if self.offset else "aligned",
-            "threads": f"{self.threads} thread{'s' * (self.threads > 1)}",
+            "threads": plural(self.threads, "thread"),
             "ops": self.ops,
             "isa": isa.ISAS[self.isa].title,
         }

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from nolibm._core.formats import BOOL, UINT32, Array
-from nolibm._core.ir import Graph, Node
+from nolibm._core.ir import Graph, Node, flatten
 from nolibm._core.ir.schedule import usual_nodes
 from nolibm._runtime.kernels import compile_graph
 
 
 def rare_share(graph: Graph, inputs: Sequence[Array]) -> float:
     """The share of the inputs for which some rare condition of the usual path holds."""
+    graph = flatten(graph)
     nodes = list(graph.nodes)
     conditions = {nodes[i].args[0] for i in usual_nodes(graph, graph.outputs) if nodes[i].rare}
     if not conditions:

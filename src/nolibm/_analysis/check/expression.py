@@ -12,6 +12,7 @@ import gmpy2
 from gmpy2 import mpfr
 
 from nolibm._analysis.check.wide import Reference
+from nolibm._analysis.plural import plural
 from nolibm._core.errors import OperandError, RequestError
 from nolibm._core.locking import cached_property
 from nolibm._math.constants.minimax import PRECISION, Curve, Real
@@ -233,7 +234,7 @@ def _term(node: ast.expr, source: str, variables: Sequence[str], depth: int) -> 
             if name not in FUNCTION_NAMES:
                 raise RequestError(f"unknown function {spelled[:40]!r}; the functions are {', '.join(FUNCTION_NAMES)}")
             if len(args) != (count := _CALLS[name][0]):
-                raise RequestError(f"{name} takes {count} argument{'s' * (count > 1)}, not {len(args)}")
+                raise RequestError(f"{name} takes {plural(count, 'argument')}, not {len(args)}")
             return on(name, *args)
     raise RequestError(
         f"{written[:40]!r} is not arithmetic; an expression may use numbers, x, + - * / ** and functions"

@@ -1,13 +1,12 @@
 """A user's own inputs: text with one case a line, a .npy file, or arrays."""
 
-import codecs
 import io
+import json
 import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 
@@ -18,8 +17,8 @@ from nolibm._core.errors import OperandError, RequestError
 from nolibm._core.formats import FORMATS, Array, Format
 
 MAX_BYTES = 1 << 28
-_BLOCK = 1 << 18  # bytes read, or numbers rounded, at a time
-_ENCODINGS = ((codecs.BOM_UTF32_LE, "utf-32"), (codecs.BOM_UTF16_LE, "utf-16"), (codecs.BOM_UTF16_BE, "utf-16"))
+_LONGEST_LINE = 1 << 18  # characters
+_BLOCK = 1 << 18  # numbers rounded at a time, which bounds the temporary arrays
 
 
 @dataclass(frozen=True)
@@ -62,23 +61,17 @@ def read_cases(source: Any, arity: int) -> Cases:
         return _from_table(np.asarray(source), arity, "inputs")
     name = "standard input" if source == "-" else os.fspath(source)
     try:
-        if source == "-":
-            return _read(sys.stdin.buffer, arity, name)
-        with open(source, "rb") as file:
+        with open(sys.stdin.fileno() if source == "-" else source, "rb", closefd=source != "-") as file:
             _check_size(os.fstat(file.fileno()).st_size, name)
-            return _read(file, arity, name)
+            if file.peek().startswith(np.lib.format.MAGIC_PREFIX) or name.lower().endswith(".npy"):
+                return _from_table(_load_npy(file.read(MAX_BYTES + 1), name), arity, name)
+            return parse_text(_lines(file, name), arity, name)
     except OSError as error:
         raise RequestError(f"cannot read {name}: {error.strerror}") from error
 
 
-def _read(file: IO[bytes], arity: int, name: str) -> Cases:
-    start = file.read(_BLOCK)
-    if start.startswith(b"\x93NUMPY") or name.lower().endswith(".npy"):
-        return _from_table(_load_npy(b"".join(_blocks(start, file, name)), name), arity, name)
-    return parse_text(_lines(start, file, name), arity, name)
-
-
 def _load_npy(content: bytes, name: str) -> Array:
+    _check_size(len(content), name)
     try:
         return np.lib.format.read_array(io.BytesIO(content), allow_pickle=False)
     except Exception as error:  # a damaged header raises whatever Python's parser does
@@ -106,28 +99,17 @@ def _from_arrays(arrays: Sequence[Any], name: str) -> Cases:
     return Cases(columns)
 
 
-def _lines(start: bytes, file: IO[bytes], name: str) -> Iterator[str]:
-    encoding = next((encoding for mark, encoding in _ENCODINGS if start.startswith(mark)), "utf-8")
-    # Numbers are ASCII. A header or comment in another encoding does no harm.
-    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)("replace"), translate=True)
-    unfinished = ""
-    for block in chain(_blocks(start, file, name), [b""]):
-        text = unfinished + decoder.decode(block, final=not block)
-        if "\0" in text:
-            raise RequestError(f"{name} is neither text (UTF-8, or UTF-16 with a byte-order mark) nor a .npy file")
-        *lines, unfinished = text.split("\n")
-        yield from lines
-        if len(unfinished) > _BLOCK:
-            raise RequestError(f"{name} has a line of over {_BLOCK:,} characters; give one case a line")
-    yield unfinished
-
-
-def _blocks(start: bytes, file: IO[bytes], name: str) -> Iterator[bytes]:
-    block, size = start, 0
-    while block:
-        _check_size(size := size + len(block), name)
-        yield block
-        block = file.read(_BLOCK)
+def _lines(file: io.BufferedReader, name: str) -> Iterator[str]:
+    """Numbers are ASCII, so a header or comment that cannot be decoded does no harm."""
+    size = 0
+    with io.TextIOWrapper(file, json.detect_encoding(file.peek()), errors="replace") as text:
+        while line := text.readline(_LONGEST_LINE + 1):
+            _check_size(size := size + len(line), name)  # a pipe has no size to ask for
+            if "\0" in line:
+                raise RequestError(f"{name} is neither text (UTF-8 or UTF-16) nor a .npy file")
+            if len(line) > _LONGEST_LINE:
+                raise RequestError(f"{name} has a line of over {_LONGEST_LINE:,} characters; give one case a line")
+            yield line.rstrip("\n")
 
 
 def _check_size(size: int, name: str) -> None:

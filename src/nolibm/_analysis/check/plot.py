@@ -15,7 +15,7 @@ _WITHIN, _OVER, _SPECIAL, _FAINT = "#3b7dd8", "#d6453d", "#7a3db8", "#6a737d"
 _LARGEST_DRAWN = 1e30
 
 
-def plot(reports: Sequence[Report], path: Path) -> None:
+def draw_errors(reports: Sequence[Report], path: Path) -> None:
     """Draws formats across and implementations down. The reports must come from a `Coverage` with `profile` set."""
     formats = list(dict.fromkeys(report.format for report in reports))
     names = list(dict.fromkeys(report.implementation for report in reports))

@@ -1,17 +1,15 @@
 """The implementations under test: ours, a known library's, or anyone's array function."""
 
 import importlib
-import os
-import sys
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from operator import attrgetter
 from typing import Any
 
 import numpy as np
 
+from nolibm._analysis import user_code
 from nolibm._analysis.check.reference import widen
 from nolibm._analysis.check.samples import Batch
 from nolibm._analysis.check.symbols import is_symbol, load_symbol
@@ -62,7 +60,7 @@ class Subject:
         except NolibmError:
             raise
         except Exception as error:
-            arrays = " and ".join([f"a {self.fmt} array"] * len(batch))
+            arrays = " and ".join(f"a {self.fmt} array" for _ in batch)
             raise RequestError(f"{self.name} failed on {arrays}: {type(error).__name__}: {error}") from error
 
     def _accept(self, value: Any, type: Type | None, shape: tuple[int, ...]) -> Array:
@@ -86,7 +84,7 @@ def from_graph(graph: Graph, fmt: Format, bound: Accuracy, name: str) -> Subject
 
 def _constants(graph: Graph, fmt: Format) -> tuple[float, ...]:
     """A threshold is a float constant, or the bit pattern of one."""
-    constants = [node for node in graph.nodes if node.op == "const"]
+    constants = [node for node in graph.every_node() if node.op == "const"]
     floats = [node.type.decode(node.bits) for node in constants if node.type.kind == "float"]
     return (*floats, *(fmt.decode(node.bits) for node in constants if node.type.bits == fmt.bits))
 
@@ -190,33 +188,11 @@ def foreign(
             return Subject(f"tinygrad {device}", found, fmt, bound, one_thread=True)
         return subject(library, found)
     if isinstance(of, str) and ":" in of:
-        return subject(of, load_symbol(of, fmt, references) if is_symbol(of) else load_callable(of))
+        return subject(of, load_symbol(of, fmt, references) if is_symbol(of) else user_code.load(of))
     raise RequestError(
         f"cannot check {of!r}; give nolibm, {', '.join(LIBRARIES)}, MODULE:NAME for any other, "
         "or a shared library's symbol, as in libm.so.6:sinf"
     )
-
-
-def load_callable(spec: str) -> Callable[..., Any]:
-    """Import from the current directory too, as `python -m` would."""
-    module_name, _, path = spec.strip().rpartition(":")
-    directory = os.getcwd()
-    if module_name.endswith(".py"):
-        directory, module_name = os.path.split(os.path.abspath(module_name.removesuffix(".py")))
-    sys.path.insert(0, directory)
-    try:
-        module = importlib.import_module(module_name)
-    except Exception as error:
-        raise RequestError(f"cannot import {module_name!r}: {type(error).__name__}: {error}") from error
-    finally:
-        sys.path.remove(directory)
-    try:
-        found: Callable[..., Any] = attrgetter(path)(module)
-    except AttributeError:
-        raise RequestError(f"module {module_name} has no {path!r}") from None
-    if not callable(found):
-        raise RequestError(f"{spec} is a {type(found).__name__}, not a function")
-    return found
 
 
 def shuffled(subject: Subject, batch: Batch, order: Array) -> list[Array]:

@@ -4,17 +4,12 @@ import math
 import re
 from array import array
 from collections.abc import Iterable
-from decimal import Decimal
 
-import gmpy2
-
+from nolibm._analysis.numerals import MAX_LENGTH, is_numeral, value_of
+from nolibm._analysis.plural import plural
 from nolibm._core.errors import RequestError
 from nolibm._runtime.operands import warn_caller
 
-MAX_NUMBER_LENGTH = 2048  # the longest float64 has 1,077 characters in decimal
-
-_DECIMAL = re.compile(r"[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity|nan)", re.ASCII)
-_HEX = re.compile(r"[+-]?0x([\da-f]+\.?[\da-f]*|\.[\da-f]+)(p[+-]?\d+)?", re.ASCII)
 _BIT_PATTERN = re.compile(r"0x[\da-f]{4,}", re.ASCII)
 _C_SUFFIX = re.compile(r"(?<=[\d.])f$")
 _COMMENT = re.compile(r"#(?![A-Z/0]+[!?]|N/A)|//|^```")  # a spreadsheet's #NUM! is a bad value, not a comment
@@ -43,7 +38,9 @@ def parse_lines(lines: Iterable[str], arity: int, name: str) -> tuple["array[flo
                 sides.append(_side(field, value))
             may_be_header = False
     if not values:
-        raise RequestError(f"{name} holds no inputs; give one case a line, such as {' '.join(['1.5'] * arity)}")
+        raise RequestError(
+            f"{name} holds no inputs; give a .npy file, or one case a line, such as {' '.join(['1.5'] * arity)}"
+        )
     return values, sides
 
 
@@ -51,14 +48,10 @@ def _split(line: str) -> list[str]:
     return re.findall(r"""[^\s,;|"']+""", line.lower())
 
 
-def _is_number(field: str) -> bool:
-    return bool(_DECIMAL.fullmatch(field) or _HEX.fullmatch(field))
-
-
 def _is_header(fields: list[str]) -> bool:
     """It starts with a word. A mistyped number, such as 1.5x or O.5, is no header, nor is one inside other text."""
     first = fields[0]
-    return not (_is_number(first) or re.match(r"[+\-.\d#]|.?\.\d|.\d+\.\d", first) or _WRAPPED_NUMBER.search(first))
+    return not (is_numeral(first) or re.match(r"[+\-.\d#]|.?\.\d|.\d+\.\d", first) or _WRAPPED_NUMBER.search(first))
 
 
 def _problem(line: str, fields: list[str], arity: int) -> str | None:
@@ -66,17 +59,17 @@ def _problem(line: str, fields: list[str], arity: int) -> str | None:
         return "has an empty cell before a value; fill it, or remove its separator"
     # In "1,5 2" the comma could be either thing, and so could it in a quoted "1,5".
     separated_otherwise = re.search(r"[^\s,][\s;|]+[^\s,;|]|[\"']-?\d+,\d+[\"']", line)
-    if re.search(r"\d,\d", line) and (len(fields) != arity or separated_otherwise) and all(map(_is_number, fields)):
+    if re.search(r"\d,\d", line) and (len(fields) != arity or separated_otherwise) and all(map(is_numeral, fields)):
         return "has a comma that could be a decimal comma or a separator; write decimals with a point, as in 1.5"
     for field in fields:
-        if len(field) > MAX_NUMBER_LENGTH:
-            return f"has a number of over {MAX_NUMBER_LENGTH} characters"
+        if len(field) > MAX_LENGTH:
+            return f"has a number of over {MAX_LENGTH} characters"
         if _BIT_PATTERN.fullmatch(field):
             return "could be a bit pattern or an integer; write a hex float with its exponent, as in 0x1.8p+0"
-        if not _is_number(field):
+        if not is_numeral(field):
             return "is not a number; write 1.5, 0x1.8p+0, inf or nan, or start a comment with #"
     if len(fields) != arity:
-        return f"has {len(fields)} value{'s' * (len(fields) != 1)}, and the function takes {arity}"
+        return f"has {plural(len(fields), 'value')}, and the function takes {arity}"
     return None
 
 
@@ -91,5 +84,5 @@ def _side(field: str, value: float) -> int:
     """Rounding to float64 can land on a tie of a shorter format. Such a float has 25 bits at most; others get 0."""
     if not value or not (math.frexp(value)[0] * 2**25).is_integer():
         return 0
-    exact = gmpy2.mpfr(field, 4 * len(field), 0) if "x" in field else Decimal(field)
+    exact = value_of(field)
     return int(exact > value) - int(exact < value)

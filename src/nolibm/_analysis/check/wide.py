@@ -55,9 +55,9 @@ class Reference:
         return self.wide is not None and (_HAS_LONG_DOUBLE or not (fmt is FLOAT64 or self.type))
 
     def settle(self, fmt: Format, arguments: Sequence[Array], index: Any = ...) -> Truth:
-        """MPFR's values for some of the arguments."""
+        """Returns MPFR's values for some of the arguments. An integer result is judged as a float64, which holds it."""
         chosen = [argument[index] for argument in arguments]
-        return self._from_mpfr(fmt, chosen)
+        return exact_truth(self.in_format(fmt).exact, FLOAT64 if self.type else fmt, chosen, self.precision)
 
     def approximate(self, *arguments: Array) -> Array:
         """Values good to about the last bit of float64."""
@@ -75,15 +75,11 @@ class Reference:
             truth, doubtful = self.in_format(fmt)._guess(FLOAT64 if self.type else fmt, arguments)
             doubtful[:: len(doubtful) // _AUDITED] = True
             index = np.flatnonzero(doubtful)
-            settled = self._from_mpfr(fmt, [argument[index] for argument in arguments])
+            settled = self.settle(fmt, arguments, index)
             if _disagree(truth[index], settled):
                 return self.settle(fmt, arguments)
         truth[index] = settled
         return truth
-
-    def _from_mpfr(self, fmt: Format, arguments: Sequence[Array]) -> Truth:
-        """An integer result is judged as a float64, which holds it."""
-        return exact_truth(self.in_format(fmt).exact, FLOAT64 if self.type else fmt, arguments, self.precision)
 
     def _guess(self, fmt: Format, arguments: Sequence[Array]) -> tuple[Truth, Array]:
         """From `wide`, and where that leaves the rounding in doubt."""

@@ -66,7 +66,7 @@ def confirm(chosen: Iterable[Offering]) -> Iterator[Confirmation]:
             yield Confirmation(case, pinned, _hash(_bare(graph), case.fmt, compiled=True))
 
 
-def refresh(chosen: Iterable[Offering]) -> int:
+def refresh_pins(chosen: Iterable[Offering]) -> int:
     """Rewrite these pins from the present recipes. Returns how many changed."""
     new = {row: hashes for row, hashes in read_pins().items() if row.split()[0] in FUNCTIONS}
     changed = 0
