@@ -152,6 +152,18 @@ def test_a_folder_that_cannot_be_written_only_makes_it_slower(folder, tmp_path):
     assert (tmp_path / "file").read_text() == "kept"
 
 
+@posix
+def test_a_user_without_a_home_has_no_cache(tmp_path):
+    homeless = f"""
+        import os, pwd
+        os.chdir({str(tmp_path)!r})
+        pwd.getpwuid = lambda uid: {{}}[uid]
+        os.environ.pop("HOME", None), os.environ.pop("XDG_CACHE_HOME", None)
+        {EXP}
+    """
+    assert run(homeless, "")[0] == 1 and not any(tmp_path.iterdir())
+
+
 def test_a_full_disk_leaves_no_draft(folder, monkeypatch):
     def full(*arguments):
         raise OSError(errno.ENOSPC, "No space left on device")

@@ -223,3 +223,17 @@ def test_a_traced_value_cannot_escape():
     nolibm.fuse(lambda x: kept.append(x) or x)(np.ones(1))
     with pytest.raises(TypeError, match="outside"):
         nolibm.fuse(lambda x: x + kept[0])(np.ones(1))
+
+
+def test_many_functions_with_large_rare_paths_fit_in_one_kernel():
+    def chain(a, b):
+        for _ in range(7):
+            a = nolibm.logaddexp(a, b) - b
+        return a
+
+    p = np.linspace(0.01, 0.99, 99)
+    a, b = np.concatenate([np.log(p), mixed("f8")]), np.concatenate([np.log1p(-p), mixed("f8", seed=1)])
+    fused = nolibm.fuse(chain)
+    assert 7 * len(nolibm.graph("logaddexp", "float64")) > 20_000 > 10 * len(fused.graph("float64"))
+    with np.errstate(all="ignore"):
+        assert_same_bits(fused(a, b), chain(a, b))

@@ -8,6 +8,8 @@ import pytest
 from array_checks import run_python
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/program.py"))
+# What a later release took away on purpose. CHANGELOG.md must give the upgrade step.
+REMOVED = {"/commands/bench --help/--report": "--report", "/commands/bench --help/--target": "--target"}
 
 
 def lost(then, now, path=""):
@@ -24,6 +26,8 @@ def test_its_program_runs_and_its_graphs_give_their_bits(release):
     then = json.loads((release / "seen.json").read_text())
     assert len(then["saved_graphs"]) == len(list(release.glob("graphs/*.json"))) > 0
     absent = [part for part in then if part.startswith("with_") and not find_spec(part.removeprefix("with_"))]
-    assert lost({part: seen for part, seen in then.items() if part not in absent}, now) == []
+    losses = lost({part: seen for part, seen in then.items() if part not in absent}, now)
+    changes = (Path(__file__).parents[2] / "CHANGELOG.md").read_text(encoding="utf-8")
+    assert [loss for loss in losses if not (loss[0] in REMOVED and REMOVED[loss[0]] in changes)] == []
     if absent:
         pytest.skip(f"the rest has run, but not {', '.join(absent)}, whose libraries are not installed")

@@ -6,7 +6,8 @@ from typing import Any
 
 from nolibm._core.formats import Type
 from nolibm._core.ir import Graph, trace
-from nolibm._frontends.fuse.formula import Formula
+from nolibm._frontends.fuse.formula import lower, within
+from nolibm._frontends.fuse.formula_text import from_text, to_text
 from nolibm._frontends.fuse.function import record
 from nolibm._frontends.fuse.gradient import differentiate
 from nolibm._frontends.fuse.stages import FormulaFunction
@@ -19,23 +20,23 @@ REMEMBERED = 256  # calls and formulas; the kernels of older ones are freed
 
 
 @lru_cache(maxsize=REMEMBERED)
-def formula_of(call: Call, kinds: tuple[Any, ...]) -> tuple[str, list[Type], Any]:
+def formula_of(call: Call, kinds: tuple[Any, ...]) -> tuple[str, Sequence[Type], Any]:
     """The formula for such operands, the types of its inputs, and its feed."""
     with default_mode():
         formula, feed, *_ = record(call.function, call.operand_kinds(kinds))
-        return formula.within(call.ops).to_text(), formula.input_types, feed
+        return to_text(within(formula, call.ops)), formula.input_types, feed
 
 
 @lru_cache(maxsize=REMEMBERED)
 def function_of(formula: str) -> FormulaFunction:
     with default_mode():
-        return FormulaFunction(Formula.from_text(formula))
+        return FormulaFunction(from_text(formula))
 
 
 @lru_cache(maxsize=REMEMBERED)
 def gradient_of(formula: str, used: tuple[int, ...], wanted: tuple[tuple[int, Type], ...]) -> str:
     with default_mode():
-        return differentiate(function_of(formula).formula, used, wanted).to_text()
+        return to_text(differentiate(function_of(formula).formula, used, wanted))
 
 
 def kernel_of(formula: str, types: Sequence[Type]) -> Kernel:
@@ -43,7 +44,7 @@ def kernel_of(formula: str, types: Sequence[Type]) -> Kernel:
     ops = runnable_ops("standard")
 
     def build() -> Graph:
-        own = function_of(formula).formula.graph(ops)
+        own = lower(function_of(formula).formula, ops)
         if tuple(types) == own.input_types:
             return own
         return trace(own.function, lambda *x: own.expand(*map(convert, x, own.input_types)), types)

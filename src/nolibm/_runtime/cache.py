@@ -5,6 +5,7 @@ is seen for what it is. It appears by renaming, so processes need no lock. Entri
 that another user owns or could have written is never read.
 """
 
+import errno
 import hashlib
 import os
 import stat
@@ -23,12 +24,18 @@ import platformdirs
 LIMIT = 256 << 20  # bytes in all
 _SHARDS = 16  # folders, by a key's first digit. Each keeps to its share of the limit, so trimming reads only one.
 _ENTRIES = "*.kernel"
+_READ_ONLY = os.O_RDONLY | getattr(os, "O_BINARY", 0) | getattr(os, "O_NONBLOCK", 0)  # a pipe must not hold it up
 _IMPORTED_AT = time.time_ns()
 _PACKAGE = Path(__file__).parents[1]
 
 
 def folder() -> Path:
-    return Path(os.environ.get("NOLIBM_CACHE_DIR") or platformdirs.user_cache_path("nolibm", appauthor=False))
+    if given := os.environ.get("NOLIBM_CACHE_DIR"):
+        return Path(os.path.expanduser(given))
+    with suppress(RuntimeError):  # a container's user may have no home
+        if (own := platformdirs.user_cache_path("nolibm", appauthor=False)).is_absolute():
+            return own
+    raise FileNotFoundError(errno.ENOENT, "this user has no home folder; set NOLIBM_CACHE_DIR", "~")
 
 
 def is_on() -> bool:
@@ -48,10 +55,9 @@ def read(description: str) -> bytes | None:
     """What `write` stored under this description, with this source, Python, NumPy and LLVM."""
     with suppress(OSError):
         if path := _path_of(description):
-            with open(
-                path, "rb", opener=lambda name, flags: os.open(name, flags | getattr(os, "O_NONBLOCK", 0))
-            ) as file:
-                entry = file.read(LIMIT // _SHARDS) if _is_private(os.fstat(file.fileno())) else b""
+            with open(os.open(path, _READ_ONLY), "rb") as file:
+                status = os.fstat(file.fileno())
+                entry = file.read() if _is_private(status) and status.st_size <= LIMIT // _SHARDS else b""
             if entry[:32] == _checksum(path, entry[32:]):
                 with suppress(OSError):  # a read-only cache still serves
                     os.utime(path)
@@ -61,7 +67,7 @@ def read(description: str) -> bytes | None:
 
 def write(description: str, content: bytes) -> None:
     with suppress(OSError):
-        if not (path := _path_of(description)) or _changed_since_import():
+        if len(content) > LIMIT // _SHARDS or not (path := _path_of(description)) or _changed_since_import():
             return
         for each in (path.parents[1], path.parent):
             each.mkdir(0o700, parents=True, exist_ok=True)

@@ -56,7 +56,7 @@ class Call:
         return Call, (self.function, self.ops, self.threads, self.format, self._reduces)
 
     def elementwise(self) -> Call:
-        """The same call for a library that may split or wrap the arrays. It refuses a function that reduces."""
+        """This call as another library may use it, on split or wrapped arrays. It refuses a function that reduces."""
         self._elementwise = self._elementwise or Call(self.function, self.ops, self.threads, self.format, reduces=False)
         return self._elementwise
 

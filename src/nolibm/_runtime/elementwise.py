@@ -39,14 +39,14 @@ class Elementwise(Dispatcher):
         return self.specialise(kinds, ops).compiled()
 
     def in_stages(self, call: Call, kinds: Sequence[Kind]) -> Runner | None:
-        """What runs it, if it reduces, and so is no single program."""
+        """The runner of a function that reduces, and so is no single program. Any other function has none."""
         return None
 
     def _make_call(self, *options: Any) -> Call:
         return Call(self, *options)
 
     def variant(self) -> Elementwise:
-        """What serves a call on arrays now. A fused function changes with what it reads."""
+        """The function that serves a call on arrays now. A fused function changes with what it reads."""
         return self
 
     def is_current(self) -> bool:
@@ -78,14 +78,14 @@ class CatalogFunction(Elementwise):
         return _by_name, (self.name, self.accuracy)
 
     def format_for(self, kinds: Sequence[Kind]) -> Format:
-        """That of the operands, apart from those whose type is fixed."""
+        """The format in which such operands are computed. Those whose type is fixed have no say in it."""
         self.check_count(kinds)
         own = [kind for kind, x in zip(kinds, self.record.inputs, strict=True) if not x.type]
         only_integers = not any(isinstance(kind, Format) for kind in own)
         return FLOAT64 if only_integers and self.record.outgrows_integers else promote(own)
 
     def types_for(self, kinds: Sequence[Kind]) -> tuple[Sequence[Type], Sequence[Type]]:
-        """Those of the inputs, and those of the results."""
+        """The types of the graph's inputs and of its results, for such operands."""
         inputs, outputs = self.record.types(self.format_for(kinds))
         for k in self.integers:
             if (kind := kinds[k]) is float or isinstance(kind, Format):

@@ -1,11 +1,11 @@
 """Taking the work that depends only on scalar inputs out of a kernel's loop. No bit changes."""
 
-from collections.abc import Collection
-from dataclasses import replace
+from collections.abc import Sequence
 from functools import lru_cache
 
-from nolibm._core.ir import Graph, Node, Tracer, Value
+from nolibm._core.ir import Graph, Tracer
 from nolibm._core.ir.nodes import LEAVES
+from nolibm._core.ir.schedule import ancestors
 
 _WORTHWHILE = 8  # operations; fewer cost the loop less than a further input and a second kernel do
 
@@ -26,20 +26,16 @@ def hoist(graph: Graph, scalars: tuple[int, ...], room: int) -> tuple[Graph, Gra
     cost = sum(_WORTHWHILE if graph.nodes[i].op in ("div", "sqrt") else 1 for i in work)
     if not varying or cost < _WORTHWHILE or len(used) > room:
         return None
-    count, order = len(graph.input_types), sorted(scalars)
-    before = {i: order.index(n.position) for i, n in enumerate(graph.nodes) if n.op == "input" and i in fixed}
-    after = {i: n.position for i, n in enumerate(graph.nodes) if n.op == "input"}
-    after |= {i: count + k for k, i in enumerate(used)}
-    return _part(graph, before, used, skipped=varying), _part(graph, after, graph.outputs, skipped=())
+    inputs = sorted(
+        (i for i, node in enumerate(graph.nodes) if node.op == "input"), key=lambda i: graph.nodes[i].position
+    )
+    return part(graph, [inputs[k] for k in scalars], used), part(graph, [*inputs, *used], graph.outputs)
 
 
-def _part(graph: Graph, inputs: dict[int, int], outputs: Collection[int], skipped: Collection[int]) -> Graph:
-    """With these nodes as its inputs, at these positions."""
-    tracer, values = Tracer(), dict[int, Value]()
-    for i, node in enumerate(graph.nodes):
-        if i in inputs:
-            values[i] = tracer.add(Node("input", node.type, position=inputs[i]))
-        elif i not in skipped:
-            values[i] = tracer.copy(node, [values[arg] for arg in node.args])
-    part = tracer.finish(graph.function, [values[i] for i in outputs])
-    return replace(graph, nodes=part.nodes, outputs=part.outputs)
+def part(graph: Graph, inputs: Sequence[int], outputs: Sequence[int]) -> Graph:
+    """The part of a graph that leads from these nodes, which become its inputs, to those."""
+    tracer = Tracer()
+    values = {i: tracer.input(graph.nodes[i].type, k) for k, i in enumerate(inputs)}
+    for i in sorted(ancestors(graph, outputs, frozenset(inputs), repairs=True)):
+        values[i] = tracer.copy(graph.nodes[i], [values[arg] for arg in graph.nodes[i].args])
+    return graph.with_nodes_of(tracer.finish(graph.function, [values[i] for i in outputs]))

@@ -67,7 +67,7 @@ class Kernel:
 
     @staticmethod
     def of_text(text: object, entry: str, machine: Machine | None = None) -> Kernel:
-        """For code that is quick to write. `text` may be a module."""
+        """The kernel for a module that is quick to write, and whose text can therefore be its key."""
         source = Source(str(text), entry)
         return Kernel.find(source[:2], lambda: source, machine)
 
@@ -78,7 +78,7 @@ class Kernel:
 
     @staticmethod
     def of_request(description: tuple[Any, ...], build: Callable[[], Graph], machine: Machine | None = None) -> Kernel:
-        """The same for a graph that the description settles, and which is traced only if no kernel is cached."""
+        """The inner loop for a graph that the description settles. The graph is traced only if no kernel is cached."""
 
         def write() -> Source:
             graph = build()
@@ -92,7 +92,7 @@ class Kernel:
 
     @property
     def address(self) -> int:
-        """Where its entry is, for as long as the kernel lives."""
+        """The address of the entry, which is valid for as long as the kernel lives."""
         return self._code.address
 
     def place(self, addresses: Mapping[str, int]) -> Code:

@@ -130,7 +130,7 @@ def warn_caller(message: str, category: type[Warning] = UserWarning) -> None:
 
 
 def warn_of_loosened(functions: Iterable[str]) -> None:
-    """Where one bound was asked of many functions at once."""
+    """Name the functions that cannot be correctly rounded, where that was asked of many at once."""
     warn_caller(f"nolibm has no correctly rounded {', '.join(sorted(functions))}; they stay under 1 ULP")
 
 

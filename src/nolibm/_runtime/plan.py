@@ -58,7 +58,7 @@ def as_input(x: Any, type: Type) -> Array:
 
 
 class Runner(Protocol):
-    """What serves a call, once the operands' types are known."""
+    """A runner serves a call once the operands' types are known."""
 
     converts: bool  # whether Python or NumPy computes anything, which needs the default floating-point mode
 
@@ -172,7 +172,7 @@ class Plan:
 
 
 def _tile_repeated_rows(views: Sequence[Array]) -> list[Sequence[Array]]:
-    """The same work, regrouped so that a short row which is broadcast comes as a whole tile of copies.
+    """Regroup the work so that a short row which is broadcast comes as a whole tile of copies.
 
     NumPy would otherwise copy that row into its buffer again for every row of the result.
     """
@@ -190,7 +190,7 @@ def _tile_repeated_rows(views: Sequence[Array]) -> list[Sequence[Array]]:
 
 
 def _is_small(operands: Sequence[Any]) -> bool:
-    """A quick sufficient test: each new shape can multiply the size of the broadcast result by its own."""
+    """Whether the broadcast result is sure to be small. Each new shape can at most multiply its size by its own."""
     bound, shape = 1, None
     for x in operands:
         if type(x) is ndarray and x.ndim and x.shape != shape:

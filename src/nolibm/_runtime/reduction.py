@@ -26,7 +26,7 @@ Reducer: TypeAlias = Literal["sum", "mean", "max", "min"]
 
 
 def reduce(plan: Plan, operands: Sequence[Any], how: Reducer, axis: int | None, keepdims: bool) -> Array:
-    """Over everything, or the last axis. The plan has one result, which for a sum of floats is float64."""
+    """Reduce the plan's one result over everything or the last axis. For a sum of floats that result is float64."""
     arrays, dtype = plan.kernel_inputs(operands), plan.dtypes[-1]
     check_shapes(plan.name, arrays, ())
     shape = np.broadcast_shapes(*(x.shape for x in arrays))
@@ -103,7 +103,7 @@ def _reduce_rows(plan: Plan, arrays: list[Array], length: int, fold: Fold, resul
 
 
 def _filler(plan: Plan, arrays: list[Array]) -> Callable[[int, Array], None]:
-    """What computes the elements from a position in C order on."""
+    """A function that fills a buffer with the elements from a position in C order on."""
     inputs = [x if x.ndim else as_input(x, type) for x, type in zip(arrays, plan.inputs, strict=True)]
     walked = [k for k, x in enumerate(inputs) if x.ndim] or [0]
     flags: Any = ["external_loop", "buffered", "grow_inner", "ranged"]

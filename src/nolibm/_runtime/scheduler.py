@@ -85,7 +85,8 @@ def run_in_parts(
     The calling thread takes parts too. Python sees a Ctrl-C only between parts, so even one thread gets several.
     """
     size = views[0].size * weight
-    count = max(min(size // _SHARE, threads * _PARTS_PER_THREAD * (threads > 1)), size * cost // _PART_COST, 1)
+    for_threads = min(size // _SHARE, threads * _PARTS_PER_THREAD) if threads > 1 else 1
+    count = max(for_threads, size * cost // _PART_COST, 1)
     waiting = deque(_parts(views[0].shape, count))
 
     def work() -> None:

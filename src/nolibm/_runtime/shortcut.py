@@ -171,7 +171,7 @@ class _Writer:
         return self.code.let(f"load i64, ptr {self.code.offset(lengths, 'i64', axis)}")
 
     def _array(self, k: int, x: str, *, strided: bool) -> tuple[str, str]:
-        """Its address and stride. It is contiguous, or where `strided` allows it, has one axis."""
+        """The address and stride of an array, which must be contiguous or, where `strided` allows it, have one axis."""
         code, dtype = self.code, self.types[k].dtype
         self._require(f"icmp eq ptr {self.code.field(x, _DTYPE)}, {self._at(dtype)}")
         self._require(f"icmp eq i32 {self.code.field(x, _RANK, 'i32')}, {self.rank}")
@@ -192,7 +192,11 @@ class _Writer:
         return self.code.field(x, _DATA), self.code.field(stride, 0, "i64")
 
     def _number(self, k: int, x: str) -> tuple[str, str]:
-        """Integer arithmetic rounds it to float32, in any floating-point mode. It must stay well inside the range."""
+        """The address and stride of a Python float.
+
+        Integer arithmetic rounds it to float32, so that the floating-point mode does not matter; it must then lie in
+        the normal range.
+        """
         code, bits, place = self.code, self.code.field(x, _BODY, "i64"), self.code.offset(self.numbers, "i64", k)
         if self.types[k] is FLOAT64:
             code.do(f"store i64 {bits}, ptr {place}")

@@ -26,7 +26,7 @@ def add_as_xor(node: Node, args: list[Value]) -> Value | None:
 def suspect(
     code: Builder, machine: Machine, graph: Graph, condition: int, copies: Sequence[dict[int, Register]]
 ) -> str | None:
-    """For "above a limit", a test with one comparison for all copies: that of the greatest of their leading words.
+    """A test of "above a limit" with one comparison for all copies, made on the greatest of their leading words.
 
     It may also hold for NaN, and for a value that has the limit's leading word.
     """
@@ -68,7 +68,7 @@ def estimated_roots(usual: Sequence[Node], machine: Machine, lanes: int, copies:
     if not (machine.has_fma and shapes and shapes <= _ESTIMATED.get(machine.vector_bits, set())):
         return 0
     if machine.is_amd or machine.vector_bits < 512:
-        return copies // 2 * (sum(node.op in ("mul", "fma") for node in usual) <= 2)
+        return copies // 2 if sum(node.op in ("mul", "fma") for node in usual) <= 2 else 0
     counts = Counter(node.op for node in usual if node.op not in LEAVES and node.op != "bitcast" and not node.rare)
     root, quotient, estimate = _INTEL_CYCLES[512 // lanes]
 

@@ -15,7 +15,10 @@ _ROOM, _MOST, _FEWEST = 1 << 14, 32, 4  # bytes of stack for the inputs; blocks
 
 
 class Queue:
-    """In memory: a count, then each block's place, then each one's lanes as bits, then each one's inputs."""
+    """The blocks that have rare lanes.
+
+    It lies in memory as a count, then each block's place, then each one's lanes as bits, then each one's inputs.
+    """
 
     def __init__(self, inputs: Sequence[Type], outputs: Sequence[Type], block: int) -> None:
         self.inputs, self.outputs, self.block = inputs, outputs, block

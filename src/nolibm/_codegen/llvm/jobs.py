@@ -12,7 +12,7 @@ _MAX_OPERANDS = 64
 
 
 def job_module(machine: Machine) -> Module:
-    """Its function `run` takes a job."""
+    """A module whose function `run` takes a job."""
     module = Module(machine.triple, 'nounwind "no-builtins"')
     code = module.function("void @run(ptr %job)")
     shared, own = code.let("alloca [2 x i64]"), code.let("alloca i64")  # the job, and the address of the count

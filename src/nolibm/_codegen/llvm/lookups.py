@@ -31,7 +31,7 @@ class Columns:
             self.rows = [] if self.gathered else _row_pointers(code, element_type(self.type), self.table, self.starts)
 
     def read(self, column: int) -> dict[int, Register]:
-        """That column, and its neighbour if one load brings both."""
+        """Read one column of the tables, and its neighbour too if one load brings both."""
         code, type, lanes = self.code, self.type, self.index.lanes
         if self.permuted:
             index = _resize(code, self.index, type.bits)

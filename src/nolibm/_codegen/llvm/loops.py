@@ -63,7 +63,10 @@ def array_module(graph: Graph, machine: Machine, name: str, copies: int | None =
 
 
 def usual_module(graph: Graph, machine: Machine, copies: int | None = None) -> tuple[Module, int]:
-    """For a model of the processor: the same with no side road in `array.usual`, and the elements in one pass of it."""
+    """A module for a model of the processor, and the elements in one pass of its loop `array.usual`.
+
+    That loop has neither a queue nor streaming stores.
+    """
     loops = _loops_for(graph, machine, "array", copies)
     loops.queue, loops.streams = None, False
     loops.write()
@@ -192,7 +195,7 @@ class _Loops:
         code.do("ret void")
 
     def _usual(self, code: Builder) -> None:
-        """Returns how many elements it finished, but for those that it put in the queue."""
+        """Write the usual loop, which returns how many elements it has finished or put in the queue."""
         block = self.width * self.shape.usual
         whole = code.let(f"and i64 %n, {-block}")
 

@@ -52,7 +52,10 @@ class Machine:
 
     @property
     def gathers_well(self) -> bool:
-        """Intel's, from Sapphire Rapids on. On earlier ones a fix in microcode may have made gathers very slow."""
+        """Whether gathers are quick, as on Intel's processors from Sapphire Rapids on.
+
+        On earlier ones a fix in microcode may have made them very slow.
+        """
         return self.vector_bits == 512 and "avx512fp16" in self.features and not self.is_amd
 
     @property
@@ -100,7 +103,7 @@ def host() -> Machine:
 
 
 def native() -> Machine:
-    """All that this processor has. The triple is Linux's on every system, since the JIT links ELF objects."""
+    """This processor with all its features. The triple is Linux's on every system, since the JIT links ELF objects."""
     try:
         flags = llvm.get_host_cpu_features()
     except RuntimeError:  # some systems do not tell; the architecture's baseline serves

@@ -196,14 +196,17 @@ class Evaluator:
         ]
 
     def _loop(self, node: Node, operands: Copies) -> Copies:
-        """It goes on while any lane of any copy has not stopped. A lane that has stopped keeps its state."""
+        """Write a loop that goes on while any lane of any copy has not stopped.
+
+        A lane that has stopped keeps its state.
+        """
         code, size, before = self.code, len(body_of(node).outputs) - 1, self.code.block
         head, tail, after = (code.fresh(stem) for stem in ("pass", "again", "passed"))
         code.do(f"br label %{head}")
         code.start(head)
 
         def carried(first: Register) -> Register:
-            """Its value for the next pass has its name with `.next`."""
+            """A register that passes from one pass to the next. The loop must define its name with `.next` added."""
             name = code.fresh("%carried")
             code.do(f"{name} = phi {first.type} [{first.name}, %{before}], [{name}.next, %{tail}]")
             return first._replace(name=name)

@@ -51,7 +51,7 @@ def scratch_size(length: int) -> int:
 
 
 def rows_module(program: RowProgram, machine: Machine) -> Module:
-    """Its function `rows` is a loop for jobs.py, whose elements are rows. None may be empty."""
+    """A module whose function `rows` is a loop for jobs.py. Its elements are rows, none of which may be empty."""
     module = new_module(machine)
     _RowLoop(module, program._replace(graph=prepare(program.graph, machine)), machine).write()
     write_sums(module, machine)

@@ -57,7 +57,10 @@ def add_ufunc_loop(module: Module, graph: Graph, machine: Machine, array_functio
 
 @contextmanager
 def in_default_mode(code: Builder, machine: Machine) -> Iterator[None]:
-    """Afterwards restore the caller's mode and its exception flags, so that NumPy finds nothing to warn of."""
+    """Run the block's code in the default floating-point mode.
+
+    Afterwards the caller's mode and exception flags are restored, so that NumPy finds nothing to warn of.
+    """
     if machine.arch == "x86_64":
         saved, default = (Register("ptr", 0, code.let("alloca i32")) for _ in range(2))
         code.do(f"store i32 {_DEFAULT_MXCSR}, {default}")

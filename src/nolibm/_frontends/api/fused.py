@@ -70,7 +70,7 @@ class Fused(PythonFunction):
         return enter(self, (*chosen, *variant), operands, options.get("out"), options.get("where", True))
 
     def __reduce__(self) -> str | tuple[Any, ...]:
-        """By name where another process can import it; otherwise its code travels, if cloudpickle is there."""
+        """It is pickled by name where another process can import it, and otherwise with its code, by cloudpickle."""
         module: Any = sys.modules.get(self.__module__)
         name: str = getattr(self, "__qualname__", "")
         named = reduce(lambda owner, part: getattr(owner, part, None), name.split("."), module) is self

@@ -102,7 +102,10 @@ class LibraryDispatcher(Dispatcher):
         return operands if call.format else tuple(cast(CatalogFunction, call.function).keeping_integers(operands))
 
     def _add_shortcut(self, call: Call, operands: Any, out: Any, options: tuple[Any, ...], more: Any) -> None:
-        """Each one doubles the wait for the next, so that a caller whose forms never repeat pays for few."""
+        """Compile a shortcut for this form of call.
+
+        Each doubles the wait for the next, so that a caller whose forms never repeat pays for few.
+        """
         with COMPILE_LOCK:
             from nolibm._runtime.shortcut import CallForm, can_serve, make_shortcut
 

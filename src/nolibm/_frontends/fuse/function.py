@@ -11,6 +11,7 @@ from typing import Any
 
 from nolibm._core.errors import OperandError, RequestError
 from nolibm._core.ir import Accuracy, OpSet
+from nolibm._frontends.fuse.formula import lower
 from nolibm._frontends.fuse.stages import StagedPlan
 from nolibm._frontends.fuse.stand_ins import call_with_stand_ins
 from nolibm._frontends.fuse.trace import Recording, Trace
@@ -46,7 +47,7 @@ class TracedFunction(Elementwise):
     def specialise(self, kinds: tuple[Kind, ...], ops: OpSet) -> Program:
         recording = self.record(kinds).elementwise()
         feed = None if recording.feed is None else partial(recording.feed, ops=ops)
-        return Program(recording.formula.graph(ops), feed, recording.scalars)
+        return Program(lower(recording.formula, ops), feed, recording.scalars)
 
     def in_stages(self, call: Call, kinds: Sequence[Kind]) -> Runner | None:
         recording = self.record(call.operand_kinds(kinds))
@@ -85,7 +86,7 @@ class PythonFunction(Elementwise):
         return self._remember(options, call)
 
     def variant(self, forms: str = "", subclass: type | None = None, *rest: Any) -> _Variant:
-        """The one that is true now. `rest` holds the static arguments, their types, and the keywords."""
+        """The variant that is true now. `rest` holds the static arguments, their types, and the keywords."""
         key = (forms, subclass, *rest)
         last = self._variants.get(key)
         if last and last.is_current():

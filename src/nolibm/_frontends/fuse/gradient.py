@@ -11,7 +11,7 @@ from typing import Any
 from nolibm._core.errors import RequestError
 from nolibm._core.formats import FLOAT32, Type
 from nolibm._core.ir import Accuracy
-from nolibm._frontends.fuse.formula import Callee, Formula, Step
+from nolibm._frontends.fuse.formula import Formula, Step, step_of
 from nolibm._frontends.fuse.trace import Trace
 from nolibm._frontends.fuse.values import Element, OperandForm
 from nolibm._math.functions import FUNCTIONS
@@ -43,10 +43,10 @@ class Calculus:
         return self._trace.add("chain", g.kind, [g, d])
 
     def chain_with_slope(self, g: Element, d: Element) -> Element:
-        """The same for a function's derivative, which may be a quotient c / x that overflows on its own."""
-        step = self._trace.steps[d.index]
-        if step.op == "divide" and self._trace.steps[step.args[0]].op == "const":
-            top, bottom = (Element(self._trace, arg, OperandForm.ARRAY) for arg in step.args)
+        """`chain` for a function's derivative, which may be a quotient c / x that overflows on its own."""
+        nodes, node = self._trace.tracer.nodes, self._trace.tracer.nodes[d.index]
+        if (step := step_of(node)) and step.name == "divide" and nodes[node.args[0]].op == "const":
+            top, bottom = (Element(self._trace, arg, OperandForm.ARRAY) for arg in node.args)
             return self.share(g * top, bottom)
         return self.chain(g, d)
 
@@ -85,38 +85,38 @@ _RULES: dict[str, Callable[..., tuple[Any, ...]]] = {
 
 
 def differentiate(formula: Formula, used: Sequence[int], wanted: Sequence[tuple[int, Type]]) -> Formula:
-    """From the formula's inputs, and then the gradients of its `used` outputs, the gradients of some inputs.
+    """The formula for the gradients of some inputs. It takes the inputs, and the gradients of the `used` outputs.
 
     `wanted` has the position of each of those inputs, and the type to round its gradient to.
     """
     inputs = formula.input_types
-    trace = Trace(f"{formula.name}_gradient", [*inputs, *(formula.output_types[k] for k in used)])
+    trace = Trace(f"{formula.function}_gradient", [*inputs, *(formula.output_types[k] for k in used)])
     arguments: list[Any] = trace.arguments
     values: list[Element] = []
     varying: set[int] = set()
-    for i, step in enumerate(formula.steps):
-        if step.op == "input":
-            values.append(arguments[step.detail])
-            varies = any(position == step.detail for position, _ in wanted)
+    for i, node in enumerate(formula.nodes):
+        if node.op == "input":
+            values.append(arguments[node.position])
+            varies = any(position == node.position for position, _ in wanted)
         else:
-            values.append(trace.add(step.op, step.type, [values[arg] for arg in step.args], step.detail))
-            varies = not varying.isdisjoint(step.args)
-        if varies and step.type.kind == "float":
+            values.append(trace.record(node, [values[arg] for arg in node.args]))
+            varies = not varying.isdisjoint(node.args)
+        if varies and node.type.kind == "float":
             varying.add(i)
     gradients: dict[int, Element] = {}
 
     def accumulate(targets: Sequence[int], parts: Sequence[Element | None]) -> None:
         for i, part in zip(targets, parts, strict=True):
             if part is not None and i in varying:
-                part = trace.element(part, _working(formula.steps[i].type))
+                part = trace.element(part, _working(formula.nodes[i].type))
                 gradients[i] = gradients[i] + part if i in gradients else part
 
     accumulate([formula.outputs[k] for k in used], arguments[len(inputs) :])
-    for i, step in reversed(list(enumerate(formula.steps))):
-        if i in gradients and step.args:
-            operands = [trace.element(values[arg], _working(values[arg].kind)) for arg in step.args]
-            accumulate(step.args, _parts(trace, step, gradients[i], operands))
-    places = {step.detail: i for i, step in enumerate(formula.steps) if step.op == "input"}
+    for i, node in reversed(list(enumerate(formula.nodes))):
+        if i in gradients and (step := step_of(node)):
+            operands = [trace.element(values[arg], _working(values[arg].kind)) for arg in node.args]
+            accumulate(node.args, _parts(trace, step, gradients[i], operands))
+    places = {node.position: i for i, node in enumerate(formula.nodes) if node.op == "input"}
     return trace.finish([trace.element(gradients.get(places[k], 0), type) for k, type in wanted]).formula
 
 
@@ -126,24 +126,25 @@ def _working(type: Type) -> Type:
 
 def _parts(trace: Trace, step: Step, g: Element, operands: list[Element]) -> Sequence[Element | None]:
     m = Calculus(trace)
-    if step.op in _RULES:
-        return _RULES[step.op](m, g, *operands)
-    callee: Callee = step.detail
-    if not isinstance(callee.function, str):
-        raise RequestError(f"the graph {callee.function.function} has no derivative; detach its operands")
-    inputs, output = FUNCTIONS[callee.function].inputs, FUNCTIONS[callee.function].outputs[callee.result]
-    if step.type.is_narrow:  # the result is taken again, with float32's accuracy
-        callee = callee._replace(accuracy=Accuracy.parse())
-    trace.ops = callee.ops
-    if step.op == "call":  # an integer of 64 bits enters a call as it is
+    if step.name in _RULES:
+        return _RULES[step.name](m, g, *operands)
+    applied = step.applied
+    assert applied is not None
+    if not isinstance(applied.function, str):
+        raise RequestError(f"the graph {applied.function.function} has no derivative; detach its operands")
+    inputs, output = FUNCTIONS[applied.function].inputs, FUNCTIONS[applied.function].outputs[applied.result]
+    if step.output_types[0].is_narrow:  # the result is taken again, with float32's accuracy
+        applied = applied._replace(accuracy=Accuracy.parse())
+    trace.ops = applied.ops
+    if step.name == "call":  # an integer of 64 bits enters a call as it is
         operands = [x if input.type else trace.element(x, g.kind) for x, input in zip(operands, inputs, strict=True)]
-    if step.op == "slope" and output.second_derivative:  # a first derivative, whose own is given
+    if step.name == "slope" and output.second_derivative:  # a first derivative, whose own is given
         x = operands[0]
-        y, d = trace.add("call", x.kind, [x], callee), trace.add("slope", x.kind, operands, callee)
+        y, d = trace.add("call", x.kind, [x], applied), trace.add("slope", x.kind, operands, applied)
         return m.times(g, output.second_derivative(m, x, y, d)), None
-    slopes = output.derivative(m, *operands, trace.add("call", g.kind, operands, callee))
+    slopes = output.derivative(m, *operands, trace.add("call", g.kind, operands, applied))
     if output.second_derivative:
-        slopes = trace.add("slope", g.kind, [*operands, slopes], callee)
+        slopes = trace.add("slope", g.kind, [*operands, slopes], applied)
     return [
         None if slope is None else m.chain_with_slope(g, m.number(slope, g))
         for slope in (slopes if isinstance(slopes, tuple) else (slopes,))

@@ -9,7 +9,7 @@ _LOW = 1 - 2.0**-50  # it outweighs four roundings, so that an estimate of a quo
 
 
 def floor_divide(a: Value, b: Value) -> Value:
-    """By 0, it gives 0."""
+    """The floor of a / b, or 0 where b is 0."""
     quotient = _truncated(a, b)
     return where(b == 0, 0, quotient - _is_opposed(a - quotient * b, b).cast(a.type))
 

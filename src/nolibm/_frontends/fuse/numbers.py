@@ -17,7 +17,10 @@ class Stage:
 
 
 class Feed:
-    """From a call's operands to its kernel's inputs. Values are numbered: the operands, and then each result."""
+    """A feed makes a kernel's inputs from a call's operands.
+
+    Its values are numbered: first the operands, and then each result.
+    """
 
     def __init__(self, operands: int) -> None:
         self._operands = operands

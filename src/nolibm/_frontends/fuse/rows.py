@@ -7,6 +7,8 @@ from nolibm._codegen.llvm.machine import host
 from nolibm._codegen.llvm.rows import RowProgram, rows_module
 from nolibm._core.formats import FLOAT64, Type
 from nolibm._core.ir import Accuracy, OpSet
+from nolibm._frontends.fuse.formula import lower
+from nolibm._frontends.fuse.formula_text import to_text
 from nolibm._frontends.fuse.gradient import Calculus
 from nolibm._frontends.fuse.trace import Trace
 from nolibm._frontends.fuse.values import Element, OperandForm
@@ -45,11 +47,11 @@ def row_kernel(
     folds = tuple(how for how, _ in trace.folds)
 
     def write() -> Source:
-        graph = formula.graph(ops)
+        graph = lower(formula, ops)
         program = RowProgram(graph, tuple(along), folds)
         varying, outputs = program.varying(), graph.outputs[: len(results)]
         per_row = tuple(k for k, is_row in enumerate([*along, *(i in varying for i in outputs)]) if not is_row)
         signature = Signature(tuple(types), graph.output_types[: len(results)], graph.operations, per_row)
         return Source(str(rows_module(program, host())), "rows", signature)
 
-    return Kernel.find(("rows", formula.to_text(), *along, *folds, ops), write)
+    return Kernel.find(("rows", to_text(formula), *along, *folds, ops), write)

@@ -8,7 +8,7 @@ import numpy as np
 
 from nolibm._core.formats import FLOAT64
 from nolibm._core.ir import OpSet, trace
-from nolibm._frontends.fuse.formula import Formula
+from nolibm._frontends.fuse.formula import Formula, lower
 from nolibm._frontends.fuse.numbers import Feed, Stage
 from nolibm._frontends.fuse.steps import convert
 from nolibm._runtime.call import Call
@@ -33,17 +33,15 @@ class FormulaFunction(Elementwise):
     """A formula. Operands of other types than its inputs are converted, as `dtype=` converts arrays."""
 
     def __init__(self, formula: Formula, scalars: tuple[int, ...] = (), widened: bool = False) -> None:
-        self.name, self.arity, self.formula = formula.name, len(formula.input_types), formula
+        self.name, self.arity, self.formula = formula.function, len(formula.input_types), formula
         self.scalars, self.widened = scalars, widened
 
     def specialise(self, kinds: tuple[Kind, ...], ops: OpSet) -> Program:
         """The results are widened here, since the op set need not have float64."""
         self.check_count(kinds)
-        graph = own = self.formula.graph(ops)
+        graph = own = lower(self.formula, ops)
         if self.widened:
-            graph = trace(
-                self.name, lambda *x: [convert(y, FLOAT64) for y in x[0].tracer.inline(own, x)], own.input_types
-            )
+            graph = trace(self.name, lambda *x: [convert(y, FLOAT64) for y in own.expand(*x)], own.input_types)
         return Program(graph, scalars=self.scalars)
 
     def count_results(self, likely_kinds: tuple[Kind, ...]) -> int:

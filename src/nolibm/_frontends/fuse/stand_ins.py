@@ -112,7 +112,7 @@ def _needs_stand_ins(function: FunctionType, values: dict[str, Any]) -> bool:
 
 
 def _copy(function: FunctionType, values: dict[str, Any], namespace: dict[str, Any]) -> FunctionType:
-    """With other globals, and with cells of its own for whatever may be replaced."""
+    """A copy of the function with other globals, and with cells of its own for whatever may be replaced."""
 
     def own(name: str, cell: CellType) -> CellType:
         x = values.get(name)

@@ -67,7 +67,7 @@ def common_type(kinds: Sequence[Kind]) -> Type:
 
 
 def result_type(kinds: Sequence[Kind]) -> Type:
-    """That of `numpy.where`."""
+    """The type that `numpy.where` gives to such operands."""
     return TYPES[np.result_type(*(np.empty(1, k.dtype) if isinstance(k, Type) else k(1) for k in kinds)).name]
 
 
@@ -117,7 +117,7 @@ def exact_power(base: Value, exponent: Value, root: Value, power: Value) -> Valu
 
 
 def convert(x: Value, type: Type) -> Value:
-    """`astype`."""
+    """Convert a value as `astype` does."""
     if x.type is type:
         return x
     if x.type.is_narrow:

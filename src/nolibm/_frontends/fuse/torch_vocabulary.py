@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from inspect import signature
 from typing import TYPE_CHECKING, Any
 
 from nolibm._core.errors import OperandError
 from nolibm._frontends.fuse.steps import common_type
-from nolibm._frontends.fuse.vocabulary import from_numpy
+from nolibm._frontends.fuse.vocabulary import apply_checked, from_numpy
 from nolibm._math.functions import ALIASES, FUNCTIONS
 
 if TYPE_CHECKING:
@@ -79,12 +78,15 @@ def _own_name(name: str) -> str:
 
 
 def is_known(name: str) -> bool:
-    """`torch.equal` compares whole tensors."""
+    """Whether a fused function can use this name of PyTorch's.
+
+    `torch.equal` is none, since it compares whole tensors.
+    """
     return name in _FORMULAS or (_own_name(name) in _ARITY and name != "equal")
 
 
 def apply_method(t: Trace, name: str, x: Any, *arguments: Any, **options: Any) -> Any:
-    """A trailing underscore assigns."""
+    """Apply one of Tensor's methods. A trailing underscore assigns the result to x."""
     if name.endswith("_"):
         return x.assign(apply_method(t, name[:-1], x, *arguments, **options))
     operands = (*arguments[:1], x, *arguments[1:]) if name == "where" else (x, *arguments)
@@ -96,11 +98,7 @@ def apply_torch(t: Trace, name: str, arguments: Sequence[Any], options: dict[str
     if not is_known(name):
         raise OperandError(f"a fused function cannot use PyTorch's {name}, since nolibm does not have it")
     if name in _FORMULAS:
-        try:
-            signature(_FORMULAS[name]).bind(t, *arguments, **options)
-        except TypeError as error:
-            raise OperandError(f"inside a fused function, {name} {error}") from None
-        return _FORMULAS[name](t, *arguments, **options)
+        return apply_checked(t, name, _FORMULAS[name], arguments, options)
     own = _own_name(name)
     if options or len(arguments) != _ARITY[own]:
         raise OperandError(f"inside a fused function, {name} takes {_ARITY[own]} positional operands and no options")

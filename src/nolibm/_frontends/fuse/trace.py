@@ -10,8 +10,9 @@ import numpy as np
 
 from nolibm._core.errors import OperandError
 from nolibm._core.formats import BOOL, FLOAT32, FLOAT64, INT64, TYPES, UINT64, Format, Type
-from nolibm._core.ir import Accuracy, OpSet
-from nolibm._frontends.fuse.formula import Callee, Formula, Step, check_size, restrict
+from nolibm._core.ir import Accuracy, Node, OpSet, Tracer, Value
+from nolibm._core.ir.schedule import usual_nodes
+from nolibm._frontends.fuse.formula import Applied, Formula, Step, check_size, restrict
 from nolibm._frontends.fuse.numbers import Feed
 from nolibm._frontends.fuse.stages import Evaluation, FormulaFunction, LastStage, Reduction
 from nolibm._frontends.fuse.steps import COMPARISONS, ML_DTYPES, common_type, operand_type, ufunc_type
@@ -21,6 +22,7 @@ from nolibm._math.catalog import best_ulp
 from nolibm._math.functions import FUNCTIONS
 from nolibm._runtime.call import Call
 from nolibm._runtime.elementwise import CatalogFunction, Elementwise, GraphFunction
+from nolibm._runtime.hoisting import part
 from nolibm._runtime.operands import Kind, convert_number, is_rounded, promote, too_many_digits, type_of
 from nolibm._runtime.reduction import Reducer
 
@@ -35,7 +37,7 @@ class Recording(NamedTuple):
     def elementwise(self) -> "Recording":
         if self.stages:
             raise OperandError(
-                f"{self.formula.name} takes a sum, mean, max or min, so it is no single graph and takes only plain "
+                f"{self.formula.function} takes a sum, mean, max or min, so it is no single graph and takes only plain "
                 "NumPy arrays; convert the operands, or reduce outside it"
             )
         return self
@@ -51,8 +53,7 @@ class Trace:
         self.name, self.ops, self.accuracy = name, OpSet.STANDARD, Accuracy.parse()
         self._reduces = False
         self._scalars: set[int] = set()
-        self.steps: list[Step] = []
-        self._known: dict[Step, int] = {}
+        self.tracer = Tracer()
         self._feed = Feed(len(kinds))
         self._fed: dict[tuple[int, Type], int] = {}
         self._computed: dict[tuple[Any, ...], int] = {}
@@ -70,7 +71,7 @@ class Trace:
         outputs = [y.index for y in self.results(returned)]
         if not self._feed.inputs:  # a kernel takes its length from an input
             self._input(self._feed.constant(0), BOOL, OperandForm.SCALAR)
-        formula = Formula.of(self.name, self.steps, outputs)
+        formula = self._formula(outputs)
         if not self._reduces:
             signature = formula, [(_label(python), *operands) for python, *operands in self._computed]
             formula, values, scalars = self._generalised(formula, range(len(self._feed.inputs)))
@@ -78,23 +79,34 @@ class Trace:
             return Recording(formula, self._feed if self._feed.is_needed else None, scalars, signature=signature)
         groups: dict[frozenset[int], list[int]] = {}
         for k, output in enumerate(outputs):
-            positions = Formula.of(self.name, self.steps, [output], every_input=False).renumbered()[1]
+            positions = self._part([output])[1]
             groups.setdefault(frozenset(positions) - self._scalars, []).append(k)
         stages = [LastStage(*self._stage([outputs[k] for k in group]), group) for group in groups.values()]
         return Recording(formula, self._feed, stages=stages)
 
+    def _formula(self, outputs: Sequence[int]) -> Formula:
+        return self.tracer.finish(self.name, [Value(self.tracer, i) for i in outputs])
+
+    def _part(self, outputs: Sequence[int]) -> tuple[Formula, list[int]]:
+        """The formula of these steps, with only the inputs that they need, and the positions that those had."""
+        formula = self._formula(outputs)
+        inputs = [i for i in usual_nodes(formula, formula.outputs) if formula.nodes[i].op == "input"]
+        return part(formula, inputs, formula.outputs), [formula.nodes[i].position for i in inputs]
+
     def _stage(self, outputs: Sequence[int], widened: bool = False) -> tuple[FormulaFunction, list[int]]:
         """These steps as a function, and the values of the feed that it takes."""
-        formula, positions = Formula.of(self.name, self.steps, outputs, every_input=False).renumbered()
+        formula, positions = self._part(outputs)
         if not positions:
             anchor = self._input(self._feed.constant(0), BOOL, OperandForm.SCALAR)
-            like = [self.add("like", self.steps[i].type, [anchor, Element(self, i, anchor.form)]) for i in outputs]
+            like = [
+                self.add("like", self.tracer.nodes[i].type, [anchor, Element(self, i, anchor.form)]) for i in outputs
+            ]
             return self._stage([y.index for y in like], widened)
         formula, values, scalars = self._generalised(formula, positions)
         return FormulaFunction(formula, scalars, widened), values
 
     def _generalised(self, formula: Formula, positions: Sequence[int]) -> tuple[Formula, list[int], tuple[int, ...]]:
-        """With inputs for the constants that vary. Also each input's value in the feed, and which ones are scalars."""
+        """The formula with inputs for the constants that vary, each input's value in the feed, and the scalars."""
         formula, numbers = self._history.generalised(formula) if self._history else (formula, [])
         values = [*(self._feed.inputs[position] for position in positions), *map(self._feed.constant, numbers)]
         scalars = (k for k in range(len(values)) if k >= len(positions) or positions[k] in self._scalars)
@@ -154,13 +166,16 @@ class Trace:
             raise OperandError(f"{self.name} computes with {x!r:.60}, which is no real number")
         return type_of(self.name, np.asarray(x).dtype)
 
-    def add(self, op: str, type: Type, operands: Sequence[Element] = (), detail: Any = None) -> Element:
-        """A step whose operands have the types that it needs. Equal steps are recorded once."""
-        step = Step(op, type, tuple(x.index for x in operands), detail)
-        if self._known.setdefault(step, len(self.steps)) == len(self.steps):
-            self.steps.append(step)
-            check_size(self.name, len(self.steps))
-        return Element(self, self._known[step], _form_of(operands))
+    def add(self, name: str, type: Type, operands: Sequence[Element], applied: Applied | None = None) -> Element:
+        """Record a step whose operands have the types that it needs."""
+        step = Step(name, tuple(x.kind for x in operands), (type,), applied)
+        return self.record(Node("call", type, callee=step), operands)
+
+    def record(self, node: Node, operands: Sequence[Element] = ()) -> Element:
+        """Record a node on these operands. Equal ones are recorded once."""
+        value = self.tracer.add(node._replace(args=tuple(x.index for x in operands)))
+        check_size(self.name, len(self.tracer.nodes))
+        return Element(self, value.id, _form_of(operands))
 
     def element(self, x: Any, type: Type) -> Element:
         """Any operand, converted to a type. A Python number is rounded once."""
@@ -172,7 +187,7 @@ class Trace:
         if isinstance(kind, Type) and kind is not type:
             return self.element(self.element(x, kind), type)
         constant = convert_number(np.asarray(x).item() if kind is type else x, type)
-        return self.add("const", type, detail=constant.view(f"u{constant.itemsize}").item())
+        return self.record(Node("const", type, bits=constant.view(f"u{constant.itemsize}").item()))
 
     def compute(self, python: Callable[..., Any], *operands: Any, result: type[Any] | None = None) -> Any:
         """A Python function of Python numbers, put off until the call if any of them is an argument."""
@@ -202,7 +217,10 @@ class Trace:
         return self.add("where", type, [self.element(condition, BOOL), *self.as_numpy_does((then, otherwise), type)])
 
     def clip(self, x: Any, low: Any, high: Any) -> Any:
-        """All three are promoted together, and x as an array. An integer bound beyond x's type is no bound."""
+        """Clip as NumPy does, which promotes all three together, and x as an array.
+
+        An integer bound beyond x's type is no bound.
+        """
         own = common_type([self.kind(x)])
         type = ufunc_type([own, *(self.kind(bound) for bound in (low, high) if bound is not None)])
         if type in ML_DTYPES and low is not None and high is not None:  # they have maximum and minimum, but no clip
@@ -256,10 +274,10 @@ class Trace:
             ]
         elements = [self.element(x, type) for x, type in zip(operands, inputs, strict=True)]
         if isinstance(function, CatalogFunction):
-            callee = Callee(function.name, self._accuracy_of(function, function.format_for(kinds)), ops)
+            applied = Applied(function.name, self._accuracy_of(function, function.format_for(kinds)), ops)
         else:
-            callee = Callee(function.fixed, None, ops)
-        return [self.add("call", type, elements, callee._replace(result=k)) for k, type in enumerate(outputs)]
+            applied = Applied(function.fixed, None, ops)
+        return [self.add("call", type, elements, applied._replace(result=k)) for k, type in enumerate(outputs)]
 
     def _accuracy_of(self, function: CatalogFunction, fmt: Format) -> Accuracy:
         """A call that states none has the trace's, or the nearest that the function offers."""
@@ -288,7 +306,10 @@ class Trace:
         return self.select(self.compute(operator.eq, number, nearest), compared, beyond)
 
     def power(self, base: Any, exponent: Any, *, as_operator: bool = False) -> Any:
-        """As NumPy's `power` under the switch. Its `**` makes a square root of an array to the Python number 0.5."""
+        """A power as NumPy takes it under the switch.
+
+        Its `**` makes a square root of an array to the Python number 0.5.
+        """
         kinds = [self.kind(base), self.kind(exponent)]
         common = common_type(kinds)
         constant = None if isinstance(exponent, Traced) else exponent
@@ -314,7 +335,7 @@ class Trace:
         if (value, type) not in self._fed:
             if form is not OperandForm.ARRAY:
                 self._scalars.add(len(self._feed.inputs))
-            self._fed[value, type] = self.add("input", type, detail=len(self._feed.inputs)).index
+            self._fed[value, type] = self.tracer.input(type, len(self._feed.inputs)).id
             self._feed.inputs.append(value)
         return Element(self, self._fed[value, type], form)
 
@@ -327,7 +348,7 @@ def _held(name: str, fmt: Any, number: float) -> float:
 
 
 def _form_of(operands: Sequence[Any]) -> OperandForm:
-    """That of a ufunc's result."""
+    """The form of a ufunc's result."""
     return (
         OperandForm.ARRAY
         if any(isinstance(x, Element) and x.form is OperandForm.ARRAY for x in operands)
@@ -336,12 +357,12 @@ def _form_of(operands: Sequence[Any]) -> OperandForm:
 
 
 def _label(python: Any) -> str:
-    """The same in every process."""
+    """A name for a Python function, which is the same in every process."""
     return re.sub(r" at 0x\w+", "", repr(python))
 
 
 def _spelling(number: float) -> str:
-    """It tells 0.0 from -0.0, and has no limit on an integer's length."""
+    """A number as text that tells 0.0 from -0.0, and has no limit on an integer's length."""
     return number.hex() if isinstance(number, float) else hex(number)
 
 

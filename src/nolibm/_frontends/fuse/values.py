@@ -158,7 +158,7 @@ class Element(Traced):
     viewed = False
 
     def __init__(self, trace: Trace, index: int, form: OperandForm) -> None:
-        self.trace, self.index, self.form, self.kind = trace, index, form, trace.steps[index].type
+        self.trace, self.index, self.form, self.kind = trace, index, form, trace.tracer.nodes[index].type
 
     def __repr__(self) -> str:
         return f"<traced {self.kind}>"
@@ -176,7 +176,7 @@ class Element(Traced):
         return Element(self.trace, self.index, form or self.form)
 
     def fresh(self) -> Element:
-        """As a ufunc would return the same values."""
+        """The same values in the form in which a ufunc would return them."""
         return self.alias(OperandForm.ARRAY if self.form is OperandForm.ARRAY else OperandForm.SCALAR)
 
     def as_array(self) -> Element:

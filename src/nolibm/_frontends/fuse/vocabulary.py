@@ -73,7 +73,7 @@ def _floats(t: Trace, *operands: Any) -> list[Any]:
 
 
 def _in_float32(formula: Callable[..., Any]) -> Callable[..., Any]:
-    """For a formula that NumPy rounds to a narrow format only at its end."""
+    """Wrap a formula that NumPy computes in float32, and rounds to a narrow format only at its end."""
 
     def rounded(t: Trace, *operands: Any) -> Any:
         elements = _floats(t, *operands)
@@ -84,12 +84,12 @@ def _in_float32(formula: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _scaled(factor: Callable[[Any], Any]) -> Callable[..., Any]:
-    """By a factor that is itself computed in the format."""
+    """A multiplication by a factor that is itself computed from pi in the format."""
     return _in_float32(lambda t, x: x * factor(x.dtype.type(math.pi)))
 
 
 def _floor_of_quotient(t: Trace, a: Any, b: Any) -> Any:
-    """From the exact remainder, so that it agrees with %."""
+    """The floor of a / b, taken from the exact remainder so that it agrees with %."""
     rest, plain = t.call("fmod", a, b), a / b
     quotient = (a - rest) / b
     quotient = t.select((rest != 0) & ((b < 0) != (rest < 0)), quotient - 1, quotient)
@@ -138,7 +138,10 @@ def _heaviside(t: Trace, x: Any, at_zero: Any) -> Any:
 
 
 def _times_log(logarithm: str) -> Callable[..., Any]:
-    """At x = 0 it is +0. The product stands there too while the logarithm is finite, so that its gradient does."""
+    """The formula x * log(y), which is +0 at x = 0.
+
+    The product stands there too while the logarithm is finite, so that its gradient does.
+    """
 
     def formula(t: Trace, x: Any, y: Any) -> Any:
         log = t.call(logarithm, y)
@@ -169,7 +172,7 @@ _SCIPY_FORMULAS = {"xlogy": _times_log("log"), "xlog1py": _times_log("log1p")}
 
 
 def apply_function(t: Trace, function: Any, arguments: Sequence[Any], options: dict[str, Any]) -> Any:
-    """One of NumPy's functions that is no ufunc."""
+    """Apply one of NumPy's functions that is no ufunc."""
     name = function.__name__
     if name in _MIXING:
         raise OperandError(f"a fused function cannot use numpy.{name}, since it mixes elements")
@@ -182,11 +185,16 @@ def apply_function(t: Trace, function: Any, arguments: Sequence[Any], options: d
 
 def apply_named(t: Trace, name: str, arguments: Sequence[Any], options: dict[str, Any]) -> Any:
     options = {key: value for key, value in options.items() if not (key == "out" and value is None)}
+    return apply_checked(t, name, _FUNCTIONS[name], arguments, options)
+
+
+def apply_checked(t: Trace, name: str, body: Callable[..., Any], arguments: Sequence[Any], options: Any) -> Any:
+    """Call the body of a function, with an error under the function's own name if it does not take such arguments."""
     try:
-        signature(_FUNCTIONS[name]).bind(t, *arguments, **options)
+        signature(body).bind(t, *arguments, **options)
     except TypeError as error:
         raise OperandError(f"inside a fused function, {name} {error}") from None
-    return _FUNCTIONS[name](t, *arguments, **options)
+    return body(t, *arguments, **options)
 
 
 def _own(t: Trace, x: Any) -> Any:
@@ -204,7 +212,7 @@ def _clip(t: Trace, a: Any, a_min: Any = None, a_max: Any = None, *, min: Any = 
 
 
 def _round(t: Trace, a: Any, decimals: int = 0) -> Any:
-    """As in NumPy, it scales, rounds and scales back, each in the format."""
+    """Round to some decimals as NumPy does: scale, round and scale back, each in the format."""
     if type(decimals) is not int:
         raise OperandError("inside a fused function, round needs a constant number of decimals")
     x, factor = _own(t, a), math.prod([10.0] * min(abs(decimals), 400))

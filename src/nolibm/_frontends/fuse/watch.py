@@ -132,7 +132,7 @@ class Watch:
         self._summaries.append((summarise, summarise()))
 
     def _add_namespace(self, namespace: Mapping[str, Any], special: Iterable[str] = ()) -> None:
-        """Its length shows a new attribute, which may hide another."""
+        """Watch a namespace. Its length shows a new attribute, which may hide another."""
         self._summarise(namespace.__len__)
         self._namespaces.append((namespace, set(special)))
         for name in special:

@@ -76,10 +76,10 @@ def _kinds(call: Call, operands: Sequence[Any]) -> tuple[Kind, ...]:
     return tuple(promote(strong) if w and strong else kind for kind, w in zip(kinds, weak, strict=True))
 
 
-def _formula(call: Call, kinds: tuple[Any, ...], traced: bool) -> tuple[str, list[Type], Any]:
+def _formula(call: Call, kinds: tuple[Any, ...], traced: bool) -> tuple[str, Sequence[Type], Any]:
     """Without jax_enable_x64, traced integers that would make a result float64 are taken as float32."""
 
-    def is_too_wide(found: tuple[str, list[Type], Any]) -> bool:
+    def is_too_wide(found: tuple[str, Sequence[Type], Any]) -> bool:
         outputs = function_of(found[0]).formula.output_types
         return any(jax.dtypes.canonicalize_dtype(type.dtype) != type.dtype for type in outputs)
 

@@ -52,7 +52,7 @@ def _define(module: Module, graph: Graph, machine: Machine, name: str, lanes: in
 
 
 def _define_with_variants(module: Module, graph: Graph, machine: Machine, name: str) -> list[str]:
-    """One variant for a full register of each width of element that the rest of the loop may have.
+    """Define a variant for a full register of each width of element that the rest of the loop may have.
 
     On most processors with AVX-512, LLVM prefers 256-bit registers.
     """

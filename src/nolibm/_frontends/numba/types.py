@@ -17,7 +17,10 @@ _known: dict[str, Any] = {}  # Numba keeps whatever it has compiled, so these ar
 
 
 class FunctionType(types.Function):  # type: ignore[misc]
-    """It is identified by what it computes, so a cache serves another process, and never a changed function."""
+    """A function's type, identified by what it computes.
+
+    So Numba's cache serves another process, and never a changed function.
+    """
 
     def __init__(self, templates: tuple[Any, ...], identity: str) -> None:
         super().__init__(templates)
@@ -32,7 +35,7 @@ class FunctionType(types.Function):  # type: ignore[misc]
 
 
 class _Absent(types.Opaque):  # type: ignore[misc]
-    """In the index of a cache, a function that this process has not met. It is written back as it was."""
+    """A function in the index of Numba's cache that this process has not met. It is written back as it was."""
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _find, (self.name,)

@@ -80,7 +80,7 @@ def _take_detour(code: Builder, type: Type, values: Sequence[float], n: str, poi
 
 
 def _raise(code: Builder, flags: Register) -> None:
-    """By real divisions, which mean the same on every processor."""
+    """Raise the flagged exceptions by real divisions, which mean the same on every processor."""
     every = code.intrinsic(f"llvm.vector.reduce.or.v{flags.lanes}i8", "i8", flags)
     for flag, operands in _RAISING.items():
         with code.when(code.let(f"icmp ne i8 {code.let(f'and i8 {every}, {flag}')}, 0")):

@@ -60,7 +60,7 @@ def install(ulp: Any) -> Restorer:
 
 
 def switch_to(ulp: float | None) -> float | None:
-    """Returns the bound that held before."""
+    """Install the switch at a bound, or remove it for None. Returns the bound that held before."""
     global _ulp
     with COMPILE_LOCK:
         if ulp is not None and not _originals:
@@ -129,7 +129,10 @@ def _compile(slot: Slot, ulp: float, exponent: float | None) -> int:
 
 
 def _with_flags(compute: Callable[..., Value], slot: Slot) -> Graph:
-    """With a second result: the exceptions that IEEE 754 asks for. They follow from the arguments and the first."""
+    """A graph whose second result holds the exceptions that IEEE 754 asks for.
+
+    They follow from the arguments and the first result.
+    """
     fmt, record = slot.fmt, slot.function
 
     def body(*inputs: Value) -> tuple[Value, Value]:

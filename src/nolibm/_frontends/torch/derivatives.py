@@ -92,7 +92,7 @@ def _elementwise(function: Function, ulp: float, compute: Callable[..., Any], *o
 
 
 def ndtr_in_one_transform(ulp: float, x: Any) -> Any:
-    """ndtr's one kernel stands at every key. Here it records the innermost transform, and leaves the rest to itself."""
+    """Record ndtr for the innermost transform. Its one kernel stands at every key, so it is called for the next too."""
 
     def compute(x: Any) -> Any:
         with torch._C._AutoDispatchBelowAutograd():

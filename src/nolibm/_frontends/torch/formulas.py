@@ -22,7 +22,7 @@ def function(name: str) -> Body:
 
 
 def backward(name: str) -> Body:
-    """From the gradient and the argument, for a derivative that does not use the result."""
+    """A backward kernel that takes the gradient and the argument, for a derivative that does not use the result."""
     return lambda m, g, x: wide(g) * FUNCTIONS[name].outputs[0].derivative(m, wide(x), None)
 
 
@@ -73,7 +73,7 @@ def softmax(m: Any, x: Any) -> list[Any]:
 
 
 def masked_softmax(m: Any, x: Any, scale: Any = None) -> list[Any]:
-    """With zeros for a row that is all -inf, and the logarithm of each row's sum."""
+    """The softmax, with zeros for a row that is all -inf, and the logarithm of each row's sum."""
     x = _affine(wide(x), scale, None)
     top = x.max()
     top = m.where(top == -math.inf, 0, top)
@@ -123,7 +123,10 @@ def rms_norm(m: Any, x: Any, eps: Any, weight: Any) -> list[Any]:
 
 
 def layer_norm_backward(m: Any, g: Any, x: Any, scale: Any, weight: Any) -> list[Any]:
-    """Also the terms of the weight's gradient. The mean is taken again, since PyTorch saves it in a narrow format."""
+    """The input's gradient, and the terms of the weight's.
+
+    The mean is taken again, since PyTorch saves it in a narrow format.
+    """
     normal, h = (x - wide(x).mean()) * scale, _affine(wide(g), weight, None)
     by_input = scale * (h - h.mean() - normal * (h * normal).mean())
     return [by_input] if weight is None else [by_input, g * normal]

@@ -43,7 +43,7 @@ def _kernel(body: Body, ulp: float, dtypes: tuple[Any, ...]) -> RowKernel:
 
 
 def on_rows(body: Body, ulp: float, length: int, *operands: Any, kept: Sequence[int] | None = None) -> list[Any]:
-    """An operand may be None."""
+    """Run a function of rows on these operands, of which some may be None."""
     kernel = _kernel(body, ulp, tuple([None if x is None else x.dtype for x in operands]))
     return kernel([x.contiguous() for x in operands if x is not None], length, kept)
 
@@ -106,9 +106,9 @@ def _normalise(body: Body, ulp: float, x: Any, shape: Sequence[int], eps: float,
 
 
 def _rescaling(x: Any, scale: Any, eps: float = 0) -> Any:
-    """None, unless some row's `scale` shows that its squares may have overflowed or underflowed.
+    """A power of two for each row, if some row's `scale` shows that its squares may have overflowed or underflowed.
 
-    Then a power of two for each row, which brings such a row near 1, and is 1 for the others.
+    It brings such a row near 1, and is 1 for the others. Where no row needs it, the result is None.
     """
     reach = 2.0 ** (400 if x.dtype is torch.float64 else 40)
     low, high = [scale.item()] * 2 if scale.numel() == 1 else map(float, scale.aminmax())
@@ -145,7 +145,7 @@ def _rms_norm(own: Takeover, ulp: float, x: Any, shape: Sequence[int], weight: A
 
 
 def _norm_gradients(body: Body, ulp: float, g: Any, x: Any, scale: Any, like: Sequence[Any], wanted: Any) -> Any:
-    """For the input and each parameter in `like`."""
+    """The gradients of the input and of each parameter in `like`."""
     length = x.numel() // scale.numel()
     if (factor := _rescaling(x, scale)) is None:
         by_input, *terms = on_rows(body, ulp, length, g, x, scale, like[0])

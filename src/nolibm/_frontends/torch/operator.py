@@ -124,16 +124,13 @@ def _threads(asked: int | None) -> int:
     return asked or (default_threads() if os.environ.get("NOLIBM_THREADS") else torch.get_num_threads())
 
 
-@lru_cache(maxsize=REMEMBERED)
-def _on_threads(call: Call, threads: int | None) -> Call:
-    return Call(call.function, call.ops, threads, call.format)
-
-
 def _write(call: Call, operands: Sequence[Any], outs: Sequence[Any], mask: Any) -> list[Any]:
     if any(y is not None and y.is_neg() for y in outs):
         raise RequestError("out is a negated view, whose memory cannot take the result; pass a plain tensor")
     arrays, mask = [_array(x) for x in operands], True if mask is None else _array(mask)
-    results = _on_threads(call, _threads(call.threads)).run(arrays, tuple(map(_array, outs)), mask)
+    results = call.function.find_call(call.ops, _threads(call.threads), call.format).run(
+        arrays, tuple(map(_array, outs)), mask
+    )
     for out in outs:
         if out is not None:  # so that autograd notices if it had saved the old values
             torch.autograd.graph.increment_version(out)
@@ -204,7 +201,7 @@ def _chain(ctx: Any, used: tuple[int, ...], wanted: Any, inputs: Sequence[Any], 
 
 
 def _gradients(ctx: Any, given: Sequence[Any], needed: Sequence[bool]) -> list[Any]:
-    """One for each input, or None."""
+    """The gradient of each input, or None where none is needed."""
     inputs, used = ctx.saved_tensors, tuple(k for k, g in enumerate(given) if g is not None)
     wanted = tuple((k, TYPE_OF[x.dtype]) for k, x in enumerate(inputs) if needed[k])
     if not used or not wanted:
@@ -234,7 +231,10 @@ def beneath_transform(compute: Callable[..., Any], *tensors: Any) -> Any:
 
 
 def _tangents(ctx: Any, inputs: Sequence[Any], given: Sequence[Any]) -> tuple[Any, ...]:
-    """Forward mode. Element by element, a tangent times a derivative is what the gradient's kernel computes."""
+    """The results' tangents.
+
+    Element by element, a tangent times a derivative is what the gradient's kernel computes.
+    """
     tangents = []
     for k, type in enumerate(function_of(ctx.formula).formula.output_types):
         parts = [
@@ -350,7 +350,7 @@ def _compute_unary(call: Call, x: Any) -> Any:
 
 
 @lru_cache(maxsize=REMEMBERED)
-def _enrol(call: Call, dtypes: tuple[Any, ...]) -> tuple[str, list[Type], Any]:
+def _enrol(call: Call, dtypes: tuple[Any, ...]) -> tuple[str, Sequence[Type], Any]:
     """The formula, the types of its inputs and its feed, for operands of these dtypes, or types of Python number."""
     kinds = [BOOL if dtype is bool else TYPE_OF.get(dtype, dtype) for dtype in dtypes]
     return formula_of(call, tuple(kinds))

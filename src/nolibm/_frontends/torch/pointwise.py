@@ -9,6 +9,7 @@ import torch
 
 from nolibm._core.formats import parse_format
 from nolibm._core.ir import Accuracy
+from nolibm._frontends.fuse.formula_text import to_text
 from nolibm._frontends.fuse.gradient import Calculus
 from nolibm._frontends.fuse.trace import Trace
 from nolibm._frontends.torch import formulas
@@ -25,12 +26,12 @@ EXACT = frozenset({"floor", "ceil", "trunc", "rint", "copysign", "nextafter", "l
 
 @cache
 def _kernel(body: Body, ulp: float, dtypes: tuple[Any, ...]) -> TensorKernel:
-    """Its result has the type of its first operand."""
+    """The kernel of a body, whose result has the type of its first operand."""
     with default_mode():
         trace = Trace("aten", [TYPE_OF[dtype] for dtype in dtypes])
         trace.accuracy = Accuracy(ulp)
         result = trace.element(body(Calculus(trace), *trace.arguments), parse_format(TYPE_OF[dtypes[0]]))
-        return TensorKernel(trace.finish(result).formula.to_text(), dtypes)
+        return TensorKernel(to_text(trace.finish(result).formula), dtypes)
 
 
 def constant(value: float, dtype: Any) -> Any:
@@ -68,7 +69,7 @@ class Pointwise:
         return result
 
     def in_place(self, ulp: float, *arguments: Any, **options: Any) -> bool:
-        """Whether it could be done at once."""
+        """Compute in place if the operand is laid out simply, and return whether it was."""
         body, *operands = self.choose(*arguments, **options) or (None, None)
         if any(isinstance(x, torch.Tensor) for x in operands[1:]) or _simple_model(operands) is None:
             return False
@@ -136,7 +137,7 @@ _SPECIAL = {
 
 
 def functions() -> Iterator[tuple[str, Function]]:
-    """Those that PyTorch has too, and does not compute exactly, under ATen's names."""
+    """The library's functions that PyTorch has too and does not compute exactly, under ATen's names."""
     for function in FUNCTIONS.values():
         if function.name not in EXACT and function.find_in("torch", torch):
             yield function.name_in("torch").split()[0].removeprefix("nn.functional.").replace(".", "_"), function

@@ -76,7 +76,7 @@ def install(ulp: Any) -> Restorer:
 
 
 def switch_to(ulp: float | None) -> float | None:
-    """Returns the bound that held before."""
+    """Install the switch at a bound, or remove it for None. Returns the bound that held before."""
     with _lock:
         before = Installed.ulp
         if ulp == before:

@@ -25,7 +25,7 @@ class Takeover:
 
     @cached_property
     def original(self) -> Any:
-        """It must be read before it is replaced. None if PyTorch has no kernel for the CPU."""
+        """PyTorch's own kernel for the CPU, if it has one. This must be read before that is replaced."""
         if torch._C._dispatch_has_computed_kernel_for_dispatch_key(self.op.name(), "CPU"):
             return torch.library.get_kernel(self.op, "CPU")
         return None
@@ -84,7 +84,7 @@ def with_writers(functional: Takeover, in_place: Callable[..., Any] | None = Non
 
 
 def overloads(name: str) -> list[Any]:
-    """Those of ATen's operation, if there is one, that have a kernel. TorchScript's have none."""
+    """The overloads of ATen's operation, if there is one, that have a kernel. TorchScript's have none."""
     packet = getattr(torch.ops.aten, name, None)
     every = [getattr(packet, overload) for overload in packet.overloads()] if packet else []
     return [op for op in every if torch._C._dispatch_has_kernel(op.name())]

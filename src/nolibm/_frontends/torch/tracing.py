@@ -76,7 +76,7 @@ def _with_gradient(op: Any, ulp: float, *arguments: Any, **options: Any) -> Any:
 
 
 def _record(ulp: float, takeovers: Mapping[Any, Takeover], mode: Any, op: Any, arguments: Any, options: Any) -> Any:
-    """It stands where the tracer looks for an operation's decomposition."""
+    """Record an operation's twin. This stands where the tracer looks for a decomposition."""
     own = takeovers.get(op)
     opened = isinstance(op, torch._ops.OpOverload) and _OPENED.fullmatch(op._schema.name)
     if not (own or opened) or not _is_served(op, tree_leaves((arguments, options))):
@@ -94,7 +94,7 @@ def _record(ulp: float, takeovers: Mapping[Any, Takeover], mode: Any, op: Any, a
 
 
 def _is_served(op: Any, leaves: list[Any]) -> bool:
-    """Integer arithmetic, as on indices, is left to the compiler."""
+    """Whether nolibm serves this call. Integer arithmetic, as on indices, is left to the compiler."""
     tensors = [x for x in leaves if isinstance(x, torch.Tensor)]
     if not all(x.device.type == "cpu" and x.layout is torch.strided and not x.is_complex() for x in tensors):
         return False
