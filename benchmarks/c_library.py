@@ -2,7 +2,7 @@
 
 python benchmarks/c_library.py [--ulp 1] [--cc clang] [FUNCTION...]
 
-Both libraries are shared objects, called through pointers. Rounds are interleaved, and each side's least time counts.
+Both libraries are shared objects, called through pointers. The calls take turns, and each one's least time counts.
 """
 
 import argparse
@@ -12,15 +12,16 @@ import tempfile
 from functools import partial
 from pathlib import Path
 from statistics import geometric_mean
-from timeit import timeit
 
 import numpy as np
 
 import nolibm
+from nolibm._analysis.bench.arguments import draw
 from nolibm._analysis.bench.request import COMMON
-from nolibm._math.functions import FUNCTIONS
+from nolibm._analysis.bench.timing import fastest
+from nolibm._core.formats import parse_format
 
-COUNT, ROUNDS = 1 << 15, 100
+COUNT, SECONDS = 1 << 15, 0.05
 FORMATS = {"float32": ("float", "f"), "float64": ("double", "")}
 # For latency, each argument waits for the last result. The time of that chain alone is taken off.
 CALLERS = """
@@ -43,15 +44,9 @@ def build(folder, name, source, compiler, *flags):
     return ctypes.CDLL(f"{folder}/lib{name}.so", mode=ctypes.DEFAULT_MODE | 8)  # RTLD_DEEPBIND: not Python's libm
 
 
-def arguments(function, fmt):
-    (drawn,) = FUNCTIONS[function].inputs
-    x = np.random.default_rng(0).uniform(*drawn.typical, COUNT)
-    return (2**x if drawn.logarithmic else x).astype(fmt)
-
-
 def measure(function, fmt, ulp, ours, theirs, callers):
-    """Nanoseconds for each element: throughput, ours and theirs; latency likewise; the loop and the JIT."""
-    x, f = arguments(function, fmt), FORMATS[fmt][1]
+    """Returns nanoseconds for each element: throughput, ours and theirs; latency likewise; the loop and the JIT."""
+    (x,), f = draw(function, parse_format(fmt), "ordinary", COUNT), FORMATS[fmt][1]
     y = np.empty_like(x)
     arrays = ctypes.c_void_p(x.ctypes.data), ctypes.c_void_p(y.ctypes.data), ctypes.c_long(COUNT)
     scalars = ours[function + f], theirs[function + f]
@@ -59,7 +54,7 @@ def measure(function, fmt, ulp, ours, theirs, callers):
     calls.append(partial(callers[f"loop_{function}{f}"], *arrays))
     calls.append(partial(getattr(nolibm, function), x, y, ulp=ulp, threads=1))
     calls.append(partial(callers[f"dependent{f}"], callers[f"same{f}"], *arrays))
-    *times, chain = np.min([[timeit(call, number=1) for call in calls] for _ in range(ROUNDS)], axis=0) / COUNT * 1e9
+    *times, chain = np.array(fastest(calls, SECONDS)) / COUNT * 1e9
     return np.array(times) - [0, 0, chain, chain, 0, 0]
 
 

@@ -1,11 +1,10 @@
 """Unedited Hugging Face models under nolibm.torch.install(): `python benchmarks/models.py bits|speed [MODEL ...]`."""
 
 import hashlib
+import math
 import os
 import subprocess
 import sys
-import time
-import timeit
 from contextlib import nullcontext
 from functools import partial
 
@@ -13,9 +12,11 @@ import torch
 import transformers
 
 import nolibm.torch
+from nolibm._analysis.bench.timing import fastest
 
 MODELS = ("distilbert/distilgpt2", "sentence-transformers/all-MiniLM-L6-v2", "HuggingFaceTB/SmolLM2-135M-Instruct")
 TOKENS = (torch.arange(128) * 7919 % 20000 + 1000)[None]
+SECONDS = 0.02  # of each turn, unless three calls take longer
 SETTINGS = [(capability, threads) for capability in ("default", "avx2", "avx512") for threads in ("1", "2")]
 
 
@@ -26,7 +27,7 @@ def load(name):
 
 
 def digest(name):
-    """Of the logits, with PyTorch's kernels and then with nolibm's."""
+    """Prints a hash of the logits, with PyTorch's kernels and then with nolibm's."""
     model = load(name)
     for switch in (nullcontext, nolibm.torch.install):
         with switch(), torch.no_grad():
@@ -48,39 +49,37 @@ def bits(name):
         print(f"| {name} | {capability} | {threads} | {stock} | {ours} |", flush=True)
 
 
-def speed(name, rounds=12):
-    """The least of interleaved times, in ms."""
+def compare(title, theirs, ours, switch=nolibm.torch.install, rounds=10):
+    """Prints the least time of each call. They take turns, and ours runs under the switch."""
+    stock = switched = math.inf
+    for _ in range(rounds):
+        stock = min(stock, *fastest([theirs], SECONDS))
+        with switch():
+            switched = min(switched, *fastest([ours], SECONDS))
+    scale, unit = (1e3, "ms") if stock > 1e-3 else (1e6, "µs")
+    print(
+        f"| {title} | {stock * scale:.1f} {unit} | {switched * scale:.1f} {unit} | {switched / stock:.2f} |", flush=True
+    )
+
+
+@torch.no_grad()
+def speed(name):
     model = load(name)
 
-    def forward():
-        start = time.perf_counter()
-        model(TOKENS)
-        return time.perf_counter() - start
-
     def one_token():
-        cache, times = model(TOKENS).past_key_values, []
-        for _ in range(5):
-            start = time.perf_counter()
-            model(TOKENS[:, :1], past_key_values=cache)
-            times.append(time.perf_counter() - start)
-        return min(times)
+        model(TOKENS[:, :1], past_key_values=cache)
+        cache.crop(-1)
 
+    @torch.enable_grad()
     def training_step():
-        start = time.perf_counter()
-        with torch.enable_grad():
-            torch.autograd.grad(model(TOKENS, labels=TOKENS).loss, list(model.parameters()))
-        return time.perf_counter() - start
+        torch.autograd.grad(model(TOKENS, labels=TOKENS).loss, list(model.parameters()))
 
-    tasks = {"128 tokens": forward}
+    tasks = {"128 tokens": partial(model, TOKENS)}
     if model.can_generate():
+        cache = model(TOKENS).past_key_values
         tasks |= {"one more token": one_token, "forward and backward": training_step}
     for title, task in tasks.items():
-        best = {nullcontext: 1e9, nolibm.torch.install: 1e9}
-        for switch in [*best] * rounds:
-            with switch(), torch.no_grad():
-                best[switch] = min(best[switch], task())
-        stock, ours = (1e3 * seconds for seconds in best.values())
-        print(f"| {name}, {title} | {stock:.1f} ms | {ours:.1f} ms | {ours / stock:.2f} |", flush=True)
+        compare(f"{name}, {title}", task, task, rounds=4)
 
 
 def with_gradient(function, x):
@@ -89,7 +88,7 @@ def with_gradient(function, x):
 
 
 def operations():
-    """Single calls, in microseconds."""
+    """Times single calls."""
     rows, weight, few, many = torch.randn(512, 1024), torch.randn(1024), torch.randn(8), torch.randn(32768)
     leaf = few.clone().requires_grad_()
     for title, task in {
@@ -99,17 +98,9 @@ def operations():
         "tanh, forward and backward, 8 elements": partial(with_gradient, torch.tanh, few),
         "layer_norm, 512 x 1024": partial(torch.layer_norm, rows, [1024], weight, weight),
     }.items():
-        compare(title, task, nolibm.torch.install, task)
+        compare(title, task, task)
     for title, x in {"8 elements": few, "8 elements, recording a gradient": leaf, "32,768 elements": many}.items():
-        compare(f"`nolibm.sin`, {title}", partial(torch.sin, x), nullcontext, partial(nolibm.sin, x))
-
-
-def compare(title, theirs, switch, ours, rounds=100):
-    best = [1e9, 1e9]
-    for k, (context, task) in [*enumerate([(nullcontext, theirs), (switch, ours)])] * rounds:
-        with context():
-            best[k] = min(best[k], *timeit.repeat(task, number=10, repeat=3))
-    print(f"| {title} | {best[0] * 1e5:.1f} µs | {best[1] * 1e5:.1f} µs | {best[1] / best[0]:.2f} |", flush=True)
+        compare(f"`nolibm.sin`, {title}", partial(torch.sin, x), partial(nolibm.sin, x), nullcontext)
 
 
 if __name__ == "__main__":

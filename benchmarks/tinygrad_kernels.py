@@ -23,7 +23,7 @@ RANGES |= {"exp2": (-20, 20), "exp": (-20, 20), "tanh": (-5, 5), "sigmoid": (-10
 
 
 class Kernel:
-    """One function's kernel, as tinygrad compiles it in its present state."""
+    """This holds one function's kernel, as tinygrad compiles it in its present state."""
 
     def __init__(self, function, operands, compilations):
         result = getattr(Tensor, function)(*operands)
@@ -42,7 +42,7 @@ class Kernel:
 
 
 def measure(function, dtype, options):
-    """ns per element and compile seconds, each as (stock, plug-in)."""
+    """Returns the nanoseconds for each element and the seconds to compile, each as (stock, plug-in)."""
     random = np.random.default_rng(0)
     arrays = random.uniform(*RANGES[function], (2 if function == "pow" else 1, options.size)).astype(dtype)
     operands = [Tensor(array).realize() for array in arrays]

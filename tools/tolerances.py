@@ -1,19 +1,19 @@
-"""`python -m tools.tolerances`: measures and rewrites the table and the chart of the manual's page on tolerances."""
+"""`python -m tools.tolerances`: measures and rewrites the data and the chart of the manual's page on tolerances."""
 
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import nolibm
-from nolibm._analysis.bench import arguments, system, tables, timing
+from nolibm._analysis.bench import arguments, system, timing
 from nolibm._analysis.figures import INK, drawing
 from nolibm._cli.bench import Seconds
 from nolibm._core.formats import FLOAT32
 from nolibm._math.catalog.tolerance import cost
 from tools.command import run
-from tools.pages import Page
+from tools.data_files import write_csv
 
-PAGE = Path(__file__).parents[1] / "docs" / "tolerances.md"
+DOCS = Path(__file__).parents[1] / "docs"
 SIZE = 1 << 15
 TOLERANCES = (1e-2, 1e-3, 1e-4, 1e-5, 1e-6)
 # The kind of tolerance that is usual for each function, and a domain that holds the timed arguments.
@@ -54,15 +54,15 @@ def measure(name: str, seconds: float, exhaustive: bool) -> list[tuple[Cell, Cel
     return list(zip(cells[::2], cells[1::2], strict=True))
 
 
-def table(results: Results) -> str:
+def write(path: Path, results: Results) -> None:
     rows = []
     for name, pairs in results.items():
-        heading = "{}, domain [{:g}, {:g}]".format(name, *FUNCTIONS[name][1])
-        for k, (bound, pair) in enumerate(zip(bounds(name), pairs, strict=True)):
-            cells = [text for cell in pair for text in (str(cell.operations), f"{cell.ns:.3f}", f"{cell.used:.0%}")]
-            rows.append(["" if k else heading, f"`{label(bound)}`", *cells])
-    figures = ["ns/element", "Bound used"]
-    return tables.table(["Function", "Bound", "Operations", *figures, "On the domain", *figures], rows)
+        domain = "[{:g}, {:g}]".format(*FUNCTIONS[name][1])
+        for bound, pair in zip(bounds(name), pairs, strict=True):
+            anywhere, there = ([cell.operations, f"{cell.ns:.3f}", f"{cell.used:.0%}"] for cell in pair)
+            rows.append([name, label(bound), *anywhere, domain, *there])
+    figures = ["Operations", "ns", "Bound used"]
+    write_csv(path, ["Function", "Bound", *figures, "Domain", *(f"{figure} there" for figure in figures)], rows)
 
 
 def draw(path: Path, results: Results) -> None:
@@ -83,13 +83,9 @@ def draw(path: Path, results: Results) -> None:
 
 def main(seconds: Seconds = 0.3, exhaustive: bool = False) -> None:
     """Check and time each row. With --exhaustive the check tries every input, which takes some minutes."""
-    page = Page(PAGE, "tolerances")
     results = {name: measure(name, seconds, exhaustive) for name in FUNCTIONS}
-    inputs = "every input" if exhaustive else "its hard cases and 2^20 random inputs"
-    setting = f"float32, {SIZE:,} elements, one thread, {system.processor()}"
-    draw(PAGE.with_suffix(".svg"), results)
-    page.rewrite(table(results), f"{setting}. Each bound passed `nolibm check` on {inputs}.")
-    print(table(results))
+    draw(DOCS / "tolerances.svg", results)
+    write(DOCS / "data" / "tolerances.csv", results)
 
 
 if __name__ == "__main__":

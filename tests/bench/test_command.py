@@ -96,8 +96,8 @@ def test_startup_is_timed_in_a_new_process():
         ("--target fast", "the targets are defaults"),
         ("--target ulp1 --size 8", "No such option"),
         ("exp2 --target huge", "no case of huge"),
-        ("--report none.md", "cannot read none.md"),
-        ("sin --report none.md", "covers every target"),
+        ("--report .", "has no folder named data"),
+        ("sin --report .", "covers every target"),
         ("--size sweep --ulp 1,2,3,4,5,6,7 --threads 1,2,3,4,5,6", "at most 2,000"),
     ],
 )

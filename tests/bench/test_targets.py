@@ -1,18 +1,14 @@
-"""Verdicts and the generated page, from made-up times."""
+"""Verdicts and the manual's figures, from made-up times."""
 
+import csv
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
 
 from nolibm._analysis.bench.cases import Case, Entry, Measurement
 from nolibm._analysis.bench.peers import PEERS, NumPy
-from nolibm._core.errors import RequestError
-from tools import tolerances
-from tools.pages import Page
-from tools.speed import page, targets, verdicts
+from tools.speed import report, targets, verdicts
 from tools.speed.judge import Relative, SpeedTarget, Versus, judge, plan_for
-from tools.tuning import ports
 
 SIN, LOG2 = Case("sin", "float32"), Case("log2", "float32")
 
@@ -66,7 +62,7 @@ def test_targets_share_their_cases():
     assert plan == dict.fromkeys((SIN, Case("sin", "float64")), peers)
 
 
-def test_the_page_is_rewritten_between_its_markers(tmp_path):
+def test_the_report_writes_every_case_and_each_loss(tmp_path):
     pytest.importorskip("matplotlib")
     chosen = [target for target in targets.targets() if target.name != "startup"]
     results = {}
@@ -74,28 +70,14 @@ def test_the_page_is_rewritten_between_its_markers(tmp_path):
         for comparison in target.comparisons:
             for case in comparison.plan():
                 results |= timed(case, nolibm=1, **dict.fromkeys(PEERS, 0.25 if case.function == "tan" else 9))
-    path = tmp_path / "speed.md"
-    path.write_text("before\n<!-- a tool writes what follows -->\nstale\n<!-- end -->\nafter\n")
-    outcomes = [judge(target, results) for target in chosen]
-    page.rewrite(Page(path), outcomes, results)
-    text = path.read_text()
-    assert text.startswith("before\n")
-    assert text.endswith("<!-- end -->\nafter\n")
-    assert "stale" not in text
-    assert text.partition("## Other cases")[0].count("| sin ") == 4  # once in each tier
-    assert "tan float64" in text.partition("## Where nolibm loses")[2]
+    (tmp_path / "data").mkdir()
+    report.write_report(tmp_path, [judge(target, results) for target in chosen], results)
+    cases, groups, losses = (
+        list(csv.DictReader((tmp_path / "data" / f"speed{part}.csv").read_text().splitlines()))
+        for part in ("", "-groups", "-losses")
+    )
+    assert len({row["set"] for row in cases if row["function"] == "sin"}) == 4  # once in each tier
+    assert {row["speed"] for row in cases if row["function"] == "tan"} == {"0.25"}
+    assert {row["Worst"] for row in groups if row["Cases"] == "15 common functions at ulp=1"} == {"0.25x"}
+    assert {row["Case"].split()[0] for row in losses} == {"tan"}
     assert "SVML HA" in (tmp_path / "speed.svg").read_text()
-
-
-def test_a_page_without_markers_is_refused(tmp_path):
-    (path := tmp_path / "notes.md").write_text("mine")
-    with pytest.raises(RequestError, match="no place for the figures"):
-        Page(path)
-    assert path.read_text() == "mine"
-
-
-def test_the_pages_have_the_markers():
-    """`Page` raises where they are missing."""
-    Page(Path(__file__).parents[2] / "docs/speed.md")
-    Page(ports.PAGE)
-    Page(tolerances.PAGE, "tolerances")

@@ -1,4 +1,4 @@
-"""`python -m tools.speed`: judges the project's speed targets, and writes the manual's page of figures."""
+"""`python -m tools.speed`: judges the project's speed targets, and writes the manual's figures."""
 
 import json
 from pathlib import Path
@@ -9,19 +9,18 @@ import typer
 from nolibm._analysis.bench import chart, isa, system, tables
 from nolibm._analysis.bench.measure import measure
 from nolibm._analysis.bench.request import parse_functions, split_words
-from nolibm._analysis.figures import require_plotting
 from nolibm._cli.bench import Seconds, Words
 from nolibm._cli.options import Functions, Json, Ops, Plot, Without, op_set
 from nolibm._core.errors import RequestError
-from tools.pages import Page
-from tools.speed import page, targets, verdicts
+from tools.speed import targets, verdicts
 from tools.speed.judge import judge, plan_for
+from tools.speed.report import require_manual, write_report
 
 
 def main(
     functions: Functions = None,
     target: Annotated[Words, typer.Option(metavar="NAME", help="Judge only these targets.", show_default="all")] = None,
-    report: Annotated[Path | None, typer.Option(metavar="PAGE", help="Rewrite this page's figures and chart.")] = None,
+    report: Annotated[Path | None, typer.Option(metavar="docs", help="Rewrite the figures in this folder.")] = None,
     inputs: Annotated[Path | None, typer.Option(exists=True, file_okay=False, help="Holds FUNCTION.txt files.")] = None,
     isa_name: Annotated[str | None, typer.Option("--isa", help="avx512 or avx2, for every library alike.")] = None,
     ops: Ops = None,
@@ -35,19 +34,16 @@ def main(
         raise RequestError("--report covers every target and function, so it takes neither --target nor a function")
     available = targets.targets(inputs, isa=isa.choose(isa_name).name, ops=str(op_set(ops, without)))
     chosen = targets.select(available, split_words(target or ["all"]), parse_functions(functions))
-    plan, has_overview = plan_for(chosen), any(target.name == "defaults" for target in chosen)
-    destination = Page(report) if report else None
+    plan = plan_for(chosen)
     if report:
-        require_plotting(report.with_suffix(".svg"))
+        require_manual(report)
     if plot:
-        chart.require_chart(plot, 1 if has_overview else len(plan))
+        chart.require_chart(plot, len(plan))
     results = measure(plan, seconds)
     outcomes = [judge(target, results) for target in chosen]
-    if destination:
-        page.rewrite(destination, outcomes, results)
-    if plot and has_overview:
-        page.draw_overview(plot, outcomes, results)
-    elif plot:
+    if report:
+        write_report(report, outcomes, results)
+    if plot:
         chart.draw(plot, list(results.values()))
     if as_json:
         print(json.dumps([outcome.row() for outcome in outcomes], indent=1, allow_nan=False))

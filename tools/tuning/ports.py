@@ -1,5 +1,6 @@
 """Each common kernel beside the limit that the execution ports set."""
 
+import re
 from pathlib import Path
 from statistics import geometric_mean
 
@@ -8,17 +9,21 @@ from nolibm._analysis.bench.cases import USUAL_SIZE
 from nolibm._analysis.bench.request import COMMON
 from nolibm._analysis.bench.tables import table
 from nolibm._codegen.llvm.machine import Machine
-from tools.pages import Page
+from nolibm._core.errors import RequestError
+from nolibm._core.files import write_atomically
 from tools.tuning.kernels import MODELLED, Kernel, Modelled, clock, kernels, modelled_machine, own_machines
 
-PAGE = Path(__file__).parents[2] / "docs" / "ports.md"
+PAGE = Path(__file__).parents[2] / "benchmarks" / "ports.md"
+_AROUND = re.compile(r"(?s)(.*writes what follows -->).*(<!-- end -->.*)")  # what lies before and after the table
 _FULL_WIDTH = {"znver5": "znver4"}  # llvm-mca 19 knows no core of AMD's whose ports are 512 bits wide
 _SECONDS = 0.15
 
 
 def ports() -> None:
     """Rewrite the table of how near each common kernel runs to the limit of the execution ports."""
-    page, chosen, own = Page(PAGE), list(kernels(COMMON)), own_machines()
+    if not (page := _AROUND.fullmatch(PAGE.read_text(encoding="utf-8"))):
+        raise RequestError(f"{PAGE} has lost the comments that mark its table")
+    chosen, own = list(kernels(COMMON)), own_machines()
     columns = {title: _measured(chosen, machine) for title, machine in own.items()}
     checks = [_agreement(title, pairs) for title, pairs in columns.items()]
     cells = {
@@ -30,7 +35,8 @@ def ports() -> None:
         models = [kernel.model(machine) for kernel in chosen]
         cells[f"{cpu}, modelled"] = [_cell(k, machine, m, m.cycles) for k, m in zip(chosen, models, strict=True)]
     rows = [[str(kernel), *row] for kernel, *row in zip(chosen, *cells.values(), strict=True)]
-    page.rewrite(system.describe().partition("\n")[0], "\n".join(checks), table(["kernel", *cells], rows))
+    blocks = system.describe().partition("\n")[0], "\n".join(checks), table(["kernel", *cells], rows)
+    write_atomically(PAGE, "\n\n".join([page[1], *blocks, page[2]]).encode())
 
 
 def _measured(chosen: list[Kernel], machine: Machine) -> list[tuple[Modelled, float]]:

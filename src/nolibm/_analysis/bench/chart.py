@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 _WIDTH = 11  # inches
 _BAR = 0.19
 _MAX_CASES = 120
-COLOURS = {
+_COLOURS = {
     OURS: "#e4572e",
     **dict(zip(("svml-cr", "svml-ha", "svml"), ("#1d3f66", "#2f6aa8", "#7eaedb"), strict=True)),
     "mkl-ha": "#15607a",
@@ -41,22 +41,18 @@ def require_chart(path: Path, cases: int) -> None:
     require_plotting(path)
 
 
-def draw(path: Path, measurements: Sequence[Measurement], below: Callable[[Axes], None] | None = None) -> None:
-    """Draws every library's throughput as bars, or as curves where the size varies. `below` draws one more panel."""
+def draw(path: Path, measurements: Sequence[Measurement]) -> None:
+    """Draws every library's throughput as bars, or as curves where the size varies."""
     keys = varying(found.case for found in measurements)
     within = "size" if "size" in keys else "function"
     panels = _grouped(measurements, [key for key in keys if key != within] or ["format"])
     columns = min(len(panels), 2)
     rows = -(-len(panels) // columns)
     bars = max(sum(len(found.entries) + 0.8 for found in panel) for panel in panels.values())
-    heights = [rows * (3.2 if within == "size" else 0.8 + _BAR * bars), *([2.9] if below else [])]
-    with drawing(path, _WIDTH, sum(heights) + 0.5) as figure:
-        parts = figure.subfigures(len(heights), squeeze=False, height_ratios=heights).ravel()
+    with drawing(path, _WIDTH, 0.5 + rows * (3.2 if within == "size" else 0.8 + _BAR * bars)) as figure:
         for index, (heading, panel) in enumerate(panels.items(), 1):
-            axes = parts[0].add_subplot(rows, columns, index, title=heading)
+            axes = figure.add_subplot(rows, columns, index, title=heading)
             (_curves if within == "size" else _bars)(axes, panel)
-        if below:
-            below(parts[1].subplots())
         shared = [text for name, text in measurements[0].case.phrases().items() if name not in keys]
         figure.suptitle(f"{system.processor()}: {', '.join(shared)}", color=INK, fontsize=10)
 
@@ -82,7 +78,7 @@ def _bars(axes: Axes, panel: Sequence[Measurement]) -> None:
             weight="bold",
         )
         for name, entry in timed.items():
-            bar = axes.barh(y, 1 / entry.ns, height=0.82, color=COLOURS[name])
+            bar = axes.barh(y, 1 / entry.ns, height=0.82, color=_COLOURS[name])
             label = f"{tables.nanoseconds(entry.ns)} ns, {tables.error(entry.max_ulp or 0)} ULP"
             weight = "bold" if name == OURS else "normal"
             axes.bar_label(bar, [label], padding=3, fontsize=8, color=INK, weight=weight)
@@ -102,6 +98,6 @@ def _curves(axes: Axes, panel: Sequence[Measurement]) -> None:
     for name in (OURS, *PEERS):
         if points := sorted((found.case.size, 1 / found.entries[name].ns) for found in panel if name in found.entries):
             width = 2.5 if name == OURS else 1.2
-            axes.loglog(*zip(*points, strict=True), ".-", color=COLOURS[name], label=title(name), linewidth=width)
+            axes.loglog(*zip(*points, strict=True), ".-", color=_COLOURS[name], label=title(name), linewidth=width)
     axes.set(xlabel="elements", ylabel="billion elements per second")
     axes.legend(fontsize=8)
