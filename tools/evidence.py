@@ -24,7 +24,10 @@ def save(records: Records) -> None:
 
 
 def summary_text() -> str:
-    """The file that `Records.load` reads. It names each request and each field once, and gives the values in rows."""
+    """Returns the text of the file that `Records.load` reads.
+
+    It names each request and each field once, and gives the values in rows.
+    """
     everything = [load(function) for function in sorted(FUNCTIONS)]
     requests = list(dict.fromkeys(request for records in everything for request in records.requests))
     fields = list(dict.fromkeys(name for records in everything for found in records.graphs.values() for name in found))
@@ -38,6 +41,6 @@ def summary_text() -> str:
 
 
 def _by_lines(entries: dict[str, Any]) -> str:
-    """A JSON object with one entry a line, so that changes to different entries merge."""
+    """Returns a JSON object with one entry a line, so that changes to different entries merge."""
     lines = (f"{json.dumps(key)}:{json.dumps(value, separators=(',', ':'))}" for key, value in entries.items())
     return "{\n" + ",\n".join(lines) + "\n}"

@@ -28,7 +28,7 @@ def needs(name):
 
 
 def check_peer(peer, function, fmt, target):
-    """Whether the peer has the function. If so, its results must be near the right ones."""
+    """Returns whether the peer has the function. If so, its results must be near the right ones."""
     columns = arguments.draw(function, fmt, "ordinary", SIZE)
     operands = arguments.Operands.place(columns, FUNCTIONS[function].types(fmt)[1], SIZE)
     if contender := peer.bind(FUNCTIONS[function], operands, target):

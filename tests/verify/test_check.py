@@ -23,7 +23,7 @@ QUICK = {"samples": 2000}
 
 
 def planted(function, at=None, result=None):
-    """Rounded from float64, which is right on every input that these tests try; but wrong at one input."""
+    """Returns an implementation that is wrong at one input. It rounds from float64, which is right on the others."""
 
     def implementation(*arguments):
         y = REFERENCES[function][0].approximate(*arguments).astype(arguments[0].dtype)
@@ -103,13 +103,13 @@ def test_an_error_a_hair_from_the_bound_is_settled_by_mpfr(result, passes):
 def test_doubts_too_many_for_mpfr_are_counted_unless_the_plan_is_patient():
     subject = foreign(lambda x: np.full_like(x, 1 - 2.0**-24), "cos", FLOAT32, Accuracy(3.5), REFERENCES["cos"])
     plan = measure.Coverage(inputs=(np.full(3000, 1e-30, np.float32),))
-    hasty, patient = (
-        measure.measure("cos", Space(FLOAT32, 1), REFERENCES["cos"], [subject], replace(plan, patient=patient))[0]
-        for patient in (False, True)
+    hasty, thorough = (
+        measure.measure("cos", Space(FLOAT32, 1), REFERENCES["cos"], [subject], replace(plan, settle_all=settle_all))[0]
+        for settle_all in (False, True)
     )
     assert 900 < hasty.unsettled <= 3000 - 2048  # the audit settles a few more
-    assert patient.unsettled == 0
-    assert patient.mean_ulp == pytest.approx(1)
+    assert thorough.unsettled == 0
+    assert thorough.mean_ulp == pytest.approx(1)
 
 
 def test_an_exact_case_must_be_exact_in_the_loose_tier_but_not_under_a_tolerance():
@@ -216,7 +216,7 @@ def test_a_thinned_profile_keeps_the_peak(monkeypatch):
 
 
 def noisy(function):
-    """Off by up to 2 ULP on a scattered eighth of the inputs."""
+    """Returns an implementation that is off by up to 2 ULP on a scattered eighth of the inputs."""
 
     def implementation(*arguments):
         y = planted(function)(*arguments)
@@ -269,7 +269,7 @@ def test_the_sweep_of_pairs_finds_what_the_plain_tally_does(function, fmt, monke
     batch = np.repeat([1.5, -1.5], 65536).astype(fmt.dtype), seconds
     plain = Tally(fmt, subject.bound)
     plain.add(references[0], batch, subject(batch)[0], references[0].truth(fmt, batch))
-    swept = plain.branch()
+    swept = plain.empty_copy()
     tasks[fmt.encode(1.5)]([swept])
     assert (swept.results, swept.finite, swept.misrounded) == (plain.results, plain.finite, plain.misrounded)
     assert swept.sum_ulp == pytest.approx(plain.sum_ulp, rel=1e-3)

@@ -76,7 +76,7 @@ def test_only_text_is_an_expression():
 
 
 def formulas():
-    """Pairs of a text and the same formula in Python's floats, of moderate size and without cancellation."""
+    """Draws pairs of a text and the same formula in Python's floats, of moderate size and without cancellation."""
 
     def grow(parts):
         def binary(sign, operation):

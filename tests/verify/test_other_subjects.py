@@ -97,7 +97,10 @@ def test_a_file_is_run_once_and_may_have_the_name_of_a_module(tmp_path, capsys):
 
 
 def test_a_graph_with_calls_and_loops(tmp_path, capsys):
-    """It squares three times, but a callee is wrong at one input. Only the callee's constants lead the check there."""
+    """The graph squares three times, but a callee is wrong at one input.
+
+    Only the callee's constants lead the check there.
+    """
 
     def eighth_power(square):
         def body(x):

@@ -21,7 +21,10 @@ TABLES = PACKAGE.parents[1] / "docs" / "tables.py"
 
 
 def refresh(names: Sequence[str], *, check: bool, quick: bool = False, hard_cases: Path | None = None) -> bool:
-    """With `check` nothing is written. Returns whether all is now up to date, and every graph keeps its bound."""
+    """Refreshes these functions.
+
+    With `check` nothing is written. Returns whether all is now up to date, and every graph keeps its bound.
+    """
     stale = _write(_sources(names), check)
     for name in () if check or quick else names:  # a graph that has its proof has its margin
         for request in proofs.stale(name)[0].values():
@@ -36,7 +39,10 @@ def refresh(names: Sequence[str], *, check: bool, quick: bool = False, hard_case
 
 
 def _sources(names: Sequence[str]) -> Iterator[tuple[Path, str]]:
-    """Each file is made only once those before it are written, since tuning needs the constants."""
+    """Yields each generated source file with its text.
+
+    Each is made only once those before it are written, since tuning needs the constants.
+    """
     own = {folder_of(FUNCTIONS[name]) for name in names}
     for folder in folders():
         if folder in own or len(names) == len(FUNCTIONS):
@@ -48,7 +54,7 @@ def _sources(names: Sequence[str]) -> Iterator[tuple[Path, str]]:
 
 
 def _write(files: Iterable[tuple[Path, str]], check: bool) -> int:
-    """Returns how many differed."""
+    """Writes each file whose text differs, or with `check` names it. Returns how many differed."""
     differed = 0
     for path, text in files:
         if not path.exists() or path.read_text(encoding="utf-8") != text:
@@ -62,7 +68,7 @@ def _write(files: Iterable[tuple[Path, str]], check: bool) -> int:
 
 
 def _evidence(name: str, check: bool, quick: bool, hard_cases: Path | None) -> int:
-    """A function's pinned hashes and accuracy records. Returns 0 if they are current, and no graph fails."""
+    """Refreshes a function's pinned hashes and accuracy records. Returns 0 if they are current, and no graph fails."""
     graphs, known = records.shipped(name), evidence.load(name)
     stale = records.stale(name, graphs, known)
     behind = bool(stale) or known.requests != records.listed(graphs)
@@ -75,11 +81,12 @@ def _evidence(name: str, check: bool, quick: bool, hard_cases: Path | None) -> i
             if not report.passed:
                 print(report, flush=True)
         print(f"{name}: took {time.process_time() - start:.0f} CPU s", flush=True)
-    return (check and behind) + sum(not findings["passed"] for findings in evidence.load(name).graphs.values())
+    failed = sum(not findings["passed"] for findings in evidence.load(name).graphs.values())
+    return failed + 1 if check and behind else failed
 
 
 def _proofs(name: str, check: bool, quick: bool) -> int:
-    """Returns 0 if a function's proofs are current."""
+    """Refreshes or checks a function's proofs. Returns 0 if they are current."""
     if not check:
         proofs.refresh(name, quick=quick)
         return 0

@@ -39,9 +39,8 @@ def {name}({parameters}, out: Any = None, *,
 
 def api_text() -> str:
     names = ", ".join(f'"{name}"' for name in (*FUNCTIONS, *ALIASES))
-    dispatchers = "".join(
-        f'_{name} = LibraryDispatcher("{name}")\n' for name in FUNCTIONS
-    )  # a global is the quickest to reach
+    # Each dispatcher is a global, since that is the quickest to reach.
+    dispatchers = "".join(f'_{name} = LibraryDispatcher("{name}")\n' for name in FUNCTIONS)
     aliases = "".join(f"{alias} = {name}\n" for alias, name in ALIASES.items())
     rows = textwrap.indent(textwrap.fill(f"{names},", 116), "    ")
     functions = "".join(map(_definition, FUNCTIONS.values()))
@@ -49,7 +48,7 @@ def api_text() -> str:
 
 
 def _definition(function: Function) -> str:
-    """The example's result is MPFR's, so running the docstring tests the function."""
+    """Writes a public function. Its example's result is MPFR's, so running the docstring tests the function."""
     operands = ["x"] if function.arity == 1 else [f"x{k + 1}" for k in range(function.arity)]
     several = len(function.outputs) > 1
     right = correctly_rounded(function.name, np.float64, *function.example)

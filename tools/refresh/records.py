@@ -29,12 +29,12 @@ def shipped(function: str) -> dict[Offering, Graph]:
 
 
 def listed(graphs: dict[Offering, Graph]) -> dict[str, str]:
-    """The digests that a file of records lists by name."""
+    """Returns the digests that a file of records lists by name."""
     return {str(offering): graph.digest for offering, graph in graphs.items() if offering.ops in MAIN_OP_SETS}
 
 
 def wanted(function: str, request: Offering) -> Coverage:
-    """How deeply an offering's graph is to be checked."""
+    """Returns how deeply an offering's graph is to be checked."""
     size = Space.of(REFERENCES[function][0], request.fmt).size
     swept = request.is_default if request.fmt is FLOAT32 else request.ops in MAIN_OP_SETS
     if size <= 1 << 16 or (size <= MAX_INPUTS and swept):
@@ -50,7 +50,7 @@ def _deep_enough(record: Findings | None, plan: Coverage) -> bool:
 
 
 def stale(function: str, graphs: dict[Offering, Graph], records: Records) -> dict[str, tuple[Offering, Coverage]]:
-    """For each digest that needs measuring, the request that asks most of it."""
+    """Returns, for each digest that needs measuring, the request that asks most of it."""
     found: dict[str, tuple[Offering, Coverage]] = {}
     for request, graph in graphs.items():  # the main op sets come first
         plan, record = wanted(function, request), records.graphs.get(graph.digest)
@@ -60,7 +60,7 @@ def stale(function: str, graphs: dict[Offering, Graph], records: Records) -> dic
 
 
 def _bound(graphs: dict[Offering, Graph], graph: Graph) -> float:
-    """The tightest that any request states for this computation."""
+    """Returns the tightest bound that any request states for this computation."""
     return min(g.accuracy.ulp for g in graphs.values() if g.digest == graph.digest and g.accuracy and g.accuracy.ulp)
 
 
@@ -99,7 +99,7 @@ def refresh(function: str, hard_cases: Path | None = None, quick: bool = False) 
         names = {graph.digest: f"ulp {r.ulp:g}, {r.ops}" for r, graph in reversed(graphs.items())}
         subjects = [from_graph(g, fmt, Accuracy(_bound(graphs, g)), names[g.digest]) for g in group]
         space = Space.of(REFERENCES[function][0], fmt)
-        reports = measure(function, space, REFERENCES[function], subjects, replace(plan, extra=extra, patient=True))
+        reports = measure(function, space, REFERENCES[function], subjects, replace(plan, extra=extra, settle_all=True))
         for graph, report in zip(group, reports, strict=True):
             records.graphs[graph.digest] = _record(report, graph, extra)
         evidence.save(records)

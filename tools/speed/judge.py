@@ -29,7 +29,7 @@ class Figure:
 
 @dataclass(frozen=True)
 class Versus:
-    """A case against the fastest of some peers."""
+    """This compares a case with the fastest of some peers."""
 
     case: Case
     peers: tuple[str, ...]
@@ -49,7 +49,7 @@ class Versus:
 
 @dataclass(frozen=True)
 class Relative:
-    """A case against nolibm's own time with one setting changed."""
+    """This compares a case with nolibm's own time with one setting changed."""
 
     case: Case
     usual: Case
@@ -78,7 +78,7 @@ print(time.perf_counter() - start)
 
 @dataclass(frozen=True)
 class Startup:
-    """The seconds from `import nolibm` to the first result, in a new process that has NumPy loaded."""
+    """This times the seconds from `import nolibm` to the first result, in a new process that has NumPy loaded."""
 
     case: Case
     against = "NumPy's import"
@@ -98,7 +98,7 @@ Comparison = Versus | Relative | Startup
 
 @dataclass(frozen=True)
 class SpeedTarget:
-    """Limits on the geometric mean and on the worst case. Speeds must reach them; costs must not pass them."""
+    """A target limits the geometric mean and the worst case. Speeds must reach the limits; costs must not pass them."""
 
     name: str
     title: str
@@ -112,7 +112,7 @@ class SpeedTarget:
         return self.comparisons[0].against
 
     def loses(self, figure: Figure) -> bool:
-        """Whether the figure says that a peer is faster."""
+        """Returns whether the figure says that a peer is faster."""
         return self.unit == "speed" and isinstance(self.comparisons[0], Versus) and figure.value < 1
 
     def allows(self, value: float, limit: float | None) -> bool:
@@ -121,7 +121,10 @@ class SpeedTarget:
 
 @dataclass(frozen=True)
 class Outcome:
-    """A target's figures. `absent` names the cases that were not measured and the peers that are not installed."""
+    """An outcome holds a target's figures.
+
+    `absent` names the cases that were not measured and the peers that are not installed.
+    """
 
     target: SpeedTarget
     figures: tuple[Figure, ...]
@@ -162,7 +165,7 @@ class Outcome:
 
 
 def plan_for(targets: Iterable[SpeedTarget]) -> Plan:
-    """Every case that the targets need and that nolibm serves, once."""
+    """Returns every case that the targets need and that nolibm serves, once."""
     wanted: dict[Case, set[str]] = {}
     for target in targets:
         for comparison in target.comparisons:

@@ -36,7 +36,7 @@ _PYTHON = ("numpy", "torch")
 
 
 def targets(hard_cases: Path | None = None, **settings: Any) -> list[SpeedTarget]:
-    """Every target. `settings` go to each case. One with neither `mean` nor `worst` is only reported."""
+    """Returns every target. `settings` go to each case. One with neither `mean` nor `worst` is only reported."""
 
     def cases(functions: Iterable[str] = CORE, formats: Iterable[str] = WIDE, **own: Any) -> list[Case]:
         return [Case(function, fmt, **settings | own) for function, fmt in product(functions, formats)]
@@ -142,12 +142,15 @@ def targets(hard_cases: Path | None = None, **settings: Any) -> list[SpeedTarget
 
 
 def _on_avx2(target: SpeedTarget) -> dict[str, Any]:
-    """The targets for the whole library hold under each instruction set. The others need only be level there."""
+    """Returns a target's limits on AVX2.
+
+    Those for the whole library hold under each instruction set. The others need only be level there.
+    """
     return {} if target.name.startswith(("common", "others", "rounded")) else {"mean": 1, "worst": None}
 
 
 def select(available: Sequence[SpeedTarget], names: Sequence[str], functions: Sequence[str] = ()) -> list[SpeedTarget]:
-    """The targets named, or all, cut down to some functions."""
+    """Returns the targets named, or all, cut down to some functions."""
     known = [target.name for target in available]
     for name in names:
         if name not in (*known, "all"):

@@ -7,7 +7,7 @@ from tools.speed.judge import Outcome, SpeedTarget
 
 
 def summary(outcomes: Sequence[Outcome]) -> str:
-    """One row for each target, and a line for each that could not be measured in full."""
+    """Writes one row for each target, and a line for each that could not be measured in full."""
     rows = []
     for outcome in outcomes:
         target = outcome.target
@@ -35,7 +35,7 @@ def _beside_limit(target: SpeedTarget, value: float, limit: float | None) -> str
 
 
 def losses(outcomes: Sequence[Outcome]) -> str:
-    """Every case in which a peer is faster, or which breaks its target's limit."""
+    """Lists every case in which a peer is faster, or which breaks its target's limit."""
     broken: dict[tuple[str, str], list[str]] = {}
     results: dict[tuple[str, str], str] = {}
     for outcome in outcomes:

@@ -58,7 +58,7 @@ def trials(function: str) -> Iterator[Trial]:
 
 @cache
 def _problems(folder: Path) -> list[Problem]:
-    """Every polynomial fit that the folder's generator makes."""
+    """Returns every polynomial fit that the folder's generator makes."""
     found, real = [], minimax.round_coefficients
 
     def noted(ideal: list[minimax.Real], samples: list[minimax.Sample], fmt: Format) -> tuple[float, ...]:
@@ -71,7 +71,7 @@ def _problems(folder: Path) -> list[Problem]:
 
 
 def _holds(graph: Graph, problem: Problem, *, tables: bool) -> bool:
-    """Whether all the coefficients are there, of either sign: as constants, or else in tables."""
+    """Returns whether all the coefficients are there, of either sign: as constants, or else in tables."""
     fmt = problem.format
     held = {bits for node in graph.nodes if node.type is fmt for bits in (node.table if tables else [node.bits])}
     return all({fmt.encode(c), fmt.encode(-c)} & held for c in problem.coefficients)

@@ -18,7 +18,7 @@ _SECONDS, _RUNS = 0.05, 2
 
 
 def by_timing(functions: Sequence[str]) -> None:
-    """A choice must gain in every run."""
+    """Times each kernel's choices on this processor, and stores one that gains in every run."""
     for machine in own_machines().values():
         for kernel in kernels(functions):
             choices = candidates(kernel, machine)
@@ -39,7 +39,7 @@ def by_model(functions: Sequence[str]) -> None:
 
 
 def candidates(kernel: Kernel, machine: Machine) -> list[int]:
-    """The rule of thumb's choice, and then its neighbours."""
+    """Returns the rule of thumb's choice, and then its neighbours."""
     usual = choose_shape(prepare(kernel.graph, machine), machine).usual
     return [copies for copies in (usual, usual // 2, usual * 2) if copies]
 

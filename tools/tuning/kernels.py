@@ -30,7 +30,7 @@ _LINKS = 1 << 16  # of the chain that measures the clock
 
 
 class Modelled(NamedTuple):
-    """Cycles for each element."""
+    """These are llvm-mca's figures for a kernel, in cycles for each element."""
 
     limit: float  # what the vector ports need, if each operation goes to the best of those that can take it
     cycles: float  # in the simulation
@@ -55,7 +55,10 @@ class Kernel:
         return _bind(text, machine, *(array.ctypes.data for array in self.arrays), USUAL_SIZE)
 
     def model(self, machine: Machine, copies: int | None = None, *, like: str | None = None) -> Modelled:
-        """With `like`, on that processor's ports, taken to be as wide as this machine's registers."""
+        """Models the usual loop.
+
+        With `like`, it uses that processor's ports, taken to be as wide as this machine's registers.
+        """
         module, elements = loops.usual_module(self.graph, machine, copies)
         text = assembly(str(module), machine)
         loop = _longest_loop(text[text.index("array.usual:") : text.index("array.general:")])
@@ -65,7 +68,7 @@ class Kernel:
 
 
 def kernels(functions: Iterable[str]) -> Iterator[Kernel]:
-    """Each graph of the two tiers in float32 and float64, once."""
+    """Yields each graph of the two tiers in float32 and float64, once."""
     for function, fmt in product(functions, (FLOAT32, FLOAT64)):
         accurate, fast = Kernel(function, fmt, 1.0), Kernel(function, fmt, 3.5)
         yield accurate
@@ -74,7 +77,7 @@ def kernels(functions: Iterable[str]) -> Iterator[Kernel]:
 
 
 def own_machines() -> dict[str, Machine]:
-    """This processor under each of its instruction sets."""
+    """Returns this processor under each of its instruction sets."""
     return {each.title: native().capped(each.name) if each.svml else native() for each in isa.supported()}
 
 
@@ -83,7 +86,7 @@ def modelled_machine(cpu: str) -> Machine:
 
 
 def clock() -> tuple[Callable[[], object], int]:
-    """A call, and the cycles that it takes: a chain of integer operations of one cycle each."""
+    """Returns a call, and the cycles that it takes: a chain of integer operations of one cycle each."""
     chain = (f"%v{k + 1} = {('add', 'xor')[k % 2]} i64 %v{k}, %{'ab'[k % 2]}" for k in range(64))
     lines = [
         *("define i64 @array(i64 %a, i64 %b) {", "start:", "br label %loop", "loop:"),
@@ -112,7 +115,7 @@ def _longest_loop(text: str) -> str:
 
 
 def _halved(loop: str) -> str:
-    """AVX-512's instructions on registers of half the width. Those that have no such form keep theirs."""
+    """Rewrites AVX-512's instructions for registers of half the width. Those that have no such form keep theirs."""
 
     def halve(line: str) -> str:
         if "%zmm" not in line or "%ymm" in line or "%xmm" in line:
@@ -123,7 +126,7 @@ def _halved(loop: str) -> str:
 
 
 def _port_limit(tables: Any) -> float:
-    """The most work that is confined to any set of ports, for each port of it."""
+    """Returns the most work that is confined to any set of ports, for each port of it."""
     names, (region,) = tables["TargetInfo"]["Resources"], tables["CodeRegions"]
     ports = [k for k, name in enumerate(names) if _VECTOR_PORTS.fullmatch(name)]
     counted = {k for k, line in enumerate(region["Instructions"]) if _VECTOR_REGISTER.search(line)}

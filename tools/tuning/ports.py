@@ -40,7 +40,7 @@ def ports() -> None:
 
 
 def _measured(chosen: list[Kernel], machine: Machine) -> list[tuple[Modelled, float]]:
-    """The model of each kernel, and the cycles that an element takes."""
+    """Returns the model of each kernel, and the cycles that an element takes."""
     tick, ticks = clock()
     *times, reference = timing.fastest([*(kernel.call(machine) for kernel in chosen), tick], _SECONDS)
     models = (kernel.model(machine, like=_FULL_WIDTH.get(machine.cpu)) for kernel in chosen)

@@ -13,7 +13,7 @@ _NUMERAL = re.compile(
 
 
 def is_numeral(text: str) -> bool:
-    """Whether the text, which must be in lower case, is a number."""
+    """Returns whether the text, which must be in lower case, is a number."""
     return bool(_NUMERAL.fullmatch(text))
 
 

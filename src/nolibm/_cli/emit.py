@@ -68,7 +68,10 @@ def emit(
 
 
 def _sort_words(words: list[str], *, needs_format: bool) -> tuple[list[str | Graph], list[Format]]:
-    """The last of several words must be a format unless it is a file, so that a misspelt format is reported as one."""
+    """Splits the words into functions and formats.
+
+    The last of several words must be a format unless it is a file, so that a misspelt format is reported as one.
+    """
     items = [item for word in words for item in ([word] if is_graph_file(word) else word.split(",")) if item]
     formats: list[Format] = []
     if needs_format and len(items) > 1 and not is_graph_file(items[-1]):

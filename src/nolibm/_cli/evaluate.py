@@ -93,7 +93,7 @@ def _read(text: str, type: Type) -> float:
 
 
 def _show(value: Any, type: Type, as_hex: bool) -> str:
-    """The shortest decimal that `_read` turns back into the same value."""
+    """Returns the shortest decimal that `_read` turns back into the same value."""
     if not isinstance(type, Format):
         return str(value)
     number = float(value)

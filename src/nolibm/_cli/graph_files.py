@@ -18,7 +18,7 @@ def is_saved_graph(word: str) -> bool:
 
 
 def read_saved_graph(path: str) -> Graph:
-    """Reads only as much as shows that a file is too large."""
+    """Reads a graph's file. It reads only as much as shows that a file is too large."""
     try:
         with open(path, "rb") as file:
             return from_json(file.read(MAX_BYTES + 1))
@@ -33,7 +33,7 @@ def is_graph_file(word: str) -> bool:
 
 
 def read_graph(word: str) -> Any:
-    """What `emit` takes: a Graph, or something that gives one for a format. A plain function is fused."""
+    """Returns a Graph, or something that gives one for a format. A plain function is fused."""
     if not (named := _IN_PYTHON.fullmatch(word)):
         return read_saved_graph(word)
     path, name = Path(named[1]), named[2]

@@ -47,7 +47,7 @@ KINDS: dict[str, Callable[[Array, Format, np.random.Generator], Array]] = {
 
 
 def draw(function: str, fmt: Format, kind: str, count: int) -> list[Array]:
-    """One array per argument, the same in every run."""
+    """Returns one array per argument, the same in every run."""
     rng = np.random.default_rng(0)
     first, *others = (_typical(x, rng, count) for x in FUNCTIONS[function].inputs)
     columns = (KINDS[kind](first, fmt, rng), *others)
@@ -56,7 +56,7 @@ def draw(function: str, fmt: Format, kind: str, count: int) -> list[Array]:
 
 
 def shuffle(columns: Sequence[Array], count: int) -> list[Array]:
-    """`count` rows in random order, each used equally often. A sorted file would flatter code that branches."""
+    """Returns `count` rows in random order, each used equally often. A sorted file would flatter code that branches."""
     rng, rows = np.random.default_rng(0), columns[0].size
     order = rng.permutation(max(count, rows))[:count] % rows
     return [column[order] for column in columns]

@@ -23,7 +23,7 @@ MAX_OFFSET = 4095
 
 @dataclass(frozen=True)
 class Case:
-    """One public call. `arguments` is a kind, or "file" when they come from `inputs`."""
+    """A case is one public call. `arguments` is a kind, or "file" when they come from `inputs`."""
 
     function: str
     format: str
@@ -54,7 +54,7 @@ class Case:
         return replace(self, arguments="file", inputs=str(path / f"{self.function}.txt" if path.is_dir() else path))
 
     def phrases(self) -> dict[str, str]:
-        """Each setting in words."""
+        """Returns each setting in words, by the name of its field."""
         return {
             "function": self.function,
             "format": self.format,
@@ -68,13 +68,13 @@ class Case:
         }
 
     def __str__(self) -> str:
-        """The function, the format, and each setting that is not the usual one."""
+        """Returns the function, the format, and each setting that is not the usual one."""
         usual = Case("", "").phrases()
         return " ".join(phrase for name, phrase in self.phrases().items() if phrase != usual[name])
 
 
 def varying(cases: Iterable[Case]) -> list[str]:
-    """The settings in which the cases differ."""
+    """Returns the settings in which the cases differ."""
     phrases = [case.phrases() for case in cases]
     return [name for name in phrases[0] if len({each[name] for each in phrases}) > 1]
 
@@ -107,13 +107,13 @@ class Measurement:
     def fastest(self, peers: Iterable[str]) -> str | None:
         return min((name for name in peers if name in self.entries), key=lambda n: self.entries[n].ns, default=None)
 
-    def rival(self) -> str | None:
-        """The fastest peer of like accuracy, or failing that of any."""
+    def peer_to_beat(self) -> str | None:
+        """Returns the fastest peer of like accuracy, or failing that of any."""
         like = comparable(FORMATS[self.case.format], self.case.ulp)
         return self.fastest(like) or self.fastest(PEERS.keys() - COPIES)
 
     def rows(self) -> list[dict[str, Any]]:
-        """One JSON object for each library. `ratio` is its time over nolibm's."""
+        """Returns one JSON object for each library. `ratio` is its time over nolibm's."""
         return [
             asdict(self.case)
             | {
@@ -131,4 +131,4 @@ class Measurement:
 
 
 Plan = dict[Case, tuple[str, ...]]
-"""The cases to measure, each with the peers to time beside it."""
+"""A plan holds the cases to measure, each with the peers to time beside it."""

@@ -32,7 +32,7 @@ ISAS = {isa.name: isa for isa in (AVX512, AVX2, NEON, BASELINE)}
 
 @cache
 def supported() -> tuple[Isa, ...]:
-    """What this processor runs, widest first."""
+    """Returns the instruction sets that this processor runs, widest first."""
     if llvm.get_process_triple().startswith(("aarch64", "arm64")):
         return (NEON,)
     features = llvm.get_host_cpu_features()
@@ -40,7 +40,7 @@ def supported() -> tuple[Isa, ...]:
 
 
 def choose(name: str | None = None) -> Isa:
-    """The instruction set asked for: by name, else by NOLIBM_ISA, else the widest."""
+    """Returns the instruction set asked for: by name, else by NOLIBM_ISA, else the widest."""
     name = name or os.environ.get("NOLIBM_ISA")
     if not name:
         return supported()[0]
@@ -52,12 +52,12 @@ def choose(name: str | None = None) -> Isa:
 
 
 def is_current(isa: Isa) -> bool:
-    """Whether every library in this process already uses `isa`."""
+    """Returns whether every library in this process already uses `isa`."""
     return isa is supported()[0] and isa is choose()
 
 
 def environment(isa: Isa) -> dict[str, str]:
-    """The variables that hold a new process to `isa`. NumPy and PyTorch read them once, as they load."""
+    """Returns the variables that hold a new process to `isa`. NumPy and PyTorch read them once, as they load."""
     variables = {"NOLIBM_ISA": isa.name}
     if isa is AVX2:
         dispatched = np._core._multiarray_umath.__cpu_dispatch__  # type: ignore[attr-defined]

@@ -42,7 +42,7 @@ def svml() -> Library | None:
 
 @cache
 def mkl(kernels: str) -> Library | None:
-    """MKL's vector math for one instruction set, "avx2" or "avx512"."""
+    """Loads MKL's vector math for one instruction set, "avx2" or "avx512"."""
 
     def load(path: str) -> Library:
         # The core refers to parts that these kernels never call. Loaded globally, those would displace PyTorch's MKL.
@@ -74,7 +74,7 @@ def sleef() -> Library | None:
 
 @cache
 def glibc(name: str) -> Library | None:
-    """libm.so.6 or libmvec.so.1."""
+    """Loads libm.so.6 or libmvec.so.1, if the system's C library is glibc."""
     flavour, version = platform.libc_ver()
     with suppress(OSError):
         return Library(ctypes.CDLL(name), version) if flavour == "glibc" else None
@@ -82,7 +82,7 @@ def glibc(name: str) -> Library | None:
 
 
 def _places(name: str) -> Iterator[str]:
-    """Where pip and conda put a library, then the bare name for the loader to search."""
+    """Yields the paths where pip and conda put a library, and then the bare name for the loader to search."""
     for prefix in (sys.prefix, os.environ.get("CONDA_PREFIX"), site.getuserbase()):
         if prefix:
             yield os.path.join(prefix, "lib", name)
@@ -102,14 +102,14 @@ def _first(variable: str, places: Iterator[str], load: Callable[[str], Library])
 
 
 def _file_of(handle: ctypes.CDLL, symbol: str) -> Path:
-    """The file in which the loader found a symbol. Raises AttributeError for a library without it."""
+    """Returns the file in which the loader found a symbol. Raises AttributeError for a library without it."""
     info = (ctypes.c_char_p * 4)()  # Dl_info: the file's name comes first
     ctypes.CDLL(None).dladdr(getattr(handle, symbol), info)
     return Path(os.fsdecode(info[0] or b"")).resolve()
 
 
 def _installed_version(distribution: str, file: Path) -> str:
-    """The version of a Python distribution, if the file came with it."""
+    """Returns the version of a Python distribution, if the file came with it."""
     with suppress(importlib.metadata.PackageNotFoundError):
         installed = importlib.metadata.distribution(distribution)
         if any(own.name == file.name and Path(own.locate()).resolve() == file for own in installed.files or ()):

@@ -30,7 +30,10 @@ ret void
 
 @dataclass(frozen=True)
 class Signature:
-    """How to call a function of `lanes` elements. With `logistic`, the loop computes 1 / (1 + f(-x))."""
+    """A signature says how to call a function of `lanes` elements.
+
+    With `logistic`, the loop computes 1 / (1 + f(-x)).
+    """
 
     format: Format
     lanes: int
@@ -52,7 +55,7 @@ class Signature:
 
 
 def bind(signature: Signature, address: int, arrays: Sequence[NDArray[Any]]) -> Callable[[], object]:
-    """A call that maps the function at `address` over the inputs, then outputs, in `arrays`.
+    """Returns a call that maps the function at `address` over the inputs, then outputs, in `arrays`.
 
     The loop has no tail: the arrays must be followed by room for a whole vector, and outlive the call.
     """
@@ -62,7 +65,7 @@ def bind(signature: Signature, address: int, arrays: Sequence[NDArray[Any]]) -> 
 
 
 def source(signature: Signature) -> str:
-    """LLVM IR for `void loop(words)`, where the words are the function, the count and each array's address."""
+    """Returns LLVM IR for `void loop(words)`, where the words are the function, the count and each array's address."""
     scalar, vector = signature.scalar, signature.vector
     arrays = [f"x{i}" for i in range(signature.arity)] + [f"y{i}" for i in range(signature.results)]
     lines = ["define internal void @inner(ptr %words) noinline #0 {", "entry:"]
@@ -93,7 +96,7 @@ def source(signature: Signature) -> str:
 
 
 def _call(signature: Signature) -> list[str]:
-    """From the arguments %a0, %a1 to the results %r0, %r1."""
+    """Returns the lines that take the arguments %a0, %a1 to the results %r0, %r1."""
     lanes, scalar, vector = signature.lanes, signature.scalar, signature.vector
     arguments = ", ".join(f"{vector} %a{i}" for i in range(signature.arity))
     if signature.logistic:
@@ -131,7 +134,7 @@ def _call(signature: Signature) -> list[str]:
 
 @cache
 def _compile(signature: Signature, address: int) -> tuple[object, Callable[..., object]]:
-    """The code, and the loop that runs it.
+    """Returns the code, and the loop that runs it.
 
     Each address gets a loop of its own: a call that has had several targets is predicted more slowly.
     """

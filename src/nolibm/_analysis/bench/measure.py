@@ -50,7 +50,9 @@ def measure(plan: Plan, seconds: float) -> dict[Case, Measurement]:
 
 
 def _batches(plan: Plan) -> list[Plan]:
-    """The cases that take turns together: as many as memory allows, so that a busy second spoils none of them.
+    """Splits the plan into batches whose cases take turns.
+
+    Each is as large as memory allows, so that a busy second spoils none of them.
 
     Cases of one function, format and size stay together, since they are compared with each other.
     """
@@ -67,7 +69,7 @@ def _batches(plan: Plan) -> list[Plan]:
 
 
 def _memory(plan: Plan) -> int:
-    """At most three float64 arrays for each case, on huge pages."""
+    """Returns a bound on the plan's bytes: each case has at most three float64 arrays, on huge pages."""
     return sum(24 * case.size + arguments.HUGE_PAGE for case in plan)
 
 
@@ -104,7 +106,7 @@ def _measure_batch(batch: Plan, seconds: float) -> dict[Case, Measurement]:
 
 
 def _data_of(case: Case) -> Case:
-    """The case without the settings that only nolibm has."""
+    """Returns the case without the settings that only nolibm has."""
     return Case(
         case.function, case.format, 1.0, case.arguments, case.size, case.offset, isa=case.isa, inputs=case.inputs
     )
@@ -132,7 +134,10 @@ def _place(case: Case) -> Operands:
 
 
 def _public_call(case: Case, operands: Operands) -> Contender:
-    """The call as a user writes it. Unpacking the arguments, or `partial` with keywords, would add to its time."""
+    """Returns the call as a user writes it.
+
+    Unpacking the arguments, or `partial` with keywords, would add to its time.
+    """
     out = operands.outputs if len(operands.outputs) > 1 else operands.outputs[0]
     function, symbol = getattr(nolibm, case.function), f"nolibm.{case.function}"
     x, y, ulp, ops, threads = operands.inputs[0], operands.inputs[-1], case.ulp, case.ops, case.threads
@@ -148,9 +153,8 @@ def _error(case: Case, library: str, contender: Contender, operands: Operands) -
     fmt = FORMATS[case.format]
     samples = [output[:ERROR_SAMPLE] for output in operands.outputs]
     for sample in samples:
-        sample[:] = (
-            fmt.largest if sample.dtype == fmt.dtype else -9999
-        )  # so that a call which writes nothing is found out
+        # A call that writes nothing must be found out.
+        sample[:] = fmt.largest if sample.dtype == fmt.dtype else -9999
     contender.call()
     if library in COPIES:
         return None

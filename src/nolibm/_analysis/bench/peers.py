@@ -40,11 +40,11 @@ class Peer(ABC):
 
     @abstractmethod
     def version(self) -> str | None:
-        """The release, "" if that is unknown, or None if the peer is not installed."""
+        """Returns the release, "" if that is unknown, or None if the peer is not installed."""
 
     @abstractmethod
     def bind(self, function: Function, operands: Operands, isa: Isa) -> Contender | None:
-        """The installed peer's call, or None if it lacks this function or format."""
+        """Returns the installed peer's call, or None if it lacks this function or format."""
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,7 @@ class Native(Peer):
 
 @dataclass(frozen=True)
 class Mkl(Peer):
-    """Its kernels hold their own loops. They are called by name, since its dispatcher favours Intel's processors."""
+    """MKL's kernels hold their own loops. They are called by name, since its dispatcher favours Intel's processors."""
 
     accuracies: tuple[str, ...]  # where a function lacks the first, the next serves
 
@@ -103,7 +103,7 @@ class Mkl(Peer):
 
 
 def _c_name(function: str, fmt: Format) -> str:
-    return function + "f" * (fmt is FLOAT32)
+    return f"{function}f" if fmt is FLOAT32 else function
 
 
 def _svml(accuracy: str, function: str, signature: loops.Signature, isa: Isa) -> list[str]:
@@ -160,7 +160,7 @@ class PyTorch(Peer):
 
 
 class Copy(Peer):
-    """Reading one array and writing another, which no function can beat by much."""
+    """This peer only reads one array and writes another, which no function can beat by much."""
 
     def version(self) -> str:
         return ""
@@ -209,7 +209,7 @@ COPIES = {name for name, peer in PEERS.items() if isinstance(peer, Copy)}
 
 
 def comparable(fmt: Format, ulp: float) -> tuple[str, ...]:
-    """The peers that claim about this accuracy, or are the usual way to compute in this format."""
+    """Returns the peers that claim about this accuracy, or are the usual way to compute in this format."""
     if fmt.is_narrow:
         return ("numpy", "torch")
     if ulp < 1:

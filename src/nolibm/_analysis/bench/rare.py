@@ -11,7 +11,7 @@ from nolibm._runtime.kernels import compile_graph
 
 
 def rare_share(graph: Graph, inputs: Sequence[Array]) -> float:
-    """The share of the inputs for which some rare condition of the usual path holds."""
+    """Returns the share of the inputs for which some rare condition of the usual path holds."""
     graph = flatten(graph)
     nodes = list(graph.nodes)
     conditions = {nodes[i].args[0] for i in usual_nodes(graph, graph.outputs) if nodes[i].rare}

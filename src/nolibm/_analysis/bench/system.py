@@ -23,7 +23,7 @@ _LIBRARIES = {
 
 
 def processor() -> str:
-    """The maker's name for it, with LLVM's name for the core, which a virtual machine cannot hide."""
+    """Returns the processor's name, with LLVM's name for the core, which a virtual machine cannot hide."""
     name = platform.machine()
     with suppress(OSError):
         if model := re.search(r"model name\s*: (.+)", Path("/proc/cpuinfo").read_text()):

@@ -55,5 +55,5 @@ def error(ulp: float) -> str:
 
 
 def _speed(found: Measurement) -> str:
-    rival = found.rival()
-    return f"{found.entries[rival].ns / found.ns:.2f}x {title(rival)}" if rival else ""
+    peer = found.peer_to_beat()
+    return f"{found.entries[peer].ns / found.ns:.2f}x {title(peer)}" if peer else ""

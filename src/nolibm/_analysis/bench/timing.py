@@ -11,7 +11,7 @@ _ROUNDS = 3
 
 
 def fastest(calls: Sequence[Callable[[], object]], seconds: float) -> list[float]:
-    """The least time of each call, in seconds, after about `seconds` spent on each.
+    """Returns the least time of each call, in seconds, after about `seconds` spent on each.
 
     The calls take short turns, so a change of clock speed or of load falls on all alike. Noise only adds time,
     so the minimum is the estimate that repeats.

@@ -73,7 +73,10 @@ FUNCTION_NAMES = tuple(sorted(_CALLS))
 
 @dataclass(frozen=True)
 class Term:
-    """An operation on terms. With none, `name` is a variable, a constant or a number's digits."""
+    """A term is an operation on terms.
+
+    If it has no arguments, `name` is a variable, a constant or a number's digits.
+    """
 
     name: str
     args: tuple["Term", ...] = ()
@@ -84,7 +87,10 @@ class Term:
             yield from arg.walk()
 
     def __call__(self, *x: Real) -> Real:
-        """The value to about 128 bits or more. The precision rises until cancellation leaves that many."""
+        """Returns the term's value to about 128 bits or more.
+
+        The precision rises until cancellation leaves that many.
+        """
         for precision in _PRECISIONS[:-1]:
             with gmpy2.context(precision=precision), suppress(_Cancelled):
                 return self._value(x, precision)
@@ -97,7 +103,7 @@ class Term:
 
     @cached_property
     def _known(self) -> dict[int, tuple[Real, bool]]:
-        """For a constant term, by precision: its value, and whether that was rounded."""
+        """Holds a constant term's value at each precision, and whether that value was rounded."""
         return {}
 
     def _value(self, x: tuple[Real, ...], precision: int) -> Real:
@@ -138,7 +144,7 @@ class Expression:
         return max((_VARIABLES.index(t.name) + 1 for t in self.term.walk() if t.name in _VARIABLES), default=1)
 
     def __call__(self, x: Real, *others: Real) -> Real:
-        """The value. With one variable, where that is 0/0 or the like, the limit if there is one."""
+        """Returns the formula's value. Where a formula of one variable is 0/0 or the like, its limit counts."""
         value = self.term(x, *others)
         return self._limit(x) if gmpy2.is_nan(value) and gmpy2.is_finite(x) and not others else value
 
@@ -152,41 +158,43 @@ class Expression:
                 return known[0][0]
             return gmpy2.nan()
 
-    def warning_signs(self) -> list[Term]:
-        """Terms near whose zeros the formula may have a pole, a kink or a spike."""
-        signs = []
+    def critical_terms(self) -> list[Term]:
+        """Returns the terms near whose zeros the formula may have a pole, a kink or a spike."""
+        critical = []
         for term in self.term.walk():
             match term.name, term.args:
                 case "/", (_, below):
-                    signs.append(below)
+                    critical.append(below)
                 case "min" | "max", pair:
-                    signs.append(Term("-", pair))
+                    critical.append(Term("-", pair))
                 case "tan", angle:
-                    signs.append(Term("cos", angle))
+                    critical.append(Term("cos", angle))
                 case "tanpi", angle:
-                    signs.append(Term("cospi", angle))
+                    critical.append(Term("cospi", angle))
                 case "tgamma" | "lgamma", (argument,):
-                    signs.append(Term("sinpi", (Term("min", (argument, Term("0.5"))),)))
+                    critical.append(Term("sinpi", (Term("min", (argument, Term("0.5"))),)))
                 case name, (argument,) if name in _OWN and (ends := _edges(_OWN[name])):
-                    signs += [Term("-", (argument, Term(repr(end)))) for end in ends]
+                    critical += [Term("-", (argument, Term(repr(end)))) for end in ends]
                 case name, args if name not in _SIGNS:
-                    signs += args
-        return [sign for sign in dict.fromkeys(signs) if sign.varies]
+                    critical += args
+        return [term for term in dict.fromkeys(critical) if term.varies]
 
 
 def _edges(function: Function) -> list[float]:
-    """The finite ends of its domain, other than 0."""
+    """Returns the finite ends of the function's domain, other than 0."""
     return [end for end in function.inputs[0].domain if end and math.isfinite(end)]
 
 
 def reference_for(expression: str) -> Reference:
-    """What `check` holds a fit or a fused function to. A fitted graph's `function` is its expression."""
+    """Returns what `check` holds a fit or a fused function to. A fitted graph's `function` is its expression."""
     f = parse_expression(expression, _VARIABLES)
     return Reference(f.text, f, arity=f.arity, precision=PRECISION, special_values=False)
 
 
 def parse_expression(text: object, variables: Sequence[str] = "x") -> Expression:
-    """Numbers, the variables, pi, e, + - * / and ** (or ^), parentheses, and the functions in `FUNCTION_NAMES`."""
+    """Parses a formula of numbers, the variables, pi, e, + - * / and ** (or ^), parentheses, and the functions in
+    `FUNCTION_NAMES`.
+    """
     if not isinstance(text, str):
         raise OperandError(f'the expression must be text, such as "log1p(exp(x))", not {type(text).__name__}')
     if len(text) > MAX_LENGTH:

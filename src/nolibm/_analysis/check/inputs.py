@@ -23,14 +23,14 @@ _BLOCK = 1 << 18  # numbers rounded at a time, which bounds the temporary arrays
 
 @dataclass(frozen=True)
 class Cases:
-    """One column for each argument, not yet rounded to a format."""
+    """The cases have one column for each argument, and are not yet rounded to a format."""
 
     columns: Sequence[Array]
     sides: Sequence[Array] | None = None
-    """For text, the sign of what float64 lost of each number, which decides a tie."""
+    """For text, these are the signs of what float64 lost of each number. They decide ties."""
 
     def rounded(self, fmt: Format, integers: Sequence[int] = ()) -> Batch:
-        """`integers` are the positions of the arguments that are int32."""
+        """Rounds each column once to the format. `integers` are the positions of the arguments that are int32."""
         return tuple(self._whole(k) if k in integers else self._round(k, fmt) for k in range(len(self.columns)))
 
     def _whole(self, index: int) -> Array:
@@ -52,7 +52,9 @@ class Cases:
 
 
 def read_cases(source: Any, arity: int) -> Cases:
-    """From a path, "-" for standard input, an array with a column for each argument, or a tuple of arrays."""
+    """Reads the cases from a path, "-" for standard input, an array with a column for each argument, or a tuple of
+    arrays.
+    """
     if isinstance(source, Cases):
         return source
     if not isinstance(source, str | os.PathLike):
@@ -100,7 +102,7 @@ def _from_arrays(arrays: Sequence[Any], name: str) -> Cases:
 
 
 def _lines(file: io.BufferedReader, name: str) -> Iterator[str]:
-    """Numbers are ASCII, so a header or comment that cannot be decoded does no harm."""
+    """Yields the file's lines. Numbers are ASCII, so a header or comment that cannot be decoded does no harm."""
     size = 0
     with io.TextIOWrapper(file, json.detect_encoding(file.peek()), errors="replace") as text:
         while line := text.readline(_LONGEST_LINE + 1):

@@ -20,18 +20,18 @@ from nolibm._runtime.threads import usable_cores
 
 BATCH = 1 << 15
 MAX_INPUTS = 1 << 32
-"""The most that a check will enumerate or sample."""
+"""A check enumerates or samples at most this many inputs."""
 _ALWAYS_ENUMERATED = 1 << 16
 _SEARCH_ROUNDS = 4
 # Tasks start from the maxima known this many tasks ago, whatever the number of threads. So reports don't depend on it.
 _WINDOW = 64
 
 Progress = Callable[[int, int], None]
-"""Takes the number of inputs done, and the number expected."""
+"""A progress callback takes the number of inputs done, and the number expected."""
 
 
 class Interrupted(KeyboardInterrupt):
-    """Ctrl-C, with what had been found by then."""
+    """Ctrl-C raises this, with the reports of what had been found by then."""
 
     def __init__(self, reports: list[Report]) -> None:
         super().__init__()
@@ -40,22 +40,22 @@ class Interrupted(KeyboardInterrupt):
 
 @dataclass(frozen=True)
 class Coverage:
-    """Which inputs to try."""
+    """A coverage says which inputs a check tries, and how."""
 
     exhaustive: bool = False
     samples: int | None = None
     """The number of random inputs. The default takes about a second."""
     seed: int = 0
     inputs: Batch | None = None
-    """These and no others."""
+    """If these inputs are given, no others are tried."""
     extra: Batch | None = None
-    """These besides the sample."""
+    """These inputs are tried besides the sample."""
     threads: int | None = None
     profile: bool = False
-    """Whether to keep the errors for a plot."""
+    """If set, the errors are kept for a plot."""
     progress: Progress | None = None
-    patient: bool = False
-    """Whether to leave nothing unsettled."""
+    settle_all: bool = False
+    """If set, MPFR settles every doubtful result, however long that takes."""
 
 
 @cache
@@ -91,15 +91,18 @@ class _Run:
         return [partial(self.judge, tuple(x[start : start + BATCH] for x in batch)) for start in starts]
 
     def perform(self, tasks: Iterable[Task]) -> None:
-        """Merge the findings in the order of the tasks. The first runs alone, to give the others maxima to beat."""
+        """Runs the tasks, and merges their findings in order.
+
+        The first runs alone, to give the others maxima to beat.
+        """
         threads = 1 if any(s.one_thread for s in self.subjects) else self.plan.threads or usable_cores()
         pending: deque[tuple[Callable[[], object], list[Tally]]] = deque()
         pool = ThreadPoolExecutor(threads)
         try:
             for number, task in enumerate(tasks):
-                branches = [tally.branch() for tally in self.tallies]
-                future: Future[None] | None = pool.submit(task, branches) if threads > 1 else None
-                pending.append((future.result if future else partial(task, branches), branches))
+                copies = [tally.empty_copy() for tally in self.tallies]
+                future: Future[None] | None = pool.submit(task, copies) if threads > 1 else None
+                pending.append((future.result if future else partial(task, copies), copies))
                 while len(pending) > min(number, _WINDOW):
                     self._merge(*pending.popleft())
             while pending:
@@ -107,10 +110,10 @@ class _Run:
         finally:
             pool.shutdown(cancel_futures=True)
 
-    def _merge(self, wait: Callable[[], object], branches: list[Tally]) -> None:
+    def _merge(self, wait: Callable[[], object], copies: list[Tally]) -> None:
         wait()
-        for tally, branch in zip(self.tallies, branches, strict=True):
-            tally.merge(branch)
+        for tally, copy in zip(self.tallies, copies, strict=True):
+            tally.merge(copy)
         if self.plan.progress:
             self.plan.progress(self.tallies[0].inputs, max(self.expected, self.tallies[0].inputs))
 
@@ -127,7 +130,7 @@ class _Run:
 
         self.perform(partial(draw, start) for start in range(0, count, BATCH))
         for number in range(_SEARCH_ROUNDS):
-            if worst := [case.input for tally in self.tallies for _, case in tally.leaders]:
+            if worst := [case.input for tally in self.tallies for _, case in tally.worst_cases]:
                 rng = np.random.default_rng([seed, 1, number])
                 self.perform(self.given(around(space, worst, min(count // 16, 4 * BATCH), rng)))
 
@@ -138,10 +141,13 @@ class _Run:
         self.perform(partial(part, start) for start in range(0, self.space.size, 2 * BATCH))
 
     def sweep(self, samples: int) -> None:
-        """A shuffled sample goes first. It gives the screen its maxima, and finds what depends on a neighbour."""
+        """Tries every input, after a shuffled sample.
+
+        The sample gives the screen its maxima, and finds what depends on a neighbour.
+        """
         self.sample(samples)
         sampled = self.tallies
-        self.tallies = [tally.branch() for tally in sampled]
+        self.tallies = [tally.empty_copy() for tally in sampled]
         try:
             self.perform(sweep_tasks(self.space, self.references, self.subjects, lambda b: partial(self.judge, b)))
         finally:
@@ -158,7 +164,7 @@ class _Run:
 
 
 def _report(function: str, subject: Subject, tally: Tally, exhaustive: bool, interrupted: bool) -> Report:
-    used, worst = tally.leaders[0] if tally.leaders else (0.0, None)
+    used, worst = tally.worst_cases[0] if tally.worst_cases else (0.0, None)
     faults = dict(tally.faults)
     if "over_bound" in faults and used >= 1:
         faults["over_bound"] = Fault(faults["over_bound"].count, worst)
@@ -187,7 +193,7 @@ def _report(function: str, subject: Subject, tally: Tally, exhaustive: bool, int
 def measure(
     function: str, space: Space, references: Sequence[Reference], subjects: Sequence[Subject], plan: Coverage
 ) -> list[Report]:
-    """One report for each subject, all from the same inputs. Ctrl-C raises `Interrupted`."""
+    """Returns one report for each subject, all from the same inputs. Ctrl-C raises `Interrupted`."""
     fast = all(reference.is_fast(space.fmt) for reference in references)
     samples = (1 << 20 if fast else 1 << 16) if plan.samples is None else plan.samples
     exhaustive = plan.inputs is None and (plan.exhaustive or space.size <= max(samples, _ALWAYS_ENUMERATED))
@@ -196,7 +202,7 @@ def measure(
             f"{function} has {space.size:.2g} inputs in {space.fmt}, and an exhaustive check takes at most 2**32; "
             "narrow the domain, or raise the number of samples"
         )
-    tallies = [Tally(space.fmt, s.bound, plan.patient, profile=[] if plan.profile else None) for s in subjects]
+    tallies = [Tally(space.fmt, s.bound, plan.settle_all, profile=[] if plan.profile else None) for s in subjects]
     run = _Run(space, references, subjects, plan, tallies, space.size if exhaustive else samples)
     try:
         if plan.inputs is not None:

@@ -49,7 +49,7 @@ def _legend(figure: Any) -> None:
 
 
 def _whole_range(fmt: Format) -> tuple[Callable[[Array], Array], list[float], list[str]]:
-    """An axis from -1 to 1 for every float. It is logarithmic, with most room for the exponents near 0."""
+    """Returns an axis from -1 to 1 for every float. It is logarithmic, with most room for the exponents near 0."""
     lowest, highest = fmt.emin - fmt.mantissa_bits, fmt.emax + 1
 
     def position(x: Array) -> Array:
@@ -61,12 +61,15 @@ def _whole_range(fmt: Format) -> tuple[Callable[[Array], Array], list[float], li
 
     decades = (-20, 0, 20, 300) if highest > 128 else (-8, 0, 8, 38) if highest > 16 else (-3, 0, 2, 4)
     ticks = [(sign, d) for sign in (-1, 1) for d in decades if lowest < d * np.log2(10) < highest]
-    labels = [f"${'-' * (sign < 0)}{f'10^{{{d}}}' if d else 1}$" for sign, d in ticks]
+    labels = [f"${'-' if sign < 0 else ''}{f'10^{{{d}}}' if d else 1}$" for sign, d in ticks]
     return position, [0, *position(np.array([sign * 10.0**d for sign, d in ticks]))], ["$0$", *labels]
 
 
 def _height(share: Array, top: float) -> Array:
-    """Linear up to the bound at height 1, then logarithmic up to `top` at height 2."""
+    """Maps shares of the bound to heights.
+
+    The scale is linear up to the bound at height 1, and then logarithmic up to `top` at height 2.
+    """
     with np.errstate(all="ignore"):
         return np.where(share <= 1, share, 1 + np.minimum(np.log(share) / np.log(top), 1))
 

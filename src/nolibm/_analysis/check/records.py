@@ -17,7 +17,7 @@ from nolibm._math.constants import read
 SUMMARY = Path(__file__).with_name("accuracy.json")
 
 Findings = dict[str, Any]
-"""A report's JSON form, without what is zero or follows from the request."""
+"""Findings are a report's JSON form, without what is zero or follows from the request."""
 
 
 @dataclass
@@ -42,7 +42,7 @@ class Records:
         return Records(function, named(summary["requests"], summary[function]["digests"]), graphs)
 
     def digest(self, request: Offering) -> str | None:
-        """The digest of a request's graph. Those of the main op sets are on record, so they need no tracing."""
+        """Returns the digest of a request's graph. Those of the main op sets are on record, so they need no tracing."""
         if request.ops in MAIN_OP_SETS:
             return self.requests.get(str(request))
         return graph.digest if (graph := request.graph()) is not None else None
@@ -51,7 +51,7 @@ class Records:
         return self.graphs.get(self.digest(request) or "")
 
     def rows(self, requests: Iterable[Offering]) -> list[dict[str, Any]]:
-        """A flat entry for each of the requests that has a record."""
+        """Returns a flat entry for each of the requests that has a record."""
         return [
             {"function": self.function, "format": request.fmt.name, "ulp": request.ulp, "ops": str(request.ops)}
             | {"digest": self.digest(request), **record}

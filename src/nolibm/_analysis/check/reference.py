@@ -30,7 +30,7 @@ class Truth:
     right: Array
     """The correctly rounded value, as float64."""
     offset: Array
-    """From -1/2 to 1/2, and 0 where `right` is not finite."""
+    """The offset lies between -1/2 and 1/2, and is 0 where `right` is not finite."""
     ulp: Array
     """The unit in the last place of the true value."""
     doubt: Array
@@ -45,7 +45,7 @@ class Truth:
 
 
 def widen(array: Array) -> Array:
-    """As float64, without the warning that a signalling NaN raises."""
+    """Converts an array to float64, without the warning that a signalling NaN raises."""
     with np.errstate(invalid="ignore"):
         return array.astype(np.float64, copy=False)
 
@@ -92,12 +92,12 @@ def exact_truth(exact: Exact, fmt: Format, arguments: Sequence[Array], precision
 
 
 def _as_mpfr(x: float) -> Any:
-    """With the sign of a NaN too, which `copysign` reads."""
+    """Converts a float to an `mpfr`. A NaN keeps its sign, which `copysign` reads."""
     return gmpy2.mpfr(x) if x == x else gmpy2.set_sign(gmpy2.nan(), math.copysign(1, x) < 0)
 
 
 def _nearest_float(value: Any) -> float:
-    """`float(value)` would round as the active context does."""
+    """Rounds to the nearest float64. `float(value)` would round as the active context does."""
     return float(_FLOAT64.plus(value))
 
 
@@ -105,7 +105,7 @@ _FLOAT64 = gmpy2.context(precision=53)
 
 
 def correctly_rounded(function: str, fmt: object, *arrays: Any) -> Any:
-    """The correctly rounded values of a function, as an array of the format; for several results, a tuple.
+    """Returns the correctly rounded values of a function, as an array of the format; for several results, a tuple.
 
     The arguments are converted to the format first, and broadcast.
     """

@@ -56,19 +56,22 @@ class Report:
     mean_ulp: float
     max_abs: float
     max_rel: float
-    """Over the true values that are normal numbers."""
+    """The relative error covers only the true values that are normal numbers."""
     bound_used: float
-    """The largest error, as a share of what the bound allows at its input."""
+    """This is the largest error, as a share of what the bound allows at its input."""
     worst: Example | None
-    """Where that share is largest."""
+    """This is the case that uses the largest share of the bound."""
     correctly_rounded: float
-    """The share of all results, from 0 to 1."""
+    """This share of all results, from 0 to 1, is correctly rounded."""
     faults: dict[str, Fault]
-    """Those of `FAULTS` that were found."""
+    """The keys are those of `FAULTS` that were found."""
     unsettled: int
-    """Results too close to the bound or to an exact case for the wide reference, and too many for MPFR."""
+    """This many results were too near the bound or an exact case for the fast reference, and too many for MPFR."""
     profile: tuple[Array, Array] | None = field(default=None, repr=False, compare=False)
-    """For plots: first arguments, and at each the share of the bound used, infinite for a wrong special value."""
+    """Plots draw these first arguments, and the share of the bound used at each.
+
+    A wrong special value uses infinity.
+    """
 
     @property
     def worst_input(self) -> tuple[float, ...]:
@@ -77,7 +80,7 @@ class Report:
     @property
     def failures(self) -> dict[str, Fault]:
         """The faults that break a promise. Monotonicity is never promised, nor is the range under a tolerance."""
-        allowed = ["monotonicity_breaks"] + ["out_of_range"] * (self.bound.ulp is None)
+        allowed = ["monotonicity_breaks"] if self.bound.ulp else ["monotonicity_breaks", "out_of_range"]
         return {name: fault for name, fault in self.faults.items() if name not in allowed}
 
     @property
@@ -85,7 +88,7 @@ class Report:
         return not self.failures
 
     def to_dict(self) -> dict[str, Any]:
-        """Plain data for JSON. Floats that must be exact, or may be infinite, are hex strings."""
+        """Returns plain data for JSON. Floats that must be exact, or may be infinite, are hex strings."""
         worst = self.worst.to_dict() if self.worst else {"input": [], "result": None, "right": None}
         return {
             **{name: getattr(self, name) for name in ("function", "format", "implementation", "passed")},

@@ -85,7 +85,7 @@ def name_of(function: Graph | Callable[..., Any], reference: object) -> str:
 
 
 def bound_for(of: object, ulp: Any, atol: Any, rtol: Any, domain: Any) -> Accuracy:
-    """What the caller asks for, or else what a graph states."""
+    """Returns the bound that the caller asks for, or else the one that a graph states."""
     asked = Accuracy.parse(ulp, atol, rtol, domain)
     stated = of.accuracy if isinstance(of, Graph) else None
     if stated is None:
@@ -96,7 +96,7 @@ def bound_for(of: object, ulp: Any, atol: Any, rtol: Any, domain: Any) -> Accura
 
 
 def identify(function: object, of: object = None, reference: object = None) -> tuple[str, Sequence[Reference]]:
-    """The function's name, and what each of its results should be."""
+    """Returns the function's name, and what each of its results should be."""
     name = str(function)
     if isinstance(reference, Reference):
         return name, [reference]
@@ -122,7 +122,7 @@ def identify(function: object, of: object = None, reference: object = None) -> t
 
 
 def promised(bound: Accuracy, fmt: Format) -> Accuracy:
-    """The contract gives narrow formats more than is asked: correct rounding at the default."""
+    """Returns the bound that nolibm promises. In narrow formats, the default means correct rounding."""
     return replace(bound, ulp=0.5) if fmt.is_narrow and bound.ulp is not None and bound.ulp <= 1 else bound
 
 

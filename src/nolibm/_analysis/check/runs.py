@@ -16,7 +16,7 @@ from nolibm._core.formats import FLOAT32, Array, Format
 RUN = 256
 CHUNK = 1 << 16
 Filler = Callable[[int, Array], None]
-"""Writes the values of one chunk of a piece, given its number."""
+"""A filler writes the values of one chunk of a piece, given its number."""
 EVERYWHERE = (0.0, math.inf)
 
 # Near Chebyshev's nodes, and unlike modulo 4 so that cospi cannot look constant where it alternates.
@@ -30,7 +30,7 @@ _ROTATED = (2.0**-9, 2.0**9)
 
 @cache
 def _basis() -> Array:
-    """1, and Lagrange's cubics for the last three nodes. They weigh differences, so a constant stays exact."""
+    """Returns 1, and Lagrange's cubics for the last three nodes. They weigh differences, so a constant stays exact."""
     j = np.arange(RUN)
     cubics = [np.prod([(j - other) / (node - other) for other in _NODES if other != node], axis=0) for node in _NODES]
     return np.array([np.ones(RUN), *cubics[1:]])
@@ -41,7 +41,7 @@ def _floats(bits: Array) -> Array:
 
 
 def float32_values(reference: Reference, start: int, length: int) -> tuple[Filler, tuple[float, float]]:
-    """The values at `length` float32 bit patterns from `start`, all of one binade, and the sizes to trust."""
+    """Returns the values at `length` float32 bit patterns from `start`, all of one binade, and the sizes to trust."""
     starts = np.arange(start, start + length, RUN)
     first = abs(FLOAT32.decode(start))
     if reference.from_angle and _ROTATE_FROM <= first < math.inf:
@@ -59,7 +59,10 @@ def _one_by_one(reference: Reference, starts: Array) -> Filler:
 
 
 def _interpolated(reference: Reference, starts: Array) -> Filler:
-    """A cubic through four values of each run. A run that two more values don't confirm is evaluated in full."""
+    """Interpolates by a cubic through four values of each run.
+
+    A run that two more values don't confirm is evaluated in full.
+    """
     values = reference.approximate(_floats(np.add.outer(_NODES + _PROBES, starts)))
     with np.errstate(all="ignore"):
         # Far beyond overflow every value rounds alike.
@@ -89,7 +92,10 @@ def _interpolated(reference: Reference, starts: Array) -> Filler:
 
 
 def _rotated(reference: Reference, starts: Array) -> Filler:
-    """Angle addition: the steps from the start of a run are exact, and the same for every run of a binade."""
+    """Computes by angle addition.
+
+    The steps from the start of a run are exact, and the same for every run of a binade.
+    """
     x = _floats(starts).reshape(-1, CHUNK // RUN)
     steps = _floats(starts[0] + np.arange(RUN)) - x[0, 0]
     turns = np.array([np.cos(steps), np.sin(steps)])
@@ -104,7 +110,7 @@ def _rotated(reference: Reference, starts: Array) -> Filler:
 
 @cache
 def every_value(fmt: Format) -> Array:
-    """A 16-bit format in the order of its bit patterns."""
+    """Returns every value of a 16-bit format, in the order of the bit patterns."""
     return np.arange(CHUNK, dtype=np.uint16).view(fmt.dtype)
 
 
@@ -114,7 +120,10 @@ def _widened(fmt: Format) -> Array:
 
 
 def pair_values(reference: Reference, fmt: Format, magnitudes: Array) -> Filler:
-    """Chunks 2i and 2i + 1 pair +-magnitudes[i] with every 16-bit value. Symmetry gives three quadrants of four."""
+    """Returns a filler whose chunks 2i and 2i + 1 pair +-magnitudes[i] with every 16-bit value.
+
+    Symmetry gives three quadrants of four.
+    """
     seconds, half, firsts = _widened(fmt), CHUNK // 2, widen(magnitudes).tolist()
     reference = reference.in_format(fmt)
 

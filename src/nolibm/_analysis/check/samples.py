@@ -15,7 +15,7 @@ from nolibm._core.errors import RequestError
 from nolibm._core.formats import INT32, Array, Format, Type
 
 Batch = tuple[Array, ...]
-"""One array for each argument."""
+"""A batch has one array for each argument."""
 
 _SPECIALS = (0.0, -0.0, math.inf, -math.inf, math.nan)
 _MAX_THRESHOLDS = 64
@@ -61,7 +61,7 @@ class Space:
 
     @property
     def span(self) -> tuple[int, int]:
-        """The first and last rank."""
+        """The ranks of the first and the last input in each float argument."""
         if self.domain is None:
             return -self.fmt.sign_bit, self.fmt.sign_bit - 1
         top = math.inf if self.fmt.has_infinity else self.fmt.largest
@@ -76,7 +76,7 @@ class Space:
         return math.prod(last - first + 1 if type is self.fmt else 1 << type.bits for type in self.types)
 
     def part(self, start: int, stop: int) -> Batch:
-        """The inputs from number `start` to before `stop`, with the last argument running fastest."""
+        """Returns the inputs from number `start` to before `stop`, with the last argument running fastest."""
         first, last = self.span
         numbers, radix = np.arange(start, min(stop, self.size)), min(last - first + 1, stop)
         signed = [first + numbers // radix**place % radix for place in reversed(range(self.arity))]
@@ -93,7 +93,7 @@ class Space:
         return tuple(x[inside] for x in batch)
 
     def with_neighbours(self, values: Iterable[float] | Array, reach: int) -> Array:
-        """In order, with both signs, and `reach` floats on each side."""
+        """Returns the values in order and with both signs, each with the `reach` floats on either side of it."""
         centres = ranks(self.fmt, to_format(self.fmt, values))
         centres = centres[(centres >= ~self.fmt.overflow_bits) & (centres <= self.fmt.overflow_bits)]
         around = np.concatenate([centres, ~centres])[:, None] + np.arange(-reach, reach + 1)
@@ -106,7 +106,7 @@ def _powers_of_two(fmt: Format) -> Array:
 
 @cache
 def nearest_multiples(fmt: Format, constant: str) -> Array:
-    """For each binade, the floats closest to a multiple of half the constant: the worst cases of a reduction by it.
+    """Returns a reduction's worst cases: in each binade, the floats closest to a multiple of half the constant.
 
     `m * 2**e` is near a multiple of `c` when `m` is a denominator of the continued fraction of `2**e / c`.
     """
@@ -127,7 +127,7 @@ def nearest_multiples(fmt: Format, constant: str) -> Array:
 
 
 def _thresholds(space: Space, reference: Reference) -> Array:
-    """The inputs at which the right value turns NaN, infinite, zero, subnormal, 1 or equal to the input."""
+    """Returns the inputs at which the right value turns NaN, infinite, zero, subnormal, 1 or equal to the input."""
     fmt = space.fmt
 
     def kind(rank: Array) -> Array:
@@ -139,7 +139,7 @@ def _thresholds(space: Space, reference: Reference) -> Array:
 
     (grid,) = space.keep((space.with_neighbours([0, *_powers_of_two(fmt), *(space.domain or ())], 1),))
     grid = ranks(fmt, grid)
-    changes = np.flatnonzero(np.diff(kind(grid)) * (np.diff(grid) > 1))[:_MAX_THRESHOLDS]
+    changes = np.flatnonzero((np.diff(kind(grid)) != 0) & (np.diff(grid) > 1))[:_MAX_THRESHOLDS]
     # One interval can hold several changes, so close in from both of its ends.
     near, far = np.concatenate([grid[changes], grid[changes + 1]]), np.concatenate([grid[changes + 1], grid[changes]])
     start = kind(near)
@@ -151,7 +151,7 @@ def _thresholds(space: Space, reference: Reference) -> Array:
 
 
 def landmarks(space: Space, references: Sequence[Reference], constants: Sequence[float] = ()) -> Batch:
-    """Special values, the ends of every binade, thresholds, exact cases, and the reductions' worst cases."""
+    """Returns special values, the ends of every binade, thresholds, exact cases, and the reductions' worst cases."""
     fmt, ends = space.fmt, space.domain or ()
     extremes = [fmt.smallest, fmt.smallest_normal, fmt.largest, *ends]
     if space.integers:
@@ -201,7 +201,7 @@ def _landmark_triples(space: Space, extremes: list[float]) -> Batch:
 
 
 def _landmark_scalings(space: Space, extremes: list[float]) -> Batch:
-    """For a float and an exponent."""
+    """Returns the landmarks of a function of a float and an exponent."""
     fmt, reach = space.fmt, _exponent_reach(space.fmt)
     x = np.concatenate([to_format(fmt, _SPECIALS), space.with_neighbours([1, 1.5, *extremes], 1)])
     n = np.int32([*range(-reach, reach + 1), -(2**31), -(2**16), 2**16, 2**31 - 1])  # type: ignore[arg-type]
@@ -209,12 +209,12 @@ def _landmark_scalings(space: Space, extremes: list[float]) -> Batch:
 
 
 def _exponent_reach(fmt: Format) -> int:
-    """It takes the smallest number past the largest."""
+    """Returns an exponent that scales the smallest number past the largest."""
     return fmt.emax - fmt.emin + fmt.precision + 2
 
 
 def _scatter(fmt: Format, centres: Array, count: int, rng: np.random.Generator) -> Array:
-    """Floats around the centres, at every distance from one float to a binade."""
+    """Draws floats around the centres, at every distance from one float to a binade."""
     distance = np.exp2(rng.uniform(0, fmt.mantissa_bits - 1, count)) * rng.choice([-1, 1], count)
     rank = np.clip(ranks(fmt, centres), ~fmt.overflow_bits, fmt.overflow_bits)
     return from_ranks(fmt, np.resize(rank, count) + distance.astype(np.int64))
@@ -250,7 +250,7 @@ def _random_values(space: Space, marks: Array, count: int, rng: np.random.Genera
 
 
 def random_batch(space: Space, marks: Batch, count: int, rng: np.random.Generator) -> Batch:
-    """Ordinary magnitudes, values near 1, subnormals, the surroundings of the landmarks, and any bit pattern."""
+    """Draws ordinary magnitudes, values near 1, subnormals, the surroundings of the landmarks, and any bit pattern."""
     fmt = space.fmt
     if space.integers:
         return _random_scalings(space, _random_values(space, marks[0], count, rng), rng)
@@ -283,7 +283,7 @@ def random_batch(space: Space, marks: Batch, count: int, rng: np.random.Generato
 
 
 def _random_scalings(space: Space, x: Array, rng: np.random.Generator) -> Batch:
-    """Any exponent that matters, one that makes the result subnormal, or any at all."""
+    """Pairs each x with any exponent that matters, one that makes the result subnormal, or any at all."""
     fmt, reach = space.fmt, _exponent_reach(space.fmt)
     with np.errstate(invalid="ignore"):
         subnormal = fmt.emin - np.frexp(widen(x))[1] - rng.integers(-2, fmt.precision + 2, len(x))
@@ -292,7 +292,10 @@ def _random_scalings(space: Space, x: Array, rng: np.random.Generator) -> Batch:
 
 
 def _random_triples(space: Space, a: Array, *others: Array, rng: np.random.Generator) -> Batch:
-    """Aimed at a * b + c: short factors make ties, and c cancels the product or overlaps it by any number of bits."""
+    """Draws inputs for a * b + c.
+
+    Short factors make ties, and c cancels the product or overlaps it by any number of bits.
+    """
     fmt, count, (b, c) = space.fmt, len(a), others
 
     def shortened(x: Array) -> Array:
@@ -310,7 +313,7 @@ def _random_triples(space: Space, a: Array, *others: Array, rng: np.random.Gener
 
 
 def around(space: Space, inputs: Sequence[tuple[float, ...]], count: int, rng: np.random.Generator) -> Batch:
-    """The local search: inputs scattered around the worst ones so far."""
+    """Draws the inputs of the local search, which are scattered around the worst ones so far."""
 
     def scatter(column: Sequence[float], type: Type) -> Array:
         if type is space.fmt:

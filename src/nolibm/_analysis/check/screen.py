@@ -24,8 +24,8 @@ MARGIN = 2.0**-17
 """The error in ULP that the screen grants its reference values."""
 
 _LIMITS = (
-    "quiet", "ulp_of_one", "smallest_normal", "least", "most", "overflow", "near_tie", "near_exact", "low", "high",
-    "max_ulp", "max_abs", "max_rel", "used", "bound_ulp", "bound_abs", "bound_rel", "margin",
+    "plain_error", "ulp_of_one", "smallest_normal", "least", "most", "overflow", "near_tie", "near_exact",
+    "low", "high", "max_ulp", "max_abs", "max_rel", "used", "bound_ulp", "bound_abs", "bound_rel", "margin",
 )  # fmt: skip
 
 # V is a vector of doubles, M of flags and W of 64-bit integers. t is the true value and y the result.
@@ -69,22 +69,22 @@ loop:
   %same_sign = icmp sge W %signs, zeroinitializer
 
   ; Most results are plainly the right ones, and follow one that is. They only add to the sum.
-  %small = fcmp ole V %error, %quiet
+  %small = fcmp ole V %error, %plain_error
   %b = fcmp ole V %gap, %max_abs
   %e = fcmp oge V %size, %least
   %f = fcmp ole V %size, %most
-  %calm.1 = and M %small, %b
-  %calm.2 = and M %e, %f
-  %calm.3 = and M %calm.1, %calm.2
-  %calm = and M %calm.3, %same_sign
-  %calm.mask = bitcast M %calm to i4
-  %calm.lanes = zext i4 %calm.mask to i8
-  %last_right = shl i8 %calm.lanes, 1
+  %plainly_right.1 = and M %small, %b
+  %plainly_right.2 = and M %e, %f
+  %plainly_right.3 = and M %plainly_right.1, %plainly_right.2
+  %plainly_right = and M %plainly_right.3, %same_sign
+  %plainly_right.mask = bitcast M %plainly_right to i4
+  %plainly_right.lanes = zext i4 %plainly_right.mask to i8
+  %last_right = shl i8 %plainly_right.lanes, 1
   %before = and i8 %after_right, 16
-  %calm.five = or i8 %calm.lanes, %before
-  %sum.calm = fadd V %sum, %error
-  %all_calm = icmp eq i8 %calm.five, 31
-  br i1 %all_calm, label %next, label %sort, !prof !0
+  %plainly_right.five = or i8 %plainly_right.lanes, %before
+  %sum.plainly_right = fadd V %sum, %error
+  %all_plainly_right = icmp eq i8 %plainly_right.five, 31
+  br i1 %all_plainly_right, label %next, label %sort, !prof !0
 
 sort:
   %ordinary = fcmp olt V %size, %overflow
@@ -131,12 +131,12 @@ measure:
   %l = or M %inexact, %right
   CONJOIN
 
-  %error.counted = select M %plain, V %error, V zeroinitializer
+  %error.counted = select M %counted, V %error, V zeroinitializer
   %sum.more = fadd V %sum, %error.counted
-  %wrong.counted = and M %wrong, %plain
+  %wrong.counted = and M %wrong, %counted
   %wrong.ones = sext M %wrong.counted to W
   %wrongs.more = sub W %wrongs, %wrong.ones
-  %over.counted = and M %over, %plain
+  %over.counted = and M %over, %counted
   %over.ones = sext M %over.counted to W
   %overs.more = sub W %overs, %over.ones
 
@@ -152,13 +152,13 @@ measure:
   %break = fcmp olt V %agreement, zeroinitializer
   %break.ones = sext M %break to W
   %breaks.more = sub W %breaks, %break.ones
-  %plain.mask = bitcast M %plain to i4
-  %all = icmp eq i4 %plain.mask, -1
+  %counted.mask = bitcast M %counted to i4
+  %all = icmp eq i4 %counted.mask, -1
   br i1 %all, label %next, label %special
 
 special:
   ; NaN for NaN, or an infinity of the right sign beyond overflow.
-  %done = phi M [zeroinitializer, %sort], [%plain, %measure]
+  %done = phi M [zeroinitializer, %sort], [%counted, %measure]
   %sum.kept = phi V [%sum, %sort], [%sum.more, %measure]
   %wrongs.kept = phi W [%wrongs, %sort], [%wrongs.more, %measure]
   %overs.kept = phi W [%overs, %sort], [%overs.more, %measure]
@@ -194,7 +194,7 @@ special:
 next:
   %found.next = phi i64 [%found, %loop], [%found, %measure], [%found.more, %special]
   %specials.next = phi W [%specials, %loop], [%specials, %measure], [%specials.more, %special]
-  %sum.next = phi V [%sum.calm, %loop], [%sum.more, %measure], [%sum.kept, %special]
+  %sum.next = phi V [%sum.plainly_right, %loop], [%sum.more, %measure], [%sum.kept, %special]
   %wrongs.next = phi W [%wrongs, %loop], [%wrongs.more, %measure], [%wrongs.kept, %special]
   %overs.next = phi W [%overs, %loop], [%overs.more, %measure], [%overs.kept, %special]
   %breaks.next = phi W [%breaks, %loop], [%breaks.more, %measure], [%breaks.kept, %special]
@@ -223,7 +223,7 @@ def _source() -> str:
         for i, name in enumerate(_LIMITS)
     ]
     tests = "abcdefghjkl"
-    partial = ["a", *(f"all.{test}" for test in tests[1:-1]), "plain"]
+    partial = ["a", *(f"all.{test}" for test in tests[1:-1]), "counted"]
     conjunction = [f"%{partial[i + 1]} = and M %{partial[i]}, %{test}" for i, test in enumerate(tests[1:])]
     totals = [
         f"%{name}.at = getelementptr V, ptr %totals, i64 {i}\n%{name}.old = load V, ptr %{name}.at, align 8\n"
@@ -238,7 +238,7 @@ def _source() -> str:
 
 @cache
 def _compiled() -> tuple[Callable[..., int], Any]:
-    """The loop, and the code that it runs. The caller holds LLVM's lock, so that there is only one."""
+    """Returns the loop, and the code that it runs. The caller holds LLVM's lock, so that there is only one."""
     code = load(_source(), "screen", host())
     return ctypes.CFUNCTYPE(ctypes.c_int64, *[ctypes.c_int64] * 8)(code.address), code
 
@@ -251,9 +251,9 @@ class Screen:
         low, high = tally.range(reference)
         grace = 1 + 2.0**-30  # equal errors must not all count as new maxima
         # An error of e ULP is a relative error of at most e * 2**-mantissa_bits.
-        quiet = min(0.5 - MARGIN, tally.max_ulp, tally.max_rel * 2.0**fmt.mantissa_bits)
+        plain_error = min(0.5 - MARGIN, tally.max_ulp, tally.max_rel * 2.0**fmt.mantissa_bits)
         limits = {
-            "quiet": -1 if bound.ulp is None else quiet,
+            "plain_error": -1 if bound.ulp is None else plain_error,
             "smallest_normal": fmt.smallest_normal,
             "ulp_of_one": 2.0**-fmt.mantissa_bits,
             "least": trusted[0],
@@ -264,7 +264,7 @@ class Screen:
             "low": low,
             "high": high,
             **{name: getattr(tally, name) * grace for name in ("max_ulp", "max_abs", "max_rel")},
-            "used": tally.leaders[0][0] * grace if tally.leaders else 0,
+            "used": tally.worst_cases[0][0] * grace if tally.worst_cases else 0,
             "bound_ulp": bound.ulp or 0,
             "bound_abs": 0 if bound.ulp else (bound.atol or 0) + fmt.smallest,
             "bound_rel": bound.rtol or 0,
@@ -280,7 +280,10 @@ class Screen:
         self._seen = self._found = 0
 
     def run(self, true_values: int, results: int, length: int) -> None:
-        """Take the addresses of float64 true values and float32 results. Each array has a NaN just before it."""
+        """Screens a chunk, given the addresses of its float64 true values and float32 results.
+
+        Each array has a NaN just before it.
+        """
         self._found = self._loop(true_values, results, length, self._seen, *self._addresses, self._found)
         self._seen += length
 

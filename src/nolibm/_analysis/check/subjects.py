@@ -27,21 +27,21 @@ _SMALLEST_CALL = 1 << 12
 
 @dataclass(frozen=True)
 class Subject:
-    """An array function, and the bound that it is held to."""
+    """A subject is an array function under test, with the bound that it is held to."""
 
     name: str
     function: Callable[..., Any]
     fmt: Format
     bound: Accuracy
     results: tuple[Type | None, ...] = (None,)
-    """For each result, its type if that is not the format."""
+    """Each result has its type here, or None if that is the format."""
     constants: tuple[float, ...] = ()
-    """Inputs at which it may change its method."""
+    """The function may change its method at these inputs."""
     one_thread: bool = False
     lock: threading.Lock = field(default_factory=threading.Lock, compare=False)
 
     def __call__(self, batch: Batch) -> list[Array]:
-        """One array for each result."""
+        """Calls the function, and returns one array for each result."""
         with np.errstate(all="ignore"):
             if isinstance(self.function, np.ufunc):
                 values = self._guarded(batch)
@@ -83,14 +83,14 @@ def from_graph(graph: Graph, fmt: Format, bound: Accuracy, name: str) -> Subject
 
 
 def _constants(graph: Graph, fmt: Format) -> tuple[float, ...]:
-    """A threshold is a float constant, or the bit pattern of one."""
+    """Returns the graph's possible thresholds. Each is a float constant, or the bit pattern of one."""
     constants = [node for node in graph.every_node() if node.op == "const"]
     floats = [node.type.decode(node.bits) for node in constants if node.type.kind == "float"]
     return (*floats, *(fmt.decode(node.bits) for node in constants if node.type.bits == fmt.bits))
 
 
 Finder = Callable[[object], Any]
-"""Finds a library's function in one of its modules."""
+"""A finder finds a library's function in one of its modules."""
 
 
 def _numpy(find: Finder, fmt: Format) -> Any:
@@ -143,7 +143,7 @@ def _tinygrad(find: Finder, fmt: Format) -> Any:
 
 
 def _padded(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Few distinct lengths, for a library that compiles anew for each."""
+    """Pads the arguments to few distinct lengths, for a library that compiles anew for each length."""
 
     def call(*arrays: Array) -> Any:
         count = len(arrays[0])
@@ -165,7 +165,7 @@ def foreign(
     references: Sequence[Reference],
     ops: OpSet = OpSet.STANDARD,
 ) -> Subject:
-    """A library's name, MODULE:NAME, LIBRARY:SYMBOL, or a callable."""
+    """Returns the subject for a library's name, MODULE:NAME, LIBRARY:SYMBOL, or a callable."""
     results = tuple(y.type for y in references)
 
     def subject(name: str, found: Callable[..., Any]) -> Subject:
@@ -196,7 +196,7 @@ def foreign(
 
 
 def shuffled(subject: Subject, batch: Batch, order: Array) -> list[Array]:
-    """The results in the batch's order, computed in another, so that unlike magnitudes share a vector."""
+    """Returns the results in the batch's order, computed in another, so that unlike magnitudes share a vector."""
     results = [np.empty(len(order)) for _ in subject.results]
     values = subject(tuple(x[order] for x in batch))
     for result, value in zip(results, values, strict=True):

@@ -20,18 +20,18 @@ _PAD = 16
 _SUSPECTS_AT_ONCE = 1 << 18
 
 Task = Callable[[Sequence[Tally]], None]
-"""A share of a check. It adds its findings to one tally for each subject."""
+"""A task is a share of a check. It adds its findings to one tally for each subject."""
 
 
 @dataclass(frozen=True)
 class _Piece:
     chunks: int
     arguments: Callable[[int], Batch]
-    """Those of one chunk."""
+    """This gives the arguments of one chunk."""
     at: Callable[[Array], Batch]
-    """The arguments at positions in the piece."""
+    """This gives the arguments at some positions in the piece."""
     values: list[tuple[Filler, tuple[float, float]]]
-    """For each reference."""
+    """Each reference has a filler of true values, and the range of magnitudes in which to trust them."""
 
 
 def can_sweep(space: Space) -> bool:
@@ -43,7 +43,7 @@ def can_sweep(space: Space) -> bool:
 def sweep_tasks(
     space: Space, references: Sequence[Reference], subjects: Sequence[Subject], plain: Callable[[Batch], Task]
 ) -> Iterator[Task]:
-    """Tasks that cover the space once. `plain` makes one for the ragged ends of a domain."""
+    """Yields tasks that cover the space once. `plain` makes one for the ragged ends of a domain."""
     if space.arity == 2:
         for magnitudes in every_value(space.fmt)[: CHUNK // 2].reshape(-1, PIECE // CHUNK // 2):
             yield partial(_run, partial(_pairs, references, space.fmt, magnitudes), references, subjects)
@@ -96,7 +96,7 @@ def _as_float32(fmt: Format) -> Array:
 
 
 def _buffer(dtype: type) -> tuple[Array, int]:
-    """A chunk with NaN before it, and its address."""
+    """Returns a chunk with NaN before it, and its address."""
     chunk: Array = np.full(_PAD + CHUNK, np.nan, dtype)[_PAD:]
     return chunk, chunk.ctypes.data
 

@@ -23,7 +23,10 @@ def is_symbol(spec: str) -> bool:
 
 
 def load_symbol(spec: str, fmt: Format, references: Sequence[Reference]) -> Callable[..., Any]:
-    """A library does not tell a symbol's type, so only C's own names can be checked against the format."""
+    """Loads LIBRARY:SYMBOL.
+
+    A library does not tell a symbol's type, so only C's own names can be checked against the format.
+    """
     path, _, symbol = spec.strip().rpartition(":")
     try:
         library = ctypes.CDLL(os.path.abspath(path) if os.path.exists(path) else path)
@@ -44,7 +47,10 @@ def load_symbol(spec: str, fmt: Format, references: Sequence[Reference]) -> Call
 
 
 def _one_at_a_time(function: Any, inputs: Sequence[Type], results: Sequence[Type]) -> Callable[..., Any]:
-    """Of two results, frexp and modf return one and store the other, while sincos stores both."""
+    """Calls a C function on each element.
+
+    Of two results, frexp and modf return one and store the other, while sincos stores both.
+    """
     kinds = [np.ctypeslib.as_ctypes_type(type.dtype) for type in (*inputs, results[0])]
     function.restype, function.argtypes = kinds.pop(), kinds + [ctypes.c_void_p] * 2 * (len(results) - 1)
 

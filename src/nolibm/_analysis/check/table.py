@@ -12,7 +12,10 @@ ABSENT = "-"
 
 
 def error_text(record: Findings | None) -> str:
-    """The largest error. A figure is rounded up, unless that would lift it to a bound that it is under."""
+    """Writes a record's largest error.
+
+    A figure is rounded up, unless that would lift it to a bound that it is under.
+    """
     if record is None:
         return ABSENT
     if not record["passed"]:
@@ -24,14 +27,14 @@ def error_text(record: Findings | None) -> str:
 
 
 def coverage_text(records: Sequence[Findings | None]) -> str:
-    """The least that any of them covers."""
+    """Writes the least number of inputs that any of the records covers."""
     known = [record for record in records if record]
     sampled = [record["inputs"] for record in known if not record["exhaustive"]]
     return f"{min(sampled):.0e}".replace("e+0", "e") if sampled else "all" if known else ABSENT
 
 
 def narrow_text(records: Records, ulp: float, op_sets: Sequence[OpSet]) -> str:
-    """One entry for the 16-bit and 8-bit formats: the worst of them."""
+    """Writes the worst error among the 16-bit and 8-bit formats."""
     found = [records.find(Offering(records.function, fmt, ulp, ops)) for fmt in NARROW_FORMATS for ops in op_sets]
     known = [record for record in found if record]
     return error_text(max(known, key=lambda r: (not r["passed"], r["max_ulp"])) if len(known) == len(found) else None)

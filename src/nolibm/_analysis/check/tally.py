@@ -14,15 +14,15 @@ from nolibm._analysis.check.wide import Reference
 from nolibm._core.formats import Array, Format
 from nolibm._core.ir.accuracy import Accuracy
 
-LEADERS = 8
-"""How many of the worst inputs are kept for the local search."""
+WORST_CASES = 8
+"""This many of the worst inputs are kept for the local search."""
 _SETTLED_PER_BATCH = 2048
 _PROFILE_POINTS = 1 << 21
 _HUGE = sys.float_info.max
 
 
 def differ(result: Array, right: Array) -> Array:
-    """Zeros differ by their signs, and NaNs are all alike."""
+    """Returns where two arrays differ. Zeros differ by their signs, and NaNs are all alike."""
     unsigned = f"u{result.itemsize}"
     with np.errstate(invalid="ignore"):
         return np.asarray((result.view(unsigned) != right.view(unsigned)) & ~(np.isnan(result) & np.isnan(right)))
@@ -43,8 +43,8 @@ class Tally:
 
     fmt: Format
     bound: Accuracy
-    patient: bool = False
-    """Whether MPFR settles every doubt, however long that takes."""
+    settle_all: bool = False
+    """If set, MPFR settles every doubtful result, however long that takes."""
     inputs: int = 0
     results: int = 0
     misrounded: int = 0
@@ -54,15 +54,15 @@ class Tally:
     max_abs: float = 0.0
     max_rel: float = 0.0
     unsettled: int = 0
-    leaders: list[tuple[float, Example]] = field(default_factory=list)
-    """The cases that use most of the bound, with that share, worst first."""
+    worst_cases: list[tuple[float, Example]] = field(default_factory=list)
+    """These cases use most of the bound. Each comes with its share, and the worst is first."""
     faults: dict[str, Fault] = field(default_factory=dict)
     profile: list[tuple[Array, Array]] | None = None
 
-    def branch(self) -> Tally:
-        """An empty tally that knows the maxima so far, and so can pass over what does not reach them."""
+    def empty_copy(self) -> Tally:
+        """Returns an empty tally that knows the maxima so far, and so can pass over what does not reach them."""
         maxima = {name: getattr(self, name) for name in ("max_ulp", "max_abs", "max_rel")}
-        empty = Tally(self.fmt, self.bound, self.patient, leaders=list(self.leaders), **maxima)
+        empty = Tally(self.fmt, self.bound, self.settle_all, worst_cases=list(self.worst_cases), **maxima)
         empty.profile = None if self.profile is None else []
         return empty
 
@@ -71,7 +71,7 @@ class Tally:
             setattr(self, name, getattr(self, name) + getattr(other, name))
         for name in ("max_ulp", "max_abs", "max_rel"):
             setattr(self, name, max(getattr(self, name), getattr(other, name)))
-        self._promote(other.leaders)
+        self._keep_worst(other.worst_cases)
         for name, fault in other.faults.items():
             self.count(name, fault.count, fault.example)
         if self.profile is not None and other.profile:
@@ -84,9 +84,9 @@ class Tally:
             known = self.faults.get(fault, Fault(0))
             self.faults[fault] = Fault(known.count + times, known.example or example)
 
-    def _promote(self, cases: list[tuple[float, Example]]) -> None:
-        distinct = {repr(case): (share, case) for share, case in self.leaders + cases}
-        self.leaders = sorted(distinct.values(), key=lambda entry: -entry[0])[:LEADERS]
+    def _keep_worst(self, cases: list[tuple[float, Example]]) -> None:
+        distinct = {repr(case): (share, case) for share, case in self.worst_cases + cases}
+        self.worst_cases = sorted(distinct.values(), key=lambda entry: -entry[0])[:WORST_CASES]
 
     def add(self, reference: Reference, arguments: Sequence[Array], result: Array, truth: Truth) -> None:
         """Judge one result for each input. Where a verdict hangs on it, `truth` is sharpened in place."""
@@ -105,7 +105,7 @@ class Tally:
                 error[doubtful], allowed[doubtful] = self._errors(result[doubtful], truth[doubtful], finite[doubtful])
             share = np.minimum(error / allowed, _HUGE)
             self._measure(error, truth, finite)
-            self._promote([(float(share[i]), case(i)) for i in self._contenders(share, finite)])
+            self._keep_worst([(float(share[i]), case(i)) for i in self._perhaps_worst(share, finite)])
 
             wrong = np.flatnonzero(differ(result, truth.right))
             self.misrounded += len(wrong)
@@ -119,7 +119,7 @@ class Tally:
             self.profile.append((widen(arguments[0]), share))
 
     def _errors(self, result: Array, truth: Truth, finite: Array) -> tuple[Array, Array]:
-        """The error and the error allowed, in ULP."""
+        """Returns the error and the error allowed, in ULP."""
         steps = (result - truth.right) / truth.ulp
         error = np.where(finite, np.minimum(abs(steps - truth.offset), _HUGE), 0.0)
         # A true value can be far closer to a float than 2**-53 ULP. Rounding must not lift 1 - tiny to 1.
@@ -132,20 +132,20 @@ class Tally:
         return error, np.where(finite, ((self.bound.atol or 0) + self.fmt.smallest) / truth.ulp + relative, 1.0)
 
     def _doubtful(self, differs: Array, error: Array, allowed: Array, truth: Truth, finite: Array) -> Array:
-        """The cases that need MPFR: near the bound, special, perhaps exact, or perhaps the worst."""
+        """Returns the cases that need MPFR: near the bound, special, perhaps exact, or perhaps the worst."""
         close = (abs(error - allowed) <= truth.doubt) | ~finite
         if self.bound.ulp is not None:
             close |= abs(truth.offset) <= truth.doubt
         index = np.flatnonzero(close & differs & (truth.doubt > 0))
-        if len(index) > _SETTLED_PER_BATCH and not self.patient:
+        if len(index) > _SETTLED_PER_BATCH and not self.settle_all:
             self.unsettled += len(index) - _SETTLED_PER_BATCH
             index = index[np.linspace(0, len(index) - 1, _SETTLED_PER_BATCH).astype(int)]
-        return np.union1d(index, self._contenders((error + truth.doubt) / allowed, finite & (truth.doubt > 0)))
+        return np.union1d(index, self._perhaps_worst((error + truth.doubt) / allowed, finite & (truth.doubt > 0)))
 
-    def _contenders(self, share: Array, finite: Array) -> Array:
-        to_beat = self.leaders[-1][0] if len(self.leaders) == LEADERS else -1.0
+    def _perhaps_worst(self, share: Array, finite: Array) -> Array:
+        to_beat = self.worst_cases[-1][0] if len(self.worst_cases) == WORST_CASES else -1.0
         index = np.flatnonzero((share > to_beat) & finite)
-        return index[np.argpartition(share[index], -LEADERS)[-LEADERS:]] if len(index) > LEADERS else index
+        return index[np.argpartition(share[index], -WORST_CASES)[-WORST_CASES:]] if len(index) > WORST_CASES else index
 
     def _measure(self, error: Array, truth: Truth, finite: Array) -> None:
         self.results += len(error)
@@ -160,7 +160,7 @@ class Tally:
     def _faults(
         self, reference: Reference, arguments: Sequence[Array], result: Array, truth: Truth, share: Array
     ) -> dict[str, Array]:
-        """Sort the results that are not correctly rounded."""
+        """Classifies the results that are not correctly rounded, with a mask for each kind of fault."""
         right = truth.right
         finite = np.isfinite(result) & np.isfinite(right)
         wrong_nan = np.isnan(result) | np.isnan(right)
@@ -190,7 +190,7 @@ class Tally:
         }
 
     def range(self, reference: Reference) -> tuple[float, float]:
-        """The function's range, with each end rounded as a result would be."""
+        """Returns the function's range, with each end rounded as a result would be."""
         low, high = (end if np.isinf(end) else self.fmt.round(end) for end in reference.range)
         return low, high
 

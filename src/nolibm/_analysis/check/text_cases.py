@@ -19,7 +19,7 @@ _WRAPPED_NUMBER = re.compile(r"([({=:]|^\[|\(\[)([-+.\d]|inf\b|nan\b)")  # np.fl
 
 
 def parse_lines(lines: Iterable[str], arity: int, name: str) -> tuple["array[float]", "array[int]"]:
-    """The numbers as float64, case by case, and for each the side of it on which the text's own value lies."""
+    """Returns the numbers as float64, case by case, and for each the side of it on which the text's own value lies."""
     values, sides = array("d"), array("b")
     may_be_header = True
     for number, raw in enumerate(lines, 1):
@@ -49,7 +49,10 @@ def _split(line: str) -> list[str]:
 
 
 def _is_header(fields: list[str]) -> bool:
-    """It starts with a word. A mistyped number, such as 1.5x or O.5, is no header, nor is one inside other text."""
+    """A header starts with a word.
+
+    A mistyped number, such as 1.5x or O.5, is no header, nor is one inside other text.
+    """
     first = fields[0]
     return not (is_numeral(first) or re.match(r"[+\-.\d#]|.?\.\d|.\d+\.\d", first) or _WRAPPED_NUMBER.search(first))
 
@@ -81,7 +84,10 @@ def _value(field: str) -> float:
 
 
 def _side(field: str, value: float) -> int:
-    """Rounding to float64 can land on a tie of a shorter format. Such a float has 25 bits at most; others get 0."""
+    """Returns the sign of the text's value minus its float64.
+
+    That matters only where the float64 is a tie of a shorter format, and so has at most 25 bits. Others get 0.
+    """
     if not value or not (math.frexp(value)[0] * 2**25).is_integer():
         return 0
     exact = value_of(field)

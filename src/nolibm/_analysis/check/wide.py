@@ -22,12 +22,15 @@ _AUDITED = 16
 
 @dataclass(frozen=True)
 class Reference:
-    """What one result of a function should be. Fields with no comment are those of its oracle or record."""
+    """A reference says what one result of a function should be.
+
+    Fields with no comment are those of its oracle or record.
+    """
 
     name: str
     exact: Exact
     wide: Callable[..., Array] | None = None
-    """Without it MPFR does all."""
+    """This is the fast reference, in a wider type. Without it, MPFR computes every value."""
     arity: int = 1
     range: tuple[float, float] = (-math.inf, math.inf)
     type: Type | None = None
@@ -41,9 +44,9 @@ class Reference:
     takes_format: bool = False
     reduced_by: str | None = None
     precision: int = PRECISION
-    """The bits that `exact` computes with. A formula of several steps needs more than one MPFR call does."""
+    """`exact` computes with this many bits. A formula of several steps needs more than one MPFR call does."""
     special_values: bool = True
-    """Whether a tolerance also promises signed zeros and exact limits. A user's fit does not."""
+    """If set, a tolerance also promises signed zeros and exact limits. A user's fit does not."""
 
     def in_format(self, fmt: Format) -> "Reference":
         if not self.takes_format:
@@ -60,7 +63,7 @@ class Reference:
         return exact_truth(self.in_format(fmt).exact, FLOAT64 if self.type else fmt, chosen, self.precision)
 
     def approximate(self, *arguments: Array) -> Array:
-        """Values good to about the last bit of float64."""
+        """Returns values that are good to about the last bit of float64."""
         if self.wide is None:
             arrays = np.broadcast_arrays(*arguments)
             return self.settle(FLOAT64, [array.ravel() for array in arrays]).right.reshape(arrays[0].shape)
@@ -68,7 +71,7 @@ class Reference:
             return self.wide(*map(widen, arguments))
 
     def truth(self, fmt: Format, arguments: Sequence[Array]) -> Truth:
-        """True values whose rounding is certain."""
+        """Returns true values whose rounding is certain."""
         if not self.is_fast(fmt) or len(arguments[0]) <= _AUDITED:
             return self.settle(fmt, arguments)
         with np.errstate(all="ignore"):
@@ -82,7 +85,7 @@ class Reference:
         return truth
 
     def _guess(self, fmt: Format, arguments: Sequence[Array]) -> tuple[Truth, Array]:
-        """From `wide`, and where that leaves the rounding in doubt."""
+        """Returns the fast reference's values, and a mask of those whose rounding is in doubt."""
         assert self.wide
         wide = [widen(x).astype(np.longdouble if fmt is FLOAT64 else np.float64, copy=False) for x in arguments]
         values = self.wide(*wide)
@@ -95,7 +98,7 @@ class Reference:
 
 
 def _disagree(guess: Truth, settled: Truth) -> bool:
-    """Whether a wide value is further from MPFR's than it claims. Then none of its batch is believed."""
+    """Returns whether a wide value is further from MPFR's than it claims. Then none of its batch is believed."""
     gap = ((guess.right - settled.right) + guess.offset * guess.ulp - settled.offset * settled.ulp) / settled.ulp
     # Among float64's subnormals the products above are themselves rounded.
     gap = np.where(
@@ -132,7 +135,7 @@ def _round_long_double(value: Array) -> Truth:
 
 
 def _reference(output: Output) -> Reference:
-    """Named after the first function that has this result."""
+    """Returns a result's reference, which is named after the first function that has this result."""
     owner, oracle = next(f for f in FUNCTIONS.values() if output in f.outputs), output.truth()
     stated: dict[str, Any] = {"range": output.range, "type": output.type, "reduced_by": owner.reduced_by}
     return Reference(owner.name, arity=owner.arity, integers=owner.integers, **stated, **oracle._asdict())

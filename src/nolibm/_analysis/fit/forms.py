@@ -25,7 +25,10 @@ _REGISTER_BITS = 256
 
 
 class Partition(NamedTuple):
-    """Pieces as (low, high, centre). `locate` gives their indices, from `first` up, in `cost` operations."""
+    """A partition has pieces, each as (low, high, centre).
+
+    `locate` gives their indices, from `first` up, in `cost` operations.
+    """
 
     pieces: Sequence[tuple[Real, Real, float]]
     locate: Callable[[Value], Value] | None = None
@@ -53,16 +56,18 @@ class FitForm(NamedTuple):
         return len(self.zeros) + (terms - 1) * (2 if self.argument == "x**2" else 1)
 
     def terms(self, degree: int) -> int:
-        """The most that stay within this degree."""
+        """Returns the most terms that stay within this degree."""
         return (degree - len(self.zeros)) // (2 if self.argument == "x**2" else 1) + 1
 
     @property
     def factor_operations(self) -> int:
-        """Each rounds once."""
+        """The number of operations that the factor takes. Each of them rounds once."""
         return len(self.zeros) + sum(zero != 0 for zero in self.zeros)
 
     def cost(self, terms: int, working: Format, ops: OpSet) -> int:
-        """In operations. A lookup is one permute in a register, three in two, and as dear as five beyond that.
+        """Returns the cost in operations.
+
+        A lookup is one permute in a register, three in two, and as dear as five beyond that.
 
         A long table also pays for its room in the cache.
         """
@@ -96,7 +101,7 @@ class FitForm(NamedTuple):
 
 
 def forms(found: Survey, low: float, high: float, working: Format, *, must_factor: bool) -> Iterator[FitForm]:
-    """`must_factor` says that only a factor can give the accuracy wanted near the zeros."""
+    """Yields every form to try. `must_factor` says that only a factor can give the accuracy wanted near the zeros."""
     all_zeros = tuple(float(zero.x) for zero in found.zeros for _ in range(zero.multiplicity))
     reach = 0.0 if low < 0 < high else min(abs(low), abs(high)), max(-low, high)
     side = 1 if high >= -low else -1
@@ -108,7 +113,8 @@ def forms(found: Survey, low: float, high: float, working: Format, *, must_facto
                 yield FitForm(zeros, "x" if side > 0 else "|x|", side, partition)
         if found.parity is None or any(zeros):
             continue
-        zeros = zeros or (0.0,) * found.parity
+        if found.parity == 1 and not zeros:  # an odd function has x as a factor
+            zeros = (0.0,)
         if len(zeros) % 2 == found.parity:
             yield FitForm(zeros, "x**2", side, Partition([(mpfr(reach[0]) ** 2, mpfr(reach[1]) ** 2, 0.0)]))
             if low < 0 < high:
@@ -117,7 +123,10 @@ def forms(found: Survey, low: float, high: float, working: Format, *, must_facto
 
 
 def _whole(low: float, high: float, working: Format) -> list[Partition]:
-    """As it is, and centred, which costs a subtraction but keeps the terms from cancelling."""
+    """Returns the domain as one piece, both plain and centred.
+
+    Centring costs a subtraction but keeps the terms from cancelling.
+    """
     (piece,) = _centred([(low, high)], working)
     return [Partition([(*piece[:2], centre)]) for centre in dict.fromkeys((0.0, piece[2]))]
 
@@ -127,7 +136,10 @@ def _centred(edges: Sequence[tuple[Real, Real]], working: Format) -> list[tuple[
 
 
 def _even(low: float, high: float, working: Format) -> Iterator[Partition]:
-    """Pieces of one width. The index is (a - origin) * scale, rounded; the origin is the first piece's middle."""
+    """Yields partitions of equal pieces.
+
+    The index is (a - origin) * scale, rounded; the origin is the first piece's middle.
+    """
     for bits in range(1, MAX_PIECES.bit_length()):
         count, width = 1 << bits, mpfr(high) - low
         origin = mpfr(working.round(low + width / (2 * count)))
@@ -150,7 +162,10 @@ def _nearest_step(a: Value, origin: float, scale: float) -> Value:
 
 
 def _geometric(low: float, high: float, working: Format) -> Iterator[Partition]:
-    """Pieces that widen with the argument. The index is the top of its bit pattern, which the lookup takes unsigned."""
+    """Yields partitions whose pieces widen with the argument.
+
+    The index is the top of its bit pattern, which the lookup takes unsigned.
+    """
     start, stop = working.encode(low), working.encode(high)
     for shift in range(working.mantissa_bits, working.mantissa_bits - MAX_PIECES.bit_length(), -1):
         first, last = start >> shift, stop >> shift

@@ -86,7 +86,7 @@ def fit(
     degree: int | None = None,
     max_pieces: int = MAX_PIECES,
 ) -> Graph:
-    """The cheapest polynomial, or polynomial in pieces, within `atol + rtol * |true value|` of a formula in x.
+    """Fit the cheapest polynomial, or polynomial in pieces, within `atol + rtol * |true value|` of a formula in x.
 
     The error is measured on the compiled code, against MPFR. Outside `domain` the value is unspecified.
     `degree` asks instead for the most accurate single polynomial of that degree, which must still meet the tolerance.
@@ -99,7 +99,10 @@ def fit(
 
 
 def solve(request: FitRequest, *, profile: bool = False) -> Fitted:
-    """An input that the measurement finds over the tolerance becomes a landmark, and the search runs again."""
+    """Searches for a fit, and measures it.
+
+    An input that the measurement finds over the tolerance becomes a landmark, and the search runs again.
+    """
     f, accuracy = request.f, request.accuracy
     with gmpy2.context(precision=PRECISION):
         found = survey(f, request.fmt, *request.ends, relative=bool(accuracy.rtol))
@@ -124,7 +127,7 @@ def solve(request: FitRequest, *, profile: bool = False) -> Fitted:
 
 
 def refit(graph: Graph, ops: OpSet) -> Graph | None:
-    """The same fit for another op set; None if this graph is not what `fit` gives for what it states."""
+    """Returns the same fit for another op set, or None if this graph is not what `fit` gives for what it states."""
     if graph.accuracy is None or graph.ops is None:
         return None
     stated: dict[str, Any] = {name: getattr(graph.accuracy, name) for name in ("domain", "atol", "rtol")}
@@ -151,7 +154,9 @@ def _refuse_the_impossible(request: FitRequest, found: Survey) -> None:
 
 
 def _search(request: FitRequest, found: Survey) -> Solution:
-    """In the format itself if that will do, since float64 halves the lanes and not every target has it."""
+    """Finds a fit that computes in the format itself if that will do, since float64 halves the lanes and not every
+    target has it.
+    """
     f, fmt, ops, accuracy = request.f, request.fmt, request.ops, request.accuracy
     wide = fmt is FLOAT32 and "float64" in ops and "int64" in ops
     nearest = math.inf
@@ -169,7 +174,7 @@ def _search(request: FitRequest, found: Survey) -> Solution:
     if request.degree is not None:
         excess = f"; the best is {nearest:.3g} times that" if math.isfinite(nearest) else ""
         raise RequestError(f"no polynomial of degree {request.degree} fits {f.text} {accuracy}{excess}")
-    pieces = f", or {MAX_PIECE_DEGREE} in up to {request.max_pieces} pieces" * (request.max_pieces > 1)
+    pieces = f", or {MAX_PIECE_DEGREE} in up to {request.max_pieces} pieces" if request.max_pieces > 1 else ""
     raise RequestError(
         f"found no fit of {f.text} in {fmt} {accuracy} within the limit of degree {MAX_DEGREE}{pieces}; "
         "loosen the tolerance or narrow the domain"

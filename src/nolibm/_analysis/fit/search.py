@@ -45,7 +45,7 @@ class Problem:
     work: int = 0
 
     def allowed(self, value: Real) -> Real:
-        """The error that the working format may make, once the rounding to the stored one is set aside."""
+        """Returns the error that the working format may make, once the rounding to the stored one is set aside."""
         allowed = self.atol + self.rtol * abs(value) + self.stored.smallest
         if self.stored is self.working:
             return allowed
@@ -58,12 +58,12 @@ class Problem:
 
 
 def rounding_error(size: Real, fmt: Format) -> Real:
-    """Half an ulp."""
+    """Returns half an ulp of a number of this size."""
     return gmpy2.exp2(max(gmpy2.get_exp(size) - 1 if size else fmt.emin, fmt.emin) - fmt.precision)
 
 
 class Approximant(NamedTuple):
-    """Coefficients, and their error as a share of the tolerance."""
+    """An approximant has coefficients, and their error as a share of the tolerance."""
 
     coefficients: tuple[float, ...]
     share: float  # a bound for the rounded code
@@ -89,7 +89,7 @@ class Piece:
     surprises: int = 0
     hopeless: bool = False
     found: Approximant | None = None
-    _floors: dict[int, Real] = field(default_factory=dict)
+    _lower_bounds: dict[int, Real] = field(default_factory=dict)
 
     @property
     def landmarks(self) -> list[Real]:
@@ -100,8 +100,8 @@ class Piece:
         return self.form.terms(MAX_DEGREE if len(self.form.partition.pieces) == 1 else MAX_PIECE_DEGREE)
 
     def may_fit(self, terms: int) -> bool:
-        """A quick test that rules out most degrees."""
-        while self.least_terms <= terms and self.floor(self.least_terms) > 1:
+        """Tests quickly whether this many terms could fit, which rules out most degrees."""
+        while self.least_terms <= terms and self.lower_bound(self.least_terms) > 1:
             self.least_terms += 1
         return self.least_terms <= terms
 
@@ -119,14 +119,17 @@ class Piece:
         return self.found is not None
 
     def finest(self, terms: int) -> Approximant:
-        """The best of at most these terms. None is added once the ideal error is far below one rounding."""
+        """Returns the best polynomial of at most this many terms.
+
+        None is added once the ideal error is far below one rounding.
+        """
         size = max((at.weight * abs(at.target) for at in self._samples(self._chebyshev(terms + 1))), default=0)
         enough = size * 2.0 ** -(self.problem.working.precision + 8)
-        terms = next((k for k in range(1, terms) if max(self.floor(k), self.floor(k + 1)) < enough), terms)
+        terms = next((k for k in range(1, terms) if max(self.lower_bound(k), self.lower_bound(k + 1)) < enough), terms)
         return self._rounded(*self._ideal(terms), finest=True)
 
     def _ideal(self, terms: int) -> tuple[list[Sample], list[Real], Real]:
-        """Samples, the minimax coefficients, and their error."""
+        """Returns the samples, the minimax coefficients, and their error."""
         samples = self._samples(self._points(terms))
         if len(samples) <= 2 * terms:  # the piece is a single point
             return samples, [samples[0].target if samples else mpfr(0)], mpfr(0)
@@ -135,7 +138,10 @@ class Piece:
         return samples, ideal, max(map(abs, errors(ideal, samples)))
 
     def _rounded(self, samples: list[Sample], ideal: list[Real], level: Real, *, finest: bool) -> Approximant:
-        """The lattice is tried where it could decide the matter, or else if the `finest` coefficients are wanted."""
+        """Rounds the coefficients.
+
+        The lattice is tried where it could decide the matter, or else if the `finest` coefficients are wanted.
+        """
         working, terms = self.problem.working, len(ideal)
         self.problem.spend(len(samples) * terms * 2 + terms**4 // 8)
         best = self._bounded(round_coefficients(ideal, samples, working), samples)
@@ -157,9 +163,9 @@ class Piece:
             worst = max(worst, float(share) if gmpy2.is_finite(share) else math.inf)
         return Approximant(coefficients, worst * SAFETY, float(max(map(abs, exact), default=0)))
 
-    def floor(self, terms: int) -> Real:
-        """No polynomial does better on these terms + 1 points than the levelled error (de la Vallée Poussin)."""
-        if terms not in self._floors:
+    def lower_bound(self, terms: int) -> Real:
+        """Returns the levelled error on terms + 1 points. No polynomial does better there (de la Vallée Poussin)."""
+        if terms not in self._lower_bounds:
             points = self._samples(self._chebyshev(terms + 1))
             self.problem.spend(terms * terms)
             if len(points) <= terms:
@@ -167,8 +173,8 @@ class Piece:
             factors = [1 / math.prod(at.x - other.x for other in points if other is not at) for at in points]
             difference = gmpy2.fsum(factor * at.target for factor, at in zip(factors, points, strict=True))
             spread = gmpy2.fsum(abs(factor) / at.weight for factor, at in zip(factors, points, strict=True))
-            self._floors[terms] = abs(difference) / spread
-        return self._floors[terms]
+            self._lower_bounds[terms] = abs(difference) / spread
+        return self._lower_bounds[terms]
 
     def _chebyshev(self, count: int) -> set[Real]:
         return {self.low, self.high, *(self.low + (self.high - self.low) * share for share in _inner_extrema(count))}
@@ -180,7 +186,10 @@ class Piece:
         return self._chebyshev(_POINTS_PER_TERM * (terms + 1)) | {a for a in near if self.low <= a <= self.high}
 
     def _samples(self, points: set[Real]) -> list[Sample]:
-        """What p should be at each point, weighted so that the tolerance is 1. At a factor's zero, any p will do."""
+        """Returns what p should be at each point, weighted so that the tolerance is 1.
+
+        At a factor's zero, any p will do.
+        """
         problem, samples = self.problem, []
         problem.spend(len(points) * (8 + 2 * problem.f.size))
         for a in sorted(points):
@@ -193,7 +202,7 @@ class Piece:
 
 @cache
 def _inner_extrema(count: int) -> list[Real]:
-    """Of the Chebyshev polynomial that has this many on [0, 1]."""
+    """Returns the inner extrema of the Chebyshev polynomial that has `count` extrema on [0, 1]."""
     return [mpfr((1 - gmpy2.cos(gmpy2.const_pi() * k / (count - 1))) / 2, 32) for k in range(1, count - 1)]
 
 
@@ -209,7 +218,7 @@ def cheapest(problem: Problem, forms: Sequence[FitForm]) -> Solution | None:
         form, queue = forms[k], queues[k]
         failed = next((piece for piece in queue if not piece.may_fit(terms)), None)
         if failed is None:
-            queue.sort(key=lambda piece: (not piece.landmarks, -piece.floor(terms)))
+            queue.sort(key=lambda piece: (not piece.landmarks, -piece.lower_bound(terms)))
             failed = next((piece for piece in queue if not piece.fits(terms)), None)
         if failed is None:
             return Solution(form, problem.working, [piece.found for piece in pieces[k] if piece.found])
@@ -220,7 +229,7 @@ def cheapest(problem: Problem, forms: Sequence[FitForm]) -> Solution | None:
 
 
 def of_degree(problem: Problem, forms: Sequence[FitForm], degree: int) -> Solution | None:
-    """The most accurate single polynomial of at most this degree, or a cheaper one that is as good."""
+    """Returns the most accurate single polynomial of at most this degree, or a cheaper one that is as good."""
 
     def solved(form: FitForm) -> Solution:
         problem.work = 0
@@ -228,7 +237,7 @@ def of_degree(problem: Problem, forms: Sequence[FitForm], degree: int) -> Soluti
         return Solution(form, problem.working, [polynomial])
 
     def likely_error(solution: Solution) -> float:
-        """Roundings seldom reach more than half their bound. Each operation must gain 1%."""
+        """Scores a solution. Roundings seldom reach more than half their bound. Each operation must gain 1%."""
         ((_, share, exact),), cost = solution.polynomials, solution.form.cost
         return (share + exact) * 1.01 ** cost(solution.form.terms(degree), problem.working, problem.ops)
 
@@ -242,7 +251,10 @@ def of_degree(problem: Problem, forms: Sequence[FitForm], degree: int) -> Soluti
 
 
 def _recentred(form: FitForm, working: Format) -> list[FitForm]:
-    """About some nearby centre, the constant term, whose rounding counts most, will fall close to a float (Gal)."""
+    """Returns the form with other centres.
+
+    About some nearby centre, the constant term, whose rounding counts most, will fall close to a float (Gal).
+    """
     ((low, high, centre),) = form.partition.pieces
     centres = [working.round(centre + k * (high - low) / 64) for k in (1, -1, 2, -2) if centre]
     return [form._replace(partition=Partition([(low, high, near)])) for near in centres]

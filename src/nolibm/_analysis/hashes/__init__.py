@@ -35,7 +35,10 @@ def row_of(case: Offering) -> str:
 
 
 def hash_results(fmt: Format, results: Iterable[Array]) -> str:
-    """SHA-256 of the results' little-endian bit patterns, cut to 64 bits. Every NaN counts as the same one."""
+    """Returns the SHA-256 of the results' little-endian bit patterns, cut to 64 bits.
+
+    Every NaN counts as the same one.
+    """
     digest = hashlib.sha256()
     for result in results:
         if result.dtype != fmt.dtype:
@@ -48,13 +51,13 @@ def hash_results(fmt: Format, results: Iterable[Array]) -> str:
 
 
 def cases(functions: Iterable[str], formats: Iterable[Format] = FORMATS.values()) -> Iterator[Offering]:
-    """The offerings that are pinned."""
+    """Returns the offerings that are pinned."""
     everything = (case for function in functions for case in offerings(function, formats))
     return (case for case in everything if case.is_default and (case.ulp == 1 or not case.fmt.is_narrow))
 
 
 def read_pins() -> dict[str, dict[str, str]]:
-    """By function, format and bound, and then by op set. A request that is refused has no pin."""
+    """Returns the pins by function, format and bound, and then by op set. A request that is refused has no pin."""
     pins: dict[str, dict[str, str]] = json.loads(PINS.read_text())
     return pins
 
@@ -82,7 +85,9 @@ def refresh_pins(chosen: Iterable[Offering]) -> int:
 
 
 def _bare(graph: Graph) -> Graph:
-    """Without what it states, so that op sets and tiers that share a computation share a run."""
+    """Returns the graph without its stated op set and accuracy, so that op sets and tiers that share a computation
+    share a run.
+    """
     return Graph(graph.function, graph.nodes, graph.outputs)
 
 

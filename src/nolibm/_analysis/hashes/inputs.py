@@ -9,12 +9,15 @@ from nolibm._core.formats import Array, Format
 
 
 def noise(label: str, count: int) -> Array:
-    """Reproducible 64-bit words."""
+    """Returns reproducible 64-bit words."""
     return np.frombuffer(hashlib.shake_128(label.encode()).digest(8 * count), "<u8").astype(np.uint64)
 
 
 def pinned_inputs(fmt: Format, arity: int, count: int = 1 << 14) -> list[Array]:
-    """Every input where they have 16 bits in all. Otherwise `count` samples, and all combinations of special values."""
+    """Returns every input, if the arguments have at most 16 bits in all.
+
+    Otherwise it returns `count` samples, and all combinations of special values.
+    """
     if fmt.bits * arity <= 16:
         columns = list(np.indices([1 << fmt.bits] * arity).reshape(arity, -1))
     else:
@@ -24,7 +27,7 @@ def pinned_inputs(fmt: Format, arity: int, count: int = 1 << 14) -> list[Array]:
 
 
 def pinned_exponents(fmt: Format, count: int) -> Array:
-    """For an int32 argument: small ones, then any that can matter, then any at all."""
+    """Returns the exponents for an int32 argument: small ones, then any that can matter, then any at all."""
     words = noise(f"{fmt} exponents", count)
     reach = np.array([8, 8, 3 * fmt.bias, 1 << 31])[np.arange(count) * 4 // count]
     return np.asarray((words >> 1).astype(np.int64) % (2 * reach) - reach, np.int32)
@@ -37,7 +40,7 @@ def _specials(fmt: Format) -> list[int]:
 
 
 def _samples(fmt: Format, position: int, run: int) -> Array:
-    """Runs of like magnitude, which stay on the usual path, and then as many with unlike ones side by side."""
+    """Returns runs of like magnitude, which stay on the usual path, and then as many with unlike ones side by side."""
     words, choices = (noise(f"{fmt} {position} {use}", 8 * run) for use in ("bits", "choices"))
     words >>= 64 - fmt.bits
     sign, fraction = words & fmt.sign_bit, words & ((1 << fmt.mantissa_bits) - 1)
