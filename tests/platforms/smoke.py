@@ -8,7 +8,7 @@ import numpy as np
 
 import nolibm
 from nolibm._cli import main
-from nolibm._runtime.mode import _compile_exchange
+from nolibm._runtime.mode import _exchanger
 
 
 def widest_frame():
@@ -38,7 +38,7 @@ with nolibm.numpy.install(), np.errstate(all="raise"):
         np.log([0.0]), np.log([-1.0]), np.exp([1e3]), np.tanh([1e300])
     assert raised == ["divide by zero", "invalid value", "overflow"]
 
-exchange, _ = _compile_exchange()
+exchange = _exchanger()
 flushing = 0x9FC0 if platform.machine().lower() in ("x86_64", "amd64") else 1 << 24
 usual = exchange(flushing)
 subnormal = nolibm.exp2(-1074.0)
