@@ -17,7 +17,7 @@ import nolibm
 from nolibm._analysis.hashes.inputs import noise, pinned_inputs
 from nolibm._codegen.llvm.machine import host
 from nolibm._core.errors import RequestError
-from nolibm._core.formats import BOOL, FLOAT32, FLOAT64, FORMATS, NARROW_FORMATS, TYPES, UINT32
+from nolibm._core.formats import BOOL, FLOAT32, FLOAT64, FORMATS, INT8, INT64, NARROW_FORMATS, TYPES, UINT32
 from nolibm._core.ir import call, fma, lookup, loop, maximum, minimum, rare, rint, sqrt, trace, where
 from nolibm._core.ir.interpreter import interpret
 from nolibm._frontends.emit import choose_target
@@ -108,6 +108,20 @@ def calls_and_loops(x, n):
     return *state, rare(state[0] > 5, state[2], lambda: call(callee, state[2], n)[0])
 
 
+def every_type_in_a_loop(x, n, small, flag):
+    """The state has each kind of type, and two of its variables trade places. A result and an invariant go unused.
+
+    The callee negates an FMA's exact zero, and bears the name of one of soft-float's subroutines.
+    """
+    negated = trace("shift_left", lambda y, keep: (where(keep, y, -y), y.bits), [FLOAT64, BOOL])
+
+    def body(a, b, count, small, flag, step, unused):
+        turned, _ = call(negated, fma(a, 1.5, -(b * 1.5)), flag)
+        return (count & 7) == 3, b, where(a < b, a, turned), count * 3 + step, small * 3 + 1, flag ^ (small < 0)
+
+    return loop(6, body, [x, where(flag, x, 1.0), n, small, flag], [n >> 33, x * 3])[:4]
+
+
 @cache
 def probes():
     """Between them they hold every operation on every type."""
@@ -115,6 +129,7 @@ def probes():
         *(trace(f"on_{t}", integer_operations, [t, t, BOOL]) for t in INTEGERS),
         *(trace(f.__name__, f, [t] * 3) for f in (float_operations, fused_operations) for t in (FLOAT32, FLOAT64)),
         trace("signalling", signalling_nans, [FLOAT32, FLOAT32]),
+        trace("carried", every_type_in_a_loop, [FLOAT64, INT64, INT8, BOOL]),
         trace("nested", nested_rare_paths, [FLOAT32, FLOAT32]),
         trace("structured", calls_and_loops, [FLOAT32, UINT32]),
         trace("narrow", narrow_casts, [FLOAT32, *NARROW_FORMATS]),

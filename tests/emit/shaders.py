@@ -34,7 +34,7 @@ def soft_graphs(to):
     if EVERYTHING:
         requests = [(name, fmt) for fmt in ("float32", "float64") for name in FUNCTIONS]
         return [*probes(), *(nolibm.graph(*request) for request in requests if request not in TOO_LONG)]
-    names = {"wgsl": ("on_int64", "narrow"), "glsl": ("on_int32", "nested")}[to]
+    names = {"wgsl": ("on_int64", "narrow", "structured"), "glsl": ("on_int32", "nested", "carried")}[to]
     function = {"wgsl": ("exp2", "float64"), "glsl": ("exp2", "float32")}[to]
     more = [nolibm.graph(name, "float64") for name in ("sin", "asin")] if THOROUGH else []  # with div and sqrt
     return [*(graph for graph in probes() if graph.function in names), nolibm.graph(*function), *more]

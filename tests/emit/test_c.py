@@ -184,7 +184,7 @@ def test_the_self_test_finds_a_changed_constant(tmp_path):
 
 
 def test_arrays_may_be_in_place_and_of_any_length(tmp_path):
-    graph = probes()[-2]
+    graph = next(graph for graph in probes() if graph.function == "nested")
     graph = nolibm.Graph("first", graph.nodes, graph.outputs[:1])
     library = ctypes.CDLL(str(build(tmp_path, nolibm.emit(graph, to="c"), "gcc", "-O3", NATIVE)))
     (x, _), (wanted,) = inputs(graph), expected(graph)

@@ -25,18 +25,19 @@ class Target(NamedTuple):
     name: str
     write: Callable[[Sequence[Routine], Options], str | bytes]
     lacking: tuple[str, ...] = ()
-    """What it has no exact instruction for, and so emulates if asked."""
+    """The target has no exact instruction for these operations, and so emulates them if asked."""
     optional: tuple[str, ...] = ()
-    """What it does only with the right compiler flags or device, and so leaves out unless asked."""
+    """The target has these only with the right compiler flags or device, and so leaves them out unless asked."""
     optional_in_float64: bool = True
     has_header_form: bool = False
     for_a_processor: bool = False
     branches: bool = True
-    """Whether it is code, in which rare paths become branches."""
+    """Whether the output is code, in which rare paths become branches."""
 
     def default_ops(self, fmt: Format | None) -> OpSet:
         """The largest op set that needs no emulation and no condition."""
-        return OpSet.STANDARD.without(*self.lacking, *self.optional * (fmt is not FLOAT64 or self.optional_in_float64))
+        optional = self.optional if fmt is not FLOAT64 or self.optional_in_float64 else ()
+        return OpSet.STANDARD.without(*self.lacking, *optional)
 
 
 @cache
@@ -46,7 +47,7 @@ def targets() -> dict[str, Target]:
 
 @cache
 def soft_targets() -> dict[str, Target]:
-    """Those that have a form with 32-bit integer operations alone, in that form. It lacks nothing."""
+    """The soft-float forms of the targets that have one. Such a form lacks no operation."""
     return _offered("SOFT_TARGETS")
 
 

@@ -6,7 +6,8 @@ the function for a whole NEON register or, where there is none, to the scalar fu
 
 from nolibm._codegen.libm.lanes import Registers
 from nolibm._codegen.libm.pieces import c_type
-from nolibm._codegen.libm.variants import define, only_if
+from nolibm._codegen.libm.variants import define
+from nolibm._codegen.source.c_file import only_if
 from nolibm._core.formats import FLOAT32, Format
 
 # The functions that clang's -fveclib=SLEEF knows and that have no vector code here. For each, the result and the

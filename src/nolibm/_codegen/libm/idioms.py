@@ -1,41 +1,40 @@
 """Most of a slow path is the rounding errors of sums and products. As calls, they compile in a third of the time."""
 
-from dataclasses import replace
 from functools import cache
 
 from nolibm._core.formats import FLOAT64
 from nolibm._core.ir import Graph, Node, OpSet, trace
+from nolibm._core.ir.structure import replace_nodes
 from nolibm._math.blocks.doubleword import two_product, two_sum
 
 
 @cache
-def idioms() -> dict[str, Graph]:
+def _idioms() -> list[Graph]:
     unfused = OpSet.STANDARD.without("fma")
-    return {
-        "sum_error": trace("sum_error", lambda a, b: two_sum(a, b).lo, [FLOAT64] * 2),
-        "product_error": trace("product_error", lambda a, b: two_product(a, b).lo, [FLOAT64] * 2, unfused),
-    }
+    return [
+        trace("sum_error", lambda a, b: two_sum(a, b).lo, [FLOAT64] * 2),
+        trace("product_error", lambda a, b: two_product(a, b).lo, [FLOAT64] * 2, unfused),
+    ]
 
 
 def outline(graph: Graph) -> Graph:
-    """Each idiom becomes one node, whose op is its name. Only a printer can read the result."""
+    """Replace each occurrence of an idiom by a call."""
 
-    def called(i: int) -> Node:
-        for name, idiom in idioms().items():
+    def called(node: Node, within: Graph) -> Node:
+        for idiom in _idioms():
             bound: dict[int, int] = {}
-            if _matches(idiom, idiom.outputs[0], graph, i, bound):
-                return Node(name, FLOAT64, (bound[0], bound[1]))
-        return graph.nodes[i]
+            if _matches(idiom, idiom.nodes[idiom.outputs[0]], within, node, bound):
+                return Node("call", FLOAT64, (bound[0], bound[1]), callee=idiom)
+        return node
 
-    return replace(graph, nodes=tuple(called(i) if node.op == "add" else node for i, node in enumerate(graph.nodes)))
+    return replace_nodes(graph, called)
 
 
-def _matches(idiom: Graph, at: int, graph: Graph, i: int, bound: dict[int, int]) -> bool:
-    """`bound` maps the idiom's nodes to the graph's. Its inputs are its first nodes."""
-    if at in bound:
-        return bound[at] == i
-    bound[at], wanted, node = i, idiom.nodes[at], graph.nodes[i]
+def _matches(idiom: Graph, wanted: Node, graph: Graph, node: Node, bound: dict[int, int]) -> bool:
+    """`bound` maps the idiom's nodes to the graph's. The idiom's inputs are its first nodes."""
     if wanted.op == "input":
         return node.type is wanted.type
-    alike = (node.op, node.type, node.bits) == (wanted.op, wanted.type, wanted.bits)
-    return alike and all(_matches(idiom, a, graph, b, bound) for a, b in zip(wanted.args, node.args, strict=True))
+    return (node.op, node.type, node.bits) == (wanted.op, wanted.type, wanted.bits) and all(
+        bound.setdefault(a, b) == b and _matches(idiom, idiom.nodes[a], graph, graph.nodes[b], bound)
+        for a, b in zip(wanted.args, node.args, strict=True)
+    )

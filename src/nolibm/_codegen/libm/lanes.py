@@ -1,27 +1,54 @@
-"""Printing a graph as statements on vectors, in the primitives of c/x86.h and c/neon.h.
+"""The dialect of the C library's functions on vectors, in the primitives of c/x86.h and c/neon.h.
 
-A truth value is a mask as wide as what was compared, or with AVX-512 a bit for each lane. In a float32 function, a
-64-bit value takes two registers.
+A graph is first rewritten so that each node fills one register. A truth value becomes a mask as wide as what was
+compared, or with AVX-512 a bit for each lane. In a float32 function, a 64-bit value takes two registers.
 """
 
 from collections.abc import Sequence
+from functools import reduce
 from typing import NamedTuple
 
-from nolibm._codegen.libm.pieces import SourcePieces
-from nolibm._codegen.libm.scalars import SIGNED, Statements
-from nolibm._codegen.libm.tables import declare_column
-from nolibm._codegen.source.c_family import OPERATIONS
-from nolibm._codegen.source.printer import indent
-from nolibm._core.formats import BOOL, Format, Type
-from nolibm._core.ir import Graph, Node
-from nolibm._core.ir.schedule import ancestors
+from nolibm._codegen.libm.tables import RowArray, declare_column, rows_of
+from nolibm._codegen.source.definitions import Definitions
+from nolibm._codegen.source.dialect import OPERATIONS, Dialect
+from nolibm._codegen.source.printer import Printer, Text, indent
+from nolibm._core.formats import BOOL, TYPES, Type
+from nolibm._core.ir import Graph, Node, Tracer, Value, rewrite
+from nolibm._core.ir.nodes import COMPARISONS
+from nolibm._core.legalize import SPELLINGS
 
 # By the bits of a register and of an entry, the longest table for which permutes beat loads.
 _PERMUTED = {(128, 32): 8, (128, 64): 2, (256, 32): 32, (256, 64): 8, (512, 32): 32, (512, 64): 16}
-_LOGIC = {"and": "{0} & {1}", "or": "{0} | {1}", "xor": "{0} ^ {1}", "cmpne": "{0} ^ {1}", "cmpeq": "~({0} ^ {1})"}
-_LOGIC["where"] = "({0} & {1}) | (~{0} & {2})"
+
+# The types that only this dialect has, by the bits of a lane: a mask, and where each lane's row of a table starts.
+_MASKS = {bits: Type(f"mask{bits}", "bool", bits) for bits in (32, 64)}
+_PLACES = {bits: Type(f"places{bits}", "bool", bits) for bits in (32, 64)}
+
+# In a template, @ ends the name of a primitive for the operands' width, and # does so for lanes that may be alike.
+_LOGIC = {"cmpne": "{0} ^ {1}", "cmpeq": "~({0} ^ {1})", "where": "({0} & {1}) | (~{0} & {2})"}
+_OPERATIONS = {
+    **OPERATIONS,
+    **{op: f"({{type}})({OPERATIONS[op]})" for op in (*COMPARISONS, "neg")},
+    **{f"{op} bool": f"({{type}})({_LOGIC.get(op) or OPERATIONS[op]})" for op in ("and", "or", "xor", *_LOGIC)},
+    **{op: f"${op}_@({{0}})" for op in ("sqrt", "rint")},
+    **{op: f"${op}_@({{0}}, {{1}})" for op in ("min", "max")},
+    **{op: f"${op}_@({{0}}, {{1}}, {{2}})" for op in ("fma", "fms", "fnma", "fnms")},
+    **dict.fromkeys(("to_bits", "from_bits"), "({type}){0}"),
+    "neg float": "({type})(({source}){0} ^ {1})",  # the second operand is the sign bit
+    "where": "({type})$select_@({0}, ($@){1}, ($@){2})",
+    "cast": "__builtin_convertvector({0}, {type})",
+    "any": "$any_#({0})",
+}
 # AVX-512's names for each comparison: of floats, and of integers.
 _PREDICATES = {"cmplt": ("LT_OQ", "lt"), "cmple": ("LE_OQ", "le"), "cmpeq": ("EQ_OQ", "eq"), "cmpne": ("NEQ_UQ", "neq")}
+_INTO_BIT_MASKS = {
+    f"{op} {kind}{bits}": f"_mm512_cmp_p{letter}_mask({{0}}, {{1}}, _CMP_{of_floats})"
+    if kind == "float"
+    else f"_mm512_cmp{of_integers}_ep{kind[0]}{bits}_mask((__m512i){{0}}, (__m512i){{1}})"
+    for op, (of_floats, of_integers) in _PREDICATES.items()
+    for kind in ("float", "int", "uint")
+    for bits, letter in ((32, "s"), (64, "d"))
+}
 
 
 class Registers(NamedTuple):
@@ -32,15 +59,6 @@ class Registers(NamedTuple):
     def of(self, kind: str, bits: int) -> str:
         """The name of a vector type, which also ends those of its primitives."""
         return f"{kind[0]}{bits}x{self.bits // bits}"
-
-    @property
-    def has_bit_masks(self) -> bool:
-        return self.bits == 512
-
-
-class Held(NamedTuple):
-    bits: int  # of a lane
-    parts: Sequence[str]
 
 
 class Pool:
@@ -63,158 +81,103 @@ class Pool:
         return "\n".join([f"static const ${self.type} {self.name}[] = {{", *indent(self._entries.values()), "};"])
 
 
-class Lanes(Statements):
-    """The lines read the pool through a pointer `k`."""
+class VectorPrinter(Printer):
+    """Prints a graph without rare paths, calls or loops. Its statements read the pool through a pointer `k`.
 
-    def __init__(
-        self, graph: Graph, pieces: SourcePieces, inputs: Sequence[str], registers: Registers, pool: Pool, fmt: Format
-    ) -> None:
-        super().__init__(graph, pieces)
-        self.registers, self.pool, self.fmt = registers, pool, fmt
-        self._held = {i: Held(fmt.bits, [inputs[x.position]]) for i, x in enumerate(graph.nodes) if x.op == "input"}
-        self._places: dict[tuple[int, int], list[str]] = {}
+    An output that is a truth value tells whether it holds in any lane.
+    """
 
-    def follow(self, graph: Graph, inputs: Sequence[str]) -> "Lanes":
-        """The statements of another graph, which continue these."""
-        following = Lanes(graph, self.pieces, inputs, self.registers, self.pool, self.fmt)
-        following.lines = self.lines
-        return following
+    def __init__(self, definitions: Definitions, registers: Registers, pool: Pool) -> None:
+        types = {name: "$" + registers.of(type.kind, type.bits) for name, type in TYPES.items()} | {"bool": "bool"}
+        for bits in (32, 64):
+            types[f"mask{bits}"] = f"__mmask{512 // bits}" if registers.bits == 512 else types[f"uint{bits}"]
+            types[f"places{bits}"] = f"$Places_{registers.of('float', bits)}"
+        operations = _OPERATIONS | _INTO_BIT_MASKS if registers.bits == 512 else _OPERATIONS
+        super().__init__(Dialect(types, operations, nested_width=1), definitions)
+        self.registers, self.pool = registers, pool
 
-    def value(self, i: int) -> str:
-        (whole,) = self._compute(i).parts
-        return whole
+    def template(self, op: str, source: Type, result: Type) -> str:
+        whole = self.registers.of("float", source.bits)
+        alike = f"f{source.bits}x1" if self.registers.alike else whole
+        return super().template(op, source, result).replace("@", whole).replace("#", alike)
 
-    def test(self, i: int) -> str:
-        """Whether a condition holds in any lane."""
-        mask = self._compute(i)
-        return self._primitive("any", mask.bits, " | ".join(mask.parts), alike=True)
+    def literal(self, type: Type, bits: int) -> Text:
+        name = self.type_names([type])
+        if type.kind == "bool":
+            return Text(f"({name}){'~' if bits else ''}({name}){{0}}", type)
+        return Text(f"({name})$constant_{self.registers.of('float', 64)}(k + {self.pool.place(type, bits)})", type)
 
-    def _compute(self, root: int) -> Held:
-        for i in sorted(ancestors(self.graph, [root], frozenset(self._held), repairs=True)):
-            node = self.graph.nodes[i]
-            if node.op != "const":
-                bits, parts = self._evaluate(i, node)
-                is_free = node.op in ("bitcast", "neg")  # and a negation may yet go into an FMA
-                type = self._type(node.type, bits)
-                self._held[i] = Held(bits, parts if is_free else [self.declare(type, part) for part in parts])
-        return self._held[root]
+    def prepare(self, graph: Graph) -> Graph:
+        graph, tracer = rewrite(graph, _in_vector_operations), Tracer()
+        rows, narrowest = rows_of(graph), graph.input_types[0].bits
 
-    def _type(self, type: Type, bits: int) -> str:
-        if type is BOOL and self.registers.has_bit_masks:
-            return f"__mmask{512 // bits}"
-        return "$" + self.registers.of("float" if type.kind == "float" else "uint", bits)
+        def step(node: Node, args: list[list[Value]]) -> list[Value]:
+            """Record a node as one value for each of its registers."""
+            if node.type is BOOL and not args:
+                return [tracer.add(node._replace(type=_MASKS[narrowest]))]
+            if not args:
+                return [tracer.add(node)] * (1 if self.registers.alike else node.type.bits // narrowest)
+            bits = min(arg[0].type.bits for arg in args) if args[-1][0].type.kind == "bool" else args[-1][0].type.bits
+            if node.op == "cast" and node.type.bits != bits:
+                assert node.type.kind == args[0][0].type.kind and (bits == 64 or node.type.kind == "float")
+                return self._resized(args[0], node.type)
+            args = [arg if arg[0].type.bits == bits else self._resized(arg, _MASKS[bits]) for arg in args]
+            if node.op == "lookup":
+                assert node.type.bits == bits
+                return self._lookup(node, rows[node], args[0])
+            type = _MASKS[bits] if node.type is BOOL else node.type
+            return [self._operation(node.op, type, operands) for operands in zip(*args, strict=True)]
 
-    def _primitive(self, name: str, bits: int, *args: object, alike: bool = False) -> str:
-        suffix = f"f{bits}x1" if alike and self.registers.alike else self.registers.of("float", bits)
-        return f"${name}_{suffix}({', '.join(map(str, args))})"
-
-    def _constant(self, type: Type, bits: int) -> str:
-        return f"({self._type(type, type.bits)})" + self._primitive(
-            "constant", 64, f"k + {self.pool.place(type, bits)}"
-        )
-
-    def _operand(self, i: int, bits: int) -> Sequence[str]:
-        """A mask is brought to lanes of that width."""
-        node, count = self.graph.nodes[i], 1 if self.registers.alike else bits // self.fmt.bits
-        if node.op == "const":
-            if node.type is BOOL:
-                type = self._type(BOOL, bits)
-                return [f"({type}){'~' * node.bits}({type}){{0}}"] * count
-            return [self._constant(node.type, node.bits)] * count
-        held = self._held[i]
-        return held.parts if held.bits == bits else self._resized("mask", held)
-
-    def _resized(self, kind: str, held: Held) -> list[str]:
-        if held.bits == 64:
-            return [self._primitive(f"narrow_{kind}", 32, held.parts[0], held.parts[-1], alike=True)]
-        halves = ("low",) if self.registers.alike else ("low", "high")
-        return [self._primitive(f"{half}_{kind}", 32, held.parts[0]) for half in halves]
-
-    def _evaluate(self, i: int, node: Node) -> Held:
-        nodes = self.graph.nodes
-        source = nodes[node.args[-1]].type
-        bits = min(self._held[a].bits for a in node.args if a in self._held) if source is BOOL else source.bits
-        if node.op == "lookup":
-            return Held(bits, self._lookup(i, node))
-        if node.op == "cast" and node.type.bits != bits:
-            assert node.type.kind == source.kind and (bits == 64 or source.kind == "float")
-            return Held(node.type.bits, self._resized(source.kind, self._held[node.args[0]]))
-        op, args = node.op, list(node.args)
-        if op in ("shl", "shr"):
-            operands = [[part, str(nodes[args[1]].bits)] for part in self._operand(args[0], bits)]
-            return Held(bits, [self._spell(op, node, bits, each) for each in operands])
-        if op == "add" and self._is_sign_bit(args[1]):  # which then merges with the mask that made the bit
-            op = "xor"
-        if op == "fma":
-            negations = [nodes[arg].op == "neg" for arg in args]
-            args = [nodes[arg].args[0] if negated else arg for arg, negated in zip(args, negations, strict=True)]
-            op = f"f{'n' * (negations[0] != negations[1])}m{'s' if negations[2] else 'a'}"
-        columns = zip(*(self._operand(arg, bits) for arg in args), strict=True)
-        return Held(bits, [self._spell(op, node, bits, list(each)) for each in columns])
-
-    def _is_sign_bit(self, i: int) -> bool:
-        node = self.graph.nodes[i]
-        mask = self.graph.nodes[node.args[1]] if node.op == "and" else node
-        return mask.op == "const" and mask.type.is_integer and mask.bits == mask.type.sign_bit
-
-    def _compare(self, op: str, source: Type, a: str, b: str) -> str:
-        """The mask of a comparison of numbers."""
-        if not self.registers.has_bit_masks:
-            cast = f"(${self.registers.of('int', source.bits)})" * (source.kind == "int" and op in SIGNED)
-            return f"({self._type(BOOL, source.bits)})({OPERATIONS[op].format(cast + a, cast + b)})"
-        if source.kind == "float":
-            return f"_mm512_cmp_p{'s' if source.bits == 32 else 'd'}_mask({a}, {b}, _CMP_{_PREDICATES[op][0]})"
-        return f"_mm512_cmp{_PREDICATES[op][1]}_ep{source.kind[0]}{source.bits}_mask((__m512i){a}, (__m512i){b})"
-
-    def _spell(self, op: str, node: Node, bits: int, args: list[str]) -> str:
-        source = self.graph.nodes[node.args[-1]].type
-        type, words = self._type(node.type, bits), "$" + self.registers.of("uint", bits)
-        if source is BOOL:
-            return f"({type})({_LOGIC[op].format(*args)})"
-        if op in _PREDICATES:
-            return self._compare(op, source, *args)
-        if op == "where":
-            floats = "$" + self.registers.of("float", bits)
-            arms = args[1:] if source.kind == "float" else [f"({floats}){arm}" for arm in args[1:]]
-            return f"({type})" + self._primitive("select", bits, args[0], *arms)
-        if source.kind == "float" and op in ("neg", "abs"):
-            sign = self._constant(source.unsigned, source.sign_bit - (op == "abs"))
-            return f"({type})(({words}){args[0]} {'&' if op == 'abs' else '^'} {sign})"
-        if source.kind == "float" and op not in OPERATIONS and op != "bitcast":
-            return self._primitive(op, bits, *args)
-        compared = [f"(${self.registers.of('int', bits)}){arg}" for arg in args] if source.kind == "int" else args
-        match op:
-            case "bitcast":
-                return f"({type}){args[0]}"
-            case "cast":
-                return f"__builtin_convertvector({compared[0]}, {type})"
-            case "min" | "max":
-                first_wins = self._compare("cmplt", source, *(args if op == "min" else args[::-1]))
-                return self._spell("where", node, bits, [first_wins, *args])
-            case "shr":
-                return f"({type})({compared[0]} >> {args[1]})"
-        text = OPERATIONS[op].format(*(compared if op in SIGNED else args))
-        return f"({type})({text})" if op == "neg" else text
-
-    def _lookup(self, i: int, node: Node) -> list[str]:
-        rows, bits, type = self.rows[i], node.type.bits, self._type(node.type, node.type.bits)
-        indices = self._held[node.args[0]].parts
-        assert self._held[node.args[0]].bits == bits
-        if not self.registers.alike and rows.length <= _PERMUTED[self.registers.bits, bits]:
-            column = declare_column(self.pieces, node)
-            return [f"({type})" + self._primitive("permute", bits, column, rows.length, index) for index in indices]
-        if (key := (node.args[0], id(rows))) not in self._places:
-            if self.registers.alike:
-                self._places[key] = [self.declare("size_t", f"({indices[0]})[0] & {rows.length - 1}")]
-            else:
-                last, shift = self._constant(node.type.unsigned, rows.length - 1), rows.stride.bit_length() - 1
-                starts = [self._primitive("places", bits, f"({index} & {last}) << {shift}") for index in indices]
-                self._places[key] = [self.declare(f"$Places_{self.registers.of('float', bits)}", x) for x in starts]
-        table, position = rows.declare(self.pieces), rows.columns.index(node)
-        if self.registers.alike:
-            return [
-                f"({type})" + self._primitive("entry", bits, f"{table}[{self._places[key][0]}][{position}]", alike=True)
-            ]
-        return [
-            f"({type})" + self._primitive("gather", bits, table, rows.stride, at, position) for at in self._places[key]
+        outputs = [
+            tracer.intrinsic("any", BOOL, reduce(lambda a, b: tracer.intrinsic("or", a.type, a, b), parts))
+            if type is BOOL
+            else parts[0]
+            for parts, type in zip(graph.evaluate(step), graph.output_types, strict=True)
         ]
+        return tracer.finish(graph.function, outputs)
+
+    def _resized(self, parts: Sequence[Value], type: Type) -> list[Value]:
+        """The same lanes at the other width."""
+        tracer, kind = parts[0].tracer, "mask" if type.kind == "bool" else type.kind
+        if type.bits == 32:
+            suffix = "f32x1" if self.registers.alike else self.registers.of("float", 32)
+            return [tracer.intrinsic(f"$narrow_{kind}_{suffix}({{0}}, {{1}})", type, parts[0], parts[-1])]
+        halves = ("low",) if self.registers.alike else ("low", "high")
+        return [tracer.intrinsic(f"${half}_{kind}_@({{0}})", type, *parts) for half in halves]
+
+    def _operation(self, op: str, type: Type, args: Sequence[Value]) -> Value:
+        """A shift's count is an immediate, and an FMA takes in the negations of its operands."""
+        if op in ("shl", "shr"):
+            op, args = (
+                f"({{type}})({OPERATIONS[op].format(f'({self.type_names([type])}){{0}}', args[1].node.bits)})",
+                args[:1],
+            )
+        elif op == "fma":
+            negated = [arg.node.op == "neg" for arg in args]
+            args = [arg.operands[0] if arg.node.op == "neg" else arg for arg in args]
+            op = ("fnm" if negated[0] != negated[1] else "fm") + ("s" if negated[2] else "a")
+        elif op == "neg" and type.kind == "float":
+            args = [*args, args[0].const(-0.0).bits]
+        return args[0].tracer.intrinsic(op, type, *args)
+
+    def _lookup(self, node: Node, rows: RowArray, indices: list[Value]) -> list[Value]:
+        tracer, bits, length = indices[0].tracer, node.type.bits, len(node.table)
+        if not self.registers.alike and length <= _PERMUTED[self.registers.bits, bits]:
+            read = f"$permute_@({declare_column(self.definitions, node)}, {length}, {{0}})"
+        elif self.registers.alike:
+            read = f"$entry_#({rows.declare(self.definitions)}[({{0}})[0] & {length - 1}][{rows.columns.index(node)}])"
+        else:  # all the places come first, since a compiler shares no loads across the barrier in each
+            places = f"$places_@({{0}} << {rows.stride.bit_length() - 1})"
+            indices = [tracer.intrinsic(places, _PLACES[bits], index & (length - 1)) for index in indices]
+            read = f"$gather_@({rows.declare(self.definitions)}, {rows.stride}, {{0}}, {rows.columns.index(node)})"
+        return [tracer.intrinsic("({type})" + read, node.type, index) for index in indices]
+
+
+def _in_vector_operations(node: Node, args: list[Value]) -> Value | None:
+    """Spell what has no primitive. Adding a sign bit becomes an xor, which merges with the mask that made the bit."""
+    if node.op == "abs" or (node.op in ("min", "max") and node.type.is_integer):
+        return SPELLINGS[node.op](node, *args)
+    if node.op != "add" or not node.type.is_integer:
+        return None
+    mask = args[1].operands[1] if args[1].node.op == "and" else args[1]
+    return args[0] ^ args[1] if mask.node == Node("const", node.type, bits=node.type.sign_bit) else None

@@ -5,15 +5,18 @@ from functools import partial
 
 from nolibm._codegen.libm.aliases import aliases, kept_from_capturing
 from nolibm._codegen.libm.arm import LANEWISE, lanewise, other_widths
-from nolibm._codegen.libm.idioms import idioms
 from nolibm._codegen.libm.kernels import STANDARDS
 from nolibm._codegen.libm.names import exports
-from nolibm._codegen.libm.pieces import SUFFIXES, SourcePieces, c_type, read
+from nolibm._codegen.libm.pieces import SUFFIXES, fixed_definitions, read
 from nolibm._codegen.libm.powers import EXPONENTS, power_graph
+from nolibm._codegen.libm.scalars import PLAIN, ScalarPrinter
 from nolibm._codegen.libm.self_test import write_self_test
-from nolibm._codegen.libm.variants import UNVECTORISED, Variants, whole_function
+from nolibm._codegen.libm.variants import UNVECTORISED, Variants
+from nolibm._codegen.routine import Routine
 from nolibm._codegen.source import c_self_test
 from nolibm._codegen.source.c import CLOSING, OPENING
+from nolibm._codegen.source.c_file import INCLUDES, with_c_linkage
+from nolibm._codegen.source.definitions import Definitions
 from nolibm._core.formats import Format
 
 _HEAD = """\
@@ -30,14 +33,12 @@ _HEAD = """\
 
 
 def write_library(names: Sequence[str], ulp: float) -> str:
-    pieces = SourcePieces()
+    pieces = fixed_definitions()
     kernels = [Variants(function, fmt, ulp, pieces) for function in STANDARDS for fmt in SUFFIXES]
     for kernel in kernels:
         pieces.add([f"${kernel.name}_{part}" for part in ("scalar", "edge", "fused")], kernel.scalars)
         if kernel.function != "lgamma":  # which derived.h has, with its sign
             pieces.add([kernel.name], partial(_exported, kernel))
-    for name, graph in idioms().items():
-        pieces.add([f"${name}"], whole_function(f"$APART double ${name}(double a, double b)", graph, pieces, "ab"))
     for function in EXPONENTS:
         for fmt, suffix in SUFFIXES.items():
             pieces.add([f"${function}{suffix}_general"], partial(_power, function, fmt, pieces))
@@ -53,9 +54,8 @@ def write_library(names: Sequence[str], ulp: float) -> str:
     wanted = [*names, *(f"${name}_lanewise" for name in by_lanes), *(f"${name}_aliases" for name in names)]
     body = [kept_from_capturing(piece) for piece in pieces.gather([*wanted, "$self_test"]) if piece]
     accuracy = "correctly rounded" if ulp == 0.5 else f"within {ulp:g} ULP"
-    includes, setup = OPENING.split("\n\n", 1)
-    linkage = ['#ifdef __cplusplus\nextern "C" {\n#endif', *body, "#ifdef __cplusplus\n}\n#endif"]
-    return "\n\n".join([_HEAD.format(accuracy=accuracy) + includes, read("prelude.h"), setup, *linkage, CLOSING]) + "\n"
+    head = _HEAD.format(accuracy=accuracy) + INCLUDES
+    return "\n\n".join([head, read("prelude.h"), OPENING, *with_c_linkage(*body), CLOSING]) + "\n"
 
 
 def _exported(kernel: Variants) -> str:
@@ -65,6 +65,6 @@ def _exported(kernel: Variants) -> str:
     return "\n\n".join([entry, kernel.vectors(), other_widths(kernel.name, len(kernel.inputs), kernel.fmt)])
 
 
-def _power(function: str, fmt: Format, pieces: SourcePieces) -> str:
-    head = f"$APART {c_type(fmt)} ${function}{SUFFIXES[fmt]}_general({c_type(fmt)} x, double high, double low)"
-    return whole_function(head, power_graph(function, fmt), pieces, ["x", "high", "low"])
+def _power(function: str, fmt: Format, pieces: Definitions) -> str:
+    routine = Routine(f"${function}{SUFFIXES[fmt]}_general", power_graph(function, fmt))
+    return ScalarPrinter(PLAIN, pieces).function(routine, "$APART ")

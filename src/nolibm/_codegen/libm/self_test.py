@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from nolibm._codegen.libm.pieces import SUFFIXES, in_format
-from nolibm._codegen.libm.variants import Variants, define, only_if
+from nolibm._codegen.libm.variants import Variants, define
+from nolibm._codegen.source.c_file import only_if
 from nolibm._codegen.source.c_self_test import SAMPLES, drawn, expected_hash, mixed, opening
 from nolibm._codegen.source.printer import indent
 from nolibm._core.formats import Format

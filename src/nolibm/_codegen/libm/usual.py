@@ -1,34 +1,29 @@
-"""A graph's usual path, for arguments within reach."""
+"""A graph's usual path, for arguments within reach: those that `Reach` describes."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import reduce
 from itertools import product
 from operator import or_
-from typing import NamedTuple
 
 import numpy as np
 
 from nolibm._codegen.libm.kernels import Reach, Standard
-from nolibm._core.formats import FLOAT32, FLOAT64, Format
-from nolibm._core.ir import Graph, Tracer, Value, trace
+from nolibm._core.formats import BOOL, FLOAT32, FLOAT64, Format
+from nolibm._core.ir import Graph, Node, Tracer, Value, flatten, trace
 from nolibm._core.ir.schedule import usual_nodes
 from nolibm._math.blocks.bits import is_outside
 from nolibm._math.catalog.domain import specialise
 from nolibm._math.catalog.intervals import Span
 
 
-class UsualPath(NamedTuple):
-    """A graph without rare paths. Its results hold unless one of the conditions does."""
+def usual_path(graph: Graph, standard: Standard, fmt: Format) -> Graph:
+    """A graph without rare paths, and without the tests and clamps that the reach makes idle.
 
-    graph: Graph
-    conditions: Sequence[int]
-    results: Sequence[int]
-
-
-def usual_path(graph: Graph, standard: Standard, fmt: Format) -> UsualPath:
-    """Without the tests and clamps that the reach makes idle."""
-    tracer = Tracer()
+    Its outputs are some conditions, and then the results, which are right unless a condition holds. The analysis of
+    ranges and the vector code both need straight lines, so calls and loops are flattened.
+    """
+    graph, tracer = flatten(graph), Tracer()
     inputs = [tracer.input(type, position) for position, type in enumerate(graph.input_types)]
     conditions = [standard.unless(*inputs)] if standard.unless else []
     values: dict[int, Value] = {}
@@ -47,10 +42,9 @@ def usual_path(graph: Graph, standard: Standard, fmt: Format) -> UsualPath:
             is_sum = node.op == "fma" and args[1].node == args[1].const(1).node  # an addition has the shorter latency
             values[i] = args[0] + args[2] if is_sum else tracer.copy(node, args)
     whole = tracer.finish(graph.function, [*conditions, *(values[i] for i in graph.outputs)])
-    narrowed = specialise(whole, _boxes(standard.reaches, fmt))
-    tests, results = narrowed.outputs[: len(conditions)], narrowed.outputs[len(conditions) :]
-    live = [i for i in dict.fromkeys(tests) if narrowed.nodes[i].op != "const" or narrowed.nodes[i].bits]
-    return UsualPath(narrowed, live, results)
+    path = specialise(whole, _boxes(standard.reaches, fmt))
+    tests = [i for i in dict.fromkeys(path.outputs[: len(conditions)]) if path.nodes[i] != Node("const", BOOL)]
+    return replace(path, outputs=(*tests, *path.outputs[len(conditions) :]))
 
 
 def without_single_stage(graph: Graph) -> Graph:
@@ -64,7 +58,7 @@ def without_single_stage(graph: Graph) -> Graph:
 
 
 def out_of_reach(reaches: Sequence[Reach], fmt: Format) -> Graph:
-    """For vectors, which compare only signed integers. It reads bit patterns, and so raises no flag."""
+    """The test of the reach for vectors, which compare only signed integers. It reads bits, and so raises no flag."""
 
     def beyond(x: Value, reach: Reach) -> Iterator[Value]:
         least, greatest = reach.sizes(fmt)
@@ -82,16 +76,16 @@ def out_of_reach(reaches: Sequence[Reach], fmt: Format) -> Graph:
 def _alternatives(condition: Value) -> list[Value]:
     if condition.node.op != "or":
         return [condition]
-    return [each for arg in condition.node.args for each in _alternatives(Value(condition.tracer, arg))]
+    return [each for operand in condition.operands for each in _alternatives(operand)]
 
 
 def _boxes(reaches: Sequence[Reach], fmt: Format) -> list[Span]:
-    """One for each choice of signs."""
+    """The ranges of the arguments, with one box for each choice of signs."""
 
     def sides(reach: Reach) -> list[tuple[int, int]]:
         least, greatest = reach.sizes(fmt)
         deepest = greatest if reach.floor is None else fmt.encode(abs(reach.floor))
-        return [(least, greatest - 1), *[(~(deepest - 1), ~least)] * (reach.floor != 0)]
+        return [(least, greatest - 1)] if reach.floor == 0 else [(least, greatest - 1), (~(deepest - 1), ~least)]
 
     boxes = np.array(list(product(*map(sides, reaches))), object)
     return [Span(fmt, boxes[:, k, 0], boxes[:, k, 1]) for k in range(len(reaches))]

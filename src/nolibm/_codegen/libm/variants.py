@@ -7,20 +7,22 @@ the function's edge, which runs the whole graph `$carefully`. A vector gets ther
 
 from collections.abc import Sequence
 
-from nolibm._codegen.libm.idioms import outline
 from nolibm._codegen.libm.kernels import Reach, standard_for
-from nolibm._codegen.libm.lanes import Lanes, Pool, Registers
-from nolibm._codegen.libm.pieces import SUFFIXES, SourcePieces, c_type, in_format
-from nolibm._codegen.libm.scalars import Scalars
-from nolibm._codegen.libm.usual import UsualPath, out_of_reach, usual_path, without_single_stage
-from nolibm._codegen.source.printer import indent
-from nolibm._core.formats import FLOAT32, Format
-from nolibm._core.ir import Graph, OpSet
+from nolibm._codegen.libm.lanes import Pool, Registers, VectorPrinter
+from nolibm._codegen.libm.pieces import SUFFIXES, c_type, in_format
+from nolibm._codegen.libm.scalars import FUSED, PLAIN, ScalarPrinter
+from nolibm._codegen.libm.usual import out_of_reach, usual_path, without_single_stage
+from nolibm._codegen.routine import Routine
+from nolibm._codegen.source.c_file import only_if
+from nolibm._codegen.source.definitions import Definitions
+from nolibm._codegen.source.dialect import Dialect
+from nolibm._codegen.source.printer import Body, Printer, Text, indent
+from nolibm._core.formats import BOOL, FLOAT32, Format
+from nolibm._core.ir import Graph, OpSet, trace
 from nolibm._core.locking import cached_property
 from nolibm._math import catalog
 
 UNVECTORISED = ("lgamma", "sincos")  # they store a second result, so gcc would call no vector variant
-_LONG = 400  # operations; only a slow path has more
 _TINY = {32: -28, 64: -57}  # below 2**this, x is under a quarter of an ULP of 1, and so is x**2 beside x
 
 
@@ -28,24 +30,13 @@ def define(head: str, lines: Sequence[str]) -> str:
     return "\n".join([head + " {", *indent(["$EXACT", *lines]), "}"])
 
 
-def only_if(condition: str, *parts: str) -> str:
-    return "\n".join([f"#if {condition}", *parts, "#endif"])
-
-
 def _leave_if(condition: str, leave: str) -> str:
     return f"if ($UNLIKELY({condition})) {leave} else $NOT_BEFORE;"
 
 
-def whole_function(head: str, graph: Graph, pieces: SourcePieces, inputs: Sequence[str]) -> str:
-    """All of a graph, with its rare paths behind branches."""
-    body = Scalars(outline(graph) if graph.operations > _LONG else graph, pieces, inputs)
-    result = body.value(graph.outputs[0])
-    return define(head, [*body.lines, f"return {result};"])
-
-
 class Variants:
-    def __init__(self, function: str, fmt: Format, ulp: float, pieces: SourcePieces) -> None:
-        self.function, self.fmt, self.ulp, self.pieces = function, fmt, ulp, pieces
+    def __init__(self, function: str, fmt: Format, ulp: float, definitions: Definitions) -> None:
+        self.function, self.fmt, self.ulp, self.definitions = function, fmt, ulp, definitions
         self.standard, self.name, self.real = standard_for(function, ulp), function + SUFFIXES[fmt], c_type(fmt)
         self.inputs = ["x", "y"][: len(self.standard.reaches)]
         self.outputs = ["sine", "cosine"] if function == "sincos" else []
@@ -71,7 +62,7 @@ class Variants:
         return define(f"{linkage} {self.head(name)}", lines)
 
     def scalars(self) -> str:
-        """Defines NAME_scalar, and the two functions that `entry` chooses between."""
+        """Define NAME_scalar, and the two functions that `entry` chooses between."""
         own, pool = f"${self.name}", Pool("Constant", f"${self.name}_constants")
         quick = without_single_stage(self.fused) if self.ulp == 0.5 else self.fused
         fused, plain = (usual_path(graph, self.standard, self.fmt) for graph in (quick, self.plain))
@@ -146,18 +137,18 @@ class Variants:
         if self.outputs:
             return define(head, [in_format("*sine = $sin@_edge(x), *cosine = $cos@_edge(x);", self.fmt)])
 
-        def whole(attributes: str, name: str, graph: Graph) -> str:
-            unused = "" if len(self.inputs) > 1 else " __attribute__((unused))"
-            signature = f"{attributes} {self.real} {name}({self.real} x, {self.real} y{unused})"
-            return whole_function(signature, graph, self.pieces, self.inputs)
+        def whole(name: str, graph: Graph, dialect: Dialect) -> str:
+            """`$carefully` passes two arguments to any function."""
+            of_two = trace(self.function, lambda *x: graph.expand(*x[: len(self.inputs)]), [self.fmt] * 2)
+            return ScalarPrinter(dialect, self.definitions).function(Routine(name, of_two), dialect.callee_attributes)
 
         if self.ulp == 0.5:
-            general, parts = f"{own}_whole", [whole("$APART", f"{own}_whole", self.plain)]
+            general, parts = f"{own}_whole", [whole(f"{own}_whole", self.plain, PLAIN)]
         else:
             general = f"$CHOOSE({own}_whole_fused, {own}_whole)"
             parts = [
-                only_if("defined($PLAIN)", whole("$APART", f"{own}_whole", self.plain)),
-                only_if("defined($FUSED)", whole("$FUSED $APART", f"{own}_whole_fused", self.fused)),
+                only_if("defined($PLAIN)", whole(f"{own}_whole", self.plain, PLAIN)),
+                only_if("defined($FUSED)", whole(f"{own}_whole_fused", self.fused, FUSED)),
             ]
         tiny = f"$power@({_TINY[self.fmt.bits]})"
         shortcut = {
@@ -175,42 +166,48 @@ class Variants:
         return _leave_if(" || ".join([*tests, f"!{probe}()"]), self._pass(f"${self.name}_edge"))
 
     def _beyond(self, x: str, reach: Reach) -> list[str]:
-        """By the top 32 bits, or without the sign the 32 after it."""
+        """The tests of whether x is out of reach. They read its top 32 bits, or without the sign the 32 after it."""
         bits, doubles = f"$bits{SUFFIXES[self.fmt]}({x})", reach.floor != 0
         least, greatest = (size << doubles >> self.fmt.bits - 32 for size in reach.sizes(self.fmt))
         top = f"{bits} * {1 + doubles}" if self.fmt is FLOAT32 else f"(uint32_t)({bits} >> {32 - doubles})"
         floor = [f"{bits} >= {self.fmt.encode(reach.floor):#x}u"] if reach.floor else []
         return [f"{top} - {least:#x}u >= {greatest - least:#x}u", *floor]
 
-    def _path(self, body: Scalars | Lanes, usual: UsualPath, leave: str, place: str = "{}") -> list[str]:
-        """Each condition is tested as soon as it can be, since what follows may raise flags where it holds."""
-        for condition in usual.conditions:
-            body.lines.append(_leave_if(body.test(condition), leave))
-        results = [place.format(body.value(i)) for i in usual.results]
+    def _path(self, printer: Printer, usual: Graph, leave: str, first: str = "{}", suffix: str = "") -> list[str]:
+        """The statements of a usual path. `first` extends its first condition, and `suffix` the names of its inputs.
+
+        Each condition is tested as soon as it can be, since what follows may raise flags where it holds.
+        """
+        graph, results = printer.prepare(usual), []
+        body = Body(printer, graph, [Text(x + suffix, self.fmt) for x in self.inputs])
+        for k, i in enumerate(graph.outputs):
+            (value,) = body.compute([i])
+            if value.type is BOOL:
+                body.lines.append(_leave_if(value.code if k else first.format(value.code), leave))
+            else:
+                results.append(f"({value.code})[0]" if suffix else value.code)
         stores = [f"*{y} = {result};" for y, result in zip(self.outputs, results, strict=False)]
         return [*body.lines, *(stores or [f"return {results[0]};"])]
 
-    def _in_scalars(self, usual: UsualPath) -> list[str]:
-        body = Scalars(usual.graph, self.pieces, self.inputs)
-        return [self._guard("$rounds_to_nearest"), *self._path(body, usual, self._pass(f"${self.name}_edge"))]
+    def _in_scalars(self, usual: Graph) -> list[str]:
+        path = self._path(ScalarPrinter(PLAIN, self.definitions), usual, self._pass(f"${self.name}_edge"))
+        return [self._guard("$rounds_to_nearest"), *path]
 
-    def _in_alike_lanes(self, usual: UsualPath, pool: Pool) -> list[str]:
-        registers, spread = Registers(128, alike=True), [f"{x}s" for x in self.inputs]
-        body = Lanes(usual.graph, self.pieces, spread, registers, pool, self.fmt)
-        type, lanes = registers.of("float", self.fmt.bits), 128 // self.fmt.bits
+    def _in_alike_lanes(self, usual: Graph, pool: Pool) -> list[str]:
+        printer = VectorPrinter(self.definitions, Registers(128, alike=True), pool)
+        type, lanes = printer.type_names([self.fmt]), 128 // self.fmt.bits
         return [
             self._guard("$vectors_round_to_nearest"),
             pool.opening(),
-            *(f"const ${type} {x}s = {{{', '.join([x] * lanes)}}};" for x in self.inputs),
-            *self._path(body, usual, self._pass(f"${self.name}_edge"), "({})[0]"),
+            *(f"const {type} {x}s = {{{', '.join([x] * lanes)}}};" for x in self.inputs),
+            *self._path(printer, usual, self._pass(f"${self.name}_edge"), suffix="s"),
         ]
 
-    def _in_lanes(self, usual: UsualPath, registers: Registers, pool: Pool) -> list[str]:
-        guard, leave = out_of_reach(self.standard.in_single_stage().reaches, self.fmt), self._by_lanes(registers.bits)
-        first = Lanes(guard, self.pieces, self.inputs, registers, pool, self.fmt)
-        first.lines.append(_leave_if(f"{first.test(guard.outputs[0])} || !$vectors_round_to_nearest()", leave))
-        lines = self._path(first.follow(usual.graph, self.inputs), usual, leave)
-        return [pool.opening(), *lines]
+    def _in_lanes(self, usual: Graph, registers: Registers, pool: Pool) -> list[str]:
+        guard = out_of_reach(self.standard.in_single_stage().reaches, self.fmt)
+        guarded = trace(self.function, lambda *x: (*guard.expand(*x), *usual.expand(*x)), usual.input_types)
+        printer, leave = VectorPrinter(self.definitions, registers, pool), self._by_lanes(registers.bits)
+        return [pool.opening(), *self._path(printer, guarded, leave, "{} || !$vectors_round_to_nearest()")]
 
     def _by_lanes(self, bits: int) -> str:
         suffix = Registers(bits).of("float", self.fmt.bits)

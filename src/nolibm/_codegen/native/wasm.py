@@ -29,7 +29,7 @@ _CUSTOM, _TYPE, _IMPORT, _FUNCTION, _MEMORY, _GLOBAL, _EXPORT, _CODE, _DATA = 0,
 _A_MEMORY, _A_GLOBAL = b"\2", b"\3"  # kinds of export
 _I32, _I32_CONST, _END = b"\x7f", b"\x41", b"\x0b"
 _STACK_PER_ARRAY = 1024  # bytes; the stack holds one block of each array
-_STACK_FOR_FMA = 1024  # and the results of the function that emulates it
+_STACK_PER_RESULT = 64  # and each result of each call, which is at most that wide
 
 
 def emit_wasm(routines: Sequence[Routine], options: Options) -> bytes:
@@ -43,7 +43,8 @@ def emit_wasm(routines: Sequence[Routine], options: Options) -> bytes:
     _check_imports(sections[_IMPORT])
 
     arrays = max(len(routine.inputs) + len(routine.outputs) for routine in routines)
-    pages = (_data_end(sections.get(_DATA, b"\0")) + arrays * _STACK_PER_ARRAY + _STACK_FOR_FMA) // _PAGE + 1
+    stack = arrays * _STACK_PER_ARRAY + text.count(" extractvalue ") * _STACK_PER_RESULT
+    pages = (_data_end(sections.get(_DATA, b"\0")) + stack) // _PAGE + 1
     boundary = _I32_CONST + _number(pages * _PAGE, signed=True) + _END  # the stack grows down from it, the heap up
     exports = BytesIO(sections[_EXPORT])
     count = _read_number(exports)

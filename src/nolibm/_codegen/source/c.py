@@ -1,40 +1,30 @@
 """Freestanding C99 that is also C++."""
 
-import hashlib
 from collections.abc import Sequence
-from dataclasses import replace
 
-from nolibm._codegen.routine import Routine, header
+from nolibm._codegen.routine import Routine
 from nolibm._codegen.source import c_inline, c_self_test
-from nolibm._codegen.source.c_family import C_FAMILY, OPERATIONS, element
-from nolibm._codegen.source.c_helpers import HELPERS, helpers_for
-from nolibm._codegen.source.printer import Printer, indent
+from nolibm._codegen.source.c_file import array_head, only_if, write_file
+from nolibm._codegen.source.c_helpers import HELPERS, emulate_in_integers
+from nolibm._codegen.source.dialect import C_TYPES, OPERATIONS, Dialect
+from nolibm._codegen.source.portable import usual_routine
+from nolibm._codegen.source.printer import Printer
 from nolibm._codegen.target import Options, Target
+from nolibm._core.ir import OpSet
 
 _BLOCK = 64  # elements; a fixed count in local buffers needs no aliasing test and no remainder, so -O2 vectorises it
 
-_DIALECT = replace(
-    C_FAMILY,
-    types={"bool": "bool", "float32": "float", "float64": "double"}
-    | {f"{sign}int{bits}": f"{sign}int{bits}_t" for sign in ("", "u") for bits in (8, 16, 32, 64)},
+DIALECT = Dialect(
+    types=C_TYPES,
     operations=OPERATIONS
-    | {
-        "to_bits float32": "$bits_f32({0})",
-        "to_bits float64": "$bits_f64({0})",
-        "from_bits float32": "$f32({0})",
-        "from_bits float64": "$f64({0})",
-        "fma float32": "$fma_f32({0}, {1}, {2})",
-        "fma float64": "$fma_f64({0}, {1}, {2})",
-        "sqrt float32": "$sqrt_f32({0})",
-        "sqrt float64": "$sqrt_f64({0})",
-    },
-    table="static const {type} {name}[{length}] = {{\n{rows}\n}};",
-    helpers=HELPERS
-    | {
-        name: f"#ifndef $HAS_{name}\n#define $HAS_{name}{text}#endif"
-        for name, text in (c_inline.HELPERS | c_self_test.HELPERS).items()
-    },
+    | {f"to_bits float{bits}": f"$bits_f{bits}({{0}})" for bits in (32, 64)}
+    | {f"from_bits float{bits}": f"$f{bits}({{0}})" for bits in (32, 64)}
+    | {f"fma_f{bits}": f"$quickest_fma_f{bits}({{0}}, {{1}}, {{2}})" for bits in (32, 64)}
+    | {f"sqrt_f{bits}": f"$quickest_sqrt_f{bits}({{0}})" for bits in (32, 64)},
+    helpers=HELPERS | c_inline.HELPERS | c_self_test.HELPERS,
+    emulated=("fma", "sqrt"),
     preamble=("$EXACT",),
+    callee_attributes="$HELPER ",
 )
 
 _NOTES = (
@@ -44,11 +34,7 @@ _NOTES = (
     "It returns 0 if the results are right. A header always has it, and a source file with -DNOLIBM_SELF_TEST.",
 )
 
-OPENING = _OPENING = """\
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
+OPENING = """\
 #if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) || defined(__RECIPROCAL_MATH__) || \\
     defined(__NO_SIGNED_ZEROS__) || (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__) || defined(_M_FP_FAST)
 #error "nolibm needs exact IEEE arithmetic: compile this file without fast-math (-ffast-math, -Ofast, /fp:fast)"
@@ -110,51 +96,36 @@ __attribute__((always_inline, unused)) static inline void $require_ieee(void) {
 #endif
 #endif"""
 
-CLOSING = _CLOSING = "#if defined(__GNUC__) && !defined(__clang__)\n#pragma GCC pop_options\n#endif"
+CLOSING = "#if defined(__GNUC__) && !defined(__clang__)\n#pragma GCC pop_options\n#endif"
 
 
 def emit_c(routines: Sequence[Routine], options: Options) -> str:
     """With `header_only` every function is static inline, behind an include guard."""
-    prefix, header_only, _ = options
-    linkage = "$HELPER " if header_only else "$BARE "
-    helpers = helpers_for(_DIALECT.helpers, routines)
-    printer = Printer(replace(_DIALECT, function=linkage + _DIALECT.function, helpers=helpers), prefix)
-    definitions, prototypes, tests = [], [], []
+    printer, linkage = Printer(DIALECT), "$HELPER " if options.header_only else "$BARE "
+    if not any("float64" in (routine.graph.ops or OpSet.STANDARD) for routine in routines):
+        emulate_in_integers(printer.definitions)
+    functions, prototypes = [], []
     for routine in routines:
-        parameters = printer.parameters(routine, "const {type} *{name}", "{type} *{name}")
-        array = f"void {routine.array_name}({parameters}, size_t n)"
-        prototypes += [printer.signature(routine, _DIALECT.function) + ";", array + ";"]
-        parameters = printer.parameters(routine, _DIALECT.parameter, "{type} *{name}")
-        definitions += [
-            printer.function(routine),
-            "// The same without its rare paths. Returns whether one is needed.\n"
-            + printer.usual_function(routine, f"$INLINE bool {routine.name}_usual({parameters})", "*{}"),
-            "\n".join([f"{linkage}{array} {{", *indent(_array_loop(printer, routine)), "}"]),
+        array = array_head(printer, routine)
+        prototypes += [f"{printer.signature(routine)};", f"{array};", f"int {routine.name}_self_test(void);"]
+        functions += [
+            printer.function(routine, linkage),
+            "// The same without its rare paths. The last result tells whether one is needed.\n"
+            + printer.function(usual_routine(routine), "$INLINE "),
+            printer.compose(linkage + array, _array_loop(printer, routine)),
         ]
-        tests.append(c_self_test.self_test(printer, routine, linkage))
-    if header_only:
-        head = "$INLINE " + _DIALECT.function
-        comment = "// The same without branches, for loops of your own that a compiler should vectorise.\n"
-        definitions += [*(comment + c_inline.inline_function(printer, routine, head) for routine in routines), *tests]
-        # Named after the content, so that another version of a function clashes rather than being skipped.
-        guard = (
-            "$INCLUDED_"
-            + hashlib.sha256(repr([(name, graph.digest) for name, graph in routines]).encode()).hexdigest()[:16]
-        )
-        before, after = [f"#ifndef {guard}\n#define {guard}", _OPENING], [_CLOSING, "#endif"]
+    tests = [c_self_test.self_test(printer, routine, linkage) for routine in routines]
+    if options.header_only:
+        functions += [*(c_inline.inline_function(printer, routine) for routine in routines), *tests]
     else:
-        prototypes += [f"int {routine.name}_self_test(void);" for routine in routines]
-        definitions.append("\n".join(["#ifdef NOLIBM_SELF_TEST", "\n\n".join(tests), "#endif"]))
-        includes, setup = _OPENING.split("\n\n", 1)
-        declarations = ['#ifdef __cplusplus\nextern "C" {\n#endif', *prototypes, "#ifdef __cplusplus\n}\n#endif"]
-        before, after = [includes, "\n".join(declarations), setup], [_CLOSING]
-    return printer.assemble(header(routines, _NOTES, "//"), before, definitions, after)
+        functions.append(only_if("defined(NOLIBM_SELF_TEST)", "\n\n".join(tests)))
+    return write_file(printer, routines, options, _NOTES, OPENING, prototypes, [*functions, CLOSING])
 
 
 def _array_loop(printer: Printer, routine: Routine) -> list[str]:
     """A block goes through the usual path, which vectorises. Then its rare elements are done again, one by one."""
     buffers = {y: f"block_{y}" for y in routine.outputs}
-    types = map(printer.dialect.stored, routine.graph.output_types)
+    types = map(printer.dialect.stored_name, routine.graph.output_types)
     arguments = [*(f"{x}[i + j]" for x in routine.inputs), *(f"&{buffer}[j]" for buffer in buffers.values())]
     if len(buffers) == 1:
         repair = f"block_y[j] = {routine.name}({', '.join(arguments[:-1])});"
@@ -164,7 +135,7 @@ def _array_loop(printer: Printer, routine: Routine) -> list[str]:
     block = [
         *(f"{type} {buffer}[{_BLOCK}];" for type, buffer in zip(types, buffers.values(), strict=True)),
         f"uint32_t rare[{_BLOCK}], any = 0;",
-        f"{each} any |= rare[j] = {routine.name}_usual({', '.join(arguments)});",
+        f"{each} {routine.name}_usual({', '.join(arguments)}, &rare[j]), any |= rare[j];",
         "if (any)",
         f"    {each}",
         f"        if (rare[j]) {repair}",
@@ -172,12 +143,8 @@ def _array_loop(printer: Printer, routine: Routine) -> list[str]:
     ]
     return [
         f"const size_t whole = n - n % {_BLOCK};",
-        f"for (size_t i = 0; i < whole; i += {_BLOCK}) {{",
-        *indent(block),
-        "}",
-        "for (size_t i = whole; i < n; ++i) {",
-        *indent(element(printer, routine)),
-        "}",
+        *printer.block(f"for (size_t i = 0; i < whole; i += {_BLOCK})", block),
+        *printer.block("for (size_t i = whole; i < n; ++i)", printer.element(routine)),
     ]
 
 

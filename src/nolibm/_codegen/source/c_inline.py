@@ -1,16 +1,16 @@
-"""The form of a function that a C compiler can vectorise inside a user's loop: all of its paths, and no branch.
+"""The form of a function that a C compiler can vectorise inside a user's loop: all of its paths, and no branch
+but those of the graph's own loops.
 
 It is compiled with the caller's options, not the header's. gcc may then fuse a product with a sum, and must not
 compute a selection's arm ahead of time, lest it trap. So products are hidden from it, and selections are masks.
 """
 
-from copy import copy
 from dataclasses import replace
 
 from nolibm._codegen.routine import Routine
 from nolibm._codegen.source.printer import Printer
 from nolibm._core.formats import BOOL, FLOAT32, FLOAT64
-from nolibm._core.ir import Node, Value, rewrite, where
+from nolibm._core.ir import Node, Value, flatten, rewrite, where
 from nolibm._core.legalize import expand_narrow_casts, lower
 
 _HIDDEN = """
@@ -32,20 +32,22 @@ HELPERS = {f"hidden_f{bits}": _HIDDEN.format(type=type, bits=bits) for type, bit
 _PRODUCTS = {f"mul {fmt}": f"$hidden_f{fmt.bits}({{0}} * {{1}})" for fmt in (FLOAT32, FLOAT64)}
 
 
-def inline_function(printer: Printer, routine: Routine, head: str) -> str:
-    """NAME_inline, which shares the printer's tables. An argument may be a product of the caller's."""
-    graph = lower(expand_narrow_casts(routine.graph), ["min", "max", "rint"])
+def inline_function(printer: Printer, routine: Routine) -> str:
+    """Print NAME_inline, which shares the printer's tables. An argument may be a product of the caller's."""
+    graph = lower(expand_narrow_casts(flatten(routine.graph, ["call"])), ["min", "max", "rint"])
     graph = rewrite(rewrite(graph, _without_negative_zero), _by_mask)
-    added = {graph.nodes[arg] for node in graph.nodes if node.op in ("add", "sub", "neg") for arg in node.args}
+    added = {graph.nodes[arg] for node in graph.nodes if node.op in ("add", "sub", "neg", "loop") for arg in node.args}
     hidden = [
         f"{x} = $hidden_f{type.bits}({x});"
         for position, (x, type) in enumerate(zip(routine.inputs, graph.input_types, strict=True))
         if type in (FLOAT32, FLOAT64) and Node("input", type, position=position) in added
     ]
-    own, dialect = copy(printer), printer.dialect
-    operations = {**dialect.operations, **_PRODUCTS}
-    own.dialect = replace(dialect, function=head, operations=operations, preamble=(*dialect.preamble, *hidden))
-    return own.function(Routine(f"{routine.name}_inline", graph))
+    d = printer.dialect
+    own = Printer(
+        replace(d, operations={**d.operations, **_PRODUCTS}, preamble=(*d.preamble, *hidden)), printer.definitions
+    )
+    comment = "// The same without branches, for loops of your own that a compiler should vectorise.\n"
+    return comment + own.function(Routine(f"{routine.name}_inline", graph), "$INLINE ")
 
 
 def _without_negative_zero(node: Node, args: list[Value]) -> Value | None:

@@ -5,11 +5,10 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from nolibm._codegen.routine import Routine
-from nolibm._codegen.source.c_family import element
-from nolibm._codegen.source.portable import make_portable
+from nolibm._codegen.source.portable import defined_cast
 from nolibm._codegen.source.printer import Printer, indent
 from nolibm._core.formats import BOOL, Format, Type
-from nolibm._core.ir import Graph
+from nolibm._core.ir import Graph, rewrite
 from nolibm._core.ir.interpreter import interpret
 
 SAMPLES = 256
@@ -56,35 +55,30 @@ def mixed(type: Type, bits: str) -> str:
 
 
 def opening() -> list[str]:
-    """The seed is volatile, or a compiler might work the results out by its own, exact, arithmetic."""
+    """The first statements. The seed is volatile, or a compiler might work out the results exactly by itself."""
     return [f"volatile uint64_t seed = {_SEED:#x}u;", "uint64_t state = seed, hash = 0;"]
 
 
 def expected_hash(graph: Graph) -> int:
-    """The first half of the samples is of moderate size, and the second of any."""
+    """The hash of the right results. The first half of the samples is of moderate size, and the second of any."""
     words = np.fromiter(_words(), np.uint64, SAMPLES * len(graph.input_types)).reshape(SAMPLES, -1)
-    converts = any(
-        x.op == "cast" and x.type.is_integer and not graph.nodes[x.args[0]].type.is_integer for x in graph.nodes
-    )
-    run = make_portable(graph) if converts else graph  # which defines a conversion that is out of range
     inputs = []
-    for k, (type, held) in enumerate(zip(graph.input_types, run.input_types, strict=True)):
+    for k, type in enumerate(graph.input_types):
         mask, offset = np.repeat(np.array([_shape(type, wide) for wide in (False, True)], np.uint64), SAMPLES // 2, 0).T
-        inputs.append(((words[:, k] & mask) + offset).astype(f"u{held.dtype.itemsize}").view(held.dtype))
-    columns = [y.view(f"u{y.itemsize}").tolist() for y in interpret(run, *inputs)]
-    tests = [(_nan_test(type), (1 << type.bits) - 1) for type in graph.output_types]
+        inputs.append(((words[:, k] & mask) + offset).astype(f"u{type.dtype.itemsize}").view(type.dtype))
+    columns = [y.view(f"u{y.itemsize}").tolist() for y in interpret(rewrite(graph, defined_cast), *inputs)]
+    tests = [_nan_test(type) for type in graph.output_types]
     hash = 0
     for row in zip(*columns, strict=True):
-        for bits, ((mask, nan), whole) in zip(row, tests, strict=True):
-            hash = ((hash << 7 | hash >> 57) + (hash >> 29) + (1 if bits & mask >= nan else bits & whole)) & _WORD
+        for bits, (mask, nan) in zip(row, tests, strict=True):
+            hash = ((hash << 7 | hash >> 57) + (hash >> 29) + (1 if bits & mask >= nan else bits)) & _WORD
     return hash
 
 
 def self_test(printer: Printer, routine: Routine, linkage: str) -> str:
-    """Blocks go through the scalar and the array function in turn."""
-    graph, stored = routine.graph, printer.dialect.stored
-    inputs: Sequence[tuple[str, Type]] = list(zip(routine.inputs, graph.input_types, strict=True))
-    outputs = list(zip(routine.outputs, graph.output_types, strict=True))
+    """Print NAME_self_test, in which blocks go through the scalar and the array function in turn."""
+    graph, stored = routine.graph, printer.dialect.stored_name
+    inputs, outputs = routine.operands[: len(routine.inputs)], routine.operands[len(routine.inputs) :]
 
     def is_native(type: Type) -> bool:
         return type.kind == "float" and not type.is_narrow
@@ -97,21 +91,21 @@ def self_test(printer: Printer, routine: Routine, linkage: str) -> str:
         return mixed(type, f"$bits_f{type.bits}({y}[i])" if is_native(type) else f"(uint{max(type.bits, 8)}_t){y}[i]")
 
     def each(lines: Sequence[str]) -> list[str]:
-        return [f"for (size_t i = 0; i < {_BLOCK}; ++i) {{", *indent(lines), "}"]
+        return printer.block(f"for (size_t i = 0; i < {_BLOCK}; ++i)", lines)
 
     blocks = SAMPLES // _BLOCK
     block = [
         f"const bool wide = block >= {blocks // 2};",
-        *(f"{stored(type)} {name}[{_BLOCK}];" for name, type in (*inputs, *outputs)),
+        *(f"{stored(type)} {name}[{_BLOCK}];" for name, type in routine.operands),
         *each([f"{x}[i] = {argument(type)};" for x, type in inputs]),
         f"if (block % 2) {routine.array_name}({', '.join([*routine.inputs, *routine.outputs])}, {_BLOCK});",
         "else",
-        *indent(each(element(printer, routine))),
+        *indent(each(printer.element(routine))),
         *each([result(*output) for output in outputs]),
     ]
-    lines = [*opening(), f"for (int block = 0; block < {blocks}; ++block) {{", *indent(block), "}"]
+    lines = [*opening(), *printer.block(f"for (int block = 0; block < {blocks}; ++block)", block)]
     verdict = f"return $is_inexact() || hash != {expected_hash(graph):#x}u;"
-    return "\n".join([f"{linkage}int {routine.name}_self_test(void) {{", *indent([*lines, verdict]), "}"])
+    return printer.compose(f"{linkage}int {routine.name}_self_test(void)", [*lines, verdict])
 
 
 def _words() -> Iterator[int]:
@@ -124,7 +118,10 @@ def _words() -> Iterator[int]:
 
 
 def _shape(type: Type, wide: bool) -> tuple[int, int]:
-    """A mask and an offset. A moderate float is from 1/16 to 16 in size. No float has an exponent of all ones."""
+    """The mask and the offset that make an argument of random bits.
+
+    A moderate float is from 1/16 to 16 in size. No float has an exponent of all ones.
+    """
     if not isinstance(type, Format):
         return 1 if type is BOOL else (1 << type.bits) - 1 if wide else 7, 0
     binade = 1 << type.mantissa_bits

@@ -1,18 +1,16 @@
 """CUDA C++: device functions and element-wise kernels. It includes no header, so NVRTC takes it too."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from nolibm._codegen.routine import Routine, header
-from nolibm._codegen.source.c_family import C_FAMILY, OPERATIONS, element
-from nolibm._codegen.source.printer import Printer, indent
+from nolibm._codegen.source.dialect import OPERATIONS, Dialect
+from nolibm._codegen.source.printer import Printer
 from nolibm._codegen.target import Options, Target
 
 _INTEGERS = {8: "char", 16: "short", 32: "int", 64: "long long"}
 
 # Each intrinsic is one PTX instruction with explicit rounding, which is never fused or approximated.
-_DIALECT = replace(
-    C_FAMILY,
+_DIALECT = Dialect(
     types={"bool": "bool", "float32": "float", "float64": "double", "int8": "signed char"}
     | {f"int{bits}": name for bits, name in _INTEGERS.items() if bits > 8}
     | {f"uint{bits}": f"unsigned {name}" for bits, name in _INTEGERS.items()},
@@ -42,23 +40,17 @@ _INDEX = _DIALECT.types["uint64"]
 
 def emit_cuda(routines: Sequence[Routine], options: Options) -> str:
     """With `header_only` there are only the device functions."""
-    prefix, header_only, _ = options
-    printer = Printer(_DIALECT, prefix)
-    definitions = printer.functions(routines, None if header_only else _kernel)
-    return printer.assemble(header(routines, _NOTES, "//"), ["#pragma once"] * header_only, definitions)
+    printer, before = Printer(_DIALECT), ["#pragma once"] if options.header_only else []
+    functions = [printer.function(routine) for routine in routines]
+    kernels = [] if options.header_only else [_kernel(printer, routine) for routine in routines]
+    return printer.assemble(options.prefix, header(routines, _NOTES, "//"), before, functions + kernels)
 
 
 def _kernel(printer: Printer, routine: Routine) -> str:
     parameters = printer.parameters(routine, "const {type} *{name}", "{type} *{name}")
-    body = [
-        f"const {_INDEX} width = blockDim.x;",
-        f"for ({_INDEX} i = blockIdx.x * width + threadIdx.x; i < n; i += gridDim.x * width) {{",
-        *indent(element(printer, routine)),
-        "}",
-    ]
-    return "\n".join(
-        [f'extern "C" __global__ void {routine.array_name}({parameters}, {_INDEX} n) {{', *indent(body), "}"]
-    )
+    loop = f"for ({_INDEX} i = blockIdx.x * width + threadIdx.x; i < n; i += gridDim.x * width)"
+    body = [f"const {_INDEX} width = blockDim.x;", *printer.block(loop, printer.element(routine))]
+    return printer.compose(f'extern "C" __global__ void {routine.array_name}({parameters}, {_INDEX} n)', body)
 
 
 TARGETS = [Target("cuda", emit_cuda, has_header_form=True)]

@@ -4,50 +4,36 @@ Where a float operation is a call, and on a processor that has no conditional mo
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
 
 from nolibm._core.ir import Graph, Node
-from nolibm._core.ir.schedule import Branch, schedule
+from nolibm._core.ir.schedule import Branch
 
 _MAX_DEPTH = 12  # of the forks that are made here; compilers limit how deep blocks nest
 
 
-@dataclass(eq=False)
-class Fork:
-    """If `condition` holds, run the first of `arms`, and otherwise the second. Then each of `merges` has its value."""
-
-    condition: int
-    merges: list[int]
-    rare: bool = False
-    arms: "tuple[list[int | Fork], list[int | Fork]]" = field(default_factory=lambda: ([], []))
+def forked(
+    graph: Graph, steps: Sequence[int | Branch], results: Iterable[int], is_worth_a_fork: Callable[[Node], bool]
+) -> list[int | Branch]:
+    """Rearrange a schedule. A selection becomes a branch with two arms, a fork, if an arm holds a worthy node."""
+    return _Sinking(graph, is_worth_a_fork).sink(steps, results, 0)
 
 
-def forked(graph: Graph, is_worth_a_fork: Callable[[Node], bool]) -> list[int | Fork]:
-    """Node numbers and forks, in an order that can be run. A selection is a fork if an arm holds a worthy node."""
-    return _Sinking(graph, is_worth_a_fork).sink(_as_forks(graph, schedule(graph)), graph.outputs, 0)
+def _arms(fork: Branch) -> tuple[list[int | Branch], list[int | Branch]]:
+    return fork.steps, fork.otherwise
 
 
-def _as_forks(graph: Graph, steps: Sequence[int | Branch]) -> list[int | Fork]:
-    return [
-        Fork(step.condition, step.merges, True, (_as_forks(graph, step.steps), []))
-        if isinstance(step, Branch)
-        else step
-        for step in steps
-    ]
-
-
-def _within(steps: Iterable[int | Fork]) -> Iterator[int]:
+def _within(steps: Iterable[int | Branch]) -> Iterator[int]:
     for step in steps:
-        yield from _within([*step.arms[0], *step.arms[1], *step.merges]) if isinstance(step, Fork) else [step]
+        yield from _within([*step.steps, *step.otherwise, *step.merges]) if isinstance(step, Branch) else [step]
 
 
 class _Sinking:
     def __init__(self, graph: Graph, is_worth_a_fork: Callable[[Node], bool]) -> None:
         self.nodes, self.is_worth_a_fork = graph.nodes, is_worth_a_fork
 
-    def sink(self, steps: Sequence[int | Fork], results: Iterable[int], depth: int) -> list[int | Fork]:
+    def sink(self, steps: Sequence[int | Branch], results: Iterable[int], depth: int) -> list[int | Branch]:
         """From the last step back, each moves into an arm if that holds all of its users."""
-        kept: list[int | Fork] = []  # last first
+        kept: list[int | Branch] = []  # last first
         # Where each value is used: the place in `kept`, and the arm. The results are used after everything.
         users: dict[int, set[tuple[int, int | None]]] = {result: {(-1, None)} for result in results}
         open_forks: dict[int, int] = {}  # by condition
@@ -58,46 +44,46 @@ class _Sinking:
 
         for step in reversed(steps):
             places = {
-                at for value in (step.merges if isinstance(step, Fork) else [step]) for at in users.pop(value, ())
+                at for value in (step.merges if isinstance(step, Branch) else [step]) for at in users.pop(value, ())
             }
             place, arm = next(iter(places))
-            if len(places) == 1 and arm is not None and isinstance(home := kept[place], Fork):
-                home.arms[arm].insert(0, step)
+            if len(places) == 1 and arm is not None and isinstance(home := kept[place], Branch):
+                _arms(home)[arm].insert(0, step)
                 use(self._needs([step]), place, arm)
                 continue
             if isinstance(step, int) and self.nodes[step].op == "where" and depth < _MAX_DEPTH:
                 condition, *sides = self.nodes[step].args
                 place = open_forks.get(condition, -1)
-                if place >= 0 and all(at < place for at, _ in places) and isinstance(fork := kept[place], Fork):
+                if place >= 0 and all(at < place for at, _ in places) and isinstance(fork := kept[place], Branch):
                     fork.merges.insert(0, step)
                     use(sides[:1], place, 0)
                     use(sides[1:], place, 1)
                     continue
                 open_forks[condition] = len(kept)
-                step = Fork(condition, [step])
-            if isinstance(step, Fork):
+                step = Branch(condition, [], [step], [], rare=False)
+            if isinstance(step, Branch):
                 use([step.condition], len(kept))
                 for arm in (0, 1):
-                    use(self._needs(step.arms[arm], self._sides(step, arm)), len(kept), arm)
+                    use(self._needs(_arms(step)[arm], self._sides(step, arm)), len(kept), arm)
             else:
                 use(self.nodes[step].args, len(kept))
             kept.append(step)
         return [settled for step in reversed(kept) for settled in self._settle(step, depth)]
 
-    def _sides(self, fork: Fork, arm: int) -> list[int]:
+    def _sides(self, fork: Branch, arm: int) -> list[int]:
         return [self.nodes[merge].args[1 + arm] for merge in fork.merges]
 
-    def _needs(self, steps: Sequence[int | Fork], results: Iterable[int] = ()) -> set[int]:
-        """What the steps and their results take from outside."""
+    def _needs(self, steps: Sequence[int | Branch], results: Iterable[int] = ()) -> set[int]:
+        """The values that the steps and their results take from outside."""
         inside = set(_within(steps))
         return {*results, *(arg for i in inside for arg in self.nodes[i].args)} - inside
 
-    def _settle(self, step: int | Fork, depth: int) -> list[int | Fork]:
+    def _settle(self, step: int | Branch, depth: int) -> list[int | Branch]:
         if isinstance(step, int):
             return [step]
-        then, otherwise = (self.sink(step.arms[arm], self._sides(step, arm), depth + 1) for arm in (0, 1))
+        then, otherwise = (self.sink(_arms(step)[arm], self._sides(step, arm), depth + 1) for arm in (0, 1))
         both = [*then, *otherwise]
         worthy = [*both, *step.merges[1:]]  # several selections on one condition may be worth a fork themselves
-        if step.rare or any(isinstance(each, Fork) or self.is_worth_a_fork(self.nodes[each]) for each in worthy):
-            return [Fork(step.condition, step.merges, step.rare, (then, otherwise))]
+        if step.rare or any(isinstance(each, Branch) or self.is_worth_a_fork(self.nodes[each]) for each in worthy):
+            return [step._replace(steps=then, otherwise=otherwise)]
         return [*both, *step.merges]

@@ -5,13 +5,19 @@ translators drop it, so each also passes through `keep`, an xor with a zero that
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from nolibm._codegen.routine import Routine
-from nolibm._codegen.source.c_family import C_FAMILY, OPERATIONS
-from nolibm._codegen.source.printer import indent
-from nolibm._codegen.source.shaders import WORKGROUP, ShaderKernel, Shading, is_normal, shader_targets, write_shader
-from nolibm._codegen.source.soft import SOFT_OPERATIONS, GuardedPrinter
+from nolibm._codegen.source.dialect import SHORT_CIRCUITS, Dialect, Pointers
+from nolibm._codegen.source.printer import Printer
+from nolibm._codegen.source.shaders import (
+    SHADER_OPERATIONS,
+    WORKGROUP,
+    Shading,
+    is_normal,
+    shader_targets,
+    write_shader,
+)
+from nolibm._codegen.source.soft import soft_dialect
 from nolibm._codegen.target import Options
 from nolibm._core.errors import RequestError
 
@@ -24,43 +30,29 @@ _HELPERS = {
     for op, sign in _ARITHMETIC.items()
 }
 
-_DIALECT = replace(
-    C_FAMILY,
-    types={"bool": "bool", "float32": "float"}
-    | {f"{kind}{bits}": kind for kind in ("int", "uint") for bits in (8, 16, 32)},
-    operations=OPERATIONS
-    | {f"{op} float": f"${op}({{0}}, {{1}})" for op in _ARITHMETIC}
-    | {
-        "neg float": "$f32(floatBitsToUint({0}) ^ 0x80000000u)",
-        "cmpeq float": "$keep({0}) == {1}",
-        "cmpne float": "!($keep({0}) == {1})",
-        "cmplt float": "$keep({0}) < {1}",
-        "cmple float": "$keep({0}) <= {1}",
-        "and bool": "{0} && {1}",
-        "or bool": "{0} || {1}",
-        "cast": "{type}({0})",
-        "resign": "{type}({0})",
-        "to_bits": "floatBitsToUint({0})",
-        "from_bits": "$f32({0})",
-    },
-    table="const {type} {name}[{length}] = {type}[](\n{rows}\n);",
-    helpers={name: f"#ifndef $HAS_{name}\n#define $HAS_{name}\n{text}\n#endif" for name, text in _HELPERS.items()},
-    constant="{type} {name} = {value};",
-    pointer=("out {type} {name}", "{}"),
-    has_literal=is_normal,
-    discard="// {} is not used",
-)
-
-_SOFT_DIALECT = replace(
-    _DIALECT,
-    types={**_DIALECT.types, "float32": "uint"} | dict.fromkeys(("int64", "uint64", "float64"), "uvec2"),
-    operations={**_DIALECT.operations, **SOFT_OPERATIONS, "pair": "uvec2({0}, {1})", "low": "{0}.x", "high": "{0}.y"},
-    helpers={},
-)
-
 _INSTRUCTIONS = {
     "leading_zeros": ("__VERSION__ >= 400 || __VERSION__ == 310 || __VERSION__ == 320", "uint(31 - findMSB(x | 1u))")
 }
+
+_DIALECT = Dialect(
+    types={"bool": "bool", "float32": "float"}
+    | {f"{kind}{bits}": kind for kind in ("int", "uint") for bits in (8, 16, 32)},
+    operations=SHADER_OPERATIONS
+    | SHORT_CIRCUITS
+    | {f"{op} float": f"${op}({{0}}, {{1}})" for op in _ARITHMETIC}
+    | {
+        "neg float": "$f32(floatBitsToUint({0}) ^ 0x80000000u)",
+        "retype": "{type}({0})",
+        "to_bits": "floatBitsToUint({0})",
+    },
+    table="const {type} {name}[{length}] = {type}[](\n{rows}\n);",
+    helpers=_HELPERS,
+    instructions=_INSTRUCTIONS,
+    constant="{type} {name} = {value};",
+    pointers=Pointers("out {type} {name}", "{}", "{}"),
+    has_literal=is_normal,
+    discard="// {} is not used",
+)
 
 _OPENING = """\
 #ifndef $PRECISE
@@ -73,29 +65,24 @@ uint $zero = 0u;
 #endif"""
 
 
-def _kernel(kernel: ShaderKernel) -> str:
-    bindings = [
-        f"layout(std430, binding = {k}) {'readonly ' * is_input}buffer {name}_block {{ {type} {name}[]; }};"
-        for k, (name, type, is_input) in enumerate(kernel.arrays)
-    ]
-    loop = (
-        f"for (uint i = gl_GlobalInvocationID.x; i < uint({kernel.first_output}.length()); "
-        f"i += gl_NumWorkGroups.x * {WORKGROUP}u) {{"
-    )
-    body = [*["$zero = uint(gl_NumWorkGroups.x == 0u);"] * (not kernel.is_soft), loop, *indent(kernel.element), "}"]
-    name = kernel.routine.array_name
-    definition = [f"void {name}() {{", *indent(body), "}", f"void main() {{ {name}(); }}"]
+def _kernel(printer: Printer, routine: Routine, element: list[str], position: int) -> str:
     default = ["#ifndef $KERNEL", "#define $KERNEL 0", "#endif", f"layout(local_size_x = {WORKGROUP}) in;", ""]
-    return "\n".join(
-        [*default * (kernel.position == 0), f"#if $KERNEL == {kernel.position}", *bindings, *definition, "#endif"]
-    )
+    lines = [*(default if position == 0 else []), f"#if $KERNEL == {position}"]
+    for k, (operand, type) in enumerate(routine.operands):
+        name, access = f"{routine.name}_{operand}", "readonly " if operand in routine.inputs else ""
+        member = f"{printer.dialect.stored_name(type)} {name}[];"
+        lines.append(f"layout(std430, binding = {k}) {access}buffer {name}_block {{ {member} }};")
+    length = f"uint({routine.name}_{routine.outputs[0]}.length())"
+    loop = f"for (uint i = gl_GlobalInvocationID.x; i < {length}; i += gl_NumWorkGroups.x * {WORKGROUP}u)"
+    zero = ["$zero = uint(gl_NumWorkGroups.x == 0u);"] if printer.dialect is _DIALECT else []
+    lines += printer.block(f"void {routine.array_name}()", zero + printer.block(loop, element))
+    return "\n".join([*lines, f"void main() {{ {routine.array_name}(); }}", "#endif"])
 
 
 _GLSL = Shading(
     native=_DIALECT,
-    soft_printer=lambda prefix: GuardedPrinter(_SOFT_DIALECT, prefix, _INSTRUCTIONS),
-    reference="{}",
-    bitcasts=("floatBitsToUint({})", "uintBitsToFloat({})"),
+    soft=soft_dialect(_DIALECT, "uvec2", {"pair": "uvec2({0}, {1})", "low": "{0}.x", "high": "{0}.y"}),
+    from_bits="uintBitsToFloat({})",
     opening=_OPENING,
     kernel=_kernel,
     notes=(
@@ -118,7 +105,7 @@ def emit_glsl(routines: Sequence[Routine], options: Options, *, soft_float: bool
             f"GLSL reserves names that begin with gl_ or hold two underscores, as the prefix {prefix!r} does"
         )
     text = write_shader(_GLSL, routines, options, soft_float=soft_float)
-    return "#version 450\n" * (not options.header_only) + text.replace(",\n);", "\n);")  # a table's last comma
+    return ("" if options.header_only else "#version 450\n") + text.replace(",\n);", "\n);")  # a table's last comma
 
 
 TARGETS, SOFT_TARGETS = shader_targets("glsl", emit_glsl)

@@ -6,18 +6,15 @@ rounded, which is the same as rounding once, since 53 > 2 * 24 + 2.
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 
 from nolibm._codegen.routine import Routine, header
-from nolibm._codegen.source.c_family import C_FAMILY, OPERATIONS
+from nolibm._codegen.source.dialect import OPERATIONS, SHORT_CIRCUITS, Dialect
 from nolibm._codegen.source.portable import make_portable
-from nolibm._codegen.source.printer import Printer, Text, indent
-from nolibm._codegen.source.subroutines import CALLS, subroutines
+from nolibm._codegen.source.printer import Body, Passing, Printer, Text, indent
 from nolibm._codegen.target import Options, Target
 from nolibm._core.formats import BOOL, FLOAT32, FLOAT64, INT32, TYPES, Type
 from nolibm._core.ir import Graph
-
-_LACKING = ("fma",)
+from nolibm._core.ir.schedule import without_repairs
 
 _VIEWS = """\
 const $double = new Float64Array(1);
@@ -36,14 +33,23 @@ _HELPERS = {
     "    $binades[high >>> 20] + $lastPlaces[high >>> 20] * ((high & 0xfffff) * 2 ** 32 + (low >>> 0))",
 }
 
-_DIALECT = replace(
-    C_FAMILY,
-    types={name: "bigint" if type.is_integer and type.bits == 64 else "number" for name, type in TYPES.items()},
+_TABLES = {
+    "binades": """\
+// The doubles whose last 52 bits are 0, by their first 12.
+const $binades = new Float64Array(4096).map((_, k) => $stored(0, k << 20));""",
+    "lastPlaces": """\
+// What a double's last bit is worth, with its sign, by its first 12 bits. It is finite even for infinity.
+const $lastPlaces = new Float64Array(4096).map((_, k) => $stored(1, k << 20) - $stored(0, k << 20) || 0);""",
+}
+
+_DIALECT = Dialect(
+    types={name: "bigint" if type.is_integer and type.bits == 64 else "number" for name, type in TYPES.items()}
+    | {"bool": "boolean"},
     operations=OPERATIONS
     | {f"{op} float32": f"Math.fround({OPERATIONS[op]})" for op in ("add", "sub", "mul", "div")}
     | {f"{op} float": OPERATIONS[op] for op in ("add", "sub", "mul")}
     | {f"{op} uint": f"({{0}} >>> 0) {sign} ({{1}} >>> 0)" for op, sign in (("cmplt", "<"), ("cmple", "<="))}
-    | {name: call for name, call in CALLS.items() if name.startswith("fma")}
+    | SHORT_CIRCUITS
     | {
         "add": "({0} + {1}) | 0",
         "sub": "({0} - {1}) | 0",
@@ -52,8 +58,6 @@ _DIALECT = replace(
         "idiv int": "({0} / {1}) | 0",
         "idiv uint": "(({0} >>> 0) / ({1} >>> 0)) | 0",
         "shr uint": "{0} >>> {1}",  # by at least 1, so that the top bit is clear
-        "and bool": "{0} && {1}",
-        "or bool": "{0} || {1}",
         "xor bool": "{0} !== {1}",
         "cmpeq": "{0} === {1}",
         "cmpne": "{0} !== {1}",
@@ -84,22 +88,17 @@ _DIALECT = replace(
     constant="const {name} = {value};",
     variable="let {name} = {value};",
     discard="void {};",
-    pointer=None,
+    pointers=None,
+    several="[{}]",
+    emulated=("fma",),
+    guard="{text}",
     tight_casts=False,
-    helpers={
+    helpers=_TABLES
+    | {
         name: f"/** @type {{(...operands: number[]) => number}} */\nconst ${name} = {code};"
         for name, code in _HELPERS.items()
     },
 )
-
-_TABLES = {
-    "binades": """\
-// The doubles whose last 52 bits are 0, by their first 12.
-const $binades = new Float64Array(4096).map((_, k) => $stored(0, k << 20));""",
-    "lastPlaces": """\
-// What a double's last bit is worth, with its sign, by its first 12 bits. It is finite even for infinity.
-const $lastPlaces = new Float64Array(4096).map((_, k) => $stored(1, k << 20) - $stored(0, k << 20) || 0);""",
-}
 
 _NOTES = (
     "NAME takes one element, and returns several results as an array. 64-bit integers are BigInts.",
@@ -113,82 +112,69 @@ class _JavaScriptPrinter(Printer):
 
         return in_words(make_portable(graph, keep=["abs"]))
 
-    def literal(self, type: Type, bits: int, *, in_table: bool = False) -> Text:
+    def literal(self, type: Type, bits: int) -> Text:
         if type is BOOL:
             return super().literal(type, bits)
         if type.is_integer:  # held signed
             value = INT32.decode(bits)
-            return Text(str(value) if abs(value) < 256 else hex(int(value)))
+            return Text(str(value) if abs(value) < 256 else hex(int(value)), type)
         if math.isnan(value := type.decode(bits)):
-            return Text("NaN")
-        return Text(repr(value).replace("inf", "Infinity"))  # a float32 too is written as the double that it is
+            return Text("NaN", type)
+        return Text(repr(value).replace("inf", "Infinity"), type)  # a float32 too is written as the double that it is
 
-    def _table(self, name: str, type: Type, table: tuple[int, ...]) -> str:
-        entries = [self.literal(type, bits).code + "," for bits in table]
-        rows = indent(" ".join(entries[k : k + 4]) for k in range(0, len(entries), 4))
+    def table(self, type: Type, entries: Sequence[int], name: str) -> str:
+        texts = [self.literal(type, bits).code + "," for bits in entries]
+        rows = indent(" ".join(texts[k : k + 4]) for k in range(0, len(texts), 4))
         return "\n".join([f"const {name} = new {_array(INT32 if type.is_integer else type)}([", *rows, "]);"])
+
+    def define(self, routine: Routine, graph: Graph, attributes: str, passed: Passing) -> str:
+        """Engines inline only short functions, and box the doubles of any other call. So rare paths are kept apart."""
+        inputs, usual, count = self.inputs(routine, passed), without_repairs(graph), len(graph.outputs)
+        general, comment = routine._replace(name=f"{routine.name}_general"), self._types(routine, passed)
+        body, others = Body(self, usual, inputs), []
+        values = body.compute(usual.outputs)
+        if conditions := " || ".join(condition.code for condition in values[count:]):
+            body.lines.append(f"if ({conditions}) return {general.name}({', '.join(routine.inputs)});")
+            others.append(super().define(general, graph, comment, passed))
+        # As Math's functions do, an exported one converts each argument to a number once.
+        conversions = [f"{x.code} = +{x.code};" for x in inputs if attributes and self.type_names([x.type]) == "number"]
+        lines = [*conversions, *body.lines, *self.give(routine, values[:count])]
+        return "\n\n".join([self.compose(comment + attributes + self.signature(routine), lines), *others])
+
+    def _types(self, routine: Routine, passed: Passing) -> str:
+        results = self.type_names(map(passed, routine.graph.output_types))
+        parameters = [f"@param {{{self.type_names([x.type])}}} {x.code}" for x in self.inputs(routine, passed)]
+        return _comment([*parameters, f"@returns {{{f'[{results}]' if len(routine.outputs) > 1 else results}}}"])
 
 
 def emit_js(routines: Sequence[Routine], options: Options) -> str:
-    printer = _JavaScriptPrinter(_DIALECT, options.prefix)
-    definitions = [_scalar_function(printer, each, "") for each in subroutines(routines, _LACKING)]
+    printer, functions = _JavaScriptPrinter(_DIALECT), []
     for routine in routines:
-        definitions += [_scalar_function(printer, routine, "export "), _array_function(routine)]
-    used = "".join(definitions)
-    tables = [table for name, table in _TABLES.items() if f"${name}[" in used or "$f64(" in used]
-    return printer.assemble(header(routines, _NOTES, "//"), [_VIEWS], [*tables, *definitions])
-
-
-def _scalar_function(printer: Printer, routine: Routine, keyword: str) -> str:
-    """Engines inline only short functions, and box the doubles of any other call. So rare paths are kept apart."""
-    printer.dialect = replace(_DIALECT, give="return [{}];" if len(routine.outputs) > 1 else "return {};")
-    general = routine._replace(name=f"{routine.name}_general")
-    usual = printer.deferring_function(routine, f"if ({{}}) return {general.name}({', '.join(routine.inputs)});")
-    if keyword:  # as Math's functions do, it converts each argument to a number once
-        kinds = zip(routine.inputs, routine.graph.input_types, strict=True)
-        conversions = [f"{x} = +{x};" for x, type in kinds if type is not BOOL and _DIALECT.stored(type) == "number"]
-        signature, body = usual.split("\n", 1)
-        usual = "\n".join([signature, *indent(conversions), body])
-    others = [printer.function(general)] if general.name in usual else []
-    return "\n\n".join(f"{_types(routine)}\n{function}" for function in (keyword + usual, *others))
+        functions += [printer.function(routine, "export "), _array_function(printer, routine)]
+    return printer.assemble(options.prefix, header(routines, _NOTES, "//"), [_VIEWS], functions)
 
 
 def _array(type: Type) -> str:
-    """The typed array that holds it."""
+    """The typed array that holds this type."""
     if type in (FLOAT32, FLOAT64):
         return f"Float{type.bits}Array"
-    return f"{'Big' * (type.bits == 64)}{'Int' if type.kind == 'int' else 'Uint'}{max(type.bits, 8)}Array"
+    return f"{'Big' if type.bits == 64 else ''}{'Int' if type.kind == 'int' else 'Uint'}{max(type.bits, 8)}Array"
 
 
 def _comment(lines: Sequence[str]) -> str:
-    return "\n".join(["/**", *(f" * {line}" for line in lines), " */"])
+    return "\n".join(["/**", *(f" * {line}" for line in lines), " */", ""])
 
 
-def _types(routine: Routine) -> str:
-    inputs = zip(routine.inputs, routine.graph.input_types, strict=True)
-    results = ", ".join(map(_DIALECT.stored, routine.graph.output_types))
-    returns = f"@returns {{{f'[{results}]' if len(routine.outputs) > 1 else results}}}"
-    return _comment([*(f"@param {{{_DIALECT.stored(type)}}} {name}" for name, type in inputs), returns])
-
-
-def _array_function(routine: Routine) -> str:
-    graph, names = routine.graph, [*routine.inputs, *routine.outputs]
-    arrays = zip(names, (*graph.input_types, *graph.output_types), strict=True)
-    call = f"{routine.name}({', '.join(f'{x}[i]' for x in routine.inputs)})"
-    outputs = ", ".join(f"{y}[i]" for y in routine.outputs)
+def _array_function(printer: Printer, routine: Routine) -> str:
+    names = [*routine.inputs, *routine.outputs]
     body = [
         f"if (!({' && '.join(f'n <= {name}.length' for name in names)})) "
         "throw new RangeError('an array is shorter than the count');",
-        f"for (let i = 0; i < n; i++) {f'[{outputs}]' if len(routine.outputs) > 1 else outputs} = {call};",
+        *printer.block("for (let i = 0; i < n; i++)", printer.element(routine)),
     ]
-    return "\n".join(
-        [
-            _comment([*(f"@param {{{_array(type)}}} {name}" for name, type in arrays), "@param {number} [n]"]),
-            f"export function {routine.array_name}({', '.join(names)}, n = {names[-1]}.length) {{",
-            *indent(body),
-            "}",
-        ]
-    )
+    parameters = [f"@param {{{_array(type)}}} {name}" for name, type in routine.operands]
+    head = f"export function {routine.array_name}({', '.join(names)}, n = {names[-1]}.length)"
+    return printer.compose(_comment([*parameters, "@param {number} [n]"]) + head, body)
 
 
-TARGETS = [Target("js", emit_js, lacking=_LACKING)]
+TARGETS = [Target("js", emit_js, lacking=_DIALECT.emulated)]

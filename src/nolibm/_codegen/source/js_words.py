@@ -3,18 +3,20 @@
 A 64-bit integer becomes two words, of which the unused one vanishes. Conversions become operations of their own.
 """
 
-from dataclasses import replace
+from collections.abc import Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
 from nolibm._core.formats import BOOL, FLOAT32, FLOAT64, INT32, UINT32, Type
 from nolibm._core.ir import Graph, Node, Tracer, Value
+from nolibm._core.ir.graph import body_of
 from nolibm._core.soft.calls import WordTracer
-from nolibm._core.soft.lowering import _lower
+from nolibm._core.soft.lowering import on_words
 from nolibm._core.soft.words import SIGN, Long
 
 
 class _MixedTracer(WordTracer):
-    """The identities of integers do not hold for floats."""
+    """It simplifies only integers as `WordTracer` does, since those identities do not hold for floats."""
 
     def _simplify(self, node: Node) -> Value | None:
         if any(each.type.kind == "float" for each in (node, *(self.nodes[arg] for arg in node.args))):
@@ -23,18 +25,44 @@ class _MixedTracer(WordTracer):
 
 
 def in_words(graph: Graph) -> Graph:
-    """From a portable graph. It is only for printing: `js.py` spells the operations that the IR does not have."""
-    tracer = _MixedTracer(calls=False)
-    values: list[Any] = []
-    for node in graph.nodes:
-        operands = [graph.nodes[arg] for arg in node.args]
-        if shortening := _as_shortening(graph, node):
-            values.append(_shortened(tracer, values[shortening.operand], shortening))
-        else:
-            values.append(_translate(tracer, node, operands, [values[arg] for arg in node.args]))
-    outputs = [_given(tracer, values[i], graph.nodes[i].type) for i in graph.outputs]
-    translated = tracer.finish(graph.function, outputs)
-    return replace(graph, nodes=translated.nodes, outputs=translated.outputs)
+    """Rewrite a portable graph. The result is only for printing: `js.py` spells its intrinsics.
+
+    The graph's own 64-bit inputs and outputs are BigInts. Those of a callee or a loop are two words each.
+    """
+
+    @cache
+    def translated(each: Graph) -> Graph:
+        tracer = _MixedTracer(calls=False)
+        values: list[Any] = []
+        for node in each.nodes:
+            args = [values[arg] for arg in node.args]
+            if node.op == "input" and each is graph:
+                values.append(_taken(tracer, tracer.copy(node, ())))
+            elif node.op == "input":
+                values.append(_in_parts(tracer, node, each.input_types, []))
+            elif node.callee is not None:
+                results = node.callee.output_types[1:] if node.op == "loop" else node.callee.output_types
+                values.append(_in_parts(tracer, node._replace(callee=translated(body_of(node))), results, args))
+            elif shortening := _as_shortening(each, node):
+                values.append(_shortened(tracer, values[shortening.operand], shortening))
+            else:
+                values.append(_translate(tracer, each, node, args))
+        outputs = [_given(tracer, values[i], each.nodes[i].type) if each is graph else values[i] for i in each.outputs]
+        return each.with_nodes_of(tracer.finish("", _parts(outputs)))
+
+    return translated(graph)
+
+
+def _parts(values: Sequence[Long | Value]) -> list[Value]:
+    return [part for x in values for part in (x.words if isinstance(x, Long) else [x])]
+
+
+def _in_parts(tracer: WordTracer, node: Node, types: Sequence[Type], args: list[Any]) -> Long | Value:
+    """Record an input or a result, which is one of `types`. Each 64-bit integer among those takes two positions."""
+    first = node.position + sum(map(_is_long, types[: node.position]))
+    if _is_long(node.type):
+        return Long(tracer.copy(node._replace(type=UINT32, position=first + k), _parts(args)) for k in (0, 1))
+    return tracer.copy(node._replace(position=first), _parts(args))
 
 
 class _Shortening(NamedTuple):
@@ -66,35 +94,34 @@ def _shortened(tracer: WordTracer, x: Value, how: _Shortening) -> Value:
     words = _words(tracer, x)
     assert isinstance(words, Long)
     places = how.increment - ((words.low + how.increment) & (how.step - 1))
-    unit = tracer.foreign("last_place", FLOAT64, [words.high & (SIGN - 1)])
+    unit = tracer.intrinsic("last_place", FLOAT64, words.high & (SIGN - 1))
     size = abs(x) + _cast(tracer, places.signed_bits, FLOAT64) * unit
-    return tracer.foreign("flip", FLOAT64, [size, words.high])  # last, so that a zero has the sign too
+    return tracer.intrinsic("flip", FLOAT64, size, words.high)  # last, so that a zero has the sign too
 
 
 def _is_long(type: Type) -> bool:
     return type.is_integer and type.bits == 64
 
 
-def _translate(tracer: WordTracer, node: Node, operands: list[Node], args: list[Any]) -> Any:
-    """A Long for a 64-bit integer, and otherwise a Value."""
-    if node.op == "input":
-        return _taken(tracer, tracer.copy(node, ()))
+def _translate(tracer: WordTracer, graph: Graph, node: Node, args: list[Any]) -> Any:
+    """Record one operation. A 64-bit integer is a Long, and anything else a Value."""
+    operands = [graph.nodes[arg] for arg in node.args]
     if node.op == "lookup" and not _is_long(node.type):
         return tracer.copy(node, [args[0].low if isinstance(args[0], Long) else args[0]])
     if node.op == "cast" and node.type is FLOAT64 and isinstance(args[0], Long):  # both parts are exact
         high = args[0].high.bitcast(INT32 if operands[0].type.kind == "int" else UINT32)
         return _cast(tracer, high, FLOAT64) * 2.0**32 + _cast(tracer, args[0].low, FLOAT64)
     if any(_is_long(each.type) for each in (node, *operands)):
-        result = _lower(tracer, node, operands, [_words(tracer, arg) for arg in args])
+        result = on_words(tracer, graph, node, [_words(tracer, arg) for arg in args])
         return result if _is_long(node.type) or node.type is BOOL else _from_words(tracer, result, node.type)
     return _cast(tracer, args[0], node.type) if node.op == "cast" else tracer.copy(node, args)
 
 
 def _cast(tracer: WordTracer, x: Value, type: Type) -> Value:
     if type.is_integer:
-        return x.bitcast(type) if x.type.is_integer else tracer.foreign("to_word", type, [x])
-    double = tracer.foreign("unsigned" if x.type is UINT32 else "same", FLOAT64, [x])
-    return tracer.foreign("to_float32", type, [double]) if type is FLOAT32 else double
+        return x.bitcast(type) if x.type.is_integer else tracer.intrinsic("to_word", type, x)
+    double = tracer.intrinsic("unsigned" if x.type is UINT32 else "same", FLOAT64, x)
+    return tracer.intrinsic("to_float32", type, double) if type is FLOAT32 else double
 
 
 def _words(tracer: WordTracer, x: Long | Value) -> Long | Value:
@@ -104,7 +131,7 @@ def _words(tracer: WordTracer, x: Long | Value) -> Long | Value:
         return Long([x.bits])
     if x.node.op == "pair":
         return Long(Value(tracer, arg) for arg in x.node.args)
-    return Long(tracer.foreign(half, UINT32, [x]) for half in ("low", "high"))
+    return Long(tracer.intrinsic(half, UINT32, x) for half in ("low", "high"))
 
 
 def _from_words(tracer: WordTracer, long: Long, type: Type) -> Value:
@@ -113,14 +140,14 @@ def _from_words(tracer: WordTracer, long: Long, type: Type) -> Value:
         return long.low.bitcast(type)
     low, high = long.low.node, long.high.node
     if low.op == "const" and low.bits == 0 and _clear_bits(long.high) >= FLOAT64.mantissa_bits - 32:
-        return tracer.foreign("binade", type, [long.high])
+        return tracer.intrinsic("binade", type, long.high)
     if high.op == "const" and high.bits << 32 == FLOAT64.encode(2.0**52):  # the usual way to convert an integer
         return _cast(tracer, long.low, type) + 2.0**52
     if low.op == "low" and high.args and tracer.nodes[high.args[0]] == low._replace(op="high"):
         x, other = Value(tracer, low.args[0]), Value(tracer, high.args[-1])
         if x.type is FLOAT64 and high.op in ("add", "xor") and _clear_bits(other) >= 31:
-            return tracer.foreign("flip", type, [x, other])
-    return tracer.foreign("pair", type, long.words)
+            return tracer.intrinsic("flip", type, x, other)
+    return tracer.intrinsic("pair", type, *long.words)
 
 
 def _clear_bits(word: Value) -> int:
@@ -142,10 +169,10 @@ def _taken(tracer: WordTracer, x: Value) -> Long | Value:
     """Any number may be passed, so it is brought into its type first."""
     if _is_long(x.type):
         return _words(tracer, x)
-    return x if x.type is FLOAT64 else tracer.foreign("to_float32" if x.type is FLOAT32 else "to_word", x.type, [x])
+    return x if x.type is FLOAT64 else tracer.intrinsic("to_float32" if x.type is FLOAT32 else "to_word", x.type, x)
 
 
 def _given(tracer: WordTracer, x: Long | Value, type: Type) -> Value:
     if isinstance(x, Long):
-        return tracer.foreign(f"to_{type}", type, x.words)
-    return tracer.foreign("unsigned", type, [x]) if type is UINT32 else x
+        return tracer.intrinsic(f"to_{type}", type, *x.words)
+    return tracer.intrinsic("unsigned", type, x) if type is UINT32 else x

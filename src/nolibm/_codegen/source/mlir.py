@@ -1,30 +1,30 @@
 """MLIR in the func, arith and scf dialects, on scalars and on vectors.
 
 No operation carries a fast-math flag. arith has neither fma nor sqrt, and those of the math dialect may become calls
-of libm, so both are spelled. Nor can it test whether any lane is set, so only the scalar form has branches.
+of libm, so both are spelled. Nor can it test whether any lane is set, so only the scalar form has branches
+and loops.
 """
 
 import math
-from collections.abc import Iterable, Sequence
-from itertools import count
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import product
 
 from nolibm._codegen.routine import Routine, header
+from nolibm._codegen.source.dialect import Dialect
 from nolibm._codegen.source.portable import make_portable
-from nolibm._codegen.source.printer import decimal, indent
-from nolibm._codegen.source.subroutines import subroutines
+from nolibm._codegen.source.printer import Block, Printer, Text, decimal, indent, listed
 from nolibm._codegen.target import Options, Target
-from nolibm._core.formats import BOOL, Type
-from nolibm._core.ir import Node
-from nolibm._core.ir.schedule import Branch, schedule
+from nolibm._core.formats import BOOL, TYPES, UINT32, Type
+from nolibm._core.ir import Graph, Node, Value, flatten, rewrite
+from nolibm._core.ir.structure import replace_nodes
 from nolibm._core.legalize import lower
 
-_LACKING = ("fma", "sqrt")
 _SHAPE = "vector<8x{}>"
 _ELEMENTS = ("i1", "i8", "i16", "i32", "i64", "f32", "f64")
 
-# Looked up as "op kind", by the operands' kind, and then as "op".
-_OPERATIONS = {
-    **{f"{op} float": f"{op}f" for op in ("add", "sub", "mul", "div", "neg")},
+_BINARY = {
+    **{f"{op} float": f"{op}f" for op in ("add", "sub", "mul", "div")},
     **{op: f"{op}i" for op in ("add", "sub", "mul", "and", "or", "xor", "shl")},
     "idiv int": "divsi",
     "idiv": "divui",
@@ -48,32 +48,8 @@ _NOTES = (
 )
 
 
-def emit_mlir(routines: Sequence[Routine], options: Options) -> str:
-    """There is no enclosing module, so the text can be put in front of other functions."""
-    aliases = "\n".join(f"!{options.prefix}{element} = {_SHAPE.format(element)}" for element in _ELEMENTS)
-    definitions = [aliases]
-    for vectors in (False, True):
-        definitions += [
-            _Function(each, vectors).define("private ")
-            for each in subroutines(routines, _LACKING, branches=not vectors)
-        ]
-        definitions += [_Function(routine, vectors).define() for routine in routines]
-    return header(routines, _NOTES, "//") + "\n" + "\n\n".join(definitions).replace("$", options.prefix) + "\n"
-
-
 def _element(type: Type) -> str:
     return f"{'f' if type.kind == 'float' and not type.is_narrow else 'i'}{type.bits}"
-
-
-def _literal(type: Type, bits: int) -> str:
-    if type is BOOL:
-        return ("false", "true")[bits]
-    if type.is_integer:
-        return str(type.signed.decode(bits))
-    if not math.isfinite(type.decode(bits)):
-        return f"0x{bits:X}"
-    digits = decimal(type, bits)
-    return digits if "." in digits else digits.replace("e", ".0e")
 
 
 def _conversion(source: Type, type: Type) -> str:
@@ -88,95 +64,110 @@ def _conversion(source: Type, type: Type) -> str:
     return "trunci" if type.bits < source.bits else "extsi" if source.kind == "int" else "extui"
 
 
-class _Function:
-    def __init__(self, routine: Routine, vectors: bool) -> None:
-        self.routine, self.vectors, self.suffix = routine, vectors, "_vector" * vectors
-        self.graph = lower(make_portable(routine.graph), ["lookup"] * vectors)
-        self.values: dict[int, str] = {}
-        self.lines: list[str] = []
-        self._numbers = count()
+_SCALARS = Dialect(
+    types={name: _element(type) for name, type in TYPES.items()},
+    operations={key: f"arith.{name} {{0}}, {{1}} : {{source}}" for key, name in _BINARY.items()}
+    | {
+        f"{op} {source} {type}": f"arith.{_conversion(source, type)} {{0}} : {{source}} to {{type}}"
+        for op, source, type in product(("cast", "retype"), TYPES.values(), TYPES.values())
+    }
+    | dict.fromkeys(("to_bits", "from_bits"), "arith.bitcast {0} : {source} to {type}")
+    | {
+        "neg": "arith.negf {0} : {type}",
+        "not": "arith.xori {0}, {1} : {type}",
+        "where": "arith.select {0}, {1}, {2} : {type}",
+        "lookup": "func.call @{0}({1}) : ({source}) -> {type}",
+    },
+    emulated=("fma", "sqrt"),
+    nested_width=0,
+    local="%{}",
+    call="func.call @{name}({arguments}) : ({takes}) -> ({gives})",
+    constant="{name} = {value}",
+    give="return {} : {types}",
+    discard="// {} is unused",
+    function="@{name}({parameters}) -> ({result})",
+    returns=("{}", "{}"),
+    parameter="%{name}: {type}",
+    pointers=None,
+    stored_bool=BOOL,
+    callee_attributes="func.func private ",
+    guard="{text}",
+)
+_VECTORS = replace(
+    _SCALARS,
+    types={name: f"!${element}" for name, element in _SCALARS.types.items()},
+    operations={**_SCALARS.operations, "where": "arith.select {0}, {1}, {2} : !$i1, {type}"},
+    on_vectors=True,
+    callee_name="${}_vector",
+)
 
-    def define(self, visibility: str = "") -> str:
-        routine, graph = self.routine, self.graph
-        self._run(range(len(graph)) if self.vectors else schedule(graph))
-        outputs = zip(graph.outputs, graph.output_types, routine.graph.output_types, strict=True)
-        results = ", ".join([self._convert(self.values[i], inner, outer) for i, inner, outer in outputs])
-        inputs = zip(routine.inputs, routine.graph.input_types, strict=True)
-        parameters = ", ".join(f"%{name}: {self._types(type)}" for name, type in inputs)
-        types = self._types(*routine.graph.output_types)
-        head = f"func.func {visibility}@{routine.name}{self.suffix}({parameters}) -> ({types}) {{"
-        return "\n".join([head, *indent([*self.lines, f"return {results} : {types}"]), "}"])
 
-    def _types(self, *types: Type) -> str:
-        return ", ".join("!$" * self.vectors + _element(type) for type in types)
+class _MlirPrinter(Printer):
+    """MLIR has no variables. Its branches and loops yield their values."""
 
-    def _let(self, operation: str) -> str:
-        name = f"%{next(self._numbers)}"
-        self.lines.append(f"{name} = {operation}")
-        return name
+    def prepare(self, graph: Graph) -> Graph:
+        if self.dialect.on_vectors:
+            graph = lower(flatten(graph, ["loop"]), ["lookup"])
+            graph = replace_nodes(graph, lambda node, _: node._replace(rare=False))
+        return rewrite(make_portable(graph), _in_arith)
 
-    def _constant(self, type: Type, bits: int) -> str:
-        value = f"dense<{_literal(type, bits)}>" if self.vectors else _literal(type, bits)
-        return self._let(f"arith.constant {value}" + f" : {self._types(type)}" * (self.vectors or type is not BOOL))
+    def entry(self, type: Type, bits: int) -> str:
+        if type.kind != "float":
+            return self.dialect.truths[bits] if type is BOOL else str(type.signed.decode(bits))
+        if not math.isfinite(type.decode(bits)):
+            return f"0x{bits:X}"
+        digits = decimal(type, bits)
+        return digits if "." in digits else digits.replace("e", ".0e")
 
-    def _convert(self, value: str, source: Type, type: Type, operation: str | None = None) -> str:
-        if _element(source) == _element(type):
-            return value
-        operation = operation or _conversion(source, type)
-        return self._let(f"arith.{operation} {value} : {self._types(source)} to {self._types(type)}")
+    def literal(self, type: Type, bits: int) -> Text:
+        value = f"dense<{self.entry(type, bits)}>" if self.dialect.on_vectors else self.entry(type, bits)
+        suffix = "" if value in self.dialect.truths else f" : {self.type_names([type])}"
+        return Text(f"arith.constant {value}{suffix}", type)
 
-    def _run(self, steps: Iterable[int | Branch]) -> None:
-        for step in steps:
-            if isinstance(step, Branch):
-                self._branch(step)
-            else:
-                self.values[step] = self._operation(self.graph.nodes[step])
-
-    def _branch(self, branch: Branch) -> None:
-        merges, outer, self.lines = [self.graph.nodes[i] for i in branch.merges], self.lines, []
-        self._run(branch.steps)
-        types = self._types(*(node.type for node in merges))
-        repaired, usual = (
-            f"scf.yield {', '.join(self.values[node.args[side]] for node in merges)} : {types}" for side in (1, 2)
-        )
-        self.values |= {i: f"%{next(self._numbers)}" for i in branch.merges}
-        names = ", ".join(self.values[i] for i in branch.merges)
-        opening = f"{names} = scf.if {self.values[branch.condition]} -> ({types}) {{  // rare"
-        self.lines = [*outer, opening, *indent([*self.lines, repaired]), "} else {", *indent([usual]), "}"]
-
-    def _operation(self, node: Node) -> str:
-        if node.op == "const":
-            return self._constant(node.type, node.bits)
-        if node.op == "input":
-            passed = self.routine.graph.input_types[node.position]
-            return self._convert(f"%{self.routine.inputs[node.position]}", passed, node.type)
-        args, source = [self.values[arg] for arg in node.args], self.graph.nodes[node.args[0]].type
-        match node.op:
-            case "cast" | "bitcast":
-                return self._convert(args[0], source, node.type, "bitcast" if node.op == "bitcast" else None)
-            case "where":
-                return self._let(f"arith.select {', '.join(args)} : {self._types(BOOL, node.type)}")
-            case "lookup":
-                return self._lookup(node, args[0], source)
-            case "neg" if source.is_integer:
-                return self._let(f"arith.subi {self._constant(source, 0)}, {args[0]} : {self._types(source)}")
-            case op if op in _LACKING:
-                signature = f"({self._types(*[source] * len(args))}) -> {self._types(source)}"
-                return self._let(f"func.call @${op}_f{source.bits}{self.suffix}({', '.join(args)}) : {signature}")
-        operation = _OPERATIONS.get(f"{node.op} {source.kind}") or _OPERATIONS[node.op]
-        return self._let(f"arith.{operation} {', '.join(args)} : {self._types(source)}")
-
-    def _lookup(self, node: Node, index: str, source: Type) -> str:
-        """A switch among constants, which LLVM's optimiser turns back into a table."""
-        index = self._let(f"arith.andi {index}, {self._constant(source, len(node.table) - 1)} : {self._types(source)}")
-        index, type = self._let(f"arith.index_cast {index} : {self._types(source)} to index"), self._types(node.type)
-        result = self._let(f"scf.index_switch {index} -> {type}")
-        labels = [*(f"case {k}" for k in range(len(node.table) - 1)), "default"]
-        self.lines += [
-            f"{label} {{ %entry = arith.constant {_literal(node.type, bits)} : {type} scf.yield %entry : {type} }}"
-            for label, bits in zip(labels, node.table, strict=True)
+    def table(self, type: Type, entries: Sequence[int], name: str) -> str:
+        """A table is a function that switches among constants. LLVM's optimiser turns that back into a table."""
+        element, labels = _element(type), [*(f"case {k}" for k in range(len(entries) - 1)), "default"]
+        cases = [
+            f"{label} {{ %entry = {self.literal(type, bits).code} scf.yield %entry : {element} }}"
+            for label, bits in zip(labels, entries, strict=True)
         ]
-        return result
+        switch = ["%index = arith.index_cast %x : i32 to index", f"%y = scf.index_switch %index -> {element}", *cases]
+        return self.compose(f"func.func private @{name}(%x: i32) -> {element}", [*switch, f"return %y : {element}"])
+
+    def branch(self, condition: str, merged: Sequence[Text], then: Block, otherwise: Block, rare: bool) -> list[str]:
+        head = f"{listed(merged)} = scf.if {condition} -> ({self.type_names(x.type for x in merged)})"
+        return self.arms(head, self._yielding(then), self._yielding(otherwise))
+
+    def loop(self, state: Sequence[Text], initial: Sequence[Text], body: Block) -> list[str]:
+        names, types = listed(state), self.type_names(x.type for x in state)
+        starts = ", ".join(self.statements("{name} = {value}", state, initial))
+        return [
+            f"{names} = scf.while ({starts}) : ({types}) -> ({types}) {{",
+            *indent([f"scf.condition({state[-1].code}) {names} : {types}"]),
+            f"}} do {{ ^pass({', '.join(self.statements('{name}: {type}', state, state))}):",
+            *indent(self._yielding(body)),
+            "}",
+        ]
+
+    def _yielding(self, block: Block) -> list[str]:
+        return [*block.lines, f"scf.yield {listed(block.values)} : {self.type_names(x.type for x in block.values)}"]
 
 
-TARGETS = [Target("mlir", emit_mlir, lacking=_LACKING)]
+def _in_arith(node: Node, args: list[Value]) -> Value | None:
+    """arith cannot negate an integer, and a table's function takes a 32-bit index."""
+    if node.op == "neg" and node.type.is_integer:
+        return 0 - args[0]
+    return args[0].tracer.copy(node, [args[0].cast(UINT32)]) if node.op == "lookup" else None
+
+
+def emit_mlir(routines: Sequence[Routine], options: Options) -> str:
+    """There is no enclosing module, so the text can be put in front of other functions."""
+    scalars = _MlirPrinter(_SCALARS)
+    vectors = _MlirPrinter(_VECTORS, scalars.definitions)
+    functions = [scalars.function(routine, "func.func ") for routine in routines]
+    functions += [vectors.function(Routine(f"{name}_vector", graph), "func.func ") for name, graph in routines]
+    aliases = "\n".join(f"!${element} = {_SHAPE.format(element)}" for element in _ELEMENTS)
+    return scalars.assemble(options.prefix, header(routines, _NOTES, "//"), [aliases], functions)
+
+
+TARGETS = [Target("mlir", emit_mlir, lacking=_SCALARS.emulated)]

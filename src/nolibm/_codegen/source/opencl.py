@@ -1,18 +1,16 @@
 """OpenCL C 1.2."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from nolibm._codegen.routine import Routine, header
-from nolibm._codegen.source.c_family import C_FAMILY, OPERATIONS, element
-from nolibm._codegen.source.printer import Printer, indent
+from nolibm._codegen.source.dialect import OPERATIONS, Dialect
+from nolibm._codegen.source.printer import Printer
 from nolibm._codegen.target import Options, Target
 from nolibm._core.formats import FLOAT32, FLOAT64
 
 _INTEGERS = {8: "char", 16: "short", 32: "int", 64: "long"}
 
-_DIALECT = replace(
-    C_FAMILY,
+_DIALECT = Dialect(
     types={"bool": "bool", "float32": "float", "float64": "double"}
     | {f"{sign}int{bits}": sign + name for sign in ("", "u") for bits, name in _INTEGERS.items()},
     operations=OPERATIONS
@@ -25,7 +23,7 @@ _DIALECT = replace(
         "from_bits float64": "as_double({0})",
     },
     table="__constant {type} {name}[{length}] = {{\n{rows}\n}};",
-    suffixes={"float32": "f", "float64": "", "uint32": "u", "uint64": "ul"},
+    suffixes={"float32": "f", "uint32": "u", "uint64": "ul"},
     preamble=("#pragma OPENCL FP_CONTRACT OFF",),
 )
 
@@ -42,22 +40,24 @@ _GUARD = """\
 
 def emit_opencl(routines: Sequence[Routine], options: Options) -> str:
     """With `header_only` there are no kernels."""
-    prefix, header_only, _ = options
-    printer = Printer(_DIALECT, prefix)
-    definitions = printer.functions(routines, None if header_only else _kernel)
-    nodes = [node for routine in routines for node in routine.graph.nodes]
-    notes = [*_NOTES, *[_ROUNDING_NOTE] * any(node.op in ("div", "sqrt") and node.type is FLOAT32 for node in nodes)]
-    extensions = ["#pragma OPENCL EXTENSION cl_khr_fp64 : enable"] * any(node.type is FLOAT64 for node in nodes)
-    return printer.assemble(header(routines, notes, "//"), [_GUARD, *extensions], definitions)
+    printer, notes, before = Printer(_DIALECT), list(_NOTES), [_GUARD]
+    functions = [printer.function(routine) for routine in routines]
+    kernels = [] if options.header_only else [_kernel(printer, routine) for routine in routines]
+    nodes = [node for routine in routines for node in routine.graph.every_node()]
+    if any(node.op in ("div", "sqrt") and node.type is FLOAT32 for node in nodes):
+        notes.append(_ROUNDING_NOTE)
+    if any(node.type is FLOAT64 for node in nodes):
+        before.append("#pragma OPENCL EXTENSION cl_khr_fp64 : enable")
+    return printer.assemble(options.prefix, header(routines, notes, "//"), before, functions + kernels)
 
 
 def _kernel(printer: Printer, routine: Routine) -> str:
     parameters = printer.parameters(routine, "__global const {type} *{name}", "__global {type} *{name}")
-    body = ["for (ulong i = get_global_id(0); i < n; i += get_global_size(0)) {", *indent(element(printer, routine))]
-    return "\n".join([f"__kernel void {routine.array_name}({parameters}, ulong n) {{", *indent([*body, "}"]), "}"])
+    body = printer.block("for (ulong i = get_global_id(0); i < n; i += get_global_size(0))", printer.element(routine))
+    return printer.compose(f"__kernel void {routine.array_name}({parameters}, ulong n)", body)
 
 
-# Its rules are loose only for float32.
+# OpenCL's rules are loose only for float32.
 TARGETS = [
     Target("opencl", emit_opencl, optional=("div", "sqrt", "float64"), optional_in_float64=False, has_header_form=True)
 ]

@@ -1,72 +1,56 @@
-"""The printer that all source languages share.
+"""The one printer of source text. It schedules a graph as statements, and spells them from a dialect's table.
 
-Every integer is held unsigned, where overflow is defined. The few operations that depend on a sign convert first.
+`Body` walks the schedule of one function and names its values. `Printer` writes the text, and a language overrides
+those of its methods for which a template is not enough.
 """
 
-import math
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import cache
+from itertools import count
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from nolibm._codegen.routine import Routine
+from nolibm._codegen.routine import Routine, identifier
+from nolibm._codegen.source.definitions import Definitions, fingerprint, mentioned
+from nolibm._codegen.source.dialect import Dialect, held
 from nolibm._codegen.source.portable import make_portable
-from nolibm._core.formats import BOOL, FLOAT32, Type
-from nolibm._core.ir import Graph, Node
-from nolibm._core.ir.schedule import Branch, schedule, usual_nodes
+from nolibm._core.formats import BOOL, FLOAT32, UINT32, Format, Type
+from nolibm._core.ir import Graph, Node, OpSet, trace
+from nolibm._core.ir.graph import body_of
+from nolibm._core.ir.schedule import Branch, ancestors, schedule
+from nolibm._core.ir.structure import replace_nodes, transform_each
+from nolibm._math.emulation import subroutine
 
-_NESTED_WIDTH = 40  # characters; a longer expression gets a name even if it is used only once
+_CALL = re.compile(r"(\{0\}\.)?[\w$<>:.{}]+[(\[].*[)\]]")
 
-_SIGNED = frozenset({"idiv", "cmplt", "cmple"})
-_CALL = re.compile(r"(\{0\}\.)?[\w$<>:.]+[(\[].*[)\]]")
-
-
-@dataclass(frozen=True)
-class Dialect:
-    """How a language spells things. `$` stands for the prefix of the names that are emitted."""
-
-    types: Mapping[str, str]  # by NumPy's name
-    # Looked up as "op type", "op kind", then "op". {0}, {1}, {2} are the operands and {type} is the result's type.
-    operations: Mapping[str, str]  # also "not", "resign", and by the float's type "to_bits" and "from_bits"
-    suffixes: Mapping[str, str]  # of literals, by type
-    truths: tuple[str, str]
-    function: str  # its head
-    returns: tuple[str, str]  # in the head: the result's type, and what stands there for several, given their types
-    parameter: str
-    block: tuple[str, str]  # a function's first and last line, given its head
-    branch: tuple[str, str]  # the same for an `if`, given its condition
-    constant: str
-    variable: str
-    assign: str
-    give: str  # one result, or several with commas between
-    discard: str  # marks an input as unused
-    table: str
-    pointer: tuple[str, str] | None = None  # for several results: the parameter that takes one, and its target
-    helpers: Mapping[str, str] = field(default_factory=dict)  # definitions by name; each may use earlier ones
-    has_literal: Callable[[float], bool] = math.isfinite  # other floats are made from their bits
-    preamble: tuple[str, ...] = ()  # opens every function that computes
-    tight_casts: bool = True  # whether a cast can be an operand without parentheses
-
-    def stored(self, type: Type) -> str:
-        """How an input or output is passed: a bool as a byte, a narrow float as its bit pattern."""
-        return self.types["uint8" if type is BOOL else type.unsigned.name if type.is_narrow else type.name]
-
-    def held(self, type: Type) -> str:
-        return self.types[type.unsigned.name if type.is_integer else type.name]
+Passing: TypeAlias = Callable[[Type], Type]  # from a value's type to that in which it is passed
 
 
 class Text(NamedTuple):
-    """An expression, and whether it can be an operand without parentheses."""
+    """An expression, its type in the language, and whether it can be an operand without parentheses."""
 
     code: str
+    type: Type
     atomic: bool = True
+
+
+class Block(NamedTuple):
+    """The statements of a branch's arm or a loop's body, and the values that it then gives to some variables."""
+
+    lines: list[str]
+    values: Sequence[Text]
 
 
 def indent(lines: Iterable[str]) -> list[str]:
     return ["    " + line for line in lines]
+
+
+def listed(values: Iterable[Text]) -> str:
+    return ", ".join(value.code for value in values)
 
 
 def decimal(type: Type, bits: int) -> str:
@@ -79,216 +63,347 @@ def decimal(type: Type, bits: int) -> str:
 
 
 class Printer:
-    """Prints the functions of one file, collecting the tables that they share."""
+    """Prints functions in one dialect. The printers of one file share their `definitions`."""
 
-    def __init__(self, dialect: Dialect, prefix: str) -> None:
-        self.dialect, self.prefix = dialect, prefix
-        self._tables: dict[tuple[Type, tuple[int, ...]], str] = {}
+    def __init__(self, dialect: Dialect, definitions: Definitions | None = None) -> None:
+        self.dialect, self.definitions = dialect, definitions or Definitions()
+        for name, text in dialect.helpers.items():
+            self.share(f"${name}", text.strip)
+
+    # From a graph to what is printed.
 
     def prepare(self, graph: Graph) -> Graph:
-        """What is printed for a graph. It may hold operations that only the dialect's table knows."""
+        """Rewrite a graph into what the language has. The result may hold operations that only the dialect knows."""
         return make_portable(graph)
 
-    def repair(self, condition: str, merged: Sequence[str], repaired: Sequence[str]) -> list[str]:
-        """The last statements of a rare path."""
-        return self.assign("{}", merged, repaired)
+    def printed(self, graph: Graph) -> Graph:
+        """The prepared graph, with its emulations as calls.
 
-    def signature(self, routine: Routine, template: str | None = None) -> str:
-        """One result is returned. Several are stored through pointers, in a language that has them."""
+        Its own callees are renamed after their digests. So the names are identifiers, and none is in a dialect's table.
+        """
+
+        @cache
+        def emulation(op: str, fmt: Format) -> Graph:
+            ops = OpSet.STANDARD.without(*self.dialect.emulated)
+            emulated = subroutine(op, fmt, ops, branches=not self.dialect.on_vectors)
+            return replace(self.prepare(emulated), function=f"{op}_f{fmt.bits}")
+
+        def as_call(node: Node, _: Graph) -> Node:
+            is_emulated = node.op in self.dialect.emulated
+            return node._replace(op="call", callee=emulation(node.op, node.type)) if is_emulated else node
+
+        named = transform_each(graph, lambda each: replace(each, function=f"{identifier(each.function)}_{each.digest}"))
+        return replace_nodes(self.prepare(named), as_call)
+
+    def schedule(self, graph: Graph, roots: Sequence[int], known: frozenset[int]) -> Sequence[int | Branch]:
+        return schedule(graph, roots, known)
+
+    # Functions and files.
+
+    def function(self, routine: Routine, attributes: str = "") -> str:
+        """The entry point for one element. `attributes` stand before its head."""
+        return self.define(routine, self.printed(routine.graph), attributes, self.dialect.stored)
+
+    def callee(self, routine: Routine) -> str:
+        return self.define(routine, routine.graph, self.dialect.callee_attributes, held)
+
+    def define(self, routine: Routine, graph: Graph, attributes: str, passed: Passing) -> str:
+        """The function that has the routine's name and types, and that computes the prepared `graph`."""
+        body = Body(self, graph, self.inputs(routine, passed))
+        outputs = zip(body.compute(graph.outputs), routine.graph.output_types, strict=True)
+        results = [body.retyped(value, passed(type)) for value, type in outputs]
+        lines = [*self.preamble(routine), *body.lines, *self.give(routine, results)]
+        return self.compose(attributes + self.signature(routine, passed), lines)
+
+    def preamble(self, routine: Routine) -> Sequence[str]:
+        return self.dialect.preamble
+
+    def inputs(self, routine: Routine, passed: Passing) -> list[Text]:
+        inputs = zip(routine.inputs, routine.graph.input_types, strict=True)
+        return [Text(self.dialect.local.format(name), passed(type)) for name, type in inputs]
+
+    def signature(self, routine: Routine, passed: Passing | None = None) -> str:
         d, types = self.dialect, routine.graph.output_types
-        result = d.returns[len(types) > 1].format(", ".join(map(d.stored, types)))
-        parameters = self.parameters(routine, d.parameter, d.pointer[0] if d.pointer and len(types) > 1 else None)
-        return (template or d.function).format(result=result, name=routine.name, parameters=parameters)
+        result = d.returns[len(types) > 1].format(self.type_names(map(passed or d.stored, types)))
+        output = d.pointers.parameter if d.pointers and len(types) > 1 else None
+        parameters = self.parameters(routine, d.parameter, output, passed)
+        return d.function.format(result=result, name=routine.name, parameters=parameters)
 
-    def parameters(self, routine: Routine, input: str, output: str | None) -> str:
-        """The inputs and then the outputs, each through its template."""
-        operands = [(input, *pair) for pair in zip(routine.inputs, routine.graph.input_types, strict=True)]
-        if output:
-            operands += [(output, *pair) for pair in zip(routine.outputs, routine.graph.output_types, strict=True)]
-        return ", ".join(form.format(type=self.dialect.stored(type), name=name) for form, name, type in operands)
+    def parameters(self, routine: Routine, input: str, output: str | None, passed: Passing | None = None) -> str:
+        """The inputs and then the outputs, each through its template. Without a template the outputs are left out."""
+        return ", ".join(
+            form.format(type=self.type_names([(passed or self.dialect.stored)(type)]), name=name)
+            for name, type in routine.operands
+            if (form := input if name in routine.inputs else output)
+        )
 
-    def functions(self, routines: Sequence[Routine], kernel: "Callable[[Printer, Routine], str] | None") -> list[str]:
-        """Each scalar function, followed by its kernel if one is wanted."""
-        writers = [Printer.function, kernel] if kernel else [Printer.function]
-        return [write(self, routine) for routine in routines for write in writers]
+    def share(self, name: str, make: Callable[[], str]) -> str:
+        """Offer a definition to every function of the file, and return its name."""
+        self.definitions.add([name], lambda: self.dialect.guard.format(name=name[1:], text=make()))
+        return name
 
-    def function(self, routine: Routine) -> str:
-        """The scalar function, with each rare path behind an `if`."""
-        body = _Body(self, routine)
-        lines = body.run(schedule(body.graph))
-        results, pointer = body.results(), self.dialect.pointer
-        if pointer and len(results) > 1:
-            lines += self.assign(pointer[1], routine.outputs, results)
-        else:
-            lines.append(self.dialect.give.format(", ".join(results)))
-        return body.define(self.signature(routine), lines)
+    def table(self, type: Type, entries: Sequence[int], name: str) -> str:
+        texts, width = [self.entry(type, bits) + "," for bits in entries], 192 // type.bits
+        rows = "\n".join(indent(" ".join(texts[k : k + width]) for k in range(0, len(texts), width)))
+        return self.dialect.table.format(type=self.type_names([type]), name=name, length=len(entries), rows=rows)
 
-    def usual_function(self, routine: Routine, signature: str, place: str) -> str:
-        """Without branches: stores the results in `place` as if no rare condition held. Returns whether one does."""
-        body = _Body(self, routine)
-        lines, conditions = body.run_usual()
-        lines += self.assign(place, routine.outputs, body.results())
-        test = " | ".join(conditions)
-        return body.define(signature, [*lines, self.dialect.give.format(test or self.dialect.truths[0])])
+    def assemble(
+        self, prefix: str, head: str, before: Sequence[str], functions: Sequence[str], after: Sequence[str] = ()
+    ) -> str:
+        """The file: `before`, the definitions that the functions need, the functions, and `after`."""
+        needed = self.definitions.gather(mentioned("\n".join(functions)))
+        return head + "\n" + "\n\n".join([*before, *needed, *functions, *after]).replace("$", prefix) + "\n"
 
-    def deferring_function(self, routine: Routine, escape: str) -> str:
-        """The scalar function's usual path. The statement `escape`, given the rare conditions, leaves it."""
-        body = _Body(self, routine)
-        lines, conditions = body.run_usual()
-        lines += [escape.format(" || ".join(conditions))] * bool(conditions)
-        return body.define(self.signature(routine), [*lines, self.dialect.give.format(", ".join(body.results()))])
+    # Statements.
 
-    def assign(self, place: str, names: Sequence[str], values: Sequence[str]) -> list[str]:
-        pairs = zip(names, values, strict=True)
-        return [self.dialect.assign.format(name=place.format(name), value=value) for name, value in pairs]
+    def block(self, head: str, lines: Sequence[str]) -> list[str]:
+        return [self.dialect.opening.format(head), *indent(lines), *filter(None, [self.dialect.end])]
 
-    def assemble(self, head: str, before: Sequence[str], definitions: Sequence[str], after: Sequence[str] = ()) -> str:
-        """The file: `before`, the helpers and tables that the definitions use, the definitions, `after`."""
-        parts = [*(self._table(name, *content) for content, name in self._tables.items()), *definitions]
-        for name, helper in reversed(list(self.dialect.helpers.items())):
-            if any(f"${name}(" in part for part in parts):
-                parts.insert(0, helper.strip())
-        return head + "\n" + "\n\n".join([*before, *parts, *after]).replace("$", self.prefix) + "\n"
+    def compose(self, head: str, lines: Sequence[str]) -> str:
+        """The text of a function."""
+        return "\n".join(self.block(head, lines))
 
-    def table_name(self, routine: Routine, node: Node) -> str:
-        return self._tables.setdefault((node.type, node.table), f"{routine.name}_table{len(self._tables)}")
+    def statements(
+        self, template: str, names: Sequence[Text], values: Sequence[Text], condition: str = ""
+    ) -> list[str]:
+        """One declaration or assignment for each name."""
+        return [
+            template.format(type=self.type_names([name.type]), name=name.code, value=value.code, condition=condition)
+            for name, value in zip(names, values, strict=True)
+        ]
 
-    def literal(self, type: Type, bits: int, *, in_table: bool = False) -> Text:
+    def give(self, routine: Routine, results: Sequence[Text]) -> list[str]:
+        d = self.dialect
+        if d.pointers and len(results) > 1:
+            targets = zip(map(d.pointers.target.format, routine.outputs), results, strict=True)
+            return [d.assign.format(name=target, value=value.code) for target, value in targets]
+        return [d.give.format(self.together(results), types=self.type_names(x.type for x in results))]
+
+    def call(self, name: str, args: Sequence[Text], results: Sequence[Text]) -> list[str]:
+        """The statements that call a function, and declare its results."""
+        d = self.dialect
+        if d.pointers and len(results) > 1:
+            places = ", ".join(d.pointers.argument.format(result.code) for result in results)
+            return [*self.statements(d.unset, results, results), f"{name}({listed(args)}, {places});"]
+        takes, gives = (self.type_names(x.type for x in values) for values in (args, results))
+        value = d.call.format(name=name, arguments=listed(args), takes=takes, gives=gives)
+        return [d.constant.format(type=gives, name=self.together(results), value=value)]
+
+    def element(self, routine: Routine, place: str = "{}[i]") -> list[str]:
+        """The statements that apply an entry point to one element of the arrays.
+
+        The results pass through locals, since a device's arrays lie in another address space.
+        """
+        operands = [Text(place.format(name), self.dialect.stored(type)) for name, type in routine.operands]
+        inputs, outputs = operands[: len(routine.inputs)], operands[len(routine.inputs) :]
+        results = [Text(f"r{k}", y.type) for k, y in enumerate(outputs)]
+        return self.call(routine.name, inputs, results) + self.statements(self.dialect.assign, outputs, results)
+
+    def branch(self, condition: str, merged: Sequence[Text], then: Block, otherwise: Block, rare: bool) -> list[str]:
+        """The statements that declare the `merged` variables, and give them the values of one arm."""
+        d = self.dialect
+        head = d.branch.format(d.conditions[rare].format(condition))
+        first, second = (
+            arm.lines + self.statements(d.assign, merged, arm.values, condition) for arm in (then, otherwise)
+        )
+        if not otherwise.lines:
+            return self.statements(d.variable, merged, otherwise.values) + self.block(head, first)
+        return self.statements(d.unset, merged, merged) + self.arms(head, first, second)
+
+    def arms(self, head: str, then: Sequence[str], otherwise: Sequence[str]) -> list[str]:
+        return [*self.block(head, then)[:-1], *self.block(self.dialect.otherwise, otherwise)]
+
+    def loop(self, state: Sequence[Text], initial: Sequence[Text], body: Block) -> list[str]:
+        """The statements that declare the `state`, and update it while the last of its variables is true."""
+        d, going = self.dialect, state[-1].code
+        updates = self.statements(d.assign, state, body.values, going)
+        return self.statements(d.variable, state, initial) + self.block(d.loop.format(going), body.lines + updates)
+
+    # Expressions.
+
+    def type_names(self, types: Iterable[Type]) -> str:
+        return ", ".join(self.dialect.types[type.name] for type in types)
+
+    def together(self, values: Sequence[Text]) -> str:
+        return self.dialect.several.format(listed(values)) if len(values) > 1 else values[0].code
+
+    def entry(self, type: Type, bits: int) -> str:
+        """The digits of an unsigned integer or a finite float, with their suffix."""
+        digits = decimal(type, bits) if type.kind == "float" else str(bits) if bits < 256 else hex(bits)
+        return digits + self.dialect.suffixes.get(type.name, "")
+
+    def literal(self, type: Type, bits: int) -> Text:
         if type is BOOL:
-            return Text(self.dialect.truths[bits])
-        if type.is_integer:
-            return Text((str(bits) if bits < 256 else hex(bits)) + self.dialect.suffixes[type.unsigned.name])
-        if in_table or self.dialect.has_literal(type.decode(bits)):
-            return Text(decimal(type, bits) + self.dialect.suffixes[type.name])
-        return self.apply("from_bits", type, [self.literal(type.unsigned, bits)])
+            return Text(self.dialect.truths[bits], type)
+        if type.kind == "int" and abs(type.decode(bits)) < 1 << 31:
+            return Text(str(type.decode(bits)), type)
+        if type.kind == "uint" or (type.kind == "float" and self.dialect.has_literal(type.decode(bits))):
+            return Text(self.entry(type, bits), type)
+        return self.apply("retype" if type.is_integer else "from_bits", type, self.literal(type.unsigned, bits))
 
-    def apply(self, op: str, type: Type, args: Sequence[Text], result: str = "") -> Text:
-        """Spell an operation on operands of this type."""
+    def template(self, op: str, source: Type, result: Type) -> str:
+        """An operation that a dialect's own pass has made may be its own template."""
+        keys = (f"{op} {source} {result}", f"{op} {source}", f"{op} {source.kind}", op)
         table = self.dialect.operations
-        template = next(table[key] for key in (f"{op} {type}", f"{op} {type.kind}", op) if key in table)
+        return op if "{0}" in op else next(table[key] for key in keys if key in table)
+
+    def apply(self, op: str, result: Type, *args: Text, source: Type | None = None) -> Text:
+        """Spell an operation. `source` is the operands' type in the graph, where that is not the last one's own."""
+        template = self.template(op, result if op == "from_bits" else source or args[-1].type, result)
 
         def operand(match: re.Match[str]) -> str:
             arg, before, after = args[int(match[1])], template[: match.start()], template[match.end() :]
-            delimited = before.endswith(("(", ", ")) and after.startswith((")", ","))
+            delimited = before.endswith(("(", "[", ", ")) and after.startswith((")", "]", ","))
             return arg.code if arg.atomic or delimited else f"({arg.code})"
 
-        code = re.sub(r"\{(\d)\}", operand, template).replace("{type}", result)
-        tight = self.dialect.tight_casts and op in ("cast", "resign")
-        return Text(code, tight or bool(_CALL.fullmatch(template.replace("{type}", "type"))))
-
-    def _table(self, name: str, type: Type, table: tuple[int, ...]) -> str:
-        entries, width = [self.literal(type, bits, in_table=True).code + "," for bits in table], 192 // type.bits
-        rows = "\n".join(indent(" ".join(entries[k : k + width]) for k in range(0, len(entries), width)))
-        return self.dialect.table.format(type=self.dialect.held(type), name=name, length=len(table), rows=rows)
+        code = re.sub(r"\{(\d)\}", operand, template)
+        code = code.replace("{type}", self.type_names([result])).replace("{source}", self.type_names([args[-1].type]))
+        tight = self.dialect.tight_casts and op in ("cast", "retype")
+        return Text(code, result, tight or bool(_CALL.fullmatch(template)))
 
 
-def _enclose(ends: tuple[str, str], head: str, lines: Sequence[str]) -> list[str]:
-    return [ends[0].format(head), *indent(lines), *filter(None, ends[1:])]
+class Body:
+    """The statements of one function, or of one loop in it. They grow as values are asked for."""
 
+    def __init__(
+        self, printer: Printer, graph: Graph, inputs: Sequence[Text], numbers: Iterator[int] | None = None
+    ) -> None:
+        self.printer, self.dialect, self.graph, self.inputs = printer, printer.dialect, graph, inputs
+        self._numbers = numbers or count(1)
+        self._values: dict[int, Text] = {}
+        self._sites: dict[object, Sequence[Text]] = {}  # the results of each call and loop so far
+        live = [graph.nodes[i] for i in ancestors(graph, graph.outputs, frozenset(), repairs=True)]
+        self._nestable = _nestable(graph, live, self.dialect.nests_selections)
+        read = {node.position for node in live if node.op == "input"}
+        self.lines = [self.dialect.discard.format(x.code) for k, x in enumerate(inputs) if k not in read]
 
-def _nestable(graph: Graph) -> set[int]:
-    """The nodes that may be written inside their only user. A selection's arms may not: that would be a branch."""
-    uses = Counter([*graph.outputs, *(arg for node in graph.nodes for arg in node.args)])
-    named = {
-        arg for node in graph.nodes if node.op == "where" for arg in node.args[::2] + node.args[1:2] * (not node.rare)
-    }
-    return {i for i, node in enumerate(graph.nodes) if uses[i] == 1 and i not in named and node.type is not BOOL}
+    def compute(self, roots: Sequence[int]) -> list[Text]:
+        """Add the statements that these nodes need, and return their values."""
+        self._run(self.printer.schedule(self.graph, roots, frozenset(self._values)))
+        return [self._values[i] for i in roots]
 
+    def retyped(self, value: Text, type: Type) -> Text:
+        if self.dialect.types[value.type.name] == self.dialect.types[type.name]:
+            return value._replace(type=type)
+        return self._operand(self.printer.apply("retype", type, value))
 
-class _Body:
-    """The statements of one function."""
-
-    def __init__(self, printer: Printer, routine: Routine) -> None:
-        self.printer, self.dialect, self.routine = printer, printer.dialect, routine
-        self.graph = printer.prepare(routine.graph)
-        self.values: dict[int, Text] = {}
-        self._nestable = _nestable(self.graph)
-        self._names = 0
-
-    def define(self, signature: str, lines: list[str]) -> str:
-        read = {self.graph.nodes[i].position for i in self.values if self.graph.nodes[i].op == "input"}
-        unused = [self.dialect.discard.format(x) for k, x in enumerate(self.routine.inputs) if k not in read]
-        return "\n".join(_enclose(self.dialect.block, signature, [*self.dialect.preamble, *unused, *lines]))
-
-    def results(self) -> list[str]:
-        outputs = zip(self.graph.outputs, self.graph.output_types, self.routine.graph.output_types, strict=True)
-        stored, held = self.dialect.stored, self.dialect.held
-        return [self._resign(self.values[i], held(inner), stored(outer)).code for i, inner, outer in outputs]
-
-    def run(self, steps: Sequence[int | Branch], *, repaired: bool = True) -> list[str]:
-        lines: list[str] = []
+    def _run(self, steps: Iterable[int | Branch]) -> None:
         for step in steps:
             if isinstance(step, Branch):
-                lines += self._branch(step)
+                self._branch(step)
                 continue
             node = self.graph.nodes[step]
-            value = self.values[node.args[2]] if node.rare and not repaired else self._expression(node)
-            nested = step in self._nestable and len(value.code) <= _NESTED_WIDTH and node.op != "where"
-            if nested or node.op == "const" or value.code.isidentifier():
-                self.values[step] = value
-            else:
-                lines.append(self._declare(self.dialect.constant, step, value))
-        return lines
+            value = self._expression(node)
+            nested = step in self._nestable and len(value.code) <= self.dialect.nested_width
+            self._values[step] = value if nested or node.op == "const" else self._named(value)
 
-    def run_usual(self) -> tuple[list[str], list[str]]:
-        """The statements, and the rare conditions that they take to be false."""
-        nodes, order = self.graph.nodes, usual_nodes(self.graph, self.graph.outputs)
-        lines = self.run(order, repaired=False)
-        return lines, [self.values[i].code for i in dict.fromkeys(nodes[i].args[0] for i in order if nodes[i].rare)]
+    def _fresh(self, type: Type) -> Text:
+        return Text(self.dialect.local.format(f"v{next(self._numbers)}"), held(type))
 
-    def _declare(self, template: str, i: int, value: Text) -> str:
-        self._names += 1
-        self.values[i] = Text(f"v{self._names}")
-        type = self.dialect.held(self.graph.nodes[i].type)
-        return template.format(type=type, name=self.values[i].code, value=value.code)
+    def _declared(self, value: Text) -> Text:
+        name = self._fresh(value.type)._replace(type=value.type)
+        self.lines += self.printer.statements(self.dialect.constant, [name], [value])
+        return name
 
-    def _branch(self, branch: Branch) -> list[str]:
-        nodes = self.graph.nodes
-        lines = [self._declare(self.dialect.variable, i, self.values[nodes[i].args[2]]) for i in branch.merges]
-        repair = self.run(branch.steps)
-        merged, repaired = (
-            [self.values[i].code for i in ids] for ids in (branch.merges, [nodes[i].args[1] for i in branch.merges])
-        )
-        condition = self.values[branch.condition].code
-        repair += self.printer.repair(condition, merged, repaired)
-        return [*lines, *_enclose(self.dialect.branch, condition, repair)]
+    def _named(self, value: Text) -> Text:
+        return value if re.fullmatch(r"%?\w+", value.code) else self._declared(value)
 
-    def _resign(self, value: Text, source: str, target: str) -> Text:
-        return value if source == target else self.printer.apply("resign", BOOL, [value], target)
+    def _operand(self, value: Text) -> Text:
+        """The value in a form that another expression may contain."""
+        return value if self.dialect.nested_width else self._named(value)
+
+    def _literal(self, type: Type, bits: int) -> Text:
+        return self._operand(self.printer.literal(type, bits))
+
+    def _arm(self, steps: Iterable[int | Branch], results: Iterable[int]) -> Block:
+        """Whatever an arm computes is forgotten at its end."""
+        outside = self.lines, self._values, self._sites
+        self.lines, self._values, self._sites = [], dict(self._values), dict(self._sites)
+        self._run(steps)
+        arm = Block(self.lines, [self._values[i] for i in results])
+        self.lines, self._values, self._sites = outside
+        return arm
+
+    def _branch(self, branch: Branch) -> None:
+        merges = [self.graph.nodes[i] for i in branch.merges]
+        merged, condition = [self._fresh(node.type) for node in merges], self._values[branch.condition].code
+        then = self._arm(branch.steps, [node.args[1] for node in merges])
+        otherwise = self._arm(branch.otherwise, [node.args[2] for node in merges])
+        self.lines += self.printer.branch(condition, merged, then, otherwise, branch.rare)
+        self._values.update(zip(branch.merges, merged, strict=True))
+
+    def _call(self, callee: Graph, args: Sequence[Text]) -> Sequence[Text]:
+        routine = Routine(self.dialect.callee_name.format(callee.function), callee)
+        self.printer.share(routine.name, lambda: self.printer.callee(routine))
+        if callee.function in self.dialect.operations:
+            return [self._named(self.printer.apply(callee.function, held(callee.output_types[0]), *args))]
+        results = [self._fresh(type) for type in callee.output_types]
+        self.lines += self.printer.call(routine.name, args, results)
+        return results
+
+    def _loop(self, graph: Graph, limit: int, args: Sequence[Text]) -> Sequence[Text]:
+        """The state gains two variables: the number of passes so far, and whether to make another."""
+        size = len(graph.outputs) - 1
+        initial = [*args[:size], self._literal(UINT32, 0), self._literal(BOOL, 1)]
+        state = [self._fresh(x.type) for x in initial]
+        body = Body(self.printer, graph, [*state[:size], *args[size:]], self._numbers)
+        stop, *following = body.compute(graph.outputs)
+        # One variable's next value may be another's present one, so all are copied before any is assigned.
+        following = [x if not self.dialect.nested_width else body._declared(x) for x in following]
+        counting = trace("", lambda stop, passes: (passes + 1, ~stop & (passes < limit - 1)), [BOOL, UINT32])
+        counter = Body(self.printer, counting, [stop, state[size]], self._numbers)
+        following += counter.compute(counting.outputs)
+        self.lines += self.printer.loop(state, initial, Block(body.lines + counter.lines, following))
+        return state
 
     def _signed(self, i: int) -> Text:
-        """An operand in its true type."""
+        """An operand in its true type, for the few operations that depend on a sign."""
         node = self.graph.nodes[i]
-        if node.op == "const" and node.type.kind == "int" and abs(node.type.decode(node.bits)) < 1 << 31:
-            return Text(str(node.type.decode(node.bits)))
-        return self._resign(self.values[i], self.dialect.held(node.type), self.dialect.types[node.type.name])
+        if node.op == "const" and node.type.kind == "int":
+            return self._literal(node.type, node.bits)
+        return self.retyped(self._values[i], node.type)
 
     def _expression(self, node: Node) -> Text:
-        printer, held, true = self.printer, self.dialect.held(node.type), self.dialect.types[node.type.name]
+        apply, type = self.printer.apply, held(node.type)
         if node.op == "const":
-            return printer.literal(node.type, node.bits)
+            return self._literal(type, node.bits)
         if node.op == "input":
-            stored = self.dialect.stored(self.routine.graph.input_types[node.position])
-            return self._resign(Text(self.routine.inputs[node.position]), stored, held)
-        args, source = [self.values[arg] for arg in node.args], self.graph.nodes[node.args[0]].type
+            return self.retyped(self.inputs[node.position], type)
+        args = [self._values[arg] for arg in node.args]
+        source = node.type if node.op == "where" else self.graph.nodes[node.args[0]].type
+        if node.callee is not None and node.site not in self._sites:
+            body = body_of(node)
+            self._sites[node.site] = self._loop(body, node.limit, args) if node.limit else self._call(body, args)
         match node.op:
+            case "call" | "loop":
+                return self._sites[node.site][node.position]
             case "lookup":
-                index = printer.apply("and", source, [args[0], printer.literal(source, len(node.table) - 1)])
-                table = Text(printer.table_name(self.routine, node))
-                return Text(printer.apply("lookup", source, [table, Text(index.code)]).code)
-            case "bitcast" if source.kind == "float":
-                return printer.apply("to_bits", source, args)
+                name = f"$table_{fingerprint((type, node.table))}"
+                table = Text(self.printer.share(name, lambda: self.printer.table(type, node.table, name)), type)
+                index = self._operand(
+                    apply("and", held(source), args[0], self._literal(held(source), len(node.table) - 1))
+                )
+                return apply("lookup", type, table, index)
+            case "bitcast" | "cast" if held(source) is type:
+                return args[0]
             case "bitcast":
-                return printer.apply("from_bits", node.type, args) if node.type.kind == "float" else args[0]
-            case "cast" if source.is_integer and node.type.is_integer:
-                resized = source.bits != node.type.bits
-                return printer.apply("cast", source, [self._signed(node.args[0])], held) if resized else args[0]
-            case "cast":
-                return self._resign(printer.apply("cast", source, [self._signed(node.args[0])], true), true, held)
-            case "cmpne" if source is BOOL and args[1].code == self.dialect.truths[1]:
-                return printer.apply("not", source, args)
-            case "shr" if source.kind == "int":
-                return self._resign(printer.apply("shr", source, [self._signed(node.args[0]), args[1]]), true, held)
-            case op if op in _SIGNED:
-                return self._resign(printer.apply(op, source, [self._signed(arg) for arg in node.args]), true, held)
-        return printer.apply(node.op, source, args)
+                return apply("to_bits" if source.kind == "float" else "from_bits", type, *args)
+            case "cast" if source.is_integer and type.is_integer:
+                return apply("cast", type, self._signed(node.args[0]))
+            case "cmpne" if source is BOOL and self.graph.nodes[node.args[1]] == Node("const", BOOL, bits=1):
+                return apply("not", type, *args, source=source)
+            case "cast" | "idiv" | "cmplt" | "cmple" | "shr":
+                second = args[1:] if node.op == "shr" else map(self._signed, node.args[1:])
+                signed = apply(node.op, node.type, self._signed(node.args[0]), *second, source=source)
+                return self.retyped(self._operand(signed), type)
+        return apply(node.op, type, *args, source=source)
+
+
+def _nestable(graph: Graph, live: Sequence[Node], selections: bool) -> set[int]:
+    """The nodes that may be written inside their only user. What a loop takes is computed once, before it."""
+    uses = Counter([*graph.outputs, *(arg for node in live for arg in node.args)])
+    named = {arg for node in live if node.op == "loop" for arg in node.args}
+    if not selections:
+        named |= {arg for node in live if node.op == "where" for arg in (node.args[::2] if node.rare else node.args)}
+        named |= {i for i, node in enumerate(graph.nodes) if node.op == "where" or node.type is BOOL}
+    return {i for i, count in uses.items() if count == 1} - named

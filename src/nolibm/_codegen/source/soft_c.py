@@ -1,27 +1,16 @@
 """C that computes with 32-bit integers alone, and needs none of the compiler's runtime even on a Cortex-M0."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
 
-from nolibm._codegen.routine import Routine, header
-from nolibm._codegen.source.c_family import C_FAMILY, OPERATIONS, element, operands
-from nolibm._codegen.source.printer import Printer, indent
-from nolibm._codegen.source.soft import SOFT_OPERATIONS, GuardedPrinter, on_patterns
+from nolibm._codegen.routine import Routine
+from nolibm._codegen.source.c_file import array_head, only_if, write_file
+from nolibm._codegen.source.definitions import Definitions
+from nolibm._codegen.source.dialect import C_TYPES, OPERATIONS, Dialect
+from nolibm._codegen.source.printer import Printer, Text
+from nolibm._codegen.source.soft import SoftPrinter, on_patterns, soft_dialect
 from nolibm._codegen.target import Options, Target
-
-_INTEGERS = {f"{sign}int{bits}": f"{sign}int{bits}_t" for sign in ("", "u") for bits in (8, 16, 32, 64)}
-_OUTSIDE = replace(C_FAMILY, types=_INTEGERS | {"bool": "bool", "float32": "float", "float64": "double"})
-_INSIDE = replace(
-    C_FAMILY,
-    types=_INTEGERS | {"bool": "bool", "float32": "uint32_t", "float64": "uint64_t"},
-    operations=OPERATIONS
-    | SOFT_OPERATIONS
-    | {"pair": "(uint64_t){1} << 32 | {0}", "low": "(uint32_t){0}", "high": "(uint32_t)({0} >> 32)"},
-    function="$SOFT static " + C_FAMILY.function,
-    branch=("if ($RARE({})) {{", "}"),
-    table="static const {type} {name}[{length}] = {{\n{rows}\n}};",
-)
+from nolibm._core.ir.nodes import LEAVES
 
 _INSTRUCTIONS = {
     "leading_zeros": (
@@ -46,11 +35,8 @@ _NOTES = (
     "an output may be an input's array. It needs no library, nor the compiler's runtime.",
 )
 
-_INCLUDES = "#include <stdbool.h>\n#include <stddef.h>\n#include <stdint.h>"
-
-ATTRIBUTES = """\
+_ATTRIBUTES = """\
 // The attributes keep out calls of memcpy and of the stack protector.
-#ifndef $SOFT
 #if defined(__clang__) && __clang_major__ >= 10
 #define $SOFT __attribute__((unused, no_builtin, no_stack_protector))
 #elif defined(__GNUC__) && __GNUC__ >= 11
@@ -80,77 +66,79 @@ __attribute__((always_inline, unused)) static inline bool $taken(void) { __asm__
 #define $RARE(condition) (condition)
 #define $ALIASING
 #define $CALLED
-#endif
 #endif"""
 
-# A compiler that is told to use no floating-point register refuses a function that takes a float.
 _PASSING = """\
+// A compiler that is told to use no floating-point register refuses a function that takes a float.
 #if !(defined(__x86_64__) && !defined(__SSE2__)) && !(defined(__aarch64__) && !defined(__ARM_FP))
 #define $PASSES_FLOATS
 #endif"""
 
 
-class SoftC(GuardedPrinter):
-    branch = "if ($BRANCH({})) {{"
+_OUTSIDE = Dialect(C_TYPES, OPERATIONS)
+_INSIDE = soft_dialect(
+    replace(
+        _OUTSIDE,
+        helpers={"SOFT": _ATTRIBUTES},
+        instructions=_INSTRUCTIONS,
+        conditions=("$BRANCH({})", "$RARE({})"),
+        callee_attributes="$SOFT static ",
+    ),
+    "uint64_t",
+    {"pair": "(uint64_t){1} << 32 | {0}", "low": "(uint32_t){0}", "high": "(uint32_t)({0} >> 32)"},
+)
 
-    def __init__(self, prefix: str) -> None:
-        super().__init__(_INSIDE, prefix, _INSTRUCTIONS, lean=True)
 
-    def subroutine_head(self, routine: Routine) -> str:
+class SoftC(SoftPrinter):
+    is_scalar = True
+
+    def __init__(self, definitions: Definitions | None = None) -> None:
+        super().__init__(_INSIDE, definitions)
+
+    def callee(self, routine: Routine) -> str:
         """A long one stays a call. Inlined in its shortcut, it would take the registers that make that quick."""
-        return "$CALLED " * (routine.graph.operations > _LONGEST_INLINED) + super().subroutine_head(routine)
+        is_long = sum(node.op not in LEAVES for node in routine.graph.nodes) > _LONGEST_INLINED
+        return ("$CALLED " if is_long else "") + super().callee(routine)
 
 
 def emit_soft_c(routines: Sequence[Routine], options: Options) -> str:
     """With `header_only` every function is static inline, behind an include guard."""
-    inside, outside = SoftC(options.prefix), Printer(_OUTSIDE, options.prefix)
+    inside, outside = SoftC(), Printer(_OUTSIDE)
     linkage = "$SOFT static inline " if options.header_only else "$SOFT "
-    prototypes, scalars, definitions = [], [], []
+    prototypes, scalars, functions = [], [], []
     for routine in routines:
-        patterns, scalar = on_patterns(routine), outside.signature(routine)
-        arrays = outside.parameters(routine, "const {type} *{name}", "{type} *{name}")
-        array = f"void {routine.array_name}({arrays}, size_t n)"
-        prototypes += [inside.signature(patterns, C_FAMILY.function) + ";", array + ";"]
-        scalars.append(scalar + ";")
-        definitions += [
-            inside.function(patterns, linkage + C_FAMILY.function),
-            "\n".join(["#ifdef $PASSES_FLOATS", f"{linkage}{scalar} {{", *indent(_scalar(routine)), "}", "#endif"]),
-            "\n".join([f"$SOFT_LOOP {linkage}{array} {{", *indent(_array_loop(inside, patterns)), "}"]),
+        patterns, scalar, array = on_patterns(routine), outside.signature(routine), array_head(outside, routine)
+        prototypes += [f"{inside.signature(patterns)};", f"{array};"]
+        scalars.append(f"{scalar};")
+        functions += [
+            inside.function(patterns, linkage),
+            only_if("defined($PASSES_FLOATS)", inside.compose(linkage + scalar, _scalar(inside, routine))),
+            inside.compose(f"{linkage}$SOFT_LOOP {array}", _array_loop(inside, patterns)),
         ]
-    before, after = [_INCLUDES, _PASSING], []
-    if options.header_only:
-        content = repr([(name, graph.digest) for name, graph in routines])
-        guard = f"$INCLUDED_SOFT_{hashlib.sha256(content.encode()).hexdigest()[:16]}"
-        before, after = [f"#ifndef {guard}\n#define {guard}", *before], ["#endif"]
-    else:
-        declarations = [*prototypes, "#ifdef $PASSES_FLOATS", *scalars, "#endif"]
-        before += [
-            "\n".join(['#ifdef __cplusplus\nextern "C" {\n#endif', *declarations, "#ifdef __cplusplus\n}\n#endif"])
-        ]
-    definitions = [*inside.subroutines.values(), *definitions]
-    return inside.assemble(header(routines, _NOTES, "//"), [*before, ATTRIBUTES], definitions, after)
+    prototypes.append(only_if("defined($PASSES_FLOATS)", *scalars))
+    return write_file(inside, routines, options, _NOTES, _PASSING, prototypes, functions)
 
 
-def _scalar(routine: Routine) -> list[str]:
+def _scalar(printer: Printer, routine: Routine) -> list[str]:
     """Each operand passes through a union, which is no floating-point operation."""
     lines = [
-        f"union {{ {_OUTSIDE.stored(type)} value; {_INSIDE.stored(type)} bits; }} as_{name};"
-        for name, type in operands(routine)
+        f"union {{ {_OUTSIDE.stored_name(type)} value; {_INSIDE.stored_name(type)} bits; }} as_{name};"
+        for name, type in routine.operands
     ]
     lines += [f"as_{x}.value = {x};" for x in routine.inputs]
-    arguments, name = [f"as_{x}.bits" for x in routine.inputs], on_patterns(routine).name
-    if len(routine.outputs) == 1:
-        return [*lines, f"as_y.bits = {name}({', '.join(arguments)});", "return as_y.value;"]
-    arguments += [f"&as_{y}.bits" for y in routine.outputs]
-    return [*lines, f"{name}({', '.join(arguments)});", *(f"*{y} = as_{y}.value;" for y in routine.outputs)]
+    lines += printer.element(on_patterns(routine), "as_{}.bits")
+    return lines + printer.give(
+        routine, [Text(f"as_{y}.value", type) for y, type in routine.operands[len(routine.inputs) :]]
+    )
 
 
 def _array_loop(printer: Printer, routine: Routine) -> list[str]:
     lines = []
-    for name, type in operands(routine):
-        lines.append(f"typedef {'const ' * (name in routine.inputs)}{_INSIDE.stored(type)} $ALIASING {name}_pattern;")
+    for name, type in routine.operands:
+        qualifier = "const " if name in routine.inputs else ""
+        lines.append(f"typedef {qualifier}{_INSIDE.stored_name(type)} $ALIASING {name}_pattern;")
         lines.append(f"{name}_pattern *const {name}_bits = ({name}_pattern *){name};")
-    return [*lines, "for (size_t i = 0; i < n; ++i) {", *indent(element(printer, routine, "{}_bits[i]")), "}"]
+    return lines + printer.block("for (size_t i = 0; i < n; ++i)", printer.element(routine, "{}_bits[i]"))
 
 
 SOFT_TARGETS = [Target("c", emit_soft_c, has_header_form=True)]

@@ -10,22 +10,39 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from nolibm._codegen.routine import Routine, header
-from nolibm._codegen.source.c_family import OPERATIONS
+from nolibm._codegen.source.dialect import OPERATIONS, Dialect
 from nolibm._codegen.source.portable import make_portable
-from nolibm._codegen.source.printer import Dialect, Printer, Text, indent
-from nolibm._codegen.source.subroutines import subroutines
+from nolibm._codegen.source.printer import Printer, Text
 from nolibm._codegen.target import Options, Target
 from nolibm._core.errors import RequestError
-from nolibm._core.formats import TYPES, Type
+from nolibm._core.formats import FLOAT64, TYPES, Type
 from nolibm._core.ir import Graph, Node, Value, rewrite
-from nolibm._core.ir.nodes import COMPARISONS, LEAVES
+from nolibm._core.ir.nodes import COMPARISONS, LEAVES, STRUCTURES
 from nolibm._core.ir.schedule import ancestors, usual_nodes
+from nolibm._core.ir.structure import transform_each
 from nolibm._core.legalize import lower
 
 _WORTH_A_BRANCH = 48  # operations; testing whether any element of a block is rare is a reduction across its threads
 _OWN_TYPES = {"float16": "float16", "bfloat16": "bfloat16", "float8_e4m3fn": "float8e4nv", "float8_e5m2": "float8e5"}
 
+_FMA = """\
+@triton.jit
+def $fma{bits}(a, b, c):
+    if $SPLITS_FMA:
+        result = $fma_f{bits}(a, b, c)
+    else:
+        result = tl.fma(a, b, c)
+    return result"""
+
+_SPLITS_FMA = """\
+# Earlier interpreters round tl.fma twice.
+$SPLITS_FMA = tl.constexpr(
+    not isinstance($operand, triton.JITFunction) and tuple(map(int, triton.__version__.split(".")[:2])) < (3, 9)
+)"""
+
 _HELPERS = {
+    **{f"fma{bits}": _FMA.format(bits=bits) for bits in (32, 64)},
+    "SPLITS_FMA": _SPLITS_FMA,
     "minus_zero": '''
 @triton.jit
 def $minus_zero(bits: tl.constexpr, real: tl.constexpr):
@@ -63,7 +80,7 @@ _DIALECT = Dialect(
     | {f"mul float{bits}": f"{{0}} * {{1}} + zero{bits}" for bits in (32, 64)}
     | {f"to_bits float{bits}": f"{{0}}.to(tl.uint{bits}, bitcast=True)" for bits in (32, 64)}
     | {f"from_bits float{bits}": f"{{0}}.to(tl.float{bits}, bitcast=True)" for bits in (32, 64)}
-    | {f"fma float{bits}": f"$fma{bits}({{0}}, {{1}}, {{2}})" for bits in (32, 64)}
+    | {f"fma_f{bits}": f"$fma{bits}({{0}}, {{1}}, {{2}})" for bits in (32, 64)}
     | {
         "neg": "tl.sub(0, {0}, sanitize_overflow=False)",
         "div float32": "tl.div_rn({0}, {1})",
@@ -75,39 +92,28 @@ _DIALECT = Dialect(
         "not": "~{0}",
         "where": "tl.where({0}, {1}, {2})",
         "cast": "{0}.to({type})",
-        "resign": "{0}.to({type})",
+        "retype": "{0}.to({type})",
     },
-    suffixes=dict.fromkeys(("float32", "float64", "uint32", "uint64"), ""),
+    emulated=("fma",),
+    on_vectors=True,
+    suffixes={},
     truths=("tl.full((), 0, tl.int1)", "tl.full((), 1, tl.int1)"),
     function="@triton.jit\ndef {name}({parameters})",
-    returns=("", ""),
     parameter="{name}",
-    block=("{}:", ""),
-    branch=("if $any({}):  # rare", ""),
+    pointers=None,
+    opening="{}:",
+    end="",
+    branch="if $any({})",
+    loop="while $any({})",
     constant="{name} = {value}",
-    variable="",  # it depends on the inputs' names
-    assign="{name} = {value}",
+    variable="{name} = tl.broadcast({value}, shape)[0]",
+    assign="{name} = tl.where({condition}, {value}, {name})",
     give="return {}",
     discard="# {} is unused",
-    table="",
+    guard="{text}",
     helpers=_HELPERS,
     has_literal=lambda value: math.isfinite(value) and value != 0,  # a constant -0.0 may lose its sign
 )
-
-_FMA = """\
-@triton.jit
-def $fma{bits}(a, b, c):
-    if $SPLITS_FMA:
-        result = $fma_f{bits}(a, b, c)
-    else:
-        result = tl.fma(a, b, c)
-    return result"""
-
-_SPLITS_FMA = """\
-# Earlier interpreters round tl.fma twice.
-$SPLITS_FMA = tl.constexpr(
-    not isinstance($operand, triton.JITFunction) and tuple(map(int, triton.__version__.split(".")[:2])) < (3, 9)
-)"""
 
 _IMPORTS = """\
 import triton
@@ -128,31 +134,28 @@ _NOTES = (
 class _TritonPrinter(Printer):
     def prepare(self, graph: Graph) -> Graph:
         """Triton has no constant tables."""
-        return _without_short_branches(_fenced(lower(make_portable(graph), ["lookup"])))
+        graph = lower(make_portable(graph), ["lookup"])
+        return transform_each(graph, lambda each: _without_short_branches(_fenced(each)))
 
-    def repair(self, condition: str, merged: Sequence[str], repaired: Sequence[str]) -> list[str]:
-        return [f"{y} = tl.where({condition}, {value}, {y})" for y, value in zip(merged, repaired, strict=True)]
-
-    def literal(self, type: Type, bits: int, *, in_table: bool = False) -> Text:
-        """Each has its type, since Triton would take a bare float through float32."""
+    def literal(self, type: Type, bits: int) -> Text:
+        """Each literal has its type, since Triton would take a bare float through float32."""
         bare = super().literal(type, bits)
-        return bare if bare.code.startswith("tl.") else Text(f"tl.full((), {bare.code}, {self.dialect.held(type)})")
+        return bare if bare.code.startswith("tl.") else Text(f"tl.full((), {bare.code}, tl.{type})", type)
 
-    def function(self, routine: Routine) -> str:
-        types = {node.type for node in routine.graph.nodes}
-        floats = [bits for bits in (32, 64) if bits == 32 or TYPES["float64"] in types]
-        zeros = [f"zero{bits} = $minus_zero(tl.uint{bits}, tl.float{bits})" for bits in floats]
+    def preamble(self, routine: Routine) -> list[str]:
+        """Make the hidden zeros, and give all inputs one shape, which is that of the tensor `shape`."""
+        widths = (32, 64) if any(node.type is FLOAT64 for node in routine.graph.every_node()) else (32,)
+        zeros = [f"zero{bits} = $minus_zero(tl.uint{bits}, tl.float{bits})" for bits in widths]
         first, *others = routine.inputs  # the first pass gives it the common shape, and the second the others
         shapes = [f"{first}, {x} = tl.broadcast({first}, {x})" for x in (*others, *others[:-1])]
-        variable = f"{{name}} = tl.broadcast({{value}}, {first})[0]"
-        self.dialect = replace(_DIALECT, preamble=(*zeros, *shapes), variable=variable)
-        return super().function(routine)
+        return [*zeros, *shapes, f"shape = {first}"]
 
 
 def _fenced(graph: Graph) -> Graph:
-    """An operand of a sum may be a product that the caller made, or that LLVM makes of a simple quotient or fma.
+    """An operand of a sum may be a product that another function made, or that LLVM makes of a quotient or an fma.
 
-    It is multiplied by 1, and so gets the -0.0 too. Signs change through the bits, since -x may be taken as 0 - x.
+    Such an operand is multiplied by 1, and so gets the -0.0 too. Signs change through the bits, since -x may be taken
+    as 0 - x.
     """
     exposed: set[int] = set()
 
@@ -160,7 +163,7 @@ def _fenced(graph: Graph) -> Graph:
         if node.op in LEAVES:
             return None
         tracer, is_float = args[0].tracer, node.type.kind == "float"
-        loose = [arg.id in exposed or arg.node.op == "input" for arg in args]
+        loose = [arg.id in exposed or arg.node.op in ("input", *STRUCTURES) for arg in args]
         if is_float and node.op in ("add", "sub", "fma"):
             is_sum = node.op != "fma" or any(map(_is_unit, args[:2]))
             args = [arg * 1 if is_loose and is_sum else arg for arg, is_loose in zip(args, loose, strict=True)]
@@ -178,7 +181,7 @@ def _fenced(graph: Graph) -> Graph:
             exposed.add(value.id)
         return value
 
-    return rewrite(graph, rule)
+    return rewrite(graph, rule, inside=False)
 
 
 def _is_unit(x: Value) -> bool:
@@ -202,34 +205,29 @@ def _without_short_branches(graph: Graph) -> Graph:
 def emit_triton(routines: Sequence[Routine], options: Options) -> str:
     if options.prefix.startswith("__"):
         raise RequestError(f"Python treats names that begin with two underscores specially, as {options.prefix!r} does")
-    printer, definitions = _TritonPrinter(_DIALECT, options.prefix), []
-    if spelled := subroutines(routines, ["fma"], branches=False):
-        definitions += [_SPLITS_FMA, *map(printer.function, spelled)]
-        definitions += [_FMA.format(bits=each.graph.input_types[0].bits) for each in spelled]
+    printer, functions = _TritonPrinter(_DIALECT), []
     for routine in routines:
-        definitions += [printer.function(routine._replace(name=f"{routine.name}_body")), _entry(routine)]
-        definitions.append(_kernel(routine))
-    return printer.assemble(header(routines, _NOTES, "#"), [_IMPORTS], definitions)
+        functions.append(printer.function(routine._replace(name=f"{routine.name}_body")))
+        functions += [printer.compose(printer.signature(routine), _entry(routine)), _kernel(printer, routine)]
+    return printer.assemble(options.prefix, header(routines, _NOTES, "#"), [_IMPORTS], functions)
 
 
-def _entry(routine: Routine) -> str:
-    """Checks the operands' types, and passes narrow floats on as their bit patterns."""
+def _entry(routine: Routine) -> list[str]:
+    """The statements that check the operands' types, and pass narrow floats on as their bit patterns."""
     graph, lines, arguments = routine.graph, [], []
     for x, type in zip(routine.inputs, graph.input_types, strict=True):
-        passed = _DIALECT.stored(type)
+        passed = _DIALECT.stored_name(type)
         own = f"tl.{_OWN_TYPES[type.name]}" if type.is_narrow else _DIALECT.types[type.name]
         lines.append(f"{x} = $operand({x}, {passed}, {own})")
         arguments.append(f"{x}.to({passed}, bitcast=True)" if type.is_narrow else x)
     lines.append(f"{', '.join(routine.outputs)} = {routine.name}_body({', '.join(arguments)})")
     like = {type: x for x, type in reversed([*zip(routine.inputs, graph.input_types, strict=True)]) if type.is_narrow}
     outputs = zip(routine.outputs, graph.output_types, strict=True)
-    lines.append(
-        "return " + ", ".join(f"{y}.to({like[t]}.dtype, bitcast=True)" if t in like else y for y, t in outputs)
-    )
-    return "\n".join(["@triton.jit", f"def {routine.name}({', '.join(routine.inputs)}):", *indent(lines)])
+    results = (f"{y}.to({like[t]}.dtype, bitcast=True)" if t in like else y for y, t in outputs)
+    return [*lines, f"return {', '.join(results)}"]
 
 
-def _kernel(routine: Routine) -> str:
+def _kernel(printer: Printer, routine: Routine) -> str:
     loads = (f"tl.load({x} + i, mask=i < n, other=0)" for x in routine.inputs)
     results = [f"r{k}" for k in range(len(routine.outputs))]
     body = [
@@ -238,7 +236,7 @@ def _kernel(routine: Routine) -> str:
         *(f"tl.store({y} + i, {result}, mask=i < n)" for y, result in zip(routine.outputs, results, strict=True)),
     ]
     parameters = ", ".join([*routine.inputs, *routine.outputs, "n", "BLOCK: tl.constexpr"])
-    return "\n".join(["@triton.jit", f"def {routine.array_name}({parameters}):", *indent(body)])
+    return printer.compose(f"@triton.jit\ndef {routine.array_name}({parameters})", body)
 
 
 TARGETS = [Target("triton", emit_triton)]

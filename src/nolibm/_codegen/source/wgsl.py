@@ -5,36 +5,34 @@ each float result passes through `keep`, an xor with a zero that is known only w
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from nolibm._codegen.routine import Routine
-from nolibm._codegen.source.c_family import C_FAMILY, OPERATIONS
-from nolibm._codegen.source.printer import indent
-from nolibm._codegen.source.shaders import WORKGROUP, ShaderKernel, Shading, is_normal, shader_targets, write_shader
-from nolibm._codegen.source.soft import SOFT_OPERATIONS, SoftPrinter
+from nolibm._codegen.source.dialect import Dialect, Pointers
+from nolibm._codegen.source.printer import Printer
+from nolibm._codegen.source.shaders import (
+    SHADER_OPERATIONS,
+    WORKGROUP,
+    Shading,
+    is_normal,
+    shader_targets,
+    write_shader,
+)
+from nolibm._codegen.source.soft import soft_dialect
 from nolibm._codegen.target import Options
 from nolibm._core.errors import RequestError
 
-_DIALECT = replace(
-    C_FAMILY,
+_DIALECT = Dialect(
     types={"bool": "bool", "float32": "f32"}
     | {f"{kind}{bits}": f"{kind[0]}32" for kind in ("int", "uint") for bits in (8, 16, 32)},
-    operations=OPERATIONS
+    operations=SHADER_OPERATIONS
     | {
         "add float": "$keep({0} + {1})",
         "sub float": "$keep({0} - {1})",
         "mul float": "$keep({0} * {1})",
         "neg float": "$f32(bitcast<u32>({0}) ^ 0x80000000u)",  # -x may become 0 - x, which loses a zero's sign
-        # Hidden from the compiler, x == x is not taken as true, nor a selection as a minimum. != may be false for NaN.
-        "cmpeq float": "$keep({0}) == {1}",
-        "cmpne float": "!($keep({0}) == {1})",
-        "cmplt float": "$keep({0}) < {1}",
-        "cmple float": "$keep({0}) <= {1}",
         "where": "select({2}, {1}, {0})",
-        "cast": "{type}({0})",
-        "resign": "bitcast<{type}>({0})",
+        "retype": "bitcast<{type}>({0})",
         "to_bits": "bitcast<u32>({0})",
-        "from_bits": "$f32({0})",
     },
     function="fn {name}({parameters}){result}",
     table="const {name} = array<{type}, {length}>(\n{rows}\n);",
@@ -46,43 +44,35 @@ _DIALECT = replace(
     },
     constant="let {name}: {type} = {value};",
     variable="var {name}: {type} = {value};",
+    unset="var {name}: {type};",
     parameter="{name}: {type}",
-    pointer=("{name}: ptr<function, {type}>", "*{}"),
+    pointers=Pointers("{name}: ptr<function, {type}>"),
     returns=(" -> {}", ""),
     has_literal=is_normal,
     discard="_ = {};",
+    guard="{text}",
 )
 
-_SOFT_DIALECT = replace(
-    _DIALECT,
-    types={**_DIALECT.types, "float32": "u32"} | dict.fromkeys(("int64", "uint64", "float64"), "vec2<u32>"),
-    operations={**_DIALECT.operations, **SOFT_OPERATIONS}
-    | {"pair": "vec2({0}, {1})", "low": "{0}.x", "high": "{0}.y", "leading_zeros": "countLeadingZeros({0} | 1u)"},
-    helpers={},
-)
+_ON_WORDS = {"pair": "vec2({0}, {1})", "low": "{0}.x", "high": "{0}.y", "leading_zeros": "countLeadingZeros({0} | 1u)"}
 
 
-def _kernel(kernel: ShaderKernel) -> str:
+def _kernel(printer: Printer, routine: Routine, element: list[str], position: int) -> str:
     bindings = [
-        f"@group(0) @binding({k}) var<storage, {'read' if is_input else 'read_write'}> {name}: array<{type}>;"
-        for k, (name, type, is_input) in enumerate(kernel.arrays)
+        f"@group(0) @binding({k}) var<storage, {'read' if name in routine.inputs else 'read_write'}> "
+        f"{routine.name}_{name}: array<{printer.dialect.stored_name(type)}>;"
+        for k, (name, type) in enumerate(routine.operands)
     ]
     builtins = "@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgroups) groups: vec3<u32>"
-    body = [
-        *["$zero = u32(groups.x == 0u);"] * (not kernel.is_soft),
-        f"for (var i = id.x; i < arrayLength(&{kernel.first_output}); i += groups.x * {WORKGROUP}u) {{",
-        *indent(kernel.element),
-        "}",
-    ]
-    head = [f"@compute @workgroup_size({WORKGROUP})", f"fn {kernel.routine.array_name}({builtins}) {{"]
-    return "\n".join([*bindings, "", *head, *indent(body), "}"])
+    loop = f"for (var i = id.x; i < arrayLength(&{routine.name}_{routine.outputs[0]}); i += groups.x * {WORKGROUP}u)"
+    zero = ["$zero = u32(groups.x == 0u);"] if printer.dialect is _DIALECT else []
+    head = f"@compute @workgroup_size({WORKGROUP})\nfn {routine.array_name}({builtins})"
+    return "\n".join([*bindings, "", printer.compose(head, zero + printer.block(loop, element))])
 
 
 _WGSL = Shading(
     native=_DIALECT,
-    soft_printer=lambda prefix: SoftPrinter(_SOFT_DIALECT, prefix, "var {name}: {type};"),
-    reference="&{}",
-    bitcasts=("bitcast<u32>({})", "bitcast<f32>({})"),
+    soft=soft_dialect(_DIALECT, "vec2<u32>", _ON_WORDS),
+    from_bits="bitcast<f32>({})",
     opening="var<private> $zero: u32;",
     kernel=_kernel,
     notes=(

@@ -4,18 +4,20 @@ from __future__ import annotations
 
 import hashlib
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from nolibm._core.ir.nodes import LEAVES, Node
 from nolibm._core.locking import cached_property
 
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Callable, Iterator
 
     from nolibm._core.formats import Type
     from nolibm._core.ir.accuracy import Accuracy
     from nolibm._core.ir.opset import OpSet
     from nolibm._core.ir.tracer import Value
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -86,17 +88,24 @@ class Graph:
 
     @cached_property
     def bodies(self) -> tuple[Graph, ...]:
-        """The graphs of its calls and loops, and of theirs, each once and after those that it uses."""
+        """The graphs that this one calls or loops over, at any depth, each once and after those that it uses."""
         own = dict.fromkeys(body_of(node) for node in self.nodes if node.callee is not None)
         return tuple(dict.fromkeys(each for body in own for each in (*body.bodies, body)))
 
     def every_node(self) -> Iterator[Node]:
-        """Its own nodes, and those of its bodies."""
+        """The nodes of this graph and of its bodies."""
         return (node for graph in (*self.bodies, self) for node in graph.nodes)
 
     def expand(self, *args: Value) -> tuple[Value, ...]:
         """Record its operations in the trace of the arguments."""
         return args[0].tracer.inline(self, args)
+
+    def evaluate(self, step: Callable[[Node, list[T]], T]) -> list[T]:
+        """Give each node in turn the value `step(node, its arguments' values)`, and return those of the outputs."""
+        values: list[T] = []
+        for node in self.nodes:
+            values.append(step(node, [values[arg] for arg in node.args]))
+        return [values[output] for output in self.outputs]
 
     def with_nodes_of(self, other: Graph) -> Graph:
         """Another graph's computation, under this one's name, accuracy and op set."""

@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from nolibm._core.formats import Array
+from nolibm._core.formats import BOOL, Array
 from nolibm._core.ir.graph import Graph, body_of
 from nolibm._core.ir.nodes import Node
 from nolibm._core.ir.operations import OPERATIONS
+from nolibm._core.ir.tracer import Value
 
 
 def interpret(graph: Graph, *inputs: Any) -> tuple[Array, ...]:
@@ -33,8 +34,17 @@ def interpret(graph: Graph, *inputs: Any) -> tuple[Array, ...]:
     return tuple(np.broadcast_to(values[i], arrays[0].size).reshape(arrays[0].shape).copy() for i in graph.outputs)
 
 
+def fold_constants(node: Node, args: Sequence[Value]) -> Value | None:
+    """A rule that replaces an operation on constants by its value."""
+    if not args or any(arg.node.op != "const" for arg in args):
+        return None
+    nodes = (*(arg.node for arg in args), node._replace(args=tuple(range(len(args)))), Node("input", BOOL))
+    (result,) = interpret(Graph("", nodes, (len(args),)), False)
+    return args[0].tracer.add(Node("const", node.type, bits=int(result.view(f"u{result.itemsize}"))))
+
+
 def _results(node: Node, args: list[Array]) -> Sequence[Array]:
-    """All those of a call or a loop."""
+    """All the results of a call or a loop."""
     body = body_of(node)
     if node.op == "call":
         return interpret(body, *args)

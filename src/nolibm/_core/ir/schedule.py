@@ -3,22 +3,27 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from dataclasses import replace
+from typing import NamedTuple
 
-if TYPE_CHECKING:
-    from nolibm._core.ir.graph import Graph
-
+from nolibm._core.ir.graph import Graph
+from nolibm._core.ir.nodes import Node
 
 _MAX_DEPTH = 16  # of branches within branches; the library's own graphs reach 3
 _MAX_GROWTH = 16  # steps for each node of the graph
 
 
 class Branch(NamedTuple):
-    """If `condition` holds, run `steps`; then each of `merges`, a rare `where`, has its value."""
+    """If `condition` holds, run `steps`, and if not, run `otherwise`. Then each `where` in `merges` has its value.
+
+    `schedule` makes only rare branches, whose `otherwise` is empty.
+    """
 
     condition: int
     steps: list[int | Branch]
     merges: list[int]
+    otherwise: list[int | Branch]
+    rare: bool = True
 
 
 class _TooIntricateError(Exception):
@@ -43,8 +48,19 @@ def schedule(
 
 
 def usual_nodes(graph: Graph, roots: Iterable[int], known: frozenset[int] = frozenset()) -> list[int]:
-    """What `roots` need, beyond `known`, when no rare condition holds."""
+    """The nodes that `roots` need, beyond `known`, when no rare condition holds."""
     return sorted(ancestors(graph, roots, known, repairs=False))
+
+
+def without_repairs(graph: Graph) -> Graph:
+    """The usual path, whose outputs are the graph's and then the rare conditions that it takes to be false.
+
+    Callees and the bodies of loops keep their own rare paths.
+    """
+    usual = (graph.nodes[i] for i in usual_nodes(graph, graph.outputs))
+    conditions = dict.fromkeys(node.args[0] for node in usual if node.rare)
+    nodes = tuple(Node("bitcast", node.type, node.args[2:]) if node.rare else node for node in graph.nodes)  # a copy
+    return replace(graph, nodes=nodes, outputs=(*graph.outputs, *conditions))
 
 
 def ancestors(graph: Graph, roots: Iterable[int], known: frozenset[int], *, repairs: bool) -> set[int]:
@@ -82,7 +98,7 @@ def _schedule(
             condition = nodes[ready[0]].args[0]
             merges = [i for i in ready if nodes[i].args[0] == condition]
             repairs = _schedule(graph, [nodes[i].args[1] for i in merges], frozenset(done), depth + 1, budget)
-            steps.append(Branch(condition, repairs, merges))
+            steps.append(Branch(condition, repairs, merges, []))
             left.difference_update(merges)
             done.update(merges)
         waiting = [i for i in waiting if i in left]

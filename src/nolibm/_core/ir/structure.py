@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
 from typing import Any
 
 from nolibm._core.errors import RequestError
@@ -14,7 +15,7 @@ MAX_FLAT = 1 << 18  # nodes; calls of calls could otherwise make a small graph t
 
 
 def call(callee: Callee, *args: Value) -> tuple[Value, ...]:
-    """Its results. A back end may write the callee once, and call it from many places."""
+    """Record a call, and return its results. A back end may write the callee once, and call it from many places."""
     ids = tuple(arg.id for arg in args)
     return tuple(
         args[0].tracer.add(Node("call", type, ids, position=k, callee=callee))
@@ -25,7 +26,7 @@ def call(callee: Callee, *args: Value) -> tuple[Value, ...]:
 def loop(
     limit: int, body: Callable[..., Sequence[Value]], state: Sequence[Value], invariants: Sequence[Value] = ()
 ) -> tuple[Value, ...]:
-    """The state after at most `limit` passes.
+    """Record a loop, and return its state after at most `limit` passes.
 
     `body` takes the state and the invariants, and may use no other traced value. It returns whether to stop, and then
     the next state. A lane that stops keeps that state, however long its neighbours go on.
@@ -39,7 +40,7 @@ def loop(
 
 
 def flatten(graph: Graph, kinds: Collection[str] = STRUCTURES) -> Graph:
-    """The same bits, with calls inlined and loops unrolled; or with only one of those two kinds."""
+    """Inline the calls and unroll the loops, or only one of those two kinds. No bit changes."""
     if not any(node.callee is not None for node in graph.nodes):
         return graph
     sites: dict[Any, Sequence[Value]] = {}
@@ -73,6 +74,24 @@ def _unrolled(node: Node, args: list[Value], rule: Callable[..., Any]) -> Sequen
         state = [where(stopped, old, new) for old, new in zip(state, following, strict=True)]
         stopped = stopped | stop
     return state
+
+
+def transform_each(graph: Graph, transform: Callable[[Graph], Graph]) -> Graph:
+    """Transform each body once, and then the graph. `transform` finds the callees of its graph transformed already."""
+    done: dict[Callee | None, Graph | None] = {None: None}
+
+    def transformed(each: Graph) -> Graph:
+        nodes = tuple(node._replace(callee=done[node.callee]) for node in each.nodes) if each.bodies else each.nodes
+        return transform(replace(each, nodes=nodes))
+
+    for body in graph.bodies:
+        done[body] = transformed(body)
+    return transformed(graph)
+
+
+def replace_nodes(graph: Graph, rule: Callable[[Node, Graph], Node]) -> Graph:
+    """Put `rule(node, its graph)` in the place of each node, in the bodies too. Nothing is checked or renumbered."""
+    return transform_each(graph, lambda each: replace(each, nodes=tuple(rule(node, each) for node in each.nodes)))
 
 
 def rewrite(graph: Graph, rule: Callable[[Node, list[Value]], Value | None], *, inside: bool = True) -> Graph:

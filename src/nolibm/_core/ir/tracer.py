@@ -42,18 +42,25 @@ class Tracer:
             self.nodes.append(node)
         return Value(self, self._known[node])
 
+    def intrinsic(self, op: str, type: Type, *args: Value) -> Value:
+        """Record a node that is no operation of the IR. Only the printer that asks for it can read the graph."""
+        node = Node(op, type, tuple(arg.id for arg in args))
+        if self._known.setdefault(node, len(self.nodes)) == len(self.nodes):
+            self.nodes.append(node)
+        return Value(self, self._known[node])
+
     def copy(self, node: Node, args: Sequence[Value]) -> Value:
-        """A node of another graph, on new arguments."""
+        """Record a node of another graph, on new arguments."""
         return self.add(node._replace(args=tuple(arg.id for arg in args)))
 
     def inline(self, graph: Graph, inputs: Sequence[Value], rule: Rule | None = None) -> tuple[Value, ...]:
         """Apply a graph to values of this trace. Where `rule` returns a value, it replaces that node."""
-        values: list[Value] = []
-        for node in graph.nodes:
-            args = [values[arg] for arg in node.args]
+
+        def step(node: Node, args: list[Value]) -> Value:
             value = inputs[node.position] if node.op == "input" else rule(node, args) if rule else None
-            values.append(self.copy(node, args) if value is None else value)
-        return tuple(values[output] for output in graph.outputs)
+            return self.copy(node, args) if value is None else value
+
+        return tuple(graph.evaluate(step))
 
     def finish(self, function: str, outputs: Sequence[Value]) -> Graph:
         """The graph of these outputs, without the nodes that they do not need."""
@@ -66,7 +73,7 @@ class Tracer:
         return Graph(function, nodes, tuple(renamed[output.id] for output in outputs))
 
     def _simplify(self, node: Node) -> Value | None:
-        """The identities that hold for every bit pattern."""
+        """Apply the identities that hold for every bit pattern."""
         first = self.nodes[node.args[0]] if node.args else node
         match node.op, first.op:
             case "cast" | "bitcast", _ if first.type is node.type:
@@ -118,7 +125,7 @@ class Value:
         return [Value(self.tracer, arg) for arg in self.node.args]
 
     def choose(self, then: Operand, otherwise: Operand, type: Type | None = None) -> Value:
-        """`where`, with this value as its condition."""
+        """Select as `where` does, with this value as the condition."""
         return where(self, then, otherwise, type)
 
     def can(self, feature: str) -> bool:

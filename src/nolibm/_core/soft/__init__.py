@@ -5,16 +5,16 @@ from functools import cache
 from nolibm._core.formats import UINT32, Format
 from nolibm._core.ir import Graph
 from nolibm._core.ir.operations import OPERATIONS
-from nolibm._core.soft.calls import SUBROUTINES, WordTracer
+from nolibm._core.soft.calls import WordTracer
 from nolibm._core.soft.lowering import ON_FLOATS, soften
 from nolibm._core.soft.words import WORD, Long
 
-__all__ = ["SUBROUTINES", "operation", "soften"]
+__all__ = ["operation", "soften"]
 
 
 @cache
 def operation(op: str, fmt: Format) -> Graph:
-    """add, mul, fma, div or sqrt in float32 or float64, rounded to nearest even, as a graph of integers and bools.
+    """The graph of integers and bools for add, mul, fma, div or sqrt in float32 or float64, rounded to nearest even.
 
     Each operand and the result is one uint32, or for float64 two: the low word, then the high.
     """

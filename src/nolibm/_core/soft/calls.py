@@ -1,81 +1,58 @@
 """Tracing with subroutines.
 
-A function marked `@subroutine` is traced in place, or else once, as a graph of its own that a node stands for. Such a
-node's `op` is the subroutine's name. Two words travel as a `uint64` node, which only `pair`, `low` and `high` touch.
-None of these nodes leaves the source printers.
+A function marked `@subroutine` is traced in place, or else once, as the callee of a `call`. A result of two words
+travels as a `uint64`, which only the intrinsics `pair`, `low` and `high` touch.
 """
 
 from __future__ import annotations
 
-import operator
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from functools import cache, wraps
 from typing import Any, TypeVar, cast
 
 from nolibm._core.formats import BOOL, UINT32, UINT64, Type
-from nolibm._core.ir import Graph, Node, Tracer, Value
+from nolibm._core.ir import Graph, Node, Tracer, Value, call
+from nolibm._core.ir.interpreter import fold_constants
 from nolibm._core.soft.words import Long
 
 Body = TypeVar("Body", bound=Callable[..., Any])
 
-SUBROUTINES: dict[str, Graph] = {}
-"""Those that have been traced, by name."""
-
-_FOLDS: dict[str, Callable[[Any, Any], Any]] = {
-    "and": operator.and_,
-    "or": operator.or_,
-    "xor": operator.xor,
-    "add": operator.add,
-    "sub": operator.sub,
-    "mul": operator.mul,
-    "shl": operator.lshift,
-    "shr": operator.rshift,
-    "cmpeq": operator.eq,
-    "cmpne": operator.ne,
-    "cmplt": operator.lt,
-    "cmple": operator.le,
-}
-
 
 class WordTracer(Tracer):
-    """Folds integer constants, so that code for any number of words pays nothing for those that are zero."""
+    """This tracer folds constants, so that code for any number of words pays nothing for those that are zero."""
 
     def __init__(self, *, calls: bool) -> None:
         super().__init__()
         self.calls = calls
 
-    def foreign(self, op: str, type: Type, args: Sequence[Value]) -> Value:
-        """A node that is no operation of the IR."""
-        node = Node(op, type, tuple(arg.id for arg in args))
-        if self._known.setdefault(node, len(self.nodes)) == len(self.nodes):
-            self.nodes.append(node)
-        return Value(self, self._known[node])
-
-    def split(self, value: Value) -> Long:
+    def split(self, value: Value) -> Any:
+        """The words of a value as a Long. A bool stays as it is."""
+        if value.type is BOOL:
+            return value
         if value.type is not UINT64:
             return Long([value])
-        return Long(self.foreign(half, UINT32, [value]) for half in ("low", "high"))
+        return Long(self.intrinsic(half, UINT32, value) for half in ("low", "high"))
 
-    def join(self, long: Long) -> Value:
+    def join(self, long: Long | Value) -> Value:
+        if isinstance(long, Value):
+            return long
         low, high = long.low.node, long.high.node
         if len(long) == 1:
             return long.low
         if (low.op, high.op) == ("low", "high") and low.args == high.args:
             return Value(self, low.args[0])
-        return self.foreign("pair", UINT64, long.words)
+        return self.intrinsic("pair", UINT64, *long.words)
 
     def _simplify(self, node: Node) -> Value | None:
         args = [Value(self, arg) for arg in node.args]
-        known = [int(arg.type.decode(arg.node.bits)) if arg.node.op == "const" else None for arg in args]
-        if node.op == "cast" and known[0] is not None:
-            return self.const(node.type, known[0])
-        if node.op not in _FOLDS:
+        if node.callee is None and (folded := fold_constants(node, args)) is not None:
+            return folded
+        if node.callee is not None or len(args) != 2:
             return super()._simplify(node)
-        if None not in known:
-            return self.const(node.type, _FOLDS[node.op](*known))
-        return self._identity(node.op, args, known)
+        return self._identity(node.op, args)
 
-    def _identity(self, op: str, args: list[Value], known: list[int | None]) -> Value | None:
+    def _identity(self, op: str, args: list[Value]) -> Value | None:
+        known = [arg.type.decode(arg.node.bits) if arg.node.op == "const" else None for arg in args]
         type = args[0].type
         ones = type.decode(type.encode(-1))
         if op in ("cmplt", "cmpne") and args[0].id == args[1].id:
@@ -94,7 +71,12 @@ class WordTracer(Tracer):
 
 
 def subroutine(body: Body) -> Body:
-    """Its arguments are types, which become part of its name, then Values and Longs. It returns a Value or a Long."""
+    """Mark a function as a subroutine. Its arguments are types, then Values and Longs; it returns a Value or a Long.
+
+    The types become part of its name, which must be unique, since a file holds one definition for each name.
+    """
+
+    defined: dict[str, Graph] = {}
 
     @cache
     def define(static: tuple[Type, ...], shapes: tuple[Type | int, ...]) -> tuple[Graph, bool]:
@@ -105,12 +87,12 @@ def subroutine(body: Body) -> Body:
         result = body(*static, *args)
         sizes = [args[0].bits] if isinstance(args[0], Long) else []
         name = "_".join(map(str, [body.__name__, *(static or sizes)]))
-        graph = tracer.finish(name, [tracer.join(result) if isinstance(result, Long) else result])
-        assert SUBROUTINES.setdefault(name, graph) == graph, f"two subroutines are named {name}"
+        graph = tracer.finish(name, [tracer.join(result)])
+        assert defined.setdefault(name, graph) == graph, f"two subroutines are named {name}"
         return graph, isinstance(result, Long)
 
     @wraps(body)
-    def call(*arguments: Any) -> Any:
+    def apply(*arguments: Any) -> Any:
         static = tuple(arg for arg in arguments if isinstance(arg, Type))
         traced = arguments[len(static) :]
         words = [word for arg in traced for word in (arg.words if isinstance(arg, Long) else [arg])]
@@ -118,10 +100,10 @@ def subroutine(body: Body) -> Body:
         if not tracer.calls:
             return body(*arguments)
         graph, is_long = define(static, tuple(len(arg) if isinstance(arg, Long) else arg.type for arg in traced))
-        result = tracer.foreign(graph.function, graph.output_types[0], words)
+        (result,) = call(graph, *words)
         return tracer.split(result) if is_long else result
 
-    return cast(Body, call)
+    return cast(Body, apply)
 
 
 def _take(inputs: Iterator[Value], shape: Type | int) -> Long | Value:

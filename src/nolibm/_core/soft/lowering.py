@@ -2,11 +2,12 @@
 
 import operator
 from collections.abc import Callable
-from dataclasses import replace
+from functools import partial
 from typing import Any
 
-from nolibm._core.formats import BOOL, UINT32, UINT64, Format, Type
+from nolibm._core.formats import BOOL, UINT32, Format, Type
 from nolibm._core.ir import Graph, Node, Value
+from nolibm._core.ir.structure import transform_each
 from nolibm._core.soft import arithmetic, conversions, integers, quotients, shortcuts
 from nolibm._core.soft.calls import WordTracer
 from nolibm._core.soft.words import WORD, Long, choose
@@ -39,22 +40,26 @@ _SIGNLESS: dict[str, Callable[..., Any]] = {
 
 
 def soften(graph: Graph, *, quick: bool = False) -> Graph:
-    """The same bits, as patterns: a `uint32` for each input and output of 32 bits, and a pair for each of 64.
+    """Rewrite a graph for bit patterns: each input and output of 32 bits is a `uint32`, and each of 64 a pair.
 
     The graph has only bools and types of those sizes, and no `min`, `max`, `rint` or `abs`.
     With `quick`, products try a shortcut first.
     """
+    return transform_each(graph, partial(_soften_one, quick=quick))
+
+
+def _soften_one(graph: Graph, quick: bool) -> Graph:
     tracer = WordTracer(calls=True)
-    values: list[Any] = []
-    for node in graph.nodes:
-        operands = [graph.nodes[arg] for arg in node.args]
-        args = [values[arg] for arg in node.args]
+
+    def step(node: Node, args: list[Any]) -> Any:
+        if node.op == "input" or node.callee is not None:
+            patterns = node._replace(type=node.type if node.type is BOOL else node.type.unsigned)
+            return tracer.split(tracer.copy(patterns, [tracer.join(arg) for arg in args]))
         if quick and node.op in ("mul", "fma") and isinstance(node.type, Format):
-            values.append(_by_a_shortcut(graph, node, node.type, args))
-        else:
-            values.append(_lower(tracer, node, operands, args))
-    softened = tracer.finish(graph.function, [tracer.join(values[output]) for output in graph.outputs])
-    return replace(graph, nodes=softened.nodes, outputs=softened.outputs)
+            return _by_a_shortcut(graph, node, node.type, args)
+        return on_words(tracer, graph, node, args)
+
+    return graph.with_nodes_of(tracer.finish("", [tracer.join(output) for output in graph.evaluate(step)]))
 
 
 def _by_a_shortcut(graph: Graph, node: Node, fmt: Format, args: list[Long]) -> Long:
@@ -66,12 +71,10 @@ def _by_a_shortcut(graph: Graph, node: Node, fmt: Format, args: list[Long]) -> L
     return shortcuts.quick_fma(fmt, *args)
 
 
-def _lower(tracer: WordTracer, node: Node, operands: list[Node], args: list[Any]) -> Any:
-    """A Long, or a Value for a bool."""
-    shifts = range(0, node.type.bits, WORD)
+def on_words(tracer: WordTracer, graph: Graph, node: Node, args: list[Any]) -> Any:
+    """Record one of the graph's operations on words. Its operands and its result are Longs, or Values for bools."""
+    shifts, operands = range(0, node.type.bits, WORD), [graph.nodes[arg] for arg in node.args]
     match node.op:
-        case "input":
-            return tracer.split(tracer.input(UINT64 if len(shifts) > 1 else UINT32, node.position))
         case "const" if node.type is not BOOL:
             return Long(tracer.const(UINT32, node.bits >> shift) for shift in shifts)
         case "where":

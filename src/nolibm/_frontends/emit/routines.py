@@ -1,15 +1,15 @@
-"""From what a caller names to the graphs to emit, each under an identifier."""
+"""Turning what a caller names into the graphs to emit, each under an identifier."""
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from typing import Any
 
-from nolibm._codegen.routine import Routine
+from nolibm._codegen.routine import Routine, identifier
 from nolibm._codegen.target import Target
 from nolibm._core.errors import OperandError, RequestError
 from nolibm._core.formats import FLOAT64, Format, Type, parse_format
 from nolibm._core.ir import Graph, OpSet, parse_ops
+from nolibm._core.ir.structure import replace_nodes
 from nolibm._core.legalize import missing_features
 from nolibm._math import catalog
 from nolibm._math.emulation import legalize
@@ -18,12 +18,11 @@ from nolibm._math.functions import FUNCTIONS
 MAX_ROUTINES = 512
 MAX_PREFIX = 64
 MAX_OPERANDS = 126  # with the count, the 127 parameters that C guarantees
-_MAX_STEM = 40
-_MAX_BRANCHES = 100  # compilers limit how deep blocks nest
+_MAX_BRANCHES = 100  # the time to schedule them grows with the square of their number
 
 
 def parse_prefix(prefix: object) -> str:
-    """What begins every emitted name. `my` and `my_` both give `my_`."""
+    """The text that begins every emitted name. `my` and `my_` both give `my_`."""
     if not isinstance(prefix, str) or not re.fullmatch(rf"[A-Za-z_]\w{{0,{MAX_PREFIX - 1}}}", prefix, re.ASCII):
         raise RequestError(
             f"the prefix {str(prefix)[: 2 * MAX_PREFIX]!r} is no identifier; "
@@ -51,10 +50,10 @@ def collect_graphs(
 
 
 def name_routines(graphs: Iterable[Graph], prefix: str) -> list[Routine]:
-    """PREFIX_FUNCTION_FORMAT. A repeated graph is dropped, and another of the same name is numbered."""
+    """Name each graph PREFIX_FUNCTION_FORMAT. A repeated graph is dropped, and another of the same name is numbered."""
     routines: dict[str, Routine] = {}
     for graph in dict.fromkeys(graphs):
-        stem = "_".join(re.findall("[A-Za-z0-9]+", graph.function))[:_MAX_STEM].rstrip("_") or "function"
+        stem = identifier(graph.function)
         names = (f"{prefix}{stem}{f'_{k}' if k > 1 else ''}_{_format_of(graph)}" for k in range(1, len(routines) + 2))
         name = next(name for name in names if name not in routines)
         routines[name] = Routine(name, graph)
@@ -63,9 +62,9 @@ def name_routines(graphs: Iterable[Graph], prefix: str) -> list[Routine]:
 
 def limit_branches(graph: Graph) -> Graph:
     """A graph with very many rare paths evaluates both sides of each, which gives the same bits."""
-    if len({node.args[0] for node in graph.nodes if node.rare}) <= _MAX_BRANCHES:
+    if sum(len({node.args[0] for node in each.nodes if node.rare}) for each in (*graph.bodies, graph)) <= _MAX_BRANCHES:
         return graph
-    return replace(graph, nodes=tuple(node._replace(rare=False) for node in graph.nodes))
+    return replace_nodes(graph, lambda node, _: node._replace(rare=False))
 
 
 def _listed(items: object) -> list[Any]:

@@ -10,7 +10,7 @@ from tinygrad.uop.ops import Ops, UOp, graph_rewrite
 from tinygrad.uop.weak import pm_cast_weak, pm_commit_weak
 
 from nolibm._core.formats import FLOAT32, TYPES
-from nolibm._core.ir import Graph, Node, Tracer, Value, rewrite
+from nolibm._core.ir import Graph, Node, Tracer, Value, flatten, rewrite
 from nolibm._core.ir.replay import replay
 from nolibm._frontends.tinygrad.dialects import Idiom
 
@@ -42,6 +42,7 @@ class Expansion:
 
 def prepare(graph: Graph) -> Graph:
     """The graph without its casts from and to a narrow format, which are tinygrad's to lower, or signed overflow."""
+    graph = flatten(graph)
     nodes = tuple(node._replace(type=FLOAT32) if node.type.is_narrow else node for node in graph.nodes)
     return rewrite(replace(graph, nodes=nodes), _wrap_unsigned)
 
