@@ -77,9 +77,12 @@ def test_c_has_no_undefined_behaviour(compiler, tmp_path):
 
 
 def test_c_runs_on_aarch64(tmp_path):
-    """C leaves signalling NaNs open, and clang turns `a < 1 ? a : 1` into fminnm, which passes them through."""
+    """C leaves signalling NaNs open, and clang turns `a < 1 ? a : 1` into fminnm, which passes them through.
+
+    It also turns a negated FMA into fnmadd, whose exact zero has the other sign.
+    """
     guest = Guest("aarch64")
-    chosen = [routine for routine in routines("c", share=9) if routine.graph.function != "signalling"]
+    chosen = [routine for routine in routines("c", share=9) if routine.graph.function not in ("signalling", "carried")]
     (tmp_path / "code.c").write_text(emit_all(chosen, "c"))
     flags = [
         "--target=aarch64-linux-gnu",

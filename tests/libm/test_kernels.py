@@ -1,11 +1,12 @@
 """The functions that come from graphs: values, errno and flags, in every mode and at every width."""
 
 from functools import cache
+from types import SimpleNamespace
 
 import gmpy2
 import numpy as np
 import pytest
-from emit.cases import EVERYTHING, differences
+from emit.cases import EVERYTHING, differences, slow
 from libm.builds import (
     DIVIDE,
     EDOM,
@@ -27,11 +28,14 @@ from libm.builds import (
 )
 from libm.samples import COUNT, arguments, bits, signals, within_reach
 
+from nolibm._codegen.libm import variants
 from nolibm._codegen.libm.kernels import STANDARDS
 from nolibm._codegen.libm.names import choose_names, exports
 from nolibm._codegen.llvm.machine import host
 from nolibm._core.formats import FLOAT32, FLOAT64
+from nolibm._core.ir import call, fma, loop, rare, trace, where
 from nolibm._core.ir.interpreter import interpret
+from nolibm._math.emulation import legalize
 from nolibm._math.functions import FUNCTIONS
 
 import nolibm  # isort: skip
@@ -172,6 +176,38 @@ def test_without_fma_from_a_later_clang(functions, ulp):
     assert_modes_change_nothing(caller, functions)
 
 
+def series_with_a_call(x):
+    """The exponential's series, whose lanes stop one by one. The usual path and a rare one both have a loop."""
+    half = trace("half", lambda a: (rare(abs(a) < 2.0**-9, fma(a, 0.5, 2.0**-12), lambda: a * a), a < 0), [x.type])
+
+    def term(total, last, k, x):
+        last = last * x / k
+        return abs(last) < 2.0**-20, total + last, last, k + 1
+
+    def summed(x):
+        return loop(12, term, [x.const(1)] * 3, [x])[0]
+
+    halved, is_negative = call(half, where(abs(x) < 16, x, 1))
+    return rare(halved > 3, where(is_negative, 2, summed(halved)), lambda: summed(call(half, halved)[0]))
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_a_graph_with_calls_and_loops(compiler, monkeypatch):
+    def graph(function, fmt, ulp, ops=nolibm.OpSet.STANDARD):
+        return legalize(trace(function, series_with_a_call, [fmt]), ops)
+
+    monkeypatch.setattr(variants, "catalog", SimpleNamespace(graph=graph))
+    source = nolibm.emit("atanpi", to="libm", ulp=1)
+    assert "while (" in source.partition("atanpi_whole_fused(")[2].partition("\n}")[0]
+    caller = driver(("atanpi",), compiled(source, compiler, "-O2", *WARNINGS), ISAS)
+    for name, fmt in (("atanpif", FLOAT32), ("atanpi", FLOAT64)):
+        x = np.concatenate([np.linspace(0.01, 5, 256), np.geomspace(1e-30, 1e30, 256), np.linspace(-9, 15, 512)])
+        x = x.astype(fmt.dtype)
+        (wanted,) = interpret(graph("", fmt, 1), x)
+        for symbol in (name, *(vector_name(name, isa) for isa in ISAS)):
+            assert_values(symbol, [x], caller.call(symbol, x)[0]["y"], wanted)
+
+
 def test_flags_that_were_raised_stay():
     for name, _, _, columns in cases(ROUNDED[:2]):
         (got,) = native(BUILDS[0]).call(name, *columns, raised=True)
@@ -202,11 +238,12 @@ def test_other_processors(arch, functions, ulp):
     assert_vectors_match_scalars(caller, functions, isas)
 
 
-@pytest.mark.skipif(not EVERYTHING, reason="NOLIBM_TEST_ALL=1 runs it")
+@slow
 @pytest.mark.parametrize("without_fma", [[], ["-DNOLIBM_NO_FMA"]])
 @pytest.mark.parametrize("ulp", [0.5, 1, 3.5])
 def test_within_reach_nothing_is_raised_that_the_result_does_not_explain(ulp, without_fma):
-    caller = driver(QUICK, compiled(emitted(QUICK, ulp), "gcc", "-O2", *without_fma, *WARNINGS), ISAS)
+    every = tuple(STANDARDS)
+    caller = driver(every, compiled(emitted(every, ulp), "gcc", "-O2", *without_fma, *WARNINGS), ISAS)
     for function in STANDARDS:
         for fmt, suffix in ((FLOAT32, "f"), (FLOAT64, "")):
             columns = within_reach(function, fmt, 16 * COUNT, seed=1)

@@ -9,6 +9,7 @@ from nolibm._codegen.native.modules import assembly, join
 from nolibm._codegen.routine import Routine, header
 from nolibm._codegen.target import Options, Target
 from nolibm._core.formats import BOOL
+from nolibm._core.ir import flatten
 from nolibm._core.ir.schedule import schedule
 
 # A driver compiles PTX for any later GPU. Turing is the oldest that CUDA 13 still takes.
@@ -21,8 +22,8 @@ def emit_ptx(routines: Sequence[Routine], options: Options) -> str:
 
 
 def kernel(routine: Routine) -> Module:
-    """Each thread starts at its own element, and strides by the size of the grid."""
-    graph, module = prepare(routine.graph, MACHINE), Module(MACHINE.triple, "nounwind")
+    """Each thread starts at its own element, and strides by the size of the grid. Calls are inlined."""
+    graph, module = prepare(flatten(routine.graph, ["call"]), MACHINE), Module(MACHINE.triple, "nounwind")
     parameters = "".join(f"ptr %{name}, " for name in (*routine.inputs, *routine.outputs))
     code = module.function(f"ptx_kernel void @{routine.array_name}({parameters}i64 %n)")
     thread, width, block, blocks = (

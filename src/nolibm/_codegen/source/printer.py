@@ -348,11 +348,11 @@ class Body:
         state = [self._fresh(x.type) for x in initial]
         body = Body(self.printer, graph, [*state[:size], *args[size:]], self._numbers)
         stop, *following = body.compute(graph.outputs)
-        # One variable's next value may be another's present one, so all are copied before any is assigned.
-        following = [x if not self.dialect.nested_width else body._declared(x) for x in following]
         counting = trace("", lambda stop, passes: (passes + 1, ~stop & (passes < limit - 1)), [BOOL, UINT32])
         counter = Body(self.printer, counting, [stop, state[size]], self._numbers)
         following += counter.compute(counting.outputs)
+        if self.dialect.nested_width:  # a next value may read any variable, so all are copied before one is assigned
+            following = [counter._declared(x) for x in following]
         self.lines += self.printer.loop(state, initial, Block(body.lines + counter.lines, following))
         return state
 

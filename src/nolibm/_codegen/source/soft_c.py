@@ -127,9 +127,8 @@ def _scalar(printer: Printer, routine: Routine) -> list[str]:
     ]
     lines += [f"as_{x}.value = {x};" for x in routine.inputs]
     lines += printer.element(on_patterns(routine), "as_{}.bits")
-    return lines + printer.give(
-        routine, [Text(f"as_{y}.value", type) for y, type in routine.operands[len(routine.inputs) :]]
-    )
+    outputs = routine.operands[len(routine.inputs) :]
+    return lines + printer.give(routine, [Text(f"as_{y}.value", _INSIDE.stored(type)) for y, type in outputs])
 
 
 def _array_loop(printer: Printer, routine: Routine) -> list[str]:
