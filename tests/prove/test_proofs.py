@@ -101,7 +101,7 @@ def test_a_gap_between_intervals_is_rejected(monkeypatch):
 def test_no_first_box_can_go(name):
     """Except among pairs, whose boxes overlap at their edges."""
     with wide_balls():
-        goal = MarginGoal(traced(name, ulp=0.5), STATEMENTS[name])
+        goal = MarginGoal(traced(name, ulp=0.5), STATEMENTS[name][0])
         boxes = goal.boxes()
         assert uncovered(FLOAT64, boxes, goal.left_out) is None
         for i in range(0, len(boxes), 1 + len(boxes) // 9):

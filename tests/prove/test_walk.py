@@ -8,12 +8,9 @@ import pytest
 from flint import arb
 
 from nolibm._analysis.check.reference import correctly_rounded
-from nolibm._analysis.prove.balls import parts
 from nolibm._analysis.prove.blocks import BlockWalk
-from nolibm._analysis.prove.boxes import Box, Region, closest_approach
-from nolibm._analysis.prove.cases import EmptyBoxError, UndecidedError
+from nolibm._analysis.prove.cases import EmptyBoxError
 from nolibm._analysis.prove.floats import Finite
-from nolibm._analysis.prove.forms import Effort, Unknowns
 from nolibm._analysis.prove.proof import wide_balls
 from nolibm._analysis.prove.statements import STATEMENTS
 from nolibm._analysis.prove.traces import trace_of
@@ -21,9 +18,12 @@ from nolibm._core.formats import FLOAT32, FLOAT64
 from nolibm._core.ir import Graph, OpSet
 from nolibm._core.ir.claims import Brackets
 from nolibm._core.ir.interpreter import interpret
+from nolibm._math.enclosures.balls import parts
+from nolibm._math.enclosures.boxes import Box, Region, UndecidedError, closest_approach
+from nolibm._math.enclosures.forms import Truncation, Unknowns
 from nolibm._math.functions import FUNCTIONS
 
-EFFORT = Effort(degree=9, small_degree=3, bits=90, symbols=3)
+TRUNCATION = Truncation(degree=9, small_degree=3, bits=90, symbols=3)
 
 
 @pytest.fixture(autouse=True)
@@ -36,7 +36,7 @@ def walks(trace, box, root, budget=60):
     """The box, cut until each part can be walked."""
     pending = [box]
     while pending and (budget := budget - 1):
-        walk = BlockWalk(trace, part := pending.pop(), EFFORT, set())
+        walk = BlockWalk(trace, part := pending.pop(), TRUNCATION, set())
         try:
             walk[root]
             yield walk
@@ -156,9 +156,9 @@ POINTS = {"acosh": 1.5, "pow": (1.7, 0.3), "atan2": (-0.3, -1.7), "atan2pi": (1.
 def test_true_values_are_mpfrs(name):
     for scale in (1, 23.7) if name in ("lgamma", "tgamma", "erfc", "sinpi", "cospi", "asinh", "acosh") else (1,):
         arguments = np.atleast_1d(POINTS.get(name, 0.3)) * scale * (5 if "gamma" in name else 1)
-        space = Unknowns(0, 0, EFFORT)
+        space = Unknowns(0, 0, TRUNCATION)
         rights = np.atleast_1d(correctly_rounded(name, FLOAT64, *arguments)).tolist()
-        for truth, right in zip(STATEMENTS[name].truths, rights, strict=True):
+        for (truth, *_), right in zip(STATEMENTS[name], rights, strict=True):
             assert [float(end) for end in truth(*map(space.constant, arguments.tolist())).span] == [right, right]
 
 

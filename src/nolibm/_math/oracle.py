@@ -89,7 +89,7 @@ def c_library(name: str, x: Array) -> Array:
 def _c_function(name: str, dtype: np.dtype[Any]) -> Callable[[Array], Any]:
     """Where the library is hidden, MPFR stands in."""
     library = ctypes.CDLL("ucrtbase" if sys.platform == "win32" else None)
-    if function := getattr(library, name + "l" * (dtype.char == "g"), None):
+    if function := getattr(library, f"{name}l" if dtype.char == "g" else name, None):
         return from_c_function(function, dtype)
     exact = {"tgamma": gmpy2.gamma, "lgamma": lambda x: gmpy2.lgamma(x)[0]}.get(name) or getattr(gmpy2, name)
     return np.vectorize(lambda x: float(exact(float(x))), [dtype])

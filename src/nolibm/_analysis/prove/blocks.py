@@ -7,17 +7,17 @@ from typing import NamedTuple
 
 from flint import arb
 
-from nolibm._analysis.prove import truths
-from nolibm._analysis.prove.balls import ONE, ZERO, two_to
-from nolibm._analysis.prove.cases import UndecidedError
 from nolibm._analysis.prove.floats import FINE
-from nolibm._analysis.prove.forms import Application, Form, M
 from nolibm._analysis.prove.integers import Integer
+from nolibm._analysis.prove.statements import OF_BLOCKS
 from nolibm._analysis.prove.walk import Known, Walk
 from nolibm._core.ir import Node
 from nolibm._core.ir.claims import Allowance, Angle, Computes
+from nolibm._math.enclosures.balls import ONE, ZERO, two_to
+from nolibm._math.enclosures.boxes import UndecidedError
+from nolibm._math.enclosures.forms import Application, Form, M
 
-BEYOND_N = -0.016, 1 - 2.0**-10  # an exponential's argument over log 2, less the n that it leaves aside
+FRACTION_RANGE = -0.016, 1 - 2.0**-10  # an exponential's argument over log 2, less the n that it leaves aside
 MOST_OCTAVES = 1018  # that a number from 1/2 to 4 can be moved, and stay normal with room to spare
 _NEAR_ONE = 2.0**-24  # there the floor of a logarithm's allowance would count, and its table has one cell
 _SINE_WIDTH = 20  # binades of a sine that one case holds
@@ -35,7 +35,7 @@ def low_word_limit(claim: Computes) -> tuple[arb, bool]:
     return (two_to(-39), False) if claim.function == "exp" else (two_to(-49), True)
 
 
-def beside_one(high: Form, *, most: bool) -> arb:
+def bound_near_one(high: Form, *, most: bool) -> arb:
     """Under 2, a third word is bounded by this too. It is the low word of what was added to 1."""
     excess = (high - 1).at_scale(0)
     return (excess.size if most else excess.least) + two_to(-50)
@@ -62,19 +62,23 @@ class BlockWalk(Walk):
         space, fmt = self.space, self.trace.format
         rest = self.box.t(space) * (1 / (2 * arb.pi()) if angle.in_turns else ONE)
         sizes = [slack + ratio * rest.size for slack, ratio in angle.lows]
-        self._share_out(rest.blurred(angle.absolute + angle.relative * rest.size), [w.id for w in angle.words], sizes)
+        self._assign_words(
+            rest.widened(angle.absolute + angle.relative * rest.size), [w.id for w in angle.words], sizes
+        )
         # Only its last two bits are claimed. The rest are a stand-in that no test can decide.
         others = space.between(ZERO, two_to(fmt.bits - 3), space.symbol())
         self.values[angle.counter.id] = Integer(angle.counter.type, quarters + angle.offset, form=others * 4, grain=2)
 
-    def _share_out(self, total: Form, words: Sequence[int], sizes: Sequence[arb], unit: Form | None = None) -> None:
+    def _assign_words(self, total: Form, words: Sequence[int], sizes: Sequence[arb], unit: Form | None = None) -> None:
         """The words have this sum, and each but the first is at most its size, in the unit if there is one."""
-        first, space = total.named(), self.space
+        first, space = total.with_noise_as_symbol(), self.space
         for word, size in zip(words[1:], sizes, strict=True):
             later = space.between(-size.upper(), size.upper(), space.symbol())
             later = later * unit if unit else later.times_power(total.scale)
             self.values[word], first = self.as_float(later, FINE, self.trace.format, word), first - later
-        self.values[words[0]] = self.as_float(first.cornered() if unit else first, FINE, self.trace.format, words[0])
+        self.values[words[0]] = self.as_float(
+            first.bounded_at_corners() if unit else first, FINE, self.trace.format, words[0]
+        )
 
     def _evaluate(self, i: int, node: Node) -> Known:
         if not (summary := self.summaries.get(i)):
@@ -93,25 +97,25 @@ class BlockWalk(Walk):
         (error, *sizes), words, space = map(arb, summary.shares), [word.id for word in claim.words], self.space
         if claim.function == "sinpi":  # its allowance is kept in proportion, since a case is so wide
             unit = true * (claim.allowance.relative + claim.allowance.floor / true.least).upper()
-            self._share_out(true + unit * space.between(-error, error, space.symbol()), words, sizes, unit)
+            self._assign_words(true + unit * space.between(-error, error, space.symbol()), words, sizes, unit)
         else:
             most = allowed(claim.allowance, true, most=True)
-            self._share_out(true.blurred(error * most), words, [size * most for size in sizes])
+            self._assign_words(true.widened(error * most), words, [size * most for size in sizes])
         return self.values[i]
 
     def _argument(self, claim: Computes) -> Form:
         high, *lows = (self.known(self.finite(word.id)) for word in claim.argument)
         if not claim.domain[0] <= high.bounds[0] <= high.bounds[1] <= claim.domain[1]:
-            raise self.cut_m(f"the argument of {claim.function} may leave the domain of its claim")
+            raise self.undecided(f"the argument of {claim.function} may leave the domain of its claim")
         limit, is_relative = low_word_limit(claim)
-        if lows[1:] and high.bounds[0] < 2 and not lows[1].at_scale(0).size <= limit * beside_one(high, most=False):
-            raise self.cut_m(f"the last word of the argument of {claim.function} may be too large")
+        if lows[1:] and high.bounds[0] < 2 and not lows[1].at_scale(0).size <= limit * bound_near_one(high, most=False):
+            raise self.undecided(f"the last word of the argument of {claim.function} may be too large")
         for low in lows:
-            ratio = ZERO if low.size.is_zero() else low.over(high)
+            ratio = ZERO if low.size.is_zero() else low.ratio_bound(high)
             sizes = [ratio] if is_relative else [low.at_scale(0).size, ratio * high.at_scale(0).size]
             if not any(size <= limit for size in sizes):
                 reason = f"the low word of the argument of {claim.function} may be too large"
-                raise self.cut_m(reason) if M in high.terms else UndecidedError(reason)
+                raise self.undecided(reason) if M in high.terms else UndecidedError(reason)
         return sum(lows, high)
 
     def _true_value(self, claim: Computes, argument: Form) -> Form:
@@ -121,13 +125,13 @@ class BlockWalk(Walk):
             start, end = (end / arb.const_log2() for end in argument.bounds)
             if not (box.first < start - 1 and end + 1 < box.last):
                 raise UndecidedError("the power of two may be out of range")
-            low, high = (2 ** arb(end) for end in BEYOND_N)
+            low, high = (2 ** arb(end) for end in FRACTION_RANGE)
             n, true = (1, 0), space.quantity(low.lower(), high.upper()).times_power(1)
         else:
             if claim.field is not None:
                 octaves = argument * (1 / arb.const_log2())
-                n = self.cell((claim.field.id, "n"), octaves, -arb(BEYOND_N[0]), arb(BEYOND_N[1]))
-            true = truths.OF_BLOCKS[claim.function](argument).named()
+                n = self.integer_near((claim.field.id, "n"), octaves, -arb(FRACTION_RANGE[0]), arb(FRACTION_RANGE[1]))
+            true = OF_BLOCKS[claim.function].truth(argument).with_noise_as_symbol()
         if claim.field is not None:
             shift = self.trace.format.mantissa_bits
             self.values[claim.field.id] = Integer(claim.field.type, n[1] << shift, n[0] << shift)

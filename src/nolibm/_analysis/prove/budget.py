@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from flint import arb, arb_poly
 
-from nolibm._analysis.prove.balls import upward
-from nolibm._analysis.prove.boxes import Box
-from nolibm._analysis.prove.cases import EmptyBoxError, UndecidedError
-from nolibm._analysis.prove.forms import Form, Span
+from nolibm._analysis.prove.cases import EmptyBoxError
 from nolibm._analysis.prove.goals import Goal
 from nolibm._core.formats import Format
+from nolibm._math.enclosures.balls import upward
+from nolibm._math.enclosures.boxes import Box, UndecidedError
+from nolibm._math.enclosures.forms import Form, Span
 
 
 class RoundingTerm(NamedTuple):
@@ -42,7 +42,7 @@ class Breakdown(NamedTuple):
     def lines(self) -> list[tuple[str, float]]:
         steps = [(term.step, upward(term.error * term.weight)) for term in self.roundings]
         rest = [("approximation", self.approximation), ("claims proved above, and products of errors", self.others)]
-        return [("the last rounding", self.last)] * bool(self.last) + steps + rest
+        return [("the last rounding", self.last), *steps, *rest] if self.last else steps + rest
 
 
 def budget_of(goal: Goal, box: Box) -> Breakdown:
@@ -50,11 +50,11 @@ def budget_of(goal: Goal, box: Box) -> Breakdown:
     items: dict[tuple[int, ...], tuple[int, Span, arb]] = {}
     walk, x = goal.start(box)
 
-    def blur(z: Form, error: arb, span: Span, node: int) -> Form:
+    def add_rounding(z: Form, error: arb, span: Span, node: int) -> Form:
         items[symbol := walk.space.symbol()] = node, z.span, error
         return Form(walk.space, z.poly, z.terms | {symbol: arb_poly([error])}, z.noise, z.scale, span)
 
-    walk.blur = blur
+    walk.add_rounding = add_rounding
     try:
         finding = goal.find(walk, x)
     except (EmptyBoxError, UndecidedError):  # its enclosures differ a little
@@ -69,6 +69,6 @@ def budget_of(goal: Goal, box: Box) -> Breakdown:
             weight = (error.sizes[symbol] / size / unit).upper()
             roundings.append(RoundingTerm(goal.trace.step(node), fmt.precision, span, size, weight))
     others = sum((size for symbol, size in error.sizes.items() if symbol not in items), error.noise)
-    approximation = Form(error.space, error.poly, {}).sharpened().size
+    approximation = Form(error.space, error.poly, {}).bounded_piecewise().size
     roundings.sort(key=lambda term: -float(term.error * term.weight))
     return Breakdown(roundings, upward(approximation / unit), upward(others / unit), finding.last)

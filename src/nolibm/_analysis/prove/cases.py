@@ -2,29 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 
 from flint import arb
 
-from nolibm._analysis.prove.balls import ONE, ZERO, ceil, floor
-from nolibm._analysis.prove.boxes import Box, Sized, Whole
-from nolibm._analysis.prove.forms import Effort, Form, M, Span, Unknowns
 from nolibm._core.errors import NolibmError
+from nolibm._math.enclosures.balls import ONE, ZERO, ceil, floor
+from nolibm._math.enclosures.boxes import Box, IntegerKey, UndecidedError, ValueKey
+from nolibm._math.enclosures.forms import Form, M, Span, Truncation, Unknowns
 
 _ANY = arb("-inf"), arb("inf")
 
 
 class ProofError(NolibmError):
     """A proof that does not go through. That does not show the function to be wrong."""
-
-
-class UndecidedError(Exception):
-    """The box is too wide for this step. `parts` cover it, if the step knows where to cut."""
-
-    def __init__(self, reason: str, parts: Callable[[], list[Box]] | None = None) -> None:
-        super().__init__(reason)
-        self.parts = parts
-        self.node: int | None = None
 
 
 class EmptyBoxError(Exception):
@@ -34,10 +25,10 @@ class EmptyBoxError(Exception):
 class Decider:
     """One box. A key names one quantity of the running graph, whichever box asks."""
 
-    def __init__(self, box: Box, effort: Effort) -> None:
-        self.box, self.space = box, Unknowns(box.first, box.last, effort)
+    def __init__(self, box: Box, truncation: Truncation) -> None:
+        self.box, self.space = box, Unknowns(box.first, box.last, truncation)
 
-    def cut_m(self, reason: str) -> UndecidedError:
+    def undecided(self, reason: str) -> UndecidedError:
         return UndecidedError(reason, self.box.halves_of_m if self.box.can_cut_m else None)
 
     def choose(self, key: Hashable, count: int = 2) -> int:
@@ -50,9 +41,9 @@ class Decider:
             "there are cases", lambda: [p for case in cases for p in box.child(box.low, box.high, case)]
         )
 
-    def informed(self, key: Hashable, form: Form) -> Form:
+    def with_known_bounds(self, key: Hashable, form: Form) -> Form:
         """With what the box knows of it."""
-        if not self.box.known or not (span := self.box.known.get(Sized(key, form.scale))):
+        if not self.box.known or not (span := self.box.known.get(ValueKey(key, form.scale))):
             return form
         return self.narrowed(form, *span)
 
@@ -64,14 +55,14 @@ class Decider:
 
     def is_low(self, key: Hashable, form: Form, below: arb, above: arb) -> bool:
         """Whether the form, before its scale, is at most `below`. If not, it is known to be at least `above`."""
-        low, high = self.informed(key, form).span
+        low, high = self.with_known_bounds(key, form).span
         if high <= below or high < above:
             return True
         if low >= above or low > below:
             return False
-        raise self.fork(Sized(key, form.scale), form, below, above)
+        raise self.split_at(ValueKey(key, form.scale), form, below, above)
 
-    def fork(self, key: Hashable, form: Form, below: arb, above: arb, choice: Hashable = None) -> UndecidedError:
+    def split_at(self, key: Hashable, form: Form, below: arb, above: arb, choice: Hashable = None) -> UndecidedError:
         """With `choice`, each part also records its side under that key, as -1 or 1."""
         start, end = self.box.known.get(key, _ANY)
         sides = [((_ANY[0], below), {key: (start, below)}), ((above, _ANY[1]), {key: (above, end)})]
@@ -80,10 +71,10 @@ class Decider:
                 known[choice] = side, side
         return UndecidedError("a test goes both ways", lambda: self._cut(form, sides, form.size * 2.0**-10))
 
-    def cell(self, key: Hashable, form: Form, below: arb, above: arb) -> tuple[int, int]:
+    def integer_near(self, key: Hashable, form: Form, below: arb, above: arb) -> tuple[int, int]:
         """a and b, such that a m + b is the integer that lies at most `below` over the form and `above` under it."""
         slope, rest = self.without_m(form)
-        start, end = self.box.known.get(key := Whole(key, slope), _ANY)
+        start, end = self.box.known.get(key := IntegerKey(key, slope), _ANY)
         first, last = ceil(max((rest.span[0] - above).lower(), start)), floor(min((rest.span[1] + below).upper(), end))
         if first > last:
             raise EmptyBoxError
@@ -114,7 +105,7 @@ class Decider:
         from_m = sum((size for symbols, size in form.sizes.items() if min(symbols) <= 0), ZERO)
         if box.can_cut_m and from_m > slight and from_m * 16 > abs(slope) + bend + (form.spread - from_m):
             return box.halves_of_m()
-        if box.can_halve and (self.space.is_vague or bend * 16 > abs(slope) + form.spread):
+        if box.can_halve and (self.space.is_too_wide or bend * 16 > abs(slope) + form.spread):
             return box.halves()
         parts: list[Box] = []
         for (low, high), known in sides:

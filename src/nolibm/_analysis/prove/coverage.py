@@ -7,13 +7,13 @@ from collections.abc import Iterator, Sequence
 
 from flint import arb
 
-from nolibm._analysis.prove.balls import ONE, ZERO, neighbour, to_float, two_to
-from nolibm._analysis.prove.boxes import Box
-from nolibm._analysis.prove.forms import Span
 from nolibm._core.formats import Format
+from nolibm._math.enclosures.balls import ONE, ZERO, neighbour, to_float, two_to
+from nolibm._math.enclosures.boxes import Box
+from nolibm._math.enclosures.forms import Span
 
 
-def stretches(boxes: Sequence[Box]) -> Iterator[tuple[arb, arb]]:
+def covered_intervals(boxes: Sequence[Box]) -> Iterator[tuple[arb, arb]]:
     """Intervals of x that the boxes cover without a hole. Boxes of several m count only if they fill each period."""
     groups: dict[tuple[object, ...], list[Box]] = {}
     for box in boxes:
@@ -74,9 +74,9 @@ def gaps(fmt: Format, covered: Sequence[tuple[arb, arb]]) -> Iterator[tuple[arb,
 def uncovered(fmt: Format, boxes: Sequence[Box], others: Sequence[Span]) -> str | None:
     """Some finite inputs that lie in no box, if there are any. With one argument, `others` need no box."""
     if not any(box.region.other for box in boxes):
-        return next((f"x in {_text(gap)}" for gap in gaps(fmt, [*stretches(boxes), *others])), None)
+        return next((f"x in {_text(gap)}" for gap in gaps(fmt, [*covered_intervals(boxes), *others])), None)
     rectangles = [((box.low, box.high), box.region.other) for box in boxes if box.region.other]
-    rectangles += _frame([box for box in boxes if box.region.kind == "ratios"], fmt)
+    rectangles += _covered_by_ratios([box for box in boxes if box.region.kind == "ratios"], fmt)
     ends = {
         end.man_exp() for _, (low, high) in rectangles for end in (neighbour(low, fmt, -1), neighbour(high, fmt, 1))
     }
@@ -87,7 +87,7 @@ def uncovered(fmt: Format, boxes: Sequence[Box], others: Sequence[Span]) -> str 
     return None
 
 
-def _frame(boxes: Sequence[Box], fmt: Format) -> list[tuple[Span, Span]]:
+def _covered_by_ratios(boxes: Sequence[Box], fmt: Format) -> list[tuple[Span, Span]]:
     """The pairs whose larger size is in the boxes' range, if each octant holds every ratio for every m."""
     if not boxes:
         return []

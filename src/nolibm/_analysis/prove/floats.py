@@ -9,7 +9,9 @@ from typing import NamedTuple, TypeAlias
 
 from flint import arb
 
-from nolibm._analysis.prove.balls import (
+from nolibm._analysis.prove.cases import Decider
+from nolibm._core.formats import Format
+from nolibm._math.enclosures.balls import (
     ONE,
     ZERO,
     ceil_log2,
@@ -21,10 +23,8 @@ from nolibm._analysis.prove.balls import (
     to_multiple,
     two_to,
 )
-from nolibm._analysis.prove.boxes import Sized
-from nolibm._analysis.prove.cases import Decider, UndecidedError
-from nolibm._analysis.prove.forms import Form, Span
-from nolibm._core.formats import Format
+from nolibm._math.enclosures.boxes import UndecidedError, ValueKey
+from nolibm._math.enclosures.forms import Form, Span
 
 FINE, COARSE = -(10**6), 10**6  # the quanta of any real number, and of 0
 
@@ -73,7 +73,7 @@ class RoundingFact(NamedTuple):
 class Floats(Decider):
     facts: set[RoundingFact]
     inexact: set[int]  # the nodes that may have rounded
-    blur: Callable[[Form, arb, Span, int], Form]  # adds a node's rounding error, and gives the result's bounds
+    add_rounding: Callable[[Form, arb, Span, int], Form]  # adds a node's rounding error, and gives the result's bounds
 
     def constant(self, value: arb | float, fmt: Format, node: int) -> Float:
         ball = arb(value)
@@ -81,12 +81,12 @@ class Floats(Decider):
             return value if isinstance(value, float) else math.copysign(math.inf, ball.sgn())
         return Finite(self.space.constant(ball), COARSE if ball.is_zero() else parts(ball)[1], fmt, node)
 
-    def is_adrift(self, form: Form) -> bool:
+    def has_real_scale(self, form: Form) -> bool:
         """Whether its scale is any real factor, so that its binade is unknown. A quantum is then only a lower bound."""
         return bool(form.scale) and self.box.region.kind == "ratios"
 
     def known(self, x: Finite) -> Form:
-        return self.informed(x.node, x.form)
+        return self.with_known_bounds(x.node, x.form)
 
     def least(self, x: Finite) -> arb:
         """Of the magnitude, with the scale."""
@@ -101,7 +101,7 @@ class Floats(Decider):
             return bool(high < limit)
         if limit.is_zero():
             return self.is_low(x.node, x.form, -two_to(x.quantum), ZERO)
-        raise self.cut_m("a test goes both ways")
+        raise self.undecided("a test goes both ways")
 
     def is_negative(self, x: Finite) -> bool:
         """The sign bit. A zero may have either, so the box keeps the choice."""
@@ -110,7 +110,7 @@ class Floats(Decider):
             return bool(form.span[1] < 0)
         if key in self.box.known:
             return bool(self.box.known[key][0] < 0)
-        raise self.fork(Sized(x.node, form.scale), form, ZERO, ZERO, key)
+        raise self.split_at(ValueKey(x.node, form.scale), form, ZERO, ZERO, key)
 
     def less(self, a: Float, b: Float) -> bool:
         if isinstance(a, float) or isinstance(b, float):
@@ -154,7 +154,7 @@ class Floats(Decider):
 
     def _is_power(self, form: Form) -> bool:
         low, high = form.span
-        return low == high and abs(parts(low)[0]) == 1 and not self.is_adrift(form)
+        return low == high and abs(parts(low)[0]) == 1 and not self.has_real_scale(form)
 
     def multiply(self, a: Finite, b: Finite, node: int) -> Float:
         for x, y in ((a, b), (b, a)):
@@ -190,7 +190,7 @@ class Floats(Decider):
                 self.inexact.add(node)
                 return Finite(large, x.quantum, x.format, node, Origin(total))
         # The nearest float is no farther than an operand that is one.
-        limit = min(form.at_scale(total.scale).size for form in [left, right][: 1 + (a.node is not None)])
+        limit = min(form.at_scale(total.scale).size for form in ([left] if a.node is None else [left, right]))
         if a.node is not None and _cancel(left, right):
             return replace(self.as_float(total, exact.quantum, b.format, node), origin=Origin(total))
         return self.round(exact, node, limit)
@@ -200,10 +200,10 @@ class Floats(Decider):
         if form.size.is_zero():
             return Finite(self.space.constant(0), COARSE, fmt, node)
         lowest = fmt.emin - fmt.mantissa_bits - self.space.exponents(form.scale)[1]
-        if form.span[0] == form.span[1] and not self.is_adrift(form):
+        if form.span[0] == form.span[1] and not self.has_real_scale(form):
             quantum = parts(form.span[0])[1]
         elif not form.least.is_zero():
-            quantum = max(quantum, floor_log2(form.least) - fmt.mantissa_bits - self.is_adrift(form))
+            quantum = max(quantum, floor_log2(form.least) - fmt.mantissa_bits - self.has_real_scale(form))
         return Finite(form, max(quantum, lowest), fmt, node)
 
     def round(self, exact: Finite, node: int, limit: arb | None = None) -> Float:
@@ -222,9 +222,9 @@ class Floats(Decider):
             return replace(self.as_float(z, exact.quantum, fmt, node), origin=Origin(z))
         self.inexact.add(node)
         unit, is_normal = two_to(-fmt.precision), z.least >= two_to(lowest + fmt.precision)
-        error = max((z.size * unit).upper(), two_to(lowest - 1)) if self.is_adrift(z) else two_to(place - 1)
+        error = max((z.size * unit).upper(), two_to(lowest - 1)) if self.has_real_scale(z) else two_to(place - 1)
         error = min(error, z.size, z.size if limit is None else limit)  # 0 is a float too
-        if z.scale and (self.is_adrift(z) or not is_normal):  # m decides how it rounds
+        if z.scale and (self.has_real_scale(z) or not is_normal):  # m decides how it rounds
             span = (low - error).lower(), (high + error).upper()
         else:  # rounding is monotonic
             span = (
@@ -236,9 +236,9 @@ class Floats(Decider):
             form = self.space.constant(span[0]).times_power(z.scale)
         elif self.is_proportional(z):
             form = z + z * self.space.between(-unit, unit, self.space.symbol())
-            form = form.blurred(ZERO if is_normal else two_to(lowest - 1), span)
+            form = form.widened(ZERO if is_normal else two_to(lowest - 1), span)
         else:
-            form = self.blur(z, error, span, node)
+            form = self.add_rounding(z, error, span, node)
         return replace(self.as_float(form, exact.quantum, fmt, node), origin=Origin(z))
 
     def is_proportional(self, z: Form) -> bool:
@@ -257,7 +257,7 @@ class Floats(Decider):
         self.inexact.add(node)
         if (point := z.point) is not None:
             return self.as_float(self.space.constant(to_multiple(point, place)), place, fmt, node)
-        whole = self.cell((node, "count"), z * two_to(-place), two_to(-1), two_to(-1))
+        whole = self.integer_near((node, "count"), z * two_to(-place), two_to(-1), two_to(-1))
         return self.as_float(self.space.linear(*whole) * two_to(place), place, fmt, node)
 
     def _overflow(self, z: Form, fmt: Format, node: int) -> float | None:
@@ -267,10 +267,10 @@ class Floats(Decider):
         if low >= edge or high <= -edge:
             return math.copysign(math.inf, low.sgn())
         if z.scale or z.least.is_zero():
-            raise self.cut_m("a value may overflow")
+            raise self.undecided("a value may overflow")
         key, size = (node, "overflow"), z * low.sgn()
         if key not in self.box.known:
-            raise self.fork((node, "size"), size, edge, edge, key)
+            raise self.split_at((node, "size"), size, edge, edge, key)
         return math.copysign(math.inf, low.sgn()) if self.box.known[key][0] > 0 else None
 
 

@@ -8,12 +8,12 @@ from functools import cache
 
 from flint import arb
 
-from nolibm._analysis.prove.balls import ceil_log2, parts, to_multiple, two_to
 from nolibm._analysis.prove.budget import Breakdown
 from nolibm._analysis.prove.cases import ProofError
 from nolibm._analysis.prove.floats import RoundingFact
 from nolibm._analysis.prove.scripts import Script
 from nolibm._core.formats import FLOAT32, FLOAT64
+from nolibm._math.enclosures.balls import ceil_log2, parts, to_multiple, two_to
 
 _SECONDS = 120  # for one script
 _AND = " /\\\n  "
@@ -37,7 +37,7 @@ def roundings(facts: Iterable[RoundingFact], name: str) -> Script:
     given, claims = [], []
     for i, (precision, place, exact) in enumerate(kinds):
         error = f"float<{precision},{place},ne>(z{i}) - z{i}"
-        given += [f"z{i} in [-1,1]"] + [f"@FIX(z{i},{place})"] * exact
+        given += [f"z{i} in [-1,1]", f"@FIX(z{i},{place})"] if exact else [f"z{i} in [-1,1]"]
         claims.append(f"{error} in [0,0]" if exact else f"|{error}| <= 1b{place - 1}")
     for precision in (FLOAT32.precision, FLOAT64.precision):
         given.append(f"y{precision} in [1,2]")

@@ -9,24 +9,25 @@ from typing import ClassVar
 
 from flint import arb
 
-from nolibm._analysis.prove.balls import ZERO, floor_log2, last_place, parts, two_to, upward
 from nolibm._analysis.prove.blocks import BlockWalk, Summary
-from nolibm._analysis.prove.boxes import Box
-from nolibm._analysis.prove.cases import ProofError, UndecidedError
+from nolibm._analysis.prove.cases import ProofError
 from nolibm._analysis.prove.floats import Finite, Origin, RoundingFact
-from nolibm._analysis.prove.forms import Effort, Form, Span
-from nolibm._analysis.prove.plans import Scope, Statement, left_out, plan
+from nolibm._analysis.prove.plans import left_out, plan
 from nolibm._analysis.prove.traces import Tracing
-from nolibm._analysis.prove.truths import BeyondError
 from nolibm._core.formats import Format
 from nolibm._core.ir.claims import Angle, Approaches, Brackets, Computes
 from nolibm._core.locking import cached_property
+from nolibm._math.enclosures.balls import ZERO, floor_log2, last_place, parts, two_to, upward
+from nolibm._math.enclosures.boxes import Box, UndecidedError
+from nolibm._math.enclosures.elementary import BeyondError
+from nolibm._math.enclosures.forms import Form, Span, Truncation
+from nolibm._math.enclosures.layouts import Scope, Statement
 
 SLOW_UNIT = -130  # a slow path's relative error is counted in this power of two
 
 
 @dataclass
-class Finding:
+class ErrorBound:
     """|error| / unit + last is the bound."""
 
     error: Form
@@ -35,12 +36,12 @@ class Finding:
     lows: Sequence[Form] = ()  # other sizes to be bounded in that unit
 
     def __post_init__(self) -> None:
-        self.error = self.error.sharpened()
+        self.error = self.error.bounded_piecewise()
 
     @staticmethod
-    def of_ratio(error: Form, allowed: Form) -> Finding:
-        ratio = error.over(allowed)
-        return Finding(error, (error.sharpened().size / ratio).lower() if ratio > 0 else allowed.least)
+    def of_ratio(error: Form, allowed: Form) -> ErrorBound:
+        ratio = error.ratio_bound(allowed)
+        return ErrorBound(error, (error.bounded_piecewise().size / ratio).lower() if ratio > 0 else allowed.least)
 
     @property
     def bound(self) -> float:
@@ -68,8 +69,8 @@ class Goal:
     walk: ClassVar[type[BlockWalk]] = BlockWalk
 
     @property
-    def effort(self) -> Effort:
-        return Effort(degree=17, small_degree=3, bits=75, symbols=4)
+    def truncation(self) -> Truncation:
+        return Truncation(degree=17, small_degree=3, bits=75, symbols=4)
 
     @property
     def roots(self) -> list[int]:
@@ -78,12 +79,12 @@ class Goal:
 
     @cached_property
     def angle(self) -> Angle | None:
-        needed = self.trace.behind(self.roots)
+        needed = self.trace.ancestors(self.roots)
         return next((claim for claim in self.trace.claims_of(Angle) if claim.words[0].id in needed), None)
 
     @property
     def blocks(self) -> list[Computes]:
-        needed = self.trace.behind(self.roots)
+        needed = self.trace.ancestors(self.roots)
         return list({c.words[0].id: c for c in self.trace.claims_of(Computes) if c.words[0].id in needed}.values())
 
     @property
@@ -106,7 +107,7 @@ class Goal:
 
     def start(self, box: Box) -> tuple[BlockWalk, list[Form]]:
         """The walk, and the true function's arguments."""
-        walk, region = self.walk(self.trace, box, self.effort, self.facts), box.region
+        walk, region = self.walk(self.trace, box, self.truncation, self.facts), box.region
         walk.summaries = self.summaries
         if region.kind != "reduced":
             return walk, walk.inputs
@@ -114,7 +115,7 @@ class Goal:
         walk.assume(self.angle, region.quarters or 0)
         return walk, [box.t(walk.space) + region.origin]
 
-    def find(self, walk: BlockWalk, x: Sequence[Form]) -> Finding | None:
+    def find(self, walk: BlockWalk, x: Sequence[Form]) -> ErrorBound | None:
         """None where there is no error to bound."""
         raise NotImplementedError
 
@@ -125,9 +126,6 @@ class Goal:
             condition, then, otherwise = self.trace.nodes[i].args
             i = then if walk[condition] else otherwise
         return i == result
-
-    def truth(self, x: Sequence[Form]) -> Form:
-        return self.statement.truths[self.output](*x)
 
 
 def _ulp(true: Form, fmt: Format) -> arb:
@@ -147,7 +145,7 @@ class UlpGoal(Goal):
     def blocks(self) -> list[Computes]:
         return []
 
-    def find(self, walk: BlockWalk, x: Sequence[Form]) -> Finding | None:
+    def find(self, walk: BlockWalk, x: Sequence[Form]) -> ErrorBound | None:
         """An infinity stands for 2**(emax + 1), and is right for anything beyond."""
         fmt, y = self.trace.format, walk[self.roots[0]]
         if not walk.box.region.defined:
@@ -157,19 +155,19 @@ class UlpGoal(Goal):
         if y != y:
             raise UndecidedError("the result is NaN")
         try:
-            true = self.truth(x)
+            true = self.statement.truth(*x)
         except BeyondError as beyond:
             if y != beyond.sign * math.inf:
                 raise UndecidedError("the result is not infinite") from None
             return None
         if not isinstance(y, Finite):
             short = two_to(fmt.emax + 1) - true.at_scale(0) * (1 if y == math.inf else -1)
-            return Finding(walk.space.between(ZERO, max(short.span[1], ZERO)), two_to(fmt.emax - fmt.mantissa_bits))
-        whole = Finding((walk.known(y) - true).at_scale(true.scale), _ulp(true, fmt))
+            return ErrorBound(walk.space.between(ZERO, max(short.span[1], ZERO)), two_to(fmt.emax - fmt.mantissa_bits))
+        whole = ErrorBound((walk.known(y) - true).at_scale(true.scale), _ulp(true, fmt))
         if not y.origin:
             return whole
         # From within half an ulp of the true value, rounding adds at most half of that same ulp, in any binade.
-        before = Finding((y.origin.value - true).at_scale(true.scale), whole.unit, 0.5)
+        before = ErrorBound((y.origin.value - true).at_scale(true.scale), whole.unit, 0.5)
         return before if before.bound < min(1, whole.bound) else whole
 
 
@@ -182,9 +180,9 @@ class MarginGoal(Goal):
     name = "margin"
 
     @property
-    def effort(self) -> Effort:
+    def truncation(self) -> Truncation:
         bits = self.statement.bits
-        return Effort(degree=bits // 5, small_degree=(bits - 70) // 4, bits=bits, symbols=4)
+        return Truncation(degree=bits // 5, small_degree=(bits - 70) // 4, bits=bits, symbols=4)
 
     @property
     def claim(self) -> Brackets:
@@ -194,7 +192,7 @@ class MarginGoal(Goal):
     def roots(self) -> list[int]:
         return [self.claim.result.id, self.claim.high.id]
 
-    def find(self, walk: BlockWalk, x: Sequence[Form]) -> Finding | None:
+    def find(self, walk: BlockWalk, x: Sequence[Form]) -> ErrorBound | None:
         claim = self.claim
         walk.values[claim.doubt.id] = self._is_in_doubt(walk)
         if not self.leads_to(walk, claim.result.id):
@@ -207,14 +205,14 @@ class MarginGoal(Goal):
         factor, scale = _finish(walk, low, result := walk.finite(claim.result.id))
         first, second = (end.moved(factor, scale).value for end in (low.origin, high.origin))
         try:
-            true = self.truth(x)
+            true = self.statement.truth(*x)
         except BeyondError:
             raise UndecidedError("the true value overflows") from None
         error = ((first + second) * 0.5 - true).at_scale(true.scale)
         if error.size.is_zero():
             return None
-        finding = Finding.of_ratio(error, (second - first) * (0.5 * self.widened))
-        return None if finding.bound > 1 and _is_plainly_right(walk.known(result), true, self.trace.format) else finding
+        finding = ErrorBound.of_ratio(error, (second - first) * (0.5 * self.widened))
+        return None if finding.bound > 1 and _is_nearest_float(walk.known(result), true, self.trace.format) else finding
 
     def _requires_test(self, i: int) -> bool:
         """Whether this condition holds whenever the two ends differ, unless they are NaN."""
@@ -243,7 +241,7 @@ class MarginGoal(Goal):
             return False
 
 
-def _is_plainly_right(result: Form, true: Form, fmt: Format) -> bool:
+def _is_nearest_float(result: Form, true: Form, fmt: Format) -> bool:
     """As where a function has levelled off, or equals its argument while the margin underflows."""
     return bool((true - result).at_scale(result.scale).size < result.least * two_to(-fmt.precision - 1))
 
@@ -267,7 +265,7 @@ def _finish(walk: BlockWalk, low: Finite, result: Finite) -> tuple[arb, int]:
             and (abs(factor) == 1 or least > low.format.smallest_normal)
         ):
             return factor, after.scale
-    raise walk.cut_m("the last step may round again")
+    raise walk.undecided("the last step may round again")
 
 
 class SlowGoal(Goal):
@@ -276,8 +274,8 @@ class SlowGoal(Goal):
     name, aim, enough, limit = "slow-path", 2.0**-6, 2.0**10, 2.0**10
 
     @property
-    def effort(self) -> Effort:
-        return Effort(degree=31, small_degree=22, bits=150, symbols=2)
+    def truncation(self) -> Truncation:
+        return Truncation(degree=31, small_degree=22, bits=150, symbols=2)
 
     @property
     def claim(self) -> Approaches:
@@ -291,7 +289,7 @@ class SlowGoal(Goal):
     def scope(self) -> Scope:
         return super().scope._replace(unscaled=True)
 
-    def find(self, walk: BlockWalk, x: Sequence[Form]) -> Finding | None:
+    def find(self, walk: BlockWalk, x: Sequence[Form]) -> ErrorBound | None:
         claim, fmt = self.claim, self.trace.format
         if not walk.box.region.defined or not self._is_reached(walk):
             return None
@@ -301,9 +299,9 @@ class SlowGoal(Goal):
         if claim.field is not None:
             slope, start = walk.exponent(walk.integer(claim.field.id), fmt)
             total = (total * two_to(start)).times_power(slope)
-        true = self.truth(x)
+        true = self.statement.truth(*x)
         error = (total - true).at_scale(true.scale)
-        return None if error.size.is_zero() else Finding(error, true.least * two_to(SLOW_UNIT))
+        return None if error.size.is_zero() else ErrorBound(error, true.least * two_to(SLOW_UNIT))
 
     def _is_reached(self, walk: BlockWalk) -> bool:
         """The rounding test is taken to fail, except on arguments so small that the words would underflow."""

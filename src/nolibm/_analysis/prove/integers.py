@@ -7,14 +7,12 @@ from dataclasses import dataclass, replace
 
 from flint import arb
 
-from nolibm._analysis.prove.balls import ONE, ZERO, ceil, floor, to_float, two_to
-from nolibm._analysis.prove.boxes import Sized
-from nolibm._analysis.prove.cases import EmptyBoxError, UndecidedError
+from nolibm._analysis.prove.cases import EmptyBoxError
 from nolibm._analysis.prove.floats import Finite, Float, Floats
-from nolibm._analysis.prove.forms import Form, M
 from nolibm._core.formats import Format, Type
-
-_CELLS = 1 << 12  # a quotient with more values than this is not taken apart into cases
+from nolibm._math.enclosures.balls import ONE, ZERO, ceil, floor, to_float, two_to
+from nolibm._math.enclosures.boxes import UndecidedError, ValueKey
+from nolibm._math.enclosures.forms import Form, M
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,10 +52,10 @@ class Integers(Floats):
             return Integer(type, fmt.encode(float(point)))
         if not form.scale:
             counts = form.poly.length() < 2 and form.terms.keys() == {M} and form.noise.is_zero()
-            return self.spelled(Integer(type, 0, pattern=x)) if counts else Integer(type, 0, pattern=x)
+            return self.linearised(Integer(type, 0, pattern=x)) if counts else Integer(type, 0, pattern=x)
         up = two_to(self.space.exponents(form.scale)[1])
         is_normal = min(self.least(x), form.least) >= fmt.smallest_normal and form.size * max(up, ONE) <= fmt.largest
-        if self.is_adrift(form) or not is_normal:
+        if self.has_real_scale(form) or not is_normal:
             return Integer(type, 0, pattern=x)  # it can be compared, or change its sign
         bare = Finite(form.times_power(-form.scale), x.quantum, fmt, (x.node, "without", form.scale))
         bare = replace(bare, origin=x.origin and x.origin.moved(ONE, -form.scale))
@@ -68,27 +66,27 @@ class Integers(Floats):
         if sign < 0 and a.pattern and b.pattern and a.pattern.node == b.pattern.node:
             a, b = replace(a, pattern=None), replace(b, pattern=None)
         if b.pattern and (sign < 0 or a.pattern or a.form):
-            b = self.spelled(b)
+            b = self.linearised(b)
         if a.pattern and b.form:
-            a = self.spelled(a)
+            a = self.linearised(a)
         form = a.form if b.form is None else b.form * sign if a.form is None else a.form + b.form * sign
         start, slope = a.start + sign * b.start, a.slope + sign * b.slope
         grain = min((x.grain for x in (a, b) if x.form), default=0)
         return self._tidy(Integer(a.type, start, slope, a.pattern or b.pattern, form, grain))
 
     def times(self, a: Integer, factor: int) -> Integer:
-        a = self.spelled(a)
+        a = self.linearised(a)
         grain = a.grain + _zeros(factor)
         form = a.form * factor if a.form and grain < a.type.bits else None
         return Integer(a.type, a.start * factor, a.slope * factor, form=form, grain=grain)
 
-    def spelled(self, a: Integer) -> Integer:
+    def linearised(self, a: Integer) -> Integer:
         """Within a binade, a pattern is linear in its float."""
         if not (x := a.pattern):
             return a
         if x.form.scale:
-            raise self.cut_m("the bits of a number of unknown binade are used")
-        fmt, top = x.format, self._pattern_cell(x, 0, x.format.mantissa_bits)
+            raise self.undecided("the bits of a number of unknown binade are used")
+        fmt, top = x.format, self._pattern_quotient(x, 0, x.format.mantissa_bits)
         negative, field = divmod(top, 1 << (fmt.bits - fmt.precision))
         place = max(field, 1) - fmt.bias - fmt.mantissa_bits
         ulps = self.known(x) * (two_to(-place) * (1 - 2 * negative))
@@ -103,11 +101,11 @@ class Integers(Floats):
             a.type.sign_bit * signed,
         )
         if a.pattern and not a.slope:
-            turns = self._pattern_cell(a.pattern, a.start + shift, bits)
+            turns = self._pattern_quotient(a.pattern, a.start + shift, bits)
         else:
             low, high = self.extent(a)
             if (turns := (low + shift) >> bits) != (high + shift) >> bits:
-                raise self.cut_m("an integer may wrap around")
+                raise self.undecided("an integer may wrap around")
         return replace(a, start=a.start - (turns << bits))
 
     def extent(self, a: Integer) -> tuple[int, int]:
@@ -118,7 +116,7 @@ class Integers(Floats):
         return low + first, high + last
 
     def as_form(self, a: Integer) -> Form:
-        a = self.spelled(a)
+        a = self.linearised(a)
         line = self.space.linear(a.slope, a.start)
         return line + a.form if a.form else line
 
@@ -140,15 +138,15 @@ class Integers(Floats):
         if a.form and a.grain >= shift and not rest:
             return Integer(a.type, a.start >> shift, slope, form=a.form * two_to(-shift), grain=a.grain - shift)
         if rest and not (a.pattern or a.form):
-            raise self.cut_m("a quotient of m has several values")
+            raise self.undecided("a quotient of m has several values")
         by_cases = shift > a.type.bits * 0.58 or (high - low) >> shift < 2
         if by_cases and a.pattern and not rest:
-            return Integer(a.type, self._pattern_cell(a.pattern, a.start, shift), slope)
+            return Integer(a.type, self._pattern_quotient(a.pattern, a.start, shift), slope)
         ratio, spare = self.as_form(bare) * two_to(-shift), 1 - two_to(-shift)
         if by_cases:
-            more, start = self.cell((key, slope), ratio, ZERO, spare)
+            more, start = self.integer_near((key, slope), ratio, ZERO, spare)
             return Integer(a.type, start, slope + more)
-        return Integer(a.type, 0, slope, form=(ratio - self.space.between(ZERO, spare)).named())
+        return Integer(a.type, 0, slope, form=(ratio - self.space.between(ZERO, spare)).with_noise_as_symbol())
 
     def masked(self, node: int, a: Integer, mask: int) -> Integer:
         """A run of ones from bit i up to bit j keeps 2**i floor(a / 2**i) - 2**j floor(a / 2**j)."""
@@ -166,20 +164,20 @@ class Integers(Floats):
         a, b = (self.true_value(x, signed=x.type.kind == "int") for x in (a, b))
         for x, y, limit, answer in ((a, b, b.start, True), (b, a, a.start + 1, False)):
             if x.pattern and not x.slope and not (y.pattern or y.form or y.slope):
-                return (self._pattern_cell(x.pattern, x.start - limit, 2 * a.type.bits) < 0) == answer
+                return (self._pattern_quotient(x.pattern, x.start - limit, 2 * a.type.bits) < 0) == answer
         are_bare = not (a.start or b.start or a.slope or b.slope)
         if a.pattern and b.pattern and are_bare and not (self.is_negative(a.pattern) or self.is_negative(b.pattern)):
             return self.less(a.pattern, b.pattern)
         (a_low, a_high), (b_low, b_high) = self.extent(a), self.extent(b)
         if a_high < b_low or b_high <= a_low:
             return a_high < b_low
-        raise self.cut_m("a test of integers goes both ways")
+        raise self.undecided("a test of integers goes both ways")
 
     def exponent(self, field: Integer, fmt: Format) -> tuple[int, int]:
         """a and b, where the field adds a m + b to an exponent."""
         n = self.true_value(field, signed=True)
         if n.form or n.pattern or n.trailing_zeros < fmt.mantissa_bits:
-            raise self.cut_m("the power of two is not known")
+            raise self.undecided("the power of two is not known")
         return n.slope >> fmt.mantissa_bits, n.start >> fmt.mantissa_bits
 
     def float_of(self, operand: int, a: Integer, fmt: Format, node: int) -> Float:
@@ -197,7 +195,7 @@ class Integers(Floats):
         field = replace(top, start=top.start - fields * negative)
         low, high = self.extent(field)
         if not (0 < low <= high < fields - 1 or low == high == 0):
-            raise self.cut_m("a pattern may be of no finite float, or of two kinds")
+            raise self.undecided("a pattern may be of no finite float, or of two kinds")
         fraction = self.as_form(self.plus(a, self.times(top, unit), -1)).within(ZERO, arb(unit - 1))
         place = (field.start if low else 1) - fmt.bias - fmt.mantissa_bits
         form = ((fraction + unit * (low > 0)) * (two_to(place) * (1 - 2 * negative))).times_power(top.slope)
@@ -247,14 +245,14 @@ class Integers(Floats):
         first, last = (fmt.encode(float(end)) + fmt.sign_bit * negative for end in ends)
         return first, last
 
-    def _pattern_cell(self, x: Finite, start: int, shift: int) -> int:
+    def _pattern_quotient(self, x: Finite, start: int, shift: int) -> int:
         """(pattern + start) >> shift, decided by comparing the float."""
         fmt, (first, last) = x.format, self._patterns(x)
         low, high = (first + start) >> shift, (last + start) >> shift
         if low == high:
             return low
         if x.form.scale:
-            raise self.cut_m("a test of a pattern goes both ways")
+            raise self.undecided("a test of a pattern goes both ways")
         edge = (((low + high + 1) >> 1) << shift) - start
         below, above = sorted(arb(fmt.decode(pattern)) for pattern in (edge - 1, edge))
-        raise self.fork(Sized(x.node, 0), self.known(x), below, above)
+        raise self.split_at(ValueKey(x.node, 0), self.known(x), below, above)

@@ -13,10 +13,9 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from flint import ctx
 
-from nolibm._analysis.check.proofs import ASSUMPTIONS, WITH_SLOW_PATH
+from nolibm._analysis.check.proofs import ASSUMPTIONS
 from nolibm._analysis.check.reference import correctly_rounded
 from nolibm._analysis.prove import gappa
-from nolibm._analysis.prove.balls import PRECISION
 from nolibm._analysis.prove.blocks import Summary
 from nolibm._analysis.prove.budget import budget_of
 from nolibm._analysis.prove.cases import ProofError
@@ -26,7 +25,7 @@ from nolibm._analysis.prove.lemmas import lemmas
 from nolibm._analysis.prove.reductions import ReductionGoal
 from nolibm._analysis.prove.scripts import Script
 from nolibm._analysis.prove.search import Search
-from nolibm._analysis.prove.statements import OF_BLOCKS, ONLY_ROUNDED, STATEMENTS
+from nolibm._analysis.prove.statements import OF_BLOCKS, STATEMENTS
 from nolibm._analysis.prove.summaries import BlockGoal, results_of
 from nolibm._analysis.prove.traces import Tracing, trace_of
 from nolibm._core.errors import RequestError
@@ -34,6 +33,7 @@ from nolibm._core.formats import FLOAT32, FLOAT64, Format
 from nolibm._core.ir import OpSet
 from nolibm._core.ir.claims import Brackets, Computes
 from nolibm._core.ir.interpreter import interpret
+from nolibm._math.enclosures.balls import PRECISION
 from nolibm._math.functions import Function
 
 Progress: TypeAlias = Callable[[str, int, int], None]
@@ -105,7 +105,7 @@ def require_statement(function: Function, fmt: Format, ulp: float) -> None:
     if fmt is not FLOAT64 and (fmt is not FLOAT32 or ulp < 1):
         what = f"{fmt} at --ulp 0.5" if fmt is FLOAT32 else fmt
         raise RequestError(f"there are no proofs for {what}; try nolibm check {function.name} {fmt} --exhaustive")
-    if function.name in ONLY_ROUNDED and ulp >= 1:
+    if STATEMENTS[function.name][0].only_rounded and ulp >= 1:
         raise RequestError(f"{function.name} has a proof only in float64 at --ulp 0.5")
 
 
@@ -120,17 +120,19 @@ def prove_trace(trace: Tracing, ulp: float, progress: Progress = lambda *_: None
     proof.assumed = ["IEEE 754", "classical theorems", "the prover"]
 
     def bound(kind: type[Goal], what: str) -> float:
-        goals = [kind(trace, STATEMENTS[name], output) for output in range(len(trace.outputs))]
+        goals = [kind(trace, statement, output) for output, statement in enumerate(STATEMENTS[name])]
         labels = [f"{what}, output {goal.output + 1}" if len(goals) > 1 else what for goal in goals]
         return max(_with_claims(goal, label, proof.stages, progress) for goal, label in zip(goals, labels, strict=True))
 
     with wide_balls():
         if trace.claims_of(Brackets):
             proof.margin_used = bound(MarginGoal, "the fast path's error over its margin")
-            proof.assumed += ["the last rounding", "hard cases"] if name in WITH_SLOW_PATH else ["the slow path"]
-            if name in WITH_SLOW_PATH:
+            if "slow path" in trace.function.proofs:
+                proof.assumed += ["the last rounding", "hard cases"]
                 relative = bound(SlowGoal, f"the slow path's relative error, in units of 2^{SLOW_UNIT}")
                 proof.slow_path_error = relative * 2.0**SLOW_UNIT
+            else:
+                proof.assumed.append("the slow path")
         else:
             proof.proved_ulp = max(0.5, bound(UlpGoal, "the error in ULP"))
         _try_single_points(trace)
@@ -143,7 +145,7 @@ def margin_needed(trace: Tracing, output: int) -> float:
     """How many times its present margin holds a fast path's error."""
 
     def need(widened: float) -> float:
-        goal = MarginGoal(trace, STATEMENTS[trace.function.name], output, widened=widened)
+        goal = MarginGoal(trace, STATEMENTS[trace.function.name][output], output, widened=widened)
         with wide_balls():
             return widened * _with_claims(goal, "the fast path's error over its margin", [], lambda *_: None)
 
@@ -160,18 +162,19 @@ def _with_claims(goal: Goal, name: str, stages: list[Bounding], progress: Progre
     def once(key: tuple[object, ...], lemma: Goal, label: str) -> Bounding:
         if key not in _shared:
             _shared[key] = _search(lemma, label, progress)
-        stages.extend([_shared[key]] * (_shared[key] not in stages))
+        if _shared[key] not in stages:
+            stages.append(_shared[key])
         return _shared[key]
 
     for claim in goal.blocks:
-        key = trace.part(results_of(claim), claim.argument), claim.function, claim.domain, claim.allowance
+        key = trace.digest_between(results_of(claim), claim.argument), claim.function, claim.domain, claim.allowance
         stage = once(key, BlockGoal(trace, OF_BLOCKS[claim.function], claim=claim), _label(claim))
         goal.summaries |= {value.id: Summary(claim, stage.shares) for value in results_of(claim)}
     if angle := goal.angle:
         results, least = [*angle.words, angle.counter, *angle.wholes], goal.scope.limit
         lemma = ReductionGoal(trace, goal.statement, claim=angle, least=least)
         label = f"the error of Payne-Hanek's {len(angle.words)} words over its claim"
-        once((trace.part(results, [angle.x]), angle.offset, float(least), *angle[5:]), lemma, label)
+        once((trace.digest_between(results, [angle.x]), angle.offset, float(least), *angle[5:]), lemma, label)
     stages.append(_search(goal, name, progress))
     return stages[-1].bound
 
@@ -206,7 +209,7 @@ def _rounded_up(x: float) -> float:
 def _try_single_points(trace: Tracing) -> None:
     """Zeros and the ends of the domain. The results there must be MPFR's, bit for bit."""
     name, fmt = trace.function.name, trace.format
-    for point in STATEMENTS[name].single_points:
+    for point in STATEMENTS[name][0].single_points:
         x = np.array([point], fmt.dtype)
         for got, right in zip(interpret(trace.graph, x), np.atleast_2d(correctly_rounded(name, fmt, x)), strict=True):
             if got.tobytes() != right.tobytes() and not (got != got and right != right):

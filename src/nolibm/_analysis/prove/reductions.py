@@ -12,21 +12,20 @@ from dataclasses import dataclass, field
 
 from flint import arb, ctx
 
-from nolibm._analysis.prove.balls import ZERO, floor, floor_log2, last_place, neighbour, two_to
 from nolibm._analysis.prove.blocks import BlockWalk
-from nolibm._analysis.prove.boxes import Box, Region
-from nolibm._analysis.prove.cases import UndecidedError
 from nolibm._analysis.prove.floats import Finite
-from nolibm._analysis.prove.forms import Effort, Form, Span
-from nolibm._analysis.prove.goals import Finding, Goal
+from nolibm._analysis.prove.goals import ErrorBound, Goal
 from nolibm._analysis.prove.integers import Integer
 from nolibm._core.formats import Format
 from nolibm._core.ir.claims import Angle
+from nolibm._math.enclosures.balls import ZERO, floor, floor_log2, last_place, neighbour, two_to
+from nolibm._math.enclosures.boxes import Box, Region, UndecidedError
+from nolibm._math.enclosures.forms import Form, Span, Truncation
 
 _REST = "rest"  # the key of the bounds on the true rest, in turns; where they are not negative, on its size
 
 
-class _Unlisted(BlockWalk):
+class _ReductionWalk(BlockWalk):
     angle: Angle
     rest: Form
     quarters: tuple[int, int] | None = None  # the node that rounds to them, and the constant that it adds
@@ -62,11 +61,11 @@ class ReductionGoal(Goal):
 
     claim: Angle = field(kw_only=True)
     least: arb = field(kw_only=True)  # the size from which it is needed
-    name, walk = "reduction", _Unlisted
+    name, walk = "reduction", _ReductionWalk
 
     @property
-    def effort(self) -> Effort:
-        return Effort(degree=2, small_degree=2, bits=290, symbols=4)
+    def truncation(self) -> Truncation:
+        return Truncation(degree=2, small_degree=2, bits=290, symbols=4)
 
     @property
     def left_out(self) -> list[Span]:
@@ -80,14 +79,14 @@ class ReductionGoal(Goal):
         fmt, angle = self.trace.format, self.claim
         region, start = Region("every binade", fmt), floor_log2(arb(angle.lows[0][0])) + fmt.precision
         near, far = two_to(start - 5), (angle.reach / (2 * arb.pi())).upper()
-        rests = [(ZERO, near), (near, far), (-far, -near)][: 2 + angle.in_turns]
+        rests = [(ZERO, near), (near, far), (-far, -near)] if angle.in_turns else [(ZERO, near), (near, far)]
         for exponent in range(floor_log2(self.least), fmt.emax + 1):
             low, high = two_to(exponent), neighbour(two_to(exponent + 1), fmt, -1)
             for ends, sizes in itertools.product(((low, high), (-high, -low)), rests):
                 yield Box(region, *ends, known={_REST: sizes})
 
-    def find(self, walk: BlockWalk, x: Sequence[Form]) -> Finding | None:
-        assert isinstance(walk, _Unlisted)
+    def find(self, walk: BlockWalk, x: Sequence[Form]) -> ErrorBound | None:
+        assert isinstance(walk, _ReductionWalk)
         angle, (least, most) = self.claim, walk.box.known[_REST]
         walk.angle, space = angle, walk.space
         if angle.in_turns and not least.is_zero():  # a slow path's words must stay in proportion to it
@@ -105,7 +104,7 @@ class ReductionGoal(Goal):
             raise UndecidedError("the claim that whole quarter turns are counted is not met")
         unit = arb(1) if angle.in_turns else 2 * arb.pi()
         for word, (slack, ratio) in zip(words[1:], angle.lows, strict=True):
-            if not word.over(size * (ratio * unit) + slack) <= 1:
+            if not word.ratio_bound(size * (ratio * unit) + slack) <= 1:
                 raise UndecidedError("the claim on the size of the rest's low words is not met")
         error = sum(words[1:], words[0]) - walk.rest * unit
-        return Finding.of_ratio(error, size * (angle.relative * unit) + angle.absolute)
+        return ErrorBound.of_ratio(error, size * (angle.relative * unit) + angle.absolute)

@@ -8,23 +8,23 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import count
 from typing import NamedTuple
 
-from nolibm._analysis.prove.boxes import Box
 from nolibm._analysis.prove.budget import budget_of
-from nolibm._analysis.prove.cases import EmptyBoxError, ProofError, UndecidedError
+from nolibm._analysis.prove.cases import EmptyBoxError, ProofError
 from nolibm._analysis.prove.goals import Goal
+from nolibm._math.enclosures.boxes import Box, UndecidedError
 
 MAX_WALKS = 100_000
 _MAX_DEPTH = 400
-_POLISH = 300  # walks, and a tenth of those made so far, that go into lowering a bound that is already good enough
-_STRIVING = 6_000  # walks, after which any bound within the limit would do
-_PATIENCE = 8  # cuts in a row that may fail to lower a bound that would do
+_EXTRA_WALKS = 300  # walks, and a tenth of those made so far, that go into lowering a bound that is already good enough
+_SETTLE_AFTER = 6_000  # walks, after which any bound within the limit would do
+_MAX_STALLS = 8  # cuts in a row that may fail to lower a bound that would do
 
 
 class Assessed(NamedTuple):
     box: Box
     bound: float
     problem: UndecidedError | None = None
-    is_mixed: bool = False
+    mixes_scales: bool = False
     shares: Sequence[float] = ()
     stalls: int = 0  # the cuts since the bound last fell
 
@@ -42,9 +42,11 @@ class Search:
         except EmptyBoxError:
             return None
         except UndecidedError as problem:
-            return Assessed(box, math.inf, problem.with_traceback(None), walk.space.is_mixed)
+            return Assessed(box, math.inf, problem.with_traceback(None), walk.space.mixes_scales)
         return (
-            Assessed(box, finding.bound, None, walk.space.is_mixed, finding.shares) if finding else Assessed(box, 0.0)
+            Assessed(box, finding.bound, None, walk.space.mixes_scales, finding.shares)
+            if finding
+            else Assessed(box, 0.0)
         )
 
     def run(self, boxes: Iterable[Box]) -> list[Assessed]:
@@ -71,7 +73,7 @@ class Search:
                 break
             worst = heap[0][2]
             if worst.bound < bar:
-                deadline = min(deadline, 0 if settled else self.walks * 1.1 + _POLISH)
+                deadline = min(deadline, 0 if settled else self.walks * 1.1 + _EXTRA_WALKS)
                 if self.walks >= deadline:
                     break
             heapq.heappop(heap)
@@ -90,8 +92,8 @@ class Search:
         box = piece.box
         if box.depth > _MAX_DEPTH or self.walks > MAX_WALKS:
             return None
-        would_do = self.goal.enough if self.walks < _STRIVING else self.goal.limit
-        if piece.stalls >= _PATIENCE and piece.bound < would_do:
+        would_do = self.goal.enough if self.walks < _SETTLE_AFTER else self.goal.limit
+        if piece.stalls >= _MAX_STALLS and piece.bound < would_do:
             return None
         if piece.problem and piece.problem.parts:
             return piece.problem.parts()
@@ -101,8 +103,8 @@ class Search:
 
     def _m_matters(self, piece: Assessed, bar: float) -> bool:
         """Found by trying one m alone, at every other depth."""
-        if piece.box.depth % 2 and (not piece.is_mixed or piece.bound > 100 * bar):
-            return piece.is_mixed
+        if piece.box.depth % 2 and (not piece.mixes_scales or piece.bound > 100 * bar):
+            return piece.mixes_scales
         m = min(piece.box.first, piece.box.last, key=abs)
         bound = max((probe.bound for probe in map(self.assess, piece.box.with_m(m, m)) if probe), default=0.0)
         return bound < 0.8 * piece.bound or bound < bar <= piece.bound

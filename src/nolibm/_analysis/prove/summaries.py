@@ -7,16 +7,22 @@ from dataclasses import dataclass, field
 
 from flint import arb
 
-from nolibm._analysis.prove.balls import two_to, upward
-from nolibm._analysis.prove.blocks import BEYOND_N, BlockWalk, allowed, beside_one, low_word_limit, without_power
-from nolibm._analysis.prove.boxes import Box
-from nolibm._analysis.prove.cases import UndecidedError
+from nolibm._analysis.prove.blocks import (
+    FRACTION_RANGE,
+    BlockWalk,
+    allowed,
+    bound_near_one,
+    low_word_limit,
+    without_power,
+)
 from nolibm._analysis.prove.floats import FINE
-from nolibm._analysis.prove.forms import Effort, Form
-from nolibm._analysis.prove.goals import Finding, Goal
-from nolibm._analysis.prove.plans import Scope
+from nolibm._analysis.prove.goals import ErrorBound, Goal
 from nolibm._core.ir import Value
 from nolibm._core.ir.claims import Computes
+from nolibm._math.enclosures.balls import two_to, upward
+from nolibm._math.enclosures.boxes import Box, UndecidedError
+from nolibm._math.enclosures.forms import Form, Truncation
+from nolibm._math.enclosures.layouts import Scope
 
 
 def results_of(claim: Computes) -> list[Value]:
@@ -31,9 +37,9 @@ class BlockGoal(Goal):
     name, aim = "block", 0.7
 
     @property
-    def effort(self) -> Effort:
+    def truncation(self) -> Truncation:
         is_fast = len(self.claim.words) == 2
-        return Effort(10, 3, 95, 3) if is_fast else Effort(degree=17, small_degree=12, bits=150, symbols=2)
+        return Truncation(10, 3, 95, 3) if is_fast else Truncation(degree=17, small_degree=12, bits=150, symbols=2)
 
     @property
     def roots(self) -> list[int]:
@@ -50,20 +56,20 @@ class BlockGoal(Goal):
         for k in range(1, len(self.claim.argument)):
             share = walk.space.between(-limit, limit, walk.space.symbol())
             is_beside_one = k > 1 and x.bounds[0] >= 0.5 and x.bounds[1] < 2
-            words.append(share * (beside_one(x, most=True) if is_beside_one else x if is_relative else 1))
+            words.append(share * (bound_near_one(x, most=True) if is_beside_one else x if is_relative else 1))
         for value, form in zip(self.claim.argument, words, strict=True):
             walk.values[value.id] = walk.as_float(form, FINE, self.trace.format, value.id)
         return walk, [sum(words[1:], x)]
 
-    def find(self, walk: BlockWalk, x: Sequence[Form]) -> Finding | None:
+    def find(self, walk: BlockWalk, x: Sequence[Form]) -> ErrorBound | None:
         claim, fmt = self.claim, self.trace.format
         if claim.pole is not None and walk[claim.pole.id]:
             return None
-        words, true = [walk.finite(word.id).form for word in claim.words], self.truth(x)
+        words, true = [walk.finite(word.id).form for word in claim.words], self.statement.truth(*x)
         if claim.field is not None:
             n = walk.exponent(walk.integer(claim.field.id), fmt)
             low, high = (x[0].at_scale(0) * (1 / arb.const_log2()) - walk.space.linear(*n)).span
-            if not BEYOND_N[0] <= low <= high <= BEYOND_N[1]:
+            if not FRACTION_RANGE[0] <= low <= high <= FRACTION_RANGE[1]:
                 raise UndecidedError("the claim on the power of two is not met")
             true = without_power(true, n)
         if claim.sign is not None:
@@ -74,4 +80,4 @@ class BlockGoal(Goal):
         error = (sum(words[1:], words[0]) - true).at_scale(true.scale)
         if all(form.size.is_zero() for form in (error, *lows)):
             return None
-        return Finding(error, unit, upward(lows[-1].size * two_to(-fmt.precision) / unit), lows)
+        return ErrorBound(error, unit, upward(lows[-1].size * two_to(-fmt.precision) / unit), lows)

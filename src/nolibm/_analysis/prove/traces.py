@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple, TypeAlias, TypeVar
 
+from nolibm._core.errors import RequestError
 from nolibm._core.formats import Format
 from nolibm._core.ir import Graph, Node, OpSet, Tracer, Value
 from nolibm._core.ir.claims import Claim, Counts, Exact, Within
@@ -66,7 +67,7 @@ class Tracing:
     @cached_property
     def uses(self) -> Counter[int]:
         """By other nodes, or by the theorem of a shape."""
-        by_shapes = (shape.operands[2] for shape in self.shapes.values())
+        by_shapes = (shape.operands[2] for shape in self.low_words.values())
         return Counter([*(arg for i in self.live for arg in self.nodes[i].args), *by_shapes])
 
     @cached_property
@@ -93,12 +94,12 @@ class Tracing:
         return found
 
     @cached_property
-    def shapes(self) -> dict[int, LowWord]:
+    def low_words(self) -> dict[int, LowWord]:
         """Found by tracing each theorem's block anew, on the operands of every sum and product."""
-        return dict(self._shapes())
+        return dict(self._low_words())
 
     @cached_property
-    def raised(self) -> dict[int, int]:
+    def scaled_subnormals(self) -> dict[int, int]:
         """x, for each node that is `scale_subnormal(x)`."""
         tracer, nodes = self._tracer(), self.nodes
         casts = (nodes[i].args[0] for i in self.live if nodes[i].op == "bitcast")
@@ -117,15 +118,15 @@ class Tracing:
             i > result and node.op == "where" and any(self.may_select(k, result) for k in node.args[1:])
         )
 
-    def behind(self, roots: Iterable[int], cut: Iterable[int] = ()) -> set[int]:
+    def ancestors(self, roots: Iterable[int], cut: Iterable[int] = ()) -> set[int]:
         """The nodes that these need, short of `cut`."""
         return ancestors(Graph("", self.nodes, self.outputs), roots, frozenset(cut), repairs=True)
 
-    def part(self, results: Sequence[Value], arguments: Sequence[Value]) -> str:
+    def digest_between(self, results: Sequence[Value], arguments: Sequence[Value]) -> str:
         """The digest of the graph that leads from the arguments to the results."""
         tracer = Tracer()
         copies = {x.id: tracer.input(x.type, 2 + k) for k, x in enumerate(arguments)}
-        for i in sorted(self.behind((y.id for y in results), copies)):
+        for i in sorted(self.ancestors((y.id for y in results), copies)):
             copies[i] = tracer.copy(self.nodes[i], [copies[arg] for arg in self.nodes[i].args])
         return hashlib.sha256(repr((tracer.nodes, [copies[y.id].id for y in results])).encode()).hexdigest()
 
@@ -134,7 +135,7 @@ class Tracing:
         tracer.nodes, tracer._known = list(self.nodes), {node: i for i, node in enumerate(self.nodes)}
         return tracer
 
-    def _shapes(self) -> Iterator[tuple[int, LowWord]]:
+    def _low_words(self) -> Iterator[tuple[int, LowWord]]:
         tracer = self._tracer()
         for i in self.live:
             node = self.nodes[i]
@@ -166,5 +167,7 @@ def trace_of(function: Function, fmt: Format, ulp: float, ops: OpSet) -> Tracing
     results = recipe(*[tracer.input(fmt, k).cast(recipe.working or fmt) for k in range(function.arity)])
     outputs = tuple(y.cast(fmt).id for y in ((results,) if isinstance(results, Value) else results))
     trace = Tracing(function, fmt, ops, tuple(tracer.nodes), outputs, tracer.claims, tracer.sources)
+    if any(trace.nodes[i].callee is not None for i in trace.live):  # flattening would lose the nodes that claims name
+        raise RequestError(f"the prover cannot follow the calls and loops in {function.name}; try nolibm check")
     assert trace.graph.digest == catalog.graph(function.name, fmt, ulp=ulp, ops=ops).digest, "not the graph that runs"
     return trace

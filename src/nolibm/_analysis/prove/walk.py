@@ -8,16 +8,16 @@ from typing import TypeAlias, cast
 
 import numpy as np
 
-from nolibm._analysis.prove.balls import ZERO, floor_log2, to_float, two_to
-from nolibm._analysis.prove.boxes import Box, Sized
-from nolibm._analysis.prove.cases import EmptyBoxError, UndecidedError
+from nolibm._analysis.prove.cases import EmptyBoxError
 from nolibm._analysis.prove.floats import COARSE, FINE, Finite, Float, RoundingFact
-from nolibm._analysis.prove.forms import Effort, Form
 from nolibm._analysis.prove.integers import Integer, Integers
 from nolibm._analysis.prove.traces import Tracing
 from nolibm._core.formats import BOOL, Format
 from nolibm._core.ir import Node
 from nolibm._core.ir.claims import Counts, Exact, Within
+from nolibm._math.enclosures.balls import ZERO, floor_log2, to_float, two_to
+from nolibm._math.enclosures.boxes import Box, UndecidedError, ValueKey
+from nolibm._math.enclosures.forms import Form, Truncation
 
 Known: TypeAlias = Float | Integer | bool
 """A NaN also stands for the pattern of any NaN."""
@@ -26,12 +26,12 @@ _ARITHMETIC = frozenset({"add", "sub", "mul", "div", "fma", "sqrt", "neg", "abs"
 
 
 class Walk(Integers):
-    def __init__(self, trace: Tracing, box: Box, effort: Effort, facts: set[RoundingFact]) -> None:
-        super().__init__(box, effort)
+    def __init__(self, trace: Tracing, box: Box, truncation: Truncation, facts: set[RoundingFact]) -> None:
+        super().__init__(box, truncation)
         self.trace, self.facts, self.quotients = trace, facts, {}
         self.values: dict[int, Known] = {}
         self.inexact: set[int] = set()
-        self.blur = lambda z, error, span, node: z.blurred(error, span)
+        self.add_rounding = lambda z, error, span, node: z.widened(error, span)
         self.inputs = box.inputs(self.space)
 
     def __getitem__(self, i: int) -> Known:
@@ -39,7 +39,7 @@ class Walk(Integers):
             try:
                 value = self._evaluate(i, self.trace.nodes[i])
                 if isinstance(value, Finite) and self.trace.uses[i] > 1 and not value.form.noise.is_zero():
-                    value = replace(value, form=value.form.named())
+                    value = replace(value, form=value.form.with_noise_as_symbol())
                 if isinstance(value, Finite) and i in self.trace.magnitudes:
                     value = self._limited(value, self.trace.magnitudes[i])
                 self._check(i, value)
@@ -51,7 +51,7 @@ class Walk(Integers):
 
     def _limited(self, x: Finite, magnitude: int) -> Finite:
         """By what the box knows of its magnitude."""
-        known = self.box.known.get(Sized(magnitude, x.form.scale))
+        known = self.box.known.get(ValueKey(magnitude, x.form.scale))
         return replace(x, form=self.narrowed(x.form, -known[1], known[1])) if known else x
 
     def argument(self, x: Form, i: int) -> Finite:
@@ -129,14 +129,14 @@ class Walk(Integers):
         if isinstance(first, Finite) and isinstance(second, Finite) and not first.form.scale:
             low, high = self.known(second).bounds
             span = (first.form.span[0], high) if least else (low, first.form.span[1])
-            return replace(first, form=self.known(first).within(*span).tightened())
+            return replace(first, form=self.known(first).within(*span).as_interval_if_loose())
         return first
 
     def _entry(self, i: int, node: Node) -> Known:
         bits = node.bits
         if node.op == "lookup":
             if (index := self.masked(node.args[0], self.integer(node.args[0]), len(node.table) - 1).value) is None:
-                raise self.cut_m("a table's index has several values")
+                raise self.undecided("a table's index has several values")
             bits = node.table[index]
         if isinstance(node.type, Format):
             return self.constant(node.type.decode(bits), node.type, i)
@@ -172,7 +172,7 @@ class Walk(Integers):
             case "cast", _ if isinstance(type, Format):
                 return self.round(Finite(self.as_form(self.true_value(a, signed=signed)), 0, type, None), i)
             case "cast", _:
-                return replace(self.spelled(self.true_value(a, signed=signed)), type=type)
+                return replace(self.linearised(self.true_value(a, signed=signed)), type=type)
             case "add" | "sub", _:
                 return self.plus(a, b, 1 if op == "add" else -1)
             case "neg", _:
@@ -193,7 +193,7 @@ class Walk(Integers):
                 return (self.is_less(a, b) or self.is_less(b, a)) == (op == "cmpne")
             case "min" | "max", _:
                 return a if self.is_less(*((a, b) if op == "min" else (b, a))) else b
-        raise self.cut_m(f"{op} of these integers is beyond the prover")
+        raise self.undecided(f"{op} of these integers is beyond the prover")
 
     def _stays_nan(self, node: Node) -> bool:
         """Whatever becomes of its sign bit."""
@@ -209,7 +209,7 @@ class Walk(Integers):
 
     def _arithmetic(self, i: int, node: Node) -> Float:
         op, fmt = node.op, cast(Format, node.type)
-        if (shortcut := self._error_free(i) or self._raised(i)) is not None:
+        if (shortcut := self._error_free(i) or self._scaled_subnormal(i)) is not None:
             return shortcut
         args = self._operands(node)
         if any(isinstance(x, float) for x in args) or (op == "div" and cast(Finite, args[1]).form.size.is_zero()):
@@ -222,11 +222,11 @@ class Walk(Integers):
                 return self.negated(a, i)
             case "abs":
                 size = self.negated(a, i) if self.is_below(a, ZERO) else replace(a, form=self.known(a), node=i)
-                return replace(size, form=size.form.tightened())
+                return replace(size, form=size.form.as_interval_if_loose())
             case "add" | "sub":
                 result = self.add(a, b if op == "add" else self.negated(b, (b.node, "negated")), i, step=step)
                 if step and op == "add":
-                    self._keep_in_cell(node.args[0], result, b, step)
+                    self._narrow_to_step(node.args[0], result, b, step)
                 return self._first_difference(i, result)
             case "mul":
                 return self.multiply(a, b, i)
@@ -239,7 +239,7 @@ class Walk(Integers):
         if self.is_below(a, ZERO):
             return math.nan
         if a.form.scale % 2:
-            raise self.cut_m("the root of an odd power")
+            raise self.undecided("the root of an odd power")
         return self.round(Finite(self.known(a).sqrt(), FINE, fmt, None), i)
 
     def _operands(self, node: Node) -> list[Float]:
@@ -277,22 +277,22 @@ class Walk(Integers):
             value = signs[0] * signs[1] + signs[2] if op == "fma" else getattr(np, _IN_NUMPY.get(op, op))(*signs)
         return self.constant(float(value), fmt, i)
 
-    def _keep_in_cell(self, i: int, count: Float, shifter: Finite, step: float) -> None:
+    def _narrow_to_step(self, i: int, count: Float, shifter: Finite, step: float) -> None:
         """A number lies within half a step of its count, which may say more of its quantum."""
         x, centre = self.finite(i), (count.form - shifter.form).point if isinstance(count, Finite) else None
         if centre is not None and not x.form.scale:
             form = self.narrowed(x.form, centre - step / 2, centre + step / 2)
             self.values[i] = replace(x, quantum=self.as_float(form, x.quantum, x.format, x.node).quantum)
 
-    def _raised(self, i: int) -> Finite | None:
-        if i not in self.trace.raised or not isinstance(x := self[self.trace.raised[i]], Finite):
+    def _scaled_subnormal(self, i: int) -> Finite | None:
+        if i not in self.trace.scaled_subnormals or not isinstance(x := self[self.trace.scaled_subnormals[i]], Finite):
             return None
         low, high = self.known(x).bounds
         return self.scaled(x, two_to(-x.format.emin), 0, i) if 0 < low <= high < x.format.smallest_normal else None
 
     def _error_free(self, i: int) -> Finite | None:
         """The low word of a sum or product, where the graph has the shape of a theorem and meets its conditions."""
-        if (shape := self.trace.shapes.get(i)) is None or not self.box.region.defined:
+        if (shape := self.trace.low_words.get(i)) is None or not self.box.region.defined:
             return None
         a, b, high = (self[k] for k in shape.operands)
         if not (isinstance(a, Finite) and isinstance(b, Finite) and isinstance(high, Finite)):
@@ -312,7 +312,7 @@ class Walk(Integers):
             low = (larger - self.known(high)) + smaller
             quantum = self.quantum_at(low.scale, a, b)
             if shape.kind != "sum" and not self._is_ordered(a, b):  # were b the larger, every term would be near it
-                low = low.blurred(self.known(b).at_scale(low.scale).size * two_to(1 - fmt.precision))
+                low = low.widened(self.known(b).at_scale(low.scale).size * two_to(1 - fmt.precision))
                 self.inexact.add(i)
         if shape.operands[2] not in self.inexact:
             return self.as_float(self.space.constant(0), COARSE, fmt, i)
@@ -327,7 +327,7 @@ class Walk(Integers):
         left, right = self.known(a), self.known(b).at_scale(a.form.scale)
         if left.size.is_zero() or right.size.is_zero():
             return True
-        if a.quantum >= floor_log2(right.size) - a.format.mantissa_bits + self.is_adrift(right):
+        if a.quantum >= floor_log2(right.size) - a.format.mantissa_bits + self.has_real_scale(right):
             return True
         # Rounding keeps an order.
         return _is_larger(left, right) or bool(a.origin and b.origin and _is_larger(a.origin.value, b.origin.value))
@@ -343,7 +343,7 @@ class Walk(Integers):
 
 
 def _is_larger(a: Form, b: Form) -> bool:
-    if a.is_wide and b.over(a) <= 1:
+    if a.is_wide and b.ratio_bound(a) <= 1:
         return True
     size = a * a.span[0].sgn()
     return bool(a.least > 0 and (size - b).span[0] >= 0 and (size + b).span[0] >= 0)

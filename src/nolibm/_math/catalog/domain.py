@@ -1,13 +1,13 @@
 """Removing from a graph what a promise about its inputs rules out. Inside the domain, no bit changes."""
 
 import math
-from dataclasses import replace
 from itertools import pairwise, product
 
 import numpy as np
 
 from nolibm._core.formats import BOOL, Format
 from nolibm._core.ir import Graph, Node, Tracer, Value
+from nolibm._core.ir.structure import flatten
 from nolibm._math.catalog.intervals import Span, analyse, compare, ranks
 
 _CUTS = {1: 12, 2: 3, 3: 1}  # by the number of arguments; more boxes give tighter spans
@@ -27,9 +27,9 @@ def restrict(graph: Graph, fmt: Format, domain: tuple[float, float]) -> Graph:
 
 
 def specialise(graph: Graph, inputs: list[Span]) -> Graph:
-    """The graph for arguments that lie in one of these boxes."""
-    spans = analyse(graph, inputs)
-    guards = _feeding_conversions(graph)
+    """Returns the graph for arguments that lie in one of these boxes, with its calls and loops flattened."""
+    graph = flatten(graph)
+    spans, guards = analyse(graph, inputs), _feeding_conversions(graph)
     tracer = Tracer()
     values: list[Value] = []
     for i, node in enumerate(graph.nodes):
@@ -41,8 +41,7 @@ def specialise(graph: Graph, inputs: list[Span]) -> Graph:
             elif args:
                 simpler = _simplify(node, args, [spans[arg] for arg in node.args])
         values.append(tracer.copy(node, args) if simpler is None else simpler)
-    restricted = tracer.finish(graph.function, [values[output] for output in graph.outputs])
-    return replace(graph, nodes=restricted.nodes, outputs=restricted.outputs)
+    return graph.with_nodes_of(tracer.finish(graph.function, [values[output] for output in graph.outputs]))
 
 
 def _boxes(fmt: Format, ends: tuple[float, float], arity: int) -> list[Span]:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nolibm._core.errors import RequestError
 from nolibm._core.formats import BOOL, Array, Format, Type
 from nolibm._core.ir import Graph, Node
 from nolibm._core.ir.interpreter import interpret
@@ -70,6 +71,8 @@ def _bits(rank: Array, type: Type) -> Array:
 
 def analyse(graph: Graph, inputs: list[Span]) -> list[Span]:
     """For each node, a span that holds every value that it takes on these inputs."""
+    if graph.bodies:
+        raise RequestError(f"interval analysis cannot follow the calls and loops in {graph.function}; flatten it first")
     spans: list[Span] = []
     for node in graph.nodes:
         if node.op == "input":

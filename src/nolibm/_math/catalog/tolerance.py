@@ -11,6 +11,7 @@ from nolibm._core.formats import FLOAT64, Format
 from nolibm._core.ir import Accuracy, Graph, OpSet
 from nolibm._core.ir.nodes import LEAVES
 from nolibm._core.ir.schedule import usual_nodes
+from nolibm._core.ir.structure import flatten
 from nolibm._core.legalize import missing_features
 from nolibm._math.catalog.budget import Budget, Line
 from nolibm._math.catalog.domain import ends_in, restrict
@@ -44,7 +45,7 @@ def cost(graph: Graph) -> tuple[int, int]:
 
     It is taken before legalising, so that the choice, and so the bits, never depend on how operations are spelled.
     """
-    width = max(graph.input_types[0].bits, 32)
+    graph, width = flatten(graph), max(graph.input_types[0].bits, 32)
     usual = (graph.nodes[i] for i in usual_nodes(graph, graph.outputs))
     free = LEAVES | {"bitcast"}
     return sum(1 + (n.type.bits > width) for n in usual if n.op not in free and not n.rare), graph.operations
@@ -63,7 +64,9 @@ def _refusal(function: Function, s: Setting, accuracy: Accuracy, budget: Budget)
         choices = [best("rtol", "atol", atol, budget.least_rtol), best("atol", "rtol", rtol, budget.least_atol)]
     else:
         choices = [best("atol", "rtol", None, budget.least_atol), best("rtol", "atol", None, budget.least_rtol)]
-    remedies = ["a narrower domain"] * bool(atol) + ["a wider format"] * (budget.fmt is not FLOAT64)
+    remedies = ["a narrower domain"] if atol else []
+    if budget.fmt is not FLOAT64:
+        remedies.append("a wider format")
     return (
         f"{function.name} in {budget.fmt} cannot stay {accuracy}; the best that it can is {', or '.join(choices)}"
         + (f". {' or '.join(remedies).capitalize()} may allow less" if remedies else "")

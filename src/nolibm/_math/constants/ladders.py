@@ -37,7 +37,7 @@ def horner_roundings(coefficients: Sequence[float], x: float, *, fused: bool, ro
         product, slope = value * x, slope * x + value
         value = product + coefficient
         bound = bound * abs(x) + abs(value) + (0 if fused else abs(product))
-    return bound + rounded_argument * abs(slope * x)
+    return bound + abs(slope * x) if rounded_argument else bound
 
 
 def measure(p: Sequence[float], q: Sequence[float], grid: Sequence[Sample], fmt: Format, *, squared: bool) -> Measured:

@@ -86,7 +86,7 @@ def _direct(log: _Logarithm, fmt: Format, terms: int, lead: float = 0.0, bend: t
     interval = log.lowest - 1, 2 * log.lowest - 1
     # At the top of the interval, the roundings of float64's bent log2 may add up to 0.999 ULP. There the fit must be
     # all but exact, or the sum cannot be proved to stay under 1.
-    stress = 40 * (fmt is FLOAT64 and bool(bend) and log.unit < 1)
+    stress = 40 if fmt is FLOAT64 and bend and log.unit < 1 else 0
 
     def weight(f: Real) -> Real:
         return (1 + stress * gmpy2.exp(150 * (f - interval[1]))) / slope(f)

@@ -55,7 +55,7 @@ def sine_by_quarters(x: Value, c: QuarterPolynomials, phase: int) -> Value:
 def sine_by_choice(x: Value, c: QuarterPolynomials, phase: int) -> Value:
     """The same bits with FMA, from one polynomial whose coefficients each lane picks."""
     r, count = reduce_to_quarter(x, table=quarter_for(x))
-    pairs = zip(*(c.sine, c.cosine)[:: -1 if phase else 1], strict=True)
+    pairs = zip(c.cosine, c.sine, strict=True) if phase else zip(c.sine, c.cosine, strict=True)
     rest = _rest(r, [lookup(pair, count, x.type) for pair in pairs])
     both = r.hi - rest, fma(r.hi, fma(r.hi, -0.5, rest), 1)
     value = where((count & 1) != 0, both[1 - phase], both[phase])

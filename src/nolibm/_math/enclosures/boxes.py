@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Literal
 
 from flint import arb, arb_poly, ctx
 
-from nolibm._analysis.prove.balls import ZERO, ceil_log2, floor, floor_log2, to_float, to_multiple, two_to
-from nolibm._analysis.prove.forms import Form, Span, Unknowns
 from nolibm._core.formats import Format
+from nolibm._math.enclosures.balls import ZERO, ceil_log2, floor, floor_log2, to_float, to_multiple, two_to
+from nolibm._math.enclosures.forms import Form, Span, Unknowns
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +52,7 @@ class Region:
 
 
 @dataclass(frozen=True, slots=True)
-class Sized:
+class ValueKey:
     """The key of bounds on a value, before its scale."""
 
     of: Hashable
@@ -60,7 +60,7 @@ class Sized:
 
 
 @dataclass(frozen=True, slots=True)
-class Whole:
+class IntegerKey:
     """The key of bounds on an integer, less a multiple of m."""
 
     of: Hashable
@@ -81,9 +81,9 @@ class Box:
     def __str__(self) -> str:
         r, t = self.region, f"[{float(self.low)!r}, {float(self.high)!r}]"
         m = f"m = {self.first}" if self.first == self.last else f"m from {self.first} to {self.last}"
-        start = f"{float(r.origin):.6g} + " * (not r.origin.is_zero())
+        start = "" if r.origin.is_zero() else f"{float(r.origin):.6g} + "
         second = f", y in [{float(r.other[0])!r}, {float(r.other[1])!r}]" if r.other else ""
-        pair = [f"{'-' * (sign < 0)}2^m{' t' * (i != r.larger)}" for i, sign in enumerate(r.signs)]
+        pair = [("-2^m" if sign < 0 else "2^m") + ("" if i == r.larger else " t") for i, sign in enumerate(r.signs)]
         return {
             "plain": f"x in {t}{second}",
             "ratios": f"({', '.join(pair)}), t in {t}, {m}",
@@ -101,11 +101,8 @@ class Box:
         if r.kind == "periods":
             low, high = self.first * r.period + r.origin + self.low, self.last * r.period + r.origin + self.high
             return low.lower(), high.upper()
-        ends = [
-            t * two_to(r.stride * m * (r.kind == "octaves"))
-            for t in (self.low, self.high)
-            for m in (self.first, self.last)
-        ]
+        stride = r.stride if r.kind == "octaves" else 0
+        ends = [t * two_to(stride * m) for t in (self.low, self.high) for m in (self.first, self.last)]
         return min(ends), max(ends)
 
     def t(self, space: Unknowns) -> Form:
@@ -166,10 +163,10 @@ class Box:
     def with_m(self, first: int, last: int) -> list[Box]:
         known = dict(self.known)
         for key, (low, high) in self.known.items() if first == last else ():  # one m is part of each form
-            if isinstance(key, Sized):
-                known[Sized(key.of, 0)] = low * two_to(key.scale * first), high * two_to(key.scale * first)
-            elif isinstance(key, Whole):
-                known[Whole(key.of, 0)] = low + key.slope * first, high + key.slope * first
+            if isinstance(key, ValueKey):
+                known[ValueKey(key.of, 0)] = low * two_to(key.scale * first), high * two_to(key.scale * first)
+            elif isinstance(key, IntegerKey):
+                known[IntegerKey(key.of, 0)] = low + key.slope * first, high + key.slope * first
         return list(replace(self, first=first, last=last, known=known).child(self.low, self.high))
 
     def halves_of_m(self) -> list[Box]:
@@ -180,6 +177,15 @@ class Box:
             middle = (self.first + self.last) // 2
         middle = min(max(middle, self.first), self.last - 1)
         return self.with_m(self.first, middle) + self.with_m(middle + 1, self.last)
+
+
+class UndecidedError(Exception):
+    """The box is too wide for this step. `parts` cover it, if the step knows where to cut."""
+
+    def __init__(self, reason: str, parts: Callable[[], list[Box]] | None = None) -> None:
+        super().__init__(reason)
+        self.parts = parts
+        self.node: int | None = None
 
 
 @cache

@@ -14,7 +14,7 @@ from typing import NamedTuple, TypeAlias
 
 from flint import arb, arb_poly, arb_series
 
-from nolibm._analysis.prove.balls import ONE, UNIT, ZERO, two_to
+from nolibm._math.enclosures.balls import ONE, UNIT, ZERO, two_to
 
 Span: TypeAlias = tuple[arb, arb]
 Terms: TypeAlias = dict[tuple[int, ...], arb_poly]
@@ -23,7 +23,7 @@ M = (0,)  # the symbol of m; those of its powers of two are negative, and those 
 _PIECES = [arb_poly([(2 * k + 1) / 16 - 1, 1 / 16]) for k in range(16)]
 
 
-class Effort(NamedTuple):
+class Truncation(NamedTuple):
     """How much a form keeps. Less is quicker, and only widens the enclosures."""
 
     degree: int
@@ -43,14 +43,14 @@ class Application(NamedTuple):
 class Unknowns:
     """The unknowns of one box."""
 
-    def __init__(self, first: int, last: int, effort: Effort) -> None:
-        self.first, self.last, self.effort = first, last, effort  # the range of m
+    def __init__(self, first: int, last: int, truncation: Truncation) -> None:
+        self.first, self.last, self.truncation = first, last, truncation  # the range of m
         self.wide: list[int] = []  # the symbols that stand for whole quantities, rather than errors
         self.applied: list[Application] = []
         self.wholes: list[tuple[Form, bool]] = []  # numbers that are known to be whole, or not to be
         self._symbols = 0
-        self.is_vague = False  # whether a root or quotient has been too wide for a series
-        self.is_mixed = False  # whether values of unlike scales have met, both large enough to count
+        self.is_too_wide = False  # whether a root or quotient has been too wide for a series
+        self.mixes_scales = False  # whether values of unlike scales have met, both large enough to count
 
     def symbol(self) -> tuple[int]:
         self._symbols += 1
@@ -86,7 +86,7 @@ class Unknowns:
     def power(self, scale: int) -> Form:
         """2**(scale m), with a scale of 0."""
         low, high = self.exponents(scale)
-        self.is_mixed |= low < high and high > -self.effort.bits
+        self.mixes_scales |= low < high and high > -self.truncation.bits
         return self.between(two_to(low), two_to(high), (-1000 - scale,))
 
 
@@ -169,25 +169,26 @@ class Form:
     def is_wide(self) -> bool:
         return any(symbol in key for symbol in self.space.wide for key in self.terms)
 
-    def over(self, other: Form) -> arb:
+    def ratio_bound(self, other: Form) -> arb:
         """A bound on the size of the quotient. Between its corners, each form is a mean with the same weights."""
         pairs = [(self.at_scale(other.scale), other)]
         for symbol in self.space.wide:
             if any(symbol in key for form in pairs[0] for key in form.terms):
                 pairs = [(a._at(symbol, end), b._at(symbol, end)) for a, b in pairs for end in (-1, 1)]
-        candidates = [pairs, [(self.at_scale(other.scale), other)]][: 1 + (len(pairs) > 1)]
+        candidates = [pairs, [(self.at_scale(other.scale), other)]] if len(pairs) > 1 else [pairs]
         kept = (found for found in candidates if all(b.span[0] * found[0][1].span[1] > 0 < b.least for _, b in found))
         return min(
-            (max((a.sharpened().size / b.least).upper() for a, b in found) for found in kept), default=arb("inf")
+            (max((a.bounded_piecewise().size / b.least).upper() for a, b in found) for found in kept),
+            default=arb("inf"),
         )
 
-    def tightened(self) -> Form:
+    def as_interval_if_loose(self) -> Form:
         """Its bounds alone, where tests have narrowed a wide value far within the reach of its symbols."""
         low, high = self.span
         is_loose = self.spread > max((high - low) * 0.501, self.size * two_to(-20))
         return self.space.between(low, high).times_power(self.scale) if is_loose else self
 
-    def cornered(self) -> Form:
+    def bounded_at_corners(self) -> Form:
         """With bounds from its corners."""
         corners = [self]
         for symbol in self.space.wide:
@@ -210,7 +211,7 @@ class Form:
             return self.space.constant(span[0]).times_power(self.scale)
         return Form(self.space, self.poly, self.terms, self.noise, self.scale, span)
 
-    def sharpened(self) -> Form:
+    def bounded_piecewise(self) -> Form:
         """With bounds from its polynomial in pieces. A fit's error swings, so its coefficients are far above it."""
         if self.poly.length() < 4:
             return self
@@ -219,10 +220,10 @@ class Form:
         span = max(low, (-size).lower()), min(high, size.upper())
         return Form(self.space, self.poly, self.terms, self.noise, self.scale, span)
 
-    def blurred(self, error: arb, span: Span | None = None) -> Form:
+    def widened(self, error: arb, span: Span | None = None) -> Form:
         return Form(self.space, self.poly, self.terms, (self.noise + error).upper(), self.scale, span)
 
-    def named(self) -> Form:
+    def with_noise_as_symbol(self) -> Form:
         """With its noise as a new symbol, which can cancel."""
         if self.noise.is_zero():
             return self
@@ -280,23 +281,23 @@ class Form:
         return Form(self.space, self.poly * c, terms, (self.noise * c).abs_upper(), self.scale, span)
 
     def _times_form(self, other: Form) -> Form:
-        effort = self.space.effort
+        truncation = self.space.truncation
         left, right = (
             [((), f.poly, _size(f.poly)), *((key, p, f.sizes[key]) for key, p in f.terms.items())]
             for f in (self, other)
         )
         whole = self.size * other.size
-        dropped, small = (whole * two_to(-effort.bits)).upper(), (whole * two_to(-40)).upper()
+        dropped, small = (whole * two_to(-truncation.bits)).upper(), (whole * two_to(-40)).upper()
         noise = self.noise * other.size + other.noise * (self.size + self.noise)
         terms: Terms = {}
         for first, p, p_size in left:
             for second, q, q_size in right:
                 size = p_size * q_size
-                if size <= dropped or len(first) + len(second) > effort.symbols:
+                if size <= dropped or len(first) + len(second) > truncation.symbols:
                     noise += size
                     continue
                 product, key = p * q, tuple(sorted(first + second)) if first and second else first + second
-                kept = 1 + (effort.small_degree if size < small else effort.degree)
+                kept = 1 + (truncation.small_degree if size < small else truncation.degree)
                 if product.length() > kept:
                     noise += _size(product.right_shift(kept))
                     product = product.truncate(kept)
@@ -322,16 +323,16 @@ class Form:
         low, high = (1 / x.span[1].root(n)).lower(), (1 / x.span[0].root(n)).upper()
         result = ends = space.between(low, high)
         if high < 2 * low and x.poly[0] > 0:
-            guess = (arb_series(x.poly.coeffs(), prec=space.effort.degree + 1).log() * (-ONE / n)).exp()
+            guess = (arb_series(x.poly.coeffs(), prec=space.truncation.degree + 1).log() * (-ONE / n)).exp()
             y = Form(space, arb_poly([c.mid() for c in guess.coeffs()]), {})
             e = 1 - math.prod([y] * n, start=x)
             if e.size < 0.25:
-                count = next(k for k in range(1, 7) if k == 6 or e.size**k < two_to(-space.effort.bits))
+                count = next(k for k in range(1, 7) if k == 6 or e.size**k < two_to(-space.truncation.bits))
                 series = [ONE]
                 for k in range(1, count):
                     series.append(series[-1] * (k - 1 + ONE / n) / k)
-                result = (y * horner(e, series).blurred(2 * e.size**count)).within(low, high)
-        space.is_vague |= result is ends and x.spread < x.size - x.least - x.spread * 3
+                result = (y * horner(e, series).widened(2 * e.size**count)).within(low, high)
+        space.is_too_wide |= result is ends and x.spread < x.size - x.least - x.spread * 3
         return result.times_power(-self.scale // n)
 
     def sqrt(self) -> Form:
@@ -341,19 +342,19 @@ class Form:
             return self.space.between(ZERO, top).times_power(self.scale // 2)
         return (self * self.inverse_root(2)).within(self.span[0].sqrt().lower(), top)
 
-    def mapped(self, value: Callable[[arb], arb], series: Callable[[arb_series], arb_series]) -> Form:
+    def composed(self, value: Callable[[arb], arb], series: Callable[[arb_series], arb_series]) -> Form:
         """An analytic function of it, with Lagrange's remainder. `series` may be off by a constant."""
         if self.is_tiny:
-            order = self.space.effort.bits // -TINY + 2
+            order = self.space.truncation.bits // -TINY + 2
             near, anywhere = (series(arb_series([at, 1], prec=order + 1)) for at in (ZERO, two_to(TINY) * UNIT))
             return horner(self, [value(ZERO), *(near[k] for k in range(1, order)), anywhere[order]])
-        x, order = self.at_scale(0), self.space.effort.degree + 1
+        x, order = self.at_scale(0), self.space.truncation.degree + 1
         centre = x.poly[0].mid()
         h, whole = x - centre, x.span[0].union(x.span[1]).union(centre)
         near, anywhere = series(arb_series([centre, 1], prec=order)), series(arb_series([whole, 1], prec=order + 1))
         coefficients = [value(centre), *(near[k] for k in range(1, order))]
-        if h.poly.length() > 2 or h.spread > h.size * two_to(-self.space.effort.bits):
-            return horner(h, coefficients).blurred(anywhere[order].abs_upper() * h.size**order)
+        if h.poly.length() > 2 or h.spread > h.size * two_to(-self.space.truncation.bits):
+            return horner(h, coefficients).widened(anywhere[order].abs_upper() * h.size**order)
         slope, spread = h.poly[1], h.spread + h.poly[0].abs_upper()
         poly = arb_poly([c * slope**k for k, c in enumerate(coefficients)])
         reach = series(arb_series([centre + (slope.abs_upper() + spread) * UNIT, 1], prec=order + 1))

@@ -1,0 +1,19 @@
+"""The prover takes an n-th root by groups of n octaves."""
+
+from nolibm._math.enclosures.elementary import odd
+from nolibm._math.enclosures.forms import Form
+from nolibm._math.enclosures.layouts import FINE_MARGIN, Statement, octaves, ratios
+
+
+@odd
+def cbrt(x: Form) -> Form:
+    inverse = x.inverse_root(3)
+    return x * inverse * inverse
+
+
+STATEMENTS = {
+    "sqrt": Statement(Form.sqrt, octaves(2)),
+    "rsqrt": Statement(lambda x: x.inverse_root(2), octaves(2, fast_limit=400), bits=FINE_MARGIN),
+    "cbrt": Statement(cbrt, octaves(3, negative=True, fast_limit=400), smooth=False, bits=FINE_MARGIN),
+    "hypot": Statement(lambda x, y: (x * x + y * y).sqrt(), pairs=ratios, bits=FINE_MARGIN, only_rounded=True),
+}
