@@ -82,15 +82,20 @@ def frexp(x: Value, lowest: float) -> tuple[Value, Value]:
 
     Where x is not positive and finite, m is still in range and k is what log2(x) should be.
     """
+    bits, shift = normalised_bits(x)
+    m, k = frexp_normal(bits.bitcast(x.type), lowest)
+    return m, k + shift
+
+
+def normalised_bits(x: Value, offset: float = -0.0) -> tuple[Value, Value]:
+    """Returns the bits of x / 2**k, which is normal, and k + offset. Unless x is positive and finite, k is log2(x)."""
     fmt = x.format
 
     def normalise() -> tuple[Value, Value]:
-        positive = where(x < math.inf, fmt.emin, math.inf, fmt)
+        positive = where(x < math.inf, fmt.round(offset + fmt.emin), math.inf, fmt)
         return scale_subnormal(x).signed_bits, where(x > 0, positive, where(x != 0, math.nan, -math.inf, fmt))
 
-    bits, shift = rare(is_not_positive_normal(x), (x.signed_bits, x.const(-0.0)), normalise)
-    m, k = frexp_normal(bits.bitcast(fmt), lowest)
-    return m, k + shift
+    return rare(is_not_positive_normal(x), (x.signed_bits, x.const(offset)), normalise)
 
 
 def scale_subnormal(x: Value) -> Value:

@@ -25,7 +25,7 @@ from nolibm._math.blocks.ziv import Doubt, Fast, Rough, Short, round_scaled, sca
 
 _ARITHMETIC = 1024  # u**2; holds the roundings of a fast path's low words
 _SPARE_BITS = 37  # a slow path that comes this close to its own precision has met an exact case
-_TINY, _TINY_SINGLE, _LIFT = 2.0**-800, 2.0**-30, 600  # below those, small terms may underflow
+_TINY, _TINY_FLOAT32, _LIFT = 2.0**-800, 2.0**-30, 600  # below those, small terms may underflow
 
 
 class Result(NamedTuple):
@@ -93,7 +93,7 @@ class Stages(NamedTuple):
         if f.guarded:
             return f.guarded(self, x)
         if x.type is FLOAT32 and f.float32_limit and x.can("fma"):
-            least = f.tiny and max(f.tiny, _TINY_SINGLE)
+            least = f.tiny and max(f.tiny, _TINY_FLOAT32)
             return ziv.tried_first(self.fast(x), _beyond(f, x, least, f.float32_limit), partial(self.run, inputs))
         if x.type is FLOAT32:
             return self.run(inputs)
@@ -166,7 +166,7 @@ class Stages(NamedTuple):
             field = lowered if field is None else field + lowered
         words = distil(value.words, len(value.words)) if f.distils else value.words
         if f.midpoints:
-            words = _snapped(words, f.midpoints(*inputs), value.depth)
+            words = _without_noise(words, f.midpoints(*inputs), value.depth)
         return Result(Precise(words, value.depth), field, sign)
 
     def _evaluate(self, inputs: Sequence[Value], depth: int) -> Result:
@@ -227,7 +227,7 @@ def _any(*conditions: Value | None) -> Value:
     return reduce(or_, [condition for condition in conditions if condition is not None])
 
 
-def _snapped(words: Words, may_be_exact: Value, depth: int) -> Words:
+def _without_noise(words: Words, may_be_exact: Value, depth: int) -> Words:
     """Without the words that can only be the slow path's own error."""
     noise = where(may_be_exact, abs(words[0]) * 2.0 ** (_SPARE_BITS - depth * FLOAT64.precision), 0.0)
     return [words[0], *(where(abs(word) < noise, 0.0, word) for word in words[1:])]

@@ -15,18 +15,19 @@ def reciprocal_root(x: Value) -> Value:
 
     With y cut to half a word, y**2 is exact, and so nearly is e = 1 - x y**2. Then (1 - e)**(-1/2) = 1 + e/2 + 3e**2/8.
     """
-    fmt = x.format
-    y = (inverse_root_estimate(x, 2).bits & -(1 << (fmt.precision + 1) // 2)).bitcast(fmt)
-    e = remainder(1, y * y, x)
-    return mul_add(y * e, horner(e, (1 / 2, 3 / 8)), y)
+    return _corrected_root(x, inverse_root_estimate(x, 2).bits, (1 / 2, 3 / 8))
 
 
 def reciprocal_root_in_one_step(x: Value) -> Value:
-    """The same to 0.95 ULP in float32 with FMA, by a longer series straight from the bit pattern."""
-    fmt, c = x.format, estimates.Fits.one_step(x)
-    y = ((c.seed - (x.bits >> 1)) & -(1 << (fmt.precision + 1) // 2)).bitcast(fmt)
+    """Computes 1 / sqrt(x) to 0.95 ULP in float32 with FMA, by a longer series straight from the bit pattern."""
+    c = estimates.Fits.one_step(x)
+    return _corrected_root(x, c.seed - (x.bits >> 1), c.correction)
+
+
+def _corrected_root(x: Value, estimate: Value, series: tuple[float, ...]) -> Value:
+    y = (estimate & -(1 << (x.format.precision + 1) // 2)).bitcast(x.type)
     e = remainder(1, y * y, x)
-    return mul_add(y * e, horner(e, c.correction), y)
+    return mul_add(y * e, horner(e, series), y)
 
 
 def square_root(x: Value) -> Value:

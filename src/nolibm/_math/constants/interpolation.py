@@ -6,9 +6,8 @@ from typing import Any
 import gmpy2
 
 from nolibm._core.formats import FLOAT64
-from nolibm._math.constants.minimax import Curve, Real
+from nolibm._math.constants.minimax import Curve, Real, evaluate
 from nolibm._math.constants.pieces import expansion, scaled
-from nolibm._math.constants.rational import evaluate
 from nolibm._math.constants.series import U
 
 _SPARE = 3  # bits by which a row's own error stays under the aim

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import gmpy2
 
 from nolibm._core.formats import FLOAT32, Format
-from nolibm._math.constants.minimax import Curve, Real, Sample, remez, round_coefficients, sample
-from nolibm._math.constants.rational import evaluate, rational_remez
+from nolibm._math.constants.minimax import Curve, Real, Sample, evaluate, remez, round_coefficients, sample
+from nolibm._math.constants.rational import rational_remez
 
 # Covers the peaks that the grid misses, and the products of two errors.
 SAFETY = 1.01

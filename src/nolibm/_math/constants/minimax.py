@@ -48,14 +48,15 @@ def sample(target: Curve, weight: Curve, interval: tuple[Real, Real], count: int
     return [Sample(x, target(x), abs(weight(x))) for x in xs]
 
 
-def errors(coefficients: Sequence[Real], samples: Sequence[Sample]) -> list[Real]:
-    def error(at: Sample) -> Real:
-        value = mpfr(0)
-        for coefficient in reversed(coefficients):
-            value = value * at.x + coefficient
-        return at.weight * (value - at.target)
+def evaluate(coefficients: Sequence[Real], x: Real) -> Real:
+    value = mpfr(0)
+    for coefficient in reversed(coefficients):
+        value = value * x + coefficient
+    return value
 
-    return [error(at) for at in samples]
+
+def errors(coefficients: Sequence[Real], samples: Sequence[Sample]) -> list[Real]:
+    return [at.weight * (evaluate(coefficients, at.x) - at.target) for at in samples]
 
 
 def remez(samples: Sequence[Sample], terms: int) -> list[Real]:

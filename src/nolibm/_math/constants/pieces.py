@@ -17,6 +17,11 @@ def expansion(value: Real, fmt: Format, count: int) -> tuple[float, ...]:
     return tuple(pieces)
 
 
+def leading_double_words(terms: Iterable[Real], fmt: Format, count: int) -> tuple[tuple[float, ...], ...]:
+    """Gives the first `count` terms of a series two words each, and the others one."""
+    return tuple(expansion(gmpy2.mpfr(term), fmt, 2 if k < count else 1) for k, term in enumerate(terms))
+
+
 def cut_at(value: Real, fmt: Format, places: Iterable[int]) -> tuple[float, ...]:
     """Pieces that are multiples of 2**place for each place, and then the rounded rest.
 

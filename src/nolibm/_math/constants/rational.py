@@ -4,17 +4,10 @@ from collections.abc import Sequence
 
 from gmpy2 import mpfr
 
-from nolibm._math.constants.minimax import Real, Sample, alternating_peaks, solve
+from nolibm._math.constants.minimax import Real, Sample, alternating_peaks, evaluate, solve
 
 _MAX_EXCHANGES = 20
 _LEVELLINGS = 2
-
-
-def evaluate(coefficients: Sequence[Real], x: Real) -> Real:
-    value = mpfr(0)
-    for coefficient in reversed(coefficients):
-        value = value * x + coefficient
-    return value
 
 
 def rational_remez(samples: Sequence[Sample], above: int, below: int) -> tuple[list[Real], list[Real]]:

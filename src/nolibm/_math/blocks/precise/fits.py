@@ -89,10 +89,8 @@ def _arcsine(grid_bits: int, terms: int) -> Arcs:
     def coefficient(n: int) -> Real:
         return gmpy2.comb(2 * n + 2, n + 1) / gmpy2.mpfr(4 ** (n + 1) * (2 * n + 3))
 
-    reach, last = (
-        scaled(0.71, -grid_bits) + 1.1 * 4.0**-grid_bits,
-        gmpy2.sqrt(0.5),
-    )  # half a step of the sine is that much of the angle
+    # Half a step of the sine is that much of the angle.
+    reach, last = scaled(0.71, -grid_bits) + 1.1 * 4.0**-grid_bits, gmpy2.sqrt(0.5)
     arcs = _arcs(gmpy2.asin, grid_bits, last, 3, reach, terms, taylor_words(coefficient, reach**2, 3, reach**2))
     return arcs._replace(cosines=_on_grid(lambda sine: gmpy2.sqrt(1 - sine**2), grid_bits, last, 3))
 

@@ -11,12 +11,12 @@ def _slope(m: Any, x: Any, y: Any) -> Any:
     return m.rsqrt((1 - x) * (1 + x))
 
 
-def _bend(m: Any, x: Any, y: Any, d: Any) -> Any:
+def _curvature(m: Any, x: Any, y: Any, d: Any) -> Any:
     return x * d * d * d
 
 
-def _bend_in_half_turns(m: Any, x: Any, y: Any, d: Any) -> Any:
-    return math.pi**2 * _bend(m, x, y, d)
+def _curvature_in_half_turns(m: Any, x: Any, y: Any, d: Any) -> Any:
+    return math.pi**2 * _curvature(m, x, y, d)
 
 
 # In a range, a float64 multiple of pi lies below the true one, and rounds to every format as the true one does.
@@ -25,7 +25,7 @@ asin = Function(
     "The inverse sine, from -pi/2 to pi/2.",
     ([0.5, 2.0],),
     [Input((-1, 1), UNIT)],
-    [Output(_slope, (-math.pi / 2, math.pi / 2), _bend, monotonic=REALS, symmetry="odd")],
+    [Output(_slope, (-math.pi / 2, math.pi / 2), _curvature, monotonic=REALS, symmetry="odd")],
     reduced_by=None,
     libm=Standard(up_to(1, 1), "x"),
     proofs=("standard",),
@@ -37,7 +37,7 @@ acos = Function(
     "The inverse cosine, from 0 to pi.",
     ([1.0, -1.0],),
     [Input((-1, 1), UNIT)],
-    [Output(lambda m, x, y: -_slope(m, x, y), (0.0, math.pi), _bend, REALS, cancels=True)],
+    [Output(lambda m, x, y: -_slope(m, x, y), (0.0, math.pi), _curvature, REALS, cancels=True)],
     reduced_by=None,
     libm=Standard(up_to(1, 1), traits=("EXACT_ZEROS",)),
     proofs=("standard",),
@@ -49,7 +49,7 @@ asinpi = Function(
     "asin(x) / pi, from -1/2 to 1/2.",
     ([0.5, 1.0],),
     [Input((-1, 1), UNIT)],
-    [Output(lambda m, x, y: _slope(m, x, y) / math.pi, (-0.5, 0.5), _bend_in_half_turns, REALS, "odd")],
+    [Output(lambda m, x, y: _slope(m, x, y) / math.pi, (-0.5, 0.5), _curvature_in_half_turns, REALS, "odd")],
     reduced_by=None,
     libm=Standard(up_to(1, 1), "zero"),
     proofs=("standard",),
@@ -59,7 +59,7 @@ acospi = Function(
     "acos(x) / pi, from 0 to 1.",
     ([0.0, -1.0],),
     [Input((-1, 1), UNIT)],
-    [Output(lambda m, x, y: -_slope(m, x, y) / math.pi, (0.0, 1.0), _bend_in_half_turns, REALS, cancels=True)],
+    [Output(lambda m, x, y: -_slope(m, x, y) / math.pi, (0.0, 1.0), _curvature_in_half_turns, REALS, cancels=True)],
     reduced_by=None,
     libm=Standard(up_to(1, 1), traits=("EXACT_ZEROS",)),
     proofs=("standard",),

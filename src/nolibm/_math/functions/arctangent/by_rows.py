@@ -18,17 +18,17 @@ class Tilts(NamedTuple):
 
 def atan_plainly(x: Value, c: Tilts) -> Value:
     """In the unit of the constants."""
-    t, angle = _turn_back(x, c)
+    t, angle = _rotate_back(x, c)
     return flip_sign(fma(t, horner(t * t, c.polynomial), angle), sign_of(x))
 
 
 def atan_carefully(x: Value, c: Tilts) -> Value:
-    t, angle = _turn_back(x, c)
+    t, angle = _rotate_back(x, c)
     z, head = t * t, fast_two_sum(angle, t)
     return flip_sign(head.hi + fma(t * z, horner(z, c.polynomial[1:]), head.lo), sign_of(x))
 
 
-def _turn_back(x: Value, c: Tilts) -> tuple[Value, Value]:
+def _rotate_back(x: Value, c: Tilts) -> tuple[Value, Value]:
     fmt = x.format
     size = minimum(2.0 ** (2 * fmt.precision), abs(x))  # from there on the result is pi/2
     row = minimum(LAST, fma(abs(x), STRETCH, START)).bits >> (fmt.mantissa_bits - 1)

@@ -14,7 +14,7 @@ _FLAT, _RAISE = 2.0**90, 2.0**60  # a slope under 1 / _FLAT is still its own arc
 
 
 def angle_carefully(octant: Octant, c: ArctangentConstants) -> Value:
-    t, start = kernels.turn_back(octant, c)
+    t, start = kernels.rotate_back(octant, c)
     z = t.hi * t.hi
     hi, lo = to_half_turns(start.hi, t.hi, mul_add(z, mul_add(t.hi, kernels.arc_polynomial(z, c), -t.lo), t.lo))
     return abs(hi + (lo + start.lo)) * (1 / lifted_half_turn(z.format))

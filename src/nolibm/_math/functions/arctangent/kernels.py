@@ -114,7 +114,7 @@ def angle_by_tilt(octant: Octant, c: ArctangentConstants) -> Value:
     return abs(mul_add(quarters, c.quarter_turn[0], mul_add(slope, 2 * c.tilt[0], _series(t, c))))
 
 
-def turn_back(octant: Octant, c: ArctangentConstants) -> tuple[Double, Double]:
+def rotate_back(octant: Octant, c: ArctangentConstants) -> tuple[Double, Double]:
     """t, and the angle to add to atan t."""
     (small, large, quarters), slope = octant, octant.slope
     bottom = mul_add(slope, small, large)
@@ -125,7 +125,7 @@ def turn_back(octant: Octant, c: ArctangentConstants) -> tuple[Double, Double]:
 
 def angle_carefully(octant: Octant, c: ArctangentConstants) -> Value:
     """atan(hi + lo) = hi + hi z p(z) + lo (1 - z), with z = hi**2."""
-    t, start = turn_back(octant, c)
+    t, start = rotate_back(octant, c)
     z = t.hi * t.hi
     head = fast_two_sum(start.hi, t.hi)
     return abs(head.hi + mul_add(z, mul_add(t.hi, arc_polynomial(z, c), -t.lo), (head.lo + start.lo) + t.lo))
@@ -133,7 +133,7 @@ def angle_carefully(octant: Octant, c: ArctangentConstants) -> Value:
 
 def angle_precisely(octant: Octant) -> Double:
     """In float32 double-words throughout, to about 2**-43."""
-    t, start = turn_back(octant, Fits.careful(FLOAT32))
+    t, start = rotate_back(octant, Fits.careful(FLOAT32))
     terms = [(1.0, 0.0), *Fits.precise(FLOAT32).polynomial]
     z = multiply(t, t)
     series = Double(horner(z.hi, [hi for hi, _ in terms[_DOUBLE_TERMS + 1 :]]), z.hi.const(0))

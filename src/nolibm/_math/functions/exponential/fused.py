@@ -34,14 +34,14 @@ def in_float32(x: Value, c: Polynomial, base: BaseName, ones: int = 1) -> Value:
     else:
         r = _rest(steps)
     bits = horner(r, (1.0,) * ones + c.polynomial).bits + steps.field()
-    return _mend_extremes(x, base, bits, lambda power: power)
+    return _scale_at_extremes(x, base, bits, lambda power: power)
 
 
 def by_eighths(x: Value, c: Eighths, base: BaseName, low: Value | None = None) -> Value:
     """Computes b**(x + low), for a `low` of up to 2**11 u. Past the far limit that is ignored, so it may be NaN."""
     steps, lead = _find_eighth(x, c.patterns, base)
     excess = horner(_rest(steps) if low is None else _rest(steps) + low, c.polynomial)
-    return _mend_extremes(x, base, lead, lambda power: fma(power, excess, power))
+    return _scale_at_extremes(x, base, lead, lambda power: fma(power, excess, power))
 
 
 def _find_eighth(x: Value, patterns: tuple[int, ...], base: BaseName) -> tuple[Reduction, Value]:
@@ -55,7 +55,7 @@ def _rest(steps: Reduction) -> Value:
     return steps.rest() if steps.pieces else within(exact(steps.rest()), -0.5, 0.5)
 
 
-def _mend_extremes(x: Value, base: BaseName, bits: Value, finish: Callable[[Value], Value]) -> Value:
+def _scale_at_extremes(x: Value, base: BaseName, bits: Value, finish: Callable[[Value], Value]) -> Value:
     """`finish` of the float with these bits. Where their exponent has left the range, it is scaled in two steps."""
     b, fmt, size = block.Fits.base(x, base), x.format, abs(x)
 

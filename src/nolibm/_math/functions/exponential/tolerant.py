@@ -75,7 +75,7 @@ def _largest_t(reduction: ExponentReduction, s: Setting) -> float:
     return max(below, min(s.high * reduction.c.doublings, s.stored.emax + 1))
 
 
-def _mend_ends(
+def _scale_at_ends(
     usual: Value,
     x: Value,
     p: Value,
@@ -118,7 +118,7 @@ def power(x: Value, rung: Rung, base: BaseName, reduction: ExponentReduction, s:
     r, field = reduction.split(x)
     p = horner(r, rung.numerator)
     overflow = TolerantFits.overflow(s.stored, base)
-    return _mend_ends(p * field.bitcast(x.type), x, p, field, overflow, reduction, s, below=not flush)
+    return _scale_at_ends(p * field.bitcast(x.type), x, p, field, overflow, reduction, s, below=not flush)
 
 
 def power_ladders(s: Setting, base: BaseName) -> Ladders:
@@ -136,7 +136,7 @@ def power_less_one(x: Value, rung: Rung, reduction: ExponentReduction, s: Settin
     r, field = reduction.split(x)
     q, scale = r * horner(r, rung.numerator), field.bitcast(x.type)
     overflow = TolerantFits.overflow_less_one(s.stored)
-    return _mend_ends(mul_add(scale, q, -(1 - scale)), x, 1 + q, field, overflow, reduction, s, below=False)
+    return _scale_at_ends(mul_add(scale, q, -(1 - scale)), x, 1 + q, field, overflow, reduction, s, below=False)
 
 
 def less_one_ladders(s: Setting) -> Ladders:

@@ -40,12 +40,12 @@ def _of_positive(t: Precise, scale: Value | None) -> tuple[Precise, Value]:
     """lgamma(t) times the scale, as weight * log t + rest, and its margin."""
     c, large, logarithm = RoundedFits.stirling(t.hi), t.hi >= STIRLING_FROM, log(t)
     shifted = t * (t - 1) * by_pieces(t, RoundedFits.ratio)
-    held = t.of(minimum(1 / _NEGLIGIBLE, t.hi))
+    clamped = t.of(minimum(1 / _NEGLIGIBLE, t.hi))
     if t.is_fast:
-        w = reciprocal(held.hi)
+        w = reciprocal(clamped.hi)
         series = t.of(w * horner(w * w, c.polynomial))
     else:
-        inverse = t.of(1) / held
+        inverse = t.of(1) / clamped
         series = inverse * (inverse * inverse).series(c.terms)
     weight = select(large, t.plus(-0.5, ordered=True), -1)
     rest = select(large, (-t).plus(t.of(c.constant).plus(series, ordered=True), ordered=True), shifted)

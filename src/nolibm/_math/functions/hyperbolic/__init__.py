@@ -13,11 +13,11 @@ def _bell(m: Any, x: Any) -> Any:
     return s * (1 - s)
 
 
-def _tanh_bend(m: Any, x: Any, y: Any, d: Any) -> Any:
+def _tanh_curvature(m: Any, x: Any, y: Any, d: Any) -> Any:
     return -2 * y * d
 
 
-def _sigmoid_bend(m: Any, x: Any, y: Any, d: Any) -> Any:
+def _sigmoid_curvature(m: Any, x: Any, y: Any, d: Any) -> Any:
     return -m.tanh(0.5 * x) * d
 
 
@@ -50,7 +50,7 @@ tanh = Function(
     "The hyperbolic tangent.",
     ([0.5, 100.0],),
     [Input((-4, 4))],
-    [Output(lambda m, x, y: 4 * _bell(m, 2 * x), UNIT, _tanh_bend, REALS, symmetry="odd")],
+    [Output(lambda m, x, y: 4 * _bell(m, 2 * x), UNIT, _tanh_curvature, REALS, symmetry="odd")],
     reduced_by="log(2)",
     libm=Standard(tiny="x"),
     proofs=("standard",),
@@ -61,7 +61,7 @@ sigmoid = Function(
     "The logistic function, 1 / (1 + exp(-x)).",
     ([0.0, 100.0],),
     [Input((-10, 10))],
-    [Output(lambda m, x, y: _bell(m, x), (0.0, 1.0), _sigmoid_bend, monotonic=REALS)],
+    [Output(lambda m, x, y: _bell(m, x), (0.0, 1.0), _sigmoid_curvature, monotonic=REALS)],
     reduced_by="log(2)",
     proofs=("standard",),
     called={"c": "1 / (1 + exp(-x))", "scipy": "expit", "jax": "logistic"},

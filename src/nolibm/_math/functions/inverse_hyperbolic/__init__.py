@@ -12,7 +12,7 @@ def _asinh_slope(m: Any, x: Any, y: Any) -> Any:
     return m.where(abs(x) < 2.0**27, m.rsqrt(1 + x * x), 1 / abs(x))
 
 
-def _bend(m: Any, x: Any, y: Any, d: Any) -> Any:
+def _curvature(m: Any, x: Any, y: Any, d: Any) -> Any:
     """Of asinh and acosh alike."""
     return -m.times(x, d) * d * d
 
@@ -22,7 +22,7 @@ asinh = Function(
     "The inverse hyperbolic sine.",
     ([1e-20, 1e300],),
     [Input((-100, 100))],
-    [Output(_asinh_slope, second_derivative=_bend, monotonic=REALS, symmetry="odd")],
+    [Output(_asinh_slope, second_derivative=_curvature, monotonic=REALS, symmetry="odd")],
     reduced_by=None,
     libm=Standard(tiny="x", single_stage=2.0**20),
     large_integers=True,
@@ -38,7 +38,7 @@ acosh = Function(
         Output(
             lambda m, x, y: m.rsqrt(x - 1) * m.rsqrt(x + 1),
             POSITIVE,
-            second_derivative=_bend,
+            second_derivative=_curvature,
             monotonic=REALS,
             cancels=True,
         )

@@ -12,14 +12,14 @@ _STRAIGHT = 2.0**-27  # below it, the cubic term is under a quarter of an ulp
 _FAR = 2.0**100  # beyond it, doubling x only adds log 2
 
 
-def _held(x: Precise) -> tuple[Precise, Value]:
+def _clamped(x: Precise) -> tuple[Precise, Value]:
     """x under twice `_FAR`, so that its square is finite, and the doublings taken from it."""
     field = maximum(0, x.hi.signed_bits - FLOAT64.encode(_FAR)) & FLOAT64.overflow_bits
     return x.of((x.hi.signed_bits - field).bitcast(FLOAT64)), (field >> FLOAT64.mantissa_bits).cast(FLOAT64)
 
 
 def _asinh(x: Precise) -> Result:
-    size, doublings = (abs(x), None) if x.is_fast else _held(abs(x))
+    size, doublings = (abs(x), None) if x.is_fast else _clamped(abs(x))
     square = size * size
     root = square.plus(1).sqrt()
     y = log(root.plus(size, ordered=True)) if x.is_fast else log1p(size.plus(square / root.plus(1)), doublings)
@@ -27,7 +27,7 @@ def _asinh(x: Precise) -> Result:
 
 
 def _acosh(x: Precise) -> Result:
-    x, doublings = (x, None) if x.is_fast else _held(x)
+    x, doublings = (x, None) if x.is_fast else _clamped(x)
     root = (x * x).plus(-1, ordered=True, cancels=True).sqrt()
     y = log(x.plus(root, ordered=True)) if x.is_fast else log1p((x - 1).plus(root), doublings)
     return Result(y, margin=single_margin(y))

@@ -3,14 +3,13 @@
 The other bases multiply by a constant at the end.
 """
 
-import math
 from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
 from nolibm._core.formats import FLOAT32
-from nolibm._core.ir import Value, rare, where
-from nolibm._math.blocks.bits import frexp, is_not_positive_normal, scale_subnormal
+from nolibm._core.ir import Value, where
+from nolibm._math.blocks.bits import frexp, normalised_bits
 from nolibm._math.blocks.polynomial import horner, mul_add
 from nolibm._math.constants import Stored
 from nolibm._math.functions.ladders import Rung, Rungs, rungs
@@ -57,13 +56,7 @@ def log2_of_pattern(x: Value, rung: Rung) -> Value:
     """Read as a fixed-point number, the bit pattern is log2 x + bias to within 0.09. The mantissa supplies the rest."""
     fmt = x.format
     constant, *terms = rung.numerator
-
-    def normalise() -> tuple[Value, Value]:
-        positive = where(x < math.inf, fmt.round(constant + fmt.emin), math.inf, fmt)
-        return scale_subnormal(x).signed_bits, where(x > 0, positive, where(x != 0, math.nan, -math.inf, fmt))
-
-    special = is_not_positive_normal(x)
-    bits, start = rare(special, (x.signed_bits, x.const(constant)), normalise)
+    bits, start = normalised_bits(x, constant)
     m = ((bits & ((1 << fmt.mantissa_bits) - 1)) | fmt.encode(1.0)).bitcast(fmt)
     return mul_add(bits.cast(fmt), 2.0**-fmt.mantissa_bits, horner(m, [start, *terms]))
 

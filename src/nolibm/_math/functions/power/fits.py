@@ -6,7 +6,7 @@ from nolibm._core.formats import FLOAT32, FLOAT64
 from nolibm._math.blocks.polynomial import Polynomial
 from nolibm._math.constants import Entries
 from nolibm._math.constants.minimax import Real, fit_polynomial
-from nolibm._math.constants.pieces import expansion
+from nolibm._math.constants.pieces import leading_double_words
 from nolibm._math.constants.symmetric import fit_in_square
 from nolibm._math.functions.power.kernels import DoubleWordConstants, Fits
 
@@ -29,8 +29,6 @@ def _double_word() -> DoubleWordConstants:
     def slope(s: Real) -> Real:
         return 2 * gmpy2.atanh(s) / s / gmpy2.log(2)
 
-    def words(coefficients: tuple[float, ...], double: int) -> tuple[tuple[float, ...], ...]:
-        return tuple(expansion(gmpy2.mpfr(c), FLOAT32, 2 if k < double else 1) for k, c in enumerate(coefficients))
-
     log2 = fit_in_square(slope, lambda s: 1 / slope(s), 3 - 2 * gmpy2.sqrt(2), 7, FLOAT64)
-    return DoubleWordConstants(FLOAT32.round(gmpy2.sqrt(0.5)), words(log2, 5), words(_exp2(10), 8))
+    series = leading_double_words(log2, FLOAT32, 5), leading_double_words(_exp2(10), FLOAT32, 8)
+    return DoubleWordConstants(FLOAT32.round(gmpy2.sqrt(0.5)), *series)

@@ -106,8 +106,8 @@ def size_in_both_widths(x: Value, y: Value, c: WideConstants, exp2: Callable[...
     exponent = y.cast(FLOAT64) * c.log_series((m - 1).cast(FLOAT64), (k + shift).cast(FLOAT64), c.log)
 
     def beyond() -> Value:
-        held = maximum(minimum(exponent, 2 * FLOAT32.bias), -2 * FLOAT32.bias)
-        return with_exact_overflow(rounded_power(held, c), held, 1.0, x, y)
+        clamped = maximum(minimum(exponent, 2 * FLOAT32.bias), -2 * FLOAT32.bias)
+        return with_exact_overflow(rounded_power(clamped, c), clamped, 1.0, x, y)
 
     return rare(abs(exponent) > -FLOAT32.emin - 1, exp2(exponent, c), beyond)
 

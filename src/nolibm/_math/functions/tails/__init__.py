@@ -23,7 +23,7 @@ def _clamped(m: Any, x: Any) -> Any:
     return m.where(abs(x) > _FAR, m.copysign(_FAR, m.held(x)), x)
 
 
-def _gate_bend(m: Any, v: Any, x: Any, dv: Any, ddv: Any) -> Any:
+def _gate_curvature(m: Any, v: Any, x: Any, dv: Any, ddv: Any) -> Any:
     """The second derivative of the same. Near 0, sigmoid' is written so that its own derivative does not cancel."""
     half_secant = 0.5 / m.cosh(0.5 * m.where(abs(v) < 1, v, 0))
     bell = m.where(abs(v) < 1, half_secant * half_secant, m.sigmoid(v) * m.sigmoid(-v))
@@ -42,7 +42,7 @@ def _gelu_tanh_slope(m: Any, x: Any, y: Any) -> Any:
     return _gate_slope(m, v, x * dv)
 
 
-def _gelu_bend(m: Any, x: Any, y: Any, d: Any) -> Any:
+def _gelu_curvature(m: Any, x: Any, y: Any, d: Any) -> Any:
     x = _clamped(m, x)
     return (2 - x * x) * _density(m, x)
 
@@ -104,7 +104,7 @@ silu = Function(
     [
         Output(
             lambda m, x, y: _gate_slope(m, x, _clamped(m, x)),
-            second_derivative=lambda m, x, y, d: _gate_bend(m, x, _clamped(m, x), 1, 0),
+            second_derivative=lambda m, x, y, d: _gate_curvature(m, x, _clamped(m, x), 1, 0),
         )
     ],
     reduced_by="log(2)",
@@ -116,7 +116,7 @@ gelu = Function(
     "x * ndtr(x).",
     ([1.0, -6.0],),
     _ACTIVATION,
-    [Output(lambda m, x, y: m.ndtr(x) + m.times(x, _density(m, x)), second_derivative=_gelu_bend)],
+    [Output(lambda m, x, y: m.ndtr(x) + m.times(x, _density(m, x)), second_derivative=_gelu_curvature)],
     reduced_by=None,
     called={"torch": "nn.functional.gelu", "jax": "", "tinygrad": "gelu approximate=none"},
     tinygrad="always",
@@ -126,7 +126,7 @@ gelu_tanh = Function(
     "x / 2 * (1 + tanh(sqrt(2 / pi) * (x + 0.044715 * x**3))), with one rounding.",
     ([1.0, -6.0],),
     _ACTIVATION,
-    [Output(_gelu_tanh_slope, second_derivative=lambda m, x, y, d: _gate_bend(m, *_cubic(m, x)))],
+    [Output(_gelu_tanh_slope, second_derivative=lambda m, x, y, d: _gate_curvature(m, *_cubic(m, x)))],
     reduced_by=None,
     called={"torch": "nn.functional.gelu approximate=tanh", "jax": "gelu", "tinygrad": "gelu"},
     tinygrad="EXP2",

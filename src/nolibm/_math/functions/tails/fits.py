@@ -1,6 +1,6 @@
 """The rows of h, the limits at which each tail vanishes, and ladders."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 
 import gmpy2
@@ -11,7 +11,7 @@ from nolibm._math.blocks.table_exp import grid_place
 from nolibm._math.constants import Entries
 from nolibm._math.constants.ladders import free_terms, measure, stated
 from nolibm._math.constants.minimax import Curve, Real, sample
-from nolibm._math.constants.pieces import cut_at, expansion, scaled
+from nolibm._math.constants.pieces import cut_at, expansion, leading_double_words, scaled
 from nolibm._math.constants.piecewise import as_columns, fit_piece, row_ends, row_spans
 from nolibm._math.functions.ladders import Rungs
 from nolibm._math.functions.tails import kernels, logistic, sums
@@ -126,14 +126,9 @@ def _rows(
 
 
 def _long_series() -> sums.LongSeries:
-    def words(term: Callable[[int], Real], count: int, double: int) -> tuple[tuple[float, ...], ...]:
-        return tuple(expansion(term(k), FLOAT32, 2 if k < double else 1) for k in range(count))
-
-    return sums.LongSeries(
-        cut_at(gmpy2.log(2), FLOAT32, [-16, -32]),
-        words(lambda k: 1 / gmpy2.factorial(k), 13, 7),
-        words(lambda k: gmpy2.mpfr(2) / (2 * k + 1), 15, 7),
-    )
+    exp = leading_double_words((1 / gmpy2.factorial(k) for k in range(13)), FLOAT32, 7)
+    atanh = leading_double_words((gmpy2.mpfr(2) / (2 * k + 1) for k in range(15)), FLOAT32, 7)
+    return sums.LongSeries(cut_at(gmpy2.log(2), FLOAT32, [-16, -32]), exp, atanh)
 
 
 def _ladders(fmt: Format) -> Entries:

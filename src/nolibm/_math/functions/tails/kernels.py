@@ -47,14 +47,14 @@ def erfc(x: Value, c: Tail) -> Value:
 
 def ndtr(x: Value, c: Tail) -> Value:
     t = c.clamped(x)
-    return either_side(x, _gaussian(t, t * 0.5, c).rounded() * (1 / lift(x.format)))
+    return from_lower_tail(x, _gaussian(t, t * 0.5, c).rounded() * (1 / lift(x.format)))
 
 
 def gelu(x: Value, c: Tail, stored: Format) -> Value:
     t = c.clamped(x)
-    held = held_for(stored, t)
-    lead, excess = _gaussian(held, held * 0.5, c)
-    return below_ramp(x, product_plus(t, lead, (t * lead) * excess), lift(x.format))
+    clamped = clamped_for(stored, t)
+    lead, excess = _gaussian(clamped, clamped * 0.5, c)
+    return relu_minus(x, product_plus(t, lead, (t * lead) * excess), lift(x.format))
 
 
 def _gaussian(t: Value, slope: Value, c: Tail) -> Power:
@@ -65,15 +65,15 @@ def _gaussian(t: Value, slope: Value, c: Tail) -> Power:
     return steps.exp(remainder(steps.subtract(0, head), slope, t) + rest)
 
 
-def held_for(stored: Format, t: Value) -> Value:
+def clamped_for(stored: Format, t: Value) -> Value:
     return maximum(_NARROW_LEAST, t) if stored.is_narrow else t
 
 
-def either_side(x: Value, tail: Value) -> Value:
+def from_lower_tail(x: Value, tail: Value) -> Value:
     """A distribution function, from its value at -|x|."""
     return where(x > 0, 1 - tail, tail)
 
 
-def below_ramp(x: Value, drop: Value, lifted: float) -> Value:
+def relu_minus(x: Value, drop: Value, lifted: float) -> Value:
     """max(x, 0) - drop, since x g(x) = x - x g(-x) for each gate g. With no drop, a negative x gives -0."""
     return mul_add(drop, -1 / lifted, maximum(-0.0, x))

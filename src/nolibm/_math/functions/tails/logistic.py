@@ -15,7 +15,7 @@ from nolibm._math.blocks.doubleword import add_product, two_product
 from nolibm._math.blocks.polynomial import mul_add
 from nolibm._math.blocks.table_exp import Power, Steps, TableExp, lift
 from nolibm._math.constants import Stored
-from nolibm._math.functions.tails.kernels import below_ramp, held_for
+from nolibm._math.functions.tails.kernels import clamped_for, relu_minus
 
 
 class Logistic(NamedTuple):
@@ -56,12 +56,12 @@ SILU, GELU_TANH = Gate(_exp_of_linear, lambda c: c.silu_limits), Gate(_exp_of_cu
 def carefully(x: Value, gate: Gate, stored: Format) -> Value:
     """y leaves out the 1 + q above, and the remainder restores it: t T - y (1 + T) + q (t T - y T)."""
     t, up = minimum(gate.limits(Fits.logistic(x))[0], abs(x)), lift(x.format)
-    e = gate.exp(held_for(stored, t), table_exp.Fits.eighths(x), True)
+    e = gate.exp(clamped_for(stored, t), table_exp.Fits.eighths(x), True)
     lead = maximum(e.lead, 1) * (1 / up)  # held where it no longer counts, since some processors are slow on subnormals
     top, inverse = two_product(t, e.lead), reciprocal(1 + mul_add(lead, e.excess, lead))
     y = top.hi * inverse
     rest = remainder(top.hi - y, y, lead) + top.lo
-    return below_ramp(x, mul_add(mul_add(mul_add(-y, lead, top.hi), e.excess, rest), inverse, y), up)
+    return relu_minus(x, mul_add(mul_add(mul_add(-y, lead, top.hi), e.excess, rest), inverse, y), up)
 
 
 def plainly(x: Value, gate: Gate, stored: Format) -> Value:

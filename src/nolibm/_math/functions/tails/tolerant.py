@@ -17,7 +17,7 @@ from nolibm._math.constants import Stored
 from nolibm._math.functions.exponential import tolerant as exponential
 from nolibm._math.functions.ladders import Rungs, rungs
 from nolibm._math.functions.recipe import Ladders, Recipe, Setting, Tolerance
-from nolibm._math.functions.tails.kernels import below_ramp, either_side, held_for
+from nolibm._math.functions.tails.kernels import clamped_for, from_lower_tail, relu_minus
 
 TailName: TypeAlias = Literal["ndtr", "softplus", "silu", "gelu", "gelu_tanh"]
 _LOG_2 = 0.72  # rounded up, with room for the square of an error: the relative error in 2**v for each unit in v
@@ -40,18 +40,18 @@ Finish: TypeAlias = Callable[[Value, Value, Value, float], Value]  # from x, t, 
 
 
 def _distribution(x: Value, t: Value, tail: Value, lifted: float) -> Value:
-    return either_side(x, tail if lifted == 1 else tail * (1 / lifted))
+    return from_lower_tail(x, tail if lifted == 1 else tail * (1 / lifted))
 
 
-def _above_ramp(x: Value, t: Value, tail: Value, lifted: float) -> Value:
+def _relu_plus(x: Value, t: Value, tail: Value, lifted: float) -> Value:
     return mul_add(tail, 1 / lifted, maximum(0, x))
 
 
 def _gated(x: Value, t: Value, tail: Value, lifted: float) -> Value:
-    return below_ramp(x, t * tail, lifted)
+    return relu_minus(x, t * tail, lifted)
 
 
-_FINISHES: dict[TailName, Finish] = {"ndtr": _distribution, "softplus": _above_ramp}
+_FINISHES: dict[TailName, Finish] = {"ndtr": _distribution, "softplus": _relu_plus}
 
 
 def _by_rows(t: Value, c: RowRung) -> Value:
@@ -65,7 +65,7 @@ def directly(x: Value, c: RowRung, finish: Finish) -> Value:
 
 def by_logarithm(x: Value, power: Polynomial, c: RowRung, finish: Finish, stored: Format = FLOAT32) -> Value:
     fmt, t = x.format, minimum(c.limit, abs(x))
-    v = _by_rows(held_for(stored, t), c)
+    v = _by_rows(clamped_for(stored, t), c)
     steps = Reduction(v, bias=fmt.bias + lift_exponent(fmt))
     return finish(x, t, horner(steps.rest(), power.polynomial) * steps.power(), lift(fmt))
 

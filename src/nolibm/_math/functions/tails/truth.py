@@ -12,6 +12,7 @@ import numpy as np
 
 from nolibm._core.formats import Array
 from nolibm._math import oracle
+from nolibm._math.functions.hyperbolic.truth import sigmoid_below, wide_sigmoid
 from nolibm._math.oracle import Oracle, c_library, formula_context, inexact, wide_constant, wide_product, wide_sum
 
 _CUBIC = gmpy2.mpq(44715, 10**6)
@@ -26,11 +27,6 @@ def _ndtr(x: Any) -> Any:
     with gmpy2.context(precision=gmpy2.get_context().precision + 40, round=gmpy2.RoundToZero):
         value = oracle.erfc(-x / gmpy2.sqrt(2)) / 2
     return inexact(value)
-
-
-def _sigmoid(v: Any) -> Any:
-    up = formula_context(gmpy2.RoundUp)
-    return formula_context().div(1, up.add(1, up.exp(up.minus(v))))
 
 
 def _cubic(x: Any) -> Any:
@@ -66,11 +62,6 @@ def _wide_ndtr(x: Array) -> Array:
     return np.asarray(c_library("erfc", z) / 2 - (error + x * root[1]) * np.exp(-z * z) / math.sqrt(math.pi))
 
 
-def _wide_sigmoid(v: Array, low: Array | float = 0.0) -> Array:
-    small = np.exp(-abs(v)) * (1 - np.sign(v) * low)
-    return np.asarray(np.where(v < 0, small, 1) / (1 + small))
-
-
 def _wide_cubic_gate(x: Array) -> Array:
     x = np.clip(x, -100, 100)
     linear, cubic = (wide_constant(lambda k=k: k * gmpy2.sqrt(8 / gmpy2.const_pi()), x) for k in (1, _CUBIC))  # type: ignore[misc]
@@ -78,7 +69,7 @@ def _wide_cubic_gate(x: Array) -> Array:
     term, term_error = wide_product(square, cubic[0])
     slope, slope_error = wide_sum(term, linear[0])
     v, error = wide_product(x, slope)
-    return _wide_sigmoid(
+    return wide_sigmoid(
         v, error + x * (slope_error + linear[1] + term_error + square_error * cubic[0] + square * cubic[1])
     )
 
@@ -107,6 +98,6 @@ erfc = Oracle(oracle.erfc, lambda x: c_library("erfc", x))
 ndtr = Oracle(_ndtr, _wide_ndtr)
 logaddexp = Oracle(_logaddexp, _wide_logaddexp, scale=lambda a, b: abs(np.maximum(a, b)))
 softplus = Oracle(lambda x: _logaddexp(x, gmpy2.mpfr(0)), lambda x: np.maximum(x, 0) + np.log1p(np.exp(-abs(x))))
-silu = _gated_oracle(_sigmoid, _wide_sigmoid)
+silu = _gated_oracle(sigmoid_below, wide_sigmoid)
 gelu = _gated_oracle(_ndtr, _wide_ndtr)
-gelu_tanh = _gated_oracle(lambda x: _sigmoid(_cubic(x)), _wide_cubic_gate)
+gelu_tanh = _gated_oracle(lambda x: sigmoid_below(_cubic(x)), _wide_cubic_gate)

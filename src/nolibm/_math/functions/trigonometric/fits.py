@@ -11,9 +11,8 @@ from nolibm._math.blocks.polynomial import Polynomial
 from nolibm._math.blocks.ziv import ShortSeries
 from nolibm._math.constants import Entries
 from nolibm._math.constants.ladders import free_terms, from_one, horner_roundings, in_square, ladder, relative, stated
-from nolibm._math.constants.minimax import Real, Sample
+from nolibm._math.constants.minimax import Real, Sample, evaluate
 from nolibm._math.constants.pieces import closest_approach, cut_at, expansion, scaled
-from nolibm._math.constants.rational import evaluate
 from nolibm._math.constants.series import short_series
 from nolibm._math.constants.symmetric import fit_in_square, fit_odd
 from nolibm._math.functions.ladders import Rungs
