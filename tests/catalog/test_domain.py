@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import nolibm
+from nolibm._core.ir.structure import call, loop
 from nolibm._analysis.check.samples import Space, from_ranks
 from nolibm._core.formats import BOOL, FLOAT16, FLOAT32, FLOAT64, INT32, INT64, UINT16, UINT32, parse_format
 from nolibm._core.ir import Graph, Node, maximum, minimum, trace
@@ -140,3 +141,17 @@ def test_a_span_holds_every_result(op, result, types, seed):
     found = ranks(values.view(f"u{result.dtype.itemsize}").astype(object), result)
     assert ((span.low <= found) & (found <= span.high)).all()
     assert span.is_single.any()
+
+
+def test_a_domain_sees_through_calls_and_loops():
+    clamp = trace("clamp", lambda x: minimum(8.0, x), [FLOAT32])
+
+    def body(x):
+        return loop(3, lambda y: (y > 4, y + y), call(clamp, x))
+
+    whole = trace("doubled", body, [FLOAT32])
+    part, x = restrict(whole, FLOAT32, (0.25, 7)), inside(FLOAT32, (0.25, 7), 200, 0)
+    assert not part.bodies and "min" not in {node.op for node in part.nodes}
+    assert_same_bits(interpret(part, x), interpret(whole, x))
+    with pytest.raises(ValueError, match="calls and loops in doubled; flatten it first"):
+        analyse(whole, [Span(FLOAT32, np.array([0], object), np.array([1], object))])

@@ -10,6 +10,8 @@ import z3
 from emit.cases import slow
 from flint import arb
 
+from nolibm._core.ir.structure import loop
+from nolibm._math.functions.recipe import STRICT, WIDE, row
 from nolibm._analysis.check import proofs
 from nolibm._analysis.check.offerings import Offering
 from nolibm._analysis.check.records import Records
@@ -70,7 +72,7 @@ def test_an_altered_coefficient_is_rejected():
 
 
 def test_a_dropped_low_word_loses_the_bound():
-    """Of log 2."""
+    """The word is the low one of log 2."""
     trace = traced("exp", FLOAT32)
     steps = [trace.nodes[i] for i in trace.live if trace.nodes[i].op == "fma"]
     factors = [arg for step in steps for arg in step.args[:2] if trace.nodes[arg].op == "const"]
@@ -99,7 +101,7 @@ def test_a_gap_between_intervals_is_rejected(monkeypatch):
 
 @pytest.mark.parametrize("name", ["exp2", "log", "sin", "sinpi", "hypot", "pow"])
 def test_no_first_box_can_go(name):
-    """Except among pairs, whose boxes overlap at their edges."""
+    """Some boxes of pairs could go, since they overlap at their edges."""
     with wide_balls():
         goal = MarginGoal(traced(name, ulp=0.5), STATEMENTS[name][0])
         boxes = goal.boxes()
@@ -150,6 +152,21 @@ def test_a_result_that_ignores_the_rounding_test_is_rejected():
     (claim,) = trace.claims_of(Brackets)
     with pytest.raises(ProofError, match="does not wait on it"):
         prove_trace(with_node(trace, claim.unsure.id, args=(claim.low.id, claim.low.id)), 0.5)
+
+
+def test_a_recipe_with_a_loop_is_refused(monkeypatch):
+    looping = row(STRICT, WIDE, "", lambda x: loop(2, lambda y: (y < 1, y * 0.5), [x])[0])
+    monkeypatch.setitem(FUNCTIONS["sqrt"].table("recipes", "RECIPES"), "sqrt", [looping])
+    with pytest.raises(ValueError, match="cannot follow the calls and loops in sqrt"):
+        traced("sqrt")
+
+
+def test_each_statement_belongs_to_a_result_of_its_family():
+    for function in FUNCTIONS.values():
+        own = {y.name for other in FUNCTIONS.values() if other.package == function.package for y in other.outputs}
+        assert function.table("proof", "STATEMENTS").keys() <= own
+        assert len(STATEMENTS.get(function.name, function.outputs)) == len(function.outputs)
+        assert function.name in STATEMENTS or not function.proofs
 
 
 def test_the_outside_provers_refuse_what_is_false():

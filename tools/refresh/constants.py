@@ -13,7 +13,7 @@ PACKAGE = Path(__file__).parents[2] / "src" / "nolibm"
 
 
 def folders() -> list[Path]:
-    """Those with a `fits.py`: the blocks', and then the families'."""
+    """Returns the folders with a `fits.py`: the blocks', and then the families'."""
     return sorted(path.parent for path in PACKAGE.glob("_math/*/*/fits.py"))
 
 
@@ -24,7 +24,7 @@ def constants_text(folder: Path) -> str:
 
 
 def as_text(entries: dict[str, dict[str, Any]]) -> str:
-    """JSON with one field a line, and floats in hexadecimal."""
+    """Writes JSON with one field a line, and floats in hexadecimal."""
 
     def entry(key: str, fields: dict[str, Any]) -> str:
         lines = (f"\n  {json.dumps(name)}: {json.dumps(_encode(value))}" for name, value in fields.items())

@@ -41,7 +41,7 @@ def refresh(request: Offering) -> None:
 
 
 def _keep(function: str, factors: dict[str, float]) -> None:
-    """In place of the function's earlier ones."""
+    """Stores a function's factors in place of its earlier ones."""
     read.cache_clear()
     margins = {key: entry for key, entry in read(ziv.MARGINS).items() if entry["function"] != function}
     for key, factor in factors.items():

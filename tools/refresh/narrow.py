@@ -24,7 +24,7 @@ _WATCHED = 300  # inputs nearest a midpoint, on which the candidates are compare
 
 
 def tunings(function: Function) -> dict[str, dict[str, Any]]:
-    """By the digest of each graph whose recipe asks to be tuned."""
+    """Returns a tuning for the digest of each graph whose recipe asks for one."""
     entries: dict[str, dict[str, Any]] = {}
     for fmt in NARROW_FORMATS:
         choices = (choose(function, Setting.of(fmt, ops), 0.5) for ops in numeric_variants())
@@ -62,7 +62,9 @@ def _tune(graph: Graph, recipe: Recipe, fmt: Format, x: Array, right: tuple[Arra
 
 
 def _coefficient_nodes(graph: Graph, recipe: Recipe) -> list[int]:
-    """The float32 constants that come from the `polynomial` of a recipe's constants, and so may be moved a little."""
+    """Returns the float32 constants that come from the `polynomial` of a recipe's constants, and so may be moved a
+    little.
+    """
     sizes = {abs(c) for c in getattr(recipe.constants, "polynomial", ())} - {0.0, 0.5, 1.0}
     constants = ((i, node) for i, node in enumerate(graph.nodes) if node.op == "const" and node.type is FLOAT32)
     return [i for i, node in constants if abs(FLOAT32.decode(node.bits)) in sizes]
@@ -78,7 +80,10 @@ def _near_midpoints(graph: Graph, fmt: Format, x: Array) -> set[int]:
 def _best_candidate(
     graph: Graph, knobs: list[int], start: dict[int, int], generator: random.Random, x: Array, right: list[Array]
 ) -> list[tuple[int, int]]:
-    """Of many random steps from `start`, the one with the fewest misses. Coefficients become inputs to try them all."""
+    """Returns the one of many random steps from `start` that has the fewest misses.
+
+    Coefficients become inputs to try them all.
+    """
 
     def step(rank: int) -> int:  # higher terms matter less, so they move further; `random()` is stable across Pythons
         return int(round((2 * generator.random() - 1) * 4.0 ** (rank * generator.random() + generator.random()), 0))

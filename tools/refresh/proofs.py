@@ -9,7 +9,7 @@ _KEPT = ("function", "format", "ulp", "ops", "proved_ulp", "margin_used", "slow_
 
 
 def stale(function: str) -> tuple[dict[str, Offering], list[str]]:
-    """What lacks a proof, by digest, and the records that no graph has any more."""
+    """Returns what lacks a proof, by digest, and the records that no graph has any more."""
     records = proofs.load()
     wanted = {graph.digest: request for request in proofs.wanted(function) if (graph := request.graph()) is not None}
     unused = [digest for digest, entry in records.items() if entry["function"] == function and digest not in wanted]

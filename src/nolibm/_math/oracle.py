@@ -19,30 +19,33 @@ FORMULA_PRECISION = 320
 
 class Oracle(NamedTuple):
     exact: Callable[..., Any]
-    """On `mpfr` arguments, in the active gmpy2 context. It sets that context's `inexact` unless its result is exact."""
+    """This takes `mpfr` arguments, and works in the active gmpy2 context. It sets that context's `inexact` unless its
+    result is exact."""
     wide: Callable[..., Array]
-    """The same function on float64 or long double arrays, in the type of its arguments."""
+    """This is the same function on float64 or long double arrays, in the type of its arguments."""
     from_angle: Callable[[Callable[[], Array], Callable[[], Array]], Array] | None = None
-    """The function from x's sine and cosine. A sweep gets those by angle addition."""
+    """This gives the function from x's sine and cosine. A sweep gets those by angle addition."""
     mirrors: tuple[Callable[[Array, Array], Array], Callable[[Array], Array]] | None = None
-    """Of two arguments, for a finite a > 0: f(-a, b) from f(a, b) and b; and f(a, -b) from f(a, b), where b >= 0."""
+    """With two arguments and a finite a > 0, these give f(-a, b) from f(a, b) and b; and f(a, -b) from f(a, b), where b
+    >= 0."""
     sure: Callable[..., Array | bool] | None = None
-    """The arguments at which `wide`, in float64, rounds to a narrower format as the true value does, even at a tie."""
+    """This marks the arguments at which `wide`, in float64, rounds to a narrower format as the true value does, even at
+    a tie."""
     smooth: bool = True
-    """Whether a sweep may interpolate between values of `wide`."""
+    """This says whether a sweep may interpolate between values of `wide`."""
     scale: Callable[..., Array] | None = None
-    """For a sum that may cancel, the size of its first term, with which the error of `wide` grows."""
+    """For a sum that may cancel, this gives the size of its first term, with which the error of `wide` grows."""
     takes_format: bool = False
-    """Whether `exact` and `wide` need the format, as their keyword `fmt`."""
+    """This says whether `exact` and `wide` need the format, as their keyword `fmt`."""
 
 
 def formula_context(rounding: int = gmpy2.RoundToZero) -> Any:
-    """For the steps of a formula, whose last result is then marked by `inexact`."""
+    """Returns the context for the steps of a formula, whose last result is then marked by `inexact`."""
     return gmpy2.context(precision=max(FORMULA_PRECISION, gmpy2.get_context().precision), round=rounding)
 
 
 def inexact(value: Any) -> Any:
-    """Mark the value of a formula as truncated, whatever its last step did."""
+    """Marks the value of a formula as truncated, whatever its last step did."""
     gmpy2.get_context().inexact = True
     return value
 
@@ -58,7 +61,8 @@ def erfc(x: Any) -> Any:
 
 
 def _far_tail(x: Any) -> Any:
-    """erfc |x| to just the bits that count beside 1, by its asymptotic series; or None where that is not worth it.
+    """Returns erfc |x| to just the bits that count beside 1, by its asymptotic series; or None where that is not worth
+    it.
 
     A formula that cancels asks for thousands of bits, and MPFR then takes a tenth of a second over a value near 1.
     """
@@ -80,7 +84,7 @@ def everywhere(*arguments: Array) -> bool:
 
 
 def c_library(name: str, x: Array) -> Array:
-    """A function that NumPy lacks, from this system's own math library, in the type of x."""
+    """Computes a function that NumPy lacks, from this system's own math library, in the type of x."""
     values: Array = _c_function(name, x.dtype)(x)
     return values
 
@@ -96,7 +100,7 @@ def _c_function(name: str, dtype: np.dtype[Any]) -> Callable[[Array], Any]:
 
 
 def wide_constant(value: Callable[[], Any], like: Array) -> tuple[Array, Array]:
-    """What an MPFR formula gives, as two words of the type of `like`."""
+    """Returns what an MPFR formula gives, as two words of the type of `like`."""
     with gmpy2.context(precision=FORMULA_PRECISION):
         rest, words = value(), []
         for _ in range(4):
@@ -107,14 +111,14 @@ def wide_constant(value: Callable[[], Any], like: Array) -> tuple[Array, Array]:
 
 
 def wide_sum(a: Array, b: Array) -> tuple[Array, Array]:
-    """a + b, and its rounding error; that is 0 where the sum is not finite."""
+    """Returns a + b, and its rounding error; that is 0 where the sum is not finite."""
     total = a + b
     part = total - a
     return total, np.where(np.isfinite(total), (a - (total - part)) + (b - part), 0)
 
 
 def wide_product(a: Array, b: Array) -> tuple[Array, Array]:
-    """a * b, and its rounding error, by Veltkamp's and Dekker's method; that is 0 where it is not finite."""
+    """Returns a * b, and its rounding error, by Veltkamp's and Dekker's method; that is 0 where it is not finite."""
     factor = 2.0 ** math.ceil((np.finfo(a.dtype).nmant + 1) / 2) + 1
     ah, bh = (x * factor - (x * factor - x) for x in (a, b))
     product, al, bl = a * b, a - ah, b - bh
@@ -123,7 +127,10 @@ def wide_product(a: Array, b: Array) -> tuple[Array, Array]:
 
 
 def in_half_turns(radians: Oracle) -> Oracle:
-    """An inverse trigonometric function over pi. Its only exact values are multiples of 1/4, at simple arguments."""
+    """Divides an inverse trigonometric function by pi.
+
+    Its only exact values are multiples of 1/4, at simple arguments.
+    """
 
     def exact(*arguments: Any) -> Any:
         with formula_context(gmpy2.RoundToNearest):

@@ -31,7 +31,7 @@ class Offering(NamedTuple):
         return f"{self.fmt}, ulp {self.ulp:g}, {self.ops}"
 
     def graph(self) -> Graph | None:
-        """None if there is no such recipe, or the op set cannot express it."""
+        """Returns the graph, or None if there is no such recipe or the op set cannot express it."""
         try:
             return catalog.graph(self.function, self.fmt, ulp=self.ulp, ops=self.ops)
         except RequestError:
@@ -41,12 +41,15 @@ class Offering(NamedTuple):
 
     @property
     def is_default(self) -> bool:
-        """Whether its op set is one that users get by name, or from some target without asking."""
+        """Says whether its op set is one that users get by name, or from some target without asking."""
         return self.ops in _default_op_sets() and (self.fmt is not FLOAT64 or "float64" in self.ops)
 
 
 def offerings(function: str, formats: Iterable[Format] = FORMATS.values()) -> Iterator[Offering]:
-    """The main op sets come first. A narrow format has one graph for every tier, so only they list all three."""
+    """Yields a function's offerings, the main op sets first.
+
+    A narrow format has one graph for every tier, so only they list all three.
+    """
     for fmt, ops, ulp in product(formats, (*MAIN_OP_SETS, *_OTHER_OP_SETS), TIERS):
         if ulp == 1 or ops in MAIN_OP_SETS or not fmt.is_narrow:
             yield Offering(function, fmt, ulp, ops)

@@ -27,7 +27,7 @@ ASSUMPTIONS = {
 
 
 def wanted(function: str) -> Iterator[Offering]:
-    """The offerings that have a proof on record."""
+    """Yields the offerings that have a proof on record."""
     for ops in MAIN_OP_SETS:
         if str(ops) in FUNCTIONS[function].proofs:
             yield Offering(function, FLOAT64, 1.0, ops)

@@ -24,25 +24,28 @@ _SINE_WIDTH = 20  # binades of a sine that one case holds
 
 
 class Summary(NamedTuple):
-    """A proved claim. In units of its allowance: the error, and the size of each word after the first."""
+    """This is a proved claim. In units of its allowance: the error, and the size of each word after the first."""
 
     claim: Computes
     shares: Sequence[float]
 
 
 def low_word_limit(claim: Computes) -> tuple[arb, bool]:
-    """A bound on the argument's low word, and whether it is relative to the high one."""
+    """Returns a bound on the argument's low word, and whether it is relative to the high one."""
     return (two_to(-39), False) if claim.function == "exp" else (two_to(-49), True)
 
 
 def bound_near_one(high: Form, *, most: bool) -> arb:
-    """Under 2, a third word is bounded by this too. It is the low word of what was added to 1."""
+    """Under 2, the third word of a logarithm's argument is also bounded by this.
+
+    It is the low word of what was added to 1.
+    """
     excess = (high - 1).at_scale(0)
     return (excess.size if most else excess.least) + two_to(-50)
 
 
 def allowed(allowance: Allowance, y: Form, *, most: bool) -> arb:
-    """The most or least that is allowed anywhere in the box, before y's scale."""
+    """Returns the most or least that is allowed anywhere in the box, before y's scale."""
     size, unscale = y.size if most else y.least, two_to(y.space.exponents(-y.scale)[most])
     limits = [allowance.relative * size, allowance.absolute * unscale + allowance.growth * size]
     total = min(limit.mid() for limit in limits if limit.is_finite()) + allowance.floor * unscale
@@ -58,7 +61,7 @@ class BlockWalk(Walk):
     summaries: Mapping[int, Summary] = {}  # by each node that they speak of
 
     def assume(self, angle: Angle, quarters: int) -> None:
-        """Give the words of a reduction what its claim says of them."""
+        """Gives the words of a reduction what its claim says of them."""
         space, fmt = self.space, self.trace.format
         rest = self.box.t(space) * (1 / (2 * arb.pi()) if angle.in_turns else ONE)
         sizes = [slack + ratio * rest.size for slack, ratio in angle.lows]
@@ -70,7 +73,7 @@ class BlockWalk(Walk):
         self.values[angle.counter.id] = Integer(angle.counter.type, quarters + angle.offset, form=others * 4, grain=2)
 
     def _assign_words(self, total: Form, words: Sequence[int], sizes: Sequence[arb], unit: Form | None = None) -> None:
-        """The words have this sum, and each but the first is at most its size, in the unit if there is one."""
+        """Gives the words this sum. Each but the first is at most its size, in the unit if there is one."""
         first, space = total.with_noise_as_symbol(), self.space
         for word, size in zip(words[1:], sizes, strict=True):
             later = space.between(-size.upper(), size.upper(), space.symbol())
@@ -119,7 +122,7 @@ class BlockWalk(Walk):
         return sum(lows, high)
 
     def _true_value(self, claim: Computes, argument: Form) -> Form:
-        """Without the power of two that the words leave aside."""
+        """Returns the block's true value, without the power of two that its words leave aside."""
         box, space, n = self.box, self.space, (0, 0)
         if claim.function == "exp" and box.region.kind == "plain" and box.first < box.last:
             start, end = (end / arb.const_log2() for end in argument.bounds)
@@ -139,7 +142,10 @@ class BlockWalk(Walk):
         return without_power(true, n)
 
     def _sine(self, claim: Computes, x: Form) -> Form:
-        """|sin(pi x)|, by name only. At a distance d from the nearest whole number, it lies between 2 d and pi d."""
+        """Returns |sin(pi x)| as an unknown of its own.
+
+        At a distance d from the nearest whole number, it lies between 2 d and pi d.
+        """
         assert claim.sign is not None
         if x.size < 0.5:
             low, high = 2 * x.least, (arb.pi() * x.size).upper()

@@ -15,7 +15,7 @@ from nolibm._math.enclosures.forms import Form, Span
 
 
 class RoundingTerm(NamedTuple):
-    """An exact result within `span`, whose rounding error adds at most `weight` times itself to the bound."""
+    """This is an exact result within `span`, whose rounding error adds at most `weight` times itself to the bound."""
 
     step: str
     precision: int

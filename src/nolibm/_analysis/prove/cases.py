@@ -15,7 +15,7 @@ _ANY = arb("-inf"), arb("inf")
 
 
 class ProofError(NolibmError):
-    """A proof that does not go through. That does not show the function to be wrong."""
+    """This is a proof that does not go through. That does not show the function to be wrong."""
 
 
 class EmptyBoxError(Exception):
@@ -23,7 +23,10 @@ class EmptyBoxError(Exception):
 
 
 class Decider:
-    """One box. A key names one quantity of the running graph, whichever box asks."""
+    """A decider answers questions about the values in one box.
+
+    A key names one quantity of the running graph, whichever box asks.
+    """
 
     def __init__(self, box: Box, truncation: Truncation) -> None:
         self.box, self.space = box, Unknowns(box.first, box.last, truncation)
@@ -32,7 +35,7 @@ class Decider:
         return UndecidedError(reason, self.box.halves_of_m if self.box.can_cut_m else None)
 
     def choose(self, key: Hashable, count: int = 2) -> int:
-        """Which of some cases holds. Each gets a box of its own."""
+        """Returns which of `count` cases holds. Each gets a box of its own."""
         if key in self.box.known:
             return floor(self.box.known[key][0])
         box = self.box
@@ -42,7 +45,7 @@ class Decider:
         )
 
     def with_known_bounds(self, key: Hashable, form: Form) -> Form:
-        """With what the box knows of it."""
+        """Narrows a form by the bounds that the box has for its key."""
         if not self.box.known or not (span := self.box.known.get(ValueKey(key, form.scale))):
             return form
         return self.narrowed(form, *span)
@@ -54,7 +57,7 @@ class Decider:
         return form
 
     def is_low(self, key: Hashable, form: Form, below: arb, above: arb) -> bool:
-        """Whether the form, before its scale, is at most `below`. If not, it is known to be at least `above`."""
+        """Says whether the form, before its scale, is at most `below`. If not, it is known to be at least `above`."""
         low, high = self.with_known_bounds(key, form).span
         if high <= below or high < above:
             return True
@@ -63,7 +66,10 @@ class Decider:
         raise self.split_at(ValueKey(key, form.scale), form, below, above)
 
     def split_at(self, key: Hashable, form: Form, below: arb, above: arb, choice: Hashable = None) -> UndecidedError:
-        """With `choice`, each part also records its side under that key, as -1 or 1."""
+        """Returns the error that cuts the box where the form passes from `below` to `above`.
+
+        With `choice`, each part also records its side under that key, as -1 or 1.
+        """
         start, end = self.box.known.get(key, _ANY)
         sides = [((_ANY[0], below), {key: (start, below)}), ((above, _ANY[1]), {key: (above, end)})]
         if choice:
@@ -72,7 +78,9 @@ class Decider:
         return UndecidedError("a test goes both ways", lambda: self._cut(form, sides, form.size * 2.0**-10))
 
     def integer_near(self, key: Hashable, form: Form, below: arb, above: arb) -> tuple[int, int]:
-        """a and b, such that a m + b is the integer that lies at most `below` over the form and `above` under it."""
+        """Returns a and b, such that a m + b is the integer that lies at most `below` over the form and `above` under
+        it.
+        """
         slope, rest = self.without_m(form)
         start, end = self.box.known.get(key := IntegerKey(key, slope), _ANY)
         first, last = ceil(max((rest.span[0] - above).lower(), start)), floor(min((rest.span[1] + below).upper(), end))
@@ -88,7 +96,7 @@ class Decider:
         raise UndecidedError("an integer has several values", lambda: self._cut(rest, sides, ONE / 8))
 
     def without_m(self, form: Form) -> tuple[int, Form]:
-        """The whole multiple of m that the form holds, and the rest."""
+        """Returns the whole multiple of m that the form holds, and the rest."""
         form = form.at_scale(0)
         if M not in form.terms:
             return 0, form

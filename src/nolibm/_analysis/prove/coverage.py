@@ -14,7 +14,10 @@ from nolibm._math.enclosures.forms import Span
 
 
 def covered_intervals(boxes: Sequence[Box]) -> Iterator[tuple[arb, arb]]:
-    """Intervals of x that the boxes cover without a hole. Boxes of several m count only if they fill each period."""
+    """Yields intervals of x that the boxes cover without a hole.
+
+    Boxes of several m count only if they fill each period.
+    """
     groups: dict[tuple[object, ...], list[Box]] = {}
     for box in boxes:
         r = box.region
@@ -53,7 +56,7 @@ def _filled(group: Sequence[Box]) -> Iterator[tuple[arb, arb]]:
 
 
 def _joined(spans: Sequence[tuple[arb, arb]], start: arb, end: arb) -> bool:
-    """Whether the spans lead from start to end. Ends that are the same real number may be different balls."""
+    """Says whether the spans lead from start to end. Ends that are the same real number may be different balls."""
     for low, high in sorted(spans, key=lambda span: span[0].mid()):
         if not low > start:
             start = max(start, high, key=arb.mid)
@@ -61,7 +64,7 @@ def _joined(spans: Sequence[tuple[arb, arb]], start: arb, end: arb) -> bool:
 
 
 def gaps(fmt: Format, covered: Sequence[tuple[arb, arb]]) -> Iterator[tuple[arb, arb]]:
-    """The runs of finite floats that lie in none of the intervals."""
+    """Yields the runs of finite floats that lie in none of the intervals."""
     first, last = -arb(fmt.largest), arb(fmt.largest)
     for low, high in sorted(covered, key=lambda span: span[0]):
         if low > first:
@@ -72,7 +75,7 @@ def gaps(fmt: Format, covered: Sequence[tuple[arb, arb]]) -> Iterator[tuple[arb,
 
 
 def uncovered(fmt: Format, boxes: Sequence[Box], others: Sequence[Span]) -> str | None:
-    """Some finite inputs that lie in no box, if there are any. With one argument, `others` need no box."""
+    """Returns some finite inputs that lie in no box, if there are any. With one argument, `others` need no box."""
     if not any(box.region.other for box in boxes):
         return next((f"x in {_text(gap)}" for gap in gaps(fmt, [*covered_intervals(boxes), *others])), None)
     rectangles = [((box.low, box.high), box.region.other) for box in boxes if box.region.other]
@@ -88,7 +91,7 @@ def uncovered(fmt: Format, boxes: Sequence[Box], others: Sequence[Span]) -> str 
 
 
 def _covered_by_ratios(boxes: Sequence[Box], fmt: Format) -> list[tuple[Span, Span]]:
-    """The pairs whose larger size is in the boxes' range, if each octant holds every ratio for every m."""
+    """Returns the pairs whose larger size is in the boxes' range, if each octant holds every ratio for every m."""
     if not boxes:
         return []
     first, last = min(box.first for box in boxes), max(box.last for box in boxes)

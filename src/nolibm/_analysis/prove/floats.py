@@ -38,7 +38,7 @@ class Origin(NamedTuple):
 
     @property
     def value(self) -> Form:
-        """A real number that rounds to the float."""
+        """Returns a real number that rounds to the float."""
         product: Form = self.exact * self.factor
         return product.times_power(self.scale)
 
@@ -48,7 +48,7 @@ class Origin(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Finite:
-    """A finite float. Before its scale, it is a multiple of 2**quantum."""
+    """This is a finite float. Before its scale, it is a multiple of 2**quantum."""
 
     form: Form
     quantum: int
@@ -82,18 +82,21 @@ class Floats(Decider):
         return Finite(self.space.constant(ball), COARSE if ball.is_zero() else parts(ball)[1], fmt, node)
 
     def has_real_scale(self, form: Form) -> bool:
-        """Whether its scale is any real factor, so that its binade is unknown. A quantum is then only a lower bound."""
+        """Says whether its scale is any real factor, so that its binade is unknown.
+
+        A quantum is then only a lower bound.
+        """
         return bool(form.scale) and self.box.region.kind == "ratios"
 
     def known(self, x: Finite) -> Form:
         return self.with_known_bounds(x.node, x.form)
 
     def least(self, x: Finite) -> arb:
-        """Of the magnitude, with the scale."""
+        """Returns the least magnitude of x, with its scale."""
         return self.known(x).least * two_to(self.space.exponents(x.form.scale)[0])
 
     def is_below(self, x: Finite, limit: arb) -> bool:
-        """x < limit, for a float."""
+        """Decides whether x < limit, where the limit is a float."""
         if not x.form.scale:
             return self.is_low(x.node, x.form, neighbour(limit, x.format, -1), limit)
         low, high = self.known(x).bounds
@@ -104,7 +107,7 @@ class Floats(Decider):
         raise self.undecided("a test goes both ways")
 
     def is_negative(self, x: Finite) -> bool:
-        """The sign bit. A zero may have either, so the box keeps the choice."""
+        """Decides the sign bit of x. A zero may have either, so the box keeps the choice."""
         form, key = self.known(x), (x.node, "sign")
         if form.span[0] > 0 or form.span[1] < 0:
             return bool(form.span[1] < 0)
@@ -129,13 +132,13 @@ class Floats(Decider):
         return min(x.quantum + self.space.exponents(x.form.scale - scale)[0] for x in numbers)
 
     def product(self, a: Finite, b: Finite) -> Finite:
-        """Exactly, so it may be no float."""
+        """Returns the exact product, which may be no float."""
         left = self.known(a)
         form = left * (left if a is b else self.known(b))
         return Finite(form, max(FINE, min(COARSE, a.quantum + b.quantum)), a.format, None)
 
     def scaled(self, x: Finite, factor: arb, scale: int, node: int) -> Finite | None:
-        """x times a signed power of two and 2**(scale m), if that cannot round."""
+        """Returns x times a signed power of two and 2**(scale m), if that cannot round."""
         form, shift, fmt = (self.known(x) * factor).times_power(scale), floor_log2(factor), x.format
         if scale and self.box.first == self.box.last:
             shift += scale * self.box.first
@@ -196,7 +199,7 @@ class Floats(Decider):
         return self.round(exact, node, limit)
 
     def as_float(self, form: Form, quantum: int, fmt: Format, node: Hashable) -> Finite:
-        """A number that is known to be a float, which says more of its quantum."""
+        """Wraps a number that is known to be a float, which says more of its quantum."""
         if form.size.is_zero():
             return Finite(self.space.constant(0), COARSE, fmt, node)
         lowest = fmt.emin - fmt.mantissa_bits - self.space.exponents(form.scale)[1]
@@ -242,18 +245,18 @@ class Floats(Decider):
         return replace(self.as_float(form, exact.quantum, fmt, node), origin=Origin(z))
 
     def is_proportional(self, z: Form) -> bool:
-        """Whether its rounding error is better kept as a share of it, than as half its largest ulp."""
+        """Says whether its rounding error is better kept as a share of it, than as half its largest ulp."""
         return z.is_wide and 0 < 4 * z.least < z.size
 
     def count(self, exact: Finite, node: int, step: float) -> Float:
-        """A sum that must keep within the binade whose ulp is the step."""
+        """Rounds a sum that must keep within the binade whose ulp is the step."""
         z, place = exact.form.at_scale(0), floor_log2(arb(step))
         if z.least.is_zero() or not last_place(z.least, exact.format) == place == last_place(z.size, exact.format):
             raise UndecidedError(f"the claim that this counts steps of {step:g} is not met")
         return self.to_whole(z, place, exact.format, node)
 
     def to_whole(self, z: Form, place: int, fmt: Format, node: int) -> Finite:
-        """To the nearest multiple of 2**place. A tie may go either way."""
+        """Rounds z to the nearest multiple of 2**place. A tie may go either way."""
         self.inexact.add(node)
         if (point := z.point) is not None:
             return self.as_float(self.space.constant(to_multiple(point, place)), place, fmt, node)
@@ -279,7 +282,7 @@ def _unbounded(x: arb, fmt: Format) -> arb:
 
 
 def _cancel(a: Form, b: Form) -> bool:
-    """Whether their sum is exact, since they are of opposite signs and within a factor of 2 (Sterbenz)."""
+    """Says whether their sum is exact, since they are of opposite signs and within a factor of 2 (Sterbenz)."""
     if a.scale != b.scale or not a.span[0] * b.span[0] < 0 or a.least.is_zero() or b.least.is_zero():
         return False
     if a.size > 4 * b.size or b.size > 4 * a.size:

@@ -32,7 +32,7 @@ def check(script: Script) -> Script:
 
 
 def roundings(facts: Iterable[RoundingFact], name: str) -> Script:
-    """Every rounding that a walk met, scaled to a size of 1."""
+    """Writes the script that checks every rounding that a walk met, scaled to a size of 1."""
     kinds = sorted({(fact.precision, min(fact.place - fact.top, 2), fact.exact) for fact in facts})
     given, claims = [], []
     for i, (precision, place, exact) in enumerate(kinds):
@@ -66,5 +66,5 @@ def total(budget: Breakdown, bound: float, name: str, box: str) -> Script:
 
 
 def _number(x: arb, direction: int) -> str:
-    """Rounded outward to 60 bits."""
+    """Writes a number in Gappa's notation, rounded outward to 60 bits."""
     return "0" if x.is_zero() else "{}b{}".format(*parts(to_multiple(x, ceil_log2(x) - 60, direction)))

@@ -28,7 +28,7 @@ SLOW_UNIT = -130  # a slow path's relative error is counted in this power of two
 
 @dataclass
 class ErrorBound:
-    """|error| / unit + last is the bound."""
+    """The bound is |error| / unit + last."""
 
     error: Form
     unit: arb
@@ -74,7 +74,7 @@ class Goal:
 
     @property
     def roots(self) -> list[int]:
-        """The nodes whose values count."""
+        """Returns the nodes whose values count."""
         return [self.trace.outputs[self.output]]
 
     @cached_property
@@ -99,14 +99,14 @@ class Goal:
 
     @property
     def left_out(self) -> list[Span]:
-        """The inputs that need no box."""
+        """Returns the inputs that need no box."""
         return left_out(self.statement, self.scope)
 
     def boxes(self) -> list[Box]:
         return plan(self.statement, self.scope)
 
     def start(self, box: Box) -> tuple[BlockWalk, list[Form]]:
-        """The walk, and the true function's arguments."""
+        """Returns the walk, and the true function's arguments."""
         walk, region = self.walk(self.trace, box, self.truncation, self.facts), box.region
         walk.summaries = self.summaries
         if region.kind != "reduced":
@@ -116,11 +116,11 @@ class Goal:
         return walk, [box.t(walk.space) + region.origin]
 
     def find(self, walk: BlockWalk, x: Sequence[Form]) -> ErrorBound | None:
-        """None where there is no error to bound."""
+        """Bounds the error in one box. It returns None where there is no error to bound."""
         raise NotImplementedError
 
     def leads_to(self, walk: BlockWalk, result: int) -> bool:
-        """Whether the graph's selections make that node its output."""
+        """Says whether the graph's selections make that node its output."""
         i = self.trace.outputs[self.output]
         while i != result and self.trace.may_select(i, result):
             condition, then, otherwise = self.trace.nodes[i].args
@@ -129,7 +129,7 @@ class Goal:
 
 
 def _ulp(true: Form, fmt: Format) -> arb:
-    """The least that the true value has, before its scale."""
+    """Returns the least ulp that the true value has, before its scale."""
     if not true.scale:
         return two_to(min(last_place(true.least, fmt), fmt.emax - fmt.mantissa_bits))
     down, up = true.space.exponents(true.scale)
@@ -173,7 +173,7 @@ class UlpGoal(Goal):
 
 @dataclass
 class MarginGoal(Goal):
-    """The true value's distance from the middle of the rounding test's interval, over half that interval."""
+    """This goal is the true value's distance from the middle of the rounding test's interval, over half of it."""
 
     widened: float = 1.0  # the interval is taken to be this many times as wide
 
@@ -215,7 +215,7 @@ class MarginGoal(Goal):
         return None if finding.bound > 1 and _is_nearest_float(walk.known(result), true, self.trace.format) else finding
 
     def _requires_test(self, i: int) -> bool:
-        """Whether this condition holds whenever the two ends differ, unless they are NaN."""
+        """Says whether this condition holds whenever the two ends differ, unless they are NaN."""
         node, low = self.trace.nodes[i], self.claim.low.id
         if node.op == "and":
             return self._requires_test(node.args[0]) and self.trace.nodes[node.args[1]][:3:2] == ("cmpeq", (low, low))
@@ -231,7 +231,10 @@ class MarginGoal(Goal):
         return super().boxes()
 
     def _is_in_doubt(self, walk: BlockWalk) -> bool:
-        """For another reason than the test. Among ratios, it is less work to hold the margin on a few more inputs."""
+        """Says whether the fast path is left for another reason than the test.
+
+        Among ratios, it is less work to hold the margin on a few more inputs.
+        """
         walk.values[self.claim.unsure.id] = False
         try:
             return bool(walk[self.claim.doubt.id])
@@ -242,7 +245,7 @@ class MarginGoal(Goal):
 
 
 def _is_nearest_float(result: Form, true: Form, fmt: Format) -> bool:
-    """As where a function has levelled off, or equals its argument while the margin underflows."""
+    """Says whether the result is right whatever the margin, as where a function has levelled off or equals x."""
     return bool((true - result).at_scale(result.scale).size < result.least * two_to(-fmt.precision - 1))
 
 
@@ -251,7 +254,7 @@ def _with_origin(x: Finite) -> Finite:
 
 
 def _finish(walk: BlockWalk, low: Finite, result: Finite) -> tuple[arb, int]:
-    """The result over the lower end, and its scale: a signed power of two, with which rounding commutes."""
+    """Returns the result over the lower end, and its scale: a signed power of two, with which rounding commutes."""
     if low.origin and result.origin and result.origin.exact is low.origin.exact:
         return result.origin.factor, result.origin.scale
     before, after = walk.known(low), walk.known(result)
@@ -269,7 +272,7 @@ def _finish(walk: BlockWalk, low: Finite, result: Finite) -> tuple[arb, int]:
 
 
 class SlowGoal(Goal):
-    """The relative error of a slow path's words."""
+    """This goal is the relative error of a slow path's words."""
 
     name, aim, enough, limit = "slow-path", 2.0**-6, 2.0**10, 2.0**10
 

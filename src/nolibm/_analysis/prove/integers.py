@@ -17,7 +17,7 @@ from nolibm._math.enclosures.forms import Form, M
 
 @dataclass(frozen=True, eq=False)
 class Integer:
-    """slope m + start + the pattern of a float + a form whose value is whole, modulo 2**bits."""
+    """This is slope m + start + the pattern of a float + a form whose value is whole, modulo 2**bits."""
 
     type: Type
     start: int
@@ -32,7 +32,7 @@ class Integer:
 
     @property
     def value(self) -> int | None:
-        """Unsigned, if it is a constant."""
+        """Returns the unsigned value, if the integer is a constant."""
         modulus = 1 << self.type.bits
         return None if self.slope % modulus or self.pattern or self.form else self.start % modulus
 
@@ -94,7 +94,7 @@ class Integers(Floats):
         return self._tidy(Integer(a.type, start, a.slope, form=ulps, grain=max(0, x.quantum - place)))
 
     def true_value(self, a: Integer, *, signed: bool) -> Integer:
-        """The same residue, in the type's own range."""
+        """Returns the same residue, in the type's own range."""
         bits = a.type.bits
         a, shift = (
             replace(a, slope=(a.slope + a.type.sign_bit) % (1 << bits) - a.type.sign_bit),
@@ -121,7 +121,7 @@ class Integers(Floats):
         return line + a.form if a.form else line
 
     def quotient(self, node: int, a: Integer, shift: int) -> Integer:
-        """The floor of the node's value over 2**shift. `a` is a true value."""
+        """Returns the floor of the node's value over 2**shift. `a` is a true value."""
         if (key := (node, a.start, a.slope, shift)) not in self.quotients:
             self.quotients[key] = self._quotient((node, shift, self.extent(a)[0] < 0), a, shift) if shift else a
         return self.quotients[key]
@@ -174,7 +174,7 @@ class Integers(Floats):
         raise self.undecided("a test of integers goes both ways")
 
     def exponent(self, field: Integer, fmt: Format) -> tuple[int, int]:
-        """a and b, where the field adds a m + b to an exponent."""
+        """Returns a and b, where the field adds a m + b to an exponent."""
         n = self.true_value(field, signed=True)
         if n.form or n.pattern or n.trailing_zeros < fmt.mantissa_bits:
             raise self.undecided("the power of two is not known")
@@ -238,7 +238,7 @@ class Integers(Floats):
         return a
 
     def _patterns(self, x: Finite) -> tuple[int, int]:
-        """The least and greatest. Among floats of one sign, patterns rise with the size."""
+        """Returns the least and greatest bit pattern of x. Among floats of one sign, patterns rise with the size."""
         negative, fmt = self.is_negative(x), x.format
         small, large = to_float(self.least(x), fmt, 1), to_float(max(map(abs, self.known(x).bounds)), fmt, -1)
         ends = (min(end, arb(fmt.largest)) for end in (small, max(small, large)))
@@ -246,7 +246,7 @@ class Integers(Floats):
         return first, last
 
     def _pattern_quotient(self, x: Finite, start: int, shift: int) -> int:
-        """(pattern + start) >> shift, decided by comparing the float."""
+        """Returns (pattern + start) >> shift, decided by comparing the float."""
         fmt, (first, last) = x.format, self._patterns(x)
         low, high = (first + start) >> shift, (last + start) >> shift
         if low == high:

@@ -37,7 +37,7 @@ class Lemma:
 
 
 def lemmas(trace: Tracing) -> list[Script]:
-    """Each is proved once in a process."""
+    """Proves the lemmas that a trace needs, each only once in a process."""
     formats = {node.type for i in trace.live if isinstance((node := trace.nodes[i]).type, Format)}
     steps = [script for fmt in sorted(formats, key=str) for script in _proved_steps(fmt)]
     return steps + [_proved_spelling(graph, trace.ops) for graph in dict.fromkeys(_spelled(trace))]
@@ -77,7 +77,7 @@ def _steps(fmt: Format) -> Iterator[tuple[str, Any]]:
 
 
 def _spelled(trace: Tracing) -> Iterator[tuple[Node, ...]]:
-    """Each operation that the op set lacks, on inputs of its own. A shift keeps its count."""
+    """Yields each operation that the op set lacks, on inputs of its own. A shift keeps its count."""
     for i in trace.live:
         node = trace.nodes[i]
         if node.args and node.op not in trace.ops:

@@ -16,12 +16,12 @@ from nolibm._math.enclosures.layouts import Scope, Statement, in_pieces, octave_
 
 
 def left_out(statement: Statement, scope: Scope) -> list[Span]:
-    """What needs no box. A block gets boxes for its single points."""
+    """Returns the inputs that need no box. A block gets boxes for its single points."""
     return scope.outside() if scope.domain else [(arb(x), arb(x)) for x in statement.single_points]
 
 
 def plan(statement: Statement, scope: Scope) -> list[Box]:
-    """The symbolic boxes, and plain ones for what those leave."""
+    """Returns the symbolic boxes, and plain ones for what those leave."""
     fmt = scope.format
     boxes = list(statement.pairs(fmt)) if statement.pairs else _of_one_argument(statement, scope)
     if statement.leaves_power and scope.summarised:

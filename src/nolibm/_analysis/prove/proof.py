@@ -37,11 +37,11 @@ from nolibm._math.enclosures.balls import PRECISION
 from nolibm._math.functions import Function
 
 Progress: TypeAlias = Callable[[str, int, int], None]
-"""What is being bounded, the boxes that are good enough, and all boxes so far."""
+"""A progress callback takes what is being bounded, the boxes that are good enough, and all boxes so far."""
 
 
 class Bounding(NamedTuple):
-    """One search."""
+    """This is the outcome of one search."""
 
     name: str
     bound: float
@@ -88,7 +88,7 @@ _shared: dict[tuple[object, ...], Bounding] = {}  # the claims that this process
 
 @contextmanager
 def wide_balls() -> Iterator[None]:
-    """And room on the stack, since a walk recurses along the graph."""
+    """Sets Arb's precision, and makes room on the stack, since a walk recurses along the graph."""
     before, depth = (ctx.prec, ctx.cap), sys.getrecursionlimit()
     ctx.prec, ctx.cap = PRECISION, 64
     sys.setrecursionlimit(max(depth, 4000))
@@ -142,7 +142,7 @@ def prove_trace(trace: Tracing, ulp: float, progress: Progress = lambda *_: None
 
 
 def margin_needed(trace: Tracing, output: int) -> float:
-    """How many times its present margin holds a fast path's error."""
+    """Returns how many times its present margin holds a fast path's error."""
 
     def need(widened: float) -> float:
         goal = MarginGoal(trace, STATEMENTS[trace.function.name][output], output, widened=widened)
@@ -156,7 +156,7 @@ def margin_needed(trace: Tracing, output: int) -> float:
 
 
 def _with_claims(goal: Goal, name: str, stages: list[Bounding], progress: Progress) -> float:
-    """The claims that the goal rests on come first."""
+    """Proves the claims that a goal rests on, and then the goal."""
     trace = goal.trace
 
     def once(key: tuple[object, ...], lemma: Goal, label: str) -> Bounding:
@@ -201,13 +201,13 @@ def _search(goal: Goal, name: str, progress: Progress) -> Bounding:
 
 
 def _rounded_up(x: float) -> float:
-    """To four digits."""
+    """Rounds x up to four digits."""
     rounded = float(Context(prec=4, rounding=ROUND_CEILING).create_decimal_from_float(x))
     return max(rounded, x)
 
 
 def _try_single_points(trace: Tracing) -> None:
-    """Zeros and the ends of the domain. The results there must be MPFR's, bit for bit."""
+    """Runs the graph on the zeros and the ends of the domain. The results there must be MPFR's, bit for bit."""
     name, fmt = trace.function.name, trace.format
     for point in STATEMENTS[name][0].single_points:
         x = np.array([point], fmt.dtype)

@@ -46,7 +46,9 @@ class _ReductionWalk(BlockWalk):
         return self.as_float(beyond - self.rest + shifter, place, fmt, node)
 
     def _turns_per_unit(self, turns: Form) -> arb:
-        """1 / (2 pi), less the multiple of 1 / ulp(x) that brings it nearest to what the graph multiplies by."""
+        """Returns 1 / (2 pi), less the multiple of 1 / ulp(x) that brings it nearest to what the graph multiplies
+        by.
+        """
         box, fmt = self.box, self.trace.format
         ulp = two_to(last_place(min(abs(box.low), abs(box.high)), fmt))
         slope = turns.poly[1] * 2 / (box.high - box.low) if box.low < box.high else turns.poly[0] / box.low
@@ -57,7 +59,7 @@ class _ReductionWalk(BlockWalk):
 
 @dataclass
 class ReductionGoal(Goal):
-    """The error, over what is claimed."""
+    """This goal is the reduction's error, over what is claimed."""
 
     claim: Angle = field(kw_only=True)
     least: arb = field(kw_only=True)  # the size from which it is needed

@@ -31,7 +31,7 @@ class Assessed(NamedTuple):
 
 class Search:
     def __init__(self, goal: Goal, advance: Callable[[int, int], None] = lambda done, total: None) -> None:
-        """`advance` hears how many boxes are good enough, and how many there are."""
+        """`advance` is told how many boxes are good enough, and how many there are."""
         self.goal, self.advance, self.walks = goal, advance, 0
 
     def assess(self, box: Box) -> Assessed | None:
@@ -50,7 +50,7 @@ class Search:
         )
 
     def run(self, boxes: Iterable[Box]) -> list[Assessed]:
-        """Pieces that cover the boxes, the worst first."""
+        """Returns pieces that cover the boxes, the worst first."""
         heap: list[tuple[tuple[int, float], int, Assessed]] = []
         order, rounds, deadline, bar = count(), count(), math.inf, self.goal.aim
         parts = [part for box in boxes for part in box.child(box.low, box.high)]
@@ -102,7 +102,7 @@ class Search:
         return box.halves() if box.can_halve else None
 
     def _m_matters(self, piece: Assessed, bar: float) -> bool:
-        """Found by trying one m alone, at every other depth."""
+        """Says whether cutting m would lower the bound, by trying one m alone at every other depth."""
         if piece.box.depth % 2 and (not piece.mixes_scales or piece.bound > 100 * bar):
             return piece.mixes_scales
         m = min(piece.box.first, piece.box.last, key=abs)

@@ -31,7 +31,7 @@ def results_of(claim: Computes) -> list[Value]:
 
 @dataclass
 class BlockGoal(Goal):
-    """The error, and one rounding of the last word, over the allowance."""
+    """This goal is the block's error, and one rounding of its last word, over the allowance."""
 
     claim: Computes = field(kw_only=True)
     name, aim = "block", 0.7

@@ -1,4 +1,4 @@
-"""A function's graph as it was traced, with its claims, the source of each node, and its error-free shapes."""
+"""A function's graph as it was traced, with its claims, the source of each node, and the low words of its sums and products."""
 
 from __future__ import annotations
 
@@ -37,7 +37,7 @@ _ERROR_FREE: dict[str, dict[LowWordKind, Callable[[Value, Value], Double]]] = {
 
 
 class LowWord(NamedTuple):
-    """A node that is the low word of a sum or product, if a theorem's conditions hold."""
+    """This is a node that is the low word of a sum or product, if a theorem's conditions hold."""
 
     kind: LowWordKind
     operands: tuple[int, int, int]  # a, b, and their rounded sum or product
@@ -55,7 +55,7 @@ class Tracing:
 
     @cached_property
     def graph(self) -> Graph:
-        """The one that runs. The legaliser's spellings, which lead to it, are among the lemmas."""
+        """This is the graph that runs. The legaliser's spellings, which lead to it, are among the lemmas."""
         tracer = Tracer(self.ops)
         tracer.nodes = list(self.nodes)
         return legalize(tracer.finish(self.function.name, [Value(tracer, i) for i in self.outputs]), self.ops)
@@ -66,9 +66,9 @@ class Tracing:
 
     @cached_property
     def uses(self) -> Counter[int]:
-        """By other nodes, or by the theorem of a shape."""
-        by_shapes = (shape.operands[2] for shape in self.low_words.values())
-        return Counter([*(arg for i in self.live for arg in self.nodes[i].args), *by_shapes])
+        """Counts the uses of each node, by other nodes or by the theorem of a low word."""
+        by_theorems = (word.operands[2] for word in self.low_words.values())
+        return Counter([*(arg for i in self.live for arg in self.nodes[i].args), *by_theorems])
 
     @cached_property
     def claims_on(self) -> dict[int, list[Claim]]:
@@ -86,7 +86,7 @@ class Tracing:
 
     @cached_property
     def sums(self) -> dict[int, tuple[int, int]]:
-        """a and b, for each node that is (a + b) - a."""
+        """Maps each node that is (a + b) - a to a and b."""
         found = {}
         for i, node in enumerate(self.nodes):
             if node.op == "sub" and (total := self.nodes[node.args[0]]).op == "add" and node.args[1] in total.args:
@@ -95,12 +95,12 @@ class Tracing:
 
     @cached_property
     def low_words(self) -> dict[int, LowWord]:
-        """Found by tracing each theorem's block anew, on the operands of every sum and product."""
+        """Finds the low words, by tracing each theorem's block anew on the operands of every sum and product."""
         return dict(self._low_words())
 
     @cached_property
     def scaled_subnormals(self) -> dict[int, int]:
-        """x, for each node that is `scale_subnormal(x)`."""
+        """Maps each node that is `scale_subnormal(x)` to x."""
         tracer, nodes = self._tracer(), self.nodes
         casts = (nodes[i].args[0] for i in self.live if nodes[i].op == "bitcast")
         floats = [x for x in casts if nodes[x].type.kind == "float"]
@@ -108,22 +108,22 @@ class Tracing:
 
     @cached_property
     def magnitudes(self) -> dict[int, int]:
-        """The node that is the magnitude of each."""
+        """Maps a node to the node that is its magnitude."""
         return {self.nodes[i].args[0]: i for i in self.live if self.nodes[i].op == "abs"}
 
     def may_select(self, i: int, result: int) -> bool:
-        """Whether the node is the result, or a tree of selections that holds it."""
+        """Says whether the node is the result, or a tree of selections that holds it."""
         node = self.nodes[i]
         return i == result or (
             i > result and node.op == "where" and any(self.may_select(k, result) for k in node.args[1:])
         )
 
     def ancestors(self, roots: Iterable[int], cut: Iterable[int] = ()) -> set[int]:
-        """The nodes that these need, short of `cut`."""
+        """Returns the nodes that these need, short of `cut`."""
         return ancestors(Graph("", self.nodes, self.outputs), roots, frozenset(cut), repairs=True)
 
     def digest_between(self, results: Sequence[Value], arguments: Sequence[Value]) -> str:
-        """The digest of the graph that leads from the arguments to the results."""
+        """Returns the digest of the graph that leads from the arguments to the results."""
         tracer = Tracer()
         copies = {x.id: tracer.input(x.type, 2 + k) for k, x in enumerate(arguments)}
         for i in sorted(self.ancestors((y.id for y in results), copies)):

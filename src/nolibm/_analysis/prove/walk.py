@@ -50,7 +50,7 @@ class Walk(Integers):
         return self.values[i]
 
     def _limited(self, x: Finite, magnitude: int) -> Finite:
-        """By what the box knows of its magnitude."""
+        """Narrows x by what the box knows of its magnitude."""
         known = self.box.known.get(ValueKey(magnitude, x.form.scale))
         return replace(x, form=self.narrowed(x.form, -known[1], known[1])) if known else x
 
@@ -196,7 +196,7 @@ class Walk(Integers):
         raise self.undecided(f"{op} of these integers is beyond the prover")
 
     def _stays_nan(self, node: Node) -> bool:
-        """Whatever becomes of its sign bit."""
+        """Says whether an operation on a NaN's bits changes at most its sign."""
         values = [self[arg] for arg in node.args]
         others = [value.value for value in values if isinstance(value, Integer)]
         if len(others) != len(values) - 1 or None in others:
@@ -291,39 +291,41 @@ class Walk(Integers):
         return self.scaled(x, two_to(-x.format.emin), 0, i) if 0 < low <= high < x.format.smallest_normal else None
 
     def _error_free(self, i: int) -> Finite | None:
-        """The low word of a sum or product, where the graph has the shape of a theorem and meets its conditions."""
-        if (shape := self.trace.low_words.get(i)) is None or not self.box.region.defined:
+        """Returns the low word of a sum or product, where the graph has the shape of a theorem and meets its
+        conditions.
+        """
+        if (word := self.trace.low_words.get(i)) is None or not self.box.region.defined:
             return None
-        a, b, high = (self[k] for k in shape.operands)
+        a, b, high = (self[k] for k in word.operands)
         if not (isinstance(a, Finite) and isinstance(b, Finite) and isinstance(high, Finite)):
             return None
         fmt = high.format
         if max(abs(end) for x in (a, b, high) for end in x.form.bounds) > fmt.largest / 4:
             return None
-        if shape.kind == "product":
+        if word.kind == "product":
             exact = self.product(a, b)
             if exact.quantum + self.space.exponents(exact.form.scale)[0] < fmt.emin - fmt.mantissa_bits:
                 return None
             if "fma" not in self.trace.ops and not (self._splits(a) and self._splits(b)):
                 return None
             low, quantum = exact.form - self.known(high), exact.quantum
-        elif shape.operands[2] in self.inexact:
+        elif word.operands[2] in self.inexact:
             larger, smaller = sorted((self.known(a), self.known(b)), key=lambda form: max(map(abs, form.bounds)))[::-1]
             low = (larger - self.known(high)) + smaller
             quantum = self.quantum_at(low.scale, a, b)
-            if shape.kind != "sum" and not self._is_ordered(a, b):  # were b the larger, every term would be near it
+            if word.kind != "sum" and not self._is_ordered(a, b):  # were b the larger, every term would be near it
                 low = low.widened(self.known(b).at_scale(low.scale).size * two_to(1 - fmt.precision))
                 self.inexact.add(i)
-        if shape.operands[2] not in self.inexact:
+        if word.operands[2] not in self.inexact:
             return self.as_float(self.space.constant(0), COARSE, fmt, i)
         return self.as_float(low, quantum, fmt, i)
 
     def _splits(self, x: Finite) -> bool:
-        """Into halves by its pattern, as a normal number or 0 does."""
+        """Says whether x splits into halves by its pattern, as a normal number or 0 does."""
         return bool(self.least(x) >= x.format.smallest_normal or self.quantum_at(0, x) >= x.format.emin)
 
     def _is_ordered(self, a: Finite, b: Finite) -> bool:
-        """Dekker's condition: a is a multiple of b's ulp, as it is if it is the larger."""
+        """Tests Dekker's condition: a is a multiple of b's ulp, as it is if it is the larger."""
         left, right = self.known(a), self.known(b).at_scale(a.form.scale)
         if left.size.is_zero() or right.size.is_zero():
             return True

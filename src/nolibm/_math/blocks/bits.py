@@ -12,14 +12,14 @@ from nolibm._math.blocks.polynomial import mul_add
 
 
 class Rounded(NamedTuple):
-    """A whole number of steps: as a float, and as a count in the low bits of an unsigned integer."""
+    """This holds a whole number of steps: as a float, and as a count in the low bits of an unsigned integer."""
 
     value: Value
     counter: Value
 
 
 def round_to_step(x: Value, step: float = 1.0, *, times: float | None = None, offset: int = 0) -> Rounded:
-    """x, or x * times, rounded to a multiple of `step` (a power of two); `offset` is added to the count alone.
+    """Returns x, or x * times, rounded to a multiple of `step` (a power of two); `offset` is added to the count alone.
 
     Adding a number whose last place is one step does the rounding, for up to 2**(precision - 2) steps.
     """
@@ -30,7 +30,7 @@ def round_to_step(x: Value, step: float = 1.0, *, times: float | None = None, of
 
 
 def flip_sign(x: Value, sign: Value) -> Value:
-    """x, negated where the top bit of the unsigned `sign` is set. Its other bits must be clear."""
+    """Returns x, negated where the top bit of the unsigned `sign` is set. Its other bits must be clear."""
     return (x.bits + sign).bitcast(x.type)  # on the top bit, add is xor, and every op set has it
 
 
@@ -39,12 +39,12 @@ def negate_if_odd(x: Value, count: Value) -> Value:
 
 
 def sign_of(x: Value) -> Value:
-    """The sign bit alone, for `flip_sign`."""
+    """Returns the sign bit alone, for `flip_sign`."""
     return x.bits & x.type.sign_bit
 
 
 def is_outside(x: Value, low: float, high: float) -> Value:
-    """Whether x is NaN or not in [low, high], for 0 <= low <= high, by one comparison. -0.0 counts as negative."""
+    """Says whether x is NaN or not in [low, high], for 0 <= low <= high, by one comparison. -0.0 counts as negative."""
     fmt = x.format
     start, span = fmt.encode(low), fmt.encode(high) - fmt.encode(low)
     return x.signed_bits + (fmt.sign_bit - start) > span - fmt.sign_bit  # an unsigned comparison, made signed
@@ -59,7 +59,8 @@ def is_not_positive_normal(x: Value) -> Value:
 
 
 def ldexp(x: Value, biased: Value, argument: Value, normal_limit: float, far_limit: float) -> Value:
-    """x * 2**n for x near 1, where the low bits of `biased` hold n + bias, and n rises with `argument` through 0.
+    """Computes x * 2**n for x near 1, where the low bits of `biased` hold n + bias, and n rises with `argument` through
+    0.
 
     Up to |argument| = `normal_limit`, 2**n is normal. Past `far_limit`, the result is 0 or infinity. Between them it
     is scaled in two steps, of which only the second rounds.
@@ -78,7 +79,7 @@ def ldexp(x: Value, biased: Value, argument: Value, normal_limit: float, far_lim
 
 
 def frexp(x: Value, lowest: float) -> tuple[Value, Value]:
-    """m in [lowest, 2 * lowest) and k, both floats, with x = m * 2**k.
+    """Returns m in [lowest, 2 * lowest) and k, both floats, with x = m * 2**k.
 
     Where x is not positive and finite, m is still in range and k is what log2(x) should be.
     """
@@ -99,12 +100,14 @@ def normalised_bits(x: Value, offset: float = -0.0) -> tuple[Value, Value]:
 
 
 def scale_subnormal(x: Value) -> Value:
-    """x / smallest_normal for a positive subnormal, with no subnormal operand, which some processors are slow on."""
+    """Returns x / smallest_normal for a positive subnormal, with no subnormal operand, which some processors are slow
+    on.
+    """
     return (x.signed_bits | x.format.encode(1.0)).bitcast(x.type) - 1
 
 
 def frexp_normal(x: Value, lowest: float) -> tuple[Value, Value]:
-    """`frexp` for a positive normal x. On any other, m is still in range and k is finite."""
+    """This is `frexp` for a positive normal x. On any other, m is still in range and k is finite."""
     fmt = x.format
     start = fmt.encode(lowest)
     if fmt.bits == 32:
@@ -117,12 +120,12 @@ def frexp_normal(x: Value, lowest: float) -> tuple[Value, Value]:
 
 
 def copy_sign(x: Value, sign: Value) -> Value:
-    """For an x whose own sign bit is clear."""
+    """Gives x the sign of `sign`. The sign bit of x must be clear."""
     return (x.bits | sign_of(sign)).bitcast(x.type)
 
 
 def scale_by(x: Value, n: Value) -> Value:
-    """x * 2**n for any x and any signed integer n of its width, rounded once.
+    """Computes x * 2**n for any x and any signed integer n of its width, rounded once.
 
     The longest step down comes last. If an earlier one underflows, the result is 0 whatever it lost.
     """
@@ -136,12 +139,15 @@ def scale_by(x: Value, n: Value) -> Value:
 
 
 def two_to(n: Value, fmt: Format) -> Value:
-    """For a signed integer of the format's width. The power must be normal."""
+    """Returns 2**n, for a signed integer n of the format's width. The power must be normal."""
     return ((n + fmt.bias) << fmt.mantissa_bits).bitcast(fmt)
 
 
 def unpack(x: Value) -> tuple[Value, Value]:
-    """m with x's sign and 1/2 <= |m| < 1, and a signed integer e, with x = m * 2**e. For a finite x that is not 0."""
+    """Returns m with x's sign and 1/2 <= |m| < 1, and a signed integer e, with x = m * 2**e.
+
+    For a finite x that is not 0.
+    """
     fmt, size = x.format, abs(x)
     tiny = size < fmt.smallest_normal
     m, e = unpack_normal(where(tiny, copy_sign(scale_subnormal(size), x), x))
@@ -160,12 +166,12 @@ def estimate_quotient(a: Value, b: Value) -> Value:
 
 
 def is_tiny(x: Value) -> Value:
-    """Whether x is 0, or so small that the low word of a product with it may be subnormal."""
+    """Says whether x is 0, or so small that the low word of a product with it may be subnormal."""
     return abs(x) < x.format.smallest_normal * 4.0**x.format.precision
 
 
 def tiny_product(x: Value, factor: Sequence[float]) -> Value:
-    """A tiny x times a positive double-word, within 0.75 ULP. A zero keeps its sign."""
+    """Returns a tiny x times a positive double-word, within 0.75 ULP. A zero keeps its sign."""
     scale = 4.0**x.format.precision
     size = abs(x) * scale
     return copy_sign(product_plus(size, factor[0], size * factor[1]) * (1 / scale), x)

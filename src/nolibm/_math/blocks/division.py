@@ -7,7 +7,7 @@ from nolibm._math.blocks.polynomial import mul_add
 
 
 def reciprocal(x: Value) -> Value:
-    """1 / x: to 0.5 ULP with div, about 0.52 with FMA, and 1.5 with neither."""
+    """Computes 1 / x: to 0.5 ULP with div, about 0.52 with FMA, and 1.5 with neither."""
     if x.can("div"):
         return 1 / x
     y = inverse_root_estimate(x, 1)
@@ -17,12 +17,12 @@ def reciprocal(x: Value) -> Value:
 
 
 def divide(a: Value, b: Value) -> Value:
-    """a / b: to 0.5 ULP with div, and to 3 without."""
+    """Computes a / b: to 0.5 ULP with div, and to 3 without."""
     return a / b if a.can("div") else a * reciprocal(b)
 
 
 def remainder(a: Operand, q: Value, b: Value) -> Value:
-    """a - q * b, for a q near a / b, rounded only once it has cancelled."""
+    """Computes a - q * b, for a q near a / b, rounded only once it has cancelled."""
     if q.can("fma"):
         return fma(-q, b, a)
     product = two_product(q, b)
@@ -30,7 +30,7 @@ def remainder(a: Operand, q: Value, b: Value) -> Value:
 
 
 def divide_double(a: Value | Double, b: Value | Double) -> Double:
-    """a / b as a double-word, from one reciprocal. The low word may reach a few ulps of the high one."""
+    """Computes a / b as a double-word, from one reciprocal. The low word may reach a few ulps of the high one."""
     top, bottom = (x.hi if isinstance(x, Double) else x for x in (a, b))
     inverse = reciprocal(bottom)
     q = top * inverse

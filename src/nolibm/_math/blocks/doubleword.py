@@ -13,20 +13,22 @@ class Double(NamedTuple):
 
 
 def fast_two_sum(a: Value, b: Value) -> Double:
-    """a + b exactly, if a is a multiple of b's ulp, as it is when |a| >= |b| (Dekker)."""
+    """Computes a + b exactly, if a is a multiple of b's ulp, as it is when |a| >= |b| (Dekker)."""
     total = a + b
     return Double(total, b - (total - a))
 
 
 def two_sum(a: Value, b: Value) -> Double:
-    """a + b exactly (Knuth)."""
+    """Computes a + b exactly (Knuth)."""
     total = a + b
     b_part = total - a
     return Double(total, (a - (total - b_part)) + (b - b_part))
 
 
 def split(x: Value) -> Double:
-    """Halves of at most precision / 2 bits each, by rounding the bit pattern, so that their products are exact."""
+    """Returns halves of at most precision / 2 bits each, by rounding the bit pattern, so that their products are
+    exact.
+    """
     fmt = x.format
     dropped = 1 << (fmt.precision + 1) // 2
     if x.node.op == "const":
@@ -37,7 +39,7 @@ def split(x: Value) -> Double:
 
 
 def two_product(a: Value, b: Operand) -> Double:
-    """a * b exactly, unless the low word underflows or, without FMA, a factor is subnormal."""
+    """Computes a * b exactly, unless the low word underflows or, without FMA, a factor is subnormal."""
     product = a * b
     if a.can("fma"):
         return Double(product, fma(a, b, -product))
@@ -46,7 +48,7 @@ def two_product(a: Value, b: Operand) -> Double:
 
 
 def add_product(c: Value, a: Value, b: Operand) -> Double:
-    """c + a * b, to a unit of the low word. c must be 0, or within a factor of two of the result."""
+    """Computes c + a * b, to a unit of the low word. c must be 0, or within a factor of two of the result."""
     if a.can("fma"):
         hi = fma(a, b, c)
         return Double(hi, fma(a, b, c - hi))
@@ -56,13 +58,16 @@ def add_product(c: Value, a: Value, b: Operand) -> Double:
 
 
 def multiply(a: Double, b: tuple[Operand, ...]) -> Double:
-    """The product of two double-words, to a few units of the low word. It is not normalised."""
+    """Computes the product of two double-words, to a few units of the low word. It is not normalised."""
     hi, lo = two_product(a.hi, b[0])
     return Double(hi, mul_add(a.lo, b[0], mul_add(a.hi, b[1], lo)))
 
 
 def horner_double(x: Double, coefficients: Sequence[tuple[float, ...]]) -> Double:
-    """A polynomial whose terms fall in size. Coefficients have two words, or one where the term is below an ulp."""
+    """Evaluates a polynomial whose terms fall in size.
+
+    Coefficients have two words, or one where the term is below an ulp.
+    """
     top = horner(x.hi, [words[0] for words in coefficients if len(words) == 1])
     total = Double(top, top.const(0))
     for high, low in reversed([words for words in coefficients if len(words) == 2]):
@@ -73,7 +78,7 @@ def horner_double(x: Double, coefficients: Sequence[tuple[float, ...]]) -> Doubl
 
 
 def product_plus(a: Value, b: Operand, small: Value) -> Value:
-    """a * b + small, with the product exact even where there is no FMA."""
+    """Computes a * b + small, with the product exact even where there is no FMA."""
     if a.can("fma"):
         return fma(a, b, small)
     hi, lo = two_product(a, b)

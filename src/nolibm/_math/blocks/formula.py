@@ -52,7 +52,10 @@ class Result(NamedTuple):
 
 
 class Rounding(NamedTuple):
-    """A formula, and where it holds: with one argument, for low < x < high. Elsewhere the ordinary kernel is right."""
+    """This is a formula, and where it holds: with one argument, for low < x < high.
+
+    Elsewhere the ordinary kernel is right.
+    """
 
     evaluate: Callable[..., Result]
     low: float = -math.inf
@@ -68,7 +71,7 @@ class Rounding(NamedTuple):
     depth: int = 3
     """The slow path has this many words. With 2 there is none, and the formula serves float32 only."""
     refines: bool = False
-    """Whether `evaluate` also takes the ordinary kernel's result."""
+    """This says whether `evaluate` also takes the ordinary kernel's result."""
     float32_limit: float | None = None
     """Up to this |x|, float32 with FMA first tries the fast path in words of its own."""
     short: Callable[[Value], Short] | None = None
@@ -76,7 +79,8 @@ class Rounding(NamedTuple):
     guarded: Callable[["Stages", Value], Value] | None = None
     """This runs the stages and answers for special values, in place of the limits above and the ordinary kernel."""
     distils: bool = True
-    """Whether the slow path's words may overlap or cancel, so that they must be distilled before they are rounded."""
+    """This says whether the slow path's words may overlap or cancel, so that they must be distilled before they are
+    rounded."""
 
     @property
     def tiny(self) -> float:
@@ -174,7 +178,7 @@ class Stages(NamedTuple):
         return self.formula.evaluate(*(Precise([x], depth) for x in (*inputs, *seed)))
 
     def limits(self, *inputs: Value) -> tuple[Value, Value]:
-        """Where the fast path does not hold, and where neither does."""
+        """Returns where the fast path does not hold, and where neither path does."""
         f, x, first = self.formula, inputs[0], self._evaluate(inputs, FAST)
         if len(inputs) > 1:
             return _any(first.doubt), _any(first.settled)
@@ -184,12 +188,12 @@ class Stages(NamedTuple):
 
 
 def rounded_result(result: Result) -> Value:
-    """The nearest float64 to a slow path's result."""
+    """Returns the nearest float64 to a slow path's result."""
     return result.signed(result.nearest(distil(result.value.words, 3)))
 
 
 def of_integers(evaluate: Callable[..., Result]) -> Callable[..., Value]:
-    """A record's `large_integers`, from a formula that takes two words. The kernel's 0, infinity or NaN stands."""
+    """Makes an entry of LARGE_INTEGERS from a formula that takes two words. The kernel's 0, infinity or NaN stands."""
 
     def in_words(ordinary: Value, *operands: Precise) -> Value:
         special = is_outside(abs(ordinary), FLOAT64.smallest, FLOAT64.largest)
@@ -205,12 +209,12 @@ def unless_settled(ordinary: Value, result: Result) -> Value:
 
 
 def is_odd(x: Precise) -> Value:
-    """Of an integer beyond 2**53, whose first word is even."""
+    """Says whether an integer beyond 2**53, whose first word is even, is odd."""
     return rint(x.double.lo * 0.5) * 2 != x.double.lo
 
 
 def _beyond(f: Rounding, x: Value, least: float, greatest: float) -> Value:
-    """Where the fast path does not hold."""
+    """Returns where the fast path does not hold."""
     fmt = x.format
 
     def inside(end: float) -> float:
@@ -228,6 +232,6 @@ def _any(*conditions: Value | None) -> Value:
 
 
 def _without_noise(words: Words, may_be_exact: Value, depth: int) -> Words:
-    """Without the words that can only be the slow path's own error."""
+    """Clears the words that can only be the slow path's own error."""
     noise = where(may_be_exact, abs(words[0]) * 2.0 ** (_SPARE_BITS - depth * FLOAT64.precision), 0.0)
     return [words[0], *(where(abs(word) < noise, 0.0, word) for word in words[1:])]

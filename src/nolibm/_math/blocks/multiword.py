@@ -26,7 +26,7 @@ def constant_terms(like: Value, terms: Sequence[Sequence[float]]) -> list[Words]
 
 
 def collect(levels: Levels) -> Words:
-    """One word for each level that has terms."""
+    """Returns one word for each level that has terms."""
     words: list[Value] = []
     errors: list[Value] = []
     for depth, level in enumerate(levels, 1):
@@ -37,13 +37,16 @@ def collect(levels: Levels) -> Words:
 
 
 def add_words(depth: int, *numbers: Words) -> Words:
-    """In `depth` words. One more than any number has makes the sum exact, or nearly."""
+    """Adds numbers in `depth` words. One more than any number has makes the sum exact, or nearly."""
     levels = [[words[k] for words in numbers if k < len(words)] for k in range(depth)]
     return collect([*levels[:-1], [word for words in numbers for word in words[depth - 1 :]]])
 
 
 def cancelled_sum(words: Words) -> Double:
-    """The sum of the words that `collect` gives, however far they cancel. While they do, each addition is exact."""
+    """Returns the sum of the words that `collect` gives, however far they cancel.
+
+    While they do, each addition is exact.
+    """
     total, errors = words[0], []
     for word in words[1:]:
         total, error = two_sum(total, word)
@@ -61,13 +64,13 @@ def product_levels(a: Words, b: Words, count: int) -> list[list[Value]]:
 
 
 def multiply_add(a: Words, b: Words, c: Words, count: int = 3) -> Words:
-    """a * b + c in `count` words."""
+    """Computes a * b + c in `count` words."""
     pairs = zip_longest(product_levels(a, b, count), c[:count])
     return collect([level if word is None else [word, *level] for level, word in pairs])
 
 
 def horner_words(x: Words, coefficients: Sequence[Words]) -> Words:
-    """A polynomial. Each step keeps as many words as its coefficient has, so small terms cost little."""
+    """Evaluates a polynomial. Each step keeps as many words as its coefficient has, so small terms cost little."""
     total = coefficients[-1]
     for coefficient in reversed(coefficients[:-1]):
         total = multiply_add(x, total, coefficient, len(coefficient))
@@ -85,7 +88,7 @@ def long_division(rest: Words, divisor: Words, depth: int) -> Words:
 
 
 def distil(terms: Words, count: int = 3) -> Words:
-    """Terms in falling order, which may cancel by up to two words, as `count` words that do not."""
+    """Turns terms in falling order, which may cancel by up to two words, into `count` words that do not."""
     words = []
     for _ in range(count - 1):
         word, *terms = _gather(_gather(terms))
@@ -94,7 +97,7 @@ def distil(terms: Words, count: int = 3) -> Words:
 
 
 def round_sum(terms: Words) -> Value:
-    """The sum of three or more terms that cancel little, rounded once.
+    """Returns the sum of three or more terms that cancel little, rounded once.
 
     All but the leading word are rounded to odd, which keeps them on their side of every midpoint (Boldo, Melquiond).
     """
@@ -106,7 +109,7 @@ def round_sum(terms: Words) -> Value:
 
 
 def _gather(terms: Words) -> list[Value]:
-    """The same sum exactly: its rounded value, added from the last term up, and then each addition's error."""
+    """Returns the same sum exactly: its rounded value, added from the last term up, and then each addition's error."""
     total, errors = terms[-1], []
     for term in reversed(terms[:-1]):
         total, error = two_sum(term, total)

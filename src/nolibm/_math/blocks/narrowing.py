@@ -6,14 +6,17 @@ from nolibm._math.blocks.doubleword import Double
 
 
 def make_odd(x: Double) -> Value:
-    """A normalised double-word as one float: itself if it is one, and otherwise the neighbour whose last bit is set."""
+    """Returns a normalised double-word as one float: itself if it is one, and otherwise the neighbour whose last bit is
+    set.
+    """
     bits = x.hi.bits
     inward = (x.hi < 0) != (x.lo < 0)
     return where(x.lo != 0, where(inward, bits - 1, bits) | 1, bits).bitcast(x.hi.type)
 
 
 def round_to_odd(x: Value | Double, narrow: Format) -> Value:
-    """A normal x, or a normalised double-word, cut to two bits more than `narrow` has, the last set if any were lost.
+    """Returns a normal x, or a normalised double-word, cut to two bits more than `narrow` has, the last set if any were
+    lost.
 
     So few bits survive a cast to float32, or a scaling by a power of two, down to narrow's smallest number.
     """

@@ -8,18 +8,21 @@ from nolibm._core.ir import Operand, Value, fma
 
 
 class Polynomial(NamedTuple):
-    """The constants of a recipe that needs nothing else."""
+    """This holds the constants of a recipe that needs nothing else."""
 
     polynomial: tuple[float, ...]
 
 
 def mul_add(a: Value, b: Operand, c: Operand) -> Value:
-    """a * b + c, rounded once where the op set has FMA and twice where not. Use `fma` where only once will do."""
+    """Computes a * b + c, rounded once where the op set has FMA and twice where not.
+
+    Use `fma` where only once will do.
+    """
     return fma(a, b, c) if a.can("fma") else a * b + c
 
 
 def horner(x: Value, coefficients: Sequence[Operand]) -> Value:
-    """The polynomial with these coefficients, from the constant term up."""
+    """Computes the polynomial with these coefficients, from the constant term up."""
     *lower, top = coefficients
     total = top if isinstance(top, Value) else x.const(top)
     for coefficient in reversed(lower):
@@ -28,7 +31,7 @@ def horner(x: Value, coefficients: Sequence[Operand]) -> Value:
 
 
 def split_horner(x: Value, coefficients: Sequence[Operand], plain: int = 2) -> Value:
-    """The same with half the latency: even and odd terms run side by side.
+    """Evaluates a polynomial with half the latency of Horner's rule: even and odd terms run side by side.
 
     The `plain` lowest terms, whose roundings count most, keep Horner's order.
     """
@@ -37,5 +40,5 @@ def split_horner(x: Value, coefficients: Sequence[Operand], plain: int = 2) -> V
 
 
 def horner_by_format(x: Value, coefficients: Sequence[Operand], plain: int = 2) -> Value:
-    """For a polynomial that is long enough to split only in float64."""
+    """Evaluates a polynomial that is long enough to split only in float64."""
     return split_horner(x, coefficients, plain) if x.type is FLOAT64 else horner(x, coefficients)

@@ -11,7 +11,7 @@ from nolibm._math.blocks.polynomial import horner, mul_add
 
 
 def reciprocal_root(x: Value) -> Value:
-    """1 / sqrt(x) to 0.6 ULP, for a positive x that lies `precision` binades inside the normal range.
+    """Computes 1 / sqrt(x) to 0.6 ULP, for a positive x that lies `precision` binades inside the normal range.
 
     With y cut to half a word, y**2 is exact, and so nearly is e = 1 - x y**2. Then (1 - e)**(-1/2) = 1 + e/2 + 3e**2/8.
     """
@@ -31,7 +31,7 @@ def _corrected_root(x: Value, estimate: Value, series: tuple[float, ...]) -> Val
 
 
 def square_root(x: Value) -> Value:
-    """sqrt(x), correctly rounded, for every x."""
+    """Computes sqrt(x), correctly rounded, for every x."""
     if x.can("sqrt"):
         return sqrt(x)
     fmt = x.format

@@ -30,7 +30,7 @@ def find_row(t: Value, slope: float, split_bits: int) -> Value:
 
 
 def row_polynomial(d: Value, row: Value, columns: Sequence[Sequence[float]]) -> Value:
-    """Horner's rule, with each coefficient looked up just as it is needed."""
+    """Evaluates a row by Horner's rule, and looks up each coefficient just as it is needed."""
     total = lookup(columns[-1], row, d.type)
     for column in reversed(columns[:-1]):
         total = mul_add(d, total, lookup(column, row, d.type))
@@ -38,13 +38,13 @@ def row_polynomial(d: Value, row: Value, columns: Sequence[Sequence[float]]) -> 
 
 
 def row_value(d: Value, row: Value, c: Rows) -> Double:
-    """The head and the rest. They are not normalised."""
+    """Returns the head and the rest. They are not normalised."""
     rest = row_polynomial(d, row, c.columns)
     return Double(lookup(c.heads, row, d.type), rest)
 
 
 def by_rows(t: Value, c: Rows, low: Value | None = None) -> Double:
-    """f(t + low), for t from 0 to the limit."""
+    """Computes f(t + low), for t from 0 to the limit."""
     row = find_row(t, c.slope, c.split_bits)
     d = t - lookup(c.centres, row, t.type)
     return row_value(d if low is None else d + low, row, c)

@@ -18,7 +18,7 @@ SIMPLE_POWERS: dict[float, Callable[[Value], Value]] = {2: lambda x: x * x, 0.5:
 
 
 def with_simple_powers(x: Value, y: Value, power: Value, root: Value | None = None) -> Value:
-    """`power`, which is x**y in float32 or float64, made correctly rounded wherever y is 2, 1/2 or -1."""
+    """Returns `power`, which is x**y in float32 or float64, made correctly rounded wherever y is 2, 1/2 or -1."""
 
     def simple() -> Value:
         inverse = SIMPLE_POWERS[-1](x) if x.can("div") else power

@@ -34,7 +34,9 @@ class Short(NamedTuple):
     finish: Finish = lambda y: y
 
     def rounded(self) -> tuple[Value, Value]:
-        """And whether it is near a midpoint of normal numbers: the dropped bits then read 1000... or 0111..."""
+        """Returns the float32, and whether the value is near a midpoint of normal numbers: the dropped bits then read
+        1000... or 0111...
+        """
         dropped = 1 << (FLOAT64.precision - FLOAT32.precision)
         near = (self.value.bits.cast(UINT32) + (dropped // 2 + self.window)) & (dropped - 2 * self.window) == 0
         return self.value.cast(FLOAT32), near
@@ -79,13 +81,13 @@ def with_proved_margin(a: Fast, doubt: Doubt) -> Brackets:
 
 
 def tried_first(first: Fast, doubt: Value, otherwise: Callable[[], Value]) -> Value:
-    """A stage in float32 words, which fill twice the lanes. It fails its test about once in a thousand."""
+    """Runs a first stage in float32 words, which fill twice the lanes. It fails its test about once in a thousand."""
     rounded, _, unsure = round_both_ends(first)
     return rare(unsure | doubt, first.finish(rounded), otherwise)
 
 
 def scale_normal(y: Value, field: Value) -> Value:
-    """y * 2**n, from n placed as in an exponent field. The result must be normal."""
+    """Computes y * 2**n, from n placed as in an exponent field. The result must be normal."""
     return (y.bits + field).bitcast(y.type)
 
 
@@ -98,7 +100,7 @@ def round_scaled(words: Words, field: Value) -> Value:
 
 
 def round_both_ends(a: Fast) -> tuple[Value, Value, Value]:
-    """The ends of the interval, rounded, and whether they differ (or either is NaN)."""
+    """Returns the ends of the interval, rounded, and whether they differ (or either is NaN)."""
     error = a.hi.format.round(a.error)
     if a.scale is None or error == 1:
         margin = error if a.scale is None else a.scale

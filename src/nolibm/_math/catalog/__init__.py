@@ -26,7 +26,7 @@ def graph(
     rtol: float | None = None,
     domain: tuple[float, float] | None = None,
 ) -> Graph:
-    """The graph of primitive operations that computes a function in a format, under 1 ULP unless told otherwise.
+    """Returns the graph of primitive operations for a function in a format, under 1 ULP unless told otherwise.
 
     With `atol` or `rtol` in place of `ulp`, it is the cheapest whose error is within `atol + rtol * |true value|`.
     `domain=(low, high)` promises that every input lies there, and removes whatever only other inputs need.
@@ -39,7 +39,7 @@ def graph(
 
 
 def best_ulp(function: Function, fmt: Format, ulp: float) -> float:
-    """The bound asked for, or 1 where that is correct rounding and the function has no such recipe."""
+    """Returns the bound asked for, or 1 where that is correct rounding and the function has no such recipe."""
     if ulp >= 1 or fmt.is_narrow:
         return ulp
     with COMPILE_LOCK:
@@ -69,7 +69,7 @@ def _build(function: Function, fmt: Format, accuracy: Accuracy, ops: OpSet) -> G
 
 
 def build_for(function: Function, fmt: Format, types: Sequence[Type], accuracy: Accuracy, ops: OpSet) -> Graph:
-    """The graph in a format, for operands of these types, of which some may be integers."""
+    """Returns the graph in a format, for operands of these types, of which some may be integers."""
     built = build(function, fmt, accuracy, ops)
     if tuple(types) == built.input_types:
         return built

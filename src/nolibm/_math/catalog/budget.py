@@ -16,14 +16,17 @@ from nolibm._math.functions.record import Function, Output
 
 
 class Line(NamedTuple):
-    """The bound `absolute + relative * |true value|`, where `absolute` may differ from binade to binade."""
+    """This holds the bound `absolute + relative * |true value|`, where `absolute` may differ from binade to binade."""
 
     absolute: Array | float
     relative: float
 
 
 class Budget:
-    """The magnitudes of the finite results, cut into binades. A line lies under another if it does at their ends."""
+    """This holds the magnitudes of the finite results, cut into binades.
+
+    A line lies under another if it does at their ends.
+    """
 
     def __init__(self, function: Function, fmt: Format, low: float, high: float) -> None:
         sizes = [size for y in function.outputs for size in _magnitudes(y, function.inputs[0].domain, fmt, low, high)]
@@ -63,7 +66,7 @@ def _worst(needs: list[Array]) -> float:
 
 
 def _magnitudes(y: Output, domain: tuple[float, float], fmt: Format, low: float, high: float) -> tuple[float, float]:
-    """Bounds on |y| for the finite inputs in [low, high] at which it is finite."""
+    """Returns bounds on |y| for the finite inputs in [low, high] at which it is finite."""
     if not (y.monotonic and y.monotonic[0] <= low and high <= y.monotonic[-1]):
         return 0.0, max(map(abs, y.range))
 
@@ -72,7 +75,7 @@ def _magnitudes(y: Output, domain: tuple[float, float], fmt: Format, low: float,
             return y.truth().exact(gmpy2.mpfr(x))
 
     def inside(end: float, inward: float) -> float:
-        """An end of the domain, or the next float if there is a pole."""
+        """Returns an end of the domain, or the next float if there is a pole."""
         if math.isinf(end) or gmpy2.is_finite(value(end)):
             return min(max(end, -fmt.largest), fmt.largest)
         return fmt.decode(fmt.encode(end) + (1 if end * inward >= 0 else -1))

@@ -14,14 +14,14 @@ _CUTS = {1: 12, 2: 3, 3: 1}  # by the number of arguments; more boxes give tight
 
 
 def ends_in(fmt: Format, domain: tuple[float, float]) -> tuple[float, float]:
-    """The least and greatest input. The ends are rounded, so that float32(0.1) counts as inside (0, 0.1)."""
+    """Returns the least and greatest input. The ends are rounded, so that float32(0.1) counts as inside (0, 0.1)."""
     top = math.inf if fmt.has_infinity else fmt.largest
     low, high = (fmt.round(min(max(end, -top), top)) for end in domain)
     return low or -0.0, high or 0.0
 
 
 def restrict(graph: Graph, fmt: Format, domain: tuple[float, float]) -> Graph:
-    """The graph for float arguments that all lie in the domain."""
+    """Returns the graph for float arguments that all lie in the domain."""
     boxes = zip(_boxes(fmt, ends_in(fmt, domain), len(graph.input_types)), graph.input_types, strict=True)
     return specialise(graph, [x._replace(type=type).unless(np.full(len(x.low), type is not fmt)) for x, type in boxes])
 
@@ -45,7 +45,7 @@ def specialise(graph: Graph, inputs: list[Span]) -> Graph:
 
 
 def _boxes(fmt: Format, ends: tuple[float, float], arity: int) -> list[Span]:
-    """Cut at zero, before the infinities, and evenly both by rank and by value."""
+    """Cuts the domain at zero, before the infinities, and evenly both by rank and by value."""
 
     def rank(value: float) -> int:
         return int(ranks(np.array([fmt.encode(value)], object), fmt)[0])
@@ -63,7 +63,10 @@ def _boxes(fmt: Format, ends: tuple[float, float], arity: int) -> list[Span]:
 
 
 def _feeding_conversions(graph: Graph) -> set[int]:
-    """What a float-to-integer cast depends on. It stays, since such a cast may trap on an operand out of range."""
+    """Returns what a float-to-integer cast depends on.
+
+    It stays, since such a cast may trap on an operand out of range.
+    """
     found: set[int] = set()
     for i, node in reversed(list(enumerate(graph.nodes))):
         converts = node.op == "cast" and node.type.is_integer and graph.nodes[node.args[0]].type.kind == "float"
@@ -73,7 +76,7 @@ def _feeding_conversions(graph: Graph) -> set[int]:
 
 
 def _simplify(node: Node, args: list[Value], spans: list[Span]) -> Value | None:
-    """The same value from fewer operations, where the operands' spans allow it."""
+    """Returns the same value from fewer operations, where the operands' spans allow it."""
     match node.op:
         case "min" | "max":
             a, b = spans if node.op == "min" else spans[::-1]

@@ -46,6 +46,6 @@ def _converted(n: Value, type: Type) -> Value:
 
 
 def _words(n: Value) -> tuple[Value, Value]:
-    """The nearest float64, and the rest."""
+    """Returns the nearest float64, and the rest."""
     low = n & _LOW_BITS
     return fast_two_sum((n - low).cast(FLOAT64), low.cast(INT32).cast(FLOAT64))

@@ -16,7 +16,7 @@ from nolibm._core.ir.interpreter import interpret
 
 
 class Span(NamedTuple):
-    """The least and greatest rank, in each of several boxes of inputs. The arrays hold Python integers."""
+    """This holds the least and greatest rank, in each of several boxes of inputs. The arrays hold Python integers."""
 
     type: Type
     low: Array
@@ -24,7 +24,7 @@ class Span(NamedTuple):
 
     @property
     def constant(self) -> int | None:
-        """The bit pattern, if there is only one in all the boxes."""
+        """Returns the bit pattern, if there is only one in all the boxes."""
         return int(_bits(self.low[:1], self.type)[0]) if self.low.min() == self.high.max() else None
 
     @property
@@ -37,11 +37,11 @@ class Span(NamedTuple):
 
     @property
     def may_be_zero(self) -> Array:
-        """Of a float, with either sign."""
+        """Says whether a float may be a zero of either sign."""
         return np.logical_and(self.low <= 0, self.high >= -1)
 
     def may_reach(self, magnitude: int) -> Array:
-        """Whether a float may have these bits or higher ones, apart from its sign."""
+        """Says whether a float may have these bits or higher ones, apart from its sign."""
         return np.logical_or(self.high >= magnitude, self.low <= ~magnitude)
 
     @property
@@ -70,7 +70,7 @@ def _bits(rank: Array, type: Type) -> Array:
 
 
 def analyse(graph: Graph, inputs: list[Span]) -> list[Span]:
-    """For each node, a span that holds every value that it takes on these inputs."""
+    """Returns a span for each node, which holds every value that the node takes on these inputs."""
     if graph.bodies:
         raise RequestError(f"interval analysis cannot follow the calls and loops in {graph.function}; flatten it first")
     spans: list[Span] = []
@@ -138,7 +138,7 @@ def _storage(type: Type) -> str:
 
 
 def _not_monotonic(node: Node, args: list[Span]) -> Array:
-    """The boxes in which an operation may pass beyond its values at the corners."""
+    """Returns the boxes in which an operation may pass beyond its values at the corners."""
     unknown = np.any([arg.may_be_nan for arg in args], axis=0)
     if node.op in ("mul", "fma", "div"):  # zero times infinity may lie inside
         unknown |= np.any([arg.may_reach(node.type.encode(np.inf)) for arg in args], axis=0)
@@ -176,7 +176,7 @@ def _wrapped(node: Node, args: list[Span]) -> Span:
 
 
 def _patterns(span: Span) -> Span:
-    """The span of the bit patterns, as unsigned integers."""
+    """Returns the span of the bit patterns, as unsigned integers."""
     type = BOOL if span.type is BOOL else span.type.unsigned
     return _hull(type, [_bits(span.low, span.type), _bits(span.high, span.type)]).unless(span.has_both_signs)
 

@@ -21,7 +21,7 @@ class Choice(NamedTuple):
     traced: Graph
 
     def graph(self) -> Graph:
-        """After the passes that the recipe declares, and not yet legalised."""
+        """Returns the graph after the passes that the recipe declares, and not yet legalised."""
         return make_correctly_rounded(self.function, self.traced) if self.recipe.bound == TUNED else self.traced
 
 
@@ -66,7 +66,9 @@ def _from_formula(function: Function, s: Setting) -> Ladder:
 
 
 def stages(function: Function, formula: Rounding, s: Setting) -> Stages:
-    """With the function's own kernels: in the setting's format the one under 1 ULP, and in a wider the quickest."""
+    """Pairs a formula with the function's own kernels: in the setting's format the one under 1 ULP, and in a wider the
+    quickest.
+    """
 
     @cache
     def kernel(fmt: Format) -> Graph:
@@ -77,7 +79,7 @@ def stages(function: Function, formula: Rounding, s: Setting) -> Stages:
 
 
 def select(function: Function, s: Setting, meets: Callable[[Recipe], bool]) -> Iterator[Choice]:
-    """From each ladder, the first recipe that meets a request and that the op set can express.
+    """Yields from each ladder the first recipe that meets a request and that the op set can express.
 
     Of those with a bound in ULP only the first comes, since the later ones cost more.
     """
@@ -105,7 +107,7 @@ def trace_recipe(function: Function, s: Setting, recipe: Recipe) -> Graph:
 
 
 def choose(function: Function, s: Setting, ulp: float) -> Choice:
-    """For a bound in ULP. A narrow format is correctly rounded whatever is asked."""
+    """Chooses the recipe for a bound in ULP. A narrow format is correctly rounded whatever is asked."""
 
     def meets(recipe: Recipe) -> bool:
         return _is_within(recipe, 0.5 if s.stored.is_narrow else ulp)
@@ -124,7 +126,7 @@ def choose(function: Function, s: Setting, ulp: float) -> Choice:
 
 
 def within_ulp(function: Function, s: Setting, ulp: float) -> Graph:
-    """The graph, which states the bound that its recipe keeps."""
+    """Returns the graph, which states the bound that its recipe keeps."""
     choice = choose(function, s, ulp)
     assert isinstance(choice.recipe.bound, Ulps)
     return replace(choice.graph(), accuracy=Accuracy(choice.recipe.bound.ulp))

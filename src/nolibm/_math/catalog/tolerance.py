@@ -23,7 +23,7 @@ _FINALISTS = 4  # a domain takes much the same from each graph, and restricting 
 
 
 def within_tolerance(function: Function, fmt: Format, accuracy: Accuracy, ops: OpSet) -> Graph:
-    """The graph, restricted to the domain and not yet legalised."""
+    """Returns the graph, restricted to the domain and not yet legalised."""
     atol, rtol = accuracy.atol or 0.0, accuracy.rtol or 0.0
     low, high = ends = ends_in(fmt, accuracy.domain or (-math.inf, math.inf))
     s, budget = Setting.of(fmt, ops)._replace(tolerant=True, low=low, high=high), Budget(function, fmt, *ends)
@@ -41,7 +41,9 @@ def within_tolerance(function: Function, fmt: Format, accuracy: Accuracy, ops: O
 
 
 def cost(graph: Graph) -> tuple[int, int]:
-    """The operations that every input needs, and then all of them. One that is wider than the inputs counts twice.
+    """Returns the operations that every input needs, and then all of them.
+
+    One that is wider than the inputs counts twice.
 
     It is taken before legalising, so that the choice, and so the bits, never depend on how operations are spelled.
     """
@@ -74,5 +76,5 @@ def _refusal(function: Function, s: Setting, accuracy: Accuracy, budget: Budget)
 
 
 def _rounded_up(value: float) -> float:
-    """To three digits, so that asking for the figure shown succeeds."""
+    """Rounds a value up to three digits, so that asking for the figure shown succeeds."""
     return float(Context(prec=3, rounding=ROUND_CEILING).plus(Decimal(value * (1 + 2.0**-40))))

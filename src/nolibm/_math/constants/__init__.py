@@ -20,11 +20,11 @@ from nolibm._core.formats import Format
 
 Fields = TypeVar("Fields", bound=tuple[Any, ...])
 Entries: TypeAlias = Iterator[tuple[str, Any]]
-"""What `constants()` in a `fits.py` yields. It runs under a 256-bit MPFR context."""
+"""This is what `constants()` in a `fits.py` yields. It runs under a 256-bit MPFR context."""
 
 
 class Context(Protocol):
-    """A traced value, or the setting of a recipe: a format, and the features of an op set."""
+    """This is a traced value, or the setting of a recipe: a format, and the features of an op set."""
 
     @property
     def format(self) -> Format: ...
@@ -33,7 +33,7 @@ class Context(Protocol):
 
 
 class Stored(Generic[Fields]):
-    """A generated record for each format, and perhaps for each of some variants, such as a logarithm's base."""
+    """This is a generated record for each format, and perhaps for each of some variants, such as a logarithm's base."""
 
     def __init__(self, record: Callable[..., Fields]) -> None:
         self._record = record
@@ -43,7 +43,7 @@ class Stored(Generic[Fields]):
         self._path = Path(str(sys.modules[owner.__module__].__file__)).with_name("constants.json")
 
     def __call__(self, where: Context | Format, variant: str = "") -> Fields:
-        """Where there is no FMA, the record that was made for that case, if one was."""
+        """Returns the record for a format. Where there is no FMA, it is the one made for that case, if one was."""
         fmt, fused = (where, True) if isinstance(where, Format) else (where.format, where.can("fma"))
         known = read(self._path)
         fields = known.get(self._key(fmt, variant, fused)) or known.get(self._key(fmt, variant, True))
@@ -64,7 +64,7 @@ class Stored(Generic[Fields]):
 
 @cache
 def read(path: Path) -> dict[str, Any]:
-    """A generated file, or nothing if there is none yet."""
+    """Returns a generated file, or nothing if there is none yet."""
     return dict(json.loads(path.read_bytes())) if path.exists() else {}
 
 

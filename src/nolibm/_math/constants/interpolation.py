@@ -14,7 +14,9 @@ _SPARE = 3  # bits by which a row's own error stays under the aim
 
 
 def in_pieces(f: Curve, binades: int, split_bits: int, bits: int) -> tuple[Any, ...]:
-    """The fields of `Pieces` for f on [0, 2**(binades + 1) - 2), aiming at a relative error of about 2**-bits."""
+    """Returns the fields of `Pieces` for f on [0, 2**(binades + 1) - 2), aiming at a relative error of about
+    2**-bits.
+    """
     steps = 1 << split_bits
     edges = [scaled(steps + j % steps, 1 + j // steps - split_bits) - 2 for j in range(binades * steps + 1)]
     centres: list[float] = []
@@ -55,7 +57,7 @@ def _row(f: Curve, centre: Real, low: Real, high: Real, fewest: int, aim: Real) 
 
 
 def _through(nodes: list[Real], values: list[Real]) -> list[Real]:
-    """Newton's divided differences, multiplied out."""
+    """Returns Newton's divided differences, multiplied out."""
     for order in range(1, len(nodes)):
         values[order:] = [(values[k] - values[k - 1]) / (nodes[k] - nodes[k - order]) for k in range(order, len(nodes))]
     polynomial: list[Real] = []

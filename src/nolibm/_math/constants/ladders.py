@@ -18,7 +18,7 @@ _POINTS_PER_TERM = 16
 
 
 class Measured(NamedTuple):
-    """numerator / denominator, and its largest weighted error with FMA and without."""
+    """This holds numerator / denominator, and its largest weighted error with FMA and without."""
 
     numerator: Sequence[float]
     denominator: Sequence[float]
@@ -27,7 +27,7 @@ class Measured(NamedTuple):
 
 
 def horner_roundings(coefficients: Sequence[float], x: float, *, fused: bool, rounded_argument: bool) -> float:
-    """A bound on the rounding error of Horner's rule, in units of 2**-precision (Higham's running error bound).
+    """Returns a bound on the rounding error of Horner's rule, in units of 2**-precision (Higham's running error bound).
 
     `rounded_argument` adds the effect of an x that has itself been rounded once.
     """
@@ -41,7 +41,7 @@ def horner_roundings(coefficients: Sequence[float], x: float, *, fused: bool, ro
 
 
 def measure(p: Sequence[float], q: Sequence[float], grid: Sequence[Sample], fmt: Format, *, squared: bool) -> Measured:
-    """Bound the error of p / q, or of p where q is empty. `squared` says that the argument is a rounded square."""
+    """Bounds the error of p / q, or of p where q is empty. `squared` says that the argument is a rounded square."""
     worst = [0.0, 0.0]
     for at in grid:
         x, below = float(at.x), evaluate(q, at.x) if q else 1
@@ -57,12 +57,12 @@ def measure(p: Sequence[float], q: Sequence[float], grid: Sequence[Sample], fmt:
 
 
 def stated(error: Real) -> float:
-    """A measured error as a bound, in few digits."""
+    """Returns a measured error as a bound, in few digits."""
     return FLOAT32.round(error * SAFETY)
 
 
 def climb(step: Callable[[int], Measured], sizes: Iterable[int], patience: int = 0) -> tuple[Measured, ...]:
-    """Each step that clearly beats the one before, until more than `patience` have failed to."""
+    """Keeps each step that clearly beats the one before, until more than `patience` have failed to."""
     steps: list[Measured] = []
     for size in sizes:
         following = step(size)
@@ -83,7 +83,7 @@ def ladder(
     squared: bool = False,
     fit: Callable[[list[Sample], int, Format], tuple[float, ...]] | None = None,
 ) -> tuple[Measured, ...]:
-    """Polynomials of `first` terms and up. `squared` says that their argument is a rounded square."""
+    """Fits polynomials of `first` terms and up. `squared` says that their argument is a rounded square."""
     grid = sample(target, weight, interval, _GRID)
 
     def step(terms: int) -> Measured:
@@ -98,7 +98,7 @@ def free_terms(samples: list[Sample], terms: int, fmt: Format) -> tuple[float, .
 
 
 def from_one(samples: list[Sample], terms: int, fmt: Format) -> tuple[float, ...]:
-    """With a constant term of exactly 1."""
+    """Fits a polynomial whose constant term is exactly 1."""
     return 1.0, *free_terms(
         [Sample(at.x, (at.target - 1) / at.x, abs(at.weight * at.x)) for at in samples], terms - 1, fmt
     )
@@ -115,7 +115,7 @@ def in_square(curve: Curve) -> Curve:
 def saturating_ladder(
     function: Curve, fmt: Format, sizes: range, below: Callable[[int], int], widest: Callable[[int], float]
 ) -> tuple[Measured, ...]:
-    """For an odd function that tends to 1. Of each size's terms, `below` are in the denominator."""
+    """Fits a ladder for an odd function that tends to 1. Of each size's terms, `below` are in the denominator."""
     return climb(lambda terms: _saturating_step(function, fmt, terms, below(terms), widest(terms)), sizes, patience=1)
 
 

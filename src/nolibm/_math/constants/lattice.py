@@ -18,7 +18,7 @@ _FINEST = 2.0**-12  # of the error; a finer step in a coefficient gains nothing,
 
 
 def closest_coefficients(ideal: Sequence[Real], samples: Sequence[Sample], fmt: Format) -> tuple[float, ...]:
-    """Coefficients in the format whose largest weighted error is near that of the ideal ones."""
+    """Returns coefficients in the format whose largest weighted error is near that of the ideal ones."""
     terms = len(ideal)
     moments = [gmpy2.fsum(at.weight**2 * at.x**power for at in samples) for power in range(2 * terms - 1)]
     level = max(map(abs, errors(ideal, samples)))
@@ -53,7 +53,7 @@ def _last_place(size: Real, fmt: Format) -> Real:
 
 
 class _Basis:
-    """A basis reduced by Lenstra, Lenstra and Lovász's algorithm, from the Gram matrix of the unit vectors."""
+    """This is a basis reduced by Lenstra, Lenstra and Lovász's algorithm, from the Gram matrix of the unit vectors."""
 
     def __init__(self, gram: list[list[Real]]) -> None:
         size = len(gram)
@@ -67,7 +67,7 @@ class _Basis:
         self._reduce()
 
     def nearest(self, point: Sequence[Real]) -> list[int]:
-        """Babai's nearest plane."""
+        """Finds a lattice vector near the point, by Babai's nearest plane."""
         pull = [gmpy2.fsum(a * b for a, b in zip(row, point, strict=True)) for row in self.gram]
         products = [gmpy2.fsum(a * b for a, b in zip(pull, vector, strict=True)) for vector in self.vectors]
         return [-entry for entry in self._shorten([0] * len(point), self._coordinates(products))]
@@ -80,7 +80,7 @@ class _Basis:
         return found
 
     def _shorten(self, vector: list[int], coordinates: list[Real]) -> list[int]:
-        """Subtract basis vectors until no coordinate exceeds 1/2. The coordinates are updated in place."""
+        """Subtracts basis vectors until no coordinate exceeds 1/2. The coordinates are updated in place."""
         for j in reversed(range(len(coordinates))):
             if abs(coordinates[j]) > 0.5 and gmpy2.is_finite(coordinates[j]):
                 count = int(gmpy2.rint(coordinates[j]))

@@ -18,7 +18,7 @@ _MAX_EXCHANGES = 30
 
 
 class Fit(NamedTuple):
-    """Coefficients from the constant term up, and their largest weighted error."""
+    """This holds coefficients from the constant term up, and their largest weighted error."""
 
     coefficients: tuple[float, ...]
     error: float
@@ -31,7 +31,7 @@ class Sample(NamedTuple):
 
 
 def fit_polynomial(target: Curve, weight: Curve, interval: tuple[Real, Real], terms: int, fmt: Format) -> Fit:
-    """The polynomial p that nearly minimises the largest `|weight * (p - target)|` on the interval.
+    """Returns the polynomial p that nearly minimises the largest `|weight * (p - target)|` on the interval.
 
     Neither end nor the middle is sampled, so a removable singularity there does no harm.
     """
@@ -42,7 +42,7 @@ def fit_polynomial(target: Curve, weight: Curve, interval: tuple[Real, Real], te
 
 
 def sample(target: Curve, weight: Curve, interval: tuple[Real, Real], count: int) -> list[Sample]:
-    """Values at Chebyshev points, which crowd towards the ends as the error's peaks do."""
+    """Returns values at Chebyshev points, which crowd towards the ends as the error's peaks do."""
     low, high = map(mpfr, interval)
     xs = ((low + high) / 2 - (high - low) / 2 * gmpy2.cos(gmpy2.const_pi() * (k + 0.5) / count) for k in range(count))
     return [Sample(x, target(x), abs(weight(x))) for x in xs]
@@ -60,7 +60,7 @@ def errors(coefficients: Sequence[Real], samples: Sequence[Sample]) -> list[Real
 
 
 def remez(samples: Sequence[Sample], terms: int) -> list[Real]:
-    """Remez's exchange: level the error on terms + 1 points, move them to the error's peaks, and repeat."""
+    """Runs Remez's exchange: level the error on terms + 1 points, move them to the error's peaks, and repeat."""
     reference = [len(samples) * (2 * k + 1) // (2 * terms + 2) for k in range(terms + 1)]
     for _ in range(_MAX_EXCHANGES):
         points = [samples[i] for i in reference]
@@ -88,7 +88,10 @@ def alternating_peaks(error: list[Real], count: int) -> list[int]:
 
 
 def round_coefficients(ideal: Sequence[Real], samples: Sequence[Sample], fmt: Format) -> tuple[float, ...]:
-    """Round from the constant term up. The terms still free absorb each rounding, by least squares."""
+    """Rounds the coefficients from the constant term up.
+
+    The terms still free absorb each rounding, by least squares.
+    """
     terms = len(ideal)
     moments = [gmpy2.fsum(at.weight**2 * at.x**power for at in samples) for power in range(2 * terms - 1)]
     wanted, rounded = list(ideal), []
@@ -103,7 +106,7 @@ def round_coefficients(ideal: Sequence[Real], samples: Sequence[Sample], fmt: Fo
 
 
 def solve(matrix: Sequence[Sequence[Real]], right: Sequence[Real]) -> list[Real]:
-    """Gauss-Jordan elimination with partial pivoting."""
+    """Solves a linear system by Gauss-Jordan elimination with partial pivoting."""
     rows = [[*row, value] for row, value in zip(matrix, right, strict=True)]
     for k in range(len(rows)):
         _, best = max((abs(rows[i][k]), i) for i in range(k, len(rows)))

@@ -9,7 +9,7 @@ from nolibm._math.constants.minimax import Real
 
 
 def expansion(value: Real, fmt: Format, count: int) -> tuple[float, ...]:
-    """Full-width pieces, each the nearest float to what the earlier ones leave."""
+    """Returns full-width pieces, each the nearest float to what the earlier ones leave."""
     pieces = []
     for _ in range(count):
         pieces.append(fmt.round(value))
@@ -23,7 +23,7 @@ def leading_double_words(terms: Iterable[Real], fmt: Format, count: int) -> tupl
 
 
 def cut_at(value: Real, fmt: Format, places: Iterable[int]) -> tuple[float, ...]:
-    """Pieces that are multiples of 2**place for each place, and then the rounded rest.
+    """Returns pieces that are multiples of 2**place for each place, and then the rounded rest.
 
     None is negative, so subtracting 0 times each leaves a -0.0 as it is.
     """
@@ -45,7 +45,8 @@ def exactly(value: Real, fmt: Format) -> float:
 
 
 def closest_approach(step: Real, fmt: Format, exponent: int) -> Real:
-    """A lower bound on how near a float in [2**exponent, 2**(exponent + 1)) comes to a non-zero multiple of `step`.
+    """Returns a lower bound on how near a float in [2**exponent, 2**(exponent + 1)) comes to a non-zero multiple of
+    `step`.
 
     Such a float is m ulps with m < 2**precision, and the best m are the denominators of the convergents of ulp / step.
     """

@@ -17,13 +17,13 @@ class FittedPiece(NamedTuple):
 
 
 def row_ends(first: float, split_bits: int, count: int) -> list[float]:
-    """The floats from `first`, a power of two, at which the leading bits change."""
+    """Returns the floats from `first`, a power of two, at which the leading bits change."""
     steps = 1 << split_bits
     return [first * 2 ** (k // steps) * (1 + k % steps / steps) for k in range(count + 1)]
 
 
 def row_spans(fmt: Format, first: float, slope: float, split_bits: int, count: int) -> list[tuple[float, float]]:
-    """Each row's t, with room for the roundings of slope t + first."""
+    """Returns each row's t, with room for the roundings of slope t + first."""
     slack = 2.0 ** (3 - fmt.precision)
     ends = pairwise(row_ends(first, split_bits, count))
     return [(max(low * (1 - slack) - first, 0) / slope, (high * (1 + slack) - first) / slope) for low, high in ends]
@@ -61,13 +61,15 @@ def fit_piece(
 def as_columns(
     pieces: Sequence[FittedPiece],
 ) -> tuple[tuple[float, ...], tuple[float, ...], tuple[tuple[float, ...], ...]]:
-    """The centres, the heads, and a column for each power."""
+    """Returns the centres, the heads, and a column for each power."""
     centres, heads, polynomials = zip(*pieces, strict=True)
     return centres, heads, tuple(zip(*polynomials, strict=True))
 
 
 def accurate_point(fmt: Format, function: Curve, inverse: Curve, near: Real) -> tuple[float, float]:
-    """A float close to `near` at which a positive function is within 1/64 ulp of a float, and that float (Gal)."""
+    """Returns a float close to `near` at which a positive function is within 1/64 ulp of a float, and that float
+    (Gal).
+    """
     for bits in count(fmt.encode(fmt.round(function(near)))):
         value = fmt.decode(bits)
         point = fmt.round(inverse(value))

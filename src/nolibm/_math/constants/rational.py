@@ -11,7 +11,9 @@ _LEVELLINGS = 2
 
 
 def rational_remez(samples: Sequence[Sample], above: int, below: int) -> tuple[list[Real], list[Real]]:
-    """p and q, with these many terms and q(0) = 1, for which the largest |weight * (p / q - target)| is least."""
+    """Returns p and q, with these many terms and q(0) = 1, for which the largest |weight * (p / q - target)| is
+    least.
+    """
     count = above + below
     reference = [len(samples) * (2 * k + 1) // (2 * count) for k in range(count)]
     q = [mpfr(1)] + [mpfr(0)] * (below - 1)

@@ -24,7 +24,7 @@ def taylor_words(
     bits: int | None = None,
     spare: float = 29.5,
 ) -> tuple[tuple[float, ...], ...]:
-    """Each coefficient in as many words as its term needs, with `spare` bits more for the arithmetic.
+    """Returns each coefficient in as many words as its term needs, with `spare` bits more for the arithmetic.
 
     `share` bounds the series' part of the result. `bits` is where the series stops, by default 50 for each word.
     """
@@ -39,13 +39,15 @@ def taylor_words(
 
 
 def short_series(function: Curve, interval: tuple[float, float], terms: int) -> tuple[tuple[float, ...], int]:
-    """A float64 polynomial for a float32 result, and its window."""
+    """Returns a float64 polynomial for a float32 result, and its window."""
     fit = fit_polynomial(function, lambda x: 1 / function(x), interval, terms, FLOAT64)
     return fit.coefficients, window(fit.error)
 
 
 def window(error: float) -> int:
-    """A power of two of float64 ulps that holds this relative error, and 2**-44 more for reduction and roundings."""
+    """Returns a power of two of float64 ulps that holds this relative error, and 2**-44 more for reduction and
+    roundings.
+    """
     ulps = 1 << int(gmpy2.ceil(gmpy2.log2((error + 2.0**-44) / U)))
     if ulps >> (FLOAT64.precision - FLOAT32.precision - 12):
         raise ArithmeticError("the rounding test would fail too often")

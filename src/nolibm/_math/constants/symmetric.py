@@ -7,7 +7,7 @@ from nolibm._math.constants.minimax import Curve, Real, fit_polynomial
 
 
 def fit_in_square(target: Curve, weight: Curve, reach: Real, terms: int, fmt: Format) -> tuple[float, ...]:
-    """The p that nearly minimises the largest `|weight(r) * (p(r**2) - target(r))|` for r up to `reach`."""
+    """Returns the p that nearly minimises the largest `|weight(r) * (p(r**2) - target(r))|` for r up to `reach`."""
     fit = fit_polynomial(lambda z: target(gmpy2.sqrt(z)), lambda z: weight(gmpy2.sqrt(z)), (0, reach**2), terms, fmt)
     return fit.coefficients
 

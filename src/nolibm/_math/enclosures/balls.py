@@ -17,7 +17,7 @@ def two_to(n: int) -> arb:
 
 
 def parts(x: arb) -> tuple[int, int]:
-    """An odd mantissa, or 0, and its exponent."""
+    """Returns an odd mantissa, or 0, and its exponent."""
     mantissa, exponent = x.man_exp()
     return int(mantissa), int(exponent)
 
@@ -33,7 +33,7 @@ def ceil_log2(x: arb) -> int:
 
 
 def floor(x: arb) -> int:
-    """Of the ball's lower end."""
+    """Returns the floor of the ball's lower end."""
     mantissa, exponent = parts(x.lower())
     return mantissa << exponent if exponent >= 0 else mantissa >> -exponent
 
@@ -43,7 +43,9 @@ def ceil(x: arb) -> int:
 
 
 def to_multiple(x: arb, place: int, direction: int = 0) -> arb:
-    """Of 2**place: downward for a negative direction, upward for a positive one, and else to nearest even."""
+    """Rounds x to a multiple of 2**place: downward for a negative direction, upward for a positive one, and else to
+    nearest even.
+    """
     mantissa, exponent = parts(x)
     if exponent >= place:
         return x
@@ -55,21 +57,21 @@ def to_multiple(x: arb, place: int, direction: int = 0) -> arb:
 
 
 def to_float(x: arb, fmt: Format, direction: int = 0) -> arb:
-    """With no limit on the exponent above."""
+    """Rounds x to the format, with no upper limit on the exponent."""
     return x if x.is_zero() else to_multiple(x, last_place(x, fmt), direction)
 
 
 def last_place(x: arb, fmt: Format) -> int:
-    """The exponent of a bound's ulp."""
+    """Returns the exponent of a bound's ulp."""
     return (fmt.emin if x.is_zero() else max(floor_log2(x), fmt.emin)) - fmt.mantissa_bits
 
 
 def neighbour(x: arb, fmt: Format, direction: int) -> arb:
-    """The next float."""
+    """Returns the next float in a direction."""
     return to_float(x + direction * two_to(last_place(x, fmt) - 2), fmt, direction)
 
 
 def upward(x: arb) -> float:
-    """A float that is no less than a positive ball."""
+    """Returns a float that is no less than a positive ball."""
     nearest = float(x.upper())
     return math.nextafter(nearest, math.inf) if nearest < x.upper() else nearest

@@ -17,7 +17,7 @@ from nolibm._math.enclosures.forms import Form, Span, Unknowns
 
 @dataclass(frozen=True, eq=False)
 class Region:
-    """How a box's t and m give x.
+    """This is how a box's t and m give x.
 
     plain: x = t.    octaves: x = 2**(stride m) t.    periods: x = m period + origin + t.
     reduced: x lies in `sizes`, and is origin + t beyond some whole turns, where |t| is at most `reach`.
@@ -43,7 +43,7 @@ class Region:
 
     @property
     def has_floats(self) -> bool:
-        """Whether t is itself a float."""
+        """Says whether t is itself a float."""
         return self.kind in ("plain", "octaves")
 
     @property
@@ -53,7 +53,7 @@ class Region:
 
 @dataclass(frozen=True, slots=True)
 class ValueKey:
-    """The key of bounds on a value, before its scale."""
+    """This is the key of bounds on a value, before its scale."""
 
     of: Hashable
     scale: int
@@ -61,7 +61,7 @@ class ValueKey:
 
 @dataclass(frozen=True, slots=True)
 class IntegerKey:
-    """The key of bounds on an integer, less a multiple of m."""
+    """This is the key of bounds on an integer, less a multiple of m."""
 
     of: Hashable
     slope: int
@@ -75,7 +75,7 @@ class Box:
     first: int = 0  # of m
     last: int = 0
     known: Mapping[Hashable, Span] = field(default_factory=dict)
-    """Bounds on values of the graph. Only the inputs that keep them belong to the box."""
+    """These are bounds on values of the graph. Only the inputs that keep them belong to the box."""
     depth: int = 0
 
     def __str__(self) -> str:
@@ -94,7 +94,7 @@ class Box:
 
     @property
     def bounds(self) -> Span:
-        """Of x."""
+        """Returns the least and greatest x."""
         r = self.region
         if r.kind == "reduced":
             return r.sizes
@@ -128,7 +128,7 @@ class Box:
         return self.first < self.last and self.region.kind in ("octaves", "periods")
 
     def child(self, low: arb, high: arb, known: Mapping[Hashable, Span] | None = None) -> Iterator[Box]:
-        """The part with t between these bounds, unless it holds no input."""
+        """Yields the part with t between these bounds, unless it holds no input."""
         low, high, r = max(low, self.low), min(high, self.high), self.region
         if r.has_floats:
             low, high = to_float(low, r.format, 1), to_float(high, r.format, -1)
@@ -147,7 +147,7 @@ class Box:
         return bool(self.high - self.low > least)
 
     def halves(self) -> list[Box]:
-        """By the exponent, while the ends are of unlike size."""
+        """Cuts the box in two: by the exponent, while its ends are of unlike size."""
         low, high = self.low, self.high
         small, large = sorted((abs(low), abs(high)))
         if self.region.grain is not None and small.is_zero():
@@ -190,7 +190,7 @@ class UndecidedError(Exception):
 
 @cache
 def closest_approach(fmt: Format, exponent: int) -> arb:
-    """A lower bound on the distance from any float up to 2**exponent to a multiple of pi / 2 other than 0.
+    """Returns a lower bound on the distance from any float up to 2**exponent to a multiple of pi / 2 other than 0.
 
     Such a float is k ulps of some binade, with k up to 2**precision. Among those k, none brings k ulp / (pi / 2) nearer
     to an integer than the last convergent of its continued fraction does (Lagrange).

@@ -1,4 +1,7 @@
-"""The true functions, on forms. They owe nothing to the kernels: each is Arb's, or an identity over Arb's."""
+"""The true values that blocks claim and that families build on, as enclosures of forms.
+
+They owe nothing to the kernels: each is Arb's, or an identity over Arb's.
+"""
 
 from __future__ import annotations
 
@@ -25,7 +28,7 @@ class BeyondError(Exception):
 
 
 def monotonic(value: Callable[[arb], arb], series: Series) -> Truth:
-    """On a box too wide for a series, its ends still bound it."""
+    """Encloses a monotonic function. On a box too wide for a series, the values at its ends still bound it."""
 
     def truth(x: Form) -> Form:
         if x.is_tiny:
@@ -46,7 +49,9 @@ def monotonic(value: Callable[[arb], arb], series: Series) -> Truth:
 
 
 def _reusing_claims(function: str, moved: Callable[[Form, Form, Form], Form | None]) -> Callable[[Truth], Truth]:
-    """Where a block has brought in the value at an argument nearby, that value is moved, so that its name cancels."""
+    """Where a block has brought in the value at a nearby argument, the truth starts from it, so that its symbols
+    cancel.
+    """
 
     def decorate(truth: Truth) -> Truth:
         def reusing(x: Form) -> Form:
@@ -59,7 +64,7 @@ def _reusing_claims(function: str, moved: Callable[[Form, Form, Form], Form | No
 
 
 def _growth(value: Form, step: Form) -> Form | None:
-    """value (e**step - 1)."""
+    """Returns value (e**step - 1)."""
     size = max(map(abs, step.bounds))
     return value * (step + step * step * 0.5).widened(step.size * size * size) if size < _NEAR else None
 
@@ -87,7 +92,7 @@ def integral(derivative: Series) -> Series:
 
 
 def _periods(x: Form, period: arb) -> tuple[int, Form]:
-    """a, and x less a m periods."""
+    """Returns the whole number a, and x less a m periods."""
     if M not in x.terms:
         return 0, x
     count = floor((x.terms[M][0] * 2 / (x.space.last - x.space.first) / period).mid() + 0.5)

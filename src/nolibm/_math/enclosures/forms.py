@@ -24,7 +24,7 @@ _PIECES = [arb_poly([(2 * k + 1) / 16 - 1, 1 / 16]) for k in range(16)]
 
 
 class Truncation(NamedTuple):
-    """How much a form keeps. Less is quicker, and only widens the enclosures."""
+    """This says how much a form keeps. Less is quicker, and only widens the enclosures."""
 
     degree: int
     small_degree: int  # of a term under 2**-40 of its form
@@ -33,7 +33,7 @@ class Truncation(NamedTuple):
 
 
 class Application(NamedTuple):
-    """A true value that a block's claim has brought in. It may be known by name only."""
+    """This is a true value that a block's claim has brought in. It may be known by name only."""
 
     function: str
     argument: Form
@@ -41,7 +41,7 @@ class Application(NamedTuple):
 
 
 class Unknowns:
-    """The unknowns of one box."""
+    """This holds the unknowns of one box."""
 
     def __init__(self, first: int, last: int, truncation: Truncation) -> None:
         self.first, self.last, self.truncation = first, last, truncation  # the range of m
@@ -61,30 +61,30 @@ class Unknowns:
         return Form(self, arb_poly([ball]), {}, span=(ball.lower(), ball.upper()))
 
     def between(self, low: arb, high: arb, symbol: tuple[int, ...] | None = None) -> Form:
-        """Some number in that interval. It is the same in each form that names the same symbol."""
+        """Returns some number in that interval. It is the same in each form that names the same symbol."""
         centre, radius = arb_poly([(low + high) / 2]), (high - low) / 2
         if symbol is None:
             return Form(self, centre, {}, radius.upper(), span=(low, high))
         return Form(self, centre, {symbol: arb_poly([radius])}, span=(low, high))
 
     def quantity(self, low: arb, high: arb) -> Form:
-        """A further variable. A ratio of two forms that are linear in it loses nothing by its width."""
+        """Adds a further variable. A ratio of two forms that are linear in it loses nothing by its width."""
         self.wide += (symbol := self.symbol())
         return self.between(low, high, symbol)
 
     def linear(self, slope: int, start: int) -> Form:
-        """slope m + start."""
+        """Returns slope m + start."""
         if not slope or self.first == self.last:
             return self.constant(slope * self.first + start)
         return self.between(arb(self.first), arb(self.last), M) * slope + start
 
     def exponents(self, scale: int) -> tuple[int, int]:
-        """The least and greatest of scale m."""
+        """Returns the least and greatest of scale m."""
         a, b = scale * self.first, scale * self.last
         return (a, b) if a <= b else (b, a)
 
     def power(self, scale: int) -> Form:
-        """2**(scale m), with a scale of 0."""
+        """Returns 2**(scale m), with a scale of 0."""
         low, high = self.exponents(scale)
         self.mixes_scales |= low < high and high > -self.truncation.bits
         return self.between(two_to(low), two_to(high), (-1000 - scale,))
@@ -123,12 +123,12 @@ class Form:
 
     @property
     def spread(self) -> arb:
-        """How far the value may be from its polynomial."""
+        """Returns how far the value may be from its polynomial."""
         return sum(self.sizes.values(), self.noise).upper()
 
     @property
     def span(self) -> Span:
-        """Bounds, before the scale."""
+        """Returns the value's bounds, before the scale."""
         if self._span is None:
             (low, high), spread = _span_of(self.poly), self.spread
             low, high = (low - spread).lower(), (high + spread).upper()
@@ -142,13 +142,13 @@ class Form:
 
     @property
     def least(self) -> arb:
-        """Of the magnitude."""
+        """Returns the least magnitude, before the scale."""
         low, high = self.span
         return max(low, -high, ZERO)
 
     @property
     def bounds(self) -> Span:
-        """With the scale."""
+        """Returns the value's bounds, with the scale."""
         if not self.scale:
             return self.span
         (low, high), (down, up) = self.span, map(two_to, self.space.exponents(self.scale))
@@ -156,12 +156,12 @@ class Form:
 
     @property
     def is_tiny(self) -> bool:
-        """Whether it keeps its scale through a function's series about 0."""
+        """Says whether it keeps its scale through a function's series about 0."""
         return bool(self.scale) and max(map(abs, self.bounds)) <= two_to(TINY)
 
     @property
     def point(self) -> arb | None:
-        """The value, if it is known exactly."""
+        """Returns the value, if it is known exactly."""
         low, high = self.span
         return low if low == high and (not self.scale or low.is_zero()) else None
 
@@ -170,7 +170,10 @@ class Form:
         return any(symbol in key for symbol in self.space.wide for key in self.terms)
 
     def ratio_bound(self, other: Form) -> arb:
-        """A bound on the size of the quotient. Between its corners, each form is a mean with the same weights."""
+        """Returns a bound on the size of the quotient.
+
+        Between its corners, each form is a mean with the same weights.
+        """
         pairs = [(self.at_scale(other.scale), other)]
         for symbol in self.space.wide:
             if any(symbol in key for form in pairs[0] for key in form.terms):
@@ -183,20 +186,20 @@ class Form:
         )
 
     def as_interval_if_loose(self) -> Form:
-        """Its bounds alone, where tests have narrowed a wide value far within the reach of its symbols."""
+        """Keeps only the bounds, where tests have narrowed a wide value far within the reach of its symbols."""
         low, high = self.span
         is_loose = self.spread > max((high - low) * 0.501, self.size * two_to(-20))
         return self.space.between(low, high).times_power(self.scale) if is_loose else self
 
     def bounded_at_corners(self) -> Form:
-        """With bounds from its corners."""
+        """Narrows the bounds to the values at the corners of the wide symbols."""
         corners = [self]
         for symbol in self.space.wide:
             corners = [form._at(symbol, end) for form in corners for end in (-1, 1)]
         return self.within(min(form.span[0] for form in corners), max(form.span[1] for form in corners))
 
     def _at(self, symbol: int, end: int) -> Form:
-        """With -1 or 1 for the symbol, in the terms that hold it once."""
+        """Puts -1 or 1 for the symbol, in the terms that hold it once."""
         terms: Terms = {(): self.poly}
         for key, p in self.terms.items():
             if key.count(symbol) == 1:
@@ -205,14 +208,17 @@ class Form:
         return Form(self.space, terms.pop(()), terms, self.noise, self.scale)
 
     def within(self, low: arb, high: arb) -> Form:
-        """The same, with the knowledge of these bounds."""
+        """Returns the same form, known to lie within these bounds."""
         span = max(low, self.span[0]), min(high, self.span[1])
         if span[0] == span[1]:
             return self.space.constant(span[0]).times_power(self.scale)
         return Form(self.space, self.poly, self.terms, self.noise, self.scale, span)
 
     def bounded_piecewise(self) -> Form:
-        """With bounds from its polynomial in pieces. A fit's error swings, so its coefficients are far above it."""
+        """Narrows the bounds by evaluating the polynomial in pieces.
+
+        A fit's error swings, so its coefficients are far above it.
+        """
         if self.poly.length() < 4:
             return self
         size = max(_size(self.poly(piece)) for piece in _PIECES) + self.spread
@@ -224,14 +230,14 @@ class Form:
         return Form(self.space, self.poly, self.terms, (self.noise + error).upper(), self.scale, span)
 
     def with_noise_as_symbol(self) -> Form:
-        """With its noise as a new symbol, which can cancel."""
+        """Turns the noise into a new symbol, which can cancel."""
         if self.noise.is_zero():
             return self
         terms = self.terms | {self.space.symbol(): arb_poly([self.noise])}
         return Form(self.space, self.poly, terms, ZERO, self.scale, self.span)
 
     def times_power(self, scale: int) -> Form:
-        """Times 2**(scale m)."""
+        """Multiplies the form by 2**(scale m)."""
         if not scale:
             return self
         if self.space.first == self.space.last:
@@ -312,7 +318,7 @@ class Form:
         return self * other.inverse_root(1)
 
     def inverse_root(self, n: int) -> Form:
-        """x**(-1/n), of an x that keeps its sign and whose scale is a multiple of n.
+        """Computes x**(-1/n), of an x that keeps its sign and whose scale is a multiple of n.
 
         With any y near it, e = 1 - x y**n is small, and the result is y (1 - e)**(-1/n). That series has positive
         coefficients, none above 1.
@@ -336,14 +342,14 @@ class Form:
         return result.times_power(-self.scale // n)
 
     def sqrt(self) -> Form:
-        """Of a number that is not negative, and whose scale is even."""
+        """Computes the root of a number that is not negative, and whose scale is even."""
         top = self.size.sqrt().upper()
         if self.span[0] <= 0:
             return self.space.between(ZERO, top).times_power(self.scale // 2)
         return (self * self.inverse_root(2)).within(self.span[0].sqrt().lower(), top)
 
     def composed(self, value: Callable[[arb], arb], series: Callable[[arb_series], arb_series]) -> Form:
-        """An analytic function of it, with Lagrange's remainder. `series` may be off by a constant."""
+        """Computes an analytic function of it, with Lagrange's remainder. `series` may be off by a constant."""
         if self.is_tiny:
             order = self.space.truncation.bits // -TINY + 2
             near, anywhere = (series(arb_series([at, 1], prec=order + 1)) for at in (ZERO, two_to(TINY) * UNIT))

@@ -36,7 +36,7 @@ class Scope(NamedTuple):
 
 
 Layout = Callable[[Scope, int], Iterator[Box]]
-"""The boxes with many values of m, for inputs of one sign."""
+"""A layout yields the boxes with many values of m, for inputs of one sign."""
 
 
 class Statement(NamedTuple):
@@ -60,7 +60,7 @@ class Statement(NamedTuple):
 
 
 def in_pieces(low: arb, high: arb, fmt: Format) -> Iterator[Span]:
-    """Floats of one sign."""
+    """Cuts a run of floats of one sign into spans that one box can hold."""
     while low <= high:
         edge = min(high, low * two_to(_WIDEST) if low > 0 else to_float(low * two_to(-_WIDEST), fmt, -1))
         yield low, edge
@@ -73,7 +73,7 @@ def octave_box(name: str, fmt: Format, sign: int, first: int, last: int, stride:
 
 
 def periods(period: Callable[[], arb], *cuts: int, ends: tuple[int, int] | None = None) -> Layout:
-    """For an exponential that doubles in each period, up to near the end of the range. The cuts only save work."""
+    """Lays out an exponential that doubles in each period, up to near the end of the range. The cuts only save work."""
 
     def boxes(scope: Scope, sign: int) -> Iterator[Box]:
         region = Region("whole periods", scope.format, "periods", period=period())
@@ -86,7 +86,7 @@ def periods(period: Callable[[], arb], *cuts: int, ends: tuple[int, int] | None 
 
 
 def octaves(stride: int = 1, *, small: bool = True, negative: bool = False, fast_limit: int = 0) -> Layout:
-    """The boxes are parted beforehand at 2**fast_limit and its inverse, where a fast path ends."""
+    """Lays out whole octaves. They are parted at 2**fast_limit and its inverse, where a fast path ends."""
 
     def boxes(scope: Scope, sign: int) -> Iterator[Box]:
         fmt = scope.format
@@ -102,7 +102,7 @@ def octaves(stride: int = 1, *, small: bool = True, negative: bool = False, fast
 
 
 def all_octaves(scope: Scope, sign: int) -> Iterator[Box]:
-    """For a logarithm."""
+    """Lays out every octave of a logarithm."""
     fmt = scope.format
     if sign > 0:
         yield octave_box("whole octaves", fmt, sign, 1, fmt.emax)
@@ -123,7 +123,7 @@ def from_zero(end: arb) -> Span:
 
 
 def ratios(fmt: Format) -> Iterator[Box]:
-    """For a function that scales with its arguments, and whose fast path is for sizes within 2**400 of 1."""
+    """Lays out a function that scales with its arguments, and whose fast path is for sizes within 2**400 of 1."""
     most, below_one = 402, neighbour(ONE, fmt, -1)
     for larger, across, up in itertools.product((0, 1), (-1, 1), (-1, 1)):
         region = Region("ratios", fmt, "ratios", signs=(across, up), larger=larger)

@@ -15,7 +15,7 @@ class Rungs(NamedTuple):
 
 
 class Rung(NamedTuple):
-    """A generated approximation, and a bound on its error as this op set evaluates it."""
+    """This is a generated approximation, and a bound on its error as this op set evaluates it."""
 
     numerator: tuple[float, ...]
     denominator: tuple[float, ...]
@@ -28,7 +28,10 @@ def rungs(stored: Stored[Rungs], s: Setting) -> list[Rung]:
 
 
 def slope_to_saturation(x: Value, rung: Rung) -> Value:
-    """f(x) / x, for an odd f that tends to 1. Past the reach it stays as it is, so x times it goes on to pass 1."""
+    """Returns f(x) / x, for an odd f that tends to 1.
+
+    Past the reach it stays as it is, so x times it goes on to pass 1.
+    """
     z = minimum(rung.reach, x * x)
     above = horner(z, rung.numerator)
     return above / horner(z, rung.denominator) if rung.denominator else above

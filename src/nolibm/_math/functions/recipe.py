@@ -43,7 +43,10 @@ class Recipe(NamedTuple):
 
 
 class Setting(NamedTuple):
-    """What recipes are asked for. Like a traced value, it has a `format` and knows what the op set `can` do."""
+    """A setting is what recipes are asked for.
+
+    Like a traced value, it has a `format` and knows what the op set `can` do.
+    """
 
     stored: Format
     format: Format  # the one computed in
@@ -61,17 +64,18 @@ class Setting(NamedTuple):
 
     @property
     def u(self) -> float:
-        """The relative error of one rounding."""
+        """Returns the relative error of one rounding."""
         return 2.0**-self.format.precision
 
     @property
     def unfused_u(self) -> float:
-        """What a multiply-add loses by rounding its product."""
+        """Returns what a multiply-add loses by rounding its product."""
         return 0.0 if self.can("fma") else self.u
 
 
 Ladder: TypeAlias = list[Recipe]
-"""Recipes in order of cost. The first that meets a request, and that the op set can express, stands for them all."""
+"""This is recipes in order of cost. The first that meets a request, and that the op set can express, stands for them
+all."""
 Ladders: TypeAlias = Iterable[Ladder]
 
 

@@ -31,31 +31,34 @@ LN2, LN10 = 0.6931471805599453, 2.302585092994046  # for derivatives
 
 class Input(NamedTuple):
     typical: tuple[float, float]
-    """What the benchmark draws from. There, arguments and results are finite in float16 too."""
+    """This is what the benchmark draws from. There, arguments and results are finite in float16 too."""
     domain: tuple[float, float] = REALS
     """Outside it, the result is NaN."""
     logarithmic: bool = False
-    """Whether `typical` bounds the logarithm to base 2."""
+    """This says whether `typical` bounds the logarithm to base 2."""
     type: Type | None = None
-    """An integer type. Without one, it has the call's format."""
+    """This is set for an integer argument. Without one, it has the call's format."""
 
 
 class Output(NamedTuple):
     derivative: Callable[..., Any]
-    """From `m`, the arguments and this result: the derivative, or one for each argument. `m` has the library's
-    functions, and `where`, `times`, `held` and `number` (see `_frontends/fuse/gradient.py`). None stands for 0."""
+    """This takes `m`, the arguments and this result, and gives the derivative, or one for each argument. `m` has the
+    library's functions, and `where`, `times`, `held` and `number` (see `_frontends/fuse/gradient.py`). None stands for
+    0."""
     range: tuple[float, float] = REALS
     second_derivative: Callable[..., Any] | None = None
-    """From the same and the first. Needed where differentiating that would cancel, or meet a corner or 0 * inf."""
+    """This takes what `derivative` does, and the first derivative. It is needed where differentiating that would
+    cancel, or meet a corner or 0 * inf."""
     monotonic: tuple[float, ...] = ()
-    """Arguments between each two of which it is monotonic."""
+    """The result is monotonic between each two of these arguments."""
     symmetry: Literal["odd", "even"] | None = None
-    """In the first argument."""
+    """The symmetry is in the first argument."""
     cancels: bool = False
-    """Whether it is 0 at some argument other than 0, where a small error in the argument counts without bound."""
+    """This says whether it is 0 at some argument other than 0, where a small error in the argument counts without
+    bound."""
     type: Type | None = None
     name: str = ""
-    """The result's name in the family's modules, which a function with one result may leave out."""
+    """The family's modules know the result by this name. A function with one result may leave it out."""
     package: str = ""  # `family` fills this in
 
     def truth(self) -> "Oracle":
@@ -68,7 +71,7 @@ class Function:
     name: str
     doc: str
     example: tuple[Any, ...]
-    """Arguments, for the docstring."""
+    """The docstring's example has these arguments."""
     inputs: Sequence[Input]
     outputs: Sequence[Output]
     reduced_by: Literal["pi", "1", "log(2)", "log10(2)"] | None
@@ -79,18 +82,20 @@ class Function:
     """Its float64 bound of 1 ULP is proved in these op sets, and perhaps the error of correct rounding's slow path.
     The margin of correct rounding is always proved."""
     large_integers: bool = False
-    """Whether LARGE_INTEGERS gives the float64 result for integers beyond 2**53, from the kernel's result for their
-    nearest floats and from the operands as `Precise` numbers. If not, those nearest floats must keep the bound."""
+    """This says whether LARGE_INTEGERS gives the float64 result for integers beyond 2**53, from the kernel's result for
+    their nearest floats and from the operands as `Precise` numbers. If not, those nearest floats must keep the bound.
+    """
     needs_every_digit: tuple[int, ...] = ()
-    """The arguments whose last digit can change the whole result, so that no integer may be rounded for them."""
+    """The last digit of these arguments can change the whole result, so no integer may be rounded for them."""
     outgrows_integers: bool = False
-    """Whether it overflows the format that holds a small integer type. All integers are then computed in float64."""
+    """This says whether it overflows the format that holds a small integer type. All integers are then computed in
+    float64."""
     aliases: tuple[str, ...] = ()
     called: Mapping[str, str] = field(default_factory=dict)
-    """Its name in "c", "numpy", "scipy", "torch", "jax", "svml" or "mkl", where that is not ours. A path may be
+    """This is its name in "c", "numpy", "scipy", "torch", "jax", "svml" or "mkl", where that is not ours. A path may be
     followed by options, as in "nn.functional.gelu approximate=tanh". "" stands for none."""
     tinygrad: Literal["SIN", "EXP2", "LOG2", "SQRT", "always"] | None = None
-    """The operation that tinygrad makes it from, which the plug-in takes over where tinygrad decomposes it.
+    """This is the operation that tinygrad makes it from, which the plug-in takes over where tinygrad decomposes it.
     "always" is for a function that no device's built-ins would make right."""
     package: str = ""  # `family` fills this in
 
@@ -100,18 +105,18 @@ class Function:
 
     @property
     def integers(self) -> tuple[int, ...]:
-        """The positions of its integer arguments."""
+        """Returns the positions of its integer arguments."""
         return tuple(k for k, x in enumerate(self.inputs) if x.type)
 
     def types(self, fmt: Format) -> tuple[list[Type], list[Type]]:
-        """Those of its inputs and of its outputs."""
+        """Returns the types of its inputs and of its outputs."""
         return [x.type or fmt for x in self.inputs], [y.type or fmt for y in self.outputs]
 
     def name_in(self, library: str) -> str:
         return self.called.get(library, self.name)
 
     def find_in(self, library: str, module: object) -> Any:
-        """That library's own function, with its options set, or None."""
+        """Returns that library's own function, with its options set, or None."""
         path, *options = self.name_in(library).split(" ")
         found = reduce(lambda owner, name: getattr(owner, name, None), path.split("."), module)
         return partial(found, **dict(option.split("=") for option in options)) if options and callable(found) else found

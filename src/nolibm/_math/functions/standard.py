@@ -38,7 +38,8 @@ class Standard(NamedTuple):
     single_stage: float | None = None
     """A correctly rounded float32 vector's reach ends here, if its float32 words underflow sooner than the rest."""
     leaves_range: bool = False
-    """Whether a result within reach may overflow or underflow, which a graph that ends by narrowing does not test."""
+    """This says whether a result within reach may overflow or underflow, which a graph that ends by narrowing does not
+    test."""
     loose_reaches: tuple[Reach, ...] = ()
     """These replace the reaches at 3.5 ULP."""
 

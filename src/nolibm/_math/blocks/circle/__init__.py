@@ -63,7 +63,10 @@ class Fits:
 
 
 def reduce_to_quarter(x: Value, offset: int = 0, table: Stored[CodyWaite] = Fits.quarter) -> tuple[Double, Value]:
-    """r as a double-word, and a count of quarter turns whose low bits hold n + offset. -0.0 stays so in both words."""
+    """Returns r as a double-word, and a count of quarter turns whose low bits hold n + offset.
+
+    -0.0 stays so in both words.
+    """
     c = table(x)
     n, count = round_to_step(x, times=c.inverse, offset=offset)
     subtract = _subtract_long_pieces if table is Fits.far_quarter else _subtract_short_pieces
@@ -82,7 +85,7 @@ def quarter_for(where: Context) -> Stored[CodyWaite]:
 
 
 def _subtract_short_pieces(hi: Value, n: Value, pieces: Sequence[float]) -> Double:
-    """Fast two-sums: each product is exact, and hi is a multiple of its ulp."""
+    """Subtracts n times the pieces by fast two-sums: each product is exact, and hi is a multiple of its ulp."""
     errors = []
     for piece in pieces[:-1]:
         before, hi = hi, mul_add(n, -piece, hi)
@@ -100,7 +103,10 @@ def _subtract_long_pieces(x: Value, n: Value, pieces: Sequence[float]) -> Double
 def reduce_plainly(
     x: Value, c: CodyWaite, step: float, phase: int = 0, largest: float = math.inf
 ) -> tuple[Value, Value]:
-    """r as one float, good to about an ulp, and a count of steps, given in turns. No finite |x| may pass `largest`."""
+    """Returns r as one float, good to about an ulp, and a count of steps, given in turns.
+
+    No finite |x| may pass `largest`.
+    """
     n, count = nearest_zero(x, c.inverse, 1.0, phase)
 
     def reduce_huge() -> tuple[Value, Value]:
@@ -112,7 +118,7 @@ def reduce_plainly(
 
 
 def reduce_in_float64(x: Value, phase: int = 0, table: Stored[Wide] = Fits.wide) -> tuple[Value, Value]:
-    """For a float32 x: r in turns, as a float64, and a count of half turns."""
+    """Reduces a float32 x, and returns r in turns, as a float64, and a count of half turns."""
     c = table(x)
     wide = x.cast(FLOAT64)
     n, count = nearest_zero(wide, c.inverse, 0.5, phase)
@@ -131,7 +137,9 @@ def reduce_in_float64(x: Value, phase: int = 0, table: Stored[Wide] = Fits.wide)
 
 
 def reduce_in_words(x: Value, offset: int = 0) -> tuple[Words, Value]:
-    """For a float64 x: r in turns, as three words good to 2**-150 of r, and a count of quarter turns plus `offset`."""
+    """Reduces a float64 x, and returns r in turns, as three words good to 2**-150 of r, and a count of quarter turns
+    plus `offset`.
+    """
     c = Fits.words(x)
     y, row = _move_to_first_row(x, c)
     small = abs(x) < 2  # the first row drops no bits, so it serves these too
@@ -145,12 +153,12 @@ def reduce_in_words(x: Value, offset: int = 0) -> tuple[Words, Value]:
 
 
 def lifted_half_turn(fmt: Format) -> float:
-    """The unit of `to_half_turns`. In it, not even the low word of a subnormal angle underflows."""
+    """Returns the unit of `to_half_turns`. In it, not even the low word of a subnormal angle underflows."""
     return 4.0**fmt.precision
 
 
 def to_half_turns(start: Value, angle: Value, rest: Value) -> Double:
-    """start + (angle + rest) / pi, lifted. The start is already so, and is 0 or larger than the quotient."""
+    """Computes start + (angle + rest) / pi, lifted. The start is already so, and is 0 or larger than the quotient."""
     high, low = Fits.inverse_pi(angle).words
     product = two_product(angle, high)
     head = fast_two_sum(start, product.hi)
@@ -158,7 +166,9 @@ def to_half_turns(start: Value, angle: Value, rest: Value) -> Double:
 
 
 def _move_to_first_row(x: Value, c: PayneHanek) -> tuple[Value, list[Value]]:
-    """x with its exponent brought into the first row's range, and the pieces of its own row, scaled to match."""
+    """Returns x with its exponent brought into the first row's range, and the pieces of its own row, scaled to
+    match.
+    """
     fmt = x.format
     row_shift = fmt.mantissa_bits + c.row_bits
     pieces = [lookup(column, x.bits >> row_shift, fmt) for column in c.columns]
@@ -172,7 +182,9 @@ def subtract_multiple(x: Value, n: Value, pieces: Sequence[float]) -> Value:
 
 
 def nearest_zero(x: Value, times: float | None, half_turn: float, phase: int) -> Rounded:
-    """The zero of sin (phase 0) or of cos (phase 1) that is nearest to x * times, and the half turns up to it."""
+    """Returns the zero of sin (phase 0) or of cos (phase 1) that is nearest to x * times, and the half turns up to
+    it.
+    """
     if not phase:
         return round_to_step(x, half_turn, times=times)
     quarter = half_turn / 2
@@ -181,7 +193,7 @@ def nearest_zero(x: Value, times: float | None, half_turn: float, phase: int) ->
 
 
 def _payne_hanek(x: Value, step: float, phase: int, offset: int = 0) -> tuple[Double, Value]:
-    """For |x| >= 2, and a step given in turns.
+    """Reduces an x with |x| >= 2 by a step that is given in turns.
 
     x's row holds the bits of 1 / (2 pi) that do not merely add whole turns, as four floats c0 to c3. With q the ulp
     of x times the last place of c0, every quantity down to `head` is a multiple of q below 2**precision q, so exact.

@@ -34,7 +34,7 @@ def constants() -> Entries:
 
 
 def _cody_waite(fmt: Format, steps: int, limit_bits: int, *, compensated: int, fused: bool) -> CodyWaite:
-    """Pieces of 2 pi / steps for |x| <= 2**limit_bits, where n has at most limit_bits bits."""
+    """Returns pieces of 2 pi / steps for |x| <= 2**limit_bits, where n has at most limit_bits bits."""
     step = 2 * gmpy2.const_pi() / steps
     width = fmt.precision - limit_bits  # so that n times a piece is exact
     top = gmpy2.get_exp(step)
@@ -61,17 +61,20 @@ def _far(steps: int) -> CodyWaite:
 
 
 def _turns_per_ulp(fmt: Format, exponent: int) -> Real:
-    """The turns in one ulp of 2**exponent. Whole turns are dropped, since every float from there up has whole ulps."""
+    """Returns the turns in one ulp of 2**exponent.
+
+    Whole turns are dropped, since every float from there up has whole ulps.
+    """
     return gmpy2.frac(scaled(1 / (2 * gmpy2.const_pi()), exponent - fmt.mantissa_bits))
 
 
 def _row_exponents(fmt: Format, row_bits: int) -> range:
-    """The first exponent of each row. Biased, these are the upper half of the exponent field."""
+    """Returns the first exponent of each row. Biased, these are the upper half of the exponent field."""
     return range(1, fmt.emax + 1, 1 << row_bits)
 
 
 def _payne_hanek(fmt: Format, row_bits: int, pieces: int = 4) -> PayneHanek:
-    """Rows of pieces, to multiply an x whose exponent has been brought into the first row.
+    """Builds rows of pieces, to multiply an x whose exponent has been brought into the first row.
 
     The second and third borrow a unit from the piece before, so that neither is less than that unit.
     """
@@ -86,7 +89,7 @@ def _payne_hanek(fmt: Format, row_bits: int, pieces: int = 4) -> PayneHanek:
 
 
 def _wide(exact: int, limit_bits: int) -> Wide:
-    """float64 pieces for a float32 x. Pieces of 29 bits give exact products."""
+    """Returns float64 pieces for a float32 x. Pieces of 29 bits give exact products."""
     row_bits, width = 5, FLOAT64.precision - FLOAT32.precision
     rows = []
     for exponent in _row_exponents(FLOAT32, row_bits):

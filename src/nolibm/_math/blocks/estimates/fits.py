@@ -17,7 +17,9 @@ def constants() -> Entries:
 
 
 def _closeness(n: int, offset: Real) -> tuple[Real, Real]:
-    """The range of x * y**n, where y's bit pattern is `offset` binades less x's over n, both counted from 1's."""
+    """Returns the range of x * y**n, where y's bit pattern is `offset` binades less x's over n, both counted from
+    1's.
+    """
 
     def value(binades: Real) -> Real:
         return gmpy2.exp2(gmpy2.floor(binades)) * (1 + binades - gmpy2.floor(binades))

@@ -28,7 +28,7 @@ class Base(NamedTuple):
 
 
 class LogTwo(NamedTuple):
-    """ln(2) to some 150 bits."""
+    """This is ln(2) to some 150 bits."""
 
     pieces: tuple[float, ...]  # each but the last has exact multiples for an n of 11 bits
     inverse: tuple[float, ...]  # three words
@@ -136,7 +136,10 @@ def decimal_correction(steps: Reduction, hi: Value) -> Value:
 
 
 def series(r: Value, coefficients: Sequence[float], plain: int = 2) -> Value:
-    """A polynomial, by the faster scheme for its length. The `plain` lowest terms always keep Horner's order."""
+    """Evaluates a polynomial, by the faster scheme for its length.
+
+    The `plain` lowest terms always keep Horner's order.
+    """
     return split_horner(r, coefficients, plain) if len(coefficients) > _LONG else horner(r, coefficients)
 
 
@@ -155,20 +158,20 @@ def _power_from_parts(r: Reduced, c: Polynomial) -> Value:
 
 
 def scale_power(power: Value, count: Value, x: Value, name: BaseName) -> Value:
-    """power * 2**n for the n that x was reduced by, with overflow and gradual underflow."""
+    """Computes power * 2**n for the n that x was reduced by, with overflow and gradual underflow."""
     base = Fits.base(x, name)
     return ldexp(power, count, x, base.normal_limit, base.far_limit)
 
 
 def exponential_of_double(x: Double, name: BaseName) -> Value:
-    """b**(hi + lo) within 0.8 ULP, for |lo| <= 2**11 u. Past the far limit lo is ignored, so it may be NaN."""
+    """Computes b**(hi + lo) within 0.8 ULP, for |lo| <= 2**11 u. Past the far limit lo is ignored, so it may be NaN."""
     r = reduce_exponent(x.hi, name, low=x.lo)
     power = _power_from_parts(r, Fits.natural(x.hi))
     return scale_power(power, r.biased, x.hi, name)
 
 
 def power_of_two(count: Value, like: Value, *, times: int = 1, plus: int = 0) -> Value:
-    """2**(times * n + plus) for `times` of 1, -1 or -2. The exponent must be a normal number's."""
+    """Computes 2**(times * n + plus) for `times` of 1, -1 or -2. The exponent must be a normal number's."""
     fmt = like.format
     field = count << (fmt.mantissa_bits + abs(times) - 1)
     offset = ((1 - times) * fmt.bias + plus) << fmt.mantissa_bits

@@ -21,7 +21,7 @@ def constants() -> Entries:
 
 
 def half_step() -> Real:
-    """The largest |r| in base e. The slack covers the roundings that pick n, which move it by under 2**-15."""
+    """Returns the largest |r| in base e. The slack covers the roundings that pick n, which move it by under 2**-15."""
     return gmpy2.const_log2() * (0.5 + 2.0**-14)
 
 
@@ -38,10 +38,10 @@ def _base(fmt: Format, log: Real, fused: bool) -> Base:
 
 
 def in_ulps(r: Real) -> Real:
-    """r, in ULP of the power, which are twice as wide above 1."""
+    """Returns r, in ULP of the power, which are twice as wide above 1."""
     return r if r < 0 else r / 2
 
 
 def excess(degree: int) -> Curve:
-    """The series of e**r from its term of this degree on, divided by that power."""
+    """Returns the series of e**r from its term of this degree on, divided by that power."""
     return lambda r: (gmpy2.exp(r) - sum(r**k / gmpy2.fac(k) for k in range(degree))) / r**degree

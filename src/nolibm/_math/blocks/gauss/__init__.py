@@ -16,7 +16,7 @@ class Fits:
 
 
 def erfc(x: Precise) -> Scaled:
-    """For |x| under 30, and above -26."""
+    """Computes erfc x, for x from -26 to 30."""
     bell, negative = exp(-(x * x)), x.hi < 0
     tail = bell.value * by_pieces(abs(x), Fits.scaled_erfc)
     rest = x.of(2).plus(-tail.scaled(bell.power()), ordered=True)
@@ -24,6 +24,6 @@ def erfc(x: Precise) -> Scaled:
 
 
 def ndtr(x: Precise) -> Precise:
-    """For |x| under 30."""
+    """Computes the normal distribution function, for |x| under 30."""
     twice = erfc(-x * numbers().root_half)
     return twice.value.scaled(twice.power() * 0.5)

@@ -14,7 +14,7 @@ def constants() -> Entries:
 
 
 def _scaled_erfc(t: Real) -> Real:
-    """Far out by Laplace's continued fraction, where MPFR's erfc takes a hundred times as long."""
+    """Computes erfc(t) exp(t**2). Far out it takes Laplace's continued fraction, which is 100 times as fast as MPFR."""
     if t < 6:
         return gmpy2.erfc(t) * gmpy2.exp(t * t)
     below = t

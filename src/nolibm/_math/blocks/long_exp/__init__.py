@@ -34,7 +34,9 @@ class Power(NamedTuple):
 
 
 def long_exp(x: Words, depth: int, lift: float = 1.0) -> Power:
-    """For |x| under 1,000. Where n is 0 the excess has a small relative error; `fits.py` lists the bits of each depth.
+    """Computes e**x, for |x| under 1,000.
+
+    Where n is 0 the excess has a small relative error; `fits.py` lists the bits of each depth.
 
     `lift`, a power of two, keeps the words of a tiny excess from underflowing.
     """

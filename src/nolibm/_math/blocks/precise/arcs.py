@@ -17,7 +17,7 @@ _SHORT = 1 - 2.0**-20  # an estimate that errs low keeps the entry under twice t
 
 
 class Direction(NamedTuple):
-    """A direction in the first quadrant: its angle to the nearer axis, and whether that is the y axis."""
+    """This is a direction in the first quadrant: its angle to the nearer axis, and whether that is the y axis."""
 
     angle: Precise
     steep: Value
@@ -26,7 +26,7 @@ class Direction(NamedTuple):
         return Direction(self.angle, ~self.steep)
 
     def from_x_axis(self, *, half_turns: bool, backward: Value | None = None) -> Precise:
-        """The angle from 0 to pi, where `backward` negates x."""
+        """Returns the angle from 0 to pi, where `backward` negates x."""
         start = where(self.steep, 0.5, 0.0 if backward is None else where(backward, 1.0, 0.0, FLOAT64), FLOAT64)
         turn = where(self.steep if backward is None else self.steep != backward, -1.0, 1.0, FLOAT64)
         like, angle = self.angle, self.angle * numbers().inverse_pi if half_turns else self.angle
@@ -35,7 +35,10 @@ class Direction(NamedTuple):
 
 
 def of_point(y: Precise, x: Precise) -> Direction:
-    """Of two floats, neither negative. The larger lies between 2**-400 and 2**400."""
+    """Finds the direction of a point whose coordinates are floats, neither negative.
+
+    The larger lies between 2**-400 and 2**400.
+    """
     c = Fits.arctangent(y.hi, str(max(y.depth, 3)))
     small, large = minimum(y.hi, x.hi), maximum(x.hi, y.hi)
     slope, row = round_to_step(divide(small, large), c.step, times=_SHORT)
@@ -44,7 +47,7 @@ def of_point(y: Precise, x: Precise) -> Direction:
 
 
 def of_sine(x: Precise) -> Direction:
-    """Of a float in [0, 1)."""
+    """Finds the direction whose sine is a float in [0, 1)."""
     c = Fits.arcsine(x.hi)
     if x.is_fast:
         return _of_sine_quickly(x, c)
@@ -55,7 +58,10 @@ def of_sine(x: Precise) -> Direction:
 
 
 def _of_sine_quickly(x: Precise, c: Arcs) -> Direction:
-    """The same rotation. The root's low word joins last, and the product with the short sine cancels exactly."""
+    """This is the rotation of `of_sine` for a fast path.
+
+    The root's low word joins last, and the product with the short sine cancels exactly.
+    """
     t = x.hi
     root = square_root(fma(-t, t, 1) if t.can("fma") else (1 - t) * (1 + t))
     small, large, steep = minimum(root, t), maximum(root, t), root < t

@@ -66,7 +66,7 @@ def _in_square(target: Curve, reach: Real, terms: int) -> Fit:
 
 
 def _fast_sine(grid_bits: int, terms: int) -> FastSine:
-    """Two words each of the value and slope, of cos and then of sin, at each a = j / 2**grid_bits in [-1, 1)."""
+    """Builds two words each of the value and slope, of cos and then of sin, at each a = j / 2**grid_bits in [-1, 1)."""
     size, reach = 2 << grid_bits, scaled(1, -grid_bits - 1)
     angles = [scaled(j - size if 2 * j >= size else j, -grid_bits) for j in range(size)]
     pairs = [pair for a in angles for pair in ((gmpy2.cos(a), -gmpy2.sin(a)), (gmpy2.sin(a), gmpy2.cos(a)))]
@@ -103,14 +103,16 @@ def _arcs(f: Curve, grid_bits: int, last: Real, depth: int, reach: Real, terms: 
 
 
 def _on_grid(f: Curve, grid_bits: int, last: Real, depth: int) -> Columns:
-    """The words of f at the grid's points from 0 to the one nearest the last, and zeros up to a power of two."""
+    """Returns the words of f at the grid's points from 0 to the one nearest the last, and zeros up to a power of
+    two.
+    """
     top = int(gmpy2.rint(scaled(last, grid_bits)))
     values = (f(scaled(j, -grid_bits)) if j <= top else gmpy2.mpfr(0) for j in range(1 << top.bit_length()))
     return tuple(zip(*(expansion(value, FLOAT64, depth) for value in values), strict=True))
 
 
 def piece_entries(stored: Stored[Pieces], f: Curve, binades: int) -> Entries:
-    """For `by_pieces`: 256 rows for a fast path, or 32 without FMA, and 16 for a slow one."""
+    """Fits the rows for `by_pieces`: 256 rows for a fast path, or 32 without FMA, and 16 for a slow one."""
     for variant, fused, rows, bits in (("", True, 256, 66), ("", False, 32, 66), ("slow", True, 16, 147)):
         split_bits = (rows // binades).bit_length() - 1
         yield stored.entry(FLOAT64, Pieces(*in_pieces(f, binades, split_bits, bits)), variant, fused=fused)

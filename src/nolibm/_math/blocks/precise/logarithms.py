@@ -13,13 +13,13 @@ from nolibm._math.blocks.table_log import add_logs, find_any_cell, find_cell
 
 
 def log(x: Precise) -> Precise:
-    """For any positive float. In several words x must be normal, and for a fast path under 2**1000."""
+    """Computes log x, for any positive float. In several words x must be normal, and for a fast path under 2**1000."""
     x = x.tidy()
     return _claimed(_log(x, x.hi, x.words[1:]), x.words)
 
 
 def log1p(w: Precise, doublings: Value | None = None) -> Precise:
-    """log((1 + w) 2**doublings)."""
+    """Computes log((1 + w) 2**doublings)."""
     w = w.tidy()
     lead, low = two_sum(w.hi.const(1), w.hi)
     y = _log(w, lead, [low, *w.words[1:]], doublings)
@@ -38,7 +38,10 @@ def _claimed(y: Precise, argument: Words) -> Precise:
 
 
 def absolute_error(y: Precise) -> Value:
-    """Of a fast logarithm, in base 2 or more. Far from 1 it is well under the relative error's share."""
+    """Bounds the absolute error of a fast logarithm, in base 2 or more.
+
+    Far from 1 it is well under the relative error's share.
+    """
     c, size = table_log.Fits.table(y.hi), abs(y.hi)
     return minimum(size * y.hi.format.round(c.error), mul_add(size, c.far_errors[1], c.far_errors[0]))
 
@@ -55,7 +58,7 @@ def _log(like: Precise, lead: Value, lows: Words, doublings: Value | None = None
         cell = cell._replace(k=cell.k + doublings)
 
     def halvings(times: float) -> Value:
-        """`times` over 2**k."""
+        """Returns `times` over 2**k."""
         return (cell.m.bits - lead.bits + lead.format.encode(times)).bitcast(lead.type)
 
     if like.is_fast and not lows:

@@ -31,7 +31,9 @@ Term: TypeAlias = "Precise | Value | float | tuple[float, ...]"
 
 @dataclass(frozen=True, eq=False)
 class Precise:
-    """The sum of `words`. Operations keep `depth` of them, and lose a few units of the last. None guards its range.
+    """This is the sum of `words`.
+
+    Operations keep `depth` of them, and lose a few units of the last. None guards its range.
 
     `error` is the relative error that the tables and polynomials of a fast path bring in. It holds while no sum
     cancels inexact operands; a formula in which one does must state its own margin.
@@ -55,7 +57,7 @@ class Precise:
         return Double(self.hi, self.words[1] if len(self.words) > 1 else self.hi.const(0))
 
     def of(self, term: Term) -> Precise:
-        """Any term, at this number's depth."""
+        """Returns any term, at this number's depth."""
         if isinstance(term, Precise):
             return term
         words = _refitted(term, self.hi.format)[: self.depth] if isinstance(term, tuple) else [term]
@@ -71,7 +73,7 @@ class Precise:
         return replace(self, words=[change(word) for word in self.words])
 
     def scaled(self, power: Value | float) -> Precise:
-        """Times 0 or a signed power of two."""
+        """Multiplies the number by 0 or a signed power of two."""
         return self.each(lambda word: word * power)
 
     def __neg__(self) -> Precise:
@@ -81,7 +83,10 @@ class Precise:
         return self.of(abs(self.hi)) if len(self.words) == 1 else self.each(lambda w: flip_sign(w, sign_of(self.hi)))
 
     def plus(self, term: Term, *, ordered: bool = False, cancels: bool = False) -> Precise:
-        """It is `ordered` if this number is 0 or the larger, and `cancels` if the sum may be far below both."""
+        """Adds a term.
+
+        The sum is `ordered` if this number is 0 or the larger, and `cancels` if it may be far below both.
+        """
         other = self.of(term)
         if self.is_fast:
             hi, lo = (fast_two_sum if ordered else two_sum)(self.hi, other.hi)
@@ -118,7 +123,7 @@ class Precise:
         return Precise(words, self.depth, a.error + b.error)
 
     def sqrt(self) -> Precise:
-        """Of a positive number. Each of Newton's steps adds a word."""
+        """Computes the root of a positive number. Each of Newton's steps adds a word."""
         a = self.tidy()
         root = square_root(a.hi)
         slope = reciprocal(root + root)
@@ -129,7 +134,7 @@ class Precise:
         return Precise(words, self.depth, a.error / 2)
 
     def series(self, terms: Sequence[Sequence[float]]) -> Precise:
-        """A polynomial in this number, for a slow path."""
+        """Evaluates a polynomial in this number, for a slow path."""
         return Precise(horner_words(self.tidy().words, constant_terms(self.hi, terms)), self.depth)
 
 

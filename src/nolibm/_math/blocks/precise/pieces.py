@@ -21,7 +21,7 @@ class Pieces(NamedTuple):
 
 
 def by_pieces(t: Precise, stored: Stored[Pieces]) -> Precise:
-    """For t from 0 to the end of the last row."""
+    """Evaluates the function at t, from 0 to the end of the last row."""
     t = t.tidy()
     c = stored(t.hi, "" if t.is_fast else "slow")
     row = find_row(t.hi, 1.0, c.split_bits)

@@ -18,27 +18,27 @@ _NEGLIGIBLE = {FLOAT32: 30.0, FLOAT64: 200.0}  # e**-this counts for nothing bes
 
 
 class Scaled(NamedTuple):
-    """value * 2**n. The field holds n as an exponent field would, without the bias."""
+    """This holds value * 2**n. The field holds n as an exponent field would, without the bias."""
 
     value: Precise
     field: Value
 
     def power(self) -> Value:
-        """2**n, which must be normal."""
+        """Returns 2**n, which must be normal."""
         return scale_normal(self.value.hi.const(1), self.field)
 
     def unit(self, v: Precise) -> Value:
-        """What 1 is worth beside the value of e**v: 2**-n, or 0 if that is negligible. v must be above -700."""
+        """Returns what 1 is worth beside the value of e**v: 2**-n, or 0 if that is negligible. v must be above -700."""
         fmt = v.hi.format
         return where(v.hi < _NEGLIGIBLE[fmt], (fmt.encode(1.0) - self.field).bitcast(fmt), 0.0)
 
     def margin(self, drift: Value) -> Value:
-        """The absolute error of a fast e**v's value, where v itself is off by up to `drift`."""
+        """Returns the absolute error of a fast e**v's value, where v itself is off by up to `drift`."""
         return mul_add(drift, self.value.hi * 1.01, self.value.error)
 
 
 def exp(v: Precise) -> Scaled:
-    """For |v| under 1400. The value is from 0.7 to 2. Its error leaves out what v's own error brings."""
+    """Computes e**v, for |v| under 1400. The value is from 0.7 to 2. Its error leaves out what v's own error brings."""
     if not v.is_fast:
         excess, field = _in_words(v)
         return Scaled(Precise(add_words(v.depth + 1, [v.hi.const(1)], excess), v.depth), field)
@@ -50,7 +50,7 @@ def exp(v: Precise) -> Scaled:
 
 
 def expm1(v: Precise, *, positive: bool = False) -> Scaled:
-    """e**v - 1, for v from -700, with the field of e**v."""
+    """Computes e**v - 1, for v from -700, with the field of e**v."""
     if not v.is_fast:
         excess, field = _in_words(v)
         start = v.of(1) - Scaled(v, field).unit(v)
@@ -69,19 +69,19 @@ def expm1(v: Precise, *, positive: bool = False) -> Scaled:
 
 
 def decay(v: Precise) -> Precise:
-    """e**-|v| as a number, for |v| under 600."""
+    """Computes e**-|v| as a number, for |v| under 600."""
     shrunk = exp(-abs(v))
     return shrunk.value.tidy().scaled(shrunk.power())
 
 
 def logistic(v: Precise) -> Precise:
-    """1 / (1 + e**-v), for the same."""
+    """Computes 1 / (1 + e**-v), for |v| under 600."""
     small = decay(v)
     return select(v.hi < 0, small, 1) / v.of(1).plus(small, ordered=True)
 
 
 def times_exp(power: Value, r: Double, c: FastExp) -> Double:
-    """power * e**r, for an r within half the table's step."""
+    """Computes power * e**r, for an r within half the table's step."""
     rounded = r.hi + r.lo
     head = add_product(power, power, r.hi)
     return Double(head.hi, mul_add(power, mul_add(rounded * rounded, horner(rounded, c.polynomial), r.lo), head.lo))
@@ -101,7 +101,7 @@ def _reduce(v: Precise, c: FastExp) -> tuple[Value, Double, Reduction]:
 
 
 def _in_words(v: Precise) -> tuple[list[Value], Value]:
-    """e**v / 2**n - 1, and the field. Where n is 0, the leading term r is added exactly."""
+    """Returns e**v / 2**n - 1, and the field. Where n is 0, the leading term r is added exactly."""
     (pieces, log2_e), v = exponential.Fits.log_two(v.hi), v.tidy()
     steps = Reduction(v.hi, log2_e[0], pieces)
     r = Precise(

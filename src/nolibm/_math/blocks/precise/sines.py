@@ -18,7 +18,9 @@ REDUCTION_LIMIT, REDUCTION_ERROR = 2.0**20, 2.0**-136
 
 
 class Quadrant(NamedTuple):
-    """An angle as n quarter turns and a rest r, which is in radians for a fast path and in turns for a slow one."""
+    """This is an angle as n quarter turns and a rest r, which is in radians for a fast path and in turns for a slow
+    one.
+    """
 
     r: Precise
     counter: Value  # its low bits hold n + 1
@@ -28,11 +30,11 @@ class Quadrant(NamedTuple):
         return ((self.counter - 1) & 2) << 62
 
     def value(self) -> Precise:
-        """sin r where n is even, and cos r where it is odd."""
+        """Returns sin r where n is even, and cos r where it is odd."""
         return self._from_table(slope=False) if self.r.is_fast else self._in_words((self.counter & 1) == 0)
 
     def tangent(self) -> Precise:
-        """The value over its own derivative."""
+        """Returns the value over its own derivative."""
         if self.r.is_fast:
             return self.value() / self._from_table(slope=True)
         even = (self.counter & 1) != 0
@@ -62,7 +64,10 @@ class Quadrant(NamedTuple):
 
 
 def of_radians(x: Precise, phase: int = 0) -> Quadrant:
-    """Of a float, plus `phase` quarter turns. A slow path also takes an integer of 64 bits, in two words."""
+    """Reduces a float in radians, plus `phase` quarter turns.
+
+    A slow path also takes an integer of 64 bits, in two words.
+    """
     r, count = (reduce_to_quarter if x.is_fast else reduce_in_words)(x.hi, offset=1 + phase)
     if len(x.words) == 1:
         return Quadrant(Precise(r, x.depth), count)
@@ -72,7 +77,7 @@ def of_radians(x: Precise, phase: int = 0) -> Quadrant:
 
 
 def of_half_turns(x: Precise, phase: int = 0) -> Quadrant:
-    """The same. r is exactly 0 at the multiples of 1/2."""
+    """Reduces a float in half turns, plus `phase` quarter turns. r is exactly 0 at the multiples of 1/2."""
     within_a_turn = mul_add(rint(x.hi * 0.5), -2, x.hi)
     n, count = round_to_step(within_a_turn, 0.5, offset=1 + phase)
     rest = x.of(within_a_turn - n)

@@ -13,7 +13,7 @@ class Taylor(NamedTuple):
 
 
 class Numbers(NamedTuple):
-    """In four words each."""
+    """Each of these numbers has four words."""
 
     pi: tuple[float, ...]
     inverse_pi: tuple[float, ...]
@@ -48,7 +48,7 @@ class FastSine(NamedTuple):
 
 
 class Arcs(NamedTuple):
-    """An inverse function f at the multiples of a step, and near 0, where f(t) = t + t**3 p(t**2)."""
+    """This is an inverse function f at the multiples of a step, and near 0, where f(t) = t + t**3 p(t**2)."""
 
     step: float
     angles: Columns

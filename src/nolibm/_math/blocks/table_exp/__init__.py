@@ -27,7 +27,7 @@ class Fits:
 
 
 class Power(NamedTuple):
-    """lead (1 + excess), lifted."""
+    """This holds lead (1 + excess), lifted."""
 
     lead: Value
     excess: Value

@@ -32,7 +32,7 @@ class Cell(NamedTuple):
 
 
 def find_cell(x: Value, c: TableLog) -> Cell:
-    """For a positive normal x. The leading bits of its mantissa m pick c."""
+    """Finds the cell of a positive normal x. The leading bits of its mantissa m pick c."""
     fmt = x.format
     m, k = frexp_normal(x, c.lowest)
     index = (m.bits - fmt.encode(c.lowest)) >> (fmt.precision - len(c.columns[0]).bit_length())
@@ -42,7 +42,7 @@ def find_cell(x: Value, c: TableLog) -> Cell:
 
 
 def find_any_cell(x: Value, c: TableLog) -> Cell:
-    """For a positive finite x."""
+    """Finds the cell of a positive finite x."""
     usual = x, x.const(-0.0)
     normal, shift = rare(is_not_positive_normal(x), usual, lambda: (scale_subnormal(x), x.const(x.format.emin)))
     cell = find_cell(normal, c)
@@ -50,7 +50,7 @@ def find_any_cell(x: Value, c: TableLog) -> Cell:
 
 
 def add_logs(cell: Cell, c: TableLog) -> Double:
-    """k log 2 - log c + r - r**2 / 2 + r**3 p(r). The last term, a plain float, is left in the low word."""
+    """Computes k log 2 - log c + r - r**2 / 2 + r**3 p(r). The last term, a plain float, is left in the low word."""
     k, r, (high, low, _), *_ = cell
     high, low = mul_add(k, c.log_two[0], high), mul_add(k, k.format.round(sum(c.log_two[1:])), low)
     linear = fast_two_sum(high, r)

@@ -19,7 +19,10 @@ def constants() -> Entries:
 
 
 def _table(fmt: Format, index_bits: int, terms: int) -> TableLog:
-    """Cells for m from about sqrt(1/2), each with an inverse c so short that m c - 1 is exact. Around 1, c is 1."""
+    """Builds cells for m from about sqrt(1/2), each with an inverse c so short that m c - 1 is exact.
+
+    Around 1, c is 1.
+    """
     cell = 1 << (fmt.mantissa_bits - index_bits)
     start = fmt.encode(fmt.round(gmpy2.sqrt(0.5))) // cell * cell - cell // 2
     width = 2 * fmt.precision - fmt.bits  # so that the product with any exponent is exact

@@ -1,4 +1,4 @@
-"""asin and acos, in radians and in half turns."""
+"""The records of asin and acos, in radians and in half turns."""
 
 import math
 from typing import Any

@@ -21,7 +21,7 @@ def constants() -> Entries:
 
 
 def _mirror(fmt: Format) -> float:
-    """The float whose bit pattern, less w's, is within 5.1% of 1 / (2 w) for every w from 0 to 1.
+    """Returns the float whose bit pattern, less w's, is within 5.1% of 1 / (2 w) for every w from 0 to 1.
 
     With mantissa m, the product of w and that estimate runs from (1 + m) / 4 to (2 + m)**2 / 16. These lie equally far
     from 1/2 at m = sqrt(24) - 4.

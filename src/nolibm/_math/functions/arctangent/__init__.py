@@ -1,4 +1,4 @@
-"""atan and atan2, in radians and in half turns."""
+"""The records of atan and atan2, in radians and in half turns."""
 
 import math
 from typing import Any
@@ -12,7 +12,10 @@ _OF_TWO_SIDES = Standard((_SIDE, _SIDE), loose_reaches=(_SHORT_SIDE, _SHORT_SIDE
 
 
 def _slopes(m: Any, y: Any, x: Any, angle: Any) -> tuple[Any, Any]:
-    """Scaled, so that the squares neither overflow nor vanish. At the origin and at infinity both are 0."""
+    """The coordinates are scaled, so that their squares neither overflow nor vanish.
+
+    At the origin and at infinity both are 0.
+    """
     scale = m.held(m.where(abs(x) > abs(y), abs(x), abs(y)))
     u, v, flat = x / scale, y / scale, (scale == 0) | (scale == math.inf)
     return m.where(flat, 0, u / (u * u + v * v) / scale), m.where(flat, 0, -v / (u * u + v * v) / scale)

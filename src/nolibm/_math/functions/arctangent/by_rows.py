@@ -17,7 +17,7 @@ class Tilts(NamedTuple):
 
 
 def atan_plainly(x: Value, c: Tilts) -> Value:
-    """In the unit of the constants."""
+    """Computes atan x in the unit of the constants."""
     t, angle = _rotate_back(x, c)
     return flip_sign(fma(t, horner(t * t, c.polynomial), angle), sign_of(x))
 

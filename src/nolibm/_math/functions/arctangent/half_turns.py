@@ -28,7 +28,7 @@ def angle_plainly(octant: Octant, c: ArctangentConstants) -> Value:
 
 
 def angle_for_narrow(octant: Octant, c: ArctangentConstants, narrow: Format) -> Value:
-    """The float32 angle, unless its error could carry it past a midpoint."""
+    """Returns the float32 angle, unless its error could carry it past a midpoint."""
     angle = angle_carefully(octant, c)
 
     def settle() -> Value:

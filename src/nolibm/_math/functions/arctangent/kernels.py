@@ -54,7 +54,7 @@ class Octant(NamedTuple):
 
     @property
     def slope(self) -> Value:
-        """That of the tilt, or 0 where the point stays."""
+        """Returns the slope of the tilt, or 0 where the point stays."""
         return where(self.large < self.small * 4, 0.5, 0.0, self.small.type)
 
 
@@ -77,7 +77,7 @@ def atan2(y: Value, x: Value, c: ArctangentConstants, angle: Angle, **options: F
 
 
 def _rescale(small: Value, large: Value) -> tuple[Value, Value]:
-    """The same slope with large from 8 to 2**(emax - 4), so that no remainder underflows by enough to matter.
+    """Returns the same slope with large from 8 to 2**(emax - 4), so that no remainder underflows by enough to matter.
 
     At the origin and at infinity, it is the slope that Annex F implies.
     """
@@ -115,7 +115,7 @@ def angle_by_tilt(octant: Octant, c: ArctangentConstants) -> Value:
 
 
 def rotate_back(octant: Octant, c: ArctangentConstants) -> tuple[Double, Double]:
-    """t, and the angle to add to atan t."""
+    """Returns t, and the angle to add to atan t."""
     (small, large, quarters), slope = octant, octant.slope
     bottom = mul_add(slope, small, large)
     t = divide_double(mul_add(slope, -large, small), Double(bottom, mul_add(slope, small, large - bottom)))
@@ -132,7 +132,7 @@ def angle_carefully(octant: Octant, c: ArctangentConstants) -> Value:
 
 
 def angle_precisely(octant: Octant) -> Double:
-    """In float32 double-words throughout, to about 2**-43."""
+    """Computes the angle in float32 double-words throughout, to about 2**-43."""
     t, start = rotate_back(octant, Fits.careful(FLOAT32))
     terms = [(1.0, 0.0), *Fits.precise(FLOAT32).polynomial]
     z = multiply(t, t)
@@ -147,7 +147,9 @@ def angle_precisely(octant: Octant) -> Double:
 
 
 def angle_for_narrow(octant: Octant, c: ArctangentConstants, narrow: Format) -> Value:
-    """A float32 that rounds as the true angle does: the plain one, unless its error could carry it past a midpoint."""
+    """Returns a float32 that rounds as the true angle does: the plain one, unless its error could carry it past a
+    midpoint.
+    """
     angle = angle_directly(octant, c)
 
     def settle() -> Value:
@@ -160,7 +162,7 @@ def angle_for_narrow(octant: Octant, c: ArctangentConstants, narrow: Format) -> 
 
 
 def is_near_midpoint(angle: Value, narrow: Format, doubt: int) -> Value:
-    """Within `doubt` float32 ulps, a power of two."""
+    """Says whether the angle is within `doubt` float32 ulps, a power of two, of a midpoint."""
     aligned = angle
     if narrow.emin > FLOAT32.emin:  # subnormal midpoints are spaced like those of the first binade
         aligned = angle + where(angle < narrow.smallest_normal, narrow.smallest_normal, 0.0, FLOAT32)

@@ -1,4 +1,4 @@
-"""erf."""
+"""The record of erf."""
 
 from nolibm._math.functions.record import REALS, UNIT, Function, Input, Output, family
 from nolibm._math.functions.standard import Standard

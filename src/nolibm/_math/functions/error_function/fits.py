@@ -36,7 +36,7 @@ def constants() -> Entries:
 
 
 def _grid(rows: int, step: float) -> tuple[float, int]:
-    """The limit, and the number of rising rows."""
+    """Returns the limit, and the number of rising rows."""
     return (rows - 0.5 - 2.0**-6) * step, round(_PLATEAU / step)
 
 

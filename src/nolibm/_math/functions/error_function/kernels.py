@@ -57,7 +57,7 @@ def erf_by_slopes(x: Value, c: Slopes) -> Value:
 
 
 def erf_plainly(x: Value, c: Slopes) -> Value:
-    """The same with no base, so `rising` is 0 and the slopes are whole."""
+    """This is `erf_by_slopes` with no base, so `rising` is 0 and the slopes are whole."""
     _, (n, row), d = _find_row(x, c)
     run = mul_add(d, _bend(n, d, c), d)
     return flip_sign(mul_add(run, lookup(c.slopes, row, x.type), lookup(c.heights, row, x.type)), sign_of(x))
@@ -70,7 +70,7 @@ def _bend(n: Value, d: Value, c: Slopes) -> Value:
 
 
 def _find_row(x: Value, c: Polynomials | Slopes) -> tuple[Value, Rounded, Value]:
-    """The clamped |x|, the row n, and d, which is exact."""
+    """Returns the clamped |x|, the row n, and d, which is exact."""
     size = minimum(c.limit, abs(x))
     row = round_to_step(size, times=x.format.round(1 / c.step))
     return size, row, mul_add(row.value, -c.step, size)

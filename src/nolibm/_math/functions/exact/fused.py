@@ -34,7 +34,10 @@ def from_parts(a: Value, b: Value, c: Value, result: Format) -> Value:
 
 
 def _rounded_for(total: Double, exponent: Value) -> Value:
-    """Rounded at the place that it has once scaled. For a subnormal, adding the smallest normal number finds that."""
+    """Rounds the total at the place that it has once scaled.
+
+    For a subnormal, adding the smallest normal number finds that.
+    """
     fmt = total.hi.format
     reach = 3 * fmt.precision  # the total is 0, or lies well within 2**+-reach
     least_normal = two_to(maximum(-reach, minimum(reach, fmt.emin - exponent)), fmt)

@@ -13,7 +13,7 @@ def floor(x: Value) -> Value:
 
 
 def ceil(x: Value) -> Value:
-    """By way of -x, since -1 + 1 would lose the sign of a zero."""
+    """This goes by way of -x, since -1 + 1 would lose the sign of a zero."""
     return -floor(-x)
 
 

@@ -21,7 +21,7 @@ def remainder(x: Value, y: Value) -> Value:
 
 
 def _modulo(x: Value, y: Value) -> Value:
-    """For x, y >= 0. While the quotient is short, it is found to within 1, and the rest is exact."""
+    """Computes x mod y, for x, y >= 0. While the quotient is short, it is found to within 1, and the rest is exact."""
     fmt = x.format
     quotient = division.divide(x, y)
     rest = division.remainder(x, rint(quotient), y)
@@ -49,13 +49,16 @@ def _modulo_by_powers(x: Value, y: Value) -> Value:
 
 
 class _Residues:
-    """Arithmetic modulo a whole m of `precision` bits. A residue has either sign, and is at most about m / 2."""
+    """This is arithmetic modulo a whole m of `precision` bits.
+
+    A residue has either sign, and is at most about m / 2.
+    """
 
     def __init__(self, m: Value) -> None:
         self.m, self.inverse = m, division.divide_double(m.const(1), m)
 
     def reduce(self, a: Value) -> Value:
-        """For |a| up to a few m."""
+        """Reduces an a whose size is at most a few m."""
         return division.remainder(a, rint(a * self.inverse.hi), self.m)
 
     def multiply(self, a: Value, b: Value) -> Value:

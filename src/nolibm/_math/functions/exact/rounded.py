@@ -31,7 +31,10 @@ def _unless_special(ordinary: Value, y: Precise, result: Value) -> Value:
 
 
 def _modulo(x: Precise, y: Precise) -> Words:
-    """For x, y >= 0, as a rounded word and the rest. A divisor of one word divides each word of x in turn."""
+    """Computes x mod y, for x, y >= 0, as a rounded word and the rest.
+
+    A divisor of one word divides each word of x in turn.
+    """
     divisor = y.double
 
     def by_long_division() -> tuple[Value, ...]:
@@ -55,7 +58,7 @@ def _choose(condition: Value, then: Words, otherwise: Words) -> Words:
 
 
 def _sum(*numbers: Words) -> Words:
-    """Exact wherever the sum fits in two words."""
+    """The sum is exact wherever it fits in two words."""
     return distil(add_words(3, *numbers), 2)
 
 

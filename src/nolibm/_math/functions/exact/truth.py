@@ -43,7 +43,7 @@ def _wide_nextafter(x: Array, y: Array, fmt: Format) -> Array:
 
 
 def _nextafter(x: Any, y: Any, fmt: Format) -> Any:
-    """A step far shorter than any spacing, rounded onward in the format."""
+    """Takes a step far shorter than any spacing, and rounds onward in the format."""
     if not (x < y or x > y):
         return y if x == y else gmpy2.nan()
     if gmpy2.is_infinite(x):

@@ -1,4 +1,4 @@
-"""exp, exp2 and exp10, and each less one."""
+"""The records of exp, exp2 and exp10, and each less one."""
 
 import math
 

@@ -71,14 +71,14 @@ def _eighths() -> Entries:
 
 
 def _scaled_down(power: Curve, scale: float, reach: Real) -> tuple[float, ...]:
-    """power(r) / scale - 1. It has no error at 0, so that a result beside overflow stays on its side."""
+    """Fits power(r) / scale - 1. It has no error at 0, so that a result beside overflow stays on its side."""
     edge = reach / gmpy2.log(power(1))
     fit = fit_polynomial(lambda r: (power(r) - 1) / r / scale, lambda r: r, (-edge, edge), 7, FLOAT64)
     return FLOAT64.round(1 / gmpy2.mpfr(scale) - 1), *fit.coefficients
 
 
 def _nearly_rounding_scale(powers: list[Real]) -> float:
-    """The least float64 from 1 up whose product with each power, in [1, 2), is within 1/16 ulp of a float."""
+    """Returns the least float64 from 1 up whose product with each power, in [1, 2), is within 1/16 ulp of a float."""
     steps = np.arange(1 << 22, dtype=np.uint64)
     for power in powers:  # in units of 2**-64 ulp, so that whole ulps drop out
         start, stride = (np.uint64(int(scaled(gmpy2.frac(scaled(power, bits)), 64))) for bits in (52, 0))

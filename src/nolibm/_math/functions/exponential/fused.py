@@ -56,7 +56,10 @@ def _rest(steps: Reduction) -> Value:
 
 
 def _scale_at_extremes(x: Value, base: BaseName, bits: Value, finish: Callable[[Value], Value]) -> Value:
-    """`finish` of the float with these bits. Where their exponent has left the range, it is scaled in two steps."""
+    """Applies `finish` to the float with these bits.
+
+    Where their exponent has left the range, it is scaled in two steps.
+    """
     b, fmt, size = block.Fits.base(x, base), x.format, abs(x)
 
     def repair() -> Value:
@@ -94,14 +97,14 @@ def less_one_carefully(x: Value, c: Polynomial) -> Value:
 
 
 def _reduce_by_eighths(x: Value) -> tuple[Value, Value, Value]:
-    """The bits of a float T, and r as hi + lo, with e**x = T e**r."""
+    """Returns the bits of a float T, and r as hi + lo, with e**x = T e**r."""
     table = table_exp.Fits.eighths(x)
     steps, lead = _find_eighth(_above_minus_one(x), table.patterns, "e")
     return lead, steps.rest(1), steps.subtract(1, steps.entry(table.offsets))
 
 
 def _above_minus_one(x: Value) -> Value:
-    """From there down, the result rounds to -1."""
+    """Clamps x where the result rounds to -1."""
     return maximum(-0.75 * (x.format.precision + 2), x)
 
 

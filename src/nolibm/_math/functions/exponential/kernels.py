@@ -71,7 +71,10 @@ def expm1(x: Value, c: Polynomial, add_up: Sum) -> Value:
 
 
 def power_less_one(x: Value, c: Polynomial, add_up: Sum, base: BaseName) -> Value:
-    """The same for 2 and 10. A tiny x ln(b) needs a rare path, which then takes the clamps and the two steps too."""
+    """This is `expm1` for the bases 2 and 10.
+
+    A tiny x ln(b) needs a rare path, which then takes the clamps and the two steps too.
+    """
     fmt, b = x.format, block.Fits.base(x, base)
     lowest, highest = (fmt.round(steps * b.step[0]) for steps in (-fmt.precision - 3, fmt.bias + 1.25))
     extreme = is_outside(abs(x), fmt.smallest_normal * 4.0**fmt.precision, b.normal_limit - 3)

@@ -70,7 +70,7 @@ def _argument(t: float, reduction: ExponentReduction, s: Setting) -> float:
 
 
 def _largest_t(reduction: ExponentReduction, s: Setting) -> float:
-    """Of the inputs whose result is neither 0 nor infinite."""
+    """Returns the largest |t| of the inputs whose result is neither 0 nor infinite."""
     below = min(-s.low * reduction.c.doublings, s.stored.bias + s.stored.precision)
     return max(below, min(s.high * reduction.c.doublings, s.stored.emax + 1))
 
@@ -85,7 +85,7 @@ def _scale_at_ends(
     s: Setting,
     below: bool,
 ) -> Value:
-    """Replace `usual` where 2**n is not normal or the result may overflow, by p * 2**n in two steps.
+    """Replaces `usual` where 2**n is not normal or the result may overflow, by p * 2**n in two steps.
 
     The inputs that overflow are known by the argument, since p's error could carry a result across the threshold.
     """
@@ -112,7 +112,7 @@ def _scale_at_ends(
 
 
 def power(x: Value, rung: Rung, base: BaseName, reduction: ExponentReduction, s: Setting, *, flush: bool) -> Value:
-    """With `flush`, x is held where n's exponent field is 0, so results below the normal range become 0."""
+    """With `flush`, x is clamped where n's exponent field is 0, so results below the normal range become 0."""
     if flush:
         x = maximum(_argument(-x.format.bias, reduction, s), x)
     r, field = reduction.split(x)

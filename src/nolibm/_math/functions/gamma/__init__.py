@@ -1,4 +1,4 @@
-"""lgamma and tgamma."""
+"""The records of lgamma and tgamma."""
 
 from typing import Any
 

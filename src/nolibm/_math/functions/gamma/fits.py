@@ -59,7 +59,10 @@ def _stirling(y: Real) -> Real:
 
 
 def _pieces(fmt: Format, terms: int) -> list[FittedPiece]:
-    """In the order of their indices. The rows that reflection reads beside a zero are held to a tighter error."""
+    """Returns the rows in the order of their indices.
+
+    The rows that reflection reads beside a zero are held to a tighter error.
+    """
     ends, slack = [end for end in row_ends(0.25, _SPLIT_BITS, 24) if FIRST <= end <= LAST], 2.0 ** (4 - fmt.precision)
     fit = partial(fit_piece, fmt, terms=terms)
     pieces = []
@@ -95,7 +98,7 @@ def _chord(zero: Real, slope: float, v: Real) -> Real:
 
 
 def _where_lgamma_is(level: float, pole: int, side: int) -> Real:
-    """By Newton's method on the logarithm of the distance from the pole, near which Gamma is 1 / (n! distance)."""
+    """Solves by Newton's method on the logarithm of the distance from the pole. There Gamma is 1 / (n! distance)."""
     distance = min(1 / gmpy2.factorial(-pole), gmpy2.mpfr(0.4))
     for _ in range(12):
         x = pole + side * distance
@@ -104,7 +107,7 @@ def _where_lgamma_is(level: float, pole: int, side: int) -> Real:
 
 
 def _sinc(fmt: Format) -> Sinc:
-    """Taylor's series to 2**-10 u, for |r| <= 1/2. A term above 2**-10 has two words."""
+    """Cuts Taylor's series at 2**-10 u, for |r| <= 1/2. A term above 2**-10 has two words."""
     terms = [(-(gmpy2.const_pi() ** 2)) ** k / gmpy2.factorial(2 * k + 1) for k in range(20)]
     sized = [(term, abs(term) / 4**k * 2**10) for k, term in enumerate(terms)]
     return Sinc(tuple(expansion(term, fmt, 1 + (size > 1)) for term, size in sized if size > 2.0**-fmt.precision))

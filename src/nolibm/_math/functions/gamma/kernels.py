@@ -36,7 +36,7 @@ _SHRINK = 2.0**-12  # so that nothing overflows before the last product
 
 
 class Zeros(NamedTuple):
-    """One in each half unit below -2. lgamma(zero + d) = d (slope + p(slope d))."""
+    """lgamma has one zero in each half unit below -2. lgamma(zero + d) = d (slope + p(slope d))."""
 
     words: tuple[tuple[float, ...], ...]  # three columns
     slopes: tuple[float, ...]
@@ -68,7 +68,10 @@ def lgamma(x: Value, c: Rows) -> Value:
 
 
 def tgamma(x: Value, c: Rows) -> Value:
-    """The exponential of the same double-word. Past the clamp, Gamma overflows, or vanishes even beside a pole."""
+    """Computes the exponential of log Gamma's double-word.
+
+    Past the clamp, Gamma overflows, or vanishes even beside a pole.
+    """
     fmt, y = x.format, minimum(c.limit, abs(x))
     log = _log(y)
     positive, special = _log_gamma(y, log, c, 1), is_outside(x, fmt.smallest, fmt.largest)
@@ -89,7 +92,7 @@ def _log(y: Value) -> Double:
 
 
 def _log_gamma(y: Value, log: Double, c: Rows, scale: float) -> Double:
-    """Times `scale`."""
+    """Computes log Gamma(y) times `scale`."""
     fmt, place = y.format, maximum(FIRST, minimum(LAST, y + SHIFT))
     row = place.bits >> (fmt.mantissa_bits - c.split_bits)
     argument = where(place < LAST, y, reciprocal(maximum(1, minimum(4.0**fmt.precision, y))))
@@ -140,7 +143,7 @@ def _near_zero(x: Value) -> Value:
 
 
 def _exp(v: Double) -> Value:
-    """The lift is taken back, or turned round where the result may overflow."""
+    """Computes e**v. The table's scaling is taken back, or reversed where the result may overflow."""
     fmt = v.hi.format
     up, far = table_exp.lift(fmt), exponential.Fits.base(v.hi, "e").far_limit + 1
     hi = maximum(-far, minimum(far, v.hi))

@@ -25,7 +25,7 @@ def _stirling(t: Form) -> Form:
 
 
 def lgamma(x: Form) -> Form:
-    """Of the magnitude. Gamma(x) = Gamma(1 + x) / x, and Gamma(-t) = -pi / (t sin(pi t) Gamma(t))."""
+    """Encloses log |Gamma(x)|. Gamma(x) = Gamma(1 + x) / x, and Gamma(-t) = -pi / (t sin(pi t) Gamma(t))."""
     t = magnitude(x)
     if x.span[0] < 0 and any(known.function == "|sinpi|" for known in x.space.applied):
         return -(lgamma(t) + log(sinpi_size(x) * t * (1 / arb.pi())))

@@ -37,7 +37,7 @@ class RoundedFits:
 
 
 def _of_positive(t: Precise, scale: Value | None) -> tuple[Precise, Value]:
-    """lgamma(t) times the scale, as weight * log t + rest, and its margin."""
+    """Computes lgamma(t) times the scale, as weight * log t + rest, and its margin."""
     c, large, logarithm = RoundedFits.stirling(t.hi), t.hi >= STIRLING_FROM, log(t)
     shifted = t * (t - 1) * by_pieces(t, RoundedFits.ratio)
     clamped = t.of(minimum(1 / _NEGLIGIBLE, t.hi))

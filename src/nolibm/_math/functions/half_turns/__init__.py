@@ -1,4 +1,4 @@
-"""sinpi, cospi and tanpi."""
+"""The records of sinpi, cospi and tanpi."""
 
 import math
 

@@ -45,14 +45,14 @@ def _no_leads(fmt: Format, terms: int) -> HalfTurnConstants:
 
 
 def _full_leads(fmt: Format, terms: int) -> HalfTurnConstants:
-    """The leads take all that a float holds, and p has no term in r**2."""
+    """Returns the leads take all that a float holds, and p has no term in r**2."""
     linear, rest = expansion(gmpy2.const_pi(), fmt, 2)
     cubic, *upper = _upper_terms(fmt, terms, gmpy2.const_pi())
     return HalfTurnConstants((rest, 0.0, *upper), linear, cubic)
 
 
 def _short_leads(fmt: Format, terms: int) -> HalfTurnConstants:
-    """Leads of 8 and 3 bits, whose products with a short r are exact."""
+    """Returns leads of 8 and 3 bits, whose products with a short r are exact."""
     pi = gmpy2.const_pi()
     linear, cubic = float(gmpy2.mpfr(pi, 8)), float(gmpy2.mpfr(-(pi**3) / 6, 3))
     upper = _upper_terms(fmt, terms, pi, cubic)

@@ -21,7 +21,7 @@ def _tangent(x: Precise) -> Result:
 
 
 def _negated_if_odd(ordinary: Value, x: Precise) -> Value:
-    """cospi or tanpi of a large integer, from that of the nearest float, which is even."""
+    """Computes cospi or tanpi of a large integer, from that of the nearest float, which is even."""
     return where(is_odd(x), -ordinary, ordinary)
 
 

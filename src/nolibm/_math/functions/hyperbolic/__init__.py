@@ -1,4 +1,4 @@
-"""sinh, cosh, tanh and sigmoid."""
+"""The records of sinh, cosh, tanh and sigmoid."""
 
 import math
 from typing import Any
@@ -8,7 +8,7 @@ from nolibm._math.functions.standard import EXPONENTS, Standard
 
 
 def _bell(m: Any, x: Any) -> Any:
-    """sigmoid'(x). It is even, and on the side where sigmoid is small nothing cancels."""
+    """Returns sigmoid'(x). It is even, and on the side where sigmoid is small nothing cancels."""
     s = m.sigmoid(m.where(x < 0, x, -x))
     return s * (1 - s)
 

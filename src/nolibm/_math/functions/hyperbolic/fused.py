@@ -40,7 +40,7 @@ class Powers(NamedTuple):
 
 
 def sum_plainly(x: Value, c: Halves, sign: int) -> Value:
-    """cosh for a `sign` of 1, and sinh for -1."""
+    """Computes cosh for a `sign` of 1, and sinh for -1."""
     (_, _, r, _), rising, falling, scale = _powers(x)
     (a, b), z = _weights(rising, falling, sign), r * r
     rest = fma(b, fma(r * z, horner(z, c.polynomial), r), a * z * horner(z, (0.5, *c.even)))

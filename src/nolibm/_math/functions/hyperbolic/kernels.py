@@ -137,5 +137,5 @@ def _mirrored(c: Polynomial) -> list[float]:
 
 
 def _steps(x: Value, count: float) -> float:
-    """About count * ln(2)."""
+    """Returns about count * ln(2)."""
     return x.format.round(count * exponential.Fits.base(x, "e").step[0])

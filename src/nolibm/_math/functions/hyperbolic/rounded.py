@@ -14,7 +14,7 @@ def _halved(grown: Scaled) -> Value:
 
 
 def _sinh(x: Precise) -> Result:
-    """D + u D / P, where D = P - u."""
+    """Computes D + u D / P, where D = P - u."""
     grown = expm1(abs(x), positive=True)
     d, u = grown.value.tidy(), grown.unit(abs(x))
     return Result(d.plus((d / d.plus(u)).scaled(u), ordered=True), _halved(grown), sign_of(x.hi))
@@ -27,7 +27,7 @@ def _cosh(x: Precise) -> Result:
 
 
 def _tanh(x: Precise) -> Result:
-    """D / (D + 2 u), of 2 |x|."""
+    """tanh |x| = D / (D + 2 u), where D and u are those of 2 |x|."""
     v = x.of(minimum(_FLAT, abs(x.hi)) * 2)
     grown = expm1(v, positive=True)
     d = grown.value.tidy()

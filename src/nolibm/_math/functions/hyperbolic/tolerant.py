@@ -20,7 +20,7 @@ class TolerantFits:
 
 
 def sigmoid_cut_off(x: Value, rung: Rung) -> Value:
-    """1/2 + tanh(x / 2) / 2. The halvings go into the coefficients, exactly."""
+    """Computes 1/2 + tanh(x / 2) / 2. The halvings go into the coefficients, exactly."""
     above = tuple(math.ldexp(term, -2 * k - 2) for k, term in enumerate(rung.numerator))
     below = tuple(math.ldexp(term, -2 * k) for k, term in enumerate(rung.denominator))
     return maximum(

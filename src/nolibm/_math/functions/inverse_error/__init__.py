@@ -1,4 +1,4 @@
-"""erfinv and ndtri."""
+"""The records of erfinv and ndtri."""
 
 import math
 from typing import Any
@@ -7,7 +7,7 @@ from nolibm._math.functions.record import REALS, UNIT, Function, Input, Output, 
 
 
 def _ndtri_slope(m: Any, p: Any, y: Any) -> Any:
-    """1 / density(y). That magnifies the roundings of y and of its square by y**2, so both are made good."""
+    """Returns 1 / density(y). That magnifies the roundings of y and of its square by y**2, so both are made good."""
     square = y * y
     slope = math.sqrt(math.tau) * m.exp(0.5 * square)
     shortfall = m.where(p < 0.5, p, 1 - p) - m.ndtr(-abs(y))

@@ -26,7 +26,7 @@ def constants() -> Entries:
 def _rows(
     fmt: Format, factor: Real, first: int, last: int, split_bits: int, terms: int, head: float | None = None
 ) -> Rows:
-    """Four binades of rows, against W - first."""
+    """Builds four binades of rows, against W - first."""
     count = 4 << split_bits
     slope = FLOAT32.round((row_ends(FIRST_ROW, split_bits, count)[-1] - FIRST_ROW) / (last - first))
 

@@ -58,14 +58,17 @@ def ndtri(p: Value, c: Rows, *, plainly: bool = False) -> Value:
 
 
 def _slope_plainly(total: Value, shift: int, c: Rows) -> Value:
-    """g at shift - log2(total)."""
+    """Computes g at shift - log2(total)."""
     log = logarithm.Fits.loose(total, "2")
     m, k = frexp_normal(total, log.lowest)
     return row_polynomial(*_place(m - 1, k, shift, logarithm.loose, log, c), c.columns)
 
 
 def _slope(start: Value, a: Value, b: Value, shift: int, c: Rows) -> Double:
-    """g at shift - log2(start - a b). With 2**k near that difference, f = (start - a b) / 2**k - 1 has one rounding."""
+    """Computes g at shift - log2(start - a b).
+
+    With 2**k near that difference, f = (start - a b) / 2**k - 1 has one rounding.
+    """
     (series, log), total = logarithm.strict_series(a, "2"), remainder(start, a, b)
     m, k = frexp_normal(total, log.lowest)
     scale = estimate_quotient(m, total)

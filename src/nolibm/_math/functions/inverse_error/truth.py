@@ -46,7 +46,7 @@ def solve(size: Any, rest: Any) -> Any:
 
 
 def _polished(size: float, rest: float, log_one_less_square: float) -> float:
-    """A start in float64, which spares MPFR all but one step."""
+    """Returns a start in float64, which spares MPFR all but one step."""
     z = float(_guess(log_one_less_square))
     for _ in range(_WIDE_STEPS if rest > 1e-300 else 0):
         slope, tail = math.exp(-z * z) * 2 / math.sqrt(math.pi), math.erfc(z)

@@ -1,4 +1,4 @@
-"""asinh, acosh and atanh."""
+"""The records of asinh, acosh and atanh."""
 
 import math
 from typing import Any
@@ -13,7 +13,7 @@ def _asinh_slope(m: Any, x: Any, y: Any) -> Any:
 
 
 def _curvature(m: Any, x: Any, y: Any, d: Any) -> Any:
-    """Of asinh and acosh alike."""
+    """asinh and acosh have the same formula for the second derivative."""
     return -m.times(x, d) * d * d
 
 

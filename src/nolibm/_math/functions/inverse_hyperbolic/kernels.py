@@ -33,14 +33,14 @@ class Fits:
 
 
 def asinh(x: Value, c: LogOfRatio) -> Value:
-    """log(|x| + sqrt(x**2 + 1))."""
+    """Computes log(|x| + sqrt(x**2 + 1))."""
     size, shift = _moderate(abs(x), 0.0)
     root = _root(add_product(x.const(1), size, size))  # exact until the 1 no longer counts
     return flip_sign(_log_of_sum(fast_two_sum(root.hi, size), root.lo, shift, c), sign_of(x))
 
 
 def acosh(x: Value, c: LogOfRatio) -> Value:
-    """log(x + sqrt(x**2 - 1)). Near 1 the difference cancels, so the square's low word moves up."""
+    """Computes log(x + sqrt(x**2 - 1)). Near 1 the difference cancels, so the square's low word moves up."""
     size, shift = _moderate(x, 1.0)
     square = two_product(size, size)
     root = _root(fast_two_sum(square.hi - 1, square.lo))
@@ -48,7 +48,7 @@ def acosh(x: Value, c: LogOfRatio) -> Value:
 
 
 def atanh(x: Value, c: LogOfRatio) -> Value:
-    """log((1 + |x|) / (1 - |x|)) / 2. The difference of two bit patterns estimates the ratio."""
+    """Computes log((1 + |x|) / (1 - |x|)) / 2. The difference of two bit patterns estimates the ratio."""
     size, small = abs(x), abs(x) < 0.25
     ratio = where(small, 1.0, estimate_quotient(1 + size, 1 - size))
     m, k = frexp_normal(ratio, _LOWEST_RATIO)
@@ -61,20 +61,20 @@ def atanh(x: Value, c: LogOfRatio) -> Value:
 
 
 def acosh_plainly(x: Value) -> Value:
-    """log1p(x - 1 + sqrt(x**2 - 1))."""
+    """Computes log1p(x - 1 + sqrt(x**2 - 1))."""
     size, shift = _moderate(x, 1.0)
     return _log_of_one_plus((size - 1) + sqrt(fma(size, size, -1)), shift)
 
 
 def atanh_plainly(x: Value) -> Value:
-    """log1p(2 |x| / (1 - |x|)) / 2."""
+    """Computes log1p(2 |x| / (1 - |x|)) / 2."""
     size = abs(x)
     half = _log_of_one_plus((size + size) / (1 - size), x.const(-0.0)) * 0.5
     return flip_sign(rare(~(size < 1), half, lambda: where(size == 1, math.inf, math.nan, x.type)), sign_of(x))
 
 
 def _log_of_one_plus(x: Value, shift: Value) -> Value:
-    """Plus shift log 2. For an x that is neither negative nor huge, so there is no rare path."""
+    """Computes log(1 + x) + shift log 2. For an x that is neither negative nor huge, so there is no rare path."""
     (series, c), total = strict_series(x, "1+"), 1 + x
     m, k = frexp_normal(total, c.lowest)
     scale = estimate_quotient(m, total)
@@ -82,7 +82,7 @@ def _log_of_one_plus(x: Value, shift: Value) -> Value:
 
 
 def _moderate(x: Value, least: float) -> tuple[Value, Value]:
-    """x / 2**shift, whose square is finite. At infinity and outside the domain, the shift is the result."""
+    """Returns x / 2**shift, whose square is finite. At infinity and outside the domain, the shift is the result."""
 
     def scale() -> tuple[Value, Value]:
         m, k = frexp_normal(x, 2.0**_LARGE)
@@ -98,7 +98,7 @@ def _root(z: Double) -> Double:
 
 
 def _log_of_sum(a: Double, rest: Value, shift: Value, c: LogOfRatio) -> Value:
-    """log(a + rest) + shift log 2. With f = (a + rest) / t - 1, s is f / (1 + f / 2)."""
+    """Computes log(a + rest) + shift log 2. With f = (a + rest) / t - 1, s is f / (1 + f / 2)."""
     m, k = frexp_normal(a.hi, c.lowest)
     scale = estimate_quotient(m, a.hi)
     f = fast_two_sum(m - 1, a.lo * scale)  # for a small result, a.lo has most of its digits
@@ -108,7 +108,7 @@ def _log_of_sum(a: Double, rest: Value, shift: Value, c: LogOfRatio) -> Value:
 
 
 def _add_up(s: Double, k: Value, c: LogOfRatio) -> Value:
-    """k log 2 + hi + hi z p(z) + lo (1 + z / 4), with z = hi**2."""
+    """Computes k log 2 + hi + hi z p(z) + lo (1 + z / 4), with z = hi**2."""
     z = s.hi * s.hi
     rest = mul_add(z, mul_add(s.hi, horner(z, c.polynomial), s.lo * 0.25), mul_add(k, c.log_two[1], s.lo))
     return mul_add(k, c.log_two[0], s.hi + rest)

@@ -13,7 +13,7 @@ _FAR = 2.0**100  # beyond it, doubling x only adds log 2
 
 
 def _clamped(x: Precise) -> tuple[Precise, Value]:
-    """x under twice `_FAR`, so that its square is finite, and the doublings taken from it."""
+    """Returns x under twice `_FAR`, so that its square is finite, and the doublings taken from it."""
     field = maximum(0, x.hi.signed_bits - FLOAT64.encode(_FAR)) & FLOAT64.overflow_bits
     return x.of((x.hi.signed_bits - field).bitcast(FLOAT64)), (field >> FLOAT64.mantissa_bits).cast(FLOAT64)
 

@@ -1,4 +1,4 @@
-"""log, log2 and log10, and each of 1 + x."""
+"""The records of log, log2 and log10, and each of 1 + x."""
 
 import math
 

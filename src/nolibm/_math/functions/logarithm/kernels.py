@@ -35,7 +35,7 @@ class Slope(NamedTuple):
 
 
 class Fits:
-    """Each for the series of its name, and for each LogName. `medium` has 42 bits and `short` 34."""
+    """Each is for the series of its name, and for each LogName. `medium` has 42 bits and `short` 34."""
 
     fused = Stored(LogConstants)
     bent = Stored(LogConstants)
@@ -76,7 +76,7 @@ def log1p_in_base(x: Value, c: LogConstants, series: Series, name: LogName) -> V
 
 
 def _split_one_plus(x: Value, c: LogConstants) -> tuple[Value, Value, Value, Value]:
-    """1 + x as m and k; 1 / 2**k; and whether there is no such float."""
+    """Returns 1 + x as m and k; 1 / 2**k; and whether there is no such float."""
     fmt, total = x.format, 1 + x
     m, k = frexp(total, c.lowest)
     scale = (m.signed_bits - total.signed_bits + fmt.encode(1.0)).bitcast(fmt)
@@ -150,7 +150,7 @@ def quotient(f: Value, k: Value, c: LogConstants, small: Value | None = None) ->
 def in_float64(
     where: Context, name: LogName, direct: Stored[LogConstants], by_quotient: Stored[LogConstants]
 ) -> tuple[Series, LogConstants]:
-    """A loose float64 series, for a function that needs a logarithm with bits to spare."""
+    """Returns a loose float64 series, for a function that needs a logarithm with bits to spare."""
     return (loose_quotient, by_quotient(FLOAT64, name)) if where.can("div") else (loose, direct(FLOAT64, name))
 
 

@@ -1,4 +1,4 @@
-"""pow."""
+"""The record of pow."""
 
 from typing import Any
 

@@ -18,7 +18,7 @@ def constants() -> Entries:
 
 
 def _exp2(terms: int) -> tuple[float, ...]:
-    """2**r for |r| <= 1/2, exactly 1 at 0."""
+    """Fits 2**r for |r| <= 1/2, exactly 1 at 0."""
     fit = fit_polynomial(lambda r: (gmpy2.exp2(r) - 1) / r, lambda r: r / gmpy2.exp2(r), (-0.5, 0.5), terms, FLOAT64)
     return 1.0, *fit.coefficients
 

@@ -70,7 +70,7 @@ def power(x: Value, y: Value, c: Any, size: Callable[..., Value], **options: Any
 
 
 def _normalised(x: Value) -> tuple[Value, Value]:
-    """|x| as a normal number times 2**shift."""
+    """Returns |x| as a normal number times 2**shift."""
 
     def repair() -> tuple[Value, Value]:
         tiny = abs(x) < x.format.smallest_normal
@@ -100,7 +100,9 @@ def size_in_float64(x: Value, y: Value, c: WideConstants) -> Value:
 
 
 def size_in_both_widths(x: Value, y: Value, c: WideConstants, exp2: Callable[..., Value]) -> Value:
-    """The same with fewer operations on float64: x is split as a float32, and the clamps are on the rare path."""
+    """This is `size_in_float64` with fewer operations on float64: x is split as a float32, and the clamps are on the
+    rare path.
+    """
     normal, shift = _normalised(x)
     m, k = frexp_normal(normal, FLOAT32.round(c.log.lowest))
     exponent = y.cast(FLOAT64) * c.log_series((m - 1).cast(FLOAT64), (k + shift).cast(FLOAT64), c.log)
@@ -130,20 +132,20 @@ def narrow_size_in_float64(x: Value, y: Value, c: WideConstants, result: Format)
 
 
 def _wide_exponent(x: Value, y: Value, c: WideConstants) -> Value:
-    """y log2 |x|, held where its power is a normal float64."""
+    """Returns y log2 |x|, held where its power is a normal float64."""
     m, k = frexp_normal(abs(x).cast(FLOAT64), c.log.lowest)
     reach = 2 * FLOAT32.bias
     return maximum(minimum(y.cast(FLOAT64) * c.log_series(m - 1, k, c.log), reach), -reach)
 
 
 def _wide_power(exponent: Value, c: WideConstants) -> Value:
-    """The bits of 2**exponent."""
+    """Returns the bits of 2**exponent."""
     steps = Reduction(exponent)
     return series(steps.rest(), c.exp2).bits + steps.field()
 
 
 def size_in_double_words(x: Value, y: Value, c: DoubleWordConstants, result: Format) -> Value:
-    """For narrow formats without float64. Their y and m are so short that y * k, m - 1 and m + 1 are exact."""
+    """This serves narrow formats without float64. Their y and m are so short that y * k, m - 1 and m + 1 are exact."""
     normal, shift = _normalised(x)
     m, k = frexp_normal(normal, c.lowest)
     s = fast_two_sum(*divide_double(m - 1, m + 1))

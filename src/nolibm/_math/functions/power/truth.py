@@ -15,7 +15,7 @@ def _wide(x: Array, y: Array) -> Array:
 
 
 def _of_negative(powers: Array, y: Array) -> Array:
-    """Times (-1)**y, which NumPy's power would take far longer over."""
+    """Multiplies the powers by (-1)**y, which NumPy's power would take far longer over."""
     half = y / 2
     return np.where(half == np.rint(half), powers, np.where(y == np.rint(y), -powers, np.nan))
 

@@ -1,4 +1,4 @@
-"""sqrt, rsqrt, cbrt and hypot."""
+"""The records of sqrt, rsqrt, cbrt and hypot."""
 
 from typing import Any
 
@@ -11,7 +11,7 @@ _POSITIVE = [Input((-14, 14), POSITIVE, logarithmic=True)]
 
 
 def _hypot_slopes(m: Any, a: Any, b: Any, y: Any) -> tuple[Any, Any]:
-    """The cosine and sine of the point's angle. Written so, their own derivatives do not cancel."""
+    """Returns the cosine and sine of the point's angle. Written so, their own derivatives do not cancel."""
 
     def share(own: Any, other: Any) -> Any:
         leading = abs(own) > abs(other)

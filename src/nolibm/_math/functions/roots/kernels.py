@@ -18,13 +18,13 @@ _ROUGH_HALF = 15 / 32  # a quotient of bit patterns errs upward by up to an eigh
 
 
 def _is_extreme(size: Value) -> Value:
-    """Whether a value is so near the ends of the range that the low words of its products could leave it."""
+    """Says whether a value is so near the ends of the range that the low words of its products could leave it."""
     reach = 2.0 ** (size.format.emax - 2 * size.format.precision - 4)
     return is_outside(size, 1 / reach, reach)
 
 
 def _moderate(x: Value, n: int) -> tuple[Value, Value]:
-    """An extreme x as m / s**n, with s a power of two. m is 1 where x is zero or not finite."""
+    """Returns an extreme x as m / s**n, with s a power of two. m is 1 where x is zero or not finite."""
     fmt, size = x.format, abs(x)
     shift = -(-(3 * fmt.precision + 6) // n)
     scaled = x * where(size < 1, 2.0 ** (n * shift), 2.0 ** (-n * shift), fmt)
@@ -89,7 +89,7 @@ def hypot(x: Value, y: Value, result: Format) -> Value:
 
 
 def _overflows(large: Value, small: Value, scale: float) -> Value:
-    """Whether the root reaches P - h, a power of two less half the last place below it. Every step is exact."""
+    """Says whether the root reaches P - h, a power of two less half the last place below it. Every step is exact."""
     fmt = large.format
     power = 2.0**fmt.emax * scale * 2
     half = power * 2.0 ** -(fmt.precision + 1)

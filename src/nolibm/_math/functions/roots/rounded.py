@@ -13,7 +13,7 @@ _SHIFT = 600  # a multiple of 2 and of 3
 
 
 def _centred(x: Precise, y: Precise, power: float) -> tuple[Precise, Precise, Value | None]:
-    """For a slow path, x brought towards 1, y = x**power with it, and the field that takes y back."""
+    """For a slow path, this brings x towards 1 and y = x**power with it, and gives the field that takes y back."""
     if x.is_fast:
         return x, y, None
     small, large, step = abs(x.hi) < _SMALL, abs(x.hi) > _LARGE, round(_SHIFT * power)
@@ -22,7 +22,7 @@ def _centred(x: Precise, y: Precise, power: float) -> tuple[Precise, Precise, Va
 
 
 def _corrected(y: Precise, e: Precise, first: Precise, second: float) -> Precise:
-    """y (1 + first e + second e**2), where e is a few ulps of 1."""
+    """Computes y (1 + first e + second e**2), where e is a few ulps of 1."""
     if y.is_fast:
         return Precise((y.hi, y.hi * first.hi * e.hi), y.depth)
     return y.plus(y * e * first.plus(e.hi * second))

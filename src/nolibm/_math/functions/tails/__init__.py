@@ -1,4 +1,6 @@
-"""erfc, ndtr, logaddexp and the activations: a constant or a line, plus a tail that falls off exponentially."""
+"""The records of erfc, ndtr, logaddexp and the activations: a constant or a line, plus a tail that falls off
+exponentially.
+"""
 
 import math
 from typing import Any
@@ -15,7 +17,7 @@ def _density(m: Any, x: Any) -> Any:
 
 
 def _gate_slope(m: Any, v: Any, x_times_dv: Any) -> Any:
-    """Of x sigmoid(v)."""
+    """Returns the derivative of x sigmoid(v)."""
     return m.sigmoid(v) * (1 + m.times(x_times_dv, m.sigmoid(-v)))
 
 
@@ -24,14 +26,17 @@ def _clamped(m: Any, x: Any) -> Any:
 
 
 def _gate_curvature(m: Any, v: Any, x: Any, dv: Any, ddv: Any) -> Any:
-    """The second derivative of the same. Near 0, sigmoid' is written so that its own derivative does not cancel."""
+    """Returns the second derivative of x sigmoid(v).
+
+    Near 0, sigmoid' is written so that its own derivative does not cancel.
+    """
     half_secant = 0.5 / m.cosh(0.5 * m.where(abs(v) < 1, v, 0))
     bell = m.where(abs(v) < 1, half_secant * half_secant, m.sigmoid(v) * m.sigmoid(-v))
     return bell * (2 * dv + x * (ddv - dv * dv * m.tanh(0.5 * v)))
 
 
 def _cubic(m: Any, x: Any) -> tuple[Any, Any, Any, Any]:
-    """gelu_tanh's v, the clamped x, and two derivatives of v."""
+    """Returns gelu_tanh's v, the clamped x, and two derivatives of v."""
     x, linear = _clamped(m, x), math.sqrt(8 / math.pi)
     cubic = 0.044715 * linear
     return x * (linear + cubic * x * x), x, linear + 3 * cubic * x * x, 6 * cubic * x

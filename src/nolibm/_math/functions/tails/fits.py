@@ -22,7 +22,7 @@ _TOLERANT_ROWS = 8
 
 
 def _erfc(t: Real) -> Real:
-    """MPFR's takes ten times as long at the generator's own precision."""
+    """MPFR's erfc takes ten times as long at the generator's own precision."""
     return gmpy2.context(precision=96).erfc(t)
 
 
@@ -93,7 +93,7 @@ def _softplus_rest(t: Real) -> Real:
 
 
 def _reach(tail: Curve, size: Real) -> float:
-    """A short t from which the tail, even times t, is under this size."""
+    """Returns a short t from which the tail, even times t, is under this size."""
     low, high = 1.0, 1024.0
     while high - low > 2.0**-6:
         middle = (low + high) // 2.0**-5 * 2.0**-6
@@ -106,7 +106,7 @@ def _limit(tail: Curve, fmt: Format) -> float:
 
 
 def _slope(limit: float, split_bits: int, count: int) -> float:
-    """It puts the limit just inside the last row."""
+    """The slope puts the limit just inside the last row."""
     return FLOAT32.round((row_ends(FIRST_ROW, split_bits, count)[-1] - FIRST_ROW) / limit * (1 - 2.0**-16))
 
 
@@ -149,7 +149,7 @@ def _ladders(fmt: Format) -> Entries:
 
 
 def _rising(steps: Iterable[RowRung]) -> Rungs:
-    """Those that gain on the one before, and are not too crude for their bounds' derivation."""
+    """Keeps the steps that gain on the one before, and are not too crude for their bounds' derivation."""
     kept: list[RowRung] = []
     for step in steps:
         if step.errors[1] < (kept[-1].errors[1] / 2 if kept else 0.05):

@@ -70,10 +70,10 @@ def clamped_for(stored: Format, t: Value) -> Value:
 
 
 def from_lower_tail(x: Value, tail: Value) -> Value:
-    """A distribution function, from its value at -|x|."""
+    """Returns a distribution function, from its value at -|x|."""
     return where(x > 0, 1 - tail, tail)
 
 
 def relu_minus(x: Value, drop: Value, lifted: float) -> Value:
-    """max(x, 0) - drop, since x g(x) = x - x g(-x) for each gate g. With no drop, a negative x gives -0."""
+    """Computes max(x, 0) - drop, since x g(x) = x - x g(-x) for each gate g. With no drop, a negative x gives -0."""
     return mul_add(drop, -1 / lifted, maximum(-0.0, x))

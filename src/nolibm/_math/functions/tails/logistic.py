@@ -65,7 +65,10 @@ def carefully(x: Value, gate: Gate, stored: Format) -> Value:
 
 
 def plainly(x: Value, gate: Gate, stored: Format) -> Value:
-    """x / (1 + exp(-v)), until that would overflow. The careful form also takes a narrow x / 2 that may tie."""
+    """Computes x / (1 + exp(-v)), until that would overflow.
+
+    The careful form also takes a narrow x / 2 that may tie.
+    """
     limit = gate.limits(Fits.logistic(x))[1]
     lead, excess = gate.exp(minimum(limit, x), table_exp.Fits.wholes(x), False)
     doubtful = (x < -limit) | is_tiny(x) if stored.is_narrow else x < -limit

@@ -27,7 +27,7 @@ _CANCELLING = 1.0625  # the tail is at most this times its lead
 
 
 class LongSeries(NamedTuple):
-    """In float32 double-words, to 2**-46."""
+    """These series are in float32 double-words, and good to 2**-46."""
 
     log_two: tuple[float, ...]
     exp: tuple[tuple[float, ...], ...]
@@ -67,7 +67,7 @@ def _plain_logaddexp(a: Value, b: Value, c: Tail) -> Value:
 
 
 def _refined(a: Value, b: Value, y: Value) -> Value:
-    """One of Newton's steps in two words. Where the result has lost half a word or more, it is log1p of four."""
+    """Takes one of Newton's steps in two words. Where the result has lost half a word or more, it is log1p of four."""
     fmt = a.format
     up = 2.0 ** (5 * fmt.precision)  # so that four words of a subnormal result are normal
     step, size = _surplus(two_sum(a, -y), two_sum(b, -y), 2, up)
@@ -82,7 +82,7 @@ def _refined(a: Value, b: Value, y: Value) -> Value:
 
 
 def _surplus(a: Words, b: Words, depth: int, up: float) -> tuple[Double, Value]:
-    """e**a + e**b - 1, and the power of two nearest to e**b, both times `up`. a is the greater."""
+    """Returns e**a + e**b - 1, and the power of two nearest to e**b, both times `up`. a is the greater."""
     fmt = a[0].format
     first, second = long_exp(a, depth, up), long_exp(b, depth)
     share, size = two_to(first.n, fmt), two_to(second.n + 5 * fmt.precision, fmt)
@@ -91,7 +91,7 @@ def _surplus(a: Words, b: Words, depth: int, up: float) -> tuple[Double, Value]:
 
 
 def narrow_logaddexp(a: Value, b: Value, c: Tail, narrow: Format) -> Value:
-    """The float32 result, unless its error could carry it past a midpoint."""
+    """Returns the float32 result, unless its error could carry it past a midpoint."""
     (greater, t), y = _order(a, b), _plain_logaddexp(a, b, c)
     doubt = mul_add(maximum(abs(greater), abs(y)), 2.0**-22, 2 * FLOAT32.smallest)
     low, high = (end.cast(narrow).cast(FLOAT32) for end in (y - doubt, y + doubt))
@@ -109,7 +109,7 @@ def _clamped(t: Value) -> Value:
 
 
 def _order(a: Value, b: Value) -> tuple[Value, Double]:
-    """The greater, and the distance. Both are NaN if either argument is."""
+    """Returns the greater, and the distance. Both are NaN if either argument is."""
     greater = where(a != a, a, maximum(a, b))
     distance = two_sum(greater, -minimum(a, b))
     t = _clamped(distance.hi)

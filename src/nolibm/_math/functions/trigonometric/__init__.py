@@ -1,4 +1,4 @@
-"""sin, cos, tan and sincos."""
+"""The records of sin, cos, tan and sincos."""
 
 from nolibm._math.functions.record import UNIT, Function, Input, Output, family
 from nolibm._math.functions.standard import ANGLES, Standard

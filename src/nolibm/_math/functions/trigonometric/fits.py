@@ -119,7 +119,9 @@ def _cancellations(step: Real, fmt: Format, bits: int) -> tuple[float, ...]:
 
 
 def _turns() -> Turns:
-    """For each 8 exponents from 1 up: the half turns in an ulp of the first, modulo 2, as whole 2**-31 and a rest."""
+    """A row serves each 8 exponents from 1 up, and holds the half turns in an ulp of the first, modulo 2, as whole
+    2**-31 and a rest.
+    """
     with gmpy2.context(precision=400):
         exact = [scaled(1 / gmpy2.const_pi(), e - FLOAT32.mantissa_bits + 31) for e in range(1, FLOAT32.emax, 8)]
         whole = tuple(int(gmpy2.rint(units)) % 2**32 for units in exact)

@@ -53,7 +53,7 @@ def sine_by_quarters(x: Value, c: QuarterPolynomials, phase: int) -> Value:
 
 
 def sine_by_choice(x: Value, c: QuarterPolynomials, phase: int) -> Value:
-    """The same bits with FMA, from one polynomial whose coefficients each lane picks."""
+    """This gives the bits of `sine_by_quarters` with FMA, from one polynomial whose coefficients each lane picks."""
     r, count = reduce_to_quarter(x, table=quarter_for(x))
     pairs = zip(c.cosine, c.sine, strict=True) if phase else zip(c.sine, c.cosine, strict=True)
     rest = _rest(r, [lookup(pair, count, x.type) for pair in pairs])
@@ -63,7 +63,10 @@ def sine_by_choice(x: Value, c: QuarterPolynomials, phase: int) -> Value:
 
 
 def _rest(r: Double, p: Sequence[Operand]) -> Value:
-    """hi**3 p(hi**2) - lo (1 - w hi**2), with FMA. w should be 1/2 for sin and 1/6 for cos. float64 can do without."""
+    """Computes hi**3 p(hi**2) - lo (1 - w hi**2), with FMA. w should be 1/2 for sin and 1/6 for cos.
+
+    float64 can do without.
+    """
     z = r.hi * r.hi
     if z.type is FLOAT64:
         return fma(r.hi * z, horner(z, p), -r.lo)

@@ -13,7 +13,7 @@ from nolibm._math.enclosures.layouts import Scope, Statement, from_zero
 
 
 def _turns(scope: Scope, sign: int) -> Iterator[Box]:
-    """Cody and Waite's range by whole turns, and the rest by the claim of its reduction."""
+    """Lays out Cody and Waite's range by whole turns, and the rest by the claim of its reduction."""
     fmt, quarter = scope.format, arb.pi() / 2
     count = floor(scope.limit / (4 * quarter)) - 1
     low, high = sorted((neighbour(scope.limit, fmt, 1) * sign, arb(fmt.largest) * sign))

@@ -68,7 +68,7 @@ def _up_to(limit: float, usual: Reduce, huge: Reduce) -> Reduce:
 
 
 def _in_fixed_point(x: Value, phase: int) -> tuple[Value, Value]:
-    """For a float32 with |x| >= 2, to within 12 * 2**-24. Eight exponents share a row, in which x is an integer y.
+    """Reduces a float32 with |x| >= 2, to within 12 * 2**-24. Eight exponents share a row, in which x is an integer y.
 
     y times the row's fixed-point half turns wraps around at each whole turn, and y times the rest is at most 1/2.
     """
@@ -119,7 +119,7 @@ def by_sine(x: Value, rung: Rung, reduce: Reduce, phase: int) -> Value:
 
 
 def by_cosine(x: Value, rung: Rung, reduce: Reduce) -> Value:
-    """It saves the phase and a product, but cannot be relatively accurate at the zeros."""
+    """This form saves the phase and a product, but cannot be relatively accurate at the zeros."""
     r, count = reduce(x, 0)
     return negate_if_odd(horner(r * r, rung.numerator), count)
 
