@@ -9,11 +9,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import nolibm
-from nolibm._core.ir.structure import call, loop
 from nolibm._analysis.check.samples import Space, from_ranks
 from nolibm._core.formats import BOOL, FLOAT16, FLOAT32, FLOAT64, INT32, INT64, UINT16, UINT32, parse_format
 from nolibm._core.ir import Graph, Node, maximum, minimum, trace
 from nolibm._core.ir.interpreter import interpret
+from nolibm._core.ir.structure import call, loop
 from nolibm._math.catalog.domain import ends_in, restrict
 from nolibm._math.catalog.intervals import Span, analyse, ranks
 from nolibm._math.functions import FUNCTIONS

@@ -41,7 +41,7 @@ def test_closest_approach_is_a_close_lower_bound():
 
 # `make check` regenerates everything; these two show within the tests that doing so gives the committed text.
 def test_a_family_regenerates():
-    folder = PACKAGE / "_blocks" / "circle"
+    folder = PACKAGE / "_math" / "blocks" / "circle"
     assert constants_text(folder) == (folder / "constants.json").read_text()
 
 

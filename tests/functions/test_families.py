@@ -13,6 +13,7 @@ import pytest
 import nolibm
 from nolibm._core.formats import FLOAT32
 from nolibm._core.ir import OpSet
+from nolibm._core.ir.interpreter import interpret
 from nolibm._math.catalog.selector import trace_recipe
 from nolibm._math.functions import FAMILIES, FUNCTIONS
 from nolibm._math.functions.exponential.kernels import Fits
@@ -68,7 +69,9 @@ def test_a_familys_tables_agree_with_its_records(folder):
     assert table("recipes", "RECIPES").keys() == names
     assert table("tolerant", "LADDERS").keys() <= names
     assert table("rounded", "ROUNDINGS").keys() <= {y.name for f in functions for y in f.outputs}
-    assert table("rounded", "LARGE_INTEGERS").keys() == {y.name for f in functions if f.large_integers for y in f.outputs}
+    assert table("rounded", "LARGE_INTEGERS").keys() == {
+        y.name for f in functions if f.large_integers for y in f.outputs
+    }
     assert all(len(f.libm.reaches) == f.arity for f in functions if f.libm)
 
 
@@ -77,7 +80,7 @@ def test_a_row_can_be_varied():
     s, x = Setting.of(FLOAT32, OpSet.STANDARD), np.linspace(-3, 3, 99, dtype=np.float32)
     strict = next(row for row in RECIPES["exp2"] if row.bound == STRICT and row.serves(s))
     varied = trace_recipe(FUNCTIONS["exp2"], s, strict._replace(constants=Fits.binary_loose).recipe(s))
-    assert varied(x).tobytes() == nolibm.exp2(x, ulp=3.5).tobytes() != nolibm.exp2(x).tobytes()
+    assert interpret(varied, x)[0].tobytes() == nolibm.exp2(x, ulp=3.5).tobytes() != nolibm.exp2(x).tobytes()
 
 
 def test_importing_loads_only_the_records():
@@ -124,7 +127,9 @@ def test_a_new_folder_is_all_that_a_function_needs(command, shown, tmp_path):
     for name, text in NEW_FAMILY.items():
         (folder / name).write_text(text)
     env = os.environ | {"PYTHONPATH": str(tmp_path)}
-    run = subprocess.run([sys.executable, "-m", "nolibm", *command.split()], env=env, capture_output=True, text=True)
+    run = subprocess.run(
+        [sys.executable, "-m", "nolibm", *command.split(), "--ulp", "3.5"], env=env, capture_output=True, text=True
+    )
     if "proofs need" in run.stderr:
         pytest.skip(run.stderr)
     assert run.returncode == 0 and shown in run.stdout, run.stderr

@@ -18,6 +18,7 @@ from nolibm._math.functions import FUNCTIONS
 # NOLIBM_THOROUGH=1 takes every landmark, more random inputs and more rungs; it needs some minutes.
 THOROUGH = bool(os.environ.get("NOLIBM_THOROUGH"))
 SAMPLES, RUNGS = (60_000, 48) if THOROUGH else (1_500, 12)
+OP_SETS = [OpSet.STANDARD, OpSet.MINIMAL, *([OpSet.STANDARD.without("fma")] if THOROUGH else [])]
 
 
 @cache
@@ -29,7 +30,7 @@ def cases(name, fmt):
     return x, REFERENCES[name][0].truth(fmt, [x])
 
 
-@pytest.mark.parametrize("ops", [OpSet.STANDARD, OpSet.MINIMAL, OpSet.STANDARD.without("fma")][: 2 + THOROUGH], ids=str)
+@pytest.mark.parametrize("ops", OP_SETS, ids=str)
 @pytest.mark.parametrize("fmt", [FLOAT32, FLOAT64], ids=str)
 @pytest.mark.parametrize("name", WITH_LADDERS)
 def test_rungs_keep_their_bounds(name, fmt, ops):

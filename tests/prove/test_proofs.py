@@ -10,8 +10,6 @@ import z3
 from emit.cases import slow
 from flint import arb
 
-from nolibm._core.ir.structure import loop
-from nolibm._math.functions.recipe import STRICT, WIDE, row
 from nolibm._analysis.check import proofs
 from nolibm._analysis.check.offerings import Offering
 from nolibm._analysis.check.records import Records
@@ -28,7 +26,9 @@ from nolibm._cli import main
 from nolibm._core.formats import FLOAT32, FLOAT64
 from nolibm._core.ir import OpSet, Value
 from nolibm._core.ir.claims import Angle, Brackets, Computes, Exact, Within
+from nolibm._core.ir.structure import loop
 from nolibm._math.functions import FUNCTIONS
+from nolibm._math.functions.recipe import STRICT, WIDE, row
 
 
 def traced(name, fmt=FLOAT64, ulp=1, ops=OpSet.STANDARD):

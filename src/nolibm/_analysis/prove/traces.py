@@ -1,4 +1,4 @@
-"""A function's graph as it was traced, with its claims, the source of each node, and the low words of its sums and products."""
+"""A function's graph as it was traced, with its claims, the source of each node, and its exact low words."""
 
 from __future__ import annotations
 
