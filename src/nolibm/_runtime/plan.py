@@ -88,7 +88,6 @@ class Plan:
         given = [operands[k] for k in arrays]  # a feed passes the arrays on in order, before any numbers
         needed = [self.dtypes[k] for k in (range(len(arrays)) if feed else arrays)]
         self._converts_arrays = given != needed
-        self._lone_result = self.dtypes[-1] if len(self.outputs) == 1 else None
         self.converts = self._converts_numbers or self._converts_arrays
 
     def run(self, operands: Sequence[Any], out: Any, where: Any) -> Any:
@@ -99,8 +98,8 @@ class Plan:
                 if out is None:
                     if _is_small(arrays):
                         return self.ufunc(*arrays)
-                elif type(out) is ndarray and out.dtype is self._lone_result and out.size < LARGE:
-                    return self.ufunc(*arrays, out)
+                elif self._takes(outs := out if type(out) is tuple else (out,)):
+                    return self.ufunc(*arrays, *outs)
             except ValueError:  # the checks below name the cause
                 pass
         outs = as_outputs(self.name, out, self.outputs)
@@ -115,6 +114,15 @@ class Plan:
             except ValueError:
                 check_shapes(self.name, arrays, outs)
                 raise
+
+    def _takes(self, outs: tuple[Any, ...]) -> bool:
+        """Whether these are one or two small arrays that can take the results as they are."""
+        if len(outs) != len(self.outputs) or len(outs) > 2:
+            return False
+        for y, result in zip(outs, self.outputs):  # noqa: B905 (the keyword would double this loop's time)
+            if type(y) is not ndarray or y.dtype is not result.dtype or y.size >= LARGE:
+                return False
+        return len(outs) == 1 or not np.may_share_memory(*outs)
 
     def kernel_inputs(self, operands: Sequence[Any]) -> list[Array]:
         arrays = self.feed(operands) if self.feed else list(operands)
