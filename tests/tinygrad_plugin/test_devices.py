@@ -6,9 +6,13 @@ import subprocess
 
 import numpy as np
 import pytest
+from emit.cases import calls_and_loops
 
 import nolibm
+from nolibm._core.formats import FLOAT32
+from nolibm._core.ir import trace
 from nolibm._core.ir.interpreter import interpret
+from nolibm._math.emulation import legalize
 from nolibm._math.functions import FUNCTIONS as RECORDS
 from nolibm.tinygrad import install
 
@@ -22,7 +26,7 @@ from tinygrad.uop.ops import Ops
 
 from nolibm._frontends.tinygrad import hooks, lowering
 from nolibm._frontends.tinygrad.builder import Expansion
-from nolibm._frontends.tinygrad.dialects import Idiom, dialect_of
+from nolibm._frontends.tinygrad.dialects import RendererDialect, dialect_of
 
 FUNCTIONS = ["sin", "cos", "tan", "exp", "exp2", "log", "log2", "pow", "tanh", "sigmoid"]
 TAKEN = [name for name, function in RECORDS.items() if function.tinygrad] + ["floor", "ceil", "trunc"]
@@ -140,6 +144,32 @@ def canary_faults(dialect, monkeypatch, ops):
         return nolibm.canary(run, ops=ops)
 
 
+@pytest.mark.parametrize("device", ["CPU", "CPU:LLVM", "PYTHON"], indirect=True)
+def test_a_graph_with_calls_and_loops(device, monkeypatch, operands, assert_bits):
+    def total(x):
+        return calls_and_loops(x, x.bits >> 3)[-1]
+
+    graph = legalize(trace("exp2", total, [FLOAT32]), dialect_of(device).ops("float32"))
+    monkeypatch.setattr(lowering, "_graph", lambda *request: graph)
+    install(force=True)
+    (x,) = operands("exp2", "float32", 64)
+    assert_bits(Tensor(x).exp2().numpy(), graph, x)
+
+
+@pytest.mark.parametrize("format", ["float32", "float64"])
+@pytest.mark.parametrize("device", ["CPU"], indirect=True)
+def test_long_rare_paths_stay_out_of_a_c_kernel_and_keep_their_bits(device, format, assert_bits):
+    """Every other pair cancels in logaddexp, or lies next to the overflow of pow."""
+    install()
+    p, y = np.linspace(0.05, 0.95, 64), np.linspace(2, 90, 64)
+    pairs = {"logaddexp": (np.log(p), np.log1p(-p)), "pow": (float(np.finfo(format).max) ** (1 / y), y)}
+    for function, (a, b) in pairs.items():
+        a, b = np.where(np.arange(64) % 2, a, 1.5).astype(format), b.astype(format)
+        assert_bits(on_tensors(function)(a, b), graph_on(device, function, format), a, b)
+        kernel = render(function, device, getattr(dtypes, format)).src[2].arg.rpartition("\nvoid ")[2]
+        assert "nolibm_whole_" in kernel and kernel.count("\n") < 1000
+
+
 @pytest.mark.parametrize("device", ["CPU", "CPU:LLVM"], indirect=True)
 def test_canaries_survive_the_dialect(device, monkeypatch):
     dialect = dialect_of(device)
@@ -148,11 +178,11 @@ def test_canaries_survive_the_dialect(device, monkeypatch):
 
 @pytest.mark.parametrize("device", ["CPU:LLVM"], indirect=True)
 def test_canaries_fall_to_plain_uops(device, monkeypatch):
-    assert "signed zeros" in canary_faults(Idiom(), monkeypatch, "minimal")
+    assert "signed zeros" in canary_faults(RendererDialect(), monkeypatch, "minimal")
 
 
 def render(function, renderer, dtype=dtypes.float32):
-    operands = (Tensor.empty(63, dtype=dtype) for _ in range(2 if function == "pow" else 1))
+    operands = (Tensor.empty(63, dtype=dtype) for _ in range(RECORDS[function].arity))
     (call,) = getattr(Tensor, function)(*operands).schedule_linear().src
     return codegen.do_to_program(call.src[0], renderer)
 

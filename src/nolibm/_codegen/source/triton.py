@@ -7,7 +7,6 @@ costs nothing and leaves no product to fuse with anything else.
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 
 from nolibm._codegen.routine import Routine, header
 from nolibm._codegen.source.dialect import OPERATIONS, Dialect
@@ -18,7 +17,7 @@ from nolibm._core.errors import RequestError
 from nolibm._core.formats import FLOAT64, TYPES, Type
 from nolibm._core.ir import Graph, Node, Value, rewrite
 from nolibm._core.ir.nodes import COMPARISONS, LEAVES, STRUCTURES
-from nolibm._core.ir.schedule import ancestors, usual_nodes
+from nolibm._core.ir.schedule import without_short_branches
 from nolibm._core.ir.structure import transform_each
 from nolibm._core.legalize import lower
 
@@ -135,7 +134,7 @@ class _TritonPrinter(Printer):
     def prepare(self, graph: Graph) -> Graph:
         """Triton has no constant tables."""
         graph = lower(make_portable(graph), ["lookup"])
-        return transform_each(graph, lambda each: _without_short_branches(_fenced(each)))
+        return transform_each(graph, lambda each: without_short_branches(_fenced(each), _WORTH_A_BRANCH))
 
     def literal(self, type: Type, bits: int) -> Text:
         """Each literal has its type, since Triton would take a bare float through float32."""
@@ -186,20 +185,6 @@ def _fenced(graph: Graph) -> Graph:
 
 def _is_unit(x: Value) -> bool:
     return x.node.op == "const" and abs(x.type.decode(x.node.bits)) == 1
-
-
-def _without_short_branches(graph: Graph) -> Graph:
-    usual = frozenset(usual_nodes(graph, graph.outputs))
-    repairs: dict[int, list[int]] = {}
-    for node in graph.nodes:
-        if node.rare:
-            repairs.setdefault(node.args[0], []).append(node.args[1])
-
-    def cost(roots: list[int]) -> int:
-        return sum(graph.nodes[i].op not in ("const", "bitcast") for i in ancestors(graph, roots, usual, repairs=True))
-
-    kept = {condition for condition, roots in repairs.items() if cost(roots) >= _WORTH_A_BRANCH}
-    return replace(graph, nodes=tuple(node._replace(rare=node.rare and node.args[0] in kept) for node in graph.nodes))
 
 
 def emit_triton(routines: Sequence[Routine], options: Options) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from nolibm._core.ir.graph import Graph
+from nolibm._core.ir.graph import Graph, body_of
 from nolibm._core.ir.nodes import Node
 
 _MAX_DEPTH = 16  # of branches within branches; the library's own graphs reach 3
@@ -61,6 +61,23 @@ def without_repairs(graph: Graph) -> Graph:
     conditions = dict.fromkeys(node.args[0] for node in usual if node.rare)
     nodes = tuple(Node("bitcast", node.type, node.args[2:]) if node.rare else node for node in graph.nodes)  # a copy
     return replace(graph, nodes=nodes, outputs=(*graph.outputs, *conditions))
+
+
+def without_short_branches(graph: Graph, least: int) -> Graph:
+    """Make ordinary selections of the rare paths whose condition guards fewer operations than `least`."""
+    usual = frozenset(usual_nodes(graph, graph.outputs))
+    repairs: dict[int, list[int]] = {}
+    for node in graph.nodes:
+        if node.rare:
+            repairs.setdefault(node.args[0], []).append(node.args[1])
+
+    def cost(roots: list[int]) -> int:
+        nodes = [graph.nodes[i] for i in ancestors(graph, roots, usual, repairs=True)]
+        inside = {node.site: body_of(node).operations for node in nodes if node.callee is not None}
+        return sum(node.op not in ("const", "bitcast") for node in nodes) + sum(inside.values())
+
+    kept = {condition for condition, roots in repairs.items() if cost(roots) >= least}
+    return replace(graph, nodes=tuple(node._replace(rare=node.rare and node.args[0] in kept) for node in graph.nodes))
 
 
 def ancestors(graph: Graph, roots: Iterable[int], known: frozenset[int], *, repairs: bool) -> set[int]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import reduce
 
 from tinygrad.codegen import pm_casted_consts
 from tinygrad.dtype import dtypes
@@ -12,22 +13,33 @@ from tinygrad.uop.weak import pm_cast_weak, pm_commit_weak
 from nolibm._core.formats import FLOAT32, TYPES
 from nolibm._core.ir import Graph, Node, Tracer, Value, flatten, rewrite
 from nolibm._core.ir.replay import replay
-from nolibm._frontends.tinygrad.dialects import Idiom
+from nolibm._core.ir.schedule import without_repairs, without_short_branches
+from nolibm._frontends.tinygrad.dialects import RendererDialect
 
 _RENAMED = {"float8_e4m3fn": "fp8e4m3", "float8_e5m2": "fp8e5m2"}
 DTYPES = {name: getattr(dtypes, _RENAMED.get(name, name)) for name in TYPES}
+_LONG = 100  # operations; a shorter rare path costs less in line than a branch does, which stops clang from vectorising
 
 
 class Expansion:
-    """A graph as a renderer's final UOps, built once and copied for each call."""
+    """A graph as a renderer's final UOps, built once and copied for each call.
 
-    def __init__(self, graph: Graph, dialect: Idiom, renderer: Renderer) -> None:
+    UOps cannot branch, so they evaluate every rare path. Where the dialect can call a function of its own, the long
+    ones are left out, and an element that needs one goes through such a function for the whole graph.
+    """
+
+    def __init__(self, graph: Graph, dialect: RendererDialect, renderer: Renderer) -> None:
         graph = prepare(graph)
         holes = [
             UOp(Ops.CUSTOMI, DTYPES[type.name], (UOp.const(False),), arg=position)
             for position, type in enumerate(graph.input_types)
         ]
-        result = replay(graph, _Builder(dialect), holes)
+        builder, usual = _Builder(dialect), without_repairs(without_short_branches(graph, _LONG))
+        if "repair" in dialect.spellings and len(usual.outputs) > 1:
+            result, *conditions = replay(rewrite(usual, lambda node, args: None), builder, holes)
+            result = dialect.spellings["repair"](graph, reduce(builder.or_, conditions), result, *holes)
+        else:
+            result = replay(graph, builder, holes)
         if renderer.extra_matcher:
             result = graph_rewrite(result, pm_commit_weak + pm_cast_weak + renderer.extra_matcher, ctx=renderer)
         self.nodes = list(graph_rewrite(result, pm_casted_consts, walk=True).toposort())
@@ -41,7 +53,7 @@ class Expansion:
 
 
 def prepare(graph: Graph) -> Graph:
-    """The graph without its casts from and to a narrow format, which are tinygrad's to lower, or signed overflow."""
+    """Remove calls, loops, signed overflow, and the casts of a narrow format, which are tinygrad's to lower."""
     graph = flatten(graph)
     nodes = tuple(node._replace(type=FLOAT32) if node.type.is_narrow else node for node in graph.nodes)
     return rewrite(replace(graph, nodes=nodes), _wrap_unsigned)
@@ -64,7 +76,7 @@ def _spelled(op: str) -> Callable[..., UOp]:
 
 
 class _Builder:
-    def __init__(self, dialect: Idiom) -> None:
+    def __init__(self, dialect: RendererDialect) -> None:
         self.dialect = dialect
         self.exposed: set[UOp] = set()
 
@@ -95,7 +107,7 @@ class _Builder:
         return result
 
     def neg(self, x: UOp) -> UOp:
-        """As a product, which every renderer has. It is exact, so it needs no shield but the one that x needs."""
+        """Negate by a product, which every renderer has. It is exact, so it needs no shield but the one for x."""
         minus_one = UOp.const(x.dtype.max if dtypes.is_unsigned(x.dtype) else -1, x.dtype)
         return self._plain("mul", self._shield(x), minus_one)
 
@@ -119,7 +131,7 @@ class _Builder:
         return result
 
     def _shield(self, x: UOp) -> UOp:
-        """x through integer operations that turn one NaN into another, so that no optimiser may remove them.
+        """Pass x through integer operations that turn one NaN into another, so that no optimiser may remove them.
 
         A selection of NaN where x != x would be shorter, but Mesa folds it. An operand may be a product too.
         """

@@ -1,6 +1,5 @@
 """What each of tinygrad's renderers can compute exactly, and how an expansion must be written to stay exact there."""
 
-import hashlib
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -21,7 +20,11 @@ from tinygrad.renderer.ptx import PTXRenderer
 from tinygrad.runtime.ops_python import PythonRenderer
 from tinygrad.uop.ops import Ops, PatternMatcher, UOp, UPat
 
-from nolibm._core.ir import OpSet
+from nolibm._codegen.routine import Routine
+from nolibm._codegen.source import c, c_file
+from nolibm._codegen.source.definitions import fingerprint
+from nolibm._codegen.source.printer import Printer
+from nolibm._core.ir import Graph, OpSet
 
 Spelling = Callable[..., UOp]
 
@@ -31,7 +34,7 @@ _OPTIONAL = ("fma", "div", "sqrt", "lookup")
 
 
 @dataclass(frozen=True)
-class Idiom:
+class RendererDialect:
     """`spellings` has the operations that are more than a plain UOp, among them each of `_OPTIONAL` that is there.
 
     The results of the `shielded` operations are hidden from an optimiser that would merge them into the next one.
@@ -47,27 +50,27 @@ class Idiom:
 
 
 @lru_cache(maxsize=64)
-def dialect_of(renderer: Renderer) -> Idiom:
+def dialect_of(renderer: Renderer) -> RendererDialect:
     if type(renderer) is ClangRenderer:  # it contracts only within a statement
         fused = {"fma": _c_builtin("fma")} if _has_fma(renderer, _C_PROBE) else {}
         exact = {"div": _statement("{0}/{1}"), "sqrt": _c_builtin("sqrt"), "lookup": _c_lookup}
-        return Idiom(_C_ARITHMETIC | fused | exact, wide=True)
+        return RendererDialect(_C_ARITHMETIC | fused | exact | {"repair": _c_repair}, wide=True)
     if isinstance(renderer, CPULLVMRenderer):
         fused = {"fma": _llvm_intrinsic("fma")} if _has_fma(renderer, _LLVM_PROBE) else {}
         exact = {"div": _llvm_instruction("fdiv"), "sqrt": _llvm_intrinsic("sqrt"), "lookup": _llvm_lookup}
-        return Idiom(_LLVM_ARITHMETIC | fused | exact, wide=True)
+        return RendererDialect(_LLVM_ARITHMETIC | fused | exact, wide=True)
     if isinstance(renderer, LLVMRenderer):
-        return Idiom(_LLVM_ARITHMETIC | {"fma": _llvm_intrinsic("fma")})
+        return RendererDialect(_LLVM_ARITHMETIC | {"fma": _llvm_intrinsic("fma")})
     if isinstance(renderer, PythonRenderer | ISARenderer):  # nothing optimises after these
-        return Idiom(wide=True)
+        return RendererDialect(wide=True)
     if isinstance(renderer, PTXRenderer):
-        return Idiom({"fma": lambda a, b, c: a.alu(Ops.MULACC, b, c)}, ("mul",))
+        return RendererDialect({"fma": lambda a, b, c: a.alu(Ops.MULACC, b, c)}, ("mul",))
     if isinstance(renderer, HIPRenderer):
-        return Idiom(_C_ARITHMETIC | {"fma": _c_builtin("fma")}, ("mul",))
+        return RendererDialect(_C_ARITHMETIC | {"fma": _c_builtin("fma")}, ("mul",))
     if isinstance(renderer, CUDARenderer | MetalRenderer | OpenCLRenderer):
-        return Idiom(_C_ARITHMETIC | {"fma": _statement("fma({0},{1},{2})")}, ("mul",))
+        return RendererDialect(_C_ARITHMETIC | {"fma": _statement("fma({0},{1},{2})")}, ("mul",))
     # Shader compilers may reassociate too. So may any that is not known here.
-    return Idiom(_C_ARITHMETIC if isinstance(renderer, CStyleLanguage) else {}, ("mul", "add"))
+    return RendererDialect(_C_ARITHMETIC if isinstance(renderer, CStyleLanguage) else {}, ("mul", "add"))
 
 
 def definitions(uops: Iterable[UOp]) -> str:
@@ -82,7 +85,7 @@ def custom(dtype: DType, template: str, *operands: UOp, definition: str = "") ->
 
 
 def symbol(kind: str, contents: object) -> str:
-    return f"nolibm_{kind}_{hashlib.sha256(repr(contents).encode()).hexdigest()[:12]}"
+    return f"nolibm_{kind}_{fingerprint(contents)}"
 
 
 _C_PROBE = "float probe(float a, float b, float c) { return __builtin_fmaf(a, b, c); }"
@@ -118,8 +121,18 @@ def _c_lookup(index: UOp, dtype: DType, patterns: tuple[int, ...]) -> UOp:
     return custom(dtype, f"__builtin_bit_cast({dtype.name}, {name}[{{0}}])", index, definition=table)
 
 
+def _c_repair(graph: Graph, condition: UOp, usual: UOp, *operands: UOp) -> UOp:
+    """Call a C function for the whole graph where the condition holds."""
+    name, printer = symbol("whole", graph.digest), Printer(c.DIALECT)
+    function = printer.function(Routine(name, graph), "__attribute__((noinline)) $BARE static ")
+    definition = printer.assemble("nolibm_", "", [c_file.INCLUDES, c.OPENING], [function, c.CLOSING])
+    arguments = ", ".join(f"{{{2 + k}}}" for k in range(len(operands)))
+    template = f"__builtin_expect({{0}}, 0) ? {name}({arguments}) : {{1}}"
+    return custom(usual.dtype, template, condition, usual, *operands, definition=definition)
+
+
 def _llvm_instruction(name: str) -> Spelling:
-    """Without the flags that tinygrad gives it: nsz, arcp, contract and afn."""
+    """Spell an instruction without the flags that tinygrad gives it: nsz, arcp, contract and afn."""
     return lambda a, b: custom(a.dtype, f"{{out}} = {name} {ldt(a.dtype)} {{0}}, {{1}}", a, b)
 
 
