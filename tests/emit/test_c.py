@@ -26,7 +26,7 @@ import nolibm
 from nolibm._codegen.llvm.flat import link_flat
 from nolibm._codegen.llvm.machine import host
 from nolibm._codegen.llvm.objects import imported_symbols
-from nolibm._core.formats import FLOAT32, FLOAT64
+from nolibm._core.formats import FLOAT32, FLOAT64, INT8, INT32
 from nolibm._core.ir import fma, sqrt, trace
 from nolibm._frontends.emit.routines import name_routines
 from nolibm._math.functions import FUNCTIONS
@@ -179,6 +179,12 @@ def test_the_self_test_finds_contraction(compiler, flag, verdict, tmp_path):
     source = nolibm.emit("exp2", formats, to="c")
     library = ctypes.CDLL(str(build(tmp_path, source, compiler, "-O1", NATIVE, flag, "-DNOLIBM_SELF_TEST")))
     assert [library[f"nolibm_exp2_{fmt}_self_test"]() for fmt in formats] == [verdict] * 3
+
+
+def test_the_self_test_passes_on_conversions_that_are_out_of_range(tmp_path):
+    graph = trace("cut", lambda x: [(x * 100).cast(INT8), x.cast(INT32)], [FLOAT32])
+    library = ctypes.CDLL(str(build(tmp_path, nolibm.emit(graph, to="c"), "gcc", "-DNOLIBM_SELF_TEST")))
+    assert library.nolibm_cut_float32_self_test() == 0
 
 
 def test_the_self_test_finds_a_changed_constant(tmp_path):

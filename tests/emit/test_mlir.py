@@ -22,7 +22,7 @@ def tool(name):
 
 def loop(routine, lanes):
     """A function of pointers and a count, which calls the scalar or the vector form."""
-    graph, suffix = routine.graph, "_vector" * (lanes > 1)
+    graph, suffix = routine.graph, "_vector" if lanes > 1 else ""
     form = f"vector<{lanes}x{{}}>" if lanes > 1 else "{}"
     operands = list(zip([*routine.inputs, *routine.outputs], (*graph.input_types, *graph.output_types), strict=True))
     before, after = [], []
@@ -33,9 +33,11 @@ def loop(routine, lanes):
         before.append(f"%{name}_at = llvm.getelementptr %{name}_p[%i] : (!llvm.ptr, i64) -> !llvm.ptr, {stored}")
         if name in routine.inputs:
             before.append(f"{suffixed} = llvm.load {place} : !llvm.ptr -> {stored}")
-            before += [f"%{name} = arith.trunci {suffixed} : {byte} to {own}"] * (type is BOOL)
+            if type is BOOL:
+                before.append(f"%{name} = arith.trunci {suffixed} : {byte} to {own}")
         else:
-            after += [f"{suffixed} = arith.extui %{name} : {own} to {byte}"] * (type is BOOL)
+            if type is BOOL:
+                after.append(f"{suffixed} = arith.extui %{name} : {own} to {byte}")
             after.append(f"llvm.store {suffixed}, {place} : {stored}, !llvm.ptr")
     xs, ys = (", ".join(f"%{name}" for name in names) for names in (routine.inputs, routine.outputs))
     takes, gives = (", ".join(form.format(_element(t)) for t in ts) for ts in (graph.input_types, graph.output_types))

@@ -43,7 +43,7 @@ def test_rust_gives_the_jits_bits_in_a_crate_without_std(level, tmp_path):
         (tmp_path / "emitted.rs").write_text(emit_all(chosen, "rust"))
         (tmp_path / "lib.rs").write_text(CRATE + PANIC + NO_UNWINDING + "".join(map(for_c, chosen)))
         options = "--edition=2021", "--crate-type=cdylib", "-Cpanic=abort", f"-Copt-level={level}"
-        native = ["-Ctarget-cpu=native"] * bool(level)
+        native = ["-Ctarget-cpu=native"] if level else []
         run(rustc, *options, *native, "lib.rs", "-o", f"lib{k}.so", cwd=tmp_path)
         library = ctypes.CDLL(tmp_path / f"lib{k}.so")
         for routine in chosen:

@@ -75,7 +75,7 @@ def test_the_interpreter_gives_the_jits_bits(tmp_path):
     used = [nolibm.graph("pow", "float64"), nolibm.graph("sin", "float16")]
     graphs = [*functions("triton", share=25), *probes()]
     for k, batch in enumerate(batches(name_routines(graphs, "nolibm_"))):
-        chosen = name_routines([*used * (k == 0), *(routine.graph for routine in batch)], "nolibm_")
+        chosen = name_routines([*(used if k == 0 else []), *(routine.graph for routine in batch)], "nolibm_")
         calls = calls_of(chosen) | (user_calls() if k == 0 else {})
         found = launch("interpret", emit_all(chosen, "triton") + USER, calls, tmp_path)
         for routine in chosen:

@@ -99,8 +99,9 @@ def compiled(source, compiler, *flags):
 def linked(compiler, *words):
     """A program; one for another processor is static."""
     path = folder() / "program"
-    foreign = ["-static"] * compiler.endswith("-linux-gnu-gcc")
-    foreign += ["-static", "-fuse-ld=lld"] * any(str(word).startswith("--target") for word in words)
+    foreign = ["-static"] if compiler.endswith("-linux-gnu-gcc") else []
+    if any(str(word).startswith("--target") for word in words):
+        foreign += ["-static", "-fuse-ld=lld"]
     run(program(compiler), *words, *foreign, "-o", path)
     return path
 
@@ -156,12 +157,12 @@ def _scalar_thunk(name):
         forms.get(x) or (f"&in->{next(words)}.{real}" if x == "p" else f"in->{next(words)}.{x}") for x in parameters
     ]
     call = f"{name}({', '.join(arguments)});"
-    before = f"const long double wide = in->b.{real};" * ("q" in parameters)
-    after = "extern int signgam; out->z.i = signgam;" * (name in ("lgamma", "lgammaf"))
+    before = f"const long double wide = in->b.{real};" if "q" in parameters else ""
+    after = "extern int signgam; out->z.i = signgam;" if name in ("lgamma", "lgammaf") else ""
     return (
         f"{types[result]} {name}({', '.join(types[x] for x in parameters)});\n"
         f"static int call_{name}(const Call *in, Outcome *out) "
-        f"{{ {before} {f'out->y.{result} = ' * (result != 'v')}{call} {after} return 1; }}"
+        f"{{ {before} {f'out->y.{result} = ' if result != 'v' else ''}{call} {after} return 1; }}"
     )
 
 
@@ -169,7 +170,7 @@ def _vector_thunk(name, isa):
     _, parameters, real = signature(name)
     symbol, lanes = vector_name(name, isa), VECTOR_BITS[isa] // exports()[name].format.bits
     target = {"b": "", "c": 'target("avx")', "d": 'target("avx2")', "e": 'target("avx512f")', "n": ""}[isa]
-    element, convention = "float" if real == "f" else "double", target or "aarch64_vector_pcs" * (isa == "n")
+    element, convention = "float" if real == "f" else "double", "aarch64_vector_pcs" if isa == "n" else target
     return f"""typedef {element} V{symbol} __attribute__((vector_size({VECTOR_BITS[isa] // 8})));
 __attribute__(({convention})) V{symbol} {symbol}({", ".join([f"V{symbol}"] * len(parameters))});
 __attribute__(({target})) static int call_{symbol}(const Call *in, Outcome *out) {{

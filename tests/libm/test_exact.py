@@ -166,7 +166,7 @@ def test_other_processors_give_the_same(arch, kind):
 
 @pytest.mark.parametrize("fmt", [FLOAT32, FLOAT64])
 def test_errno_where_glibc_sets_none(fmt):
-    f, big, caller = "f" * (fmt is FLOAT32), fmt.largest, ours()
+    f, big, caller = ("f" if fmt is FLOAT32 else ""), fmt.largest, ours()
     for name, row, error in [
         *(
             ("fma", (big, 2, 0), ERANGE),

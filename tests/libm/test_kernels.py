@@ -53,7 +53,7 @@ if EVERYTHING:
         (QUICK, 1, "clang-19", "-O2"),
         (QUICK, 3.5, "gcc", "-O2"),
     ]
-ISAS = "bcd" + "e" * ("avx512f" in host().features)
+ISAS = "bcde" if "avx512f" in host().features else "bcd"
 each_build = pytest.mark.parametrize("build", BUILDS, ids=lambda build: " ".join(map(str, build[1:])))
 
 
@@ -230,7 +230,7 @@ def test_avx512_with_its_intrinsics_emulated(functions, ulp):
 @pytest.mark.parametrize("arch", ["aarch64", "riscv64"])
 @pytest.mark.parametrize(("functions", "ulp"), [(ROUNDED, 0.5), (QUICK, 1)] if EVERYTHING else [(("cbrt", "powf"), 1)])
 def test_other_processors(arch, functions, ulp):
-    compiler, isas = cross_compiler(arch), "n" * (arch == "aarch64")
+    compiler, isas = cross_compiler(arch), "n" if arch == "aarch64" else ""
     library = compiled(emitted(functions, ulp), *compiler, "-O2", *WARNINGS)
     caller = driver(functions, library, isas, compiler).under(f"qemu-{arch}")
     assert_as_c_requires(caller, functions, ulp)

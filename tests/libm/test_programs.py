@@ -164,7 +164,7 @@ def test_whatever_clang_calls_on_aarch64_is_there(cpu, symbol):
     compiler = cross_compiler("aarch64", "clang")
     functions = tuple(LANEWISE) if EVERYTHING else ("fdim", "fmod", "ilogb", "ldexp", "modf", "nextafter")
     library = compiled(emitted(functions, 1), *compiler, "-O1", *WARNINGS)
-    flags = [*compiler, "-O2", "-fno-math-errno", "-ffp-contract=off", *["-DGAMMA_AND_SINCOS"] * EVERYTHING]
+    flags = [*compiler, "-O2", "-fno-math-errno", "-ffp-contract=off", *(["-DGAMMA_AND_SINCOS"] if EVERYTHING else [])]
     vectorised = compiled((HERE / "lanewise.c").read_text(), *flags, "-fveclib=SLEEF", f"-mcpu={cpu}")
     assert symbol in vectorised.read_bytes()
     scalar = compiled((HERE / "lanewise.c").read_text(), *flags)

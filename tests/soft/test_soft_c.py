@@ -21,7 +21,9 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the flags are f
 
 
 def quotients(n):
-    divisors = [1, 2, 3, 10, 641, 1 << 20, n.type.sign_bit - 1, *[2 * n.type.sign_bit - 1] * (n.type.kind == "uint")]
+    divisors = [1, 2, 3, 10, 641, 1 << 20, n.type.sign_bit - 1]
+    if n.type.kind == "uint":
+        divisors.append(2 * n.type.sign_bit - 1)
     return [*map(n.idiv, divisors), *(shifted for k in (0, 31, n.type.bits - 1) for shifted in (n << k, n >> k))]
 
 

@@ -43,12 +43,12 @@ def canary(run: Callable[..., Any], format: object = "float32", *, ops: str | Op
     if fmt is FLOAT64 and "float64" not in op_set:
         raise RequestError(f"the op set {op_set} has no float64")
     faults: dict[str, str] = {}
-    for bird in _canaries(fmt):
-        traced = trace("canary", bird.body, [fmt] * 3)
-        if bird.fault in faults or missing_features(traced, op_set):
+    for probe in _canaries(fmt):
+        traced = trace("canary", probe.body, [fmt] * 3)
+        if probe.fault in faults or missing_features(traced, op_set):
             continue
-        if example := _difference(run, legalize(traced, op_set), _inputs(bird, fmt)):
-            faults[bird.fault] = f"{bird.formula} {example}"
+        if example := _difference(run, legalize(traced, op_set), _inputs(probe, fmt)):
+            faults[probe.fault] = f"{probe.formula} {example}"
     return faults
 
 
@@ -90,14 +90,14 @@ def _canaries(fmt: Format) -> Iterator[_Canary]:
 
 
 def _rises(a: Value) -> Value:
-    """False where the sum wraps; a host that takes signed overflow to be impossible folds it to true."""
+    """The test is false where the sum wraps; a host that takes signed overflow to be impossible folds it to true."""
     i = a.cast(INT32)
     return i < i + (1 << 30)
 
 
-def _inputs(bird: _Canary, fmt: Format) -> np.ndarray[Any, Any]:
-    if bird.inputs:
-        return np.repeat(np.array(bird.inputs, fmt.dtype)[:, None], _LANES, axis=1)
+def _inputs(probe: _Canary, fmt: Format) -> np.ndarray[Any, Any]:
+    if probe.inputs:
+        return np.repeat(np.array(probe.inputs, fmt.dtype)[:, None], _LANES, axis=1)
     return np.asarray(1 + np.sqrt(np.arange(3 * _LANES) + 0.3) % 1, fmt.dtype).reshape(3, _LANES)
 
 

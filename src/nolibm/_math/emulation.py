@@ -21,7 +21,7 @@ _LEAST_ORDINARY = 2.0**-900
 
 
 def legalize(graph: Graph, ops: OpSet) -> Graph:
-    """The same bits from only what `ops` has. The 64-bit types have no other spelling."""
+    """Rewrite a graph to give the same bits from only what `ops` has. The 64-bit types have no other spelling."""
 
     def emulate(node: Node, args: list[Value]) -> Value | None:
         return subroutine(node.op, args[0].format, ops).expand(*args)[0] if node.op in unwanted else None
@@ -80,7 +80,7 @@ def _fma_by_halves(a: Value, b: Value, c: Value) -> Value:
 
 
 def _divide(a: Value, b: Value) -> Value:
-    """By soft-float's division, which takes and gives words of 32 bits."""
+    """Divide by soft-float's division, which takes and gives words of 32 bits."""
     from nolibm._core.soft import operation
 
     if a.type is FLOAT32:

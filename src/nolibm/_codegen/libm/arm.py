@@ -46,7 +46,10 @@ def lanewise(name: str, function: str, fmt: Format) -> str:
 
 
 def _scalable_by_lanes(name: str, result: str, kinds: list[str], fmt: Format) -> str:
-    """An int fills a lane as wide as the reals'. Only a function with no pointer takes a mask."""
+    """Define the SVE entry point that calls the scalar function for each lane.
+
+    An int fills a lane as wide as the reals'. Only a function with no pointer takes a mask.
+    """
     elements = {"real": f"float{fmt.bits}_t", "int": f"int{fmt.bits}_t"}
     types = {kind: f"sv{element} " for kind, element in elements.items()} | {
         "pointer": f"{c_type(fmt)} *",
@@ -71,7 +74,7 @@ def _scalable_by_lanes(name: str, result: str, kinds: list[str], fmt: Format) ->
 
 
 def other_widths(name: str, count: int, fmt: Format) -> str:
-    """Around the NEON entry point of a function of `count` arguments: SVE's, and in float32 that of half a register."""
+    """Define the entry points that wrap NEON's for `count` arguments: SVE's, and in float32 that of half a register."""
     names, suffix = "xy"[:count], f"f{fmt.bits}"
     whole, real = f"_ZGVnN{128 // fmt.bits}{'v' * count}_{name}", f"svfloat{fmt.bits}_t"
     head = (

@@ -82,7 +82,9 @@ class Pool:
 
 
 class VectorPrinter(Printer):
-    """Prints a graph without rare paths, calls or loops. Its statements read the pool through a pointer `k`.
+    """This printer takes a graph without rare paths, calls or loops.
+
+    Its statements read the pool through a pointer `k`.
 
     An output that is a truth value tells whether it holds in any lane.
     """
@@ -137,7 +139,7 @@ class VectorPrinter(Printer):
         return tracer.finish(graph.function, outputs)
 
     def _resized(self, parts: Sequence[Value], type: Type) -> list[Value]:
-        """The same lanes at the other width."""
+        """Bring the same lanes to the other width."""
         tracer, kind = parts[0].tracer, "mask" if type.kind == "bool" else type.kind
         if type.bits == 32:
             suffix = "f32x1" if self.registers.alike else self.registers.of("float", 32)

@@ -28,7 +28,7 @@ class Export(NamedTuple):
 
 @cache
 def exports() -> dict[str, Export]:
-    """By C's name. The functions that narrow a double to a float have only one."""
+    """All that a library can export, by C's name. The functions that narrow a double to a float have only one."""
     fixed = [names[0] for names, _ in templates() if not names[0].startswith("$")]
     return {
         in_format(name, fmt): Export(in_format(name, FLOAT64), fmt)

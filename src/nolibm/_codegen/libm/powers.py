@@ -30,7 +30,7 @@ EXPONENTS: dict[str, Callable[[Precise, Precise], Precise]] = {
 
 
 def power_graph(name: str, fmt: Format) -> Graph:
-    """e to the function's exponent, for a finite x inside the domain and an n other than 0."""
+    """The graph that raises e to the function's exponent, for a finite x inside the domain and an n other than 0."""
 
     def exponent(x: Precise, high: Precise, low: Precise) -> Precise:
         return EXPONENTS[name](x, Precise(two_sum(high.hi, low.hi), x.depth))

@@ -132,7 +132,10 @@ class Variants:
         return f"{{ {to}({self.arguments}); return; }}" if self.outputs else f"return {to}({self.arguments});"
 
     def _edge(self) -> str:
-        """Correctly rounded results owe nothing to FMA, so one whole graph serves both variants."""
+        """Define NAME_edge, which takes any argument.
+
+        Correctly rounded results owe nothing to FMA, so one whole graph serves both variants.
+        """
         own, head = f"${self.name}", f"$APART {self.head(f'${self.name}_edge')}"
         if self.outputs:
             return define(head, [in_format("*sine = $sin@_edge(x), *cosine = $cos@_edge(x);", self.fmt)])
@@ -167,9 +170,9 @@ class Variants:
 
     def _beyond(self, x: str, reach: Reach) -> list[str]:
         """The tests of whether x is out of reach. They read its top 32 bits, or without the sign the 32 after it."""
-        bits, doubles = f"$bits{SUFFIXES[self.fmt]}({x})", reach.floor != 0
-        least, greatest = (size << doubles >> self.fmt.bits - 32 for size in reach.sizes(self.fmt))
-        top = f"{bits} * {1 + doubles}" if self.fmt is FLOAT32 else f"(uint32_t)({bits} >> {32 - doubles})"
+        bits, shift = f"$bits{SUFFIXES[self.fmt]}({x})", 0 if reach.floor == 0 else 1  # which drops the sign
+        least, greatest = (size << shift >> self.fmt.bits - 32 for size in reach.sizes(self.fmt))
+        top = f"{bits} * {1 << shift}" if self.fmt is FLOAT32 else f"(uint32_t)({bits} >> {32 - shift})"
         floor = [f"{bits} >= {self.fmt.encode(reach.floor):#x}u"] if reach.floor else []
         return [f"{top} - {least:#x}u >= {greatest - least:#x}u", *floor]
 

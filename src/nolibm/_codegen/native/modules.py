@@ -19,7 +19,7 @@ def array_functions(routines: Sequence[Routine], machine: Machine) -> str:
 
 
 def join(modules: Iterable[Module]) -> str:
-    """Joined as text. What LLVM's own linker prints, an older LLVM cannot read."""
+    """Join modules as text, since an older LLVM cannot read what LLVM's own linker prints."""
     shared: dict[str, None] = {}
     own = []
     for k, module in enumerate(modules):

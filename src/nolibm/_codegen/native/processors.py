@@ -35,7 +35,7 @@ _ELF_SYSTEM = re.compile(r"(-(unknown|pc|none|linux|gnu|musl|elf))+$")
 
 
 def choose_machine(target: str | None, cpu: str | None) -> Machine:
-    """By default this machine's architecture, and a processor that nearly all of its kind can stand in for."""
+    """The default is this machine's architecture, and a processor that nearly all of its kind can stand in for."""
     arch, name = _architecture(target or platform.machine()), (cpu or "").strip().lower()
     triple = f"{arch}-unknown-linux-gnu"
     if name == "native":

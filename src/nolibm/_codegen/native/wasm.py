@@ -111,7 +111,7 @@ def _data_end(section: bytes) -> int:
 
 
 def _read_number(stream: BytesIO) -> int:
-    """LEB128, of a number that is not negative."""
+    """Read a number that is not negative, in LEB128."""
     byte = stream.read(1)[0]
     return byte if byte < 0x80 else byte - 0x80 | _read_number(stream) << 7
 

@@ -100,7 +100,7 @@ CLOSING = "#if defined(__GNUC__) && !defined(__clang__)\n#pragma GCC pop_options
 
 
 def emit_c(routines: Sequence[Routine], options: Options) -> str:
-    """With `header_only` every function is static inline, behind an include guard."""
+    """Write a C file. With `header_only` every function is static inline, behind an include guard."""
     printer, linkage = Printer(DIALECT), "$HELPER " if options.header_only else "$BARE "
     if not any("float64" in (routine.graph.ops or OpSet.STANDARD) for routine in routines):
         emulate_in_integers(printer.definitions)

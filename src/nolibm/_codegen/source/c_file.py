@@ -33,7 +33,9 @@ def write_file(
     prototypes: Sequence[str],
     functions: Sequence[str],
 ) -> str:
-    """A source file declares its `prototypes`. A header has none, and stands behind an include guard."""
+    """Write a source file, which declares its `prototypes`, or a header, which has none and stands behind an include
+    guard.
+    """
     before, after = [INCLUDES, setup], []
     if options.header_only:  # named after its content, so that another version clashes rather than being skipped
         guard = f"$INCLUDED_{fingerprint(functions)}"

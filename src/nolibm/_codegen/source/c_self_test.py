@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from nolibm._codegen.routine import Routine
-from nolibm._codegen.source.portable import defined_cast
+from nolibm._codegen.source.portable import make_portable
 from nolibm._codegen.source.printer import Printer, indent
 from nolibm._core.formats import BOOL, Format, Type
-from nolibm._core.ir import Graph, rewrite
+from nolibm._core.ir import Graph
 from nolibm._core.ir.interpreter import interpret
 
 SAMPLES = 256
@@ -62,16 +62,17 @@ def opening() -> list[str]:
 def expected_hash(graph: Graph) -> int:
     """The hash of the right results. The first half of the samples is of moderate size, and the second of any."""
     words = np.fromiter(_words(), np.uint64, SAMPLES * len(graph.input_types)).reshape(SAMPLES, -1)
-    inputs = []
-    for k, type in enumerate(graph.input_types):
+    converts = any(node.op == "cast" and node.type.is_integer for node in graph.every_node())
+    run, inputs = make_portable(graph) if converts else graph, []  # which defines a conversion that is out of range
+    for k, (type, held) in enumerate(zip(graph.input_types, run.input_types, strict=True)):
         mask, offset = np.repeat(np.array([_shape(type, wide) for wide in (False, True)], np.uint64), SAMPLES // 2, 0).T
-        inputs.append(((words[:, k] & mask) + offset).astype(f"u{type.dtype.itemsize}").view(type.dtype))
-    columns = [y.view(f"u{y.itemsize}").tolist() for y in interpret(rewrite(graph, defined_cast), *inputs)]
-    tests = [_nan_test(type) for type in graph.output_types]
+        inputs.append(((words[:, k] & mask) + offset).astype(f"u{held.dtype.itemsize}").view(held.dtype))
+    columns = [y.view(f"u{y.itemsize}").tolist() for y in interpret(run, *inputs)]
+    tests = [(_nan_test(type), (1 << type.bits) - 1) for type in graph.output_types]
     hash = 0
     for row in zip(*columns, strict=True):
-        for bits, (mask, nan) in zip(row, tests, strict=True):
-            hash = ((hash << 7 | hash >> 57) + (hash >> 29) + (1 if bits & mask >= nan else bits)) & _WORD
+        for bits, ((mask, nan), whole) in zip(row, tests, strict=True):
+            hash = ((hash << 7 | hash >> 57) + (hash >> 29) + (1 if bits & mask >= nan else bits & whole)) & _WORD
     return hash
 
 

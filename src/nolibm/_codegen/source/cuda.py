@@ -39,7 +39,7 @@ _INDEX = _DIALECT.types["uint64"]
 
 
 def emit_cuda(routines: Sequence[Routine], options: Options) -> str:
-    """With `header_only` there are only the device functions."""
+    """Write a CUDA file. With `header_only` there are only the device functions."""
     printer, before = Printer(_DIALECT), ["#pragma once"] if options.header_only else []
     functions = [printer.function(routine) for routine in routines]
     kernels = [] if options.header_only else [_kernel(printer, routine) for routine in routines]

@@ -32,7 +32,7 @@ class _Sinking:
         self.nodes, self.is_worth_a_fork = graph.nodes, is_worth_a_fork
 
     def sink(self, steps: Sequence[int | Branch], results: Iterable[int], depth: int) -> list[int | Branch]:
-        """From the last step back, each moves into an arm if that holds all of its users."""
+        """Going from the last step back, move each step into an arm if that holds all of its users."""
         kept: list[int | Branch] = []  # last first
         # Where each value is used: the place in `kept`, and the arm. The results are used after everything.
         users: dict[int, set[tuple[int, int | None]]] = {result: {(-1, None)} for result in results}

@@ -99,7 +99,7 @@ _GLSL = Shading(
 
 
 def emit_glsl(routines: Sequence[Routine], options: Options, *, soft_float: bool) -> str:
-    """With `header_only` there is no #version either."""
+    """Write a GLSL file. With `header_only` it has no bindings, no entry point and no #version."""
     if "__" in (prefix := options.prefix) or prefix.startswith(("gl_", "GL_")):
         raise RequestError(
             f"GLSL reserves names that begin with gl_ or hold two underscores, as the prefix {prefix!r} does"

@@ -16,7 +16,7 @@ from nolibm._core.soft.words import SIGN, Long
 
 
 class _MixedTracer(WordTracer):
-    """It simplifies only integers as `WordTracer` does, since those identities do not hold for floats."""
+    """This tracer simplifies only integers as `WordTracer` does, since those identities do not hold for floats."""
 
     def _simplify(self, node: Node) -> Value | None:
         if any(each.type.kind == "float" for each in (node, *(self.nodes[arg] for arg in node.args))):
@@ -135,7 +135,10 @@ def _words(tracer: WordTracer, x: Long | Value) -> Long | Value:
 
 
 def _from_words(tracer: WordTracer, long: Long, type: Type) -> Value:
-    """Two stores and a wider load stall the processor, and arithmetic is quicker, above all in these cases."""
+    """Make a float of its words.
+
+    Two stores and a wider load stall the processor, and arithmetic is quicker, above all in these cases.
+    """
     if type.bits == 32:
         return long.low.bitcast(type)
     low, high = long.low.node, long.high.node

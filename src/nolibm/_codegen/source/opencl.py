@@ -39,7 +39,7 @@ _GUARD = """\
 
 
 def emit_opencl(routines: Sequence[Routine], options: Options) -> str:
-    """With `header_only` there are no kernels."""
+    """Write an OpenCL file. With `header_only` there are no kernels."""
     printer, notes, before = Printer(_DIALECT), list(_NOTES), [_GUARD]
     functions = [printer.function(routine) for routine in routines]
     kernels = [] if options.header_only else [_kernel(printer, routine) for routine in routines]

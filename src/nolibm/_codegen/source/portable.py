@@ -36,7 +36,9 @@ def make_portable(graph: Graph, keep: Collection[str] = ()) -> Graph:
 
 
 def usual_routine(routine: Routine) -> Routine:
-    """NAME_usual, which a compiler can vectorise: its calls are inlined, and it has no rare paths outside its loops.
+    """Make NAME_usual, which a compiler can vectorise.
+
+    Its calls are inlined, and it has no rare paths outside its loops.
 
     Its last result is 1 where a rare path is needed, and 0 where the other results are right.
     """
@@ -63,7 +65,7 @@ def _wrap(value: Value, type: Type) -> Value:
 
 
 def _widen_small_types(graph: Graph) -> Graph:
-    """The inputs are taken to be extended already."""
+    """Hold each small type in 32 bits. The inputs are taken to be extended already."""
 
     def body(*inputs: Value) -> tuple[Value, ...]:
         def rule(node: Node, args: list[Value]) -> Value:

@@ -63,7 +63,7 @@ def decimal(type: Type, bits: int) -> str:
 
 
 class Printer:
-    """Prints functions in one dialect. The printers of one file share their `definitions`."""
+    """A printer writes functions in one dialect. The printers of one file share their `definitions`."""
 
     def __init__(self, dialect: Dialect, definitions: Definitions | None = None) -> None:
         self.dialect, self.definitions = dialect, definitions or Definitions()
@@ -101,14 +101,14 @@ class Printer:
     # Functions and files.
 
     def function(self, routine: Routine, attributes: str = "") -> str:
-        """The entry point for one element. `attributes` stand before its head."""
+        """Print the entry point for one element. `attributes` stand before its head."""
         return self.define(routine, self.printed(routine.graph), attributes, self.dialect.stored)
 
     def callee(self, routine: Routine) -> str:
         return self.define(routine, routine.graph, self.dialect.callee_attributes, held)
 
     def define(self, routine: Routine, graph: Graph, attributes: str, passed: Passing) -> str:
-        """The function that has the routine's name and types, and that computes the prepared `graph`."""
+        """Print a function that has the routine's name and types, and that computes the prepared `graph`."""
         body = Body(self, graph, self.inputs(routine, passed))
         outputs = zip(body.compute(graph.outputs), routine.graph.output_types, strict=True)
         results = [body.retyped(value, passed(type)) for value, type in outputs]
@@ -150,7 +150,7 @@ class Printer:
     def assemble(
         self, prefix: str, head: str, before: Sequence[str], functions: Sequence[str], after: Sequence[str] = ()
     ) -> str:
-        """The file: `before`, the definitions that the functions need, the functions, and `after`."""
+        """Join the file's parts: `before`, the definitions that the functions need, the functions, and `after`."""
         needed = self.definitions.gather(mentioned("\n".join(functions)))
         return head + "\n" + "\n\n".join([*before, *needed, *functions, *after]).replace("$", prefix) + "\n"
 
@@ -166,7 +166,7 @@ class Printer:
     def statements(
         self, template: str, names: Sequence[Text], values: Sequence[Text], condition: str = ""
     ) -> list[str]:
-        """One declaration or assignment for each name."""
+        """Print one declaration or assignment for each name."""
         return [
             template.format(type=self.type_names([name.type]), name=name.code, value=value.code, condition=condition)
             for name, value in zip(names, values, strict=True)
@@ -192,10 +192,12 @@ class Printer:
     def element(self, routine: Routine, place: str = "{}[i]") -> list[str]:
         """The statements that apply an entry point to one element of the arrays.
 
-        The results pass through locals, since a device's arrays lie in another address space.
+        Several results pass through locals, since a device's arrays lie in another address space.
         """
         operands = [Text(place.format(name), self.dialect.stored(type)) for name, type in routine.operands]
         inputs, outputs = operands[: len(routine.inputs)], operands[len(routine.inputs) :]
+        if len(outputs) == 1:
+            return [self.dialect.assign.format(name=outputs[0].code, value=f"{routine.name}({listed(inputs)})")]
         results = [Text(f"r{k}", y.type) for k, y in enumerate(outputs)]
         return self.call(routine.name, inputs, results) + self.statements(self.dialect.assign, outputs, results)
 
@@ -242,7 +244,7 @@ class Printer:
         return self.apply("retype" if type.is_integer else "from_bits", type, self.literal(type.unsigned, bits))
 
     def template(self, op: str, source: Type, result: Type) -> str:
-        """An operation that a dialect's own pass has made may be its own template."""
+        """Find an operation's template. An intrinsic that a dialect's own pass has made may be its own template."""
         keys = (f"{op} {source} {result}", f"{op} {source}", f"{op} {source.kind}", op)
         table = self.dialect.operations
         return op if "{0}" in op else next(table[key] for key in keys if key in table)
@@ -316,7 +318,7 @@ class Body:
         return self._operand(self.printer.literal(type, bits))
 
     def _arm(self, steps: Iterable[int | Branch], results: Iterable[int]) -> Block:
-        """Whatever an arm computes is forgotten at its end."""
+        """Run one arm of a branch. Whatever it computes is forgotten at its end."""
         outside = self.lines, self._values, self._sites
         self.lines, self._values, self._sites = [], dict(self._values), dict(self._sites)
         self._run(steps)

@@ -54,7 +54,7 @@ def is_normal(value: float) -> bool:
 
 
 def write_shader(language: Shading, routines: Sequence[Routine], options: Options, *, soft_float: bool) -> str:
-    """With `header_only` there are no bindings and no entry points."""
+    """Write a shader's file. With `header_only` there are no bindings and no entry points."""
     native = Printer(language.native)
     soft = SoftPrinter(language.soft, native.definitions)
     softened = [routine.name for routine in routines if soft_float or missing_features(routine.graph, _NATIVE)]

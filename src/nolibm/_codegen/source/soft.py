@@ -34,7 +34,7 @@ def on_patterns(routine: Routine) -> Routine:
 
 
 class SoftPrinter(Printer):
-    """Its functions take and give bit patterns."""
+    """This printer's functions take and give bit patterns."""
 
     is_scalar = False
     """Whether the processor runs one element at a time. It then takes shortcuts, and branches to skip any operation."""

@@ -96,13 +96,13 @@ class SoftC(SoftPrinter):
         super().__init__(_INSIDE, definitions)
 
     def callee(self, routine: Routine) -> str:
-        """A long one stays a call. Inlined in its shortcut, it would take the registers that make that quick."""
+        """A long subroutine stays a call. Inlined in its shortcut, it would take the registers that keep that quick."""
         is_long = sum(node.op not in LEAVES for node in routine.graph.nodes) > _LONGEST_INLINED
         return ("$CALLED " if is_long else "") + super().callee(routine)
 
 
 def emit_soft_c(routines: Sequence[Routine], options: Options) -> str:
-    """With `header_only` every function is static inline, behind an include guard."""
+    """Write a soft-float C file. With `header_only` every function is static inline, behind an include guard."""
     inside, outside = SoftC(), Printer(_OUTSIDE)
     linkage = "$SOFT static inline " if options.header_only else "$SOFT "
     prototypes, scalars, functions = [], [], []

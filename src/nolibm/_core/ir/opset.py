@@ -60,7 +60,7 @@ OpSet.STANDARD = OpSet("standard")
 
 
 def parse_ops(spec: object) -> OpSet:
-    """The op set that `ops=` names. Reads what `str` of an op set writes."""
+    """The op set that `ops=` names. It reads what `str` of an op set writes."""
     if isinstance(spec, OpSet):
         return spec
     if isinstance(spec, str):

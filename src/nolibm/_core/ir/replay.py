@@ -63,9 +63,10 @@ def _require_methods(graph: Graph, builder: Any) -> None:
     missing = [op for op in used if not callable(getattr(builder, method_name(op), None))]
     if missing:
         optional = ", ".join(repr(op) for op in missing if op not in OpSet.MINIMAL)
-        advice = f"; or ask for the graph with ops={graph.ops or OpSet.STANDARD!r}.without({optional})"
+        smaller = f"{graph.ops or OpSet.STANDARD!r}.without({optional})"
+        advice = f"; or ask for the graph with ops={smaller}" if optional else ""
         needed = ", ".join(map(method_name, missing))
-        raise OperandError(f"to replay {graph.function}, give the builder these methods: {needed}{optional and advice}")
+        raise OperandError(f"to replay {graph.function}, give the builder these methods: {needed}{advice}")
 
 
 def _attributes(node: Node) -> tuple[Any, ...]:

@@ -87,7 +87,7 @@ def from_json(text: str | bytes) -> Graph:
 
 
 def _read_bodies(entries: list[Any]) -> list[Graph]:
-    """Each may use only those before it."""
+    """Read the bodies, each of which may use only those before it."""
     if len(entries) > MAX_BODIES:
         raise RequestError(f"the graph has {len(entries)} bodies; the limit is {MAX_BODIES}")
     bodies: list[Graph] = []

@@ -19,7 +19,7 @@ Merged = TypeVar("Merged", bound="Value | tuple[Value, ...]")
 
 
 class Tracer:
-    """Collects type-checked nodes, sharing equal ones. It never reorders arithmetic."""
+    """A tracer collects type-checked nodes, sharing equal ones. It never reorders arithmetic."""
 
     def __init__(self, ops: OpSet = OpSet.STANDARD) -> None:
         self.ops = ops
@@ -216,12 +216,12 @@ def rint(x: Value) -> Value:
 
 
 def minimum(a: Operand, b: Operand) -> Value:
-    """`where(a < b, a, b)`: put the operand whose NaN must survive second."""
+    """This is `where(a < b, a, b)`, so put the operand whose NaN must survive second."""
     return apply("min", a, b)
 
 
 def maximum(a: Operand, b: Operand) -> Value:
-    """`where(b < a, a, b)`: put the operand whose NaN must survive second."""
+    """This is `where(b < a, a, b)`, so put the operand whose NaN must survive second."""
     return apply("max", a, b)
 
 
@@ -232,7 +232,7 @@ def where(condition: Value, then: Operand, otherwise: Operand, type: Type | None
 
 
 def rare(condition: Value, usual: Merged, repaired: Callable[[], Any]) -> Merged:
-    """`where(condition, repaired(), usual)`, for a condition that is seldom true; on one value or a tuple.
+    """Record `where(condition, repaired(), usual)` for a condition that is seldom true, on one value or a tuple.
 
     Back ends may skip the repair or evaluate both sides, so each must be safe on every input.
     """
@@ -248,7 +248,7 @@ def rare(condition: Value, usual: Merged, repaired: Callable[[], Any]) -> Merged
 
 
 def lookup(table: Sequence[float], index: Value, type: Type) -> Value:
-    """`table[index % len(table)]`, for a length that is a power of two."""
+    """Record `table[index % len(table)]`, for a length that is a power of two."""
     return index.tracer.add(Node("lookup", type, (index.id,), table=tuple(map(type.encode, table))))
 
 

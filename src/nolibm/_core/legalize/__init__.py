@@ -14,7 +14,10 @@ _TYPE_FEATURES = {"float64": "float64", "int64": "int64", "uint64": "int64"}
 
 
 def missing_features(graph: Graph, ops: OpSet) -> list[str]:
-    """What the graph uses that `ops` lacks and that has no cheap spelling, so that a recipe should do without it."""
+    """The features that the graph uses, that `ops` lacks and that have no cheap spelling.
+
+    A recipe should avoid them.
+    """
     nodes = list(graph.every_node())
     used = {node.op for node in nodes} - SPELLINGS.keys()
     used |= {_TYPE_FEATURES[node.type.name] for node in nodes if node.type.name in _TYPE_FEATURES}

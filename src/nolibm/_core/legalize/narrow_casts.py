@@ -8,7 +8,7 @@ from nolibm._core.ir import Value, minimum, where
 
 
 def widen(x: Value) -> Value:
-    """A narrow float as float32. No step has a subnormal operand."""
+    """Convert a narrow float to float32. No step has a subnormal operand."""
     fmt = x.format
     bits = x.bits.cast(UINT32)
     shift = FLOAT32.precision - fmt.precision
@@ -26,7 +26,7 @@ def widen(x: Value) -> Value:
 
 
 def narrow(x: Value, type: Type) -> Value:
-    """A float32 rounded to a narrow format, to nearest even."""
+    """Round a float32 to a narrow format, to nearest even."""
     fmt = cast(Format, type)
     shift = FLOAT32.precision - fmt.precision
     if fmt.bias == FLOAT32.bias:

@@ -27,7 +27,7 @@ from nolibm._core.soft.words import Long, choose
 
 
 def _unpack_in_place(fmt: Format, x: Long) -> Unpacked:
-    """A subnormal keeps its leading zeros."""
+    """Unpack x without normalising it, so that a subnormal keeps its leading zeros."""
     field = field_of(fmt, x)
     return choose(field == 0, (x << spare_bits(fmt), 1), unpack_normal(fmt, x), rare=True)
 
@@ -65,7 +65,7 @@ def add(fmt: Format, a: Long, b: Long) -> Long:
 
 
 def _whole_product(fmt: Format, a: Long, b: Long) -> Unpacked:
-    """Exact, in twice the words. Its leading bit is one of the top two."""
+    """The exact product, in twice the words. Its leading bit is one of the top two."""
     x, y = unpack(fmt, a), unpack(fmt, b)
     return Unpacked(product(x.mantissa, y.mantissa, 2 * len(a)), x.exponent + y.exponent - (fmt.bias - 1))
 
@@ -76,7 +76,7 @@ def _is_irregular(fmt: Format, a: Long, b: Long) -> Value:
 
 @subroutine
 def irregular_product(fmt: Format, a: Long, b: Long) -> Long:
-    """Where a factor is zero, infinite or NaN."""
+    """The product, where a factor is zero, infinite or NaN."""
     special = is_special(fmt, a) | is_special(fmt, b)
     invalid = is_nan(fmt, a) | is_nan(fmt, b) | (special & (is_zero(a) | is_zero(b)))
     return choose(invalid, fmt.nan_bits, signed(choose(special, fmt.overflow_bits, a.like(0)), sign_of(a ^ b)))
@@ -91,7 +91,7 @@ def mul(fmt: Format, a: Long, b: Long) -> Long:
 
 @subroutine
 def irregular_fma(fmt: Format, a: Long, b: Long, c: Long) -> Long:
-    """Where the product is zero, infinite or NaN, or c is infinite or NaN."""
+    """The result of fma, where the product is zero, infinite or NaN, or c is infinite or NaN."""
     term = choose(_is_irregular(fmt, a, b), irregular_product(fmt, a, b), a.like(0))
     opposed = _opposed(term.high, c.high)
     invalid = is_nan(fmt, term) | is_nan(fmt, c) | (opposed & is_special(fmt, term) & is_special(fmt, c))

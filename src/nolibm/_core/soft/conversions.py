@@ -19,7 +19,7 @@ from nolibm._core.soft.words import WORD, Long, choose
 
 
 def _rank(x: Long) -> Long:
-    """Unsigned integers in the order of the floats, with one for both zeros."""
+    """An unsigned integer that is ordered as the float x is. Both zeros have the same rank."""
     return choose(x.top_is_set, -x, x.sign_flipped)
 
 
@@ -43,7 +43,7 @@ def equal(fmt: Format, a: Long, b: Long) -> Value:
 
 
 def _fitted(mantissa: Long, bits: int) -> Long:
-    """At another size, with the top bit where it was."""
+    """The mantissa at another size, with its leading bit still at the top."""
     count = bits // WORD
     return mantissa.upper(count) if bits < mantissa.bits else mantissa.resized(count) << (bits - mantissa.bits)
 
@@ -66,7 +66,7 @@ def from_integer(source: Type, fmt: Format, x: Long) -> Long:
 
 @subroutine
 def to_integer(fmt: Format, result: Type, x: Long) -> Long:
-    """Toward zero, for an x whose whole part the result can hold, signed or not."""
+    """Convert toward zero, for an x whose whole part the result can hold, signed or not."""
     mantissa, exponent = unpack_normal(fmt, x)
     mantissa = _fitted(mantissa, max(fmt.bits, result.bits))
     size = shift_down(mantissa, (fmt.bias + mantissa.bits - 1 - exponent).bits).resized(result.bits // WORD)

@@ -14,7 +14,7 @@ _HALF = 0xFFFF
 
 @subroutine
 def shift_left(x: Value, count: Value) -> Value:
-    """By the count modulo 32. Several words that move together share the power of two."""
+    """Shift x up by the count modulo 32. Several words that move together share the power of two."""
     power = x.const(1)
     for step in _STEPS:
         power = where((count & step) != 0, power << step, power)
@@ -23,7 +23,7 @@ def shift_left(x: Value, count: Value) -> Value:
 
 @subroutine
 def shift_right(x: Value, count: Value) -> Value:
-    """By the count modulo 32."""
+    """Shift x down by the count modulo 32."""
     for step in _STEPS:
         x = where((count & step) != 0, x >> step, x)
     return x
@@ -31,7 +31,7 @@ def shift_right(x: Value, count: Value) -> Value:
 
 @subroutine
 def leading_zeros(x: Value) -> Value:
-    """At most 31, even for 0."""
+    """The number of leading zeros in x. It is at most 31, even for 0."""
     count = x.const(0)
     for step in _STEPS:
         x, count = choose(x >> (WORD - step) == 0, (x << step, count + step), (x, count))
@@ -48,7 +48,7 @@ def high_product(a: Value, b: Value) -> Value:
 
 @subroutine
 def rough_product(a: Value, b: Value) -> Value:
-    """Under 3 short of a * b / 2**32, so `high_product` may stand in for it."""
+    """A word that is under 3 short of a * b / 2**32, so `high_product` may stand in for it."""
     return (a >> 16) * (b >> 16) + ((a >> 16) * (b & _HALF) >> 16) + ((a & _HALF) * (b >> 16) >> 16)
 
 
@@ -75,7 +75,7 @@ def upper_product(a: Long, b: Long) -> Long:
 
 
 def divide(x: Long, divisor: int) -> Long:
-    """Rounded down. The reciprocal, rounded up, has one bit more than x (Granlund and Montgomery)."""
+    """The quotient, rounded down. The reciprocal, rounded up, has one bit more than x (Granlund and Montgomery)."""
     places = (divisor - 1).bit_length()
     if divisor == 1 << places:
         return x >> places
@@ -88,7 +88,7 @@ def _word_steps(x: Long) -> list[int]:
 
 
 def shift_up(x: Long, count: Value) -> Long:
-    """By the count modulo the size."""
+    """Shift x up by the count modulo its size."""
     for step in _word_steps(x):
         x = choose((count & step) != 0, x << step, x)
     return _shift_up_within_words(x, count)
@@ -100,7 +100,10 @@ def _shift_up_within_words(x: Long, count: Value) -> Long:
 
 
 def shift_down(x: Long, count: Value, *, sticky: bool = False) -> Long:
-    """By the count modulo the size. With `sticky`, by any count, and the last bit is set if a bit was lost."""
+    """Shift x down by the count modulo its size.
+
+    With `sticky` any count is allowed, and the last bit is set if a bit was lost.
+    """
     count = where(count < x.bits, count, x.bits - 1) if sticky else count
     lost = x.low.const(0)
     for step in _word_steps(x):
@@ -112,7 +115,7 @@ def shift_down(x: Long, count: Value, *, sticky: bool = False) -> Long:
 
 
 def normalise(x: Long) -> tuple[Long, Value]:
-    """x moved up until its top bit is set, and by how much."""
+    """Shift x up until its top bit is set, and return it with the count."""
     count = x.low.const(0)
     for step in _word_steps(x):
         x, count = choose(x >> (x.bits - step) == 0, (x << step, count + step), (x, count))

@@ -47,7 +47,7 @@ def is_zero(x: Long) -> Value:
 
 
 def is_special(fmt: Format, x: Long) -> Value:
-    """Infinite or NaN."""
+    """Whether x is infinite or NaN."""
     return field_of(fmt, x) == top_field(fmt)
 
 
@@ -60,7 +60,10 @@ def unpack_normal(fmt: Format, x: Long) -> Unpacked:
 
 
 def unpack(fmt: Format, x: Long) -> Unpacked:
-    """A finite x, with the mantissa's top bit set. Zero has the mantissa 0, and an exponent below every product's."""
+    """Unpack a finite x, with the mantissa's top bit set.
+
+    Zero has the mantissa 0, and an exponent below every product's.
+    """
     usual = unpack_normal(fmt, x)
     fraction = x << (spare_bits(fmt) + 1)
     mantissa, count = normalise(fraction)
@@ -69,7 +72,7 @@ def unpack(fmt: Format, x: Long) -> Unpacked:
 
 
 def raised_once(x: Unpacked) -> Unpacked:
-    """Normalises a mantissa whose leading bit is one of the top two."""
+    """Normalise a mantissa whose leading bit is one of the top two."""
     return choose(x.mantissa.top_is_set, x, Unpacked(x.mantissa << 1, x.exponent - 1))
 
 
@@ -79,7 +82,7 @@ def in_field(fmt: Format, kept: Long, below: Value) -> Long:
 
 
 def _rounded(fmt: Format, mantissa: Long, below: Value) -> Long:
-    """To nearest even."""
+    """Round a mantissa to nearest even, and put it under the exponent field."""
     spare = spare_bits(fmt)
     kept = mantissa >> spare
     up = ((mantissa.low & ((1 << spare) - 1)) + (kept.low & 1) + ((1 << (spare - 1)) - 1)) >> spare
@@ -97,6 +100,6 @@ def pack(fmt: Format, mantissa: Long, exponent: Value, sign: Value) -> Long:
 
 
 def _at_the_ends(fmt: Format, mantissa: Long, exponent: Value) -> tuple[Long, Value]:
-    """What `_rounded` makes into infinity, or into a subnormal."""
+    """The mantissa and the field that `_rounded` makes into infinity, or into a subnormal."""
     subnormal = shift_down(mantissa, (1 - exponent).bits, sticky=True), mantissa.low.const(0)
     return choose(exponent > 0, (0, top_field(fmt)), subnormal)

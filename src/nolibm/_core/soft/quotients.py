@@ -26,7 +26,10 @@ _DIGIT = 11  # bits; 2**_DIGIT times the estimates' error, and that of cutting t
 
 
 def reciprocal(leading: Value) -> Value:
-    """At most 2**31 / (leading + 1), and within 2**-13 of it, for leading in [2**15, 2**16). Newton's rule, twice."""
+    """The estimate is at most 2**31 / (leading + 1), and within 2**-13 of it, for leading in [2**15, 2**16).
+
+    Newton's rule, twice.
+    """
     d = leading + 1
     r = round((8**0.5 / 2 + 1.5) * 2**15) - d  # the line of this slope whose relative error is least: 0.086
     for _ in range(2):
@@ -35,7 +38,7 @@ def reciprocal(leading: Value) -> Value:
 
 
 def reciprocal_root(leading: Value) -> Value:
-    """At most 2**23 / sqrt(leading + 1), and within 2**-13 of it, for leading in [2**14, 2**16)."""
+    """The estimate is at most 2**23 / sqrt(leading + 1), and within 2**-13 of it, for leading in [2**14, 2**16)."""
     d = leading + 1
     y = (17 << 12) - (d * 19 >> 5)  # 17/16 - 19/128 x is within 0.09 of 1 / sqrt(x), relatively, from 1 to 4
     for _ in range(3):
@@ -72,7 +75,10 @@ def div(fmt: Format, a: Long, b: Long) -> Long:
 
 @subroutine
 def sqrt(fmt: Format, a: Long) -> Long:
-    """Of x in [1, 4). With `done` places of the root s known, `rest` is (x - s**2) 2**done, which is under 8."""
+    """The root is taken of a mantissa x in [1, 4).
+
+    With `done` places of the root s known, `rest` is (x - s**2) 2**done, which is under 8.
+    """
     mantissa, exponent = unpack(fmt, a)
     point = fmt.bits - 3
     x = choose((exponent & 1) == 0, mantissa >> 1, mantissa >> 2)  # the bias is odd

@@ -38,7 +38,7 @@ def _rough(fmt: Format, a: Long, b: Long) -> Unpacked:
 
 
 def _raised(x: Unpacked, error: int, places: int) -> tuple[Unpacked, Value]:
-    """Normalised, if that takes no more than `places`, with the bound on its error."""
+    """Normalise x, if that takes no more than `places`, and scale the bound on its error alike."""
     stays = x, x.mantissa.low.const(error)
     if not places:
         return stays
@@ -94,7 +94,10 @@ def quick_fma(fmt: Format, a: Long, b: Long, c: Long) -> Long:
 
 @subroutine
 def product_error(fmt: Format, a: Long, b: Long, rounded: Long) -> Long:
-    """a b - rounded, where that is the rounded product. The difference is small, so the low words give all of it."""
+    """Compute a b - rounded, where `rounded` is the rounded product.
+
+    The difference is small, so the low words give all of it.
+    """
     spare = spare_bits(fmt)
     (x, first), (y, second), (z, third) = (unpack_normal(fmt, each) for each in (a, b, rounded))
     unit = first + second - fmt.bias - fmt.mantissa_bits

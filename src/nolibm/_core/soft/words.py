@@ -51,7 +51,7 @@ class Long:
         return reduce(or_, self.words)
 
     def like(self, other: Long | Value | int) -> Long:
-        """A constant or a word, at this size."""
+        """Make a constant or a word into a Long of this size."""
         if isinstance(other, int):
             return Long(self.low.const(other >> shift) for shift in range(0, self.bits, WORD))
         return other if isinstance(other, Long) else Long([other]).resized(len(self))
@@ -139,7 +139,7 @@ class Long:
 
 
 def choose(condition: Value, then: Any, otherwise: Chosen, *, rare: bool = False) -> Chosen:
-    """`where` on words, Longs and tuples of them. `then` may hold Python ints."""
+    """Select as `where` does, among words, Longs and tuples of them. `then` may hold Python ints."""
     result: Any
     if isinstance(otherwise, Value):
         then = otherwise.const(then) if isinstance(then, int) else then

@@ -74,7 +74,7 @@ def is_libm(to: object) -> bool:
 def choose_target(
     to: object, target: str | None = None, cpu: str | None = None, header_only: bool = False, soft_float: bool = False
 ) -> tuple[Target, Machine | None]:
-    """For a processor, the target lacks what that does, and bears its name in messages."""
+    """Find the target, and its processor if any. The target then lacks what that lacks, and takes its name."""
 
     def those(having: str) -> str:
         return ", ".join(name for name, each in targets().items() if getattr(each, having))

@@ -53,6 +53,9 @@ def _mismatch(cause: str) -> RuntimeError:
 
 @cache
 def _names_read(module: ModuleType) -> dict[str, set[str]]:
-    """From the source, since tinygrad's decorators hide the functions that they wrap."""
+    """The names that each function of a module reads.
+
+    They come from the source, since tinygrad's decorators hide the functions that they wrap.
+    """
     functions = (node for node in ast.parse(inspect.getsource(module)).body if isinstance(node, ast.FunctionDef))
     return {f.name: {node.id for node in ast.walk(f) if isinstance(node, ast.Name)} for f in functions}

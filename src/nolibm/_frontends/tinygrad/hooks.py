@@ -23,7 +23,7 @@ _settings: tuple[Accuracy, bool] | None = None
 
 
 def switch_to(settings: tuple[Accuracy, bool] | None) -> tuple[Accuracy, bool] | None:
-    """The accuracy, and whether to force. Returns the settings that held before."""
+    """Install the plug-in with an accuracy and whether to force, or remove it. Return the settings that held before."""
     global _settings
     before, _settings = _settings, settings
     _restore()
@@ -76,7 +76,7 @@ def _restore() -> None:
 
 
 def _forget_programs() -> None:
-    """The disk cache is keyed by source text, so it can stay."""
+    """Drop the programs in memory. The disk cache is keyed by source text, so it can stay."""
     worker.terminate_worker_pool()
     codegen.to_program_cache.clear()
     forget_expansions()  # so that the next settings give their warnings anew

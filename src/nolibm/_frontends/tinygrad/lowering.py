@@ -68,7 +68,7 @@ def _fold(call: CallNode) -> float | None:
 
 
 def _widen(x: UOp) -> UOp:
-    """A narrow float as float32, rounded to its format unless it comes straight from memory.
+    """Convert a narrow float to float32, rounded to its format unless it comes straight from memory.
 
     clang and tinygrad's emulation keep narrow temporaries in float32, and a narrow graph is right only on its format.
     """

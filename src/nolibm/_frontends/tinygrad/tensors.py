@@ -111,7 +111,7 @@ def _bare(x: Any) -> Any:
 
 
 class _Calculus:
-    """What the records' derivatives are written in."""
+    """The vocabulary that the records' derivatives are written in."""
 
     def where(self, condition: _Term, a: Any, b: Any) -> _Term:
         return _Term(condition.uop.where(_bare(a), _bare(b)))
