@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import nolibm
-from nolibm._frontends.api import functions, library
+from nolibm._frontends.api import library
 
 
 class Subclass(np.ndarray):
@@ -50,7 +50,7 @@ def with_shortcuts(name, *calls):
     """A fresh function that has a shortcut for each call. Yields a list that grows when a call takes no shortcut."""
     general, enter = [], library.enter
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(functions, f"_{name}", library.LibraryDispatcher(name))
+        patch.setattr(getattr(nolibm, name).__closure__[0], "cell_contents", library.LibraryDispatcher(name))
         patch.setattr(library, "enter", lambda *arguments: general.append(name) or enter(*arguments))
         for k, call in enumerate(calls):
             for _ in range(4 << k):

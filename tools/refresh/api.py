@@ -7,16 +7,15 @@ import numpy as np
 from nolibm._analysis.check.reference import correctly_rounded
 from nolibm._math.functions import ALIASES, FUNCTIONS, Function
 
-_HEAD = '''"""The public functions. `python -m tools.refresh` writes this file from their records."""
+_HEAD = '''"""The public functions, as an editor sees them. `public` gives each its body.
 
-from sys import modules
+`python -m tools.refresh` writes this file from their records.
+"""
+
 from typing import Any, Unpack
 
-from numpy import ndarray
-
 from nolibm._core.ir import OpSet
-from nolibm._frontends.api.dispatch import torch_is_compiling
-from nolibm._frontends.api.library import FLOATS, ONE, LibraryDispatcher, MoreOptions, public
+from nolibm._frontends.api.library import ONE, MoreOptions, public
 
 __all__ = [  # noqa: RUF022 (in the order of the families)
 {names}
@@ -32,19 +31,15 @@ def {name}({parameters}, out: Any = None, *,
     >>> nolibm.{name}({example})
     {result}
     """
-    plain = type({first}) is ndarray or (type({first}) in FLOATS and not ("torch" in modules and torch_is_compiling()))
-    return (_{name}.shortcut if plain else _{name}.general)({operands}, out, ulp, ops, threads, more)
 '''
 
 
 def api_text() -> str:
     names = ", ".join(f'"{name}"' for name in (*FUNCTIONS, *ALIASES))
-    # Each dispatcher is a global, since that is the quickest to reach.
-    dispatchers = "".join(f'_{name} = LibraryDispatcher("{name}")\n' for name in FUNCTIONS)
     aliases = "".join(f"{alias} = {name}\n" for alias, name in ALIASES.items())
     rows = textwrap.indent(textwrap.fill(f"{names},", 116), "    ")
     functions = "".join(map(_definition, FUNCTIONS.values()))
-    return _HEAD.format(names=rows) + f"\n{dispatchers}{functions}\n\n{aliases}"
+    return _HEAD.format(names=rows) + f"{functions}\n\n{aliases}"
 
 
 def _definition(function: Function) -> str:
@@ -58,6 +53,4 @@ def _definition(function: Function) -> str:
         doc=function.doc + "".join(f" Also called {alias}." for alias in function.aliases),
         example=", ".join(map(repr, function.example)),
         result=repr(tuple(y[()] for y in right) if several else right[()]),
-        first=operands[0],
-        operands=", ".join(operands),
     )

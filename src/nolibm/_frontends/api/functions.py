@@ -1,13 +1,12 @@
-"""The public functions. `python -m tools.refresh` writes this file from their records."""
+"""The public functions, as an editor sees them. `public` gives each its body.
 
-from sys import modules
+`python -m tools.refresh` writes this file from their records.
+"""
+
 from typing import Any, Unpack
 
-from numpy import ndarray
-
 from nolibm._core.ir import OpSet
-from nolibm._frontends.api.dispatch import torch_is_compiling
-from nolibm._frontends.api.library import FLOATS, ONE, LibraryDispatcher, MoreOptions, public
+from nolibm._frontends.api.library import ONE, MoreOptions, public
 
 __all__ = [  # noqa: RUF022 (in the order of the families)
     "sin", "cos", "tan", "sincos", "sinpi", "cospi", "tanpi", "asin", "acos", "asinpi", "acospi", "atan", "atan2",
@@ -18,70 +17,6 @@ __all__ = [  # noqa: RUF022 (in the order of the families)
     "fma", "arcsin", "arccos", "arctan", "arctan2", "power", "arcsinh", "arccosh", "arctanh",
 ]
 
-_sin = LibraryDispatcher("sin")
-_cos = LibraryDispatcher("cos")
-_tan = LibraryDispatcher("tan")
-_sincos = LibraryDispatcher("sincos")
-_sinpi = LibraryDispatcher("sinpi")
-_cospi = LibraryDispatcher("cospi")
-_tanpi = LibraryDispatcher("tanpi")
-_asin = LibraryDispatcher("asin")
-_acos = LibraryDispatcher("acos")
-_asinpi = LibraryDispatcher("asinpi")
-_acospi = LibraryDispatcher("acospi")
-_atan = LibraryDispatcher("atan")
-_atan2 = LibraryDispatcher("atan2")
-_atanpi = LibraryDispatcher("atanpi")
-_atan2pi = LibraryDispatcher("atan2pi")
-_exp = LibraryDispatcher("exp")
-_exp2 = LibraryDispatcher("exp2")
-_exp10 = LibraryDispatcher("exp10")
-_expm1 = LibraryDispatcher("expm1")
-_exp2m1 = LibraryDispatcher("exp2m1")
-_exp10m1 = LibraryDispatcher("exp10m1")
-_log = LibraryDispatcher("log")
-_log2 = LibraryDispatcher("log2")
-_log10 = LibraryDispatcher("log10")
-_log1p = LibraryDispatcher("log1p")
-_log2p1 = LibraryDispatcher("log2p1")
-_log10p1 = LibraryDispatcher("log10p1")
-_pow = LibraryDispatcher("pow")
-_sinh = LibraryDispatcher("sinh")
-_cosh = LibraryDispatcher("cosh")
-_tanh = LibraryDispatcher("tanh")
-_sigmoid = LibraryDispatcher("sigmoid")
-_asinh = LibraryDispatcher("asinh")
-_acosh = LibraryDispatcher("acosh")
-_atanh = LibraryDispatcher("atanh")
-_erf = LibraryDispatcher("erf")
-_sqrt = LibraryDispatcher("sqrt")
-_rsqrt = LibraryDispatcher("rsqrt")
-_cbrt = LibraryDispatcher("cbrt")
-_hypot = LibraryDispatcher("hypot")
-_erfc = LibraryDispatcher("erfc")
-_ndtr = LibraryDispatcher("ndtr")
-_logaddexp = LibraryDispatcher("logaddexp")
-_softplus = LibraryDispatcher("softplus")
-_silu = LibraryDispatcher("silu")
-_gelu = LibraryDispatcher("gelu")
-_gelu_tanh = LibraryDispatcher("gelu_tanh")
-_erfinv = LibraryDispatcher("erfinv")
-_ndtri = LibraryDispatcher("ndtri")
-_lgamma = LibraryDispatcher("lgamma")
-_tgamma = LibraryDispatcher("tgamma")
-_floor = LibraryDispatcher("floor")
-_ceil = LibraryDispatcher("ceil")
-_trunc = LibraryDispatcher("trunc")
-_rint = LibraryDispatcher("rint")
-_copysign = LibraryDispatcher("copysign")
-_nextafter = LibraryDispatcher("nextafter")
-_fmod = LibraryDispatcher("fmod")
-_remainder = LibraryDispatcher("remainder")
-_ldexp = LibraryDispatcher("ldexp")
-_frexp = LibraryDispatcher("frexp")
-_modf = LibraryDispatcher("modf")
-_fma = LibraryDispatcher("fma")
-
 
 @public
 def sin(x: Any, out: Any = None, *,
@@ -91,8 +26,6 @@ def sin(x: Any, out: Any = None, *,
     >>> nolibm.sin(1e+22)
     np.float64(-0.8522008497671888)
     """
-    plain = type(x) is ndarray or (type(x) in FLOATS and not ("torch" in modules and torch_is_compiling()))
-    return (_sin.shortcut if plain else _sin.general)(x, out, ulp, ops, threads, more)
 
 
 @public
@@ -103,8 +36,6 @@ def cos(x: Any, out: Any = None, *,
     >>> nolibm.cos([0.0, 100000000.0])
     array([ 1.        , -0.36338509])
     """
-    plain = type(x) is ndarray or (type(x) in FLOATS and not ("torch" in modules and torch_is_compiling()))
-    return (_cos.shortcut if plain else _cos.general)(x, out, ulp, ops, threads, more)
 
 
 @public
@@ -115,8 +46,6 @@ def tan(x: Any, out: Any = None, *,
     >>> nolibm.tan([0.0, 1.0])
     array([0.        , 1.55740772])
     """
-    plain = type(x) is ndarray or (type(x) in FLOATS and not ("torch" in modules and torch_is_compiling()))
-    return (_tan.shortcut if plain else _tan.general)(x, out, ulp, ops, threads, more)
 
 
 @public
@@ -127,8 +56,6 @@ def sincos(x: Any, out: Any = None, *,
     >>> nolibm.sincos(0.0)
     (np.float64(0.0), np.float64(1.0))
     """
-    plain = type(x) is ndarray or (type(x) in FLOATS and not ("torch" in modules and torch_is_compiling()))
-    return (_sincos.shortcut if plain else _sincos.general)(x, out, ulp, ops, threads, more)
 
 
 @public
@@ -139,8 +66,6 @@ def sinpi(x: Any, out: Any = None, *,
     >>> nolibm.sinpi([0.5, 1.0])
     array([1., 0.])
     """
-    plain = type(x) is ndarray or (type(x) in FLOATS and not ("torch" in modules and torch_is_compiling()))
-    return (_sinpi.shortcut if plain else _sinpi.general)(x, out, ulp, ops, threads, more)
 
 
 @public
@@ -151,8 +76,6 @@ def cospi(x: Any, out: Any = None, *,
     >>> nolibm.cospi([0.5, 1.0])
     array([ 0., -1.])
     """
-    plain = type(x) is ndarray or (type(x) in FLOATS and not ("torch" in modules and torch_is_compiling()))
-    return (_cospi.shortcut if plain else _cospi.general)(x, out, ulp, ops, threads, more)
 
 
 @public
@@ -163,8 +86,6 @@ def tanpi(x: Any, out: Any = None, *,
     >>> nolibm.tanpi([0.25, 0.5])
     array([ 1., inf])
     """
-    plain = type(x) is ndarray or (type(x) in FLOATS and not ("torch" in modules and torch_is_compiling()))
-    return (_tanpi.shortcut if plain else _tanpi.general)(x, out, ulp, ops, threads, more)
 
 
 @public
@@ -175,8 +96,6 @@ def asin(x: Any, out: Any = None, *,
     >>> nolibm.asin([0.5, 2.0])
     array([0.52359878,        nan])
     """
-    plain = type(x) is ndarray or (type(x) in FLOATS and not ("torch" in modules and torch_is_compiling()))
-    return (_asin.shortcut if plain else _asin.general)(x, out, ulp, ops, threads, more)
 
 
 @public
@@ -187,8 +106,6 @@ def acos(x: Any, out: Any = None, *,
     >>> nolibm.acos([1.0, -1.0])
     array([0.        , 3.14159265])
     """
-    plain = type(x) is ndarray or (type(x) in FLOATS and not ("torch" in modules and torch_is_compiling()))
-    return (_acos.shortcut if plain else _acos.general)(x, out, ulp, ops, threads, more)
 
 
 @public
@@ -199,8 +116,6 @@ def asinpi(x: Any, out: Any = None, *,
     >>> nolibm.asinpi([0.5, 1.0])
     array([0.16666667, 0.5       ])
     """
-    plain = type(x) is ndarray or (type(x) in FLOATS and not ("torch" in modules and torch_is_compiling()))
-    return (_asinpi.shortcut if plain else _asinpi.general)(x, out, ulp, ops, threads, more)
 
 
 @public
@@ -211,8 +126,6 @@ def acospi(x: Any, out: Any = None, *,
     >>> nolibm.acospi([0.0, -1.0])
     array([0.5, 1. ])
     """
-    plain = type(x) is ndarray or (type(x) in FLOATS and not ("torch" in modules and torch_is_compiling()))
-    return (_acospi.shortcut if plain else _acospi.general)(x, out, ulp, ops, threads, more)
 
 
 @public
@@ -223,8 +136,6 @@ def atan(x: Any, out: Any = None, *,
     >>> nolibm.atan([1.0])
     array([0.78539816])
     """
-    plain = type(x) is ndarray or (type(x) in FLOATS and not ("torch" in modules and torch_is_compiling()))
-    return (_atan.shortcut if plain else _atan.general)(x, out, ulp, ops, threads, more)
 
 
 @public
@@ -235,8 +146,6 @@ def atan2(x1: Any, x2: Any, out: Any = None, *,
     >>> nolibm.atan2([0.0, -0.0], -1.0)
     array([ 3.14159265, -3.14159265])
     """
-    plain = type(x1) is ndarray or (type(x1) in FLOATS and not ("torch" in modules and torch_is_compiling()))
-    return (_atan2.shortcut if plain else _atan2.general)(x1, x2, out, ulp, ops, threads, more)
 
 
 @public
@@ -247,8 +156,6 @@ def atanpi(x: Any, out: Any = None, *,
     >>> nolibm.atanpi([1.0])
     array([0.25])
     """
-    plain = type(x) is ndarray or (type(x) in FLOATS and not ("torch" in modules and torch_is_compiling()))
-    return (_atanpi.shortcut if plain else _atanpi.general)(x, out, ulp, ops, threads, more)
 
 
 @public
@@ -259,8 +166,6 @@ def atan2pi(x1: Any, x2: Any, out: Any = None, *,
     >>> nolibm.atan2pi([1.0, -0.0], -1.0)
     array([ 0.75, -1.  ])
     """
-    plain = type(x1) is ndarray or (type(x1) in FLOATS and not ("torch" in modules and torch_is_compiling()))
-    return (_atan2pi.shortcut if plain else _atan2pi.general)(x1, x2, out, ulp, ops, threads, more)
 
 
 @public
@@ -271,8 +176,6 @@ def exp(x: Any, out: Any = None, *,
     >>> nolibm.exp([0.0, 1.0])
     array([1.        , 2.71828183])
     """
-    plain = type(x) is ndarray or (type(x) in FLOATS and not ("torch" in modules and torch_is_compiling()))
-    return (_exp.shortcut if plain else _exp.general)(x, out, ulp, ops, threads, more)
 
 
 @public
@@ -283,8 +186,6 @@ def exp2(x: Any, out: Any = None, *,
     >>> nolibm.exp2([-1.0, 3.0])
     array([0.5, 8. ])
     """
-    plain = type(x) is ndarray or (type(x) in FLOATS and not ("torch" in modules and torch_is_compiling()))
-    return (_exp2.shortcut if plain else _exp2.general)(x, out, ulp, ops, threads, more)
 
 
 @public
@@ -295,8 +196,6 @@ def exp10(x: Any, out: Any = None, *,
     >>> nolibm.exp10(22.0)
     np.float64(1e+22)
     """
-    plain = type(x) is ndarray or (type(x) in FLOATS and not ("torch" in modules and torch_is_compiling()))
-    return (_exp10.shortcut if plain else _exp10.general)(x, out, ulp, ops, threads, more)
 
 
 @public
@@ -307,8 +206,6 @@ def expm1(x: Any, out: Any = None, *,
     >>> nolibm.expm1([1e-20])
     array([1.e-20])
     """
-    plain = type(x) is ndarray or (type(x) in FLOATS and not ("torch" in modules and torch_is_compiling()))
-    return (_expm1.shortcut if plain else _expm1.general)(x, out, ulp, ops, threads, more)
 
 
 @public
@@ -319,8 +216,6 @@ def exp2m1(x: Any, out: Any = None, *,
     >>> nolibm.exp2m1([1e-20, 10.0])
     array([6.93147181e-21, 1.02300000e+03])
     """
-    plain = type(x) is ndarray or (type(x) in FLOATS and not ("torch" in modules and torch_is_compiling()))
-    return (_exp2m1.shortcut if plain else _exp2m1.general)(x, out, ulp, ops, threads, more)
 
 
 @public
@@ -331,8 +226,6 @@ def exp10m1(x: Any, out: Any = None, *,
     >>> nolibm.exp10m1([1e-20, 3.0])
     array([2.30258509e-20, 9.99000000e+02])
     """
-    plain = type(x) is ndarray or (type(x) in FLOATS and not ("torch" in modules and torch_is_compiling()))
-    return (_exp10m1.shortcut if plain else _exp10m1.general)(x, out, ulp, ops, threads, more)
 
 
 @public
@@ -343,8 +236,6 @@ def log(x: Any, out: Any = None, *,
     >>> nolibm.log([1.0, 2.0])
     array([0.        , 0.69314718])
     """
-    plain = type(x) is ndarray or (type(x) in FLOATS and not ("torch" in modules and torch_is_compiling()))
-    return (_log.shortcut if plain else _log.general)(x, out, ulp, ops, threads, more)
 
 
 @public
@@ -355,8 +246,6 @@ def log2(x: Any, out: Any = None, *,
     >>> nolibm.log2(5e-324)
     np.float64(-1074.0)
     """
-    plain = type(x) is ndarray or (type(x) in FLOATS and not ("torch" in modules and torch_is_compiling()))
-    return (_log2.shortcut if plain else _log2.general)(x, out, ulp, ops, threads, more)
 
 
 @public
@@ -367,8 +256,6 @@ def log10(x: Any, out: Any = None, *,
     >>> nolibm.log10(1000.0)
     np.float64(3.0)
     """
-    plain = type(x) is ndarray or (type(x) in FLOATS and not ("torch" in modules and torch_is_compiling()))
-    return (_log10.shortcut if plain else _log10.general)(x, out, ulp, ops, threads, more)
 
 
 @public
@@ -379,8 +266,6 @@ def log1p(x: Any, out: Any = None, *,
     >>> nolibm.log1p([1e-20])
     array([1.e-20])
     """
-    plain = type(x) is ndarray or (type(x) in FLOATS and not ("torch" in modules and torch_is_compiling()))
-    return (_log1p.shortcut if plain else _log1p.general)(x, out, ulp, ops, threads, more)
 
 
 @public
@@ -391,8 +276,6 @@ def log2p1(x: Any, out: Any = None, *,
     >>> nolibm.log2p1([1e-20, 7.0])
     array([1.44269504e-20, 3.00000000e+00])
     """
-    plain = type(x) is ndarray or (type(x) in FLOATS and not ("torch" in modules and torch_is_compiling()))
-    return (_log2p1.shortcut if plain else _log2p1.general)(x, out, ulp, ops, threads, more)
 
 
 @public
@@ -403,8 +286,6 @@ def log10p1(x: Any, out: Any = None, *,
     >>> nolibm.log10p1([1e-20, 999.0])
     array([4.34294482e-21, 3.00000000e+00])
     """
-    plain = type(x) is ndarray or (type(x) in FLOATS and not ("torch" in modules and torch_is_compiling()))
-    return (_log10p1.shortcut if plain else _log10p1.general)(x, out, ulp, ops, threads, more)
 
 
 @public
@@ -415,8 +296,6 @@ def pow(x1: Any, x2: Any, out: Any = None, *,
     >>> nolibm.pow([-2.0, 3.0], 3)
     array([-8., 27.])
     """
-    plain = type(x1) is ndarray or (type(x1) in FLOATS and not ("torch" in modules and torch_is_compiling()))
-    return (_pow.shortcut if plain else _pow.general)(x1, x2, out, ulp, ops, threads, more)
 
 
 @public
@@ -427,8 +306,6 @@ def sinh(x: Any, out: Any = None, *,
     >>> nolibm.sinh([1.0])
     array([1.17520119])
     """
-    plain = type(x) is ndarray or (type(x) in FLOATS and not ("torch" in modules and torch_is_compiling()))
-    return (_sinh.shortcut if plain else _sinh.general)(x, out, ulp, ops, threads, more)
 
 
 @public
@@ -439,8 +316,6 @@ def cosh(x: Any, out: Any = None, *,
     >>> nolibm.cosh([1.0])
     array([1.54308063])
     """
-    plain = type(x) is ndarray or (type(x) in FLOATS and not ("torch" in modules and torch_is_compiling()))
-    return (_cosh.shortcut if plain else _cosh.general)(x, out, ulp, ops, threads, more)
 
 
 @public
@@ -451,8 +326,6 @@ def tanh(x: Any, out: Any = None, *,
     >>> nolibm.tanh([0.5, 100.0])
     array([0.46211716, 1.        ])
     """
-    plain = type(x) is ndarray or (type(x) in FLOATS and not ("torch" in modules and torch_is_compiling()))
-    return (_tanh.shortcut if plain else _tanh.general)(x, out, ulp, ops, threads, more)
 
 
 @public
@@ -463,8 +336,6 @@ def sigmoid(x: Any, out: Any = None, *,
     >>> nolibm.sigmoid([0.0, 100.0])
     array([0.5, 1. ])
     """
-    plain = type(x) is ndarray or (type(x) in FLOATS and not ("torch" in modules and torch_is_compiling()))
-    return (_sigmoid.shortcut if plain else _sigmoid.general)(x, out, ulp, ops, threads, more)
 
 
 @public
@@ -475,8 +346,6 @@ def asinh(x: Any, out: Any = None, *,
     >>> nolibm.asinh([1e-20, 1e+300])
     array([1.00000000e-20, 6.91468675e+02])
     """
-    plain = type(x) is ndarray or (type(x) in FLOATS and not ("torch" in modules and torch_is_compiling()))
-    return (_asinh.shortcut if plain else _asinh.general)(x, out, ulp, ops, threads, more)
 
 
 @public
@@ -487,8 +356,6 @@ def acosh(x: Any, out: Any = None, *,
     >>> nolibm.acosh([1.0, 2.0])
     array([0.       , 1.3169579])
     """
-    plain = type(x) is ndarray or (type(x) in FLOATS and not ("torch" in modules and torch_is_compiling()))
-    return (_acosh.shortcut if plain else _acosh.general)(x, out, ulp, ops, threads, more)
 
 
 @public
@@ -499,8 +366,6 @@ def atanh(x: Any, out: Any = None, *,
     >>> nolibm.atanh([0.5, -1.0])
     array([0.54930614,       -inf])
     """
-    plain = type(x) is ndarray or (type(x) in FLOATS and not ("torch" in modules and torch_is_compiling()))
-    return (_atanh.shortcut if plain else _atanh.general)(x, out, ulp, ops, threads, more)
 
 
 @public
@@ -511,8 +376,6 @@ def erf(x: Any, out: Any = None, *,
     >>> nolibm.erf([1.0])
     array([0.84270079])
     """
-    plain = type(x) is ndarray or (type(x) in FLOATS and not ("torch" in modules and torch_is_compiling()))
-    return (_erf.shortcut if plain else _erf.general)(x, out, ulp, ops, threads, more)
 
 
 @public
@@ -523,8 +386,6 @@ def sqrt(x: Any, out: Any = None, *,
     >>> nolibm.sqrt(2.25)
     np.float64(1.5)
     """
-    plain = type(x) is ndarray or (type(x) in FLOATS and not ("torch" in modules and torch_is_compiling()))
-    return (_sqrt.shortcut if plain else _sqrt.general)(x, out, ulp, ops, threads, more)
 
 
 @public
@@ -535,8 +396,6 @@ def rsqrt(x: Any, out: Any = None, *,
     >>> nolibm.rsqrt(16.0)
     np.float64(0.25)
     """
-    plain = type(x) is ndarray or (type(x) in FLOATS and not ("torch" in modules and torch_is_compiling()))
-    return (_rsqrt.shortcut if plain else _rsqrt.general)(x, out, ulp, ops, threads, more)
 
 
 @public
@@ -547,8 +406,6 @@ def cbrt(x: Any, out: Any = None, *,
     >>> nolibm.cbrt(-27.0)
     np.float64(-3.0)
     """
-    plain = type(x) is ndarray or (type(x) in FLOATS and not ("torch" in modules and torch_is_compiling()))
-    return (_cbrt.shortcut if plain else _cbrt.general)(x, out, ulp, ops, threads, more)
 
 
 @public
@@ -559,8 +416,6 @@ def hypot(x1: Any, x2: Any, out: Any = None, *,
     >>> nolibm.hypot([3.0, 3e+300], [4.0, 4e+300])
     array([5.e+000, 5.e+300])
     """
-    plain = type(x1) is ndarray or (type(x1) in FLOATS and not ("torch" in modules and torch_is_compiling()))
-    return (_hypot.shortcut if plain else _hypot.general)(x1, x2, out, ulp, ops, threads, more)
 
 
 @public
@@ -571,8 +426,6 @@ def erfc(x: Any, out: Any = None, *,
     >>> nolibm.erfc([1.0, 27.0])
     array([1.57299207e-001, 5.23704644e-319])
     """
-    plain = type(x) is ndarray or (type(x) in FLOATS and not ("torch" in modules and torch_is_compiling()))
-    return (_erfc.shortcut if plain else _erfc.general)(x, out, ulp, ops, threads, more)
 
 
 @public
@@ -583,8 +436,6 @@ def ndtr(x: Any, out: Any = None, *,
     >>> nolibm.ndtr([0.0, -37.5])
     array([5.00000000e-001, 4.60535301e-308])
     """
-    plain = type(x) is ndarray or (type(x) in FLOATS and not ("torch" in modules and torch_is_compiling()))
-    return (_ndtr.shortcut if plain else _ndtr.general)(x, out, ulp, ops, threads, more)
 
 
 @public
@@ -595,8 +446,6 @@ def logaddexp(x1: Any, x2: Any, out: Any = None, *,
     >>> nolibm.logaddexp([0.0, -1000.0], -1000.0)
     array([   0.        , -999.30685282])
     """
-    plain = type(x1) is ndarray or (type(x1) in FLOATS and not ("torch" in modules and torch_is_compiling()))
-    return (_logaddexp.shortcut if plain else _logaddexp.general)(x1, x2, out, ulp, ops, threads, more)
 
 
 @public
@@ -607,8 +456,6 @@ def softplus(x: Any, out: Any = None, *,
     >>> nolibm.softplus([0.0, 1000.0])
     array([6.93147181e-01, 1.00000000e+03])
     """
-    plain = type(x) is ndarray or (type(x) in FLOATS and not ("torch" in modules and torch_is_compiling()))
-    return (_softplus.shortcut if plain else _softplus.general)(x, out, ulp, ops, threads, more)
 
 
 @public
@@ -619,8 +466,6 @@ def silu(x: Any, out: Any = None, *,
     >>> nolibm.silu([1.0, -1000.0])
     array([ 0.73105858, -0.        ])
     """
-    plain = type(x) is ndarray or (type(x) in FLOATS and not ("torch" in modules and torch_is_compiling()))
-    return (_silu.shortcut if plain else _silu.general)(x, out, ulp, ops, threads, more)
 
 
 @public
@@ -631,8 +476,6 @@ def gelu(x: Any, out: Any = None, *,
     >>> nolibm.gelu([1.0, -6.0])
     array([ 8.41344746e-01, -5.91952587e-09])
     """
-    plain = type(x) is ndarray or (type(x) in FLOATS and not ("torch" in modules and torch_is_compiling()))
-    return (_gelu.shortcut if plain else _gelu.general)(x, out, ulp, ops, threads, more)
 
 
 @public
@@ -643,8 +486,6 @@ def gelu_tanh(x: Any, out: Any = None, *,
     >>> nolibm.gelu_tanh([1.0, -6.0])
     array([ 8.41191991e-01, -8.43964670e-11])
     """
-    plain = type(x) is ndarray or (type(x) in FLOATS and not ("torch" in modules and torch_is_compiling()))
-    return (_gelu_tanh.shortcut if plain else _gelu_tanh.general)(x, out, ulp, ops, threads, more)
 
 
 @public
@@ -655,8 +496,6 @@ def erfinv(x: Any, out: Any = None, *,
     >>> nolibm.erfinv([0.5, -1.0])
     array([0.47693628,       -inf])
     """
-    plain = type(x) is ndarray or (type(x) in FLOATS and not ("torch" in modules and torch_is_compiling()))
-    return (_erfinv.shortcut if plain else _erfinv.general)(x, out, ulp, ops, threads, more)
 
 
 @public
@@ -667,8 +506,6 @@ def ndtri(x: Any, out: Any = None, *,
     >>> nolibm.ndtri([0.975, 5e-324])
     array([  1.95996398, -38.46740562])
     """
-    plain = type(x) is ndarray or (type(x) in FLOATS and not ("torch" in modules and torch_is_compiling()))
-    return (_ndtri.shortcut if plain else _ndtri.general)(x, out, ulp, ops, threads, more)
 
 
 @public
@@ -679,8 +516,6 @@ def lgamma(x: Any, out: Any = None, *,
     >>> nolibm.lgamma([2.0, 1000.0, -2.4570247382208006])
     array([0.00000000e+00, 5.90522042e+03, 5.61919236e-17])
     """
-    plain = type(x) is ndarray or (type(x) in FLOATS and not ("torch" in modules and torch_is_compiling()))
-    return (_lgamma.shortcut if plain else _lgamma.general)(x, out, ulp, ops, threads, more)
 
 
 @public
@@ -691,8 +526,6 @@ def tgamma(x: Any, out: Any = None, *,
     >>> nolibm.tgamma([0.5, 6.0])
     array([  1.77245385, 120.        ])
     """
-    plain = type(x) is ndarray or (type(x) in FLOATS and not ("torch" in modules and torch_is_compiling()))
-    return (_tgamma.shortcut if plain else _tgamma.general)(x, out, ulp, ops, threads, more)
 
 
 @public
@@ -703,8 +536,6 @@ def floor(x: Any, out: Any = None, *,
     >>> nolibm.floor([-0.5, 2.5])
     array([-1.,  2.])
     """
-    plain = type(x) is ndarray or (type(x) in FLOATS and not ("torch" in modules and torch_is_compiling()))
-    return (_floor.shortcut if plain else _floor.general)(x, out, ulp, ops, threads, more)
 
 
 @public
@@ -715,8 +546,6 @@ def ceil(x: Any, out: Any = None, *,
     >>> nolibm.ceil([-0.5, 2.5])
     array([-0.,  3.])
     """
-    plain = type(x) is ndarray or (type(x) in FLOATS and not ("torch" in modules and torch_is_compiling()))
-    return (_ceil.shortcut if plain else _ceil.general)(x, out, ulp, ops, threads, more)
 
 
 @public
@@ -727,8 +556,6 @@ def trunc(x: Any, out: Any = None, *,
     >>> nolibm.trunc([-0.5, 2.5])
     array([-0.,  2.])
     """
-    plain = type(x) is ndarray or (type(x) in FLOATS and not ("torch" in modules and torch_is_compiling()))
-    return (_trunc.shortcut if plain else _trunc.general)(x, out, ulp, ops, threads, more)
 
 
 @public
@@ -739,8 +566,6 @@ def rint(x: Any, out: Any = None, *,
     >>> nolibm.rint([-0.5, 2.5, 3.5])
     array([-0.,  2.,  4.])
     """
-    plain = type(x) is ndarray or (type(x) in FLOATS and not ("torch" in modules and torch_is_compiling()))
-    return (_rint.shortcut if plain else _rint.general)(x, out, ulp, ops, threads, more)
 
 
 @public
@@ -751,8 +576,6 @@ def copysign(x1: Any, x2: Any, out: Any = None, *,
     >>> nolibm.copysign(2.0, [-0.0, 1.0])
     array([-2.,  2.])
     """
-    plain = type(x1) is ndarray or (type(x1) in FLOATS and not ("torch" in modules and torch_is_compiling()))
-    return (_copysign.shortcut if plain else _copysign.general)(x1, x2, out, ulp, ops, threads, more)
 
 
 @public
@@ -763,8 +586,6 @@ def nextafter(x1: Any, x2: Any, out: Any = None, *,
     >>> nolibm.nextafter(0.0, [1.0, -1.0])
     array([ 5.e-324, -5.e-324])
     """
-    plain = type(x1) is ndarray or (type(x1) in FLOATS and not ("torch" in modules and torch_is_compiling()))
-    return (_nextafter.shortcut if plain else _nextafter.general)(x1, x2, out, ulp, ops, threads, more)
 
 
 @public
@@ -775,8 +596,6 @@ def fmod(x1: Any, x2: Any, out: Any = None, *,
     >>> nolibm.fmod([1e+300, -9.0], 7.0)
     array([ 1., -2.])
     """
-    plain = type(x1) is ndarray or (type(x1) in FLOATS and not ("torch" in modules and torch_is_compiling()))
-    return (_fmod.shortcut if plain else _fmod.general)(x1, x2, out, ulp, ops, threads, more)
 
 
 @public
@@ -787,8 +606,6 @@ def remainder(x1: Any, x2: Any, out: Any = None, *,
     >>> nolibm.remainder([1e+300, -9.0], 7.0)
     array([1., 5.])
     """
-    plain = type(x1) is ndarray or (type(x1) in FLOATS and not ("torch" in modules and torch_is_compiling()))
-    return (_remainder.shortcut if plain else _remainder.general)(x1, x2, out, ulp, ops, threads, more)
 
 
 @public
@@ -799,8 +616,6 @@ def ldexp(x1: Any, x2: Any, out: Any = None, *,
     >>> nolibm.ldexp(0.75, [3, -1074])
     array([6.e+000, 5.e-324])
     """
-    plain = type(x1) is ndarray or (type(x1) in FLOATS and not ("torch" in modules and torch_is_compiling()))
-    return (_ldexp.shortcut if plain else _ldexp.general)(x1, x2, out, ulp, ops, threads, more)
 
 
 @public
@@ -811,8 +626,6 @@ def frexp(x: Any, out: Any = None, *,
     >>> nolibm.frexp([6.0, 5e-324])
     (array([0.75, 0.5 ]), array([    3, -1073], dtype=int32))
     """
-    plain = type(x) is ndarray or (type(x) in FLOATS and not ("torch" in modules and torch_is_compiling()))
-    return (_frexp.shortcut if plain else _frexp.general)(x, out, ulp, ops, threads, more)
 
 
 @public
@@ -823,8 +636,6 @@ def modf(x: Any, out: Any = None, *,
     >>> nolibm.modf(-2.75)
     (np.float64(-0.75), np.float64(-2.0))
     """
-    plain = type(x) is ndarray or (type(x) in FLOATS and not ("torch" in modules and torch_is_compiling()))
-    return (_modf.shortcut if plain else _modf.general)(x, out, ulp, ops, threads, more)
 
 
 @public
@@ -835,8 +646,6 @@ def fma(x1: Any, x2: Any, x3: Any, out: Any = None, *,
     >>> nolibm.fma(0.1, 10.0, -1.0)
     np.float64(5.551115123125783e-17)
     """
-    plain = type(x1) is ndarray or (type(x1) in FLOATS and not ("torch" in modules and torch_is_compiling()))
-    return (_fma.shortcut if plain else _fma.general)(x1, x2, x3, out, ulp, ops, threads, more)
 
 
 arcsin = asin

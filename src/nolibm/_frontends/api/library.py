@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 from inspect import Parameter, Signature, cleandoc, signature
+from sys import modules
 from typing import Any, TypedDict, TypeVar, cast
 
 from numpy import asarray, float64, ndarray
@@ -20,7 +21,7 @@ from nolibm._runtime.plan import Plan
 
 Public = TypeVar("Public", bound=Callable[..., Any])
 
-FLOATS = (float, float64)
+_FLOATS = (float, float64)
 _CALLS_BEFORE_A_SHORTCUT = 4
 _SHORTCUTS = 8
 _ALWAYS_HELD = 1 << 11  # float16, the narrowest format in which integers are computed, has all up to here
@@ -85,7 +86,7 @@ class LibraryDispatcher(Dispatcher):
             options += tuple(more.items())
         is_plain = not masked
         for x in operands:
-            if type(x) is not ndarray and type(x) not in FLOATS:
+            if type(x) is not ndarray and type(x) not in _FLOATS:
                 is_plain = False
                 if type(x) is int and not torch_is_compiling() and abs(x) > _ALWAYS_HELD:
                     operands = self._keeping_integers(options, operands)
@@ -135,23 +136,59 @@ class LibraryDispatcher(Dispatcher):
             return Call(function, ops, threads, dtype)
 
 
-def public(function: Public) -> Public:
-    """Complete a function's help: describe its parameters, and show the further options in its signature."""
-    operands = function.__code__.co_varnames[: function.__code__.co_argcount - 1]
+def _body(dispatcher: LibraryDispatcher, arity: int) -> Callable[..., Any]:
+    """A public function. Its parameters are spelled out, since gathering them would slow a small call."""
+
+    def of_one(
+        x: Any, out: Any = None, *, ulp: Any = ONE, ops: Any = "standard", threads: Any = None, **more: Any
+    ) -> Any:
+        is_plain = type(x) is ndarray or (type(x) in _FLOATS and not ("torch" in modules and torch_is_compiling()))
+        return (dispatcher.shortcut if is_plain else dispatcher.general)(x, out, ulp, ops, threads, more)
+
+    def of_two(
+        x1: Any, x2: Any, out: Any = None, *, ulp: Any = ONE, ops: Any = "standard", threads: Any = None, **more: Any
+    ) -> Any:
+        is_plain = type(x1) is ndarray or (type(x1) in _FLOATS and not ("torch" in modules and torch_is_compiling()))
+        return (dispatcher.shortcut if is_plain else dispatcher.general)(x1, x2, out, ulp, ops, threads, more)
+
+    def of_three(
+        x1: Any,
+        x2: Any,
+        x3: Any,
+        out: Any = None,
+        *,
+        ulp: Any = ONE,
+        ops: Any = "standard",
+        threads: Any = None,
+        **more: Any,
+    ) -> Any:
+        is_plain = type(x1) is ndarray or (type(x1) in _FLOATS and not ("torch" in modules and torch_is_compiling()))
+        return (dispatcher.shortcut if is_plain else dispatcher.general)(x1, x2, x3, out, ulp, ops, threads, more)
+
+    bodies: tuple[Callable[..., Any], ...] = of_one, of_two, of_three
+    return bodies[arity - 1]
+
+
+def public(declared: Public) -> Public:
+    """The function for a declaration. Its help gains the parameters, and its signature the further options."""
+    name, operands = declared.__name__, declared.__code__.co_varnames[: declared.__code__.co_argcount - 1]
+    function = _body(LibraryDispatcher(name), len(operands))
+    function.__code__ = function.__code__.replace(co_name=name, co_qualname=name)  # for tracebacks and profiles
+    function.__name__ = function.__qualname__ = name
     given = "broadcast and promoted as by NumPy." if operands[1:] else "whose format the result has."
     parameters = _PARAMETERS.format(operands=f"{', '.join(operands)} : array_like\n    Real numbers, {given}")
-    summary, _, example = cleandoc(function.__doc__ or "").partition(">>>")
+    summary, _, example = cleandoc(declared.__doc__ or "").partition(">>>")
     function.__doc__ = f"{summary.strip()}\n{parameters}\nExamples\n--------\n>>>{example}\n"
     function.__module__ = "nolibm"  # where pickle finds it
     if operands not in _signatures:
-        *common, _ = signature(function).parameters.values()
+        *common, _ = signature(declared).parameters.values()
         more = [
             Parameter(name, Parameter.KEYWORD_ONLY, default=name == "where" or None, annotation=kind)
             for name, kind in MoreOptions.__annotations__.items()
         ]
         _signatures[operands] = Signature([*common, *more], return_annotation=Any)
     vars(function)["__signature__"] = _signatures[operands]
-    return function
+    return cast(Public, function)
 
 
 _signatures: dict[tuple[str, ...], Signature] = {}
