@@ -136,7 +136,7 @@ def test_ptx_has_no_library_call_and_no_contraction(tmp_path):
     graphs = [*functions("triton", share=99), *functions("triton", "standard without fma", 99)][
         :: 1 if EVERYTHING else 3
     ]
-    graphs += [graph for graph in probes() if EVERYTHING or graph.function == "fused_operations"]
+    graphs += [graph for graph in probes() if EVERYTHING or graph.function in ("fused_operations", "structured")]
     graphs += [trace("sums", sums, [FLOAT32] * 3)]
     for chosen in batches(name_routines(graphs, "nolibm_")):
         launch("compile", emit_all(chosen, "triton"), calls_of(chosen), tmp_path)
