@@ -16,7 +16,7 @@ from nolibm._analysis.check.tally import Tally
 from nolibm._analysis.check.wide import Reference
 from nolibm._core.errors import RequestError
 from nolibm._core.formats import Array
-from nolibm._runtime.threads import usable_cores
+from nolibm._runtime.scheduler import usable_cores
 
 BATCH = 1 << 15
 MAX_INPUTS = 1 << 32

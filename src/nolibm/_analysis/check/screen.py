@@ -5,242 +5,177 @@ It only saves time. Whatever might be a fault, a new maximum or beyond its refer
 
 import ctypes
 import math
-import re
 from collections.abc import Callable
 from functools import cache
-from typing import Any
+from types import SimpleNamespace
+from typing import NamedTuple
 
 import numpy as np
 
 from nolibm._analysis.check.tally import Tally
 from nolibm._analysis.check.wide import Reference
-from nolibm._codegen.llvm.jit import load
 from nolibm._codegen.llvm.machine import host
-from nolibm._core.formats import Array
+from nolibm._codegen.llvm.operations import UNLIKELY, Evaluator
+from nolibm._codegen.llvm.text import Builder, Module, Register, splat, vector_type
+from nolibm._core.formats import FLOAT32, FLOAT64, Array
+from nolibm._core.ir import Graph, Value, trace, where
+from nolibm._core.ir.schedule import schedule
 from nolibm._core.locking import COMPILE_LOCK
+from nolibm._runtime.kernels import Kernel
 
 LANES = 4
 MARGIN = 2.0**-17
 """The error in ULP that the screen grants its reference values."""
 
-_LIMITS = (
-    "plain_error", "ulp_of_one", "smallest_normal", "least", "most", "overflow", "near_tie", "near_exact",
-    "low", "high", "max_ulp", "max_abs", "max_rel", "used", "bound_ulp", "bound_abs", "bound_rel", "margin",
-)  # fmt: skip
-
-# V is a vector of doubles, M of flags and W of 64-bit integers. t is the true value and y the result.
-_SOURCE = """
-attributes #0 = { nounwind }
-define i64 @screen(ptr %ts, ptr %ys, i64 %length, i64 %first, ptr %limits, ptr %totals, ptr %suspects, i64 %known) #0 {
-start:
-  LOAD_LIMITS
-  br label %loop
-loop:
-  %i = phi i64 [0, %start], [%i.next, %next]
-  %after_right = phi i8 [16, %start], [%last_right, %next]
-  %found = phi i64 [%known, %start], [%found.next, %next]
-  %sum = phi V [zeroinitializer, %start], [%sum.next, %next]
-  %specials = phi W [zeroinitializer, %start], [%specials.next, %next]
-  %wrongs = phi W [zeroinitializer, %start], [%wrongs.next, %next]
-  %overs = phi W [zeroinitializer, %start], [%overs.next, %next]
-  %breaks = phi W [zeroinitializer, %start], [%breaks.next, %next]
-  %t.at = getelementptr double, ptr %ts, i64 %i
-  %y.at = getelementptr float, ptr %ys, i64 %i
-  %t = load V, ptr %t.at, align 8
-  %y.narrow = load <4 x float>, ptr %y.at, align 4
-  %y = fpext <4 x float> %y.narrow to V
-  %size = call V @llvm.fabs.v4f64(V %t)
-  %y.bits = bitcast V %y to W
-  %t.bits = bitcast V %t to W
-  ; The spacing of the format at t, and the error.
-  %subnormal = fcmp olt V %size, %smallest_normal
-  %normal = select M %subnormal, V %smallest_normal, V %size
-  %normal.bits = bitcast V %normal to W
-  %binade.bits = and W %normal.bits, splat (i64 u0x7FF0000000000000)
-  %binade = bitcast W %binade.bits to V
-  %ulp = fmul V %binade, %ulp_of_one
-  %ulp.bits = bitcast V %ulp to W
-  %per_ulp.bits = sub W splat (i64 u0x7FE0000000000000), %ulp.bits
-  %per_ulp = bitcast W %per_ulp.bits to V
-  %gap.signed = fsub V %y, %t
-  %gap = call V @llvm.fabs.v4f64(V %gap.signed)
-  %error = fmul V %gap, %per_ulp
-  %signs = xor W %y.bits, %t.bits
-  %same_sign = icmp sge W %signs, zeroinitializer
-
-  ; Most results are plainly the right ones, and follow one that is. They only add to the sum.
-  %small = fcmp ole V %error, %plain_error
-  %b = fcmp ole V %gap, %max_abs
-  %e = fcmp oge V %size, %least
-  %f = fcmp ole V %size, %most
-  %plainly_right.1 = and M %small, %b
-  %plainly_right.2 = and M %e, %f
-  %plainly_right.3 = and M %plainly_right.1, %plainly_right.2
-  %plainly_right = and M %plainly_right.3, %same_sign
-  %plainly_right.mask = bitcast M %plainly_right to i4
-  %plainly_right.lanes = zext i4 %plainly_right.mask to i8
-  %last_right = shl i8 %plainly_right.lanes, 1
-  %before = and i8 %after_right, 16
-  %plainly_right.five = or i8 %plainly_right.lanes, %before
-  %sum.plainly_right = fadd V %sum, %error
-  %all_plainly_right = icmp eq i8 %plainly_right.five, 31
-  br i1 %all_plainly_right, label %next, label %sort, !prof !0
-
-sort:
-  %ordinary = fcmp olt V %size, %overflow
-  %ordinary.mask = bitcast M %ordinary to i4
-  %none = icmp eq i4 %ordinary.mask, 0
-  br i1 %none, label %special, label %measure
-
-measure:
-  ; The distance from t to the nearest float.
-  %units = fmul V %t, %per_ulp
-  %shifted = fadd V %units, splat (double 0x4338000000000000)
-  %whole = fsub V %shifted, splat (double 0x4338000000000000)
-  %offset.signed = fsub V %units, %whole
-  %offset = call V @llvm.fabs.v4f64(V %offset.signed)
-  %wrong = fcmp ogt V %error, %near_tie
-
-  ; What the bound allows.
-  %allowed.ulp = fmul V %bound_ulp, %ulp
-  %allowed.rel = fmul V %bound_rel, %size
-  %allowed.part = fadd V %allowed.ulp, %bound_abs
-  %allowed = fadd V %allowed.part, %allowed.rel
-  %over = fcmp ogt V %gap, %allowed
-  %slack.signed = fsub V %allowed, %gap
-  %slack = call V @llvm.fabs.v4f64(V %slack.signed)
-  %doubt = fmul V %margin, %ulp
-
-  ; No new maximum.
-  %known.rel = fmul V %max_rel, %normal
-  %known.used = fmul V %used, %allowed
-  %a = fcmp ole V %error, %max_ulp
-  %c = fcmp ole V %gap, %known.rel
-  %d = fcmp ole V %gap, %known.used
-  ; The reference is trusted here, and decides both the rounding and the bound.
-  %g = fcmp olt V %offset, %near_tie
-  %h = fcmp ogt V %slack, %doubt
-  ; In range, and no missed exact case, flushed result or lost sign.
-  %j = fcmp oge V %y, %low
-  %k = fcmp ole V %y, %high
-  %is_zero = fcmp oeq V %y, zeroinitializer
-  %offset.if = select M %is_zero, V zeroinitializer, V %offset
-  %inexact = fcmp ogt V %offset.if, %near_exact
-  %not_wrong = xor M %wrong, splat (i1 true)
-  %right = and M %not_wrong, %same_sign
-  %l = or M %inexact, %right
-  CONJOIN
-
-  %error.counted = select M %counted, V %error, V zeroinitializer
-  %sum.more = fadd V %sum, %error.counted
-  %wrong.counted = and M %wrong, %counted
-  %wrong.ones = sext M %wrong.counted to W
-  %wrongs.more = sub W %wrongs, %wrong.ones
-  %over.counted = and M %over, %counted
-  %over.ones = sext M %over.counted to W
-  %overs.more = sub W %overs, %over.ones
-
-  ; The results step one way while the true values step the other.
-  %t.before.at = getelementptr double, ptr %t.at, i64 -1
-  %y.before.at = getelementptr float, ptr %y.at, i64 -1
-  %t.before = load V, ptr %t.before.at, align 8
-  %y.before = load <4 x float>, ptr %y.before.at, align 4
-  %y.step.narrow = fsub <4 x float> %y.narrow, %y.before
-  %y.step = fpext <4 x float> %y.step.narrow to V
-  %t.step = fsub V %t, %t.before
-  %agreement = fmul V %t.step, %y.step
-  %break = fcmp olt V %agreement, zeroinitializer
-  %break.ones = sext M %break to W
-  %breaks.more = sub W %breaks, %break.ones
-  %counted.mask = bitcast M %counted to i4
-  %all = icmp eq i4 %counted.mask, -1
-  br i1 %all, label %next, label %special
-
-special:
-  ; NaN for NaN, or an infinity of the right sign beyond overflow.
-  %done = phi M [zeroinitializer, %sort], [%counted, %measure]
-  %sum.kept = phi V [%sum, %sort], [%sum.more, %measure]
-  %wrongs.kept = phi W [%wrongs, %sort], [%wrongs.more, %measure]
-  %overs.kept = phi W [%overs, %sort], [%overs.more, %measure]
-  %breaks.kept = phi W [%breaks, %sort], [%breaks.more, %measure]
-  %t.nan = fcmp uno V %t, %t
-  %y.nan = fcmp uno V %y, %y
-  %nan = and M %t.nan, %y.nan
-  %y.size = call V @llvm.fabs.v4f64(V %y)
-  %y.infinite = fcmp oeq V %y.size, splat (double 0x7FF0000000000000)
-  %beyond = fcmp oge V %size, %overflow
-  %infinite.either = and M %y.infinite, %beyond
-  %infinite = and M %infinite.either, %same_sign
-  %fine = or M %nan, %infinite
-  %fine.ones = sext M %fine to W
-  %specials.more = sub W %specials, %fine.ones
-  ; Write the position, the suspect lanes and the results. The entry is kept only if there is a suspect.
-  %settled = or M %fine, %done
-  %suspect = xor M %settled, splat (i1 true)
-  %suspect.mask = bitcast M %suspect to i4
-  %lanes = zext i4 %suspect.mask to i64
-  %position = add i64 %first, %i
-  %entry.at = getelementptr {i64, i64, [4 x float]}, ptr %suspects, i64 %found
-  %lanes.at = getelementptr i64, ptr %entry.at, i64 1
-  %results.at = getelementptr i64, ptr %entry.at, i64 2
-  store i64 %position, ptr %entry.at
-  store i64 %lanes, ptr %lanes.at
-  store <4 x float> %y.narrow, ptr %results.at, align 4
-  %any = icmp ne i64 %lanes, 0
-  %one = zext i1 %any to i64
-  %found.more = add i64 %found, %one
-  br label %next
-
-next:
-  %found.next = phi i64 [%found, %loop], [%found, %measure], [%found.more, %special]
-  %specials.next = phi W [%specials, %loop], [%specials, %measure], [%specials.more, %special]
-  %sum.next = phi V [%sum.plainly_right, %loop], [%sum.more, %measure], [%sum.kept, %special]
-  %wrongs.next = phi W [%wrongs, %loop], [%wrongs.more, %measure], [%wrongs.kept, %special]
-  %overs.next = phi W [%overs, %loop], [%overs.more, %measure], [%overs.kept, %special]
-  %breaks.next = phi W [%breaks, %loop], [%breaks.more, %measure], [%breaks.kept, %special]
-  %i.next = add i64 %i, 4
-  %more = icmp ult i64 %i.next, %length
-  br i1 %more, label %loop, label %end
-end:
-  %sum.total = bitcast V %sum.next to V
-  %specials.total = sitofp W %specials.next to V
-  %wrongs.total = sitofp W %wrongs.next to V
-  %overs.total = sitofp W %overs.next to V
-  %breaks.total = sitofp W %breaks.next to V
-  ADD_TOTALS
-  ret i64 %found.next
-}
-declare V @llvm.fabs.v4f64(V)
-!0 = !{!"branch_weights", i32 10, i32 1}
-"""
-_TOTALS = ("sum", "specials", "wrongs", "overs", "breaks")
+_ALL_LANES = (1 << LANES) - 1
+_SHIFTER = 1.5 * 2.0**52  # adding it rounds to an integer
+_TOTALS = ("error", "special", "wrong", "over", "backward")
 _SUSPECT = np.dtype([("position", np.int64), ("lanes", np.int64), ("results", np.float32, LANES)])
 
 
-def _source() -> str:
-    limits = [
-        f"%{name}.at = getelementptr V, ptr %limits, i64 {i}\n%{name} = load V, ptr %{name}.at, align 8"
-        for i, name in enumerate(_LIMITS)
-    ]
-    tests = "abcdefghjkl"
-    partial = ["a", *(f"all.{test}" for test in tests[1:-1]), "counted"]
-    conjunction = [f"%{partial[i + 1]} = and M %{partial[i]}, %{test}" for i, test in enumerate(tests[1:])]
-    totals = [
-        f"%{name}.at = getelementptr V, ptr %totals, i64 {i}\n%{name}.old = load V, ptr %{name}.at, align 8\n"
-        f"%{name}.new = fadd V %{name}.old, %{name}.total\nstore V %{name}.new, ptr %{name}.at, align 8"
-        for i, name in enumerate(_TOTALS)
-    ]
-    source = _SOURCE
-    for mark, lines in (("LOAD_LIMITS", limits), ("CONJOIN", conjunction), ("ADD_TOTALS", totals)):
-        source = source.replace(mark, "\n".join(lines))
-    return re.sub(r"\b[VMW]\b", lambda m: {"V": "<4 x double>", "M": "<4 x i1>", "W": "<4 x i64>"}[m[0]], source)
+class _Findings(NamedTuple):
+    """The findings about one result. All but the errors are flags."""
+
+    error: Value
+    plain: Value
+    """The result is plainly the right one, so it only adds to the sum of the errors. Most results are."""
+    ordinary: Value
+    """The true value is neither NaN nor beyond overflow."""
+    special: Value
+    """The result is NaN for NaN, or an infinity of the right sign beyond overflow."""
+    counted: Value
+    """The result is unremarkable, though it may be wrongly rounded or over the bound."""
+    counted_error: Value
+    wrong: Value
+    over: Value
+    backward: Value
+    """The results step one way while the true values step the other."""
+
+
+def _judge(t: Value, t_before: Value, result: Value, result_before: Value, limits: SimpleNamespace) -> _Findings:
+    """Judges a float32 result against its float64 true value t, given those of the input before it too."""
+    y, size = result.cast(FLOAT64), abs(t)
+    normal = where(size < limits.smallest_normal, limits.smallest_normal, size)
+    ulp = (normal.bits & FLOAT64.overflow_bits).bitcast(FLOAT64) * limits.ulp_of_one
+    per_ulp = (2 * FLOAT64.encode(1) - ulp.bits).bitcast(FLOAT64)  # exact, since ulp is a power of two
+    gap = abs(y - t)
+    error, units = gap * per_ulp, t * per_ulp
+    offset = abs(units - (units + _SHIFTER - _SHIFTER))  # from t to the nearest float
+    allowed = limits.bound_ulp * ulp + limits.bound_abs + limits.bound_rel * size
+    same_sign = (y.signed_bits ^ t.signed_bits) >= 0
+    wrong = error > limits.near_tie
+    trusted = (size >= limits.least) & (size <= limits.most)
+
+    # A result is counted if it is no new maximum,
+    counted = (error <= limits.max_ulp) & (gap <= limits.max_abs)
+    counted &= (gap <= limits.max_rel * normal) & (gap <= limits.used * allowed)
+    # if the reference is trusted here, and decides both the rounding and the bound,
+    counted &= trusted & (offset < limits.near_tie) & (abs(allowed - gap) > MARGIN * ulp)
+    # and if it is in range, and no missed exact case, flushed result or lost sign.
+    counted &= (y >= limits.low) & (y <= limits.high)
+    counted &= (where(y == 0, 0, offset) > limits.near_exact) | (~wrong & same_sign)
+    return _Findings(
+        error,
+        plain=(error <= limits.plain_error) & (gap <= limits.max_abs) & trusted & same_sign,
+        ordinary=size < limits.overflow,
+        special=((t != t) & (y != y)) | ((abs(y) == math.inf) & (size >= limits.overflow) & same_sign),
+        counted=counted,
+        counted_error=where(counted, error, 0),
+        wrong=counted & wrong,
+        over=counted & (gap > allowed),
+        backward=(t - t_before) * (result - result_before).cast(FLOAT64) < 0,
+    )
+
+
+def _load(code: Builder, pointer: str, element: str, index: int) -> Register:
+    address = code.offset(pointer, element, index)
+    return Register(element, LANES, code.let(f"load {vector_type(element, LANES)}, ptr {address}, align 4"))
+
+
+def _bits(code: Builder, flags: Register) -> Register:
+    """Returns an i64 that has a bit for each lane."""
+    return code.convert("zext", code.convert("bitcast", flags, f"i{LANES}", 0), "i64")
+
+
+def _write_loop(code: Builder, graph: Graph) -> None:
+    """Writes the loop around the graph of `_judge`. Each finding is computed only in the block that needs it."""
+
+    def find(name: str) -> Register:
+        node = graph.outputs[_Findings._fields.index(name)]
+        evaluator.run(schedule(graph, [node]))
+        return evaluator.values[0][node]
+
+    def add_to_total(name: str, amount: Register) -> None:
+        total = code.offset("%totals", amount.type, _TOTALS.index(name))
+        code.do(f"store {code.binary('fadd', _load(code, total, 'double', 0), amount)}, ptr {total}, align 8")
+
+    def count(name: str) -> None:
+        add_to_total(name, code.select(find(name), splat("double", LANES, "1.0"), zeros))
+
+    zeros = splat("double", LANES, "0.0")
+    limits = [_load(code, "%limits", "double", LANES * k) for k in range(len(graph.input_types) - 4)]
+    code.do("br label %loop")
+
+    code.start("loop")
+    code.do("%i = phi i64 [0, %entry], [%i.next, %next]")
+    code.do("%found = phi i64 [%known, %entry], [%found.next, %next]")
+    code.do("%after_plain = phi i64 [1, %entry], [%last_plain, %next]")
+    code.do(f"%sum = phi {zeros.type} [{zeros.name}, %entry], [%sum.next, %next]")
+    arrays = {kind: code.offset(array, kind, "%i") for kind, array in (("double", "%ts"), ("float", "%ys"))}
+    t, t_before, y, y_before = (_load(code, at, kind, k) for kind, at in arrays.items() for k in (0, -1))
+    evaluator = Evaluator(code, graph, host(), [[t, t_before, y, y_before, *limits]])
+    error, plain = find("error"), _bits(code, find("plain"))
+    code.do(f"%last_plain = lshr {plain}, {LANES - 1}")
+    # Plain results that follow a plain one cannot step backward.
+    code.do(f"%plain = add {plain}, %after_plain")
+    code.do(f"br i1 {code.let(f'icmp ne i64 %plain, {1 << LANES}')}, label %sort, label %next, {UNLIKELY}")
+
+    code.start("sort")
+    code.do(f"br i1 {code.any([find('ordinary')])}, label %measure, label %special")
+
+    code.start("measure")
+    counted, counted_error = _bits(code, find("counted")), find("counted_error")
+    for name in ("wrong", "over", "backward"):
+        count(name)
+    code.do(f"br i1 {code.binary('icmp eq', counted, _ALL_LANES).name}, label %next, label %special")
+
+    code.start("special")
+    code.do(f"%counted = phi i64 [0, %sort], [{counted.name}, %measure]")
+    code.do(f"%kept = phi {zeros.type} [{zeros.name}, %sort], [{counted_error.name}, %measure]")
+    count("special")
+    code.do(f"%settled = or {_bits(code, find('special'))}, %counted")
+    code.do(f"%lanes = xor i64 %settled, {_ALL_LANES}")
+    # The entry is always written, but it is kept only if there is a suspect.
+    entry = code.offset("%suspects", f"[{_SUSPECT.itemsize} x i8]", "%found")
+    for k, field in enumerate([f"i64 {code.let('add i64 %first, %i')}", "i64 %lanes", y]):
+        code.do(f"store {field}, ptr {code.offset(entry, 'i64', k)}, align 8")
+    code.do(f"%found.more = add i64 %found, {code.smaller('%lanes', 1)}")
+    code.do("br label %next")
+
+    code.start("next")
+    code.do("%found.next = phi i64 [%found, %loop], [%found, %measure], [%found.more, %special]")
+    code.do(f"%added = phi {zeros.type} [{error.name}, %loop], [{counted_error.name}, %measure], [%kept, %special]")
+    code.do(f"%sum.next = fadd {zeros.type} %sum, %added")
+    code.do(f"%i.next = add i64 %i, {LANES}")
+    code.do(f"br i1 {code.let('icmp ult i64 %i.next, %length')}, label %loop, label %end")
+
+    code.start("end")
+    add_to_total("error", zeros._replace(name="%sum.next"))
+    code.do("ret i64 %found.next")
 
 
 @cache
-def _compiled() -> tuple[Callable[..., int], Any]:
-    """Returns the loop, and the code that it runs. The caller holds LLVM's lock, so that there is only one."""
-    code = load(_source(), "screen", host())
-    return ctypes.CFUNCTYPE(ctypes.c_int64, *[ctypes.c_int64] * 8)(code.address), code
+def _compiled(names: tuple[str, ...]) -> Callable[..., int]:
+    """Returns the loop for limits of these names. The caller holds LLVM's lock, so that there is only one."""
+
+    def body(t: Value, t_before: Value, y: Value, y_before: Value, *limits: Value) -> _Findings:
+        return _judge(t, t_before, y, y_before, SimpleNamespace(**dict(zip(names, limits, strict=True))))
+
+    graph = trace("screen", body, [FLOAT64, FLOAT64, FLOAT32, FLOAT32, *(FLOAT64 for _ in names)])
+    parameters = "ptr %ts, ptr %ys, i64 %length, i64 %first, ptr %limits, ptr %totals, ptr %suspects, i64 %known"
+    module = Module(host().triple, "nounwind")
+    _write_loop(module.function(f"i64 @screen({parameters})"), graph)
+    return Kernel.of_text(module, "screen").function(ctypes.c_int64, *[ctypes.c_int64] * 8)
 
 
 class Screen:
@@ -268,15 +203,14 @@ class Screen:
             "bound_ulp": bound.ulp or 0,
             "bound_abs": 0 if bound.ulp else (bound.atol or 0) + fmt.smallest,
             "bound_rel": bound.rtol or 0,
-            "margin": MARGIN,
         }
         self._tally = tally
-        self._limits = np.repeat(np.array([limits[name] for name in _LIMITS], dtype=np.float64), LANES)
+        self._limits = np.repeat(np.array(list(limits.values()), dtype=np.float64), LANES)
         self._totals = np.zeros((len(_TOTALS), LANES))
         self._suspects = np.empty(capacity // LANES + 1, _SUSPECT)
         self._addresses = [array.ctypes.data for array in (self._limits, self._totals, self._suspects)]
         with COMPILE_LOCK:
-            self._loop = _compiled()[0]
+            self._loop = _compiled(tuple(limits))
         self._seen = self._found = 0
 
     def run(self, true_values: int, results: int, length: int) -> None:
@@ -294,9 +228,9 @@ class Screen:
         totals = dict(zip(_TOTALS, self._totals.sum(axis=1).tolist(), strict=True))
         tally, counted = self._tally, self._seen - len(row)
         tally.results += counted
-        tally.finite += counted - int(totals["specials"])
-        tally.sum_ulp += totals["sum"]
-        tally.misrounded += int(totals["wrongs"])
-        tally.count("over_bound", int(totals["overs"]))
-        tally.count("monotonicity_breaks", int(totals["breaks"]))
+        tally.finite += counted - int(totals["special"])
+        tally.sum_ulp += totals["error"]
+        tally.misrounded += int(totals["wrong"])
+        tally.count("over_bound", int(totals["over"]))
+        tally.count("monotonicity_breaks", int(totals["backward"]))
         return entries["position"][row] + lane, entries["results"][row, lane]
