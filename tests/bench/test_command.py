@@ -61,14 +61,14 @@ def test_plot(bench, tmp_path, sizes, name, start):
 
 @pytest.mark.parametrize(("limit", "status", "verdict"), [(1e-9, 0, "met"), (1e9, 1, "missed")])
 def test_a_missed_target_sets_the_status(bench, monkeypatch, limit, status, verdict):
-    target = SpeedTarget("t", "", (Versus(Case("sin", "float32", size=8), ("numpy",)),), limit)
+    target = SpeedTarget("t", "", [Case("sin", "float32", size=8)], Versus(("numpy",)), limit)
     monkeypatch.setattr(targets, "targets", lambda *args, **settings: [target])
     found, out, _ = bench("--target t --json")
     assert (found, json.loads(out)[0]["verdict"]) == (status, verdict)
 
 
 def test_startup_is_timed_in_a_new_process():
-    assert Startup(Case("exp2", "float32")).figure({}).value > 0
+    assert Startup().figure(Case("exp2", "float32"), {}).value > 0
 
 
 @pytest.mark.parametrize(

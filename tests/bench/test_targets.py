@@ -18,7 +18,7 @@ def timed(case, **ns):
 
 
 RESULTS = timed(SIN, nolibm=1, numpy=8, copy=9) | timed(LOG2, nolibm=2, numpy=4, copy=1)
-BOTH = (Versus(SIN, ("numpy", "copy")), Versus(LOG2, ("numpy", "copy")))
+BOTH = [SIN, LOG2], Versus(("numpy", "copy"))
 
 
 @pytest.mark.parametrize(
@@ -26,7 +26,7 @@ BOTH = (Versus(SIN, ("numpy", "copy")), Versus(LOG2, ("numpy", "copy")))
     [(1.9, 0.5, "met"), (2.1, 0.5, "missed"), (1.9, 0.6, "missed"), (None, None, "no target")],
 )
 def test_a_speed_is_against_the_fastest_peer_of_each_case(mean, worst, verdict):
-    outcome = judge(SpeedTarget("t", "", BOTH, mean, worst), RESULTS)
+    outcome = judge(SpeedTarget("t", "", *BOTH, mean, worst), RESULTS)
     assert [(figure.value, figure.against) for figure in outcome.figures] == [(8, "NumPy"), (0.5, "copy")]
     assert (outcome.mean, outcome.worst.case, outcome.verdict) == (pytest.approx(2), LOG2, verdict)
 
@@ -34,14 +34,14 @@ def test_a_speed_is_against_the_fastest_peer_of_each_case(mean, worst, verdict):
 @pytest.mark.parametrize(("limit", "verdict"), [(3, "missed"), (4, "met")])
 def test_a_cost_must_stay_under_its_limit(limit, verdict):
     nan, zeros = replace(SIN, arguments="nan"), replace(SIN, arguments="zeros")
-    target = SpeedTarget("t", "", (Relative(nan, SIN), Relative(zeros, SIN)), worst=limit, unit="cost")
+    target = SpeedTarget("t", "", [nan, zeros], Relative(arguments="ordinary"), worst=limit, unit="cost")
     outcome = judge(target, RESULTS | timed(nan, nolibm=4) | timed(zeros, nolibm=1))
     assert (outcome.worst.value, outcome.worst.against, outcome.verdict) == (4, "ordinary", verdict)
     assert ("sin float32 nan" in verdicts.losses([outcome])) == (verdict == "missed")
 
 
 def test_a_target_is_not_met_while_a_case_or_peer_is_absent(monkeypatch):
-    target = SpeedTarget("t", "", BOTH, 1, 1)
+    target = SpeedTarget("t", "", *BOTH, 1, 1)
     assert judge(target, {SIN: RESULTS[SIN]}).verdict == "incomplete"
     assert judge(target, {}).verdict == "not measured"
     monkeypatch.setattr(NumPy, "version", lambda self: None)
@@ -51,7 +51,7 @@ def test_a_target_is_not_met_while_a_case_or_peer_is_absent(monkeypatch):
 
 
 def test_a_loss_is_listed_even_within_the_limit():
-    text = verdicts.losses([judge(SpeedTarget("t", "", BOTH, worst=0.1), RESULTS)])
+    text = verdicts.losses([judge(SpeedTarget("t", "", *BOTH, worst=0.1), RESULTS)])
     assert "log2 float32" in text
     assert "sin" not in text
 
@@ -67,8 +67,8 @@ def test_the_report_writes_every_case_and_each_loss(tmp_path):
     chosen = [target for target in targets.targets() if target.name != "startup"]
     results = {}
     for target in chosen:
-        for comparison in target.comparisons:
-            for case in comparison.plan():
+        for plan in map(target.comparison.plan, target.cases):
+            for case in plan:
                 results |= timed(case, nolibm=1, **dict.fromkeys(PEERS, 0.25 if case.function == "tan" else 9))
     (tmp_path / "data").mkdir()
     report.write_report(tmp_path, [judge(target, results) for target in chosen], results)

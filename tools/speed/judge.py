@@ -5,15 +5,17 @@ from __future__ import annotations
 import os
 import subprocess
 import sys
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from statistics import geometric_mean
 from typing import Any, Literal
 
 from nolibm._analysis.bench import isa
 from nolibm._analysis.bench.cases import Case, Measurement, Plan, title
-from nolibm._analysis.bench.peers import PEERS
+from nolibm._analysis.bench.peers import PEERS, comparable
 from nolibm._core.errors import RequestError
+from nolibm._core.formats import FORMATS
 
 Results = Mapping[Case, Measurement]
 
@@ -29,41 +31,39 @@ class Figure:
 
 @dataclass(frozen=True)
 class Versus:
-    """This compares a case with the fastest of some peers."""
+    """This compares a case with the fastest of some peers. Unless they are named, they are those of like accuracy."""
 
-    case: Case
-    peers: tuple[str, ...]
+    peers: tuple[str, ...] = ()
 
-    @property
-    def against(self) -> str:
-        return ", ".join(map(title, self.peers))
+    def _peers(self, case: Case) -> tuple[str, ...]:
+        return self.peers or comparable(FORMATS[case.format], case.ulp)
 
-    def plan(self) -> Plan:
-        return {self.case: (*self.peers, "copy")}
+    def against(self, case: Case) -> str:
+        return ", ".join(map(title, self._peers(case)))
 
-    def figure(self, results: Results) -> Figure | None:
-        found = results[self.case]
-        peer = found.fastest(self.peers)
-        return Figure(self.case, found.entries[peer].ns / found.ns, title(peer)) if peer else None
+    def plan(self, case: Case) -> Plan:
+        return {case: (*self._peers(case), "copy")}
+
+    def figure(self, case: Case, results: Results) -> Figure | None:
+        found = results[case]
+        peer = found.fastest(self._peers(case))
+        return Figure(case, found.entries[peer].ns / found.ns, title(peer)) if peer else None
 
 
-@dataclass(frozen=True)
 class Relative:
-    """This compares a case with nolibm's own time with one setting changed."""
+    """This compares a case with nolibm's own time under the usual value of a setting."""
 
-    case: Case
-    usual: Case
+    def __init__(self, **usual: Any) -> None:
+        self._usual = partial(replace, **usual)
 
-    @property
-    def against(self) -> str:
-        own = self.case.phrases()
-        return " ".join(phrase for name, phrase in self.usual.phrases().items() if phrase != own[name])
+    def against(self, case: Case) -> str:
+        return self._usual(case).differences(case)
 
-    def plan(self) -> Plan:
-        return {self.usual: (), self.case: ()}
+    def plan(self, case: Case) -> Plan:
+        return {self._usual(case): (), case: ()}
 
-    def figure(self, results: Results) -> Figure:
-        return Figure(self.case, results[self.usual].ns / results[self.case].ns, self.against)
+    def figure(self, case: Case, results: Results) -> Figure:
+        return Figure(case, results[self._usual(case)].ns / results[case].ns, self.against(case))
 
 
 _STARTUP = """
@@ -76,24 +76,20 @@ print(time.perf_counter() - start)
 """
 
 
-@dataclass(frozen=True)
 class Startup:
     """This times the seconds from `import nolibm` to the first result, in a new process that has NumPy loaded."""
 
-    case: Case
-    against = "NumPy's import"
+    def against(self, case: Case) -> str:
+        return "NumPy's import"
 
-    def plan(self) -> Plan:
+    def plan(self, case: Case) -> Plan:
         return {}
 
-    def figure(self, results: Results) -> Figure:
-        command = [sys.executable, "-P", "-c", _STARTUP, self.case.function, self.case.format, self.case.ops]
-        environment = os.environ | isa.environment(isa.ISAS[self.case.isa])
+    def figure(self, case: Case, results: Results) -> Figure:
+        command = [sys.executable, "-P", "-c", _STARTUP, case.function, case.format, case.ops]
+        environment = os.environ | isa.environment(isa.ISAS[case.isa])
         seconds = min(float(subprocess.check_output(command, env=environment)) for _ in range(3))
-        return Figure(self.case, seconds, self.against)
-
-
-Comparison = Versus | Relative | Startup
+        return Figure(case, seconds, self.against(case))
 
 
 @dataclass(frozen=True)
@@ -102,18 +98,19 @@ class SpeedTarget:
 
     name: str
     title: str
-    comparisons: tuple[Comparison, ...]
+    cases: Sequence[Case]
+    comparison: Versus | Relative | Startup = Versus()
     mean: float | None = None
     worst: float | None = None
     unit: Literal["speed", "cost", "seconds"] = "speed"
 
     @property
     def against(self) -> str:
-        return self.comparisons[0].against
+        return self.comparison.against(self.cases[0])
 
     def loses(self, figure: Figure) -> bool:
         """Returns whether the figure says that a peer is faster."""
-        return self.unit == "speed" and isinstance(self.comparisons[0], Versus) and figure.value < 1
+        return self.unit == "speed" and isinstance(self.comparison, Versus) and figure.value < 1
 
     def allows(self, value: float, limit: float | None) -> bool:
         return limit is None or (value >= limit if self.unit == "speed" else value <= limit)
@@ -168,8 +165,8 @@ def plan_for(targets: Iterable[SpeedTarget]) -> Plan:
     """Returns every case that the targets need and that nolibm serves, once."""
     wanted: dict[Case, set[str]] = {}
     for target in targets:
-        for comparison in target.comparisons:
-            for case, peers in comparison.plan().items():
+        for plan in map(target.comparison.plan, target.cases):
+            for case, peers in plan.items():
                 wanted.setdefault(case, set()).update(peers)
     return {case: tuple(name for name in PEERS if name in peers) for case, peers in wanted.items() if _served(case)}
 
@@ -184,11 +181,11 @@ def _served(case: Case) -> bool:
 
 def judge(target: SpeedTarget, results: Results) -> Outcome:
     figures, absent = [], []
-    for comparison in target.comparisons:
-        plan = comparison.plan()
+    for case in target.cases:
+        plan = target.comparison.plan(case)
         absent += [title(name) for peers in plan.values() for name in peers if PEERS[name].version() is None]
-        if plan.keys() <= results.keys() and (figure := comparison.figure(results)):
+        if plan.keys() <= results.keys() and (figure := target.comparison.figure(case, results)):
             figures.append(Figure(figure.case, 1 / figure.value, figure.against) if target.unit == "cost" else figure)
         else:
-            absent.append(str(comparison.case))
+            absent.append(str(case))
     return Outcome(target, tuple(figures), tuple(dict.fromkeys(absent)))

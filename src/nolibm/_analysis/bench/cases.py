@@ -67,10 +67,14 @@ class Case:
             "isa": isa.ISAS[self.isa].title,
         }
 
+    def differences(self, other: "Case") -> str:
+        """Returns in words each of this case's settings that the other does not share."""
+        theirs = other.phrases()
+        return " ".join(phrase for name, phrase in self.phrases().items() if phrase != theirs[name])
+
     def __str__(self) -> str:
         """Returns the function, the format, and each setting that is not the usual one."""
-        usual = Case("", "").phrases()
-        return " ".join(phrase for name, phrase in self.phrases().items() if phrase != usual[name])
+        return self.differences(Case("", ""))
 
 
 def varying(cases: Iterable[Case]) -> list[str]:
