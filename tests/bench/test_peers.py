@@ -2,6 +2,7 @@
 
 import ctypes
 import platform
+import re
 import sys
 from dataclasses import replace
 from itertools import product
@@ -91,8 +92,9 @@ def test_a_loop_calls_once_for_each_element_in_order():
 )
 def test_loops_pass_whole_registers_and_spill_nothing(machine, bits, register):
     for fmt, returns in product([FLOAT32, FLOAT64], ["value", "registers", "struct"]):
-        module = llvm.parse_assembly(loops.source(loops.Signature(fmt, bits // fmt.bits, returns=returns)))
-        body = machine.target_machine().emit_assembly(module).partition(".LBB0_1:")[2].partition(".LBB0_1")[0]
+        text = str(loops.loop_module(loops.Signature(fmt, bits // fmt.bits, returns=returns), machine))
+        assembly = machine.target_machine().emit_assembly(llvm.parse_assembly(text))
+        body = re.search(r"(?s)(\.LBB0_\d+):(.*)\1", assembly)[2]  # from a label to the jump back to it
         assert register in body
         assert "vzeroupper" not in body
         assert returns == "struct" or "sp" not in body

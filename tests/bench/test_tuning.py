@@ -57,3 +57,12 @@ def test_a_shorter_polynomial_is_put_into_the_graph_and_found_wanting(monkeypatc
     (trial,) = degrees.trials("asin")
     assert (trial.terms, trial.spare) == (5, False)
     assert trial.error < 1 < trial.shorter_error < 4
+
+
+def test_a_polynomial_that_a_block_fits_is_tried_too(monkeypatch):
+    (block,) = degrees.folders()[0].parent.glob("exponential")
+    monkeypatch.setattr(degrees, "folders", lambda: [block])
+    monkeypatch.setattr(degrees, "kernels", lambda names: [kernels.Kernel("exp", FLOAT32, 1)])
+    assert block != degrees.folder_of(degrees.FUNCTIONS["exp"])
+    (trial,) = degrees.trials("exp")
+    assert trial.error < 1 < trial.shorter_error

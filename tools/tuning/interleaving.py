@@ -1,9 +1,11 @@
 """How many vectors each usual loop should take at a time. The choice changes no bit."""
 
 import json
-from collections.abc import Sequence
+from itertools import product
 
 from nolibm._analysis.bench import timing
+from nolibm._analysis.bench.request import COMMON, parse_functions
+from nolibm._cli.options import Functions
 from nolibm._codegen.llvm.interleaving import TUNING, kind_of_core
 from nolibm._codegen.llvm.loops import choose_shape
 from nolibm._codegen.llvm.machine import Machine
@@ -17,24 +19,19 @@ _GAIN = {"timed": 1.04, "modelled": 1.1}  # the least that is worth leaving the 
 _SECONDS, _RUNS = 0.05, 2
 
 
-def by_timing(functions: Sequence[str]) -> None:
-    """Times each kernel's choices on this processor, and stores one that gains in every run."""
-    for machine in own_machines().values():
-        for kernel in kernels(functions):
-            choices = candidates(kernel, machine)
+def interleaving(functions: Functions = None, model: bool = False) -> None:
+    """Time 1 to 8 vectors a pass on this processor, or with --model in llvm-mca on others, and store the best."""
+    machines = map(modelled_machine, ("sapphirerapids", "neoverse-v2")) if model else own_machines().values()
+    for machine, kernel in product(machines, kernels(parse_functions(functions) or (COMMON if model else INEXACT))):
+        choices = candidates(kernel, machine)
+        if model:
+            runs = [[kernel.model(machine, copies).cycles for copies in choices]]
+        else:
             calls = [kernel.call(machine, copies) for copies in choices]
             runs = [timing.fastest(calls, _SECONDS) for _ in range(_RUNS)]
-            gains = [min(run[0] / run[k] for run in runs) for k in range(len(choices))]
-            _store(kernel, machine, dict(zip(choices, gains, strict=True)), "timed")
-    _prune()
-
-
-def by_model(functions: Sequence[str]) -> None:
-    for machine in map(modelled_machine, ("sapphirerapids", "neoverse-v2")):
-        for kernel in kernels(functions):
-            cycles = {copies: kernel.model(machine, copies).cycles for copies in candidates(kernel, machine)}
-            usual = next(iter(cycles.values()))
-            _store(kernel, machine, {copies: usual / each for copies, each in cycles.items()}, "modelled")
+        # A choice must gain in every run.
+        gains = {copies: min(run[0] / run[k] for run in runs) for k, copies in enumerate(choices)}
+        _store(kernel, machine, gains, "modelled" if model else "timed")
     _prune()
 
 

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from nolibm._analysis.bench import arguments, isa
 from nolibm._analysis.bench.cases import USUAL_SIZE
-from nolibm._codegen.llvm import jit, loops
+from nolibm._codegen.llvm import loops
 from nolibm._codegen.llvm.machine import Machine, native
 from nolibm._codegen.native.modules import assembly
 from nolibm._codegen.native.processors import choose_machine
@@ -21,6 +21,7 @@ from nolibm._core.errors import RequestError
 from nolibm._core.formats import FLOAT32, FLOAT64, Array, Format
 from nolibm._core.locking import cached_property
 from nolibm._math import catalog
+from nolibm._runtime import kernels as runtime
 
 MODELLED = {"sapphirerapids": "x86_64", "neoverse-v2": "aarch64", "znver4": "x86_64"}
 _VECTOR_PORTS = re.compile(r"Zn\dFP[0-3]|SPRPort0[015]|V2UnitV[0-3]")
@@ -98,10 +99,8 @@ def clock() -> tuple[Callable[[], object], int]:
 
 
 def _bind(text: str, machine: Machine, *words: int) -> Callable[[], object]:
-    code = jit.load(text, "array", machine)
-    call = partial(ctypes.CFUNCTYPE(None, *[ctypes.c_size_t] * len(words))(code.address), *words)
-    vars(call)["code"] = code  # which must outlive it
-    return call
+    function = runtime.Kernel.of_text(text, "array", machine).function(None, *[ctypes.c_size_t] * len(words))
+    return partial(function, *words)
 
 
 def _longest_loop(text: str) -> str:

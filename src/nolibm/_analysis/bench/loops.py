@@ -12,20 +12,13 @@ from typing import Any, Literal
 
 from numpy.typing import NDArray
 
-from nolibm._codegen.llvm.jit import load
-from nolibm._codegen.llvm.machine import native
+from nolibm._codegen.llvm.machine import Machine, native
+from nolibm._codegen.llvm.text import Builder, Module, Register, element_type, splat, vector
 from nolibm._core.formats import Format
+from nolibm._runtime.kernels import Kernel
 
 # How a result comes back. The last three are the ways of returning sine and cosine together.
 Returns = Literal["value", "registers", "struct", "pointers"]
-
-# Starts the stack at a page's end. SVML runs at half speed where a register that it saves straddles two pages.
-_AT_A_PAGE_END = """define void @loop(ptr %words) #0 {
-%page = alloca i8, align 4096
-store volatile i8 0, ptr %page
-call void @inner(ptr %words)
-ret void
-}"""
 
 
 @dataclass(frozen=True)
@@ -45,14 +38,6 @@ class Signature:
     def results(self) -> int:
         return 1 if self.returns == "value" else 2
 
-    @property
-    def scalar(self) -> str:
-        return "float" if self.format.bits == 32 else "double"
-
-    @property
-    def vector(self) -> str:
-        return self.scalar if self.lanes == 1 else f"<{self.lanes} x {self.scalar}>"
-
 
 def bind(signature: Signature, address: int, arrays: Sequence[NDArray[Any]]) -> Callable[[], object]:
     """Returns a call that maps the function at `address` over the inputs, then outputs, in `arrays`.
@@ -64,72 +49,61 @@ def bind(signature: Signature, address: int, arrays: Sequence[NDArray[Any]]) -> 
     return partial(loop, words)  # one ready-made argument is the cheapest call that ctypes has
 
 
-def source(signature: Signature) -> str:
-    """Returns LLVM IR for `void loop(words)`, where the words are the function, the count and each array's address."""
-    scalar, vector = signature.scalar, signature.vector
-    arrays = [f"x{i}" for i in range(signature.arity)] + [f"y{i}" for i in range(signature.results)]
-    lines = ["define internal void @inner(ptr %words) noinline #0 {", "entry:"]
+def loop_module(signature: Signature, machine: Machine) -> Module:
+    """Writes `void loop(words)`, where the words are the function, the count and each array's address."""
+    bits = signature.lanes * signature.format.bits
+    module = Module(machine.triple, f'nounwind "min-legal-vector-width"="{bits}"')
+    _write_loop(module.function("internal void @inner(ptr %words)", "noinline"), signature)
+    # The stack starts at a page's end. SVML runs at half speed where a register that it saves straddles two pages.
+    code = module.function("void @loop(ptr %words)")
+    code.do(f"store volatile i8 0, ptr {code.let('alloca i8, align 4096')}")
+    code.do("call void @inner(ptr %words)")
+    code.do("ret void")
+    return module
+
+
+def _write_loop(code: Builder, signature: Signature) -> None:
+    shape = Register(element_type(signature.format), 0 if signature.lanes == 1 else signature.lanes, "")
     if signature.returns == "struct":
-        lines.append(f"%pair = alloca [2 x {vector}]")
-    for index, name in enumerate(["function", "count", *arrays]):
-        lines += [
-            f"%{name}.word = getelementptr i64, ptr %words, i64 {index}",
-            f"%{name} = load {'i64' if name == 'count' else 'ptr'}, ptr %{name}.word",
-        ]
-    lines += ["br label %body", "body:", "%i = phi i64 [0, %entry], [%next, %body]"]
-    lines += [f"%{name}.at = getelementptr {scalar}, ptr %{name}, i64 %i" for name in arrays]
-    lines += [f"%a{i} = load {vector}, ptr %x{i}.at, align 1" for i in range(signature.arity)]
-    lines += _call(signature)
-    if signature.returns != "pointers":
-        lines += [f"store {vector} %r{i}, ptr %y{i}.at, align 1" for i in range(signature.results)]
-    lines += [
-        f"%next = add i64 %i, {signature.lanes}",
-        "%more = icmp ult i64 %next, %count",
-        "br i1 %more, label %body, label %done",
-        "done:",
-        "ret void",
-        "}",
-        _AT_A_PAGE_END,
-        f'attributes #0 = {{ nounwind "min-legal-vector-width"="{signature.lanes * signature.format.bits}" }}',
-    ]
-    return "\n".join(lines)
+        code.do(f"%pair = alloca [2 x {shape.type}]")
+    code.do("%function = load ptr, ptr %words")
+    arrays = [code.field("%words", 16 + 8 * k) for k in range(signature.arity + signature.results)]
+
+    def step(i: str) -> int:
+        places = [code.offset(array, shape.element, i) for array in arrays]
+        sources, destinations = places[: signature.arity], places[signature.arity :]
+        inputs = [shape._replace(name=code.let(f"load {shape.type}, ptr {at}, align 1")) for at in sources]
+        for result, at in zip(_call(code, signature, inputs, destinations), destinations, strict=False):
+            code.do(f"store {shape.type} {result}, ptr {at}, align 1")
+        return signature.lanes
+
+    code.loop(code.field("%words", 8, "i64"), step)
+    code.do("ret void")
 
 
-def _call(signature: Signature) -> list[str]:
-    """Returns the lines that take the arguments %a0, %a1 to the results %r0, %r1."""
-    lanes, scalar, vector = signature.lanes, signature.scalar, signature.vector
-    arguments = ", ".join(f"{vector} %a{i}" for i in range(signature.arity))
-    if signature.logistic:
-        one = "1.0" if lanes == 1 else f"splat ({scalar} 1.0)"
-        return [
-            f"%negated = fneg {vector} %a0",
-            f"%power = call {vector} %function({vector} %negated)",
-            f"%sum = fadd {vector} %power, {one}",
-            f"%r0 = fdiv {vector} {one}, %sum",
-        ]
+def _call(code: Builder, signature: Signature, inputs: list[Register], destinations: list[str]) -> list[str]:
+    """Writes the call. Returns the results that the function has not stored itself."""
+    x, arguments = inputs[0], ", ".join(map(str, inputs))
     match signature.returns:
+        case "value" if signature.logistic:
+            one, negated = splat(x.element, x.lanes, "1.0"), code.let(f"fneg {x}")
+            power = x._replace(name=code.let(f"call {x.type} %function({x.type} {negated})"))
+            return [code.binary("fdiv", one, code.binary("fadd", power, one)).name]
         case "value":
-            return [f"%r0 = call {vector} %function({arguments})"]
+            return [code.let(f"call {x.type} %function({arguments})")]
         case "registers":
-            pair = f"{{{vector}, {vector}}}"
-            return [f"%both = call {pair} %function({arguments})"] + [
-                f"%r{i} = extractvalue {pair} %both, {i}" for i in (0, 1)
-            ]
+            pair = f"{{{x.type}, {x.type}}}"
+            both = code.let(f"call {pair} %function({arguments})")
+            return [code.let(f"extractvalue {pair} {both}, {k}") for k in (0, 1)]
         case "struct":
-            return [
-                f"call void %function(ptr sret([2 x {vector}]) %pair, {arguments})",
-                f"%second = getelementptr {vector}, ptr %pair, i64 1",
-                f"%r0 = load {vector}, ptr %pair",
-                f"%r1 = load {vector}, ptr %second",
-            ]
-        case "pointers" if lanes == 1:
-            return [f"call void %function({arguments}, ptr %y0.at, ptr %y1.at)"]
-        case "pointers":
-            steps = f"<{lanes} x i64> <{', '.join(f'i64 {lane}' for lane in range(lanes))}>"
-            return [
-                *(f"%p{i} = getelementptr {scalar}, ptr %y{i}.at, {steps}" for i in (0, 1)),
-                f"call void %function({arguments}, <{lanes} x ptr> %p0, <{lanes} x ptr> %p1)",
-            ]
+            code.do(f"call void %function(ptr sret([2 x {x.type}]) %pair, {arguments})")
+            return [code.let(f"load {x.type}, ptr {code.offset('%pair', x.type, k)}") for k in (0, 1)]
+        case "pointers":  # one for each lane
+            steps = vector("i64", range(x.lanes)) if x.lanes else "i64 0"
+            lanes = (code.let(f"getelementptr {x.element}, ptr {at}, {steps}") for at in destinations)
+            first, second = (Register("ptr", x.lanes, pointers) for pointers in lanes)
+            code.do(f"call void %function({arguments}, {first}, {second})")
+            return []
 
 
 @cache
@@ -140,5 +114,5 @@ def _compile(signature: Signature, address: int) -> tuple[object, Callable[..., 
     """
     # An AVX2 function expects eight pointers in two ymm registers, not in one zmm register.
     machine = native().capped("avx2" if signature.lanes * signature.format.bits < 512 else "avx512")
-    code = load(source(signature), "loop", machine)
+    code = Kernel.of_text(loop_module(signature, machine), "loop", machine).place({})
     return code, ctypes.CFUNCTYPE(None, ctypes.c_void_p)(code.address)

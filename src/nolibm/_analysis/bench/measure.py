@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
@@ -107,9 +108,7 @@ def _measure_batch(batch: Plan, seconds: float) -> dict[Case, Measurement]:
 
 def _data_of(case: Case) -> Case:
     """Returns the case without the settings that only nolibm has."""
-    return Case(
-        case.function, case.format, 1.0, case.arguments, case.size, case.offset, isa=case.isa, inputs=case.inputs
-    )
+    return replace(case, ulp=1.0, threads=1, ops="standard")
 
 
 def _columns(case: Case, count: int) -> list[Array]:
