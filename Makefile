@@ -5,7 +5,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/ready-$(EXTRAS)
 
-.PHONY: demo test check lint derived hashes
+.PHONY: demo test docs check lint derived hashes
 
 demo: $(VENV)/ready
 	$(BIN)/nolibm eval sin 1e22
@@ -14,6 +14,9 @@ demo: $(VENV)/ready
 
 test: $(READY)
 	$(BIN)/python -m pytest --numprocesses auto --dist loadfile
+
+docs: $(VENV)/ready-docs
+	NO_MKDOCS_2_WARNING=1 $(BIN)/python -m mkdocs build
 
 check: lint
 	$(MAKE) --jobs 2 derived hashes
@@ -38,7 +41,7 @@ $(VENV)/ready: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m compileall -q src
 	touch $@
 
-$(READY): pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable ".[$(EXTRAS)]"
+$(VENV)/ready-%: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable ".[$*]"
 	$(BIN)/python -m compileall -q src
 	touch $@

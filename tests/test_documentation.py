@@ -1,23 +1,35 @@
-"""The examples run as written. The Python blocks of one page share a namespace."""
+"""The manual's examples run as written, and its lists agree with the code. The blocks of one page share a namespace."""
 
 import doctest
 import re
+import shlex
 import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
 from array_checks import run_python
 
-ROOT = Path(__file__).parents[1]
+import nolibm
+from nolibm._analysis.check.offerings import MAIN_OP_SETS, Offering
+from nolibm._analysis.check.records import Records
+from nolibm._cli import main
+from nolibm._codegen.target import targets
+from nolibm._core.formats import FLOAT64
+from nolibm._math.functions import FUNCTIONS
+from tools.site import functions
+from tools.site.tables import ROOT, measured, written_pages
+
+MOST_WORDS = 22_000
+COMMAND = re.compile(r"(?m)^\$ nolibm (.*)\n((?:(?!\$ |```).*\n)*)")
 BLOCK = re.compile(r"^( *)```python\n(.*?)^\1```", re.MULTILINE | re.DOTALL)
-PAGES = [page for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))) if BLOCK.search(page.read_text())]
+PAGES = [page for page in written_pages() if BLOCK.search(page.read_text(encoding="utf-8"))]
+TEXT = "\n".join(page.read_text(encoding="utf-8") for page in written_pages())
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_python_blocks(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    text, namespace = page.read_text(), {"__name__": "example"}
+    text, namespace = page.read_text(encoding="utf-8"), {"__name__": "example"}
     try:
         for block in BLOCK.finditer(text):
             code, line = re.sub(f"(?m)^{block[1]}", "", block[2]), text.count("\n", 0, block.start(2))
@@ -34,6 +46,58 @@ def test_python_blocks(page, tmp_path, monkeypatch):
     finally:
         for plug_in in filter(None, map(sys.modules.get, ("nolibm.tinygrad", "nolibm.numpy"))):
             plug_in.uninstall()
+
+
+@pytest.mark.parametrize(("command", "shown"), COMMAND.findall(TEXT), ids=lambda text: text[:20])
+def test_console_blocks(command, shown, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(SystemExit, match="0"):
+        main(shlex.split(command))
+    assert doctest.OutputChecker().check_output(shown, capsys.readouterr().out, doctest.ELLIPSIS)
+
+
+def test_the_written_pages_stay_short():
+    """Words are counted as `wc -w` counts them, with code and tables."""
+    assert set(ROOT.glob("docs/**/*.md")) <= set(written_pages())
+    assert len(TEXT.split()) <= MOST_WORDS
+
+
+def test_every_environment_variable_is_listed():
+    code = "".join(path.read_text(encoding="utf-8") for path in ROOT.glob("src/**/*.py"))
+    read = set(re.findall(r'environ\.get\("(NOLIBM_\w+)"', code))
+    listed = set(re.findall(r"NOLIBM_\w+", (ROOT / "docs/environment.md").read_text(encoding="utf-8")))
+    assert "NOLIBM_THREADS" in read and read <= listed
+
+
+def test_every_target_is_listed():
+    section = (ROOT / "docs/emit.md").read_text(encoding="utf-8").split("## Targets")[1].split("\n## ")[0]
+    assert set(targets()) <= set(re.findall(r"(\w+)`", section))
+
+
+@pytest.mark.parametrize("ops", MAIN_OP_SETS, ids=str)
+def test_the_counts_of_hard_cases_are_those_on_record(ops):
+    stated = {row["Function"]: row["Hard cases"] for row in measured("hard-cases.csv")}
+    del stated["exp"]  # its cases are CRlibm's, which the records do not include
+    for name, count in stated.items():
+        found = Records.load(name).find(Offering(name, FLOAT64, 0.5, ops))
+        assert count == (f"{found['hard_cases']:,}" if "hard_cases" in found else "none tried"), name
+
+
+@pytest.mark.parametrize(("library", "module"), [("SciPy", "scipy.special"), ("PyTorch", "torch")])
+def test_the_function_pages_name_just_what_other_libraries_have(library, module):
+    module = pytest.importorskip(module)
+    named = {name for name, function in FUNCTIONS.items() if functions.other_names(function)[library] != "none"}
+    assert named == {
+        name for name, function in FUNCTIONS.items() if function.find_in(library.lower().removeprefix("py"), module)
+    }
+
+
+def test_a_function_page_holds_its_special_values_and_evidence():
+    page = functions.page(FUNCTIONS["log2"])
+    assert "| log2(x) | nan | nan | -inf | -inf | -1 | 0 | inf | nan |" in page
+    operations = nolibm.graph("log2", "float32", ops="minimal").operations
+    assert re.search(rf"\| float32 \| 1 \| 0\.\d+ \| {operations} \| every input \|", page.split("In `minimal`")[1])
+    assert re.search(r"\| float64 \| 1 \|.* a sample of .* a proof that the error is at most 0\.\d+ \|", page)
 
 
 def test_numba_docstrings():

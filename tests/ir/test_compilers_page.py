@@ -22,5 +22,5 @@ def test_minimal_graphs_stay_small(fmt, limits):
 def test_every_operation_and_type_is_described():
     section = PAGE.split("\n## Operations\n")[1].split("\n## ")[0]
     first_cells = "".join(re.findall(r"(?m)^\| (`.*?) \|", section))
-    assert set(re.findall(r"`(\w+)", first_cells)) == set(OPERATIONS) - {"call", "loop"}
+    assert set(re.findall(r"`(\w+)", first_cells)) == set(OPERATIONS)
     assert set(TYPES) <= set(re.findall(r"`(\w+)`", section))
