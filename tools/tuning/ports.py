@@ -23,13 +23,11 @@ def ports() -> None:
     """Rewrite the table of how near each common kernel runs to the limit of the execution ports."""
     if not (page := _AROUND.fullmatch(PAGE.read_text(encoding="utf-8"))):
         raise RequestError(f"{PAGE} has lost the comments that mark its table")
-    chosen, own = list(kernels(COMMON)), own_machines()
-    columns = {title: _measured(chosen, machine) for title, machine in own.items()}
-    checks = [_agreement(title, pairs) for title, pairs in columns.items()]
-    cells = {
-        title: [_cell(kernel, own[title], *pair) for kernel, pair in zip(chosen, pairs, strict=True)]
-        for title, pairs in columns.items()
-    }
+    chosen, checks, cells = list(kernels(COMMON)), [], {}
+    for title, machine in own_machines().items():
+        pairs = _measured(chosen, machine)
+        checks.append(_agreement(title, pairs))
+        cells[title] = [_cell(kernel, machine, *pair) for kernel, pair in zip(chosen, pairs, strict=True)]
     for cpu in MODELLED:
         machine = modelled_machine(cpu)
         models = [kernel.model(machine) for kernel in chosen]

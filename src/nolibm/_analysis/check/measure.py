@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cache, partial
 
@@ -101,8 +101,8 @@ class _Run:
         try:
             for number, task in enumerate(tasks):
                 copies = [tally.empty_copy() for tally in self.tallies]
-                future: Future[None] | None = pool.submit(task, copies) if threads > 1 else None
-                pending.append((future.result if future else partial(task, copies), copies))
+                wait = pool.submit(task, copies).result if threads > 1 else partial(task, copies)
+                pending.append((wait, copies))
                 while len(pending) > min(number, _WINDOW):
                     self._merge(*pending.popleft())
             while pending:
@@ -160,34 +160,7 @@ class _Run:
 
     def reports(self, function: str, exhaustive: bool, interrupted: bool = False) -> list[Report]:
         pairs = zip(self.subjects, self.tallies, strict=True)
-        return [_report(function, subject, tally, exhaustive, interrupted) for subject, tally in pairs]
-
-
-def _report(function: str, subject: Subject, tally: Tally, exhaustive: bool, interrupted: bool) -> Report:
-    used, worst = tally.worst_cases[0] if tally.worst_cases else (0.0, None)
-    faults = dict(tally.faults)
-    if "over_bound" in faults and used >= 1:
-        faults["over_bound"] = Fault(faults["over_bound"].count, worst)
-    profile = tally.profile and tuple(np.concatenate(column) for column in zip(*tally.profile, strict=True))
-    return Report(
-        function=function,
-        format=tally.fmt.name,
-        implementation=subject.name,
-        bound=tally.bound,
-        inputs=tally.inputs,
-        exhaustive=exhaustive,
-        interrupted=interrupted,
-        max_ulp=tally.max_ulp,
-        mean_ulp=min(tally.sum_ulp / max(tally.finite, 1), tally.max_ulp),
-        max_abs=tally.max_abs,
-        max_rel=tally.max_rel,
-        bound_used=used,
-        worst=worst,
-        correctly_rounded=1 - tally.misrounded / max(tally.results, 1),
-        faults=faults,
-        unsettled=tally.unsettled,
-        profile=(profile[0], profile[1]) if profile else None,
-    )
+        return [tally.report(function, s.name, exhaustive=exhaustive, interrupted=interrupted) for s, tally in pairs]
 
 
 def measure(

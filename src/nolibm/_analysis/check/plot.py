@@ -75,7 +75,7 @@ def _height(share: Array, top: float) -> Array:
 
 
 def _panel(axes: Any, report: Report, ceiling: float) -> None:
-    x, share = report.profile or (np.zeros(0), np.zeros(0))
+    x, share = np.zeros((2, 0)) if report.profile is None else report.profile
     domain, span = report.bound.domain, (-1.0, 1.0)
     if domain and domain[0] < domain[1] and domain[1] - domain[0] < 1e6:
         span = domain

@@ -67,8 +67,8 @@ class Report:
     """The keys are those of `FAULTS` that were found."""
     unsettled: int
     """This many results were too near the bound or an exact case for the fast reference, and too many for MPFR."""
-    profile: tuple[Array, Array] | None = field(default=None, repr=False, compare=False)
-    """Plots draw these first arguments, and the share of the bound used at each.
+    profile: Array | None = field(default=None, repr=False, compare=False)
+    """Plots draw these two rows: first arguments, and the share of the bound used at each.
 
     A wrong special value uses infinity.
     """

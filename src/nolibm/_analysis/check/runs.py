@@ -36,8 +36,9 @@ def _basis() -> Array:
     return np.array([np.ones(RUN), *cubics[1:]])
 
 
-def _floats(bits: Array) -> Array:
-    return widen(bits.astype(np.uint32).view(np.float32))
+def from_bits(bits: Array) -> Array:
+    """Returns the float32 values of bit patterns."""
+    return bits.astype(np.uint32).view(np.float32)
 
 
 def float32_values(reference: Reference, start: int, length: int) -> tuple[Filler, tuple[float, float]]:
@@ -63,7 +64,7 @@ def _interpolated(reference: Reference, starts: Array) -> Filler:
 
     A run that two more values don't confirm is evaluated in full.
     """
-    values = reference.approximate(_floats(np.add.outer(_NODES + _PROBES, starts)))
+    values = reference.approximate(from_bits(np.add.outer(_NODES + _PROBES, starts)))
     with np.errstate(all="ignore"):
         # Far beyond overflow every value rounds alike.
         values = np.where(abs(values) > 2.0**130, values * np.inf, values)
@@ -86,7 +87,7 @@ def _interpolated(reference: Reference, starts: Array) -> Filler:
         np.matmul(weights[chunk], _basis(), out=rows)
         if any_rough[chunk]:
             redo = rough[chunk]
-            rows[redo] = reference.approximate(_floats(np.add.outer(starts[chunk, redo], np.arange(RUN))))
+            rows[redo] = reference.approximate(from_bits(np.add.outer(starts[chunk, redo], np.arange(RUN))))
 
     return fill
 
@@ -96,8 +97,8 @@ def _rotated(reference: Reference, starts: Array) -> Filler:
 
     The steps from the start of a run are exact, and the same for every run of a binade.
     """
-    x = _floats(starts).reshape(-1, CHUNK // RUN)
-    steps = _floats(starts[0] + np.arange(RUN)) - x[0, 0]
+    x = widen(from_bits(starts)).reshape(-1, CHUNK // RUN)
+    steps = widen(from_bits(starts[0] + np.arange(RUN))) - x[0, 0]
     turns = np.array([np.cos(steps), np.sin(steps)])
     sine, cosine = np.sin(x), np.cos(x)
     for_sine, for_cosine = np.stack([sine, cosine], axis=-1), np.stack([cosine, -sine], axis=-1)
@@ -114,17 +115,12 @@ def every_value(fmt: Format) -> Array:
     return np.arange(CHUNK, dtype=np.uint16).view(fmt.dtype)
 
 
-@cache
-def _widened(fmt: Format) -> Array:
-    return widen(every_value(fmt))
-
-
 def pair_values(reference: Reference, fmt: Format, magnitudes: Array) -> Filler:
     """Returns a filler whose chunks 2i and 2i + 1 pair +-magnitudes[i] with every 16-bit value.
 
     Symmetry gives three quadrants of four.
     """
-    seconds, half, firsts = _widened(fmt), CHUNK // 2, widen(magnitudes).tolist()
+    seconds, half, firsts = widen(every_value(fmt)), CHUNK // 2, widen(magnitudes).tolist()
     reference = reference.in_format(fmt)
 
     def fill(chunk: int, out: Array) -> None:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nolibm._analysis.check.tally import Tally
+from nolibm._analysis.check.tally import MAXIMA, Tally
 from nolibm._analysis.check.wide import Reference
 from nolibm._codegen.llvm.machine import host
 from nolibm._codegen.llvm.operations import UNLIKELY, Evaluator
@@ -198,7 +198,7 @@ class Screen:
             "near_exact": -1 if bound.ulp is None else MARGIN,
             "low": low,
             "high": high,
-            **{name: getattr(tally, name) * grace for name in ("max_ulp", "max_abs", "max_rel")},
+            **{name: getattr(tally, name) * grace for name in MAXIMA},
             "used": tally.worst_cases[0][0] * grace if tally.worst_cases else 0,
             "bound_ulp": bound.ulp or 0,
             "bound_abs": 0 if bound.ulp else (bound.atol or 0) + fmt.smallest,

@@ -7,7 +7,7 @@ from functools import cache, partial
 import numpy as np
 
 from nolibm._analysis.check.reference import widen
-from nolibm._analysis.check.runs import CHUNK, EVERYWHERE, Filler, every_value, float32_values, pair_values
+from nolibm._analysis.check.runs import CHUNK, EVERYWHERE, Filler, every_value, float32_values, from_bits, pair_values
 from nolibm._analysis.check.samples import Batch, Space
 from nolibm._analysis.check.screen import Screen
 from nolibm._analysis.check.subjects import Subject
@@ -57,7 +57,7 @@ def sweep_tasks(
         stop = max(high // CHUNK * CHUNK, start)
         for ragged in (np.arange(low, start), np.arange(stop, high)):
             if ragged.size:
-                yield plain(_float32(ragged))
+                yield plain((from_bits(ragged),))
         while start < stop:
             length = min(PIECE - start % PIECE, stop - start)
             yield partial(_run, partial(_consecutive, references, start, length), references, subjects)
@@ -65,16 +65,12 @@ def sweep_tasks(
         yield partial(_seams, np.arange(low // CHUNK * CHUNK + CHUNK, high, CHUNK), references, subjects)
 
 
-def _float32(bits: Array) -> Batch:
-    return (bits.astype(np.uint32).view(np.float32),)
-
-
 def _consecutive(references: Sequence[Reference], start: int, length: int) -> _Piece:
     counting, bits = np.arange(CHUNK, dtype=np.uint32), np.empty(CHUNK, dtype=np.uint32)
     return _Piece(
         length // CHUNK,
         lambda chunk: (np.add(counting, start + chunk * CHUNK, out=bits).view(np.float32),),
-        lambda positions: _float32(start + positions),
+        lambda positions: (from_bits(start + positions),),
         [float32_values(reference, start, length) for reference in references],
     )
 
@@ -117,27 +113,23 @@ def _run(
     make: Callable[[], _Piece], references: Sequence[Reference], subjects: Sequence[Subject], tallies: Sequence[Tally]
 ) -> None:
     piece, fmt = make(), tallies[0].fmt
-    screens = [
-        [
-            Screen(tally, ref, values[1], piece.chunks * CHUNK)
-            for ref, values in zip(references, piece.values, strict=True)
-        ]
-        for tally in tallies
-    ]
+    fillers, trusted = zip(*piece.values, strict=True)
+    size = piece.chunks * CHUNK
+    screens = [[Screen(tally, *each, size) for each in zip(references, trusted, strict=True)] for tally in tallies]
     truths = [_buffer(np.float64) for _ in references]
     outputs = [_buffer(np.float32) for _ in references]
     results = [result for result, _ in outputs]
     with np.errstate(all="ignore"):
         for chunk in range(piece.chunks):
             batch = piece.arguments(chunk)
-            for (fill, _), (values, _) in zip(piece.values, truths, strict=True):
+            for fill, (values, _) in zip(fillers, truths, strict=True):
                 fill(chunk, values)
             for subject, its_screens in zip(subjects, screens, strict=True):
                 _evaluate(subject, batch, results)
                 for screen, truth, output in zip(its_screens, truths, outputs, strict=True):
                     screen.run(truth[1], output[1], CHUNK)
     for tally, its_screens in zip(tallies, screens, strict=True):
-        tally.inputs += piece.chunks * CHUNK
+        tally.inputs += size
         for reference, screen in zip(references, its_screens, strict=True):
             positions, suspects = screen.finish()
             for start in range(0, len(positions), _SUSPECTS_AT_ONCE):
@@ -151,7 +143,7 @@ def _seams(
 ) -> None:
     """The screen sees one chunk at a time, so monotonicity from each chunk to the next is tested here."""
     if starts.size:
-        batch = _float32(np.add.outer(starts, [-1, 0]).ravel())
+        batch = (from_bits(np.add.outer(starts, [-1, 0]).ravel()),)
         truths = [reference.truth(FLOAT32, batch) for reference in references]
         for subject, tally in zip(subjects, tallies, strict=True):
             for result, truth in zip(subject(batch), truths, strict=True):

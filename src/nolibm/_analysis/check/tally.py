@@ -9,13 +9,14 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from nolibm._analysis.check.reference import Truth, widen
-from nolibm._analysis.check.report import Example, Fault
+from nolibm._analysis.check.report import Example, Fault, Report
 from nolibm._analysis.check.wide import Reference
 from nolibm._core.formats import Array, Format
 from nolibm._core.ir.accuracy import Accuracy
 
 WORST_CASES = 8
 """This many of the worst inputs are kept for the local search."""
+MAXIMA = ("max_ulp", "max_abs", "max_rel")
 _SETTLED_PER_BATCH = 2048
 _PROFILE_POINTS = 1 << 21
 _HUGE = sys.float_info.max
@@ -28,13 +29,13 @@ def differ(result: Array, right: Array) -> Array:
         return np.asarray((result.view(unsigned) != right.view(unsigned)) & ~(np.isnan(result) & np.isnan(right)))
 
 
-def _thin(profile: list[tuple[Array, Array]], by: int = 16) -> tuple[Array, Array]:
+def _thin(profile: list[Array], by: int = 16) -> Array:
     """Keep the worst of every few neighbouring points, which is all that a plot shows."""
-    x, share = (np.concatenate(column) for column in zip(*profile, strict=True))
+    x, share = points = np.hstack(profile)
     order = np.argsort(x)
     groups = np.pad(order, (0, -len(order) % by), mode="edge").reshape(-1, by)
     worst = groups[np.arange(len(groups)), np.nan_to_num(share[groups], nan=-1).argmax(axis=1)]
-    return x[worst], share[worst]
+    return points[:, worst]
 
 
 @dataclass
@@ -57,11 +58,12 @@ class Tally:
     worst_cases: list[tuple[float, Example]] = field(default_factory=list)
     """These cases use most of the bound. Each comes with its share, and the worst is first."""
     faults: dict[str, Fault] = field(default_factory=dict)
-    profile: list[tuple[Array, Array]] | None = None
+    profile: list[Array] | None = None
+    """These are the parts of a report's profile."""
 
     def empty_copy(self) -> Tally:
         """Returns an empty tally that knows the maxima so far, and so can pass over what does not reach them."""
-        maxima = {name: getattr(self, name) for name in ("max_ulp", "max_abs", "max_rel")}
+        maxima = {name: getattr(self, name) for name in MAXIMA}
         empty = Tally(self.fmt, self.bound, self.settle_all, worst_cases=list(self.worst_cases), **maxima)
         empty.profile = None if self.profile is None else []
         return empty
@@ -69,7 +71,7 @@ class Tally:
     def merge(self, other: Tally) -> None:
         for name in ("inputs", "results", "misrounded", "finite", "sum_ulp", "unsettled"):
             setattr(self, name, getattr(self, name) + getattr(other, name))
-        for name in ("max_ulp", "max_abs", "max_rel"):
+        for name in MAXIMA:
             setattr(self, name, max(getattr(self, name), getattr(other, name)))
         self._keep_worst(other.worst_cases)
         for name, fault in other.faults.items():
@@ -78,6 +80,26 @@ class Tally:
             self.profile += other.profile
             if sum(len(x) for x, _ in self.profile) > _PROFILE_POINTS:
                 self.profile = [_thin(self.profile)]
+
+    def report(self, function: str, implementation: str, *, exhaustive: bool, interrupted: bool) -> Report:
+        used, worst = self.worst_cases[0] if self.worst_cases else (0.0, None)
+        faults = dict(self.faults)
+        if "over_bound" in faults and used >= 1:
+            faults["over_bound"] = Fault(faults["over_bound"].count, worst)
+        return Report(
+            function=function,
+            format=self.fmt.name,
+            implementation=implementation,
+            exhaustive=exhaustive,
+            interrupted=interrupted,
+            mean_ulp=min(self.sum_ulp / max(self.finite, 1), self.max_ulp),
+            bound_used=used,
+            worst=worst,
+            correctly_rounded=1 - self.misrounded / max(self.results, 1),
+            faults=faults,
+            profile=np.hstack(self.profile) if self.profile else None,
+            **{name: getattr(self, name) for name in ("bound", "inputs", "unsettled", *MAXIMA)},
+        )
 
     def count(self, fault: str, times: int, example: Example | None = None) -> None:
         if times:
@@ -116,7 +138,7 @@ class Tally:
         if self.profile is not None:
             share[~finite] = np.nan
             share[wrong[faults["wrong_nan"] | faults["wrong_infinity"] | faults["wrong_zero_sign"]]] = np.inf
-            self.profile.append((widen(arguments[0]), share))
+            self.profile.append(np.stack([widen(arguments[0]), share]))
 
     def _errors(self, result: Array, truth: Truth, finite: Array) -> tuple[Array, Array]:
         """Returns the error and the error allowed, in ULP."""

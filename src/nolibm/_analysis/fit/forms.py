@@ -82,7 +82,7 @@ class FitForm(NamedTuple):
         return total + (terms + 1) * min(max(2 * registers - 1, 1), 5) + registers // 4
 
     def evaluate(self, x: Value, polynomials: Sequence[Sequence[float]]) -> Value:
-        a = x if self.argument == "x" else abs(x) if self.argument == "|x|" else x * x
+        a = self.to_argument(x)
         pieces, locate, first, _ = self.partition
 
         def by_piece(column: Sequence[float]) -> Operand:
