@@ -1,6 +1,7 @@
 """The records of asin and acos, in radians and in half turns."""
 
 import math
+from functools import partial
 from typing import Any
 
 from nolibm._math.functions.record import REALS, UNIT, Function, Input, Output, family
@@ -19,50 +20,42 @@ def _curvature_in_half_turns(m: Any, x: Any, y: Any, d: Any) -> Any:
     return math.pi**2 * _curvature(m, x, y, d)
 
 
+_arcsine = partial(Function, inputs=[Input((-1, 1), UNIT)], reduced_by=None, proofs=("standard",))
+
 # In a range, a float64 multiple of pi lies below the true one, and rounds to every format as the true one does.
-asin = Function(
+asin = _arcsine(
     "asin",
     "The inverse sine, from -pi/2 to pi/2.",
     ([0.5, 2.0],),
-    [Input((-1, 1), UNIT)],
-    [Output(_slope, (-math.pi / 2, math.pi / 2), _curvature, monotonic=REALS, symmetry="odd")],
-    reduced_by=None,
+    outputs=[Output(_slope, (-math.pi / 2, math.pi / 2), _curvature, monotonic=REALS, symmetry="odd")],
     libm=Standard(up_to(1, 1), "x"),
-    proofs=("standard",),
     aliases=("arcsin",),
     tinygrad="always",
 )
-acos = Function(
+acos = _arcsine(
     "acos",
     "The inverse cosine, from 0 to pi.",
     ([1.0, -1.0],),
-    [Input((-1, 1), UNIT)],
-    [Output(lambda m, x, y: -_slope(m, x, y), (0.0, math.pi), _curvature, REALS, cancels=True)],
-    reduced_by=None,
+    outputs=[Output(lambda m, x, y: -_slope(m, x, y), (0.0, math.pi), _curvature, REALS, cancels=True)],
     libm=Standard(up_to(1, 1), traits=("EXACT_ZEROS",)),
-    proofs=("standard",),
     aliases=("arccos",),
     tinygrad="always",
 )
-asinpi = Function(
+asinpi = _arcsine(
     "asinpi",
     "asin(x) / pi, from -1/2 to 1/2.",
     ([0.5, 1.0],),
-    [Input((-1, 1), UNIT)],
-    [Output(lambda m, x, y: _slope(m, x, y) / math.pi, (-0.5, 0.5), _curvature_in_half_turns, REALS, "odd")],
-    reduced_by=None,
+    outputs=[Output(lambda m, x, y: _slope(m, x, y) / math.pi, (-0.5, 0.5), _curvature_in_half_turns, REALS, "odd")],
     libm=Standard(up_to(1, 1), "zero"),
-    proofs=("standard",),
 )
-acospi = Function(
+acospi = _arcsine(
     "acospi",
     "acos(x) / pi, from 0 to 1.",
     ([0.0, -1.0],),
-    [Input((-1, 1), UNIT)],
-    [Output(lambda m, x, y: -_slope(m, x, y) / math.pi, (0.0, 1.0), _curvature_in_half_turns, REALS, cancels=True)],
-    reduced_by=None,
+    outputs=[
+        Output(lambda m, x, y: -_slope(m, x, y) / math.pi, (0.0, 1.0), _curvature_in_half_turns, REALS, cancels=True)
+    ],
     libm=Standard(up_to(1, 1), traits=("EXACT_ZEROS",)),
-    proofs=("standard",),
 )
 
 FAMILY = family(__name__, "Inverse trigonometric", 30, [asin, acos, asinpi, acospi])

@@ -1,11 +1,13 @@
 """The records of atan and atan2, in radians and in half turns."""
 
 import math
+from functools import partial
 from typing import Any
 
 from nolibm._math.functions.record import REALS, UNIT, Function, Input, Output, family
 from nolibm._math.functions.standard import Reach, Standard
 
+_COORDINATE = Input((-10, 10))
 # The ratio of the two arguments is cubed, and at 3.5 ULP raised to the fourth power.
 _SIDE, _SHORT_SIDE = (Reach((2.0**-bits, 2.0**-120), (2.0**bits, 2.0**120)) for bits in (20, 14))
 _OF_TWO_SIDES = Standard((_SIDE, _SIDE), loose_reaches=(_SHORT_SIDE, _SHORT_SIDE))
@@ -21,12 +23,16 @@ def _slopes(m: Any, y: Any, x: Any, angle: Any) -> tuple[Any, Any]:
     return m.where(flat, 0, u / (u * u + v * v) / scale), m.where(flat, 0, -v / (u * u + v * v) / scale)
 
 
-atan = Function(
+_of_slope = partial(Function, inputs=[_COORDINATE], reduced_by=None, proofs=("standard",))
+_of_point = partial(
+    Function, inputs=[_COORDINATE, _COORDINATE], reduced_by=None, libm=_OF_TWO_SIDES, large_integers=True
+)
+
+atan = _of_slope(
     "atan",
     "The inverse tangent, from -pi/2 to pi/2.",
     ([1.0],),
-    [Input((-10, 10))],
-    [
+    outputs=[
         Output(
             lambda m, x, y: 1 / (1 + x * x),
             (-math.pi / 2, math.pi / 2),
@@ -35,29 +41,22 @@ atan = Function(
             symmetry="odd",
         )
     ],
-    reduced_by=None,
     libm=Standard(tiny="x"),
-    proofs=("standard",),
     aliases=("arctan",),
     tinygrad="always",
 )
-atan2 = Function(
+atan2 = _of_point(
     "atan2",
     "The angle of the point (x2, x1), from -pi to pi.",
     ([0.0, -0.0], -1.0),
-    [Input((-10, 10)), Input((-10, 10))],
-    [Output(_slopes, (-math.pi, math.pi), symmetry="odd")],
-    reduced_by=None,
-    libm=_OF_TWO_SIDES,
-    large_integers=True,
+    outputs=[Output(_slopes, (-math.pi, math.pi), symmetry="odd")],
     aliases=("arctan2",),
 )
-atanpi = Function(
+atanpi = _of_slope(
     "atanpi",
     "atan(x) / pi, from -1/2 to 1/2.",
     ([1.0],),
-    [Input((-10, 10))],
-    [
+    outputs=[
         Output(
             lambda m, x, y: 1 / math.pi / (1 + x * x),
             (-0.5, 0.5),
@@ -66,19 +65,13 @@ atanpi = Function(
             symmetry="odd",
         )
     ],
-    reduced_by=None,
     libm=Standard(tiny="zero"),
-    proofs=("standard",),
 )
-atan2pi = Function(
+atan2pi = _of_point(
     "atan2pi",
     "atan2(x1, x2) / pi, from -1 to 1.",
     ([1.0, -0.0], -1.0),
-    [Input((-10, 10)), Input((-10, 10))],
-    [Output(lambda *values: tuple(d / math.pi for d in _slopes(*values)), UNIT, symmetry="odd")],
-    reduced_by=None,
-    libm=_OF_TWO_SIDES,
-    large_integers=True,
+    outputs=[Output(lambda *values: tuple(d / math.pi for d in _slopes(*values)), UNIT, symmetry="odd")],
 )
 
 FAMILY = family(__name__, "Inverse trigonometric", 40, [atan, atan2, atanpi, atan2pi])

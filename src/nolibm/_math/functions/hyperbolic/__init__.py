@@ -1,6 +1,7 @@
 """The records of sinh, cosh, tanh and sigmoid."""
 
 import math
+from functools import partial
 from typing import Any
 
 from nolibm._math.functions.record import REALS, UNIT, Function, Input, Output, family
@@ -21,51 +22,41 @@ def _sigmoid_curvature(m: Any, x: Any, y: Any, d: Any) -> Any:
     return -m.tanh(0.5 * x) * d
 
 
-sinh = Function(
+_hyperbolic = partial(Function, reduced_by="log(2)", proofs=("standard",), tinygrad="EXP2")
+
+sinh = _hyperbolic(
     "sinh",
     "The hyperbolic sine.",
     ([1.0],),
     [Input((-10, 10))],
     [Output(lambda m, x, y: m.cosh(x), monotonic=REALS, symmetry="odd")],
-    reduced_by="log(2)",
     libm=Standard(EXPONENTS, "x"),
-    proofs=("standard",),
     outgrows_integers=True,
-    tinygrad="EXP2",
 )
-cosh = Function(
+cosh = _hyperbolic(
     "cosh",
     "The hyperbolic cosine.",
     ([1.0],),
     [Input((-10, 10))],
     [Output(lambda m, x, y: m.sinh(x), (1.0, math.inf), symmetry="even")],
-    reduced_by="log(2)",
     libm=Standard(EXPONENTS, "1", single_stage=28),
-    proofs=("standard",),
     outgrows_integers=True,
-    tinygrad="EXP2",
 )
-tanh = Function(
+tanh = _hyperbolic(
     "tanh",
     "The hyperbolic tangent.",
     ([0.5, 100.0],),
     [Input((-4, 4))],
     [Output(lambda m, x, y: 4 * _bell(m, 2 * x), UNIT, _tanh_curvature, REALS, symmetry="odd")],
-    reduced_by="log(2)",
     libm=Standard(tiny="x"),
-    proofs=("standard",),
-    tinygrad="EXP2",
 )
-sigmoid = Function(
+sigmoid = _hyperbolic(
     "sigmoid",
     "The logistic function, 1 / (1 + exp(-x)).",
     ([0.0, 100.0],),
     [Input((-10, 10))],
     [Output(lambda m, x, y: _bell(m, x), (0.0, 1.0), _sigmoid_curvature, monotonic=REALS)],
-    reduced_by="log(2)",
-    proofs=("standard",),
     called={"c": "1 / (1 + exp(-x))", "scipy": "expit", "jax": "logistic"},
-    tinygrad="EXP2",
 )
 
 FAMILY = family(__name__, "Hyperbolic and related", 80, [sinh, cosh, tanh, sigmoid])

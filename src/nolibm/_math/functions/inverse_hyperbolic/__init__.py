@@ -1,6 +1,7 @@
 """The records of asinh, acosh and atanh."""
 
 import math
+from functools import partial
 from typing import Any
 
 from nolibm._math.functions.record import POSITIVE, REALS, UNIT, Function, Input, Output, family
@@ -17,19 +18,19 @@ def _curvature(m: Any, x: Any, y: Any, d: Any) -> Any:
     return -m.times(x, d) * d * d
 
 
-asinh = Function(
+_inverse = partial(Function, reduced_by=None, tinygrad="LOG2")
+
+asinh = _inverse(
     "asinh",
     "The inverse hyperbolic sine.",
     ([1e-20, 1e300],),
     [Input((-100, 100))],
     [Output(_asinh_slope, second_derivative=_curvature, monotonic=REALS, symmetry="odd")],
-    reduced_by=None,
     libm=Standard(tiny="x", single_stage=2.0**20),
     large_integers=True,
     aliases=("arcsinh",),
-    tinygrad="LOG2",
 )
-acosh = Function(
+acosh = _inverse(
     "acosh",
     "The inverse hyperbolic cosine, for x from 1 up.",
     ([1.0, 2.0],),
@@ -43,14 +44,12 @@ acosh = Function(
             cancels=True,
         )
     ],
-    reduced_by=None,
     libm=Standard((Reach(least=(1 + 2.0**-20, 1 + 2.0**-20), floor=0),), traits=("EXACT_ZEROS",), single_stage=2.0**20),
     proofs=("standard",),
     large_integers=True,
     aliases=("arccosh",),
-    tinygrad="LOG2",
 )
-atanh = Function(
+atanh = _inverse(
     "atanh",
     "The inverse hyperbolic tangent, for x from -1 to 1.",
     ([0.5, -1.0],),
@@ -63,11 +62,9 @@ atanh = Function(
             symmetry="odd",
         )
     ],
-    reduced_by=None,
     libm=Standard(up_to(1, 1), "x", ("POLES",)),
     proofs=("standard",),
     aliases=("arctanh",),
-    tinygrad="LOG2",
 )
 
 FAMILY = family(__name__, "Inverse hyperbolic", 85, [asinh, acosh, atanh])

@@ -1,5 +1,6 @@
 """The records of sqrt, rsqrt, cbrt and hypot."""
 
+from functools import partial
 from typing import Any
 
 from nolibm._math.functions.record import POSITIVE, REALS, Function, Input, Output, family
@@ -21,31 +22,29 @@ def _hypot_slopes(m: Any, a: Any, b: Any, y: Any) -> tuple[Any, Any]:
     return share(a, b), share(b, a)
 
 
-sqrt = Function(
+_root = partial(Function, reduced_by=None, large_integers=True)
+
+sqrt = _root(
     "sqrt",
     "The square root.",
     (2.25,),
     _POSITIVE,
     [Output(lambda m, x, y: 0.5 / y, POSITIVE, monotonic=REALS)],
-    reduced_by=None,
     proofs=("standard",),
-    large_integers=True,
     tinygrad="SQRT",
 )
-rsqrt = Function(
+rsqrt = _root(
     "rsqrt",
     "1 / sqrt(x).",
     (16.0,),
     _POSITIVE,
     [Output(lambda m, x, y: -0.5 * y / x, monotonic=REALS)],
-    reduced_by=None,
     libm=Standard((_MODERATE._replace(floor=0),), traits=("POLES",)),
     proofs=("standard",),
-    large_integers=True,
     called={"svml": "invsqrt", "mkl": "InvSqrt"},
     tinygrad="always",
 )
-cbrt = Function(
+cbrt = _root(
     "cbrt",
     "The cube root.",
     (-27.0,),
@@ -58,20 +57,16 @@ cbrt = Function(
             symmetry="odd",
         )
     ],
-    reduced_by=None,
     libm=Standard((_MODERATE,), "zero"),
     proofs=("standard",),
-    large_integers=True,
 )
-hypot = Function(
+hypot = _root(
     "hypot",
     "sqrt(x1**2 + x2**2), with no overflow or underflow on the way.",
     ([3.0, 3e300], [4.0, 4e300]),
     [Input((-10, 10)), Input((-10, 10))],
     [Output(_hypot_slopes, POSITIVE, symmetry="even")],
-    reduced_by=None,
     libm=Standard((Reach(), Reach())),
-    large_integers=True,
 )
 
 FAMILY = family(__name__, "Roots", 100, [sqrt, rsqrt, cbrt, hypot])

@@ -3,12 +3,12 @@ exponentially.
 """
 
 import math
+from functools import partial
 from typing import Any
 
 from nolibm._math.functions.record import POSITIVE, REALS, Function, Input, Output, family
 from nolibm._math.functions.standard import Standard, up_to
 
-_ACTIVATION = [Input((-6, 6))]
 _FAR = 1000  # beyond it every slope has reached its limit, and its factors might overflow
 
 
@@ -57,6 +57,8 @@ def _shares(m: Any, a: Any, b: Any, y: Any) -> tuple[Any, Any]:
     return m.sigmoid(gap), m.sigmoid(-gap)
 
 
+_activation = partial(Function, inputs=[Input((-6, 6))])
+
 erfc = Function(
     "erfc",
     "1 - erf(x), accurate far into the tail.",
@@ -91,22 +93,20 @@ logaddexp = Function(
     reduced_by=None,
     tinygrad="EXP2",
 )
-softplus = Function(
+softplus = _activation(
     "softplus",
     "log(1 + exp(x)).",
     ([0.0, 1000.0],),
-    _ACTIVATION,
-    [Output(lambda m, x, y: m.sigmoid(x), POSITIVE, monotonic=REALS)],
+    outputs=[Output(lambda m, x, y: m.sigmoid(x), POSITIVE, monotonic=REALS)],
     reduced_by="log(2)",
     called={"torch": "nn.functional.softplus"},
     tinygrad="EXP2",
 )
-silu = Function(
+silu = _activation(
     "silu",
     "x * sigmoid(x).",
     ([1.0, -1000.0],),
-    _ACTIVATION,
-    [
+    outputs=[
         Output(
             lambda m, x, y: _gate_slope(m, x, _clamped(m, x)),
             second_derivative=lambda m, x, y, d: _gate_curvature(m, x, _clamped(m, x), 1, 0),
@@ -116,22 +116,20 @@ silu = Function(
     called={"torch": "nn.functional.silu"},
     tinygrad="EXP2",
 )
-gelu = Function(
+gelu = _activation(
     "gelu",
     "x * ndtr(x).",
     ([1.0, -6.0],),
-    _ACTIVATION,
-    [Output(lambda m, x, y: m.ndtr(x) + m.times(x, _density(m, x)), second_derivative=_gelu_curvature)],
+    outputs=[Output(lambda m, x, y: m.ndtr(x) + m.times(x, _density(m, x)), second_derivative=_gelu_curvature)],
     reduced_by=None,
     called={"torch": "nn.functional.gelu", "jax": "", "tinygrad": "gelu approximate=none"},
     tinygrad="always",
 )
-gelu_tanh = Function(
+gelu_tanh = _activation(
     "gelu_tanh",
     "x / 2 * (1 + tanh(sqrt(2 / pi) * (x + 0.044715 * x**3))), with one rounding.",
     ([1.0, -6.0],),
-    _ACTIVATION,
-    [Output(_gelu_tanh_slope, second_derivative=lambda m, x, y, d: _gate_curvature(m, *_cubic(m, x)))],
+    outputs=[Output(_gelu_tanh_slope, second_derivative=lambda m, x, y, d: _gate_curvature(m, *_cubic(m, x)))],
     reduced_by=None,
     called={"torch": "nn.functional.gelu approximate=tanh", "jax": "gelu", "tinygrad": "gelu"},
     tinygrad="EXP2",
