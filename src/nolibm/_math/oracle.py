@@ -110,6 +110,11 @@ def wide_constant(value: Callable[[], Any], like: Array) -> tuple[Array, Array]:
     return high, low + words[2] + words[3]
 
 
+def wide_pi(like: Array) -> Any:
+    """Returns pi in the type of `like`."""
+    return 4 * np.arctan(like.dtype.type(1))
+
+
 def wide_sum(a: Array, b: Array) -> tuple[Array, Array]:
     """Returns a + b, and its rounding error; that is 0 where the sum is not finite."""
     total = a + b
@@ -139,4 +144,4 @@ def in_half_turns(radians: Oracle) -> Oracle:
             simple = not all(map(gmpy2.is_regular, arguments)) or abs(arguments[0]) == abs([*arguments, 1][1])
         return nearest if simple or not gmpy2.is_regular(turns) else inexact(turns)
 
-    return Oracle(exact, lambda *x: radians.wide(*x) / (4 * np.arctan(x[0].dtype.type(1))))
+    return Oracle(exact, lambda *x: radians.wide(*x) / wide_pi(x[0]))

@@ -58,9 +58,9 @@ def add_product(c: Value, a: Value, b: Operand) -> Double:
 
 
 def multiply(a: Double, b: tuple[Operand, ...]) -> Double:
-    """Computes the product of two double-words, to a few units of the low word. It is not normalised."""
+    """Multiplies a double-word by one or two words, to a few units of the low word. The result is not normalised."""
     hi, lo = two_product(a.hi, b[0])
-    return Double(hi, mul_add(a.lo, b[0], mul_add(a.hi, b[1], lo)))
+    return Double(hi, mul_add(a.lo, b[0], mul_add(a.hi, b[1], lo) if len(b) > 1 else lo))
 
 
 def horner_double(x: Double, coefficients: Sequence[tuple[float, ...]]) -> Double:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from nolibm._core.formats import FLOAT64
 from nolibm._core.ir import Operand, Value, fma
 
 
@@ -39,6 +38,8 @@ def split_horner(x: Value, coefficients: Sequence[Operand], plain: int = 2) -> V
     return horner(x, [*coefficients[:plain], mul_add(x, horner(square, upper[1::2]), horner(square, upper[::2]))])
 
 
-def horner_by_format(x: Value, coefficients: Sequence[Operand], plain: int = 2) -> Value:
-    """Evaluates a polynomial that is long enough to split only in float64."""
-    return split_horner(x, coefficients, plain) if x.type is FLOAT64 else horner(x, coefficients)
+def horner_by_length(x: Value, coefficients: Sequence[Operand], plain: int = 2, *, longest: int = 8) -> Value:
+    """Evaluates a polynomial. Beyond `longest` terms it is split, since Horner's latency then costs more than a second
+    chain does.
+    """
+    return split_horner(x, coefficients, plain) if len(coefficients) > longest else horner(x, coefficients)

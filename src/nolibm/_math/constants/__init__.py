@@ -13,7 +13,7 @@ import sys
 from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
-from typing import Any, Generic, Protocol, TypeAlias, TypeVar
+from typing import Any, Generic, NamedTuple, Protocol, TypeAlias, TypeVar
 
 from nolibm._core.errors import RequestError
 from nolibm._core.formats import Format
@@ -30,6 +30,12 @@ class Context(Protocol):
     def format(self) -> Format: ...
 
     def can(self, feature: str) -> bool: ...
+
+
+class Rungs(NamedTuple):
+    """This is the record of a ladder: approximations of rising degree, as the generator measured them."""
+
+    steps: tuple[Any, ...]
 
 
 class Stored(Generic[Fields]):

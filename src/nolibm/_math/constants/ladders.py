@@ -7,8 +7,17 @@ from typing import NamedTuple
 import gmpy2
 
 from nolibm._core.formats import FLOAT32, Format
-from nolibm._math.constants.minimax import Curve, Real, Sample, evaluate, remez, round_coefficients, sample
-from nolibm._math.constants.rational import rational_remez
+from nolibm._math.constants import Rungs
+from nolibm._math.constants.minimax import (
+    Curve,
+    Real,
+    Sample,
+    evaluate,
+    rational_remez,
+    remez,
+    round_coefficients,
+    sample,
+)
 
 # Covers the peaks that the grid misses, and the products of two errors.
 SAFETY = 1.01
@@ -61,7 +70,7 @@ def stated(error: Real) -> float:
     return FLOAT32.round(error * SAFETY)
 
 
-def climb(step: Callable[[int], Measured], sizes: Iterable[int], patience: int = 0) -> tuple[Measured, ...]:
+def climb(step: Callable[[int], Measured], sizes: Iterable[int], patience: int = 0) -> Rungs:
     """Keeps each step that clearly beats the one before, until more than `patience` have failed to."""
     steps: list[Measured] = []
     for size in sizes:
@@ -70,27 +79,7 @@ def climb(step: Callable[[int], Measured], sizes: Iterable[int], patience: int =
             steps.append(following)
         elif (patience := patience - 1) < 0:
             break
-    return tuple(steps)
-
-
-def ladder(
-    fmt: Format,
-    target: Curve,
-    weight: Curve,
-    interval: tuple[Real, Real],
-    *,
-    first: int = 1,
-    squared: bool = False,
-    fit: Callable[[list[Sample], int, Format], tuple[float, ...]] | None = None,
-) -> tuple[Measured, ...]:
-    """Fits polynomials of `first` terms and up. `squared` says that their argument is a rounded square."""
-    grid = sample(target, weight, interval, _GRID)
-
-    def step(terms: int) -> Measured:
-        samples = sample(target, weight, interval, _POINTS_PER_TERM * (terms + 1))
-        return measure((fit or free_terms)(samples, terms, fmt), (), grid, fmt, squared=squared)
-
-    return climb(step, range(first, 24))
+    return Rungs(tuple(steps))
 
 
 def free_terms(samples: list[Sample], terms: int, fmt: Format) -> tuple[float, ...]:
@@ -104,6 +93,26 @@ def from_one(samples: list[Sample], terms: int, fmt: Format) -> tuple[float, ...
     )
 
 
+def ladder(
+    fmt: Format,
+    target: Curve,
+    weight: Curve,
+    interval: tuple[Real, Real],
+    *,
+    first: int = 1,
+    squared: bool = False,
+    fit: Callable[[list[Sample], int, Format], tuple[float, ...]] = free_terms,
+) -> Rungs:
+    """Fits polynomials of `first` terms and up. `squared` says that their argument is a rounded square."""
+    grid = sample(target, weight, interval, _GRID)
+
+    def step(terms: int) -> Measured:
+        samples = sample(target, weight, interval, _POINTS_PER_TERM * (terms + 1))
+        return measure(fit(samples, terms, fmt), (), grid, fmt, squared=squared)
+
+    return climb(step, range(first, 24))
+
+
 def relative(target: Curve) -> tuple[Curve, Curve]:
     return target, lambda x: 1 / target(x)
 
@@ -114,7 +123,7 @@ def in_square(curve: Curve) -> Curve:
 
 def saturating_ladder(
     function: Curve, fmt: Format, sizes: range, below: Callable[[int], int], widest: Callable[[int], float]
-) -> tuple[Measured, ...]:
+) -> Rungs:
     """Fits a ladder for an odd function that tends to 1. Of each size's terms, `below` are in the denominator."""
     return climb(lambda terms: _saturating_step(function, fmt, terms, below(terms), widest(terms)), sizes, patience=1)
 

@@ -1,4 +1,4 @@
-"""Minimax polynomials whose coefficients a float format holds. All arithmetic is MPFR's, so every machine agrees."""
+"""Minimax polynomials and quotients, with float coefficients. All arithmetic is MPFR's, so every machine agrees."""
 
 from collections.abc import Callable, Sequence
 from itertools import groupby
@@ -15,6 +15,7 @@ Curve: TypeAlias = Callable[[Real], Real]
 PRECISION = 256
 _POINTS_PER_TERM = 48  # the grid then misses each peak of the error by about 0.05%
 _MAX_EXCHANGES = 30
+_LEVELLINGS = 2  # of a quotient, in each exchange
 
 
 class Fit(NamedTuple):
@@ -55,25 +56,46 @@ def evaluate(coefficients: Sequence[Real], x: Real) -> Real:
     return value
 
 
-def errors(coefficients: Sequence[Real], samples: Sequence[Sample]) -> list[Real]:
-    return [at.weight * (evaluate(coefficients, at.x) - at.target) for at in samples]
+def errors(p: Sequence[Real], samples: Sequence[Sample], q: Sequence[Real] = ()) -> list[Real]:
+    """Returns the weighted errors of p / q, or of p where q is empty."""
+    values = (evaluate(p, at.x) / evaluate(q, at.x) if q else evaluate(p, at.x) for at in samples)
+    return [at.weight * (value - at.target) for at, value in zip(samples, values, strict=True)]
 
 
 def remez(samples: Sequence[Sample], terms: int) -> list[Real]:
-    """Runs Remez's exchange: level the error on terms + 1 points, move them to the error's peaks, and repeat."""
-    reference = [len(samples) * (2 * k + 1) // (2 * terms + 2) for k in range(terms + 1)]
+    """Returns the polynomial of this many terms whose largest weighted error is least."""
+    return rational_remez(samples, terms, 0)[0]
+
+
+def rational_remez(samples: Sequence[Sample], above: int, below: int) -> tuple[list[Real], list[Real]]:
+    """Returns the p / q, with these many terms and q(0) = 1, whose largest weighted error is least. q may be empty.
+
+    Remez's exchange levels the error on some points, moves them to the error's peaks, and repeats.
+    """
+    count = above + max(below, 1)
+    reference = [len(samples) * (2 * k + 1) // (2 * count) for k in range(count)]
+    q = [mpfr(0 if k else 1) for k in range(below)]
     for _ in range(_MAX_EXCHANGES):
-        points = [samples[i] for i in reference]
-        rows = [[*(at.x**j for j in range(terms)), (-1) ** k / at.weight] for k, at in enumerate(points)]
-        *coefficients, _level = solve(rows, [at.target for at in points])
-        peaks = alternating_peaks(errors(coefficients, samples), terms + 1)
-        if peaks == reference or len(peaks) <= terms:
+        for _ in range(_LEVELLINGS if q else 1):
+            p, q = _level([samples[i] for i in reference], above, q)
+        peaks = _alternating_peaks(errors(p, samples, q), count)
+        if peaks == reference or len(peaks) < count:
             break
         reference = peaks
-    return coefficients
+    return p, q
 
 
-def alternating_peaks(error: list[Real], count: int) -> list[int]:
+def _level(points: Sequence[Sample], above: int, q: list[Real]) -> tuple[list[Real], list[Real]]:
+    """Solves p - target * q = +-level * q / weight. It is linear once the q on the right is the previous one."""
+    rows = []
+    for k, at in enumerate(points):
+        level = (-1) ** k * (evaluate(q, at.x) if q else 1) / at.weight
+        rows.append([*(at.x**j for j in range(above)), *(-at.target * at.x**j for j in range(1, len(q))), level])
+    *coefficients, _ = solve(rows, [at.target for at in points])
+    return coefficients[:above], [*q[:1], *coefficients[above:]]
+
+
+def _alternating_peaks(error: list[Real], count: int) -> list[int]:
     def size(i: int) -> Real:
         return abs(error[i])
 

@@ -2,16 +2,12 @@
 and the last steps add.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from nolibm._core.ir import Value, maximum, minimum
 from nolibm._math.blocks.polynomial import horner
-from nolibm._math.constants import Stored
+from nolibm._math.constants import Rungs, Stored
 from nolibm._math.functions.recipe import Ladders, Recipe, Setting, Tolerance
-
-
-class Rungs(NamedTuple):
-    steps: tuple[Any, ...]  # as `_math/constants/ladders.py` measured them
 
 
 class Rung(NamedTuple):

@@ -11,12 +11,10 @@ from nolibm._core.ir import Value, fma, lookup
 from nolibm._core.ir.claims import exact
 from nolibm._math.blocks.bits import ldexp, round_to_step
 from nolibm._math.blocks.doubleword import Double, fast_two_sum, two_product
-from nolibm._math.blocks.polynomial import Polynomial, horner, mul_add, split_horner
+from nolibm._math.blocks.polynomial import Polynomial, horner_by_length, mul_add
 from nolibm._math.constants import Stored
 
 BaseName: TypeAlias = Literal["2", "e", "10"]
-
-_LONG = 8  # terms; beyond this, Horner's latency costs more than a second chain does
 
 
 class Base(NamedTuple):
@@ -135,24 +133,16 @@ def decimal_correction(steps: Reduction, hi: Value) -> Value:
     return mul_add(hi, base.log[1], steps.n * -hi.format.round(base.step[1] * base.log[0]))
 
 
-def series(r: Value, coefficients: Sequence[float], plain: int = 2) -> Value:
-    """Evaluates a polynomial, by the faster scheme for its length.
-
-    The `plain` lowest terms always keep Horner's order.
-    """
-    return split_horner(r, coefficients, plain) if len(coefficients) > _LONG else horner(r, coefficients)
-
-
 def natural_power(r: Reduced, c: Polynomial) -> Value:
     """e**r = 1 + r + r**2 p(r), within 0.95 ULP with FMA and 0.77 without."""
     if r.hi.can("fma"):
-        return series(r.rounded, (1.0, 1.0, *c.polynomial), 4)
+        return horner_by_length(r.rounded, (1.0, 1.0, *c.polynomial), 4)
     return _power_from_parts(r, c)
 
 
 def _power_from_parts(r: Reduced, c: Polynomial) -> Value:
     """1 + r is carried exactly, so only terms under 0.07 round before the last sum."""
-    one, p = r.hi.const(1), series(r.rounded, c.polynomial)
+    one, p = r.hi.const(1), horner_by_length(r.rounded, c.polynomial)
     hi, lo = fast_two_sum(one, r.hi)
     return hi + mul_add(r.rounded * r.rounded, p, lo + r.lo)
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from nolibm._core.ir import Value, fma, lookup, rare
 from nolibm._math.blocks.bits import frexp_normal, is_not_positive_normal, scale_subnormal
 from nolibm._math.blocks.doubleword import Double, add_product, fast_two_sum, split
-from nolibm._math.blocks.polynomial import horner, mul_add, split_horner
+from nolibm._math.blocks.polynomial import horner_by_length, mul_add
 from nolibm._math.constants import Stored
 
 
@@ -55,5 +55,5 @@ def add_logs(cell: Cell, c: TableLog) -> Double:
     high, low = mul_add(k, c.log_two[0], high), mul_add(k, k.format.round(sum(c.log_two[1:])), low)
     linear = fast_two_sum(high, r)
     head = add_product(linear.hi, r, r * -0.5)
-    p = split_horner(r, c.polynomial, 1) if len(c.polynomial) > 5 else horner(r, c.polynomial)
+    p = horner_by_length(r, c.polynomial, 1, longest=5)
     return Double(head.hi, mul_add(r * (r * r), p, (low + linear.lo) + head.lo))

@@ -14,7 +14,7 @@ from nolibm._math.blocks.bits import flip_sign, sign_of
 from nolibm._math.blocks.circle import lifted_half_turn, to_half_turns
 from nolibm._math.blocks.division import remainder
 from nolibm._math.blocks.doubleword import fast_two_sum
-from nolibm._math.blocks.polynomial import horner_by_format, mul_add
+from nolibm._math.blocks.polynomial import horner_by_length, mul_add
 from nolibm._math.blocks.roots import square_root
 from nolibm._math.constants import Stored
 
@@ -41,27 +41,18 @@ class Folded(NamedTuple):
 
 
 Summation: TypeAlias = Callable[[Value, Folded, ArcsineConstants], Value]
+"""A summation returns the magnitude of start + v + v z p(z), in radians or in half turns."""
 
 
 def asin(x: Value, c: ArcsineConstants, add_series: Summation) -> Value:
     r = _reduce(abs(x))
-    return flip_sign(abs(add_series(where(r.outer, -c.quarter_turn, 0.0, x.type), r, c)), sign_of(x))
+    return flip_sign(add_series(where(r.outer, -c.quarter_turn, 0.0, x.type), r, c), sign_of(x))
 
 
 def acos(x: Value, c: ArcsineConstants, add_series: Summation) -> Value:
     r = _reduce(x)
     start = where(r.outer, where(x < 0, -2 * c.quarter_turn, 0.0, x.type), -c.quarter_turn)
-    return abs(add_series(start, r, c))
-
-
-def asinpi(x: Value, c: ArcsineConstants) -> Value:
-    r, half_turn = _reduce(abs(x)), lifted_half_turn(x.format)
-    return flip_sign(_in_half_turns(where(r.outer, -half_turn / 2, 0.0, x.type), r, c), sign_of(x))
-
-
-def acospi(x: Value, c: ArcsineConstants) -> Value:
-    r, half_turn = _reduce(x), lifted_half_turn(x.format)
-    return _in_half_turns(where(r.outer, where(x < 0, -half_turn, 0.0, x.type), -half_turn / 2), r, c)
+    return add_series(start, r, c)
 
 
 def _reduce(x: Value) -> Folded:
@@ -73,7 +64,7 @@ def _reduce(x: Value) -> Folded:
 
 
 def add_plainly(start: Value, r: Folded, c: ArcsineConstants) -> Value:
-    return mul_add(r.v * r.z, horner_by_format(r.z, c.polynomial), start + r.v)
+    return abs(mul_add(r.v * r.z, horner_by_length(r.z, c.polynomial), start + r.v))
 
 
 def _root_error(r: Folded, c: ArcsineConstants) -> Value:
@@ -83,13 +74,14 @@ def _root_error(r: Folded, c: ArcsineConstants) -> Value:
     return where(r.outer, remainder(r.w_squared, r.w, r.w) * rough_inverse, 0.0)
 
 
-def _in_half_turns(start: Value, r: Folded, c: ArcsineConstants) -> Value:
-    hi, lo = to_half_turns(start, r.v, mul_add(r.v * r.z, horner_by_format(r.z, c.polynomial), _root_error(r, c)))
+def add_and_convert(start: Value, r: Folded, c: ArcsineConstants) -> Value:
+    """Divides the series in radians by pi, and adds a start that is in lifted half turns."""
+    hi, lo = to_half_turns(start, r.v, mul_add(r.v * r.z, horner_by_length(r.z, c.polynomial), _root_error(r, c)))
     return abs(hi + lo) * (1 / lifted_half_turn(hi.format))
 
 
 def add_in_half_turns(start: Value, r: Folded, c: ArcsineConstants) -> Value:
-    return fma(r.v, horner_by_format(r.z, c.polynomial), start)
+    return abs(fma(r.v, horner_by_length(r.z, c.polynomial), start))
 
 
 def add_carefully(start: Value, r: Folded, c: ArcsineConstants) -> Value:
@@ -97,4 +89,4 @@ def add_carefully(start: Value, r: Folded, c: ArcsineConstants) -> Value:
     root_error = _root_error(r, c)
     head = fast_two_sum(start, r.v)
     errors = mul_add(start, c.shortfall, head.lo) + root_error
-    return head.hi + mul_add(r.v * r.z, horner_by_format(r.z, c.polynomial), errors)
+    return abs(head.hi + mul_add(r.v * r.z, horner_by_length(r.z, c.polynomial), errors))

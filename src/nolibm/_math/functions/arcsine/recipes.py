@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from typing import Any
 
+from nolibm._math.blocks.circle import lifted_half_turn
 from nolibm._math.functions.arcsine import kernels
-from nolibm._math.functions.recipe import ALL, F32, LOOSE, STRICT, WIDE, Row, row
+from nolibm._math.functions.recipe import ALL, F32, LOOSE, STRICT, WIDE, Row, Setting, row
 
 
 def _in_radians(body: Callable[..., Any]) -> list[Row]:
@@ -15,15 +16,20 @@ def _in_radians(body: Callable[..., Any]) -> list[Row]:
     ]
 
 
-def _in_half_turns(body: Callable[..., Any], in_radians: Callable[..., Any]) -> list[Row]:
-    """The loose recipe is the body for radians, with constants in half turns."""
-    loose = row(LOOSE, WIDE, "fma", in_radians, kernels.Fits.half_turns, add_series=kernels.add_in_half_turns)
-    return [loose, row(STRICT, WIDE, "", body, kernels.Fits.arcsine)]
+def _lifted(s: Setting) -> kernels.ArcsineConstants:
+    return kernels.Fits.arcsine(s)._replace(quarter_turn=lifted_half_turn(s.format) / 2)
+
+
+def _in_half_turns(body: Callable[..., Any]) -> list[Row]:
+    return [
+        row(LOOSE, WIDE, "fma", body, kernels.Fits.half_turns, add_series=kernels.add_in_half_turns),
+        row(STRICT, WIDE, "", body, _lifted, add_series=kernels.add_and_convert),
+    ]
 
 
 RECIPES = {
     "asin": _in_radians(kernels.asin),
     "acos": _in_radians(kernels.acos),
-    "asinpi": _in_half_turns(kernels.asinpi, kernels.asin),
-    "acospi": _in_half_turns(kernels.acospi, kernels.acos),
+    "asinpi": _in_half_turns(kernels.asin),
+    "acospi": _in_half_turns(kernels.acos),
 }

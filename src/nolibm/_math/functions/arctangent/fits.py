@@ -24,14 +24,13 @@ def constants() -> Entries:
         unit = lifted_half_turn(fmt)
         lifted = cut_at(tilt / gmpy2.const_pi() * unit, fmt, [fmt.precision])  # a multiple of the ulp below 1, lifted
         yield Fits.half_turns.entry(fmt, ArctangentConstants(_series(fmt, terms), (unit / 2, 0.0), lifted))
+        series = fit_in_half_turns(gmpy2.atan, lambda t: t**3 / gmpy2.atan(t), gmpy2.mpfr(1) / 3, terms, fmt)
+        record = ArctangentConstants(series, (0.5,), (fmt.round(tilt / gmpy2.const_pi()),))
+        yield Fits.half_turns_loose.entry(fmt, record)
     for fmt, loose, strict in ((FLOAT32, 2, 3), (FLOAT64, 6, 6)):
         yield Fits.tilts.entry(fmt, _tilts(fmt, loose), "loose")
         yield Fits.tilts.entry(fmt, _tilts(fmt, strict), "strict")
         yield Fits.tilts.entry(fmt, _tilts(fmt, strict, in_half_turns=True), "half turns")
-    for fmt, terms in ((FLOAT32, 4), (FLOAT64, 10)):
-        series = fit_in_half_turns(gmpy2.atan, lambda t: t**3 / gmpy2.atan(t), gmpy2.mpfr(1) / 3, terms, fmt)
-        record = ArctangentConstants(series, (0.5,), (fmt.round(tilt / gmpy2.const_pi()),))
-        yield Fits.half_turns_loose.entry(fmt, record)
     angles = (expansion(angle, FLOAT64, 1) for angle in (quarter_turn, tilt))
     yield Fits.tilted.entry(FLOAT64, ArctangentConstants(_series(FLOAT64, 10), *angles))
     for fmt, terms in ((FLOAT32, 8), (FLOAT16, 8), (BFLOAT16, 5)):

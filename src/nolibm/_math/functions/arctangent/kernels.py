@@ -18,11 +18,10 @@ from nolibm._math.blocks.bits import flip_sign, is_outside, sign_of
 from nolibm._math.blocks.division import divide, divide_double
 from nolibm._math.blocks.doubleword import Double, fast_two_sum, multiply, two_sum
 from nolibm._math.blocks.narrowing import round_to_odd
-from nolibm._math.blocks.polynomial import horner, mul_add, split_horner
+from nolibm._math.blocks.polynomial import horner, horner_by_length, mul_add
 from nolibm._math.constants import Stored
 from nolibm._math.functions.arctangent import by_rows
 
-_LONG = 8  # terms; from here, Horner's latency costs more than a second chain does
 _DOUBLE_TERMS = 4  # of the precise series; the others are under 2**-19 of the result, so their roundings are negligible
 _TINY_ANGLE = 2.0**-14  # below it, atan t is t to a fiftieth of a float32 ulp
 
@@ -95,7 +94,7 @@ def _rescale(small: Value, large: Value) -> tuple[Value, Value]:
 
 
 def arc_polynomial(z: Value, c: ArctangentConstants) -> Value:
-    return split_horner(z, c.polynomial) if len(c.polynomial) >= _LONG else horner(z, c.polynomial)
+    return horner_by_length(z, c.polynomial, longest=7)
 
 
 def _series(t: Value, c: ArctangentConstants) -> Value:

@@ -12,7 +12,6 @@ from nolibm._math.constants import Entries
 from nolibm._math.constants.ladders import saturating_ladder
 from nolibm._math.constants.minimax import Real, fit_polynomial, solve
 from nolibm._math.functions.error_function.kernels import Fits, Polynomials, Slopes
-from nolibm._math.functions.ladders import Rungs
 
 Powers: TypeAlias = tuple[int, int]  # of n d, and of d**2
 
@@ -32,7 +31,7 @@ def constants() -> Entries:
             (Fits.polynomial_rungs, range(2, 19), lambda terms: 0),
             (Fits.rational_rungs, range(3, 16), lambda terms: max(terms // 2, 2)),
         ):
-            yield stored.entry(fmt, Rungs(saturating_ladder(gmpy2.erf, fmt, sizes, below, lambda terms: 2.0 * terms)))
+            yield stored.entry(fmt, saturating_ladder(gmpy2.erf, fmt, sizes, below, lambda terms: 2.0 * terms))
 
 
 def _grid(rows: int, step: float) -> tuple[float, int]:

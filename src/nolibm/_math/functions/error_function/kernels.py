@@ -8,8 +8,7 @@ from typing import NamedTuple
 from nolibm._core.ir import Value, lookup, minimum, where
 from nolibm._math.blocks.bits import Rounded, flip_sign, round_to_step, sign_of
 from nolibm._math.blocks.polynomial import horner, mul_add
-from nolibm._math.constants import Stored
-from nolibm._math.functions.ladders import Rungs
+from nolibm._math.constants import Rungs, Stored
 
 
 class Polynomials(NamedTuple):

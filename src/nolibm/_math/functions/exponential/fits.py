@@ -1,6 +1,7 @@
 """Polynomials for 2**r and e**r - 1 on half a step to each side, and ladders."""
 
 import math
+from bisect import bisect_left
 
 import gmpy2
 import numpy as np
@@ -18,7 +19,6 @@ from nolibm._math.functions.exponential.fused import Eighths
 from nolibm._math.functions.exponential.kernels import Fits
 from nolibm._math.functions.exponential.rounded import RoundedFits
 from nolibm._math.functions.exponential.tolerant import Doublings, Overflow, TolerantFits
-from nolibm._math.functions.ladders import Rungs
 
 _POWERS = {"e": gmpy2.exp, "2": gmpy2.exp2, "10": gmpy2.exp10}
 
@@ -88,8 +88,8 @@ def _nearly_rounding_scale(powers: list[Real]) -> float:
 
 def _tolerant(fmt: Format) -> Entries:
     interval = -0.501, 0.501  # n comes from a rounded product, so r may lie a little past half a step
-    yield TolerantFits.power.entry(fmt, Rungs(ladder(fmt, *relative(gmpy2.exp2), interval, first=2)))
-    yield TolerantFits.less_one.entry(fmt, Rungs(ladder(fmt, *relative(lambda r: (gmpy2.exp2(r) - 1) / r), interval)))
+    yield TolerantFits.power.entry(fmt, ladder(fmt, *relative(gmpy2.exp2), interval, first=2))
+    yield TolerantFits.less_one.entry(fmt, ladder(fmt, *relative(lambda r: (gmpy2.exp2(r) - 1) / r), interval))
     for base, power in _POWERS.items():
         doublings = gmpy2.log2(power(1))
         nearest, step = fmt.round(doublings), 1 / doublings
@@ -100,8 +100,6 @@ def _tolerant(fmt: Format) -> Entries:
 
 
 def _overflow(function: Curve, fmt: Format) -> Overflow:
-    low, high = 0, fmt.encode(min(1024.0, fmt.largest))
-    while high - low > 1:
-        middle = (low + high) // 2
-        low, high = (middle, high) if math.isfinite(fmt.round(function(fmt.decode(middle)))) else (low, middle)
-    return Overflow(fmt.decode(low))
+    patterns = range(fmt.encode(min(1024.0, fmt.largest)))
+    first = bisect_left(patterns, True, key=lambda bits: not math.isfinite(fmt.round(function(fmt.decode(bits)))))
+    return Overflow(fmt.decode(first - 1))

@@ -8,8 +8,8 @@ from nolibm._core.ir.claims import exact, within
 from nolibm._math.blocks import exponential as block
 from nolibm._math.blocks.bits import is_outside, is_tiny, sign_of, tiny_product
 from nolibm._math.blocks.doubleword import fast_two_sum
-from nolibm._math.blocks.exponential import BaseName, Reduced, Reduction, power_of_two, reduce_exponent, series
-from nolibm._math.blocks.polynomial import Polynomial, mul_add
+from nolibm._math.blocks.exponential import BaseName, Reduced, Reduction, power_of_two, reduce_exponent
+from nolibm._math.blocks.polynomial import Polynomial, horner_by_length, mul_add
 from nolibm._math.constants import Stored
 from nolibm._math.functions.exponential import fused
 
@@ -48,14 +48,14 @@ def split_natural(x: Value, c: Polynomial, base: BaseName) -> tuple[Value, Value
 def split_binary(x: Value, c: Polynomial, base: BaseName) -> tuple[Value, Value]:
     """x - n is exact as it stands, so the factor ln(2) goes into the polynomial."""
     steps = Reduction(x, bias=x.format.bias)
-    return mul_add(steps.rest(), series(steps.rest(), c.polynomial, 3), 1), steps.count
+    return mul_add(steps.rest(), horner_by_length(steps.rest(), c.polynomial, 3), 1), steps.count
 
 
 def split_binary_unfused(x: Value, c: Polynomial, base: BaseName) -> tuple[Value, Value]:
     """r / 2 is exact, and leaves a product small enough to round."""
     steps = Reduction(x, bias=x.format.bias)
     r = within(exact(steps.rest()), -0.5, 0.5)
-    p = series(r, c.polynomial, 3)
+    p = horner_by_length(r, c.polynomial, 3)
     return 1 + (r * 0.5 + r * p), steps.count
 
 
@@ -89,7 +89,7 @@ def power_less_one(x: Value, c: Polynomial, add_up: Sum, base: BaseName) -> Valu
 
 def _less_one(r: Reduced, c: Polynomial, add_up: Sum) -> Value:
     """Returns e**r - 2**-n. It uses 4 * 2**-n, which is normal for every n that the clamps allow."""
-    square, p = r.rounded * r.rounded, series(r.rounded, c.polynomial, 1)
+    square, p = r.rounded * r.rounded, horner_by_length(r.rounded, c.polynomial, 1)
     return add_up(r, square, p, power_of_two(r.biased, r.hi, times=-1, plus=2))
 
 

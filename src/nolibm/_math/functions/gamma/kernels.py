@@ -103,17 +103,12 @@ def _log_gamma(y: Value, log: Double, c: Rows, scale: float) -> Double:
     factor = Double(where(small, -1.0, less_half), where(small, 0.0, (y - less_half) - 0.5))
     product = multiply(_times(factor, scale), (where(small, log.hi, log.hi - 1), log.lo))
     outer = _add(product, _times(rest, scale))
-    inner = _times(multiply(_times_float(Double(less_two, y - (less_two + 2)), y - 1), rest), scale)
+    inner = _times(multiply(multiply(Double(less_two, y - (less_two + 2)), (y - 1,)), rest), scale)
     return Double(*(where(small | large, a, b) for a, b in zip(outer, inner, strict=True)))
 
 
 def _times(a: Double, scale: float) -> Double:
     return a if scale == 1 else Double(a.hi * scale, a.lo * scale)
-
-
-def _times_float(a: Double, b: Value) -> Double:
-    hi, lo = two_product(a.hi, b)
-    return Double(hi, mul_add(a.lo, b, lo))
 
 
 def _add(a: Double, b: Double) -> Double:
@@ -125,7 +120,7 @@ def _reflect(r: Value, log: Double, log_gamma: Double) -> Double:
     """log |Gamma(-y)| = -log Gamma(y) - log y - log(|sin pi r| / pi), where r is y less the nearest whole number."""
     fmt, size = r.format, abs(r)
     sinc = horner_double(two_product(r, r), Fits.sinc(r).terms)
-    sine = _times_float(sinc, size)
+    sine = multiply(sinc, (size,))
     correction = where(size < 2.0**-fmt.precision, 0.0, sine.lo * reciprocal(sine.hi))
     hi, lo = _add(_add(log_gamma, log), _log(sine.hi))
     return two_sum(-hi, -(lo + correction))

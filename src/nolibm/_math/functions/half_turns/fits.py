@@ -12,12 +12,11 @@ from nolibm._math.functions.half_turns.tangent import Cotangent, TanpiFits
 
 
 def constants() -> Entries:
-    for fmt, terms in ((FLOAT32, 4), (FLOAT64, 8)):
+    for fmt, terms, cotangent in ((FLOAT32, 4, 4), (FLOAT64, 8, 9)):
         yield Fits.loose.entry(fmt, _no_leads(fmt, terms))
         yield Fits.fused.entry(fmt, _full_leads(fmt, terms))
         yield Fits.unfused.entry(fmt, _short_leads(fmt, terms))
-    for fmt, terms in ((FLOAT32, 4), (FLOAT64, 9)):
-        yield TanpiFits.cotangent.entry(fmt, _cotangent(fmt, terms))
+        yield TanpiFits.cotangent.entry(fmt, _cotangent(fmt, cotangent))
 
 
 def _cotangent(fmt: Format, terms: int) -> Cotangent:
@@ -45,7 +44,7 @@ def _no_leads(fmt: Format, terms: int) -> HalfTurnConstants:
 
 
 def _full_leads(fmt: Format, terms: int) -> HalfTurnConstants:
-    """Returns the leads take all that a float holds, and p has no term in r**2."""
+    """The leads take all that a float holds, and p has no term in r**2."""
     linear, rest = expansion(gmpy2.const_pi(), fmt, 2)
     cubic, *upper = _upper_terms(fmt, terms, gmpy2.const_pi())
     return HalfTurnConstants((rest, 0.0, *upper), linear, cubic)

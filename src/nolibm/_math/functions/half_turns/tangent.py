@@ -8,7 +8,7 @@ from nolibm._core.ir import Value, minimum, rare, rint, where
 from nolibm._math.blocks.bits import flip_sign, negate_if_odd, sign_of, tiny_product
 from nolibm._math.blocks.division import divide_double
 from nolibm._math.blocks.doubleword import Double, add_product, two_product
-from nolibm._math.blocks.polynomial import horner_by_format, mul_add
+from nolibm._math.blocks.polynomial import horner_by_length, mul_add
 from nolibm._math.constants import Stored
 
 _SLOPE = -9 / 8  # of D against r**2, which runs from -1.05 to -1.14; it multiplies only a rounding error
@@ -42,13 +42,13 @@ def tanpi(x: Value, c: Cotangent, quotient: Callable[[Value, Value, Cotangent], 
 
 def divide_plainly(r: Value, steep: Value, c: Cotangent) -> Value:
     z = r * r
-    d = mul_add(z, horner_by_format(z, c.polynomial, 1), c.inverse_pi[1]) + c.inverse_pi[0]
+    d = mul_add(z, horner_by_length(z, c.polynomial, 1), c.inverse_pi[1]) + c.inverse_pi[0]
     return where(steep, d, r) / where(steep, r, d)
 
 
 def divide_carefully(r: Value, steep: Value, c: Cotangent) -> Value:
     z, z_error = two_product(r, r)
-    d, d_error = add_product(r.const(c.inverse_pi[0]), z, horner_by_format(z, c.polynomial, 1))
+    d, d_error = add_product(r.const(c.inverse_pi[0]), z, horner_by_length(z, c.polynomial, 1))
     low = mul_add(z_error, _SLOPE, c.inverse_pi[1]) + d_error
     top, bottom = Double(where(steep, d, r), where(steep, low, 0.0)), Double(where(steep, r, d), where(steep, 0.0, low))
     hi, lo = divide_double(top, bottom)

@@ -7,7 +7,7 @@ import gmpy2
 import numpy as np
 
 from nolibm._core.formats import Array
-from nolibm._math.oracle import Oracle, formula_context, inexact
+from nolibm._math.oracle import Oracle, formula_context, inexact, wide_pi
 
 
 def _in_half_turns(x: Any, function: str, at_halves: Any) -> Any:
@@ -38,20 +38,14 @@ def _tanpi(x: Any) -> Any:
     return _in_half_turns(x, "tan", None)
 
 
-def _pi_times(x: Array) -> Array:
-    product: Array = x * (4 * np.arctan(x.dtype.type(1)))
-    return product
-
-
 def _wide_sinpi(x: Array) -> Array:
     turn = x - 2 * np.rint(x / 2)
     turn = np.where(abs(turn) > 0.5, np.copysign(1, turn) - turn, turn)
-    return np.where(turn == 0, np.copysign(0, x), np.sin(_pi_times(turn)))
+    return np.where(turn == 0, np.copysign(0, x), np.sin(turn * wide_pi(x)))
 
 
 def _wide_cospi(x: Array) -> Array:
-    value: Array = np.sin(_pi_times(0.5 - abs(x - 2 * np.rint(x / 2))))
-    return value
+    return np.asarray(np.sin((0.5 - abs(x - 2 * np.rint(x / 2))) * wide_pi(x)))
 
 
 sinpi = Oracle(_sinpi, _wide_sinpi)

@@ -14,7 +14,6 @@ from nolibm._math.constants.symmetric import fit_in_square
 from nolibm._math.functions.hyperbolic.fused import RISING, STRETCH, Halves, TanhRows
 from nolibm._math.functions.hyperbolic.kernels import Fits
 from nolibm._math.functions.hyperbolic.tolerant import TolerantFits
-from nolibm._math.functions.ladders import Rungs
 
 
 def constants() -> Entries:
@@ -28,12 +27,10 @@ def constants() -> Entries:
             (TolerantFits.polynomial, range(2, 8), lambda terms: 0),  # its poles make further terms gain little
             (TolerantFits.rational, range(3, 16), lambda terms: (terms + 1) // 2),
         ):
-            yield stored.entry(
-                fmt, Rungs(saturating_ladder(gmpy2.tanh, fmt, sizes, below, lambda terms: terms * terms))
-            )
+            yield stored.entry(fmt, saturating_ladder(gmpy2.tanh, fmt, sizes, below, lambda terms: terms * terms))
         # With room past 1 for the error of the crudest exponential.
         inverse = ladder(fmt, *relative(lambda x: 1 / (1 + x)), (0, 1.04), first=2, fit=from_one)
-        yield TolerantFits.over_one_plus.entry(fmt, Rungs(inverse))
+        yield TolerantFits.over_one_plus.entry(fmt, inverse)
 
 
 def _tanh_rows(fmt: Format, terms: int) -> TanhRows:

@@ -8,8 +8,8 @@ from nolibm._math.blocks import exponential
 from nolibm._math.blocks.bits import flip_sign, sign_of
 from nolibm._math.blocks.division import reciprocal, remainder
 from nolibm._math.blocks.doubleword import add_product
-from nolibm._math.blocks.exponential import Reduced, power_of_two, reduce_exponent, series
-from nolibm._math.blocks.polynomial import Polynomial, horner, mul_add, split_horner
+from nolibm._math.blocks.exponential import Reduced, power_of_two, reduce_exponent
+from nolibm._math.blocks.polynomial import Polynomial, horner, horner_by_length, mul_add, split_horner
 from nolibm._math.constants import Stored
 from nolibm._math.functions.hyperbolic import fused
 from nolibm._math.functions.hyperbolic.fused import Halves
@@ -105,7 +105,7 @@ def divide_carefully(r: Reduced, cube: Value, p: Value, t: Value) -> Value:
 def sigmoid_plainly(x: Value, c: Polynomial) -> Value:
     """1 / (1 + e**-x) = t / (t + e**-r), with t = 2**n."""
     r = _reduce_for_sigmoid(x)
-    p, t = series(r.rounded, (-1.0, *_mirrored(c)), 1), _lowered_power(r)
+    p, t = horner_by_length(r.rounded, (-1.0, *_mirrored(c)), 1), _lowered_power(r)
     return t / mul_add(r.rounded, p, 1 + t)
 
 

@@ -7,9 +7,9 @@ from itertools import chain
 from nolibm._core.ir import Value, maximum, minimum, where
 from nolibm._math.blocks.bits import flip_sign, sign_of
 from nolibm._math.blocks.polynomial import horner, mul_add
-from nolibm._math.constants import Stored
+from nolibm._math.constants import Rungs, Stored
 from nolibm._math.functions.exponential.tolerant import less_one_ladders, power_ladders
-from nolibm._math.functions.ladders import Rung, Rungs, cut_off_ladders, rungs, slope_to_saturation
+from nolibm._math.functions.ladders import Rung, cut_off_ladders, rungs, slope_to_saturation
 from nolibm._math.functions.recipe import Ladders, Recipe, Setting, Tolerance, Ulps
 
 

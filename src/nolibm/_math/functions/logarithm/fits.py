@@ -10,7 +10,6 @@ from nolibm._math.constants.ladders import in_square, ladder, relative
 from nolibm._math.constants.minimax import Fit, Real, fit_polynomial
 from nolibm._math.constants.pieces import cut_at, expansion
 from nolibm._math.constants.series import window
-from nolibm._math.functions.ladders import Rungs
 from nolibm._math.functions.logarithm.kernels import Fits, LogConstants, Slope
 from nolibm._math.functions.logarithm.rounded import RoundedFits, Window
 from nolibm._math.functions.logarithm.tolerant import LogScale, TolerantFits
@@ -116,12 +115,10 @@ def _ladders() -> Entries:
     for fmt in (FLOAT32, FLOAT64):
         lowest = fmt.round(gmpy2.sqrt(0.5))
         interval, largest = (lowest - 1, 2 * lowest - 1), 1.002 * (2 * lowest - 1) / (lowest + 0.5)  # s is rounded
-        yield TolerantFits.relative.entry(fmt, Rungs(ladder(fmt, *relative(slope), interval)))
-        yield TolerantFits.absolute.entry(fmt, Rungs(ladder(fmt, slope, abs, interval)))
+        yield TolerantFits.relative.entry(fmt, ladder(fmt, *relative(slope), interval))
+        yield TolerantFits.absolute.entry(fmt, ladder(fmt, slope, abs, interval))
         by_quotient = ladder(fmt, *relative(in_square(quotient_slope)), (0, largest * largest), squared=True)
-        yield TolerantFits.quotient.entry(fmt, Rungs(by_quotient))
+        yield TolerantFits.quotient.entry(fmt, by_quotient)
     # What the bit pattern of m in [1, 2), read as a fixed-point number, lacks of log2 m.
-    lacking = ladder(
-        FLOAT32, lambda m: gmpy2.log2(m) - (m - 1) - FLOAT32.bias, lambda m: gmpy2.mpfr(1), (1, 2), first=3
-    )
-    yield TolerantFits.mantissa.entry(FLOAT32, Rungs(lacking))
+    lacking = ladder(FLOAT32, lambda m: gmpy2.log2(m) - (m - 1) - FLOAT32.bias, lambda m: 1, (1, 2), first=3)
+    yield TolerantFits.mantissa.entry(FLOAT32, lacking)

@@ -11,14 +11,12 @@ from nolibm._core.ir import Value, fma, rare
 from nolibm._core.ir.claims import exact, within
 from nolibm._math.blocks.bits import frexp, is_outside, is_tiny, sign_of, tiny_product
 from nolibm._math.blocks.doubleword import add_product, fast_two_sum, two_product
-from nolibm._math.blocks.polynomial import horner, mul_add, split_horner
+from nolibm._math.blocks.polynomial import horner, horner_by_length, mul_add
 from nolibm._math.constants import Context, Stored
 
 LogName: TypeAlias = Literal["2", "e", "10", "1+"]  # the base, or log1p
 _ONE = (1.0,)  # the pieces of log 2 in base 2
 _WHERE_F_ROUNDS = 0.73  # about 1 + f there
-
-_LONG = 12  # terms; beyond this, Horner's latency costs more than a second chain does
 
 
 class LogConstants(NamedTuple):
@@ -84,7 +82,7 @@ def _split_one_plus(x: Value, c: LogConstants) -> tuple[Value, Value, Value, Val
 
 
 def _polynomial(f: Value, c: LogConstants) -> Value:
-    return split_horner(f, c.polynomial, 4) if len(c.polynomial) > _LONG else horner(f, c.polynomial)
+    return horner_by_length(f, c.polynomial, 4, longest=12)
 
 
 def _plus_low(a: Value, b: Value, k: Value, c: LogConstants, small: Value | None) -> Value:
@@ -158,8 +156,6 @@ def strict_series(where: Context, name: LogName) -> tuple[Series, LogConstants]:
     """Returns the quickest series under 1 ULP that the op set has, for a function that is built on a logarithm."""
     if where.can("fma") and where.format is FLOAT32:
         return fused, Fits.fused(where, name)
-    return (
-        (quotient, Fits.quotient(where, name))
-        if where.can("fma") and where.can("div")
-        else (bent, Fits.bent(where, name))
-    )
+    if where.can("fma") and where.can("div"):
+        return quotient, Fits.quotient(where, name)
+    return bent, Fits.bent(where, name)

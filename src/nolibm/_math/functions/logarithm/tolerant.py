@@ -11,8 +11,8 @@ from nolibm._core.formats import FLOAT32
 from nolibm._core.ir import Value, where
 from nolibm._math.blocks.bits import frexp, normalised_bits
 from nolibm._math.blocks.polynomial import horner, mul_add
-from nolibm._math.constants import Stored
-from nolibm._math.functions.ladders import Rung, Rungs, rungs
+from nolibm._math.constants import Rungs, Stored
+from nolibm._math.functions.ladders import Rung, rungs
 from nolibm._math.functions.logarithm.kernels import LogName
 from nolibm._math.functions.recipe import Ladders, Recipe, Setting, Tolerance
 

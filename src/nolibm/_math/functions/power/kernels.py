@@ -18,9 +18,9 @@ from nolibm._math.blocks.bits import (
 )
 from nolibm._math.blocks.division import divide_double
 from nolibm._math.blocks.doubleword import Double, fast_two_sum, horner_double, multiply, two_product, two_sum
-from nolibm._math.blocks.exponential import Reduction, exponential_of_double, series
+from nolibm._math.blocks.exponential import Reduction, exponential_of_double
 from nolibm._math.blocks.narrowing import round_to_odd
-from nolibm._math.blocks.polynomial import Polynomial, horner, mul_add
+from nolibm._math.blocks.polynomial import Polynomial, horner, horner_by_length, mul_add
 from nolibm._math.blocks.table_log import TableLog, add_logs, find_cell
 from nolibm._math.constants import Stored
 from nolibm._math.functions.exponential import kernels as exponential
@@ -141,7 +141,7 @@ def _wide_exponent(x: Value, y: Value, c: WideConstants) -> Value:
 def _wide_power(exponent: Value, c: WideConstants) -> Value:
     """Returns the bits of 2**exponent."""
     steps = Reduction(exponent)
-    return series(steps.rest(), c.exp2).bits + steps.field()
+    return horner_by_length(steps.rest(), c.exp2).bits + steps.field()
 
 
 def size_in_double_words(x: Value, y: Value, c: DoubleWordConstants, result: Format) -> Value:

@@ -1,5 +1,6 @@
 """The rows of h, the limits at which each tail vanishes, and ladders."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from functools import partial
 
@@ -8,12 +9,11 @@ import gmpy2
 from nolibm._core.formats import FLOAT32, FLOAT64, Format
 from nolibm._math.blocks.rows import FIRST_ROW, Rows
 from nolibm._math.blocks.table_exp import grid_place
-from nolibm._math.constants import Entries
+from nolibm._math.constants import Entries, Rungs
 from nolibm._math.constants.ladders import free_terms, measure, stated
 from nolibm._math.constants.minimax import Curve, Real, sample
 from nolibm._math.constants.pieces import cut_at, expansion, leading_double_words, scaled
 from nolibm._math.constants.piecewise import as_columns, fit_piece, row_ends, row_spans
-from nolibm._math.functions.ladders import Rungs
 from nolibm._math.functions.tails import kernels, logistic, sums
 from nolibm._math.functions.tails.tolerant import RowRung, TolerantFits
 
@@ -49,10 +49,11 @@ def _cubic_gate(t: Real) -> Real:
 
 
 def constants() -> Entries:
-    for stored, far, tail, rest, near in (
-        (kernels.Fits.erfc, kernels.Fits.erfc_far, _erfc, _erfc_rest, 8.0),
-        (kernels.Fits.normal, kernels.Fits.normal_far, _normal, _normal_rest, 12.0),
+    for stored, loose, far, tail, rest, near in (
+        (kernels.Fits.erfc, kernels.Fits.erfc_loose, kernels.Fits.erfc_far, _erfc, _erfc_rest, 8.0),
+        (kernels.Fits.normal, kernels.Fits.normal_loose, kernels.Fits.normal_far, _normal, _normal_rest, 12.0),
     ):
+        yield loose.entry(FLOAT32, _rows(FLOAT32, rest, _limit(tail, FLOAT32), 8, 7, tolerance=_LOOSE))
         yield stored.entry(FLOAT32, _rows(FLOAT32, rest, _limit(tail, FLOAT32), 16, 7))
         yield stored.entry(FLOAT64, _rows(FLOAT64, rest, near, 16, 13))
         yield far.entry(FLOAT64, _rows(FLOAT64, partial(_beyond, rest, near), _limit(tail, FLOAT64) - near, 8, 14, 2))
@@ -68,11 +69,6 @@ def constants() -> Entries:
         )
         yield logistic.Fits.logistic.entry(fmt, logistic.Logistic(silu, gelu, *slopes))
         yield from _ladders(fmt)
-    for stored, tail, rest in (
-        (kernels.Fits.erfc_loose, _erfc, _erfc_rest),
-        (kernels.Fits.normal_loose, _normal, _normal_rest),
-    ):
-        yield stored.entry(FLOAT32, _rows(FLOAT32, rest, _limit(tail, FLOAT32), 8, 7, tolerance=_LOOSE))
     yield sums.Fits.precise.entry(FLOAT32, _long_series())
 
 
@@ -93,12 +89,8 @@ def _softplus_rest(t: Real) -> Real:
 
 
 def _reach(tail: Curve, size: Real) -> float:
-    """Returns a short t from which the tail, even times t, is under this size."""
-    low, high = 1.0, 1024.0
-    while high - low > 2.0**-6:
-        middle = (low + high) // 2.0**-5 * 2.0**-6
-        low, high = (low, middle) if middle * tail(gmpy2.mpfr(middle)) < size else (middle, high)
-    return high
+    """Returns the least multiple of 1/64 above 1 from which the tail, even times t, is under this size."""
+    return bisect_left(range(64 * 1024), True, lo=65, key=lambda k: k / 64 * tail(gmpy2.mpfr(k) / 64) < size) / 64
 
 
 def _limit(tail: Curve, fmt: Format) -> float:

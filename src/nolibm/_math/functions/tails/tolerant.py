@@ -13,9 +13,9 @@ from nolibm._math.blocks.exponential import Reduction
 from nolibm._math.blocks.polynomial import Polynomial, horner, mul_add
 from nolibm._math.blocks.rows import find_row, row_polynomial
 from nolibm._math.blocks.table_exp import lift, lift_exponent
-from nolibm._math.constants import Stored
+from nolibm._math.constants import Rungs, Stored
 from nolibm._math.functions.exponential import tolerant as exponential
-from nolibm._math.functions.ladders import Rungs, rungs
+from nolibm._math.functions.ladders import rungs
 from nolibm._math.functions.recipe import Ladders, Recipe, Setting, Tolerance
 from nolibm._math.functions.tails.kernels import clamped_for, from_lower_tail, relu_minus
 

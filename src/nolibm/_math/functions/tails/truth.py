@@ -34,15 +34,6 @@ def _cubic(x: Any) -> Any:
         return gmpy2.sqrt(8 / gmpy2.const_pi()) * (x + _CUBIC * x**3)
 
 
-def _gated(gate: Callable[[Any], Any]) -> Callable[[Any], Any]:
-    def exact(x: Any) -> Any:
-        if not gmpy2.is_regular(x) or x > _HUGE:
-            return gmpy2.mpfr("-0") if x < 0 else x
-        return inexact(formula_context().mul(x, gate(x)))
-
-    return exact
-
-
 def _logaddexp(a: Any, b: Any) -> Any:
     if gmpy2.is_unordered(a, b):
         return gmpy2.nan()
@@ -74,30 +65,32 @@ def _wide_cubic_gate(x: Array) -> Array:
     )
 
 
-def _wide_gated(gate: Callable[[Array], Array]) -> Callable[[Array], Array]:
-    """x / 2 may be a tie, and a tiny x gives a little more."""
-
-    def wide(x: Array) -> Array:
-        share = np.where(abs(x) < _TINY, 0.5 + np.sign(x) * np.finfo(x.dtype).eps, gate(x))
-        return np.asarray(np.maximum(x, -1e5) * share)
-
-    return wide
-
-
 def _wide_logaddexp(a: Array, b: Array) -> Array:
     high, low = np.maximum(a, b), np.minimum(a, b)
     gap, error = wide_sum(low, -high)
     return np.where(np.isinf(high), high, high + np.log1p(np.exp(gap) * np.where(gap > -1e5, 1 + error, 0)))
 
 
-def _gated_oracle(gate: Callable[[Any], Any], wide: Callable[[Array], Array]) -> Oracle:
-    return Oracle(_gated(gate), _wide_gated(wide), sure=lambda x: abs(x) < _TINY)
+def _gated(gate: Callable[[Any], Any], wide_gate: Callable[[Array], Array]) -> Oracle:
+    """Returns the oracle of x times a gate."""
+
+    def exact(x: Any) -> Any:
+        if not gmpy2.is_regular(x) or x > _HUGE:
+            return gmpy2.mpfr("-0") if x < 0 else x
+        return inexact(formula_context().mul(x, gate(x)))
+
+    def wide(x: Array) -> Array:
+        """x / 2 may be a tie, and a tiny x gives a little more."""
+        share = np.where(abs(x) < _TINY, 0.5 + np.sign(x) * np.finfo(x.dtype).eps, wide_gate(x))
+        return np.asarray(np.maximum(x, -1e5) * share)
+
+    return Oracle(exact, wide, sure=lambda x: abs(x) < _TINY)
 
 
 erfc = Oracle(oracle.erfc, lambda x: c_library("erfc", x))
 ndtr = Oracle(_ndtr, _wide_ndtr)
 logaddexp = Oracle(_logaddexp, _wide_logaddexp, scale=lambda a, b: abs(np.maximum(a, b)))
 softplus = Oracle(lambda x: _logaddexp(x, gmpy2.mpfr(0)), lambda x: np.maximum(x, 0) + np.log1p(np.exp(-abs(x))))
-silu = _gated_oracle(sigmoid_below, wide_sigmoid)
-gelu = _gated_oracle(_ndtr, _wide_ndtr)
-gelu_tanh = _gated_oracle(lambda x: sigmoid_below(_cubic(x)), _wide_cubic_gate)
+silu = _gated(sigmoid_below, wide_sigmoid)
+gelu = _gated(_ndtr, _wide_ndtr)
+gelu_tanh = _gated(lambda x: sigmoid_below(_cubic(x)), _wide_cubic_gate)

@@ -15,7 +15,6 @@ from nolibm._math.constants.minimax import Real, Sample, evaluate
 from nolibm._math.constants.pieces import closest_approach, cut_at, expansion, scaled
 from nolibm._math.constants.series import short_series
 from nolibm._math.constants.symmetric import fit_in_square, fit_odd
-from nolibm._math.functions.ladders import Rungs
 from nolibm._math.functions.trigonometric.kernels import Fits, QuarterPolynomials
 from nolibm._math.functions.trigonometric.rounded import RoundedFits
 from nolibm._math.functions.trigonometric.tangent import TangentFits
@@ -34,8 +33,9 @@ def constants() -> Entries:
     yield Fits.far_quarter.entry(FLOAT32, _quarter(FLOAT32, 3, _FAR_MARGIN))
     yield Fits.far_half.entry(FLOAT32, Polynomial(_sine_deficit(FLOAT32, 4, gmpy2.const_pi() / 2, _FAR_HALF_MARGIN)))
     yield TangentFits.far_cotangent.entry(FLOAT32, _cotangent(FLOAT32, 4, _FAR_MARGIN))
-    yield Fits.in_turns.entry(FLOAT64, Polynomial(_in_turns(5)))
-    yield from _rounded()
+    in_turns = fit_in_square(*relative(_slope_in_turns), 0.25 * _MARGIN, 5, FLOAT64)
+    yield Fits.in_turns.entry(FLOAT64, Polynomial(in_turns))
+    yield RoundedFits.short.entry(FLOAT64, ShortSeries(*short_series(in_square(_slope_in_turns), (0, 0.2501**2), 7)))
     yield TolerantFits.turns.entry(FLOAT32, _turns())
 
 
@@ -51,13 +51,9 @@ def _quarter(fmt: Format, terms: int, margin: float = _MARGIN) -> QuarterPolynom
     return QuarterPolynomials(_sine_deficit(fmt, terms, reach, margin), cosine)
 
 
-def _in_turns(terms: int) -> tuple[float, ...]:
-    """sin(2 pi t) = t p(t**2), for |t| <= 1/4."""
-
-    def slope(t: Real) -> Real:
-        return gmpy2.sin(2 * gmpy2.const_pi() * t) / t
-
-    return fit_in_square(slope, lambda t: 1 / slope(t), 0.25 * _MARGIN, terms, FLOAT64)
+def _slope_in_turns(t: Real) -> Real:
+    """sin(2 pi t) = t p(t**2) for |t| <= 1/4, where p approximates this."""
+    return gmpy2.sin(2 * gmpy2.const_pi() * t) / t
 
 
 def _cotangent(fmt: Format, terms: int, margin: float = _MARGIN) -> Polynomial:
@@ -70,19 +66,13 @@ def _cotangent(fmt: Format, terms: int, margin: float = _MARGIN) -> Polynomial:
     return Polynomial(fit_in_square(lambda r: (ratio(r) - 1) / r**2, lambda r: r**2 / ratio(r), reach, terms, fmt))
 
 
-def _rounded() -> Entries:
-    turn = 2 * gmpy2.const_pi()
-    short = short_series(in_square(lambda t: gmpy2.sin(turn * t) / t), (0, 0.2501**2), 7)
-    yield RoundedFits.short.entry(FLOAT64, ShortSeries(*short))
-
-
 def _tolerant(fmt: Format) -> Entries:
     pi = gmpy2.const_pi()
     slope, interval = in_square(lambda r: gmpy2.sin(r) / r), (0, (_MARGIN * pi / 2) ** 2)
     even = partial(ladder, fmt, interval=interval, first=2, squared=True)
-    yield TolerantFits.sine_absolute.entry(fmt, Rungs(even(slope, gmpy2.sqrt, fit=_below_one)))
-    yield TolerantFits.sine_relative.entry(fmt, Rungs(even(*relative(slope), fit=_below_one)))
-    yield TolerantFits.cosine_absolute.entry(fmt, Rungs(even(in_square(gmpy2.cos), lambda z: mpfr(1), fit=from_one)))
+    yield TolerantFits.sine_absolute.entry(fmt, even(slope, gmpy2.sqrt, fit=_below_one))
+    yield TolerantFits.sine_relative.entry(fmt, even(*relative(slope), fit=_below_one))
+    yield TolerantFits.cosine_absolute.entry(fmt, even(in_square(gmpy2.cos), lambda z: mpfr(1), fit=from_one))
     fused_bits, width = (14, 12) if fmt is FLOAT32 else (40, 26)  # n stays within the margin; n times a piece is exact
     for fused, bits, cuts in (
         (True, fused_bits, [[2 - fmt.precision]]),

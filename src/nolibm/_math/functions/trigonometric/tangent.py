@@ -9,7 +9,7 @@ from nolibm._math.blocks.bits import flip_sign, sign_of
 from nolibm._math.blocks.circle import quarter_for, reduce_plainly, reduce_to_quarter
 from nolibm._math.blocks.division import divide, divide_double
 from nolibm._math.blocks.doubleword import Double, add_product, fast_two_sum, two_product
-from nolibm._math.blocks.polynomial import Polynomial, horner_by_format, mul_add
+from nolibm._math.blocks.polynomial import Polynomial, horner_by_length, mul_add
 from nolibm._math.constants import Stored
 
 _SLOPE = -11 / 32  # of D against r**2, which runs from -0.333 to -0.364; it multiplies only rounding errors
@@ -33,7 +33,7 @@ def tan_in_one_word(x: Value, c: Polynomial) -> Value:
 def _quotient(r: Value, count: Value, c: Polynomial) -> Value:
     odd = (count & 1) != 0
     z = r * r
-    d = mul_add(z, horner_by_format(z, c.polynomial, 1), 1)
+    d = mul_add(z, horner_by_length(z, c.polynomial, 1), 1)
     return divide(where(odd, -d, r), where(odd, r, d))
 
 
@@ -42,7 +42,7 @@ def tan_carefully(x: Value, c: Polynomial) -> Value:
     pair, count = reduce_to_quarter(abs(x), table=quarter_for(x))
     r, odd = fast_two_sum(*pair), (count & 1) != 0  # next to a pole, the low word was no smaller than the high one
     z, z_error = two_product(r.hi, r.hi)
-    d, d_error = add_product(z.const(1), z, horner_by_format(z, c.polynomial, 1))
+    d, d_error = add_product(z.const(1), z, horner_by_length(z, c.polynomial, 1))
     cotangent = Double(d, mul_add(mul_add(r.hi + r.hi, r.lo, z_error), _SLOPE, d_error))
     top = Double(*(where(odd, a, b) for a, b in zip(cotangent, r, strict=True)))
     bottom = Double(*(where(odd, b, a) for a, b in zip(cotangent, r, strict=True)))

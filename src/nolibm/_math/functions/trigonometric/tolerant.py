@@ -14,8 +14,8 @@ from nolibm._core.ir import Value, lookup, rare
 from nolibm._math.blocks import circle
 from nolibm._math.blocks.bits import negate_if_odd
 from nolibm._math.blocks.polynomial import horner, mul_add
-from nolibm._math.constants import Stored
-from nolibm._math.functions.ladders import Rung, Rungs, rungs
+from nolibm._math.constants import Rungs, Stored
+from nolibm._math.functions.ladders import Rung, rungs
 from nolibm._math.functions.recipe import Ladders, Recipe, Setting, Tolerance
 
 Reduce: TypeAlias = Callable[[Value, int], tuple[Value, Value]]
