@@ -8,10 +8,10 @@ from nolibm._core.formats import Format, Type, parse_format
 from nolibm._core.ir import Accuracy, Graph, OpSet, parse_ops
 from nolibm._core.locking import COMPILE_LOCK
 from nolibm._math.catalog.integers import taking
-from nolibm._math.catalog.selector import ladders, within_ulp
+from nolibm._math.catalog.selector import choose, ladders
 from nolibm._math.emulation import legalize
 from nolibm._math.functions import Function, parse_function
-from nolibm._math.functions.recipe import ROUNDED, Setting
+from nolibm._math.functions.recipe import ROUNDED, Setting, Ulps
 
 __all__ = ["best_ulp", "build", "build_for", "graph"]
 
@@ -49,23 +49,20 @@ def best_ulp(function: Function, fmt: Format, ulp: float) -> float:
 
 @lru_cache(maxsize=512)
 def build(function: Function, fmt: Format, accuracy: Accuracy, ops: OpSet) -> Graph:
-    with COMPILE_LOCK:
-        return _build(function, fmt, accuracy, ops)
-
-
-def _build(function: Function, fmt: Format, accuracy: Accuracy, ops: OpSet) -> Graph:
     """The modules for tolerances and domains are imported late, so that a default call does not wait for them."""
-    if accuracy.ulp is None:
-        from nolibm._math.catalog.tolerance import within_tolerance
+    with COMPILE_LOCK:
+        if accuracy.ulp is None:
+            from nolibm._math.catalog.tolerance import within_tolerance
 
-        return legalize(within_tolerance(function, fmt, accuracy, ops), ops)
-    traced = within_ulp(function, Setting.of(fmt, ops), accuracy.ulp)
-    if accuracy.domain and traced.accuracy:
-        from nolibm._math.catalog.domain import restrict
+            return legalize(within_tolerance(function, fmt, accuracy, ops), ops)
+        choice = choose(function, Setting.of(fmt, ops), accuracy.ulp)
+        assert isinstance(choice.recipe.bound, Ulps)
+        traced, kept = choice.graph(), Accuracy(choice.recipe.bound.ulp, domain=accuracy.domain)
+        if accuracy.domain:
+            from nolibm._math.catalog.domain import restrict
 
-        stated = replace(traced.accuracy, domain=accuracy.domain)
-        traced = replace(restrict(traced, fmt, accuracy.domain), accuracy=stated)
-    return legalize(traced, ops)
+            traced = restrict(traced, fmt, accuracy.domain)
+        return legalize(replace(traced, accuracy=kept), ops)
 
 
 def build_for(function: Function, fmt: Format, types: Sequence[Type], accuracy: Accuracy, ops: OpSet) -> Graph:

@@ -7,6 +7,7 @@ import numpy as np
 
 from nolibm._core.formats import BOOL, Format
 from nolibm._core.ir import Graph, Node, Tracer, Value
+from nolibm._core.ir.schedule import ancestors
 from nolibm._core.ir.structure import flatten
 from nolibm._math.catalog.intervals import Span, analyse, compare, ranks
 
@@ -67,12 +68,8 @@ def _feeding_conversions(graph: Graph) -> set[int]:
 
     It stays, since such a cast may trap on an operand out of range.
     """
-    found: set[int] = set()
-    for i, node in reversed(list(enumerate(graph.nodes))):
-        converts = node.op == "cast" and node.type.is_integer and graph.nodes[node.args[0]].type.kind == "float"
-        if converts or i in found:
-            found.update(node.args)
-    return found
+    operands = (node.args[0] for node in graph.nodes if node.op == "cast" and node.type.is_integer)
+    return ancestors(graph, (i for i in operands if graph.nodes[i].type.kind == "float"), frozenset(), repairs=True)
 
 
 def _simplify(node: Node, args: list[Value], spans: list[Span]) -> Value | None:

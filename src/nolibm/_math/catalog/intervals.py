@@ -4,6 +4,7 @@ A value is known by its rank. An integer is its own rank. Floats are numbered in
 NaNs beyond the infinities. Rounding is monotonic, so most operations are bounded by their results at the corners.
 """
 
+from functools import partial
 from itertools import product
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ import numpy as np
 from nolibm._core.errors import RequestError
 from nolibm._core.formats import BOOL, Array, Format, Type
 from nolibm._core.ir import Graph, Node
-from nolibm._core.ir.interpreter import interpret
+from nolibm._core.ir.operations import OPERATIONS
 
 
 class Span(NamedTuple):
@@ -107,14 +108,19 @@ def _transfer(node: Node, args: list[Span]) -> Span:
         case "lookup":
             table = ranks(np.array(node.table, object), type)
             entry = table[(first.low % len(table)).astype(int)]
-            return _hull(type, [np.where(first.is_single, entry, np.array([end], object)) for end in _ends(table)])
+            extremes = table.min(keepdims=True), table.max(keepdims=True)
+            return _hull(type, [np.where(first.is_single, entry, end) for end in extremes])
         case "add" | "sub" | "mul" | "neg" | "shl" | "cast" if type.is_integer and first.type.kind != "float":
             return _wrapped(node, args)
     return _at_corners(node, args).unless(_not_monotonic(node, args))
 
 
-def _ends(values: Array) -> tuple[int, int]:
-    return values.min(), values.max()
+def _apply(node: Node, *operands: Array) -> Array:
+    """Evaluates the node on flat arrays, as the interpreter does. If they hold Python integers, nothing wraps."""
+    meaning = OPERATIONS[node.op].meaning
+    assert meaning
+    with np.errstate(all="ignore"):
+        return np.asarray(meaning(node, *operands))
 
 
 def _hull(type: Type, values: list[Array] | Array) -> Span:
@@ -124,17 +130,12 @@ def _hull(type: Type, values: list[Array] | Array) -> Span:
 def _at_corners(node: Node, args: list[Span]) -> Span:
     corners = zip(*product(*((arg.low, arg.high) for arg in args)), strict=True)
     operands = [
-        _bits(np.array(column), arg.type).astype(_storage(arg.type)).view(arg.type.dtype)
+        _bits(np.concatenate(column), arg.type).astype(f"u{arg.type.dtype.itemsize}").view(arg.type.dtype)
         for column, arg in zip(corners, args, strict=True)
     ]
-    inputs = [Node("input", arg.type, position=i) for i, arg in enumerate(args)]
-    (values,) = interpret(Graph("", (*inputs, node._replace(args=tuple(range(len(args))))), (len(args),)), *operands)
-    span = _hull(node.type, ranks(values.view(_storage(node.type)).astype(object), node.type))
+    values = _apply(node, *operands).reshape(-1, len(args[0].low))  # a row for each corner
+    span = _hull(node.type, ranks(values.view(f"u{values.itemsize}").astype(object), node.type))
     return span.unless(span.may_be_nan)
-
-
-def _storage(type: Type) -> str:
-    return f"u{max(type.bits // 8, 1)}"
 
 
 def _not_monotonic(node: Node, args: list[Span]) -> Array:
@@ -161,15 +162,8 @@ def _equality(node: Node, a: Span, b: Span) -> Span:
 
 def _wrapped(node: Node, args: list[Span]) -> Span:
     """Integer arithmetic is monotonic as long as all its results wrap around equally often."""
-    exact = {
-        "add": np.add,
-        "sub": np.subtract,
-        "mul": np.multiply,
-        "neg": np.negative,
-        "shl": np.left_shift,
-        "cast": np.positive,
-    }[node.op]
-    _, low, high = _hull(node.type, [exact(*corner) for corner in product(*((arg.low, arg.high) for arg in args))])
+    corners = product(*((arg.low, arg.high) for arg in args))
+    _, low, high = args[0] if node.op == "cast" else _hull(node.type, [_apply(node, *corner) for corner in corners])
     shift = low - ranks(low % (1 << node.type.bits), node.type)
     span = Span(node.type, low - shift, high - shift)
     return span.unless(span.high >= (node.type.sign_bit if node.type.kind == "int" else 1 << node.type.bits))
@@ -188,7 +182,7 @@ def _from_patterns(patterns: Span, type: Type) -> Span:
 
 def _bitwise(node: Node, *args: Span) -> Span:
     """The leading bits on which a span's ends agree are known. If the others pass unchanged, order is kept."""
-    operation = {"and": np.bitwise_and, "or": np.bitwise_or, "xor": np.bitwise_xor}[node.op]
+    operation = partial(_apply, node)
     a, b = map(_patterns, args)
     free_a, free_b = (np.array([(1 << bits.bit_length()) - 1 for bits in s.low ^ s.high], object) for s in (a, b))
     if node.op == "xor":

@@ -1,13 +1,12 @@
-"""Choosing among a function's recipes, and serving a bound in ULP."""
+"""Choosing among a function's recipes."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
 from nolibm._core.errors import RequestError
 from nolibm._core.formats import FLOAT16, FLOAT32, FLOAT64, Format
-from nolibm._core.ir import Accuracy, Graph, Value, trace
+from nolibm._core.ir import Graph, Value, trace
 from nolibm._core.legalize import missing_features
 from nolibm._math.blocks.formula import Rounding, Stages
 from nolibm._math.catalog.narrow import make_correctly_rounded
@@ -99,9 +98,8 @@ def trace_recipe(function: Function, s: Setting, recipe: Recipe) -> Graph:
 
     def body(*arguments: Value) -> list[Value]:
         results = recipe(*(x.cast(recipe.working or s.format) if x.type is s.stored else x for x in arguments))
-        return [
-            y.cast(type) for y, type in zip((results,) if isinstance(results, Value) else results, outputs, strict=True)
-        ]
+        results = (results,) if isinstance(results, Value) else results
+        return [y.cast(type) for y, type in zip(results, outputs, strict=True)]
 
     return trace(function.name, body, inputs, s.ops)
 
@@ -123,13 +121,6 @@ def choose(function: Function, s: Setting, ulp: float) -> Choice:
         raise RequestError(f"{name} in {fmt} at ulp={ulp:g} needs {' and '.join(fewest)}, which {s.ops} lacks")
     offered = ", ".join(other.name for other in FUNCTIONS.values() if any(meeting(other)))
     raise RequestError(f"{name} has no {fmt} recipe at ulp={ulp:g}; use ulp=1. These have one: {offered}")
-
-
-def within_ulp(function: Function, s: Setting, ulp: float) -> Graph:
-    """Returns the graph, which states the bound that its recipe keeps."""
-    choice = choose(function, s, ulp)
-    assert isinstance(choice.recipe.bound, Ulps)
-    return replace(choice.graph(), accuracy=Accuracy(choice.recipe.bound.ulp))
 
 
 def _lacking(function: Function, s: Setting, recipe: Recipe) -> Sequence[str]:
