@@ -11,7 +11,7 @@ from nolibm._analysis.prove.floats import FINE
 from nolibm._analysis.prove.integers import Integer
 from nolibm._analysis.prove.statements import OF_BLOCKS
 from nolibm._analysis.prove.walk import Known, Walk
-from nolibm._core.ir import Node
+from nolibm._core.ir import Node, Value
 from nolibm._core.ir.claims import Allowance, Angle, Computes
 from nolibm._math.enclosures.balls import ONE, ZERO, two_to
 from nolibm._math.enclosures.boxes import UndecidedError
@@ -60,28 +60,30 @@ def without_power(y: Form, n: tuple[int, int]) -> Form:
 class BlockWalk(Walk):
     summaries: Mapping[int, Summary] = {}  # by each node that they speak of
 
+    def assign(self, word: Value, form: Form) -> None:
+        """Gives a float its enclosure, so that the walk does not evaluate it."""
+        self.values[word.id] = self.as_float(form, FINE, self.trace.format, word.id)
+
     def assume(self, angle: Angle, quarters: int) -> None:
         """Gives the words of a reduction what its claim says of them."""
         space, fmt = self.space, self.trace.format
         rest = self.box.t(space) * (1 / (2 * arb.pi()) if angle.in_turns else ONE)
         sizes = [slack + ratio * rest.size for slack, ratio in angle.lows]
-        self._assign_words(
-            rest.widened(angle.absolute + angle.relative * rest.size), [w.id for w in angle.words], sizes
-        )
+        error = angle.absolute + angle.relative * rest.size
+        self._assign_words(rest.widened(error), angle.words, sizes)
         # Only its last two bits are claimed. The rest are a stand-in that no test can decide.
         others = space.between(ZERO, two_to(fmt.bits - 3), space.symbol())
         self.values[angle.counter.id] = Integer(angle.counter.type, quarters + angle.offset, form=others * 4, grain=2)
 
-    def _assign_words(self, total: Form, words: Sequence[int], sizes: Sequence[arb], unit: Form | None = None) -> None:
+    def _assign_words(self, total: Form, words: Sequence[Value], sizes: list[arb], unit: Form | None = None) -> None:
         """Gives the words this sum. Each but the first is at most its size, in the unit if there is one."""
         first, space = total.with_noise_as_symbol(), self.space
         for word, size in zip(words[1:], sizes, strict=True):
             later = space.between(-size.upper(), size.upper(), space.symbol())
             later = later * unit if unit else later.times_power(total.scale)
-            self.values[word], first = self.as_float(later, FINE, self.trace.format, word), first - later
-        self.values[words[0]] = self.as_float(
-            first.bounded_at_corners() if unit else first, FINE, self.trace.format, words[0]
-        )
+            self.assign(word, later)
+            first -= later
+        self.assign(words[0], first.bounded_at_corners() if unit else first)
 
     def _evaluate(self, i: int, node: Node) -> Known:
         if not (summary := self.summaries.get(i)):
@@ -97,7 +99,7 @@ class BlockWalk(Walk):
             if is_pole:
                 raise UndecidedError("nothing is claimed at a pole")
         true = self._sine(claim, argument) if claim.function == "sinpi" else self._true_value(claim, argument)
-        (error, *sizes), words, space = map(arb, summary.shares), [word.id for word in claim.words], self.space
+        (error, *sizes), words, space = map(arb, summary.shares), claim.words, self.space
         if claim.function == "sinpi":  # its allowance is kept in proportion, since a case is so wide
             unit = true * (claim.allowance.relative + claim.allowance.floor / true.least).upper()
             self._assign_words(true + unit * space.between(-error, error, space.symbol()), words, sizes, unit)

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
+from typing import NamedTuple
 
 from flint import arb
 
 from nolibm._core.errors import NolibmError
 from nolibm._math.enclosures.balls import ONE, ZERO, ceil, floor
 from nolibm._math.enclosures.boxes import Box, IntegerKey, UndecidedError, ValueKey
-from nolibm._math.enclosures.forms import Form, M, Span, Truncation, Unknowns
+from nolibm._math.enclosures.forms import Form, Span, Truncation, Unknowns
 
 _ANY = arb("-inf"), arb("inf")
 
@@ -20,6 +21,13 @@ class ProofError(NolibmError):
 
 class EmptyBoxError(Exception):
     """No input keeps what the box knows."""
+
+
+class _Side(NamedTuple):
+    """On this side of a cut, a form does not pass the limit, and the box knows these bounds."""
+
+    limit: arb
+    known: dict[Hashable, Span]
 
 
 class Decider:
@@ -38,11 +46,11 @@ class Decider:
         """Returns which of `count` cases holds. Each gets a box of its own."""
         if key in self.box.known:
             return floor(self.box.known[key][0])
+        raise UndecidedError("there are cases", lambda: self._cases(key, count))
+
+    def _cases(self, key: Hashable, count: int) -> list[Box]:
         box = self.box
-        cases = [{key: (arb(i), arb(i))} for i in range(count)]
-        raise UndecidedError(
-            "there are cases", lambda: [p for case in cases for p in box.child(box.low, box.high, case)]
-        )
+        return [part for i in range(count) for part in box.child(box.low, box.high, {key: (arb(i), arb(i))})]
 
     def with_known_bounds(self, key: Hashable, form: Form) -> Form:
         """Narrows a form by the bounds that the box has for its key."""
@@ -71,17 +79,14 @@ class Decider:
         With `choice`, each part also records its side under that key, as -1 or 1.
         """
         start, end = self.box.known.get(key, _ANY)
-        sides = [((_ANY[0], below), {key: (start, below)}), ((above, _ANY[1]), {key: (above, end)})]
+        under, over = _Side(below, {key: (start, below)}), _Side(above, {key: (above, end)})
         if choice:
-            for (_, known), side in zip(sides, (-ONE, ONE), strict=True):
-                known[choice] = side, side
-        return UndecidedError("a test goes both ways", lambda: self._cut(form, sides, form.size * 2.0**-10))
+            under.known[choice], over.known[choice] = (-ONE, -ONE), (ONE, ONE)
+        return UndecidedError("a test goes both ways", lambda: self._cut(form, under, over, form.size * 2.0**-10))
 
     def integer_near(self, key: Hashable, form: Form, below: arb, above: arb) -> tuple[int, int]:
-        """Returns a and b, such that a m + b is the integer that lies at most `below` over the form and `above` under
-        it.
-        """
-        slope, rest = self.without_m(form)
+        """Returns a and b, where a m + b is the integer at most `below` over the form and `above` under it."""
+        slope, rest = form.at_scale(0).without_periods(ONE)
         start, end = self.box.known.get(key := IntegerKey(key, slope), _ANY)
         first, last = ceil(max((rest.span[0] - above).lower(), start)), floor(min((rest.span[1] + below).upper(), end))
         if first > last:
@@ -89,22 +94,11 @@ class Decider:
         if first == last:
             return slope, first
         middle = arb((first + last) // 2)
-        sides: list[tuple[Span, dict[Hashable, Span]]] = [
-            ((_ANY[0], middle + above), {key: (start, middle)}),
-            ((middle + 1 - below, _ANY[1]), {key: (middle + 1, end)}),
-        ]
-        raise UndecidedError("an integer has several values", lambda: self._cut(rest, sides, ONE / 8))
+        under, over = _Side(middle + above, {key: (start, middle)}), _Side(middle + 1 - below, {key: (middle + 1, end)})
+        raise UndecidedError("an integer has several values", lambda: self._cut(rest, under, over, ONE / 8))
 
-    def without_m(self, form: Form) -> tuple[int, Form]:
-        """Returns the whole multiple of m that the form holds, and the rest."""
-        form = form.at_scale(0)
-        if M not in form.terms:
-            return 0, form
-        slope = floor((form.terms[M][0] * 2 / (self.box.last - self.box.first)).mid() + 0.5)
-        return slope, form - self.space.linear(slope, 0)
-
-    def _cut(self, form: Form, sides: list[tuple[Span, dict[Hashable, Span]]], slight: arb) -> list[Box]:
-        """Each side bounds the form, and says what its box then knows. t is narrowed by Newton's interval method.
+    def _cut(self, form: Form, under: _Side, over: _Side, slight: arb) -> list[Box]:
+        """Returns a part of the box for each side. t is narrowed by Newton's interval method.
 
         Where m moves the form only slightly, the two parts overlap instead of m being cut.
         """
@@ -116,17 +110,12 @@ class Decider:
         if box.can_halve and (self.space.is_too_wide or bend * 16 > abs(slope) + form.spread):
             return box.halves()
         parts: list[Box] = []
-        for (low, high), known in sides:
+        centre, radius, slack = (box.low + box.high) / 2, (box.high - box.low) / 2, bend + form.spread
+        for side, sign in ((under, 1), (over, -1)):
             start, end = -ONE, ONE
             if not slope.contains(ZERO):
-                slack = bend + form.spread
-                for limit, upper in ((low, False), (high, True)):
-                    if limit.is_finite():
-                        s = (limit + (slack if upper else -slack) - form.poly[0]) / slope
-                        start, end = (
-                            (start, min(end, s.upper())) if upper == (slope > 0) else (max(start, s.lower()), end)
-                        )
-            centre, radius = (box.low + box.high) / 2, (box.high - box.low) / 2
+                s = (side.limit + sign * slack - form.poly[0]) / slope
+                start, end = (start, min(end, s.upper())) if sign * slope > 0 else (max(start, s.lower()), end)
             if start <= end:
-                parts += box.child((centre + start * radius).lower(), (centre + end * radius).upper(), known)
+                parts += box.child((centre + start * radius).lower(), (centre + end * radius).upper(), side.known)
         return parts

@@ -185,11 +185,8 @@ class Floats(Decider):
         if step:
             return self.count(exact, node, step)
         for x, large, small in ((a, left, right), (b, right, left)):  # under a quarter of an ulp, a term is lost
-            if (
-                x.node is not None
-                and small.scale == large.scale
-                and small.size < large.least * two_to(-b.format.precision - 1)
-            ):
+            quarter_ulp = large.least * two_to(-b.format.precision - 1)
+            if x.node is not None and small.scale == large.scale and small.size < quarter_ulp:
                 self.inexact.add(node)
                 return Finite(large, x.quantum, x.format, node, Origin(total))
         # The nearest float is no farther than an operand that is one.
@@ -229,12 +226,10 @@ class Floats(Decider):
         error = min(error, z.size, z.size if limit is None else limit)  # 0 is a float too
         if z.scale and (self.has_real_scale(z) or not is_normal):  # m decides how it rounds
             span = (low - error).lower(), (high + error).upper()
-        else:  # rounding is monotonic
-            span = (
-                (_unbounded(low, fmt), _unbounded(high, fmt)) if z.scale else (to_float(low, fmt), to_float(high, fmt))
-            )
-        if not z.scale:
-            span = max(span[0], -arb(fmt.largest)), min(span[1], arb(fmt.largest))
+        elif z.scale:  # rounding is monotonic, here and below
+            span = _unbounded(low, fmt), _unbounded(high, fmt)
+        else:
+            span = max(to_float(low, fmt), -arb(fmt.largest)), min(to_float(high, fmt), arb(fmt.largest))
         if span[0] == span[1]:
             form = self.space.constant(span[0]).times_power(z.scale)
         elif self.is_proportional(z):

@@ -83,7 +83,7 @@ class Goal:
         return next((claim for claim in self.trace.claims_of(Angle) if claim.words[0].id in needed), None)
 
     @property
-    def blocks(self) -> list[Computes]:
+    def blocks(self) -> Sequence[Computes]:
         needed = self.trace.ancestors(self.roots)
         return list({c.words[0].id: c for c in self.trace.claims_of(Computes) if c.words[0].id in needed}.values())
 
@@ -140,10 +140,7 @@ def _ulp(true: Form, fmt: Format) -> arb:
 
 class UlpGoal(Goal):
     name, limit = "ulp", 8.0
-
-    @property
-    def blocks(self) -> list[Computes]:
-        return []
+    blocks = ()  # it walks through them, and uses none of their claims
 
     def find(self, walk: BlockWalk, x: Sequence[Form]) -> ErrorBound | None:
         """An infinity stands for 2**(emax + 1), and is right for anything beyond."""
@@ -262,11 +259,8 @@ def _finish(walk: BlockWalk, low: Finite, result: Finite) -> tuple[arb, int]:
         factor, least = after.span[0] / before.span[0], min(walk.least(low), walk.least(result))
         if before.size.is_zero() and after.size.is_zero():
             return arb(1), 0
-        if (
-            factor.is_exact()
-            and abs(parts(factor)[0]) == 1
-            and (abs(factor) == 1 or least > low.format.smallest_normal)
-        ):
+        is_power = factor.is_exact() and abs(parts(factor)[0]) == 1
+        if is_power and (abs(factor) == 1 or least > low.format.smallest_normal):
             return factor, after.scale
     raise walk.undecided("the last step may round again")
 
@@ -275,10 +269,7 @@ class SlowGoal(Goal):
     """This goal is the relative error of a slow path's words."""
 
     name, aim, enough, limit = "slow-path", 2.0**-6, 2.0**10, 2.0**10
-
-    @property
-    def truncation(self) -> Truncation:
-        return Truncation(degree=31, small_degree=22, bits=150, symbols=2)
+    truncation = Truncation(degree=31, small_degree=22, bits=150, symbols=2)
 
     @property
     def claim(self) -> Approaches:

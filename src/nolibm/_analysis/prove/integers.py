@@ -57,10 +57,9 @@ class Integers(Floats):
         is_normal = min(self.least(x), form.least) >= fmt.smallest_normal and form.size * max(up, ONE) <= fmt.largest
         if self.has_real_scale(form) or not is_normal:
             return Integer(type, 0, pattern=x)  # it can be compared, or change its sign
-        bare = Finite(form.times_power(-form.scale), x.quantum, fmt, (x.node, "without", form.scale))
-        bare = replace(bare, origin=x.origin and x.origin.moved(ONE, -form.scale))
-        inner = self.bits_of(bare, fmt, type)
-        return replace(inner, slope=form.scale << fmt.mantissa_bits)
+        origin = x.origin and x.origin.moved(ONE, -form.scale)
+        bare = Finite(form.times_power(-form.scale), x.quantum, fmt, (x.node, "without", form.scale), origin)
+        return replace(self.bits_of(bare, fmt, type), slope=form.scale << fmt.mantissa_bits)
 
     def plus(self, a: Integer, b: Integer, sign: int = 1) -> Integer:
         if sign < 0 and a.pattern and b.pattern and a.pattern.node == b.pattern.node:
@@ -95,11 +94,8 @@ class Integers(Floats):
 
     def true_value(self, a: Integer, *, signed: bool) -> Integer:
         """Returns the same residue, in the type's own range."""
-        bits = a.type.bits
-        a, shift = (
-            replace(a, slope=(a.slope + a.type.sign_bit) % (1 << bits) - a.type.sign_bit),
-            a.type.sign_bit * signed,
-        )
+        bits, half = a.type.bits, a.type.sign_bit
+        a, shift = replace(a, slope=(a.slope + half) % (1 << bits) - half), half if signed else 0
         if a.pattern and not a.slope:
             turns = self._pattern_quotient(a.pattern, a.start + shift, bits)
         else:
@@ -214,13 +210,11 @@ class Integers(Floats):
         down, up = self.space.exponents(scale)
         for flips in range(4):
             shift = ((a.start >> fmt.mantissa_bits) + down) % (2 * fields) - down - flips * fields
-            if (
-                form.least * two_to(shift + down) >= fmt.smallest_normal
-                and form.size * two_to(shift + up) <= fmt.largest
-            ):
+            least, most = form.least * two_to(shift + down), form.size * two_to(shift + up)
+            if least >= fmt.smallest_normal and most <= fmt.largest:
                 factor = two_to(shift) * (-1) ** flips
                 result = self.as_float((form * factor).times_power(scale), x.quantum + shift, fmt, node)
-                spare = min(form.least, form.least * two_to(shift + down)) > fmt.smallest_normal
+                spare = min(form.least, least) > fmt.smallest_normal
                 return replace(result, origin=x.origin.moved(factor, scale) if x.origin and spare else None)
         return None
 
@@ -230,7 +224,7 @@ class Integers(Floats):
             a = replace(a, start=a.start + a.slope * self.box.first, slope=0)
         if not a.form:
             return a
-        slope, rest = self.without_m(a.form)
+        slope, rest = a.form.at_scale(0).without_periods(ONE)
         if rest.span[1] - rest.span[0] < 0.5:
             if floor(rest.span[1]) < rest.span[0]:
                 raise EmptyBoxError

@@ -5,7 +5,7 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import Any, cast
 
 import z3
@@ -14,7 +14,7 @@ from nolibm._analysis.prove.cases import ProofError
 from nolibm._analysis.prove.scripts import Script
 from nolibm._analysis.prove.traces import Tracing
 from nolibm._core.formats import BOOL, Format, Type
-from nolibm._core.ir import Graph, Node, OpSet, Tracer
+from nolibm._core.ir import Graph, Node, OpSet
 from nolibm._math.emulation import legalize
 
 _SECONDS = 120  # for one lemma
@@ -76,38 +76,33 @@ def _steps(fmt: Format) -> Iterator[tuple[str, Any]]:
     yield "or and xor", z3.And(a | b == (a & ~b) + b, a ^ b == a + b - 2 * (a & b))
 
 
-def _spelled(trace: Tracing) -> Iterator[tuple[Node, ...]]:
-    """Yields each operation that the op set lacks, on inputs of its own. A shift keeps its count."""
+def _spelled(trace: Tracing) -> Iterator[Graph]:
+    """Yields a graph of each operation that the op set lacks, on inputs of its own. A shift keeps its count."""
     for i in trace.live:
         node = trace.nodes[i]
         if node.args and node.op not in trace.ops:
             operands = [Node("input", trace.nodes[arg].type, position=k) for k, arg in enumerate(node.args)]
             if node.op in ("shl", "shr"):
                 operands[1] = trace.nodes[node.args[1]]
-            yield *operands, node._replace(args=tuple(range(len(operands))))
+            yield Graph("step", (*operands, node._replace(args=tuple(range(len(operands))))), (len(operands),))
 
 
 @cache
-def _proved_spelling(nodes: tuple[Node, ...], ops: OpSet) -> Script:
-    tracer = Tracer()
-    graph = tracer.finish("step", [[tracer.add(node) for node in nodes][-1]])
-    name = f"the spelling of {nodes[-1].op} on {nodes[0].type} ({graph.digest[:6]})"
+def _proved_spelling(graph: Graph, ops: OpSet) -> Script:
+    name = f"the spelling of {graph.nodes[-1].op} on {graph.nodes[0].type} ({graph.digest[:6]})"
     return Lemma(name, _term(graph) == _term(legalize(graph, ops))).prove()
 
 
 def _term(graph: Graph) -> Any:
-    terms: list[Any] = []
-    for node in graph.nodes:
-        source = graph.nodes[node.args[0]].type if node.args else node.type
-        terms.append(_operation(node, source, [terms[arg] for arg in node.args]))
-    return terms[graph.outputs[0]]
+    return graph.evaluate(partial(_operation, graph))[0]
 
 
 def _from_bits(bits: Any, type: Type) -> Any:
     return bits != 0 if type is BOOL else z3.fpBVToFP(bits, _sort(type)) if isinstance(type, Format) else bits
 
 
-def _operation(node: Node, source: Type, args: list[Any]) -> Any:
+def _operation(graph: Graph, node: Node, args: list[Any]) -> Any:
+    source = graph.nodes[node.args[0]].type if node.args else node.type
     width, unsigned = node.type.bits, source.kind == "uint"
     less: Callable[..., Any] = z3.ULT if unsigned else operator.lt
     equal: Callable[..., Any] = z3.fpEQ if source.kind == "float" else operator.eq

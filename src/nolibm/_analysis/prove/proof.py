@@ -201,9 +201,8 @@ def _search(goal: Goal, name: str, progress: Progress) -> Bounding:
 
 
 def _rounded_up(x: float) -> float:
-    """Rounds x up to four digits."""
-    rounded = float(Context(prec=4, rounding=ROUND_CEILING).create_decimal_from_float(x))
-    return max(rounded, x)
+    """Rounds x up to four digits. Since x is a float, the float nearest to those digits is no less."""
+    return float(Context(prec=4, rounding=ROUND_CEILING).create_decimal_from_float(x))
 
 
 def _try_single_points(trace: Tracing) -> None:

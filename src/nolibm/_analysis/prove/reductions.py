@@ -7,7 +7,7 @@ quarters are what x has beyond those, less the true rest, another unknown. The w
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from flint import arb, ctx
@@ -46,9 +46,7 @@ class _ReductionWalk(BlockWalk):
         return self.as_float(beyond - self.rest + shifter, place, fmt, node)
 
     def _turns_per_unit(self, turns: Form) -> arb:
-        """Returns 1 / (2 pi), less the multiple of 1 / ulp(x) that brings it nearest to what the graph multiplies
-        by.
-        """
+        """Returns 1 / (2 pi), less the multiple of 1 / ulp(x) that brings it nearest to the graph's own factor."""
         box, fmt = self.box, self.trace.format
         ulp = two_to(last_place(min(abs(box.low), abs(box.high)), fmt))
         slope = turns.poly[1] * 2 / (box.high - box.low) if box.low < box.high else turns.poly[0] / box.low
@@ -64,28 +62,22 @@ class ReductionGoal(Goal):
     claim: Angle = field(kw_only=True)
     least: arb = field(kw_only=True)  # the size from which it is needed
     name, walk = "reduction", _ReductionWalk
-
-    @property
-    def truncation(self) -> Truncation:
-        return Truncation(degree=2, small_degree=2, bits=290, symbols=4)
+    truncation = Truncation(degree=2, small_degree=2, bits=290, symbols=4)
 
     @property
     def left_out(self) -> list[Span]:
         return [(-self.least, self.least)]
 
     def boxes(self) -> list[Box]:
-        return list(self._boxes())
-
-    def _boxes(self) -> Iterator[Box]:
         """Rests near 0 are taken apart from the others, since there the error must be far smaller."""
         fmt, angle = self.trace.format, self.claim
         region, start = Region("every binade", fmt), floor_log2(arb(angle.lows[0][0])) + fmt.precision
         near, far = two_to(start - 5), (angle.reach / (2 * arb.pi())).upper()
         rests = [(ZERO, near), (near, far), (-far, -near)] if angle.in_turns else [(ZERO, near), (near, far)]
-        for exponent in range(floor_log2(self.least), fmt.emax + 1):
-            low, high = two_to(exponent), neighbour(two_to(exponent + 1), fmt, -1)
-            for ends, sizes in itertools.product(((low, high), (-high, -low)), rests):
-                yield Box(region, *ends, known={_REST: sizes})
+        binades = range(floor_log2(self.least), fmt.emax + 1)
+        sizes = [(two_to(exponent), neighbour(two_to(exponent + 1), fmt, -1)) for exponent in binades]
+        spans = [span for low, high in sizes for span in ((low, high), (-high, -low))]
+        return [Box(region, *span, known={_REST: rest}) for span, rest in itertools.product(spans, rests)]
 
     def find(self, walk: BlockWalk, x: Sequence[Form]) -> ErrorBound | None:
         assert isinstance(walk, _ReductionWalk)

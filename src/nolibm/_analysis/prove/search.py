@@ -30,7 +30,7 @@ class Assessed(NamedTuple):
 
 
 class Search:
-    def __init__(self, goal: Goal, advance: Callable[[int, int], None] = lambda done, total: None) -> None:
+    def __init__(self, goal: Goal, advance: Callable[[int, int], None]) -> None:
         """`advance` is told how many boxes are good enough, and how many there are."""
         self.goal, self.advance, self.walks = goal, advance, 0
 
@@ -43,11 +43,9 @@ class Search:
             return None
         except UndecidedError as problem:
             return Assessed(box, math.inf, problem.with_traceback(None), walk.space.mixes_scales)
-        return (
-            Assessed(box, finding.bound, None, walk.space.mixes_scales, finding.shares)
-            if finding
-            else Assessed(box, 0.0)
-        )
+        if not finding:
+            return Assessed(box, 0.0)
+        return Assessed(box, finding.bound, None, walk.space.mixes_scales, finding.shares)
 
     def run(self, boxes: Iterable[Box]) -> list[Assessed]:
         """Returns pieces that cover the boxes, the worst first."""

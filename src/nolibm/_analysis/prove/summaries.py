@@ -15,7 +15,6 @@ from nolibm._analysis.prove.blocks import (
     low_word_limit,
     without_power,
 )
-from nolibm._analysis.prove.floats import FINE
 from nolibm._analysis.prove.goals import ErrorBound, Goal
 from nolibm._core.ir import Value
 from nolibm._core.ir.claims import Computes
@@ -58,7 +57,7 @@ class BlockGoal(Goal):
             is_beside_one = k > 1 and x.bounds[0] >= 0.5 and x.bounds[1] < 2
             words.append(share * (bound_near_one(x, most=True) if is_beside_one else x if is_relative else 1))
         for value, form in zip(self.claim.argument, words, strict=True):
-            walk.values[value.id] = walk.as_float(form, FINE, self.trace.format, value.id)
+            walk.assign(value, form)
         return walk, [sum(words[1:], x)]
 
     def find(self, walk: BlockWalk, x: Sequence[Form]) -> ErrorBound | None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple, TypeAlias, TypeVar
@@ -56,13 +56,12 @@ class Tracing:
     @cached_property
     def graph(self) -> Graph:
         """This is the graph that runs. The legaliser's spellings, which lead to it, are among the lemmas."""
-        tracer = Tracer(self.ops)
-        tracer.nodes = list(self.nodes)
+        tracer = self._tracer()
         return legalize(tracer.finish(self.function.name, [Value(tracer, i) for i in self.outputs]), self.ops)
 
     @cached_property
     def live(self) -> list[int]:
-        return sorted(ancestors(Graph("", self.nodes, self.outputs), self.outputs, frozenset(), repairs=True))
+        return sorted(self.ancestors(self.outputs))
 
     @cached_property
     def uses(self) -> Counter[int]:
@@ -96,7 +95,15 @@ class Tracing:
     @cached_property
     def low_words(self) -> dict[int, LowWord]:
         """Finds the low words, by tracing each theorem's block anew on the operands of every sum and product."""
-        return dict(self._low_words())
+        tracer, found = self._tracer(), {}
+        for i in self.live:
+            node = self.nodes[i]
+            if node.op in _ERROR_FREE and node.type.kind == "float":
+                a, b = Value(tracer, i).operands
+                for kind, block in _ERROR_FREE[node.op].items():
+                    if (low := block(a, b).lo.id) < len(self.nodes):
+                        found[low] = LowWord(kind, (a.id, b.id, i))
+        return found
 
     @cached_property
     def scaled_subnormals(self) -> dict[int, int]:
@@ -114,9 +121,9 @@ class Tracing:
     def may_select(self, i: int, result: int) -> bool:
         """Says whether the node is the result, or a tree of selections that holds it."""
         node = self.nodes[i]
-        return i == result or (
-            i > result and node.op == "where" and any(self.may_select(k, result) for k in node.args[1:])
-        )
+        if i <= result or node.op != "where":
+            return i == result
+        return any(self.may_select(k, result) for k in node.args[1:])
 
     def ancestors(self, roots: Iterable[int], cut: Iterable[int] = ()) -> set[int]:
         """Returns the nodes that these need, short of `cut`."""
@@ -134,16 +141,6 @@ class Tracing:
         tracer = Tracer(self.ops)
         tracer.nodes, tracer._known = list(self.nodes), {node: i for i, node in enumerate(self.nodes)}
         return tracer
-
-    def _low_words(self) -> Iterator[tuple[int, LowWord]]:
-        tracer = self._tracer()
-        for i in self.live:
-            node = self.nodes[i]
-            if node.op in ("add", "mul") and node.type.kind == "float":
-                a, b = (Value(tracer, arg) for arg in node.args)
-                for kind, block in _ERROR_FREE[node.op].items():
-                    if (low := block(a, b).lo.id) < len(self.nodes):
-                        yield low, LowWord(kind, (a.id, b.id, i))
 
 
 class _SourceTracer(Tracer):

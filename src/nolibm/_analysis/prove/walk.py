@@ -30,7 +30,7 @@ class Walk(Integers):
         super().__init__(box, truncation)
         self.trace, self.facts, self.quotients = trace, facts, {}
         self.values: dict[int, Known] = {}
-        self.inexact: set[int] = set()
+        self.inexact = set()
         self.add_rounding = lambda z, error, span, node: z.widened(error, span)
         self.inputs = box.inputs(self.space)
 
@@ -118,9 +118,8 @@ class Walk(Integers):
 
     def _is_whole(self, x: Finite, i: int) -> bool:
         form = self.known(x).at_scale(0)
-        is_whole = self.quantum_at(0, x) >= 0 or (
-            not 0 < form.least <= form.size < 1 and bool(self.choose((i, "whole")))
-        )
+        is_fraction = 0 < form.least <= form.size < 1
+        is_whole = self.quantum_at(0, x) >= 0 or (not is_fraction and bool(self.choose((i, "whole"))))
         self.space.wholes.append((form, is_whole))
         return is_whole
 
@@ -199,13 +198,11 @@ class Walk(Integers):
         """Says whether an operation on a NaN's bits changes at most its sign."""
         values = [self[arg] for arg in node.args]
         others = [value.value for value in values if isinstance(value, Integer)]
-        if len(others) != len(values) - 1 or None in others:
+        if len(others) != len(values) - 1:
             return False
-        sign = node.type.sign_bit
-        return all(
-            bits in {"and": (sign - 1,), "or": (0, sign), "xor": (0, sign), "add": (0, sign)}.get(node.op, ())
-            for bits in others
-        ) and (bool(others) or node.op == "bitcast")
+        if node.op == "and":
+            return others == [node.type.sign_bit - 1]
+        return node.op == "bitcast" or (node.op in ("or", "xor", "add") and others[0] in (0, node.type.sign_bit))
 
     def _arithmetic(self, i: int, node: Node) -> Float:
         op, fmt = node.op, cast(Format, node.type)
@@ -233,7 +230,7 @@ class Walk(Integers):
             case "fma":
                 return self.add(self.product(a, b), others[1], i, step=step)
             case "rint":
-                return a if a.quantum + self.space.exponents(a.form.scale)[0] >= 0 else self.to_whole(a.form, 0, fmt, i)
+                return a if self.quantum_at(0, a) >= 0 else self.to_whole(a.form, 0, fmt, i)
             case "div":
                 return self.divide(a, b, i)
         if self.is_below(a, ZERO):
@@ -291,9 +288,7 @@ class Walk(Integers):
         return self.scaled(x, two_to(-x.format.emin), 0, i) if 0 < low <= high < x.format.smallest_normal else None
 
     def _error_free(self, i: int) -> Finite | None:
-        """Returns the low word of a sum or product, where the graph has the shape of a theorem and meets its
-        conditions.
-        """
+        """Returns the low word of a sum or product, if the graph has a theorem's shape and meets its conditions."""
         if (word := self.trace.low_words.get(i)) is None or not self.box.region.defined:
             return None
         a, b, high = (self[k] for k in word.operands)
@@ -304,7 +299,7 @@ class Walk(Integers):
             return None
         if word.kind == "product":
             exact = self.product(a, b)
-            if exact.quantum + self.space.exponents(exact.form.scale)[0] < fmt.emin - fmt.mantissa_bits:
+            if self.quantum_at(0, exact) < fmt.emin - fmt.mantissa_bits:
                 return None
             if "fma" not in self.trace.ops and not (self._splits(a) and self._splits(b)):
                 return None

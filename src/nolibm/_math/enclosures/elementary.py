@@ -5,13 +5,13 @@ They owe nothing to the kernels: each is Arb's, or an identity over Arb's.
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from flint import arb, arb_series
 
 from nolibm._math.enclosures.balls import ONE, ZERO, floor, two_to
 from nolibm._math.enclosures.boxes import UndecidedError
-from nolibm._math.enclosures.forms import Form, M
+from nolibm._math.enclosures.forms import Form
 
 Truth = Callable[..., Form]
 Series = Callable[[arb_series], arb_series]
@@ -48,59 +48,28 @@ def monotonic(value: Callable[[arb], arb], series: Series) -> Truth:
     return truth
 
 
-def _reusing_claims(function: str, moved: Callable[[Form, Form, Form], Form | None]) -> Callable[[Truth], Truth]:
-    """Where a block has brought in the value at a nearby argument, the truth starts from it, so that its symbols
-    cancel.
+def _claimed(function: str, x: Form) -> Iterator[tuple[Form, Form, Form]]:
+    """Yields each argument at which a block's claim has brought in the function, the value there, and the step to x.
+
+    If the step is small, the true value starts from that value, so that its symbols cancel.
     """
-
-    def decorate(truth: Truth) -> Truth:
-        def reusing(x: Form) -> Form:
-            nearby = (known for known in x.space.applied if known.function == function)
-            return next(filter(None, (moved(at, value, x - at) for _, at, value in nearby)), None) or truth(x)
-
-        return reusing
-
-    return decorate
+    return ((at, value, x - at) for name, at, value in x.space.applied if name == function)
 
 
 def _growth(value: Form, step: Form) -> Form | None:
-    """Returns value (e**step - 1)."""
+    """Returns value (e**step - 1), if the step is small."""
     size = max(map(abs, step.bounds))
     return value * (step + step * step * 0.5).widened(step.size * size * size) if size < _NEAR else None
-
-
-def _exp_nearby(at: Form, value: Form, step: Form) -> Form | None:
-    return (more := _growth(value, step)) and value + more
-
-
-def _expm1_nearby(at: Form, value: Form, step: Form) -> Form | None:
-    is_near = step.at_scale(at.scale).size <= at.size * _NEAR
-    return (more := _growth(value + 1, step)) and value + more if is_near else None
-
-
-def _log_nearby(at: Form, value: Form, step: Form) -> Form | None:
-    ratio = step.ratio_bound(at)
-    return value + at.space.constant(0).widened(ratio * (1 + 2 * ratio)) if ratio < _NEAR else None
-
-
-def _same_argument(at: Form, value: Form, step: Form) -> Form | None:
-    return value if step.size.is_zero() else None
 
 
 def integral(derivative: Series) -> Series:
     return lambda x: derivative(x).integral()
 
 
-def _periods(x: Form, period: arb) -> tuple[int, Form]:
-    """Returns the whole number a, and x less a m periods."""
-    if M not in x.terms:
-        return 0, x
-    count = floor((x.terms[M][0] * 2 / (x.space.last - x.space.first) / period).mid() + 0.5)
-    return count, x - x.space.linear(count, 0) * period
-
-
-@_reusing_claims("exp", _exp_nearby)
 def exp(x: Form) -> Form:
+    for _, value, step in _claimed("exp", x):
+        if more := _growth(value, step):
+            return value + more
     low, high = x.bounds
     if low > _FAR:
         raise BeyondError
@@ -108,17 +77,21 @@ def exp(x: Form) -> Form:
         return x.space.between(ZERO, arb(-_FAR).exp().upper())
     if max(-low, high) > 2 * _FAR:
         raise UndecidedError("the true value has no useful enclosure")
-    octaves, rest = _periods(x, arb.const_log2())
+    octaves, rest = x.without_periods(arb.const_log2())
     return monotonic(arb.exp, arb_series.exp)(rest).times_power(octaves)
 
 
-@_reusing_claims("expm1", _expm1_nearby)
 def expm1(x: Form) -> Form:
+    for at, value, step in _claimed("expm1", x):
+        if step.at_scale(at.scale).size <= at.size * _NEAR and (more := _growth(value + 1, step)):
+            return value + more
     return monotonic(arb.expm1, arb_series.exp)(x) if x.size < 1 or x.is_tiny else exp(x) - 1
 
 
-@_reusing_claims("log", _log_nearby)
 def log(x: Form) -> Form:
+    for at, value, step in _claimed("log", x):
+        if (ratio := step.ratio_bound(at)) < _NEAR:
+            return value + x.space.constant(0).widened(ratio * (1 + 2 * ratio))
     octaves: Form = x.space.linear(x.scale, 0) * arb.const_log2()
     return monotonic(arb.log, arb_series.log)(x.times_power(-x.scale)) + octaves
 
@@ -142,11 +115,11 @@ def odd(positive: Truth) -> Truth:
 
 
 def sin(x: Form) -> Form:
-    return _periods(x, 2 * arb.pi())[1].composed(arb.sin, arb_series.sin)
+    return x.without_periods(2 * arb.pi())[1].composed(arb.sin, arb_series.sin)
 
 
 def cos(x: Form) -> Form:
-    return _periods(x, 2 * arb.pi())[1].composed(arb.cos, arb_series.cos)
+    return x.without_periods(2 * arb.pi())[1].composed(arb.cos, arb_series.cos)
 
 
 def quotient(a: Form, b: Form) -> Form:
@@ -157,24 +130,27 @@ def quotient(a: Form, b: Form) -> Form:
 
 def _of_half_turns(x: Form, phase: int) -> Form:
     """The nearest multiple of 1/2 is taken away exactly, so that the zeros are exact."""
-    rest = _periods(x, arb(2))[1]
+    rest = x.without_periods(arb(2))[1]
     quarters = 0 if rest.scale else floor(rest.poly[0].mid() * 2 + 0.5)
     wave = (sin, cos)[(quarters + phase) % 2]((rest - arb(quarters) / 2 if quarters else rest) * arb.pi())
     return -wave if (quarters + phase) % 4 > 1 else wave
 
 
-@_reusing_claims("sinpi", _same_argument)
+def _claimed_at(function: str, x: Form) -> Form | None:
+    """Returns the value that a block's claim has brought in for this very argument, if there is one."""
+    return next((value for _, value, step in _claimed(function, x) if step.size.is_zero()), None)
+
+
 def sinpi(x: Form) -> Form:
-    return _of_half_turns(x, 0)
+    return _claimed_at("sinpi", x) or _of_half_turns(x, 0)
 
 
 def cospi(x: Form) -> Form:
     return _of_half_turns(x, 1)
 
 
-@_reusing_claims("|sinpi|", _same_argument)
 def sinpi_size(x: Form) -> Form:
-    return magnitude(sinpi(x))
+    return _claimed_at("|sinpi|", x) or magnitude(sinpi(x))
 
 
 def is_negative(x: Form) -> bool:

@@ -14,7 +14,7 @@ from typing import NamedTuple, TypeAlias
 
 from flint import arb, arb_poly, arb_series
 
-from nolibm._math.enclosures.balls import ONE, UNIT, ZERO, two_to
+from nolibm._math.enclosures.balls import ONE, UNIT, ZERO, floor, two_to
 
 Span: TypeAlias = tuple[arb, arb]
 Terms: TypeAlias = dict[tuple[int, ...], arb_poly]
@@ -221,10 +221,8 @@ class Form:
         """
         if self.poly.length() < 4:
             return self
-        size = max(_size(self.poly(piece)) for piece in _PIECES) + self.spread
-        low, high = self.span
-        span = max(low, (-size).lower()), min(high, size.upper())
-        return Form(self.space, self.poly, self.terms, self.noise, self.scale, span)
+        size = (max(_size(self.poly(piece)) for piece in _PIECES) + self.spread).upper()
+        return self.within(-size, size)
 
     def widened(self, error: arb, span: Span | None = None) -> Form:
         return Form(self.space, self.poly, self.terms, (self.noise + error).upper(), self.scale, span)
@@ -248,6 +246,13 @@ class Form:
         if scale == self.scale:
             return self
         return (self.times_power(-self.scale) * self.space.power(self.scale - scale)).times_power(scale)
+
+    def without_periods(self, period: arb) -> tuple[int, Form]:
+        """Returns the whole number a that leaves the least of m in the form less a m periods, and that rest."""
+        if M not in self.terms:
+            return 0, self
+        count = floor((self.terms[M][0] * 2 / (self.space.last - self.space.first) / period).mid() + 0.5)
+        return count, self - self.space.linear(count, 0) * period
 
     def __neg__(self) -> Form:
         return self._times_ball(-ONE)
