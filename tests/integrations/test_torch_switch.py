@@ -14,6 +14,7 @@ from array_checks import assert_same_bits, mixed, run_python
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from selection import SLOW
 import nolibm
 
 pytest.importorskip("torch")
@@ -415,8 +416,8 @@ def test_gradients_of_two_layers_do_not_depend_on_the_vector_code_or_threads():
 
 @needs_avx2
 @pytest.mark.skipif(
-    not (find_spec("transformers") and os.environ.get("NOLIBM_TEST_MODELS")),
-    reason="downloads a model; set NOLIBM_TEST_MODELS=1",
+    not (find_spec("transformers") and SLOW),
+    reason="downloads a model; set NOLIBM_TEST_SLOW=1",
 )
 def test_an_unedited_model_does_not_depend_on_them():
     code = "import models; models.digest('sentence-transformers/all-MiniLM-L6-v2')"

@@ -1,4 +1,4 @@
-"""How many vectors a kernel's usual loop interleaves, where `benchmarks/tune.py` beat the rule of thumb."""
+"""How many vectors a kernel's usual loop interleaves, where `python -m tools.tuning` beat the rule of thumb."""
 
 from pathlib import Path
 

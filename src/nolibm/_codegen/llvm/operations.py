@@ -176,24 +176,15 @@ class Evaluator:
         if name not in module.subroutines:
             module.subroutines.add(name)
             inputs = [[x._replace(name=f"%x{k}.{j}") for j, x in enumerate(copy)] for k, copy in enumerate(operands)]
-            code = module.function(
-                f"internal fastcc {returned} {name}({', '.join(map(str, chain(*inputs)))})", "noinline"
-            )
+            parameters = ", ".join(map(str, chain(*inputs)))
+            code = module.function(f"internal fastcc {returned} {name}({parameters})", "noinline")
             answer = "poison"
             for k, result in enumerate(chain(*self._inside(code, node, inputs))):
                 answer = code.let(f"insertvalue {returned} {answer}, {result}, {k}")
             code.do(f"ret {returned} {answer}")
-        answer, places = (
-            self.code.let(f"call fastcc {returned} {name}({', '.join(map(str, chain(*operands)))})"),
-            count(),
-        )
-        return [
-            [
-                shape._replace(name=self.code.let(f"extractvalue {returned} {answer}, {next(places)}"))
-                for shape in shapes
-            ]
-            for _ in operands
-        ]
+        answer = self.code.call(returned, name, *chain(*operands), convention="fastcc ")
+        results = (self.code.let(f"extractvalue {returned} {answer}, {k}") for k in count())
+        return [[shape._replace(name=next(results)) for shape in shapes] for _ in operands]
 
     def _loop(self, node: Node, operands: Copies) -> Copies:
         """Write a loop that goes on while any lane of any copy has not stopped.
@@ -214,9 +205,8 @@ class Evaluator:
         passes = carried(Register("i32", 0, "0"))
         going = [carried(splat("i1", self.lanes, 1)) for _ in operands]
         states = [[carried(x) for x in copy[:size]] for copy in operands]
-        results = self._inside(
-            code, node, [[*state, *copy[size:]] for state, copy in zip(states, operands, strict=True)]
-        )
+        inputs = [[*state, *copy[size:]] for state, copy in zip(states, operands, strict=True)]
+        results = self._inside(code, node, inputs)
         code.do(f"br label %{tail}")
         code.start(tail)
         for goes, state, (stop, *following) in zip(going, states, results, strict=True):

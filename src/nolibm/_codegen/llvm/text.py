@@ -135,10 +135,14 @@ class Builder:
 
     def intrinsic(self, name: str, result: str, *args: Register) -> str:
         self.module.declarations[name] = f"declare {result} @{name}({', '.join(arg.type for arg in args)})"
-        call = f"call {result} @{name}({', '.join(map(str, args))})"
+        return self.call(result, f"@{name}", *args)
+
+    def call(self, result: str, callee: str, *args: Register | str, convention: str = "") -> str:
+        """Call a function, and return the name of its result, which is empty for void."""
+        instruction = f"call {convention}{result} {callee}({', '.join(map(str, args))})"
         if result != "void":
-            return self.let(call)
-        self.do(call)
+            return self.let(instruction)
+        self.do(instruction)
         return ""
 
     def any(self, masks: Sequence[Register]) -> str:
@@ -237,9 +241,4 @@ def _masked(access: str, x: Register) -> str:
 def foreign_call(code: Builder, address: str, result: str, *arguments: str) -> str:
     """Call a C function of this process, whose address is an i64 value."""
     convention = "win64cc " if sys.platform == "win32" and code.module.triple.startswith("x86_64") else ""
-    callee = code.let(f"inttoptr i64 {address} to ptr")
-    call = f"call {convention}{result} {callee}({', '.join(arguments)})"
-    if result != "void":
-        return code.let(call)
-    code.do(call)
-    return ""
+    return code.call(result, code.let(f"inttoptr i64 {address} to ptr"), *arguments, convention=convention)

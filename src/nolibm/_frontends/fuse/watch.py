@@ -20,11 +20,14 @@ from operator import call, is_
 from types import (
     BuiltinMethodType,
     CellType,
+    EllipsisType,
     FunctionType,
     MemberDescriptorType,
     MethodDescriptorType,
     MethodType,
     ModuleType,
+    NoneType,
+    NotImplementedType,
     SimpleNamespace,
     WrapperDescriptorType,
 )
@@ -43,19 +46,8 @@ _MOST_OBJECTS = 500  # with more, a check would cost about as much as a trace
 _MOST_BYTES = 1 << 16  # of an array
 _ABSENT = object()
 _HEAP_TYPE = 1 << 9  # among a class's flags
-_CONSTANTS = (
-    bool,
-    int,
-    float,
-    complex,
-    Fraction,
-    str,
-    bytes,
-    range,
-    slice,
-    object,
-    *map(type, (None, ..., NotImplemented)),
-)
+_CONSTANTS: tuple[type, ...] = (bool, int, float, complex, Fraction, str, bytes, range, slice, object)
+_CONSTANTS += (NoneType, EllipsisType, NotImplementedType)
 _CONTAINERS = (tuple, frozenset, list, set, dict)
 # The classes in C whose instances hold nothing but a constant, items or attributes.
 _TRANSPARENT = (*_CONSTANTS, *_CONTAINERS, SimpleNamespace, Generic, ABC)
@@ -63,22 +55,9 @@ _GENERATORS = (random.Random, np.random.RandomState, np.random.Generator)
 # The results of these libraries' functions and classes depend on their arguments alone, but for those named after them.
 _PURE = {"builtins", "math", "cmath", "_operator", "operator", "_functools", "functools", "itertools", "enum"}
 _PURE |= {"fractions", "numpy", "ml_dtypes", "nolibm"}
-_IMPURE = {
-    "getattr",
-    "hasattr",
-    "vars",
-    "dir",
-    "globals",
-    "locals",
-    "eval",
-    "exec",
-    "__import__",
-    "open",
-    "input",
-    "id",
-}
-_IMPURE |= {"attrgetter", "methodcaller", "load", "loadtxt", "genfromtxt", "fromfile", "fromregex", "memmap", "geterr"}
-_IMPURE |= {"datetime64"}
+_IMPURE = {"getattr", "hasattr", "vars", "dir", "globals", "locals", "attrgetter", "methodcaller", "id"}  # reflection
+_IMPURE |= {"eval", "exec", "__import__", "geterr", "datetime64"}  # the state of the process, and the clock
+_IMPURE |= {"open", "input", "load", "loadtxt", "genfromtxt", "fromfile", "fromregex", "memmap"}  # files
 # Special methods that take no part in computing a number from an object that exists.
 _IRRELEVANT = {"__init__", "__new__", "__repr__", "__setattr__", "__delattr__", "__getstate__", "__setstate__"}
 _IRRELEVANT |= {"__replace__"}
