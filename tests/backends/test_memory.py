@@ -10,7 +10,7 @@ import weakref
 import numpy as np
 import pytest
 from array_checks import run_python
-from emit.cases import slow
+from selection import slow
 
 import nolibm
 from nolibm._codegen.llvm import jit, memory

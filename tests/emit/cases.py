@@ -1,17 +1,16 @@
 """The graphs that every target runs, their inputs, and the comparison with the JIT.
 
-By default every function is tried in one format. NOLIBM_TEST_ALL=1 tries every format and tier.
-Tests marked `slow` need that switch or NOLIBM_TEST_MODELS=1, which CI sets.
+By default every function is tried in one format. NOLIBM_TEST_SLOW=all tries every format and tier.
 """
 
 import math
-import os
 import shutil
 import subprocess
 from functools import cache
 
 import numpy as np
 import pytest
+from selection import EVERYTHING
 
 import nolibm
 from nolibm._analysis.hashes.inputs import noise, pinned_inputs
@@ -25,9 +24,6 @@ from nolibm._frontends.emit.routines import name_routines
 from nolibm._math.functions import FUNCTIONS
 from nolibm._runtime.kernels import compile_graph
 
-EVERYTHING = bool(os.environ.get("NOLIBM_TEST_ALL"))
-THOROUGH = EVERYTHING or bool(os.environ.get("NOLIBM_TEST_MODELS"))
-slow = pytest.mark.skipif(not THOROUGH, reason="slow; set NOLIBM_TEST_MODELS=1")
 INTEGERS = [t for t in TYPES.values() if t.is_integer and (EVERYTHING or t.name not in ("uint8", "int16"))]
 COUNT = 4099  # no multiple of any block
 

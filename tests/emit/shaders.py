@@ -5,7 +5,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from emit.cases import EVERYTHING, THOROUGH, assert_same_bits, blank_outputs, inputs, probes, routines
+from emit.cases import assert_same_bits, blank_outputs, inputs, probes, routines
+from selection import EVERYTHING, SLOW
 
 import nolibm
 from nolibm._codegen.routine import Routine
@@ -36,7 +37,7 @@ def soft_graphs(to):
         return [*probes(), *(nolibm.graph(*request) for request in requests if request not in TOO_LONG)]
     names = {"wgsl": ("on_int64", "narrow", "structured"), "glsl": ("on_int32", "nested", "carried")}[to]
     function = {"wgsl": ("exp2", "float64"), "glsl": ("exp2", "float32")}[to]
-    more = [nolibm.graph(name, "float64") for name in ("sin", "asin")] if THOROUGH else []  # with div and sqrt
+    more = [nolibm.graph(name, "float64") for name in ("sin", "asin")] if SLOW else []  # with div and sqrt
     return [*(graph for graph in probes() if graph.function in names), nolibm.graph(*function), *more]
 
 

@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 from emit.cases import (
-    EVERYTHING,
     assert_same_bits,
     differences,
     emit_all,
@@ -21,6 +20,7 @@ from emit.cases import (
     run,
 )
 from emit.loaders import Guest, call, check_library, symbol
+from selection import EVERYTHING
 
 import nolibm
 from nolibm._codegen.llvm.flat import link_flat
@@ -77,12 +77,9 @@ def test_c_has_no_undefined_behaviour(compiler, tmp_path):
 
 
 def test_c_runs_on_aarch64(tmp_path):
-    """C leaves signalling NaNs open, and clang turns `a < 1 ? a : 1` into fminnm, which passes them through.
-
-    It also turns a negated FMA into fnmadd, whose exact zero has the other sign.
-    """
+    """C leaves signalling NaNs open, and clang turns `a < 1 ? a : 1` into fminnm, which passes them through."""
     guest = Guest("aarch64")
-    chosen = [routine for routine in routines("c", share=9) if routine.graph.function not in ("signalling", "carried")]
+    chosen = [routine for routine in routines("c", share=9) if routine.graph.function != "signalling"]
     (tmp_path / "code.c").write_text(emit_all(chosen, "c"))
     flags = [
         "--target=aarch64-linux-gnu",

@@ -3,19 +3,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from emit.cases import (
-    THOROUGH,
-    assert_same_bits,
-    batches,
-    blank_outputs,
-    emit_all,
-    in_both_op_sets,
-    inputs,
-    probes,
-    program,
-    run,
-    slow,
-)
+from emit.cases import assert_same_bits, batches, blank_outputs, emit_all, in_both_op_sets, inputs, probes, program, run
+from selection import SLOW, slow
 
 import nolibm
 from nolibm._codegen.source.js import _array
@@ -45,7 +34,7 @@ def doubles_from_words(x, n):
 def test_javascript_gives_the_jits_bits(flags, tmp_path):
     node = program("node")
     spelled = name_routines([trace("words", doubles_from_words, [FLOAT64, UINT64])], "nolibm_")
-    for chosen in batches([*spelled, *in_both_op_sets("js", share=3 if THOROUGH and "jitless" not in flags else 25)]):
+    for chosen in batches([*spelled, *in_both_op_sets("js", share=3 if SLOW and "jitless" not in flags else 25)]):
         (tmp_path / "emitted.mjs").write_text(emit_all(chosen, "js"))
         calls = []
         for routine in chosen:

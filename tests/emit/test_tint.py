@@ -5,8 +5,9 @@ import subprocess
 from contextlib import suppress
 
 import pytest
-from emit.cases import EVERYTHING, probes, program, run, slow
+from emit.cases import probes, program, run
 from emit.shaders import plain_graphs
+from selection import EVERYTHING, slow
 
 import nolibm
 from nolibm._core.errors import RequestError

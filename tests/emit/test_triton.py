@@ -8,18 +8,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from emit.cases import (
-    EVERYTHING,
-    assert_same_bits,
-    batches,
-    blank_outputs,
-    emit_all,
-    functions,
-    inputs,
-    probes,
-    run,
-    slow,
-)
+from emit.cases import assert_same_bits, batches, blank_outputs, emit_all, functions, inputs, probes, run
+from selection import EVERYTHING, slow
 
 import nolibm
 from nolibm._core.formats import BOOL, FLOAT32

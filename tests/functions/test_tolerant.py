@@ -1,12 +1,12 @@
 """The ladders' rungs keep the bounds that they state. A tolerance is served on the strength of these alone."""
 
-import os
 import random
 from functools import cache
 
 import numpy as np
 import pytest
 from ladders import WITH_LADDERS, rungs_of
+from selection import EVERYTHING
 
 from nolibm._analysis.check.samples import Space, landmarks, random_batch
 from nolibm._analysis.check.wide import REFERENCES
@@ -15,17 +15,15 @@ from nolibm._core.ir import OpSet, trace
 from nolibm._core.ir.interpreter import interpret
 from nolibm._math.functions import FUNCTIONS
 
-# NOLIBM_THOROUGH=1 takes every landmark, more random inputs and more rungs; it needs some minutes.
-THOROUGH = bool(os.environ.get("NOLIBM_THOROUGH"))
-SAMPLES, RUNGS = (60_000, 48) if THOROUGH else (1_500, 12)
-OP_SETS = [OpSet.STANDARD, OpSet.MINIMAL, *([OpSet.STANDARD.without("fma")] if THOROUGH else [])]
+SAMPLES, RUNGS = (60_000, 48) if EVERYTHING else (1_500, 12)
+OP_SETS = [OpSet.STANDARD, OpSet.MINIMAL, *([OpSet.STANDARD.without("fma")] if EVERYTHING else [])]
 
 
 @cache
 def cases(name, fmt):
     space, rng = Space(fmt, 1), np.random.default_rng(1)
     marks = landmarks(space, REFERENCES[name])
-    chosen = marks[0] if THOROUGH else np.concatenate([marks[0][:8], rng.choice(marks[0], SAMPLES)])
+    chosen = marks[0] if EVERYTHING else np.concatenate([marks[0][:8], rng.choice(marks[0], SAMPLES)])
     x = np.concatenate([chosen, *random_batch(space, marks, SAMPLES, rng)])
     return x, REFERENCES[name][0].truth(fmt, [x])
 
@@ -42,7 +40,7 @@ def test_rungs_keep_their_bounds(name, fmt, ops):
     for rung in random.Random(0).sample(rungs, min(RUNGS, len(rungs))):
         with np.errstate(all="ignore"):
             graph = trace(name, rung, [fmt], ops)
-            y = (graph(x) if THOROUGH else interpret(graph, x)[0]).astype(np.float64)  # compiling pays only for many
+            y = (graph(x) if EVERYTHING else interpret(graph, x)[0]).astype(np.float64)  # compiling pays only for many
             wrong = special & (y.view(np.int64) != right.view(np.int64)) & ~(np.isnan(y) & np.isnan(right))
             assert not wrong.any(), (rung, x[wrong][:3], y[wrong][:3])
             assert ((low <= y) & (y <= high))[finite].all(), rung

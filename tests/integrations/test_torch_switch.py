@@ -13,8 +13,8 @@ import pytest
 from array_checks import assert_same_bits, mixed, run_python
 from hypothesis import given, settings
 from hypothesis import strategies as st
-
 from selection import SLOW
+
 import nolibm
 
 pytest.importorskip("torch")

@@ -1,10 +1,12 @@
-"""The spellings of fma, div and sqrt, against the processor's instructions. NOLIBM_TEST_ALL=1 tries 10**8 operands."""
+"""The spellings of fma, div and sqrt, against the processor's instructions.
 
-import os
+NOLIBM_TEST_SLOW=all tries 10**8 operands.
+"""
 
 import numpy as np
 import pytest
 from array_checks import assert_same_bits, mixed
+from selection import EVERYTHING
 
 import nolibm
 from nolibm._codegen.llvm.machine import host
@@ -17,7 +19,7 @@ from nolibm._math.emulation import legalize, subroutine
 from nolibm._runtime.kernels import compile_graph
 
 SIZE = 1 << 15
-ROUNDS = 512 if os.environ.get("NOLIBM_TEST_ALL") else 1  # of seven kinds of operand
+ROUNDS = 512 if EVERYTHING else 1  # of seven kinds of operand
 
 
 def sparse(random, fmt, low, high):

@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 import pytest
-from emit.cases import EVERYTHING, program, run
+from emit.cases import program, run
+from selection import EVERYTHING
 
 import nolibm
 from nolibm._codegen.libm.kernels import STANDARDS

@@ -3,7 +3,7 @@
 from functools import cache
 
 import numpy as np
-from emit.cases import EVERYTHING
+from selection import EVERYTHING
 
 from nolibm._analysis.hashes.inputs import pinned_inputs
 from nolibm._codegen.libm.kernels import STANDARDS

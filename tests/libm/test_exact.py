@@ -7,7 +7,7 @@ from functools import cache
 import gmpy2
 import numpy as np
 import pytest
-from emit.cases import EVERYTHING, differences
+from emit.cases import differences
 from libm.builds import (
     DIVIDE,
     EDOM,
@@ -26,6 +26,7 @@ from libm.builds import (
     signature,
 )
 from libm.samples import COUNT, bits, signals
+from selection import EVERYTHING
 
 from nolibm._analysis.hashes.inputs import pinned_exponents, pinned_inputs
 from nolibm._codegen.libm.kernels import STANDARDS

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import gmpy2
 import numpy as np
 import pytest
-from emit.cases import EVERYTHING, differences, slow
+from emit.cases import differences
 from libm.builds import (
     DIVIDE,
     EDOM,
@@ -27,6 +27,7 @@ from libm.builds import (
     vector_name,
 )
 from libm.samples import COUNT, arguments, bits, signals, within_reach
+from selection import EVERYTHING, slow
 
 from nolibm._codegen.libm import variants
 from nolibm._codegen.libm.kernels import STANDARDS

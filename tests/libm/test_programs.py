@@ -9,15 +9,16 @@ from itertools import product
 
 import gmpy2
 import pytest
-from emit.cases import EVERYTHING, program, run, slow
+from emit.cases import program, run
 from libm.builds import HERE, WARNINGS, compiled, cross_compiler, emitted, folder, linked, needs_x86_linux
+from selection import EVERYTHING, slow
 
 from nolibm._codegen.libm.arm import LANEWISE
 from nolibm._codegen.libm.kernels import STANDARDS
 from nolibm._codegen.libm.names import exports
 
 pytestmark = needs_x86_linux
-slowest = pytest.mark.skipif(not EVERYTHING, reason="NOLIBM_TEST_ALL=1 runs it")
+slowest = pytest.mark.skipif(not EVERYTHING, reason="NOLIBM_TEST_SLOW=all runs it")
 PENDULUM = HERE.parents[1] / "examples" / "pendulum.c"
 # With every sine and cosine from MPFR, as test_the_pendulum_with_mpfr works it out again.
 FINAL_STATE = ["-0x1.30bcfdae6e296p+6", "-0x1.8c68999501ba8p+8", "0x1.f78ec09b40c62p+2", "-0x1.e4243a2b90211p+1"]

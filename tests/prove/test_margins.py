@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from emit.cases import slow
+from selection import slow
 
 from nolibm._analysis.check import proofs
 from nolibm._analysis.check.offerings import Offering

@@ -7,8 +7,8 @@ from dataclasses import replace
 
 import pytest
 import z3
-from emit.cases import slow
 from flint import arb
+from selection import slow
 
 from nolibm._analysis.check import proofs
 from nolibm._analysis.check.offerings import Offering

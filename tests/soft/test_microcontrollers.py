@@ -5,7 +5,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from emit.cases import EVERYTHING, assert_same_bits, blank_outputs, emit_all, inputs, probes, program, run
+from emit.cases import assert_same_bits, blank_outputs, emit_all, inputs, probes, program, run
+from selection import EVERYTHING
 
 import nolibm
 from nolibm._core.ir import parse_ops

@@ -1,4 +1,4 @@
-"""Each soft operation against the hardware's. NOLIBM_TEST_ALL=1 tries 10**8 operands for each."""
+"""Each soft operation against the hardware's. NOLIBM_TEST_SLOW=all tries 10**8 operands for each."""
 
 import ctypes
 from collections import Counter
@@ -7,8 +7,9 @@ from functools import cache
 
 import numpy as np
 import pytest
-from emit.cases import EVERYTHING, differences, program, run
+from emit.cases import differences, program, run
 from emit.loaders import call, symbol
+from selection import EVERYTHING
 from soft.operands import from_bits, operands, patterns, special_tuples
 
 import nolibm

@@ -6,9 +6,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from emit.cases import emit_all, routines, run, slow
+from emit.cases import emit_all, routines, run
 from emit.loaders import check_library, symbol
 from emit.test_c import build
+from selection import slow
 
 import nolibm
 from nolibm._cli import main

@@ -249,7 +249,7 @@ class Evaluator:
             case "neg" if source.is_integer:
                 return code.binary("sub", splat(element, self.lanes, 0), args[0])
             case "neg":
-                return args[0]._replace(name=code.let(f"fneg {args[0]}"))
+                return self._negate(args[0], source)
             case op if op in _INTRINSICS:
                 name = f"llvm.{_INTRINSICS[op]}.{f'v{self.lanes}' if self.lanes else ''}f{source.bits}"
                 return args[0]._replace(name=code.intrinsic(name, vector_type(element, self.lanes), *args))
@@ -259,6 +259,14 @@ class Evaluator:
             code.module.declarations["llvm.fake.use"] = "declare void @llvm.fake.use(...)"
             code.do(f"call void (...) @llvm.fake.use({code.convert('sext', result, f'i{source.bits}')})")
         return result
+
+    def _negate(self, x: Register, type: Type) -> Register:
+        """On aarch64 LLVM makes `fnmadd` of a negated scalar FMA, which would leave an exact +0 as it is."""
+        code, negated = self.code, x._replace(name=self.code.let(f"fneg {x}"))
+        if self.machine.arch != "aarch64" or x.lanes > 1:
+            return negated
+        is_zero = code.binary("icmp eq", code.convert("bitcast", x, f"i{type.bits}"), 0)
+        return code.select(is_zero, splat(x.element, x.lanes, "-0.0"), negated)
 
     def _cast(self, x: Register, source: Type, target: Type) -> Register:
         code, element = self.code, element_type(target)

@@ -94,7 +94,7 @@ def _define_fully(has_bodies: bool, node: Node, args: list[Value]) -> Value | No
     if node.op == "cast" and args[0].type is BOOL:
         return where(args[0], 1, 0, type)
     if node.op == "neg" and may_be_fused(args[0], has_bodies):
-        return (args[0].bits ^ type.sign_bit).bitcast(type)
+        return where(args[0].bits == 0, -0.0, -args[0])
     if node.op == "lookup" and len(node.table) <= _SELECTED_TABLE:
         return SPELLINGS["lookup"](node, *args)
     if node.op == "lookup" and not all(math.isfinite(type.decode(bits)) for bits in node.table):
@@ -105,7 +105,7 @@ def _define_fully(has_bodies: bool, node: Node, args: list[Value]) -> Value | No
 def may_be_fused(x: Value, has_bodies: bool) -> bool:
     """Whether a float may be the result of an FMA, once a compiler has seen through selections, calls and loops.
 
-    gcc moves a negation into that FMA, which turns an exact -0 into +0.
+    gcc, and LLVM on aarch64, move a negation into that FMA. Its exact +0 then stays +0; every other result is right.
     """
     origins = {each.node.op for each in (x.operands if x.node.op == "where" else [x])}
     return x.type.kind == "float" and not origins.isdisjoint({"fma", "input", *STRUCTURES} if has_bodies else {"fma"})
