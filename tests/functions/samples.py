@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 
 import nolibm
-from nolibm._analysis.check import check, proofs
+from nolibm._analysis.check import check
 from nolibm._core.formats import FORMATS
 from nolibm._math.blocks.ziv import MARGINS
 from nolibm._math.constants import read
+from tools.refresh import proofs
 
 STANDARD = nolibm.OpSet.STANDARD
 WIDE = ["float32", "float64"]

@@ -5,7 +5,6 @@ import json
 import pytest
 from selection import slow
 
-from nolibm._analysis.check import proofs
 from nolibm._analysis.check.offerings import Offering
 from nolibm._analysis.prove.cases import ProofError
 from nolibm._analysis.prove.proof import prove
@@ -17,7 +16,7 @@ from nolibm._math import catalog
 from nolibm._math.blocks import ziv
 from nolibm._math.constants import read
 from nolibm._math.functions import FUNCTIONS
-from tools.refresh import margins
+from tools.refresh import margins, proofs
 
 HYPOT = Offering("hypot", FLOAT64, 0.5, OpSet.STANDARD)
 

@@ -10,7 +10,6 @@ import z3
 from flint import arb
 from selection import slow
 
-from nolibm._analysis.check import proofs
 from nolibm._analysis.check.offerings import Offering
 from nolibm._analysis.check.records import Records
 from nolibm._analysis.prove import gappa, plans
@@ -29,6 +28,7 @@ from nolibm._core.ir.claims import Angle, Brackets, Computes, Exact, Within
 from nolibm._core.ir.structure import loop
 from nolibm._math.functions import FUNCTIONS
 from nolibm._math.functions.recipe import STRICT, WIDE, row
+from tools.refresh import proofs
 
 
 def traced(name, fmt=FLOAT64, ulp=1, ops=OpSet.STANDARD):

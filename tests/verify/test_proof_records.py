@@ -2,11 +2,10 @@
 
 import pytest
 
-from nolibm._analysis.check import proofs
 from nolibm._analysis.check.records import Records
 from nolibm._cli import main
 from nolibm._math.functions import FUNCTIONS, folder_of
-from tools.refresh import proofs as refreshing
+from tools.refresh import proofs
 
 
 def test_no_proved_bound_is_under_a_measured_error():
@@ -28,10 +27,10 @@ def test_every_margin_is_proved():
 def test_a_proof_goes_stale_with_its_graph(monkeypatch, tmp_path):
     records = proofs.load()
     digest = next(digest for digest, record in records.items() if record["function"] == "sqrt")
-    assert refreshing.stale("sqrt") == ({}, [])
+    assert proofs.stale("sqrt") == ({}, [])
     monkeypatch.setattr(proofs, "PATH", tmp_path / "proofs.json")
     proofs.save({"another graph": records[digest]})
-    missing, unused = refreshing.stale("sqrt")
+    missing, unused = proofs.stale("sqrt")
     assert (list(missing), unused) == ([digest], ["another graph"])
 
 

@@ -1,6 +1,5 @@
 """`python -m tools.refresh`: one command brings up to date all that is derived from the functions."""
 
-import runpy
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -16,8 +15,7 @@ from tools.refresh import margins, proofs, records
 from tools.refresh.api import api_text
 from tools.refresh.constants import PACKAGE, as_text, constants_text, folders
 from tools.refresh.narrow import tunings
-
-TABLES = PACKAGE.parents[1] / "docs" / "tables.py"
+from tools.site.tables import pages
 
 
 def refresh(names: Sequence[str], *, check: bool, quick: bool = False, hard_cases: Path | None = None) -> bool:
@@ -33,8 +31,7 @@ def refresh(names: Sequence[str], *, check: bool, quick: bool = False, hard_case
     faults = sum(_evidence(name, check, quick, hard_cases) for name in names)
     stale += _write([(SUMMARY, evidence.summary_text())], check)
     faults += sum(_proofs(name, check, quick) for name in names)
-    if TABLES.exists():
-        stale += _write(runpy.run_path(str(TABLES))["pages"](), check)
+    stale += _write(pages(), check)
     return not faults and not (check and stale)
 
 

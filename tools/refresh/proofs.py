@@ -1,26 +1,55 @@
-"""Proving the graphs whose proofs are missing from the record."""
+"""The record of what `nolibm prove` showed, by the digest of each graph. Only adding to it needs the provers."""
 
-from nolibm._analysis.check import proofs
-from nolibm._analysis.check.offerings import Offering
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from nolibm._analysis.check.offerings import MAIN_OP_SETS, Offering
 from nolibm._analysis.prove import require_provers
+from nolibm._core.files import write_atomically
+from nolibm._core.formats import FLOAT64
+from nolibm._core.ir import OpSet
 from nolibm._math.functions import FUNCTIONS
 
+PATH = Path(__file__).parents[2] / "evidence" / "proofs.json"
 _KEPT = ("function", "format", "ulp", "ops", "proved_ulp", "margin_used", "slow_path_error")
+
+
+def wanted(function: str) -> Iterator[Offering]:
+    """Yields the offerings that have a proof on record."""
+    for ops in MAIN_OP_SETS:
+        if str(ops) in FUNCTIONS[function].proofs:
+            yield Offering(function, FLOAT64, 1.0, ops)
+    rounded = Offering(function, FLOAT64, 0.5, OpSet.STANDARD)
+    if FUNCTIONS[function].formula and rounded.graph() is not None:
+        yield rounded
+
+
+def load() -> dict[str, dict[str, Any]]:
+    records: dict[str, dict[str, Any]] = json.loads(PATH.read_text(encoding="utf-8"))
+    return records
+
+
+def save(records: dict[str, dict[str, Any]]) -> None:
+    order = sorted(records, key=lambda digest: [records[digest][name] for name in ("function", "ulp", "ops")])
+    lines = (f"{json.dumps(digest)}:{json.dumps(records[digest], separators=(',', ':'))}" for digest in order)
+    write_atomically(PATH, ("{\n" + ",\n".join(lines) + "\n}\n").encode())
 
 
 def stale(function: str) -> tuple[dict[str, Offering], list[str]]:
     """Returns what lacks a proof, by digest, and the records that no graph has any more."""
-    records = proofs.load()
-    wanted = {graph.digest: request for request in proofs.wanted(function) if (graph := request.graph()) is not None}
-    unused = [digest for digest, entry in records.items() if entry["function"] == function and digest not in wanted]
-    return {digest: request for digest, request in wanted.items() if digest not in records}, unused
+    records = load()
+    graphs = {graph.digest: request for request in wanted(function) if (graph := request.graph()) is not None}
+    unused = [digest for digest, entry in records.items() if entry["function"] == function and digest not in graphs]
+    return {digest: request for digest, request in graphs.items() if digest not in records}, unused
 
 
 def refresh(function: str, *, quick: bool = False) -> None:
     """A failing proof raises. With `quick`, old records only go."""
     missing, unused = stale(function)
     if unused:
-        proofs.save({digest: entry for digest, entry in proofs.load().items() if digest not in unused})
+        save({digest: entry for digest, entry in load().items() if digest not in unused})
     for request in () if quick else missing.values():
         record(request)
 
@@ -32,4 +61,4 @@ def record(request: Offering) -> None:
     print(f"{request.function}: proving {request}", flush=True)
     proof = prove(FUNCTIONS[request.function], request.fmt, request.ulp, request.ops)
     kept = {name: value for name in _KEPT if (value := getattr(proof, name)) is not None}
-    proofs.save(proofs.load() | {proof.digest: kept | {"assumptions": proof.assumed}})
+    save(load() | {proof.digest: kept | {"assumptions": proof.assumed}})

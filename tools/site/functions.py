@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 import nolibm
-from nolibm._analysis.check import proofs
 from nolibm._analysis.check.offerings import MAIN_OP_SETS, TIERS, Offering
 from nolibm._analysis.check.records import Findings, Records
 from nolibm._analysis.check.table import ABSENT, coverage_text, error_text
@@ -17,6 +16,7 @@ from nolibm._core.formats import FLOAT32, FLOAT64, NARROW_FORMATS
 from nolibm._core.ir import OpSet
 from nolibm._math.functions import FUNCTIONS, Function, folder_of
 from nolibm._math.functions.record import Input
+from tools.refresh import proofs
 from tools.site.plots import OTHER_ARGUMENTS, SAMPLES, argument_names
 from tools.site.tables import ROOT, measured, table
 

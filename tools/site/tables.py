@@ -11,9 +11,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from statistics import median
 
-from nolibm._analysis.check import proofs
 from nolibm._analysis.check.expression import FUNCTION_NAMES
+from nolibm._analysis.prove import ASSUMPTIONS
 from nolibm._math.functions import FAMILIES, Function
+from tools.refresh import proofs
 
 ROOT = Path(__file__).parents[2]
 DATA = ROOT / "docs" / "data"
@@ -82,7 +83,7 @@ def assumptions() -> str:
         return "`ulp=0.5` of " + (", ".join(sorted(names)) if len(names) < 10 else "the other functions")
 
     records = proofs.load().values()
-    return table(["Assumed", "Meaning", "By"], [[name, text, users(name)] for name, text in proofs.ASSUMPTIONS.items()])
+    return table(["Assumed", "Meaning", "By"], [[name, text, users(name)] for name, text in ASSUMPTIONS.items()])
 
 
 def speed_summary(count: str | None = None) -> str:

@@ -13,9 +13,8 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from flint import ctx
 
-from nolibm._analysis.check.proofs import ASSUMPTIONS
 from nolibm._analysis.check.reference import correctly_rounded
-from nolibm._analysis.prove import gappa
+from nolibm._analysis.prove import ASSUMPTIONS, gappa
 from nolibm._analysis.prove.blocks import Summary
 from nolibm._analysis.prove.budget import budget_of
 from nolibm._analysis.prove.cases import ProofError
