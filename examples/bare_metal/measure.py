@@ -4,6 +4,7 @@ apt install gcc-arm-none-eabi libnewlib-arm-none-eabi gcc-riscv64-unknown-elf qe
 python examples/bare_metal/measure.py sin exp log
 """
 
+import csv
 import re
 import shlex
 import subprocess
@@ -118,14 +119,15 @@ def compare(chip, folder, name, fmt, compiler="gcc", level="-O2", calls=200):
 
 
 def main(names):
-    print("| Processor | Function | Instructions | newlib's | Bytes | newlib's |\n|---|---|--:|--:|--:|--:|")
+    table = csv.writer(sys.stdout, lineterminator="\n")
+    table.writerow(["Processor", "Function", "Instructions", "newlib's instructions", "Bytes", "newlib's bytes"])
     with tempfile.TemporaryDirectory() as folder:
         for title, chip in CHIPS.items():
             for fmt in ["float32", "float64"] if "soft_float" in chip.options else ["float32"]:
                 for name in names:
                     ours, theirs = compare(chip, Path(folder), name, fmt)
                     cells = [f"{side[k]:,.0f}" if side else "" for k in (0, 1) for side in (ours, theirs)]
-                    print(f"| {title} | {name} {fmt} | {' | '.join(cells)} |", flush=True)
+                    table.writerow([title, f"{name} {fmt}", *cells])
 
 
 if __name__ == "__main__":

@@ -7,7 +7,6 @@ import pytest
 from array_checks import assert_same_bits, mixed
 
 import nolibm
-from nolibm._codegen.llvm import jit
 from nolibm._codegen.llvm.loops import array_module
 from nolibm._codegen.llvm.machine import Machine, host
 from nolibm._codegen.llvm.objects import compile_object
@@ -17,7 +16,7 @@ from nolibm._core.ir import OpSet, fma, lookup, trace
 from nolibm._core.ir.interpreter import interpret
 from nolibm._core.ufunc import make_ufunc
 from nolibm._math.functions import FUNCTIONS
-from nolibm._runtime.kernels import compile_graph
+from nolibm._runtime.kernels import Kernel, compile_graph
 
 AVX512 = Machine("x86_64-unknown-linux-gnu", "skylake-avx512", frozenset({"avx512f", "avx2", "fma", "f16c", "sse4.1"}))
 GATHERING = Machine(AVX512.triple, "sapphirerapids", AVX512.features | {"avx512fp16"})
@@ -74,7 +73,7 @@ def emulate_permutes(text):
 def compile_as_avx512(graph, machine=AVX512):
     text = with_loop(graph, machine)
     compile_object(text, machine)  # the real thing compiles, and imports nothing
-    code = jit.load(emulate_permutes(text), "ufunc_loop", host())
+    code = Kernel.of_text(emulate_permutes(text), "ufunc_loop", host())
     dtypes = [type.dtype for type in (*graph.input_types, *graph.output_types)]
     return make_ufunc("emulated", code.address, dtypes, len(graph.input_types), code)
 

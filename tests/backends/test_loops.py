@@ -5,14 +5,14 @@ import pytest
 from array_checks import assert_same_bits
 
 import nolibm
-from nolibm._codegen.llvm import jit, loops
+from nolibm._codegen.llvm import loops
 from nolibm._codegen.llvm.machine import native
 from nolibm._codegen.llvm.strided import add_ufunc_loop
 from nolibm._core.formats import FLOAT32, FLOAT64
 from nolibm._core.ir import rare, sqrt, trace
 from nolibm._core.ir.interpreter import interpret
 from nolibm._core.ufunc import make_ufunc
-from nolibm._runtime.kernels import compile_graph
+from nolibm._runtime.kernels import Kernel, compile_graph
 
 MACHINES = {machine.vector_bits: machine for machine in (native().capped("avx2"), native())}
 each_machine = pytest.mark.parametrize("machine", MACHINES.values(), ids=map(str, MACHINES))
@@ -22,7 +22,7 @@ each_format = pytest.mark.parametrize("fmt", [FLOAT32, FLOAT64], ids=str)
 def kernel_of(graph, machine, copies):
     module = loops.array_module(graph, machine, "array", copies)
     add_ufunc_loop(module, graph, machine, "array", "ufunc_loop")
-    code = jit.load(str(module), "ufunc_loop", machine)
+    code = Kernel.of_text(str(module), "ufunc_loop", machine)
     dtypes = [type.dtype for type in (*graph.input_types, *graph.output_types)]
     return make_ufunc("kernel", code.address, dtypes, len(graph.input_types), code)
 

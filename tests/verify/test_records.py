@@ -1,6 +1,5 @@
 """The records stand in for the long sweeps: every graph must have one, and it must still be true."""
 
-import runpy
 from pathlib import Path
 
 import pytest
@@ -15,8 +14,9 @@ from nolibm._core.formats import FLOAT16, FLOAT32, FLOAT64
 from nolibm._core.ir import OpSet
 from nolibm._math.functions import FUNCTIONS
 from tools import evidence
-from tools import refresh as _refresh
+from tools.refresh import everything
 from tools.refresh import records as refresh
+from tools.site import tables
 
 REFRESH = "run `python -m tools.refresh`"
 HARD_CASES = Path(__file__).parents[3] / "shared" / "hard-cases"
@@ -57,7 +57,7 @@ def test_float32_is_swept_in_every_targets_default_op_set(target):
 
 
 def test_the_manual_shows_the_records():
-    pages = dict(runpy.run_path(str(_refresh.TABLES))["pages"]())
+    pages = dict(tables.pages())
     assert len(pages) >= 4
     assert [path.name for path, text in pages.items() if path.read_text() != text] == [], REFRESH
 
@@ -73,19 +73,19 @@ def test_a_changed_graph_is_stale_until_refreshed(tmp_path, monkeypatch):
     request = Offering("exp2", FLOAT16, 1.0, OpSet.STANDARD)
     graphs = {request: nolibm.graph("exp2", FLOAT16)}
     monkeypatch.setattr(evidence, "ACCURACY", tmp_path)
-    for module in (records, _refresh):
+    for module in (records, everything):
         monkeypatch.setattr(module, "SUMMARY", tmp_path / "summary.json")
-    monkeypatch.setattr(_refresh, "TABLES", tmp_path / "absent.py")
-    monkeypatch.setattr(_refresh, "_sources", lambda names: [])
+    monkeypatch.setattr(everything, "pages", list)
+    monkeypatch.setattr(everything, "_sources", lambda names: [])
     monkeypatch.setattr(hashes, "refresh_pins", lambda cases: 0)
     monkeypatch.setattr(refresh, "shipped", lambda function: graphs)
-    assert [_refresh.refresh(["exp2"], check=check) for check in (True, False, True)] == [False, True, True]
+    assert [everything.refresh(["exp2"], check=check) for check in (True, False, True)] == [False, True, True]
     assert list(refresh.refresh("exp2")) == []
     assert Records.load("exp2").find(request)["inputs"] == 65536
 
     (tmp_path / "summary.json").write_text("{}")
-    assert [_refresh.refresh(["exp2"], check=check) for check in (True, False, True)] == [False, True, True]
+    assert [everything.refresh(["exp2"], check=check) for check in (True, False, True)] == [False, True, True]
 
     graphs[request] = nolibm.graph("log2", FLOAT16)  # as a recipe that has gone wrong
-    assert [_refresh.refresh(["exp2"], check=check) for check in (True, False)] == [False, False]
+    assert [everything.refresh(["exp2"], check=check) for check in (True, False)] == [False, False]
     assert [record["passed"] for record in Records.load("exp2").graphs.values()] == [False]

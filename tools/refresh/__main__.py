@@ -5,7 +5,7 @@ import typer
 
 from nolibm._analysis.bench.request import parse_functions
 from tools.command import run
-from tools.refresh import refresh
+from tools.refresh.everything import refresh
 
 
 def main(

@@ -9,18 +9,14 @@ import sys
 
 from nolibm._codegen.llvm.flat import link_flat
 from nolibm._codegen.llvm.machine import Machine
-from nolibm._codegen.llvm.memory import Code, Image
+from nolibm._codegen.llvm.memory import Image
 from nolibm._codegen.llvm.objects import compile_object
 from nolibm._codegen.llvm.text import ADDRESS
 from nolibm._core.errors import RequestError
 
 
-def load(text: str, entry: str, machine: Machine) -> Code:
-    """Compile LLVM IR that imports nothing. Its function `entry` can then be called as a C function."""
-    return Code(link(text, entry, machine), {})
-
-
 def link(text: str, entry: str, machine: Machine) -> Image:
+    """Compile LLVM IR that imports nothing. Once mapped, its function `entry` can be called as a C function."""
     if machine.arch not in ("x86_64", "aarch64"):
         raise RequestError(f"the JIT runs on x86-64 and aarch64, not {machine.arch}; `nolibm emit --to c` serves any")
     if sys.platform == "win32":
