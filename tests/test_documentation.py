@@ -83,16 +83,13 @@ def test_the_counts_of_hard_cases_are_those_on_record(ops):
         assert count == (f"{found['hard_cases']:,}" if "hard_cases" in found else "none tried"), name
 
 
-@pytest.mark.parametrize(("library", "module"), [("SciPy", "scipy.special"), ("PyTorch", "torch")])
-def test_the_function_pages_name_just_what_other_libraries_have(library, module):
-    module = pytest.importorskip(module)
-    named = {name for name, function in FUNCTIONS.items() if functions.other_names(function)[library] != "none"}
-    assert named == {
-        name for name, function in FUNCTIONS.items() if function.find_in(library.lower().removeprefix("py"), module)
-    }
+def test_the_records_say_which_functions_pytorch_lacks():
+    torch = pytest.importorskip("torch")
+    assert not [name for name, f in FUNCTIONS.items() if bool(f.name_in("torch")) != bool(f.find_in("torch", torch))]
 
 
 def test_a_function_page_holds_its_special_values_and_evidence():
+    pytest.importorskip("scipy")
     page = functions.page(FUNCTIONS["log2"])
     assert "| log2(x) | nan | nan | -inf | -inf | -1 | 0 | inf | nan |" in page
     operations = nolibm.graph("log2", "float32", ops="minimal").operations

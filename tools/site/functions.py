@@ -20,12 +20,6 @@ from tools.refresh import proofs
 from tools.site.plots import OTHER_ARGUMENTS, SAMPLES, argument_names
 from tools.site.tables import ROOT, measured, table
 
-# A record says what another library calls a function, but not whether the library has it. These lists do, so that the
-# site builds without SciPy and PyTorch. A test compares them with the libraries.
-IN_SCIPY = "exp2 exp10 expm1 log1p sigmoid erf cbrt erfc ndtr softplus erfinv ndtri lgamma tgamma".split()
-NOT_IN_TORCH = """sincos sinpi cospi tanpi asinpi acospi atanpi atan2pi exp10 exp2m1 exp10m1 log2p1 log10p1 cbrt tgamma
-    modf fma""".split()
-
 _SPECIAL = (-math.inf, -1.0, -0.0, 0.0, 0.5, 1.0, math.inf, math.nan)
 
 
@@ -79,6 +73,8 @@ is in ULP, and CR means that every result was correctly rounded. The operations 
 
 
 def other_names(function: Function) -> dict[str, str]:
+    import scipy.special
+
     def spelled(library: str, module: str, exists: bool) -> str:
         path, *options = function.name_in(library).split(" ")
         return f"`{module}.{path}`" + "".join(f" with `{option}`" for option in options) if exists else "none"
@@ -86,8 +82,8 @@ def other_names(function: Function) -> dict[str, str]:
     in_c = function.name_in("c")
     return {
         "NumPy": spelled("numpy", "numpy", bool(function.find_in("numpy", np))),
-        "SciPy": spelled("scipy", "scipy.special", function.name in IN_SCIPY),
-        "PyTorch": spelled("torch", "torch", function.name not in NOT_IN_TORCH),
+        "SciPy": spelled("scipy", "scipy.special", bool(function.find_in("scipy", scipy.special))),
+        "PyTorch": spelled("torch", "torch", bool(function.name_in("torch"))),
         "C": f"`{in_c}`, `{in_c}f`" if in_c in exports() else "none",
     }
 

@@ -47,6 +47,7 @@ asinpi = _arcsine(
     ([0.5, 1.0],),
     outputs=[Output(lambda m, x, y: _slope(m, x, y) / math.pi, (-0.5, 0.5), _curvature_in_half_turns, REALS, "odd")],
     libm=Standard(up_to(1, 1), "zero"),
+    called={"torch": ""},
 )
 acospi = _arcsine(
     "acospi",
@@ -56,6 +57,7 @@ acospi = _arcsine(
         Output(lambda m, x, y: -_slope(m, x, y) / math.pi, (0.0, 1.0), _curvature_in_half_turns, REALS, cancels=True)
     ],
     libm=Standard(up_to(1, 1), traits=("EXACT_ZEROS",)),
+    called={"torch": ""},
 )
 
 FAMILY = family(__name__, "Inverse trigonometric", 30, [asin, acos, asinpi, acospi])

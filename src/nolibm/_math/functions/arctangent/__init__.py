@@ -66,12 +66,14 @@ atanpi = _of_slope(
         )
     ],
     libm=Standard(tiny="zero"),
+    called={"torch": ""},
 )
 atan2pi = _of_point(
     "atan2pi",
     "atan2(x1, x2) / pi, from -1 to 1.",
     ([1.0, -0.0], -1.0),
     outputs=[Output(lambda *values: tuple(d / math.pi for d in _slopes(*values)), UNIT, symmetry="odd")],
+    called={"torch": ""},
 )
 
 FAMILY = family(__name__, "Inverse trigonometric", 40, [atan, atan2, atanpi, atan2pi])

@@ -107,7 +107,7 @@ modf = _of_one(
     "The pair of x's fraction and its whole part, each with its sign.",
     (-2.75,),
     outputs=[Output(lambda m, x, y: 1, UNIT, symmetry="odd", name="fraction"), trunc.outputs[0]._replace(name="trunc")],
-    called={"mkl": ""},  # its results come in the other order
+    called={"mkl": "", "torch": ""},  # its results come in the other order
 )
 fma = Function(
     "fma",
@@ -119,6 +119,7 @@ fma = Function(
     large_integers=True,
     needs_every_digit=(0, 1, 2),
     outgrows_integers=True,
+    called={"torch": ""},
 )
 
 FAMILY = family(

@@ -37,6 +37,7 @@ exp10 = _decimal(
     outputs=[Output(lambda m, x, y: LN10 * y, POSITIVE, monotonic=REALS)],
     libm=Standard(_DECIMAL, "1"),
     proofs=("standard",),
+    called={"torch": ""},
 )
 expm1 = _natural(
     "expm1",
@@ -53,6 +54,7 @@ exp2m1 = _binary(
     outputs=[Output(lambda m, x, y: LN2 * m.exp2(x), (-1.0, math.inf), monotonic=REALS)],
     libm=Standard(_BINARY, "zero"),
     proofs=("standard",),
+    called={"torch": ""},
 )
 exp10m1 = _decimal(
     "exp10m1",
@@ -60,6 +62,7 @@ exp10m1 = _decimal(
     ([1e-20, 3.0],),
     outputs=[Output(lambda m, x, y: LN10 * m.exp10(x), (-1.0, math.inf), monotonic=REALS)],
     libm=Standard(_DECIMAL, "zero"),
+    called={"torch": ""},
 )
 
 FAMILY = family(__name__, "Exponential", 50, [exp, exp2, exp10, expm1, exp2m1, exp10m1])

@@ -35,7 +35,7 @@ tgamma = Function(
     reduced_by="1",
     libm=Standard((_REACH._replace(greatest=(32, 168)),), traits=("POLE_AT_ZERO",)),
     outgrows_integers=True,
-    called={"mkl": "TGamma", "scipy": "gamma", "jax": "gamma"},
+    called={"mkl": "TGamma", "scipy": "gamma", "jax": "gamma", "torch": ""},
 )
 
 FAMILY = family(__name__, "Gamma", 130, [lgamma, tgamma])

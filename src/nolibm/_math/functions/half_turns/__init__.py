@@ -15,6 +15,7 @@ sinpi = _of_half_turns(
     ([0.5, 1.0],),
     outputs=[Output(lambda m, x, y: math.pi * m.cospi(x), UNIT, symmetry="odd", cancels=True)],
     libm=Standard(ANGLES, "zero", ("EXACT_ZEROS",)),
+    called={"torch": ""},
 )
 cospi = _of_half_turns(
     "cospi",
@@ -24,6 +25,7 @@ cospi = _of_half_turns(
     libm=Standard(ANGLES, traits=("EXACT_ZEROS",)),
     large_integers=True,
     needs_every_digit=(0,),
+    called={"torch": ""},
 )
 tanpi = _of_half_turns(
     "tanpi",
@@ -33,6 +35,7 @@ tanpi = _of_half_turns(
     libm=Standard(ANGLES, "zero", ("POLES", "EXACT_ZEROS"), unless=lambda x: rint(x + x) == x + x),
     large_integers=True,
     needs_every_digit=(0,),
+    called={"torch": ""},
 )
 
 FAMILY = family(__name__, "Trigonometric", 20, [sinpi, cospi, tanpi])

@@ -51,6 +51,7 @@ log2p1 = _of_one_plus(
     ([1e-20, 7.0],),
     outputs=[Output(lambda m, x, y: 1 / LN2 / (1 + x), monotonic=REALS)],
     libm=Standard((Reach(floor=-1),), "zero", ("POLES",)),
+    called={"torch": ""},
 )
 log10p1 = _of_one_plus(
     "log10p1",
@@ -58,6 +59,7 @@ log10p1 = _of_one_plus(
     ([1e-20, 999.0],),
     outputs=[Output(lambda m, x, y: 1 / LN10 / (1 + x), monotonic=REALS)],
     libm=Standard((Reach(floor=-1),), "zero", ("POLES",)),
+    called={"torch": ""},
 )
 
 FAMILY = family(__name__, "Logarithmic", 60, [log, log2, log10, log1p, log2p1, log10p1])

@@ -59,6 +59,7 @@ cbrt = _root(
     ],
     libm=Standard((_MODERATE,), "zero"),
     proofs=("standard",),
+    called={"torch": ""},
 )
 hypot = _root(
     "hypot",

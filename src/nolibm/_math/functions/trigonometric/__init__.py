@@ -52,7 +52,7 @@ sincos = _of_angle(
     outputs=[sin.outputs[0]._replace(name="sin"), cos.outputs[0]._replace(name="cos")],
     libm=Standard(ANGLES),
     proofs=("standard",),
-    called={"mkl": "SinCos"},
+    called={"mkl": "SinCos", "torch": ""},
 )
 
 FAMILY = family(__name__, "Trigonometric", 10, [sin, cos, tan, sincos])
