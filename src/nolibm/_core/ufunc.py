@@ -40,9 +40,8 @@ def make_ufunc(
     types = bytes(0 if user_types else number for number in numbers)
     label = name.encode("ascii", "replace")
     create = _api(_FROM_FUNC_AND_DATA, py_object, c_void_p, c_void_p, c_char_p, *[c_int] * 4, c_char_p, c_char_p, c_int)
-    ufunc = create(
-        loops, data, types, 0 if user_types else 1, inputs, len(dtypes) - inputs, _NO_IDENTITY, label, b"", 0
-    )
+    loop_count = 0 if user_types else 1  # a loop for those is registered below
+    ufunc = create(loops, data, types, loop_count, inputs, len(dtypes) - inputs, _NO_IDENTITY, label, b"", 0)
     borrowed = owner, loops, data, types, label  # NumPy keeps bare pointers into these
     ctypes.pythonapi.Py_IncRef(py_object(borrowed))
     _Head.from_address(id(ufunc)).obj = id(borrowed)
@@ -61,9 +60,8 @@ def from_c_function(function: Any, dtype: np.dtype[Any], inputs: int = 1) -> np.
 def replace_loop(ufunc: np.ufunc, dtype: np.dtype[Any], loop: int) -> int | None:
     """Make a ufunc run this loop where all its operands have the dtype. Returns the loop that it had, if any."""
     before, signature = c_void_p(), (c_int * ufunc.nargs)(*[dtype.num] * ufunc.nargs)
-    failed = _api(_REPLACE_LOOP, c_int, py_object, c_void_p, c_void_p, c_void_p)(
-        ufunc, loop, signature, ctypes.byref(before)
-    )
+    replace = _api(_REPLACE_LOOP, c_int, py_object, c_void_p, c_void_p, c_void_p)
+    failed = replace(ufunc, loop, signature, ctypes.byref(before))
     return None if failed else before.value
 
 

@@ -7,7 +7,7 @@ goes to a fallback, so it changes no result and no error.
 
 import ctypes
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -48,13 +48,11 @@ def can_serve(plan: Plan, operands: Sequence[Any], out: Any) -> bool:
             return x.dtype is type.dtype and x.size < LARGE
         return (x.__class__, type) in ((float, FLOAT64), (float, FLOAT32), (np.float64, FLOAT64))
 
-    outs = out if type(out) is tuple else (out,)
-    arrays = (
-        len(outs) == len(plan.outputs) and (len(outs) > 1) == (outs is out) and all(type(y) is np.ndarray for y in outs)
-    )
-    return all(map(passes, operands, plan.inputs)) and (
-        out is None or (arrays and all(map(passes, outs, plan.outputs)))
-    )
+    if out is not None:
+        outs = out if type(out) is tuple and len(out) > 1 else (out,)
+        if [type(y) for y in outs] != [np.ndarray] * len(plan.outputs) or not all(map(passes, outs, plan.outputs)):
+            return False
+    return all(map(passes, operands, plan.inputs))
 
 
 def make_shortcut(plan: Plan, form: CallForm, fallback: Callable[..., Any]) -> Callable[..., Any]:
@@ -63,12 +61,10 @@ def make_shortcut(plan: Plan, form: CallForm, fallback: Callable[..., Any]) -> C
     writer.write()
     code = Kernel.of_text(module, "shortcut").place(writer.addresses)
     method = _Method(b"shortcut", code.address, _FASTCALL, None)
-    prototype = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.py_object, ctypes.c_void_p)
     held = method, code, plan, form, fallback  # everything whose address the code holds
-    shortcut: Callable[..., Any] = prototype(("PyCFunction_NewEx", ctypes.pythonapi))(
-        ctypes.addressof(method), held, None
-    )
-    return shortcut
+    prototype = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.py_object, ctypes.c_void_p)
+    new_function = prototype(("PyCFunction_NewEx", ctypes.pythonapi))
+    return cast(Callable[..., Any], new_function(ctypes.addressof(method), held, None))
 
 
 class _Writer:
@@ -91,8 +87,8 @@ class _Writer:
 
     def write(self) -> None:
         code, form, count = self.code, self.form, len(self.form.operands)
-        *operands, out = (self.code.field("%arguments", 8 * k) for k in range(count + 1))
-        *options, more = (self.code.field("%arguments", 8 * (count + 1 + k)) for k in range(len(form.options) + 1))
+        *operands, out = (code.word("%arguments", k, "ptr") for k in range(count + 1))
+        *options, more = (code.word("%arguments", count + 1 + k, "ptr") for k in range(len(form.options) + 1))
         for given, wanted in zip(options, form.options, strict=True):
             self._require(f"icmp eq ptr {given}, {self._at(wanted)}")
         self._require_equal(more, form.more)
@@ -105,7 +101,7 @@ class _Writer:
             self._place(k, *(self._array(k, x, strided=not outs) if k in arrays else self._number(k, x)))
         for k, y in enumerate(outs, count):
             self._place(k, *self._array(k, y, strided=False))
-            flags = code.let(f"and i32 {self.code.field(y, _FLAGS, 'i32')}, {_WRITEABLE | _WARNS_ON_WRITE}")
+            flags = code.let(f"and i32 {code.field(y, _FLAGS, 'i32')}, {_WRITEABLE | _WARNS_ON_WRITE}")
             self._require(f"icmp eq i32 {flags}, {_WRITEABLE}")
             for other in (*arrays, *range(count, k)):
                 self._require_apart(k, other, size, in_place=other < count)
@@ -125,9 +121,7 @@ class _Writer:
         return thing
 
     def _require(self, test: str) -> None:
-        passed = self.code.fresh("passed")
-        self.code.do(f"br i1 {self.code.let(test)}, label %{passed}, label %fallback")
-        self.code.start(passed)
+        self.code.require(self.code.let(test), "fallback")
 
     def _require_type(self, thing: str, kind: type) -> None:
         self._require(f"icmp eq ptr {self.code.field(thing, _BODY - 8)}, {self._at(kind)}")
@@ -135,9 +129,8 @@ class _Writer:
     def _require_equal(self, given: str, wanted: dict[str, Any]) -> None:
         self._require(f"icmp eq i64 {self._python('PyDict_Size', 'i64', f'ptr {given}')}, {len(wanted)}")
         if wanted:
-            same = self._python(
-                "PyObject_RichCompareBool", "i32", f"ptr {given}", f"ptr {self._at(wanted)}", f"i32 {_EQUAL}"
-            )
+            arguments = f"ptr {given}", f"ptr {self._at(wanted)}", f"i32 {_EQUAL}"
+            same = self._python("PyObject_RichCompareBool", "i32", *arguments)
             self._python("PyErr_Clear", "void")  # as when an array is compared
             self._require(f"icmp eq i32 {same}, 1")
 
@@ -153,43 +146,26 @@ class _Writer:
     def _measure(self, model: str | None) -> str:
         """Every array must have the shape of the first. Returns its size."""
         code = self.code
-        code.do(f"store i64 1, ptr {self.size}")
         if model:
-            self.rank, self.shape = self.code.field(model, _RANK, "i32"), self.code.field(model, _SHAPE)
-
-        def multiply(axis: str) -> int:
-            so_far = self.code.field(self.size, 0, "i64")
-            code.do(f"store i64 {code.let(f'mul i64 {so_far}, {self._length(self.shape, axis)}')}, ptr {self.size}")
-            return 1
-
-        code.loop(code.let(f"zext i32 {self.rank} to i64"), multiply)
-        size = self.code.field(self.size, 0, "i64")
+            self.rank, self.shape = code.field(model, _RANK, "i32"), code.field(model, _SHAPE)
+        code.store_product(self.size, self.shape, code.let(f"zext i32 {self.rank} to i64"))
+        size = code.word(self.size)
         self._require(f"icmp ult i64 {size}, {LARGE}")
         return size
-
-    def _length(self, lengths: str, axis: str) -> str:
-        return self.code.let(f"load i64, ptr {self.code.offset(lengths, 'i64', axis)}")
 
     def _array(self, k: int, x: str, *, strided: bool) -> tuple[str, str]:
         """The address and stride of an array, which must be contiguous or, where `strided` allows it, have one axis."""
         code, dtype = self.code, self.types[k].dtype
-        self._require(f"icmp eq ptr {self.code.field(x, _DTYPE)}, {self._at(dtype)}")
-        self._require(f"icmp eq i32 {self.code.field(x, _RANK, 'i32')}, {self.rank}")
-
-        def compare(axis: str) -> int:
-            self._require(
-                f"icmp eq i64 {self._length(self.code.field(x, _SHAPE), axis)}, {self._length(self.shape, axis)}"
-            )
-            return 1
-
-        code.loop(code.let(f"zext i32 {self.rank} to i64"), compare)
-        stride = code.offset(self.strides, "i64", k)
-        code.do(f"store i64 {dtype.itemsize}, ptr {stride}")
-        contiguous = code.let(f"and i32 {self.code.field(x, _FLAGS, 'i32')}, {_CONTIGUOUS}")
+        self._require(f"icmp eq ptr {code.field(x, _DTYPE)}, {self._at(dtype)}")
+        self._require(f"icmp eq i32 {code.field(x, _RANK, 'i32')}, {self.rank}")
+        with code.each(code.let(f"zext i32 {self.rank} to i64")) as axis:
+            self._require(f"icmp eq i64 {code.word(code.field(x, _SHAPE), axis)}, {code.word(self.shape, axis)}")
+        code.set_word(self.strides, k, dtype.itemsize)
+        contiguous = code.let(f"and i32 {code.field(x, _FLAGS, 'i32')}, {_CONTIGUOUS}")
         with code.when(code.let(f"icmp eq i32 {contiguous}, 0")):
             self._require(f"icmp eq i32 {self.rank}, {1 if strided else -1}")
-            code.do(f"store i64 {self._length(self.code.field(x, _STRIDES), '0')}, ptr {stride}")
-        return self.code.field(x, _DATA), self.code.field(stride, 0, "i64")
+            code.set_word(self.strides, k, code.word(code.field(x, _STRIDES)))
+        return code.field(x, _DATA), code.word(self.strides, k)
 
     def _number(self, k: int, x: str) -> tuple[str, str]:
         """The address and stride of a Python float.
@@ -211,18 +187,16 @@ class _Writer:
         return place, "0"
 
     def _place(self, k: int, address: str, stride: str | int) -> None:
-        self.code.do(f"store ptr {address}, ptr {self.code.offset(self.pointers, 'i64', k)}")
-        self.code.do(f"store i64 {stride}, ptr {self.code.offset(self.strides, 'i64', k)}")
+        self.code.set_word(self.pointers, k, address, "ptr")
+        self.code.set_word(self.strides, k, stride)
 
     def _require_apart(self, k: int, other: int, size: str, *, in_place: bool) -> None:
         code, widths = self.code, [self.types[each].dtype.itemsize for each in (k, other)]
-        starts = [self.code.field(self.pointers, 8 * each, "i64") for each in (k, other)]
-        ends = [
-            code.let(f"add i64 {s}, {code.let(f'mul i64 {size}, {w}')}") for s, w in zip(starts, widths, strict=True)
-        ]
-        before, after = (
-            code.let(f"icmp ule i64 {end}, {start}") for end, start in zip(ends, starts[::-1], strict=True)
-        )
+        starts = [code.word(self.pointers, each) for each in (k, other)]
+        lengths = (code.let(f"mul i64 {size}, {width}") for width in widths)
+        ends = [code.let(f"add i64 {start}, {length}") for start, length in zip(starts, lengths, strict=True)]
+        before = code.let(f"icmp ule i64 {ends[0]}, {starts[1]}")
+        after = code.let(f"icmp ule i64 {ends[1]}, {starts[0]}")
         same = code.let(f"icmp eq i64 {starts[0]}, {starts[1]}") if in_place and widths[0] == widths[1] else "false"
         self._require(f"or i1 {code.let(f'or i1 {before}, {after}')}, {same}")
 
@@ -233,7 +207,7 @@ class _Writer:
             layout = f"i32 {self.rank}", f"ptr {self.shape}", "ptr null", "ptr null", "i32 0", "ptr null"
             array = foreign_call(code, self._address(api_table("_ARRAY_API")[_NEW_ARRAY]), "ptr", *kind, *layout)
             self._return_if_null(array, made)
-            self._place(k, self.code.field(array, _DATA), type.dtype.itemsize)
+            self._place(k, code.field(array, _DATA), type.dtype.itemsize)
             made.append(array)
         return made
 

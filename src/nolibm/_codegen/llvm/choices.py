@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from functools import reduce
+from functools import partial, reduce
 
 from nolibm._codegen.llvm.machine import Machine
 from nolibm._codegen.llvm.text import Builder, Register, literal, splat
@@ -37,14 +37,9 @@ def suspect(
     type, lanes = graph.nodes[subject].type, copies[0][subject].lanes
     if type.bits < 32 or limit == type.sign_bit:
         return None
-
-    def larger(a: Register, b: Register) -> Register:
-        return a._replace(name=code.intrinsic(f"llvm.smax.v{a.lanes}i32", a.type, a, b))
-
     words = (code.convert("bitcast", values[subject], "i32", lanes * type.bits // 32) for values in copies)
-    greatest = code.convert("bitcast", reduce(larger, words), f"i{type.bits}", lanes)
-    reached = code.binary("icmp sge", greatest, limit & -(1 << type.bits - 32))
-    return code.intrinsic(f"llvm.vector.reduce.or.v{lanes}i1", "i1", reached)
+    greatest = code.convert("bitcast", reduce(partial(code.math, "smax"), words), f"i{type.bits}", lanes)
+    return code.any([code.binary("icmp sge", greatest, limit & -(1 << type.bits - 32))])
 
 
 def _bounded(graph: Graph, test: Node) -> tuple[int, int] | None:
@@ -84,12 +79,7 @@ def root_by_estimate(code: Builder, x: Register, fmt: Format) -> Register:
 
     Nothing rests on the estimate. g is right if |x - g**2| < g ulp(g), and where that fails the divider is used.
     """
-
-    def fma(a: Register, b: Register, c: Register) -> Register:
-        return a._replace(name=code.intrinsic(f"llvm.fma.v{x.lanes}f{fmt.bits}", x.type, a, b, c))
-
-    def unary(name: str, a: Register) -> Register:
-        return a._replace(name=code.intrinsic(f"llvm.{name}.v{x.lanes}f{fmt.bits}", x.type, a))
+    fma = partial(code.math, "fma")
 
     def minus(a: Register) -> Register:
         return a._replace(name=code.let(f"fneg {a}"))
@@ -108,8 +98,8 @@ def root_by_estimate(code: Builder, x: Register, fmt: Format) -> Register:
     below = code.binary("sub", code.convert("bitcast", g, f"i{fmt.bits}"), 1)  # under a power of two, ulps are halved
     field = code.binary("sub", code.binary("and", below, fmt.overflow_bits), fmt.mantissa_bits << fmt.mantissa_bits)
     allowed = code.binary("fmul", g, code.convert("bitcast", field, x.element))
-    doubt = code.binary("fcmp uge", unary("fabs", fma(minus(g), g, x)), allowed)
+    doubt = code.binary("fcmp uge", code.math("fabs", fma(minus(g), g, x)), allowed)
     before = code.block
-    with code.when(code.intrinsic(f"llvm.vector.reduce.or.v{x.lanes}i1", "i1", doubt)):
-        exact, inside = unary("sqrt", x), code.block
+    with code.when(code.any([doubt])):
+        exact, inside = code.math("sqrt", x), code.block
     return g._replace(name=code.let(f"phi {x.type} [{g.name}, %{before}], [{exact.name}, %{inside}]"))

@@ -35,7 +35,7 @@ class Queue:
         return queue
 
     def is_full(self, code: Builder, queue: str) -> str:
-        return code.let(f"icmp eq i64 {code.field(queue, 0, 'i64')}, {self.capacity}")
+        return code.let(f"icmp eq i64 {code.word(queue)}, {self.capacity}")
 
     def _entry(self, code: Builder, queue: str, k: str) -> tuple[str, str, list[str]]:
         place = code.offset(code.offset(queue, "i64", 1), "i64", k)
@@ -47,9 +47,9 @@ class Queue:
         lanes = code.convert("zext", code.convert("bitcast", rare, f"i{self.block}", 0), "i64")
         dense = code.let(f"icmp ugt i64 {code.intrinsic('llvm.ctpop.i64', 'i64', lanes)}, {self.sparse}")
         taken = code.fresh("taken")
-        code.do(f"br i1 {code.let(f'or i1 {dense}, {self.is_full(code, queue)}')}, label %{refused}, label %{taken}")
+        code.branch(code.let(f"or i1 {dense}, {self.is_full(code, queue)}"), refused, taken)
         code.start(taken)
-        count = code.field(queue, 0, "i64")
+        count = code.word(queue)
         place, bits, copies = self._entry(code, queue, count)
         for value, at in ((i, place), (lanes.name, bits), (code.let(f"add i64 {count}, 1"), queue)):
             code.do(f"store i64 {value}, ptr {at}")
@@ -76,42 +76,28 @@ class Queue:
             value = code.let(f"load {element}, ptr {code.offset(source, element, here)}, align 1")
             code.do(f"store {element} {value}, ptr {code.offset(target, element, there)}, align 1")
 
-        def gather_block(k: str) -> int:
+        with code.each(code.word(queue)) as k:  # gather each block's rare lanes into the buffers
             place, bits, copies = self._entry(code, queue, k)
-            lanes, first = Register("i64", 0, code.field(bits, 0, "i64")), code.field(found, 0, "i64")
+            lanes, first = Register("i64", 0, code.word(bits)), code.word(found)
             count = code.intrinsic("llvm.ctpop.i64", "i64", lanes)
             code.do(f"store {lanes}, ptr {left}")
             code.do(f"store i64 {code.let(f'add i64 {first}, {count}')}, ptr {found}")
-
-            def gather_lane(j: str) -> int:
-                rest, slot = Register("i64", 0, code.field(left, 0, "i64")), code.let(f"add i64 {first}, {j}")
+            with code.each(count) as j:
+                rest, slot = Register("i64", 0, code.word(left)), code.let(f"add i64 {first}, {j}")
                 lane = code.intrinsic("llvm.cttz.i64", "i64", rest, Register("i1", 0, "true"))
                 code.do(f"store {code.binary('and', rest, code.binary('sub', rest, 1))}, ptr {left}")
-                index = code.let(f"add i64 {code.field(place, 0, 'i64')}, {lane}")
-                code.do(f"store i64 {index}, ptr {code.offset(places, 'i64', slot)}")
+                code.set_word(places, slot, code.let(f"add i64 {code.word(place)}, {lane}"))
                 for type, copy, buffer in zip(self.inputs, copies, buffers, strict=False):
                     move(type, copy, lane, buffer, slot)
-                return 1
-
-            code.loop(count, gather_lane)
-            return 1
-
-        def pad(j: str) -> int:
+        code.do(f"store i64 0, ptr {queue}")
+        total = code.word(found)
+        padding = code.let(f"and i64 {code.let(f'sub i64 0, {total}')}, {multiple - 1}")
+        with code.each(padding) as j:  # pad them with copies of the first lane
             for type, buffer in zip(self.inputs, buffers, strict=False):
                 move(type, buffer, "0", buffer, code.let(f"add i64 {total}, {j}"))
-            return 1
-
-        def scatter(j: str) -> int:
-            index = code.let(f"load i64, ptr {code.offset(places, 'i64', j)}")
+        general(buffers, code.let(f"add i64 {total}, {padding}"))
+        with code.each(total) as j:  # scatter the results to their places
+            index = code.word(places, j)
             for type, buffer, result in zip(self.outputs, buffers[len(self.inputs) :], results, strict=True):
                 move(type, buffer, j, result, index)
-            return 1
-
-        code.loop(code.field(queue, 0, "i64"), gather_block)
-        code.do(f"store i64 0, ptr {queue}")
-        total = code.field(found, 0, "i64")
-        padding = code.let(f"and i64 {code.let(f'sub i64 0, {total}')}, {multiple - 1}")
-        code.loop(padding, pad)
-        general(buffers, code.let(f"add i64 {total}, {padding}"))
-        code.loop(total, scatter)
         code.do("ret void")

@@ -31,7 +31,7 @@ def job_module(machine: Machine) -> Module:
 
 
 def _read_header(code: Builder, job: str) -> dict[str, str]:
-    return {name: code.field(job, 8 * k, "i64") for k, name in enumerate(HEADER)}
+    return {name: code.word(job, k) for k, name in enumerate(HEADER)}
 
 
 def _write_worker(code: Builder) -> None:
@@ -39,20 +39,12 @@ def _write_worker(code: Builder) -> None:
     start = code.field("%shared", 0)
     job, addresses = _read_header(code, start), code.offset(start, "i64", len(HEADER))
     strides = code.offset(addresses, "i64", job["operands"])
-    code.do("br label %take")
-    code.start("take")
+    code.enter("take")
     number = code.let(f"atomicrmw add ptr {code.field('%shared', 8)}, i64 1 monotonic")
     first = code.let(f"mul i64 {number}, {job['part']}")
-    code.do(f"br i1 {code.let(f'icmp ult i64 {first}, ' + job['count'])}, label %part, label %finish")
-    code.start("part")
-
-    def advance(k: str) -> int:
-        address, stride = (code.let(f"load i64, ptr {code.offset(words, 'i64', k)}") for words in (addresses, strides))
-        moved = code.let(f"add i64 {address}, {code.let(f'mul i64 {first}, {stride}')}")
-        code.do(f"store i64 {moved}, ptr {code.offset(pointers, 'i64', k)}")
-        return 1
-
-    code.loop(job["operands"], advance)
+    code.require(code.let(f"icmp ult i64 {first}, {job['count']}"), "finish")
+    with code.each(job["operands"]) as k:
+        code.set_word(pointers, k, code.stepped(code.word(addresses, k, "ptr"), first, code.word(strides, k)), "ptr")
     size = code.smaller(code.let(f"sub i64 {job['count']}, {first}"), job["part"])
     scratch = code.let(f"add i64 {job['scratch']}, {code.let(f'mul i64 {number}, ' + job['room'])}")
     for value, place in ((size, count), (job["length"], data), (scratch, code.offset(data, "i64", 1))):

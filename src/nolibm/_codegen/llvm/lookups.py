@@ -52,7 +52,7 @@ class Columns:
         code, element, lanes = self.code, element_type(self.type), self.index.lanes
         first, entries = code.offset(self.table, element, column), splat(element, lanes, "poison")
         places = Register("ptr", lanes, code.let(f"getelementptr {element}, ptr {first}, {self.starts}"))
-        name = f"llvm.masked.gather.v{lanes}{'f' if self.type.kind == 'float' else 'i'}{self.type.bits}.v{lanes}p0"
+        name = f"llvm.masked.gather.{entries.suffix}.v{lanes}p0"
         align, every = Register("i32", 0, str(self.type.bits // 8)), splat("i1", lanes, "true")
         return entries._replace(name=code.intrinsic(name, entries.type, places, align, every, entries))
 
@@ -95,13 +95,13 @@ def _permute(code: Builder, width: int, type: Type, table: tuple[int, ...], inde
     table *= reach // len(table)  # the instruction takes the index modulo its reach
     if width == 512 and table[:lanes] == table[lanes:]:  # one register, which is then not overwritten
         name = f"llvm.x86.avx512.permvar.{'si' if type.bits == 32 else 'di'}.512"
-        result = index._replace(name=code.intrinsic(name, index.type, vector(index.element, table[:lanes]), index))
+        operands = [vector(index.element, table[:lanes]), index]
     elif width == 512:
-        low, high = vector(index.element, table[:lanes]), vector(index.element, table[lanes:])
         name = f"llvm.x86.avx512.vpermi2var.{'d' if type.bits == 32 else 'q'}.512"
-        result = index._replace(name=code.intrinsic(name, index.type, low, index, high))
+        operands = [vector(index.element, table[:lanes]), index, vector(index.element, table[lanes:])]
     else:
-        result = index._replace(name=code.intrinsic("llvm.x86.avx2.permd", index.type, vector("i32", table), index))
+        name, operands = "llvm.x86.avx2.permd", [vector("i32", table), index]
+    result = index._replace(name=code.intrinsic(name, index.type, *operands))
     return code.convert("bitcast", result, element_type(type), lanes)
 
 

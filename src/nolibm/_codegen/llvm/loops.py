@@ -83,14 +83,10 @@ def _loops_for(graph: Graph, machine: Machine, name: str, copies: int | None) ->
 
 def copy_elements(code: Builder, type: Type, count: str | int, source: tuple[str, str], to: tuple[str, str]) -> None:
     """Copy one by one, between places given as pointer and stride in bytes."""
-
-    def copy(i: str) -> int:
-        here, there = (code.offset(pointer, "i8", code.let(f"mul i64 {i}, {step}")) for pointer, step in (source, to))
-        element = f"i{8 * stored_size(type)}"
+    element = f"i{8 * stored_size(type)}"
+    with code.each(count) as i:
+        here, there = (code.stepped(pointer, i, stride) for pointer, stride in (source, to))
         code.do(f"store {element} {code.let(f'load {element}, ptr {here}, align 1')}, ptr {there}, align 1")
-        return 1
-
-    code.loop(count, copy)
 
 
 def arguments(pointers: Sequence[str], count: str | int, *more: str) -> str:
@@ -136,8 +132,7 @@ class _Loops:
         block, queue = self.width * self.shape.general, self.queue.allocate(code) if self.queue else "null"
         stream, first = self._start_streaming(code, n) if self.streams else ("false", "0")
         whole = code.let(f"and i64 {code.let(f'sub i64 {n}, {first}')}, {-block}")
-
-        def advance(j: str) -> str:
+        with code.each(whole, "%advance") as j:
             i, left = code.let(f"add i64 {first}, {j}"), code.let(f"sub i64 {whole}, {j}")
             start, most = self._at(code, i), str(_GENERAL_STRETCH * self.width * self.shape.usual)
             done = code.let(f"call i64 @{self.name}.usual{arguments(start, left, f'ptr {queue}', f'i1 {stream}')}")
@@ -147,11 +142,9 @@ class _Loops:
             stretch = code.smaller(code.let(f"sub i64 {left}, {done}"), most)
             self._call(code, "general", self._at(code, code.let(f"add i64 {i}, {done}")), stretch)
             if self.queue:  # only now, since the block that the usual loop stopped in may be in the queue
-                with code.when(code.let(f"icmp ne i64 {code.field(queue, 0, 'i64')}, 0")):
+                with code.when(code.let(f"icmp ne i64 {code.word(queue)}, 0")):
                     self._call(code, "mend", start, 0, f"ptr {queue}")
-            return code.let(f"add i64 {done}, {stretch}")
-
-        code.loop(whole, advance)
+            code.let(f"add i64 {done}, {stretch}", "%advance")
         end = code.let(f"add i64 {first}, {whole}")
         self._call(code, "few", self._at(code, end), code.let(f"sub i64 {n}, {end}"))
         if self.streams:
@@ -177,8 +170,7 @@ class _Loops:
         """Elements go through buffers, padded with a copy of one, so that no byte past an array is touched."""
         block = self.width * self.shape.general
         buffers = [code.let(f"alloca [{block} x {stored_type(t)}], align 16") for t in self.types]
-
-        def stage(i: str) -> int:
+        with code.each("%n", block) as i:
             count = code.smaller(code.let(f"sub i64 %n, {i}"), block)
             operands = list(zip(self.types, self._at(code, i), buffers, strict=True))
             for type, array, buffer in operands[: self.arity]:
@@ -189,38 +181,18 @@ class _Loops:
             for type, array, buffer in operands[self.arity :]:
                 step = str(stored_size(type))
                 copy_elements(code, type, count, (buffer, step), (array, step))
-            return block
-
-        code.loop("%n", stage)
         code.do("ret void")
 
     def _usual(self, code: Builder) -> None:
         """Write the usual loop, which returns how many elements it has finished or put in the queue."""
         block = self.width * self.shape.usual
         whole = code.let(f"and i64 %n, {-block}")
-
-        def iterate(i: str) -> int:
+        with code.each(whole, block) as i:
             pointers = self._at(code, i)
             if self.machine.arch == "x86_64":
                 self._prefetch(code, pointers, block)
             evaluator = self._load(code, pointers, self.shape.usual)
-
-            def divert(suspect: str, lanes: list[Register]) -> None:
-                rare, stop, proceed = code.fresh("rare"), code.fresh("stop"), code.fresh("usual")
-                code.do(f"br i1 {suspect}, label %{rare if self.queue else stop}, label %{proceed}, {UNLIKELY}")
-                if self.queue:
-                    code.start(rare)
-                    count = self.queue.block // self.width
-                    for copy in range(0, len(lanes), count):
-                        at = code.let(f"add i64 {i}, {copy * self.width}")
-                        flags = code.concatenate(lanes[copy : copy + count])
-                        self.queue.add(code, "%queue", at, flags, self._at(code, at), stop)
-                    code.do(f"br label %{proceed}")
-                code.start(stop)
-                code.do(f"ret i64 {i}")
-                code.start(proceed)
-
-            evaluator.run_usual(divert)
+            evaluator.run_usual(partial(self._divert, code, i))
             if self.streams:
                 with code.either("%stream") as otherwise:
                     self._store(code, pointers, evaluator, streamed=True)
@@ -228,20 +200,30 @@ class _Loops:
                     self._store(code, pointers, evaluator)
             else:
                 self._store(code, pointers, evaluator)
-            return block
-
-        code.loop(whole, iterate)
         code.do(f"ret i64 {whole}")
 
+    def _divert(self, code: Builder, i: str, suspect: str, lanes: list[Register]) -> None:
+        """Where the block at `i` may have rare lanes, put it in the queue, or else stop the usual loop."""
+        rare, stop, proceed = code.fresh("rare"), code.fresh("stop"), code.fresh("usual")
+        code.do(f"br i1 {suspect}, label %{rare if self.queue else stop}, label %{proceed}, {UNLIKELY}")
+        if self.queue:
+            code.start(rare)
+            count = self.queue.block // self.width
+            for copy in range(0, len(lanes), count):
+                at = code.let(f"add i64 {i}, {copy * self.width}")
+                flags = code.concatenate(lanes[copy : copy + count])
+                self.queue.add(code, "%queue", at, flags, self._at(code, at), stop)
+            code.do(f"br label %{proceed}")
+        code.start(stop)
+        code.do(f"ret i64 {i}")
+        code.start(proceed)
+
     def _general(self, code: Builder) -> None:
-        def iterate(i: str) -> int:
+        with code.each("%n", self.width * self.shape.general) as i:
             pointers = self._at(code, i)
             evaluator = self._load(code, pointers, self.shape.general)
             evaluator.run(schedule(self.graph))
             self._store(code, pointers, evaluator)
-            return self.width * self.shape.general
-
-        code.loop("%n", iterate)
         code.do("ret void")
 
     def _prefetch(self, code: Builder, pointers: list[str], block: int) -> None:

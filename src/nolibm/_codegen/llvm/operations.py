@@ -105,8 +105,7 @@ class Evaluator:
         self.values, tables, self.tables = [dict(values) for values in usual], self.tables, {}
         self.run([*branch.steps, *branch.merges])
         repaired, self.values, self.tables, end = self.values, usual, tables, code.block
-        code.do(f"br label %{after}")
-        code.start(after)
+        code.enter(after)
         for i in branch.merges:
             for values, merged in zip(usual, repaired, strict=True):
                 plain = values[self.graph.nodes[i].args[2]]
@@ -193,8 +192,7 @@ class Evaluator:
         """
         code, size, before = self.code, len(body_of(node).outputs) - 1, self.code.block
         head, tail, after = (code.fresh(stem) for stem in ("pass", "again", "passed"))
-        code.do(f"br label %{head}")
-        code.start(head)
+        code.enter(head)
 
         def carried(first: Register) -> Register:
             """A register that passes from one pass to the next. The loop must define its name with `.next` added."""
@@ -207,8 +205,7 @@ class Evaluator:
         states = [[carried(x) for x in copy[:size]] for copy in operands]
         inputs = [[*state, *copy[size:]] for state, copy in zip(states, operands, strict=True)]
         results = self._inside(code, node, inputs)
-        code.do(f"br label %{tail}")
-        code.start(tail)
+        code.enter(tail)
         for goes, state, (stop, *following) in zip(going, states, results, strict=True):
             for old, new in zip(state, following, strict=True):
                 code.do(f"{old.name}.next = select {goes}, {new}, {old}")
@@ -216,7 +213,7 @@ class Evaluator:
         code.do(f"{passes.name}.next = add {passes}, 1")
         unfinished = code.any([goes._replace(name=f"{goes.name}.next") for goes in going])
         again = code.let(f"and i1 {unfinished}, {code.let(f'icmp ult {passes}.next, {node.limit}')}")
-        code.do(f"br i1 {again}, label %{head}, label %{after}")
+        code.branch(again, head, after)
         code.start(after)
         return [[x._replace(name=f"{x.name}.next") for x in state] for state in states]
 
@@ -251,8 +248,7 @@ class Evaluator:
             case "neg":
                 return self._negate(args[0], source)
             case op if op in _INTRINSICS:
-                name = f"llvm.{_INTRINSICS[op]}.{f'v{self.lanes}' if self.lanes else ''}f{source.bits}"
-                return args[0]._replace(name=code.intrinsic(name, vector_type(element, self.lanes), *args))
+                return code.math(_INTRINSICS[op], *args)
         result = code.binary(_BINARY[node.op][_COLUMN[source.kind]], *args)
         if self.machine.arch == "aarch64" and source.kind == "float" and node.op in ("cmplt", "cmple"):
             # A second use stops LLVM from turning comparisons into fmaxnm, which is wrong for a signalling NaN.

@@ -8,10 +8,11 @@ from functools import reduce
 from itertools import product
 from typing import NamedTuple, TypeAlias
 
+from nolibm._codegen.llvm.control import in_default_mode
 from nolibm._codegen.llvm.loops import new_module
 from nolibm._codegen.llvm.machine import Machine
 from nolibm._codegen.llvm.operations import Evaluator, prepare
-from nolibm._codegen.llvm.strided import in_default_mode
+from nolibm._codegen.llvm.strided import LOOP_PARAMETERS
 from nolibm._codegen.llvm.sums import LANES, RUN, across, write_sums
 from nolibm._codegen.llvm.text import Module, Register, element_type, splat
 from nolibm._core.ir import Graph
@@ -60,27 +61,24 @@ def rows_module(program: RowProgram, machine: Machine) -> Module:
 
 class _RowLoop:
     def __init__(self, module: Module, program: RowProgram, machine: Machine) -> None:
-        self.code = module.function("void @rows(ptr %pointers, ptr %count, ptr %strides, ptr %data)")
+        self.code = code = module.function(f"void @rows({LOOP_PARAMETERS})")
         self.program, self.graph, self.machine, self.varying = program, program.graph, machine, program.varying()
-        code = self.code
         self.highest, own = (code.let(f"alloca [{size} x i8], align 64") for size in (8 * LANES, _ON_STACK))
-        self.length, given = code.field("%data", 0, "i64"), code.field("%data", 8)
+        self.length, given = code.word("%data"), code.word("%data", 1, "ptr")
         self.scratch = code.let(f"select i1 {code.let(f'icmp eq ptr {given}, null')}, ptr {own}, ptr {given}")
         self.kept: int | None = None  # the node whose values are in the scratch space
 
     def write(self) -> None:
         code = self.code
-        with in_default_mode(code, self.machine):
-            code.loop(code.field("%count", 0, "i64"), self._row)
+        with in_default_mode(code, self.machine), code.each(code.word("%count")) as row:
+            self._row(row)
         code.do("ret void")
 
-    def _row(self, row: str) -> int:
+    def _row(self, row: str) -> None:
         code, graph, program = self.code, self.graph, self.program
         arity, count = len(program.along), program.result_count
-        self.rows = [
-            code.offset(code.field("%pointers", 8 * k), "i8", code.let(f"mul i64 {row}, {stride}"))
-            for k, stride in enumerate(code.field("%strides", 8 * k, "i64") for k in range(arity + count))
-        ]
+        strides = (code.word("%strides", k) for k in range(arity + count))
+        self.rows = [code.stepped(code.word("%pointers", k, "ptr"), row, stride) for k, stride in enumerate(strides)]
         elements = map(element_type, graph.input_types)
         known = [Register(e, 0, code.field(at, 0, e)) for e, at in zip(elements, self.rows[:arity], strict=False)]
         known.append(code.convert("sitofp", Register("i64", 0, self.length), "double"))
@@ -88,7 +86,6 @@ class _RowLoop:
         for how, node in zip(program.folds, graph.outputs[count:], strict=True):
             known.append(self._sum(node) if how == "sum" else self._maximum(node))
         self._results(list(zip(graph.outputs, self.rows[arity:], strict=False)))
-        return 1
 
     def _results(self, results: Sequence[tuple[int, str]]) -> None:
         rows = [(node, place) for node, place in results if node in self.varying]
@@ -122,16 +119,15 @@ class _RowLoop:
             self._pass([node], keep)
             terms, self.kept = self.scratch, node
         totals = code.offset(self.scratch, "double", self.length)
-        return Register(
-            "double", 0, code.let(f"call double @sum.{element}(ptr {terms}, i64 {self.length}, ptr {totals})")
-        )
+        total = code.let(f"call double @sum.{element}(ptr {terms}, i64 {self.length}, ptr {totals})")
+        return Register("double", 0, total)
 
     def _prefetch(self, i: str) -> None:
         """While a pass computes in the cache, memory brings the first operand's next row and the first result's."""
         code = self.code
-        following = code.offset(self.rows[0], "i8", code.field("%strides", 0, "i64"))
+        following = code.offset(self.rows[0], "i8", code.word("%strides"))
         ends = (following, self.graph.input_types[0]), (self.rows[len(self.program.along)], self.graph.output_types[0])
-        for row, type in ends[: 1 + (self.graph.outputs[0] in self.varying)]:
+        for row, type in ends if self.graph.outputs[0] in self.varying else ends[:1]:
             code.prefetch(code.offset(row, element_type(type), i))
 
     def _maximum(self, node: int) -> Register:
@@ -173,18 +169,11 @@ class _RowLoop:
         widest = max(nodes[i].type.bits for i in used & self.varying)
         block = max(4 * self.machine.vector_bits // max(widest, 32), LANES)  # four registers
         whole = code.let(f"and i64 {self.length}, {-block}")
-
-        def several(i: str) -> int:
+        with code.each(whole, block) as i:
             evaluate([code.let(f"add i64 {i}, {k}") for k in range(0, block, LANES)], None)
-            return block
-
-        def last(i: str) -> int:
+        with code.each(code.let(f"sub i64 {self.length}, {whole}"), LANES) as i:
             at = code.let(f"add i64 {whole}, {i}")
             evaluate([at], code.first_lanes(code.let(f"sub i64 {self.length}, {at}"), LANES))
-            return LANES
-
-        code.loop(whole, several)
-        code.loop(code.let(f"sub i64 {self.length}, {whole}"), last)
 
     def _load(self, node: int, row: str, i: str, mask: Register | None) -> Register:
         zeros = Register(element_type(self.graph.nodes[node].type), LANES, "zeroinitializer")

@@ -20,14 +20,10 @@ def fold_module(machine: Machine) -> Module:
     """`fold` sums each of so many contiguous rows of float64 as one run, and overwrites them. No row may be empty."""
     module = new_module(machine)
     code = module.function("void @fold(ptr %rows, i64 %count, i64 %length, ptr %sums)")
-
-    def fold_row(k: str) -> int:
+    with code.each("%count") as k:
         row = code.offset("%rows", "double", code.let(f"mul i64 {k}, %length"))
         total = code.let(f"call double @fold.double(ptr {row}, i64 %length, ptr {row})")
-        code.do(f"store double {total}, ptr {code.offset('%sums', 'double', k)}")
-        return 1
-
-    code.loop("%count", fold_row)
+        code.set_word("%sums", k, total, "double")
     code.do("ret void")
     _write_fold(module, "double", machine)
     return module
@@ -54,15 +50,11 @@ def _write_sum(module: Module, element: str) -> None:
     with code.when(code.let(f"icmp ule i64 %length, {RUN}")):
         code.give(f"double {code.let(f'call double @fold.{element}(ptr %terms, i64 %length, ptr {sums})')}")
     runs = code.let(f"udiv i64 {code.let(f'add i64 %length, {RUN - 1}')}, {RUN}")
-
-    def fold_run(k: str) -> int:
+    with code.each(runs) as k:
         start = code.let(f"mul i64 {k}, {RUN}")
         terms, length = code.offset("%terms", element, start), code.smaller(code.let(f"sub i64 %length, {start}"), RUN)
         total = code.let(f"call double @fold.{element}(ptr {terms}, i64 {length}, ptr {sums})")
-        code.do(f"store double {total}, ptr {code.offset('%totals', 'double', k)}")
-        return 1
-
-    code.loop(runs, fold_run)
+        code.set_word("%totals", k, total, "double")
     code.do(f"ret double {code.let(f'call double @fold.double(ptr %totals, i64 {runs}, ptr %totals)')}")
 
 
@@ -71,20 +63,17 @@ def _write_fold(module: Module, element: str, machine: Machine) -> None:
     _write_step(module, element, machine)
     code = module.function(f"internal double @fold.{element}(ptr %terms, i64 %length, ptr %sums)")
     absent, add = splat(element, LANES, _ABSENT), partial(code.binary, "fadd")
-    padded, last = (
-        code.let(f"alloca {absent.type}, align 64"),
-        code.let(f"udiv i64 {code.let('sub i64 %length, 1')}, {LANES}"),
-    )
+    padded = code.let(f"alloca {absent.type}, align 64")
+    last = code.let(f"udiv i64 {code.let('sub i64 %length, 1')}, {LANES}")
     mask = code.first_lanes(code.let(f"sub i64 %length, {code.let(f'mul i64 {last}, {LANES}')}"), LANES)
     tail = code.load_masked(code.offset("%terms", absent.type, last), mask, absent)
     with code.when(code.let(f"icmp eq i64 {last}, 0")):
         code.give(across(code, code.convert("fpext", tail, "double"), add))
     code.do(f"store {tail}, ptr {padded}")
     first, before = code.let(f"call i64 @step.{element}(ptr %terms, i64 {last}, ptr {padded}, ptr %sums)"), code.block
-    code.do("br label %test")
-    code.start("test")
+    code.enter("test")
     left = code.let(f"phi i64 [{first}, %{before}], [%fewer, %again]")
-    code.do(f"br i1 {code.let(f'icmp ne i64 {left}, 0')}, label %again, label %lanes")
+    code.branch(code.let(f"icmp ne i64 {left}, 0"), "again", "lanes")
     code.start("again")
     end = code.offset("%sums", f"<{LANES} x double>", left)
     code.do(f"%fewer = call i64 @step.double(ptr %sums, i64 {left}, ptr {end}, ptr %sums)")
@@ -119,13 +108,10 @@ def _write_step(module: Module, element: str, machine: Machine) -> None:
             return term(j, k)
         a, b = tree(j, k, 2 * distance), tree(j, k + distance, 2 * distance)
         if element == "float" and machine.has_fma:  # AMD's adders also convert, so its multipliers do the adding
-            return a._replace(name=code.intrinsic(f"llvm.fma.v{LANES}f64", a.type, a, ones, b))
+            return code.math("fma", a, ones, b)
         return code.binary("fadd", a, b)
 
-    def fold(j: str) -> int:
+    with code.each(left) as j:
         total = tree(j, 0, 1)
         code.do(f"store {total}, ptr {code.offset('%sums', total.type, j)}, align 1")
-        return 1
-
-    code.loop(left, fold)
     code.do(f"ret i64 {code.let(f'sub i64 {left}, 1')}")

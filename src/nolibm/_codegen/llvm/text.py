@@ -25,6 +25,12 @@ class Register(NamedTuple):
     def type(self) -> str:
         return vector_type(self.element, self.lanes)
 
+    @property
+    def suffix(self) -> str:
+        """The type as the name of an intrinsic spells it."""
+        element = {"float": "f32", "double": "f64"}.get(self.element, self.element)
+        return f"v{self.lanes}{element}" if self.lanes else element
+
     def __str__(self) -> str:
         return f"{self.type} {self.name}"
 
@@ -102,14 +108,28 @@ class Builder:
     def do(self, instruction: str) -> None:
         self._lines.append("  " + instruction)
 
-    def let(self, instruction: str) -> str:
-        name = self.fresh("%v")
+    def let(self, instruction: str, name: str = "") -> str:
+        name = name or self.fresh("%v")
         self.do(f"{name} = {instruction}")
         return name
 
     def start(self, block: str) -> None:
         self.block = block
         self._lines.append(f"{block}:")
+
+    def branch(self, condition: str, then: str, otherwise: str) -> None:
+        self.do(f"br i1 {condition}, label %{then}, label %{otherwise}")
+
+    def enter(self, block: str) -> None:
+        """Start a block into which the current one falls."""
+        self.do(f"br label %{block}")
+        self.start(block)
+
+    def require(self, condition: str, otherwise: str) -> None:
+        """Go on if the condition holds, and to the block `otherwise` if not."""
+        passed = self.fresh("passed")
+        self.branch(condition, passed, otherwise)
+        self.start(passed)
 
     def binary(self, instruction: str, a: Register, b: Register | int) -> Register:
         other = splat(a.element, a.lanes, b) if isinstance(b, int) else b
@@ -137,6 +157,10 @@ class Builder:
         self.module.declarations[name] = f"declare {result} @{name}({', '.join(arg.type for arg in args)})"
         return self.call(result, f"@{name}", *args)
 
+    def math(self, name: str, *args: Register) -> Register:
+        """Apply one of LLVM's element-wise intrinsics, such as `fma`, to arguments of one type."""
+        return args[0]._replace(name=self.intrinsic(f"llvm.{name}.{args[0].suffix}", args[0].type, *args))
+
     def call(self, result: str, callee: str, *args: Register | str, convention: str = "") -> str:
         """Call a function, and return the name of its result, which is empty for void."""
         instruction = f"call {convention}{result} {callee}({', '.join(map(str, args))})"
@@ -157,6 +181,23 @@ class Builder:
         """What lies so many bytes into a structure."""
         return self.let(f"load {element}, ptr {self.offset(base, 'i8', offset)}")
 
+    def word(self, array: str, k: int | str = 0, element: str = "i64") -> str:
+        """Load word k of an array of 64-bit words."""
+        return self.let(f"load {element}, ptr {self.offset(array, 'i64', k)}")
+
+    def set_word(self, array: str, k: int | str, value: int | str, element: str = "i64") -> None:
+        self.do(f"store {element} {value}, ptr {self.offset(array, 'i64', k)}")
+
+    def stepped(self, pointer: str, i: str, stride: str) -> str:
+        """The pointer, moved on by i strides of so many bytes."""
+        return self.offset(pointer, "i8", self.let(f"mul i64 {i}, {stride}"))
+
+    def store_product(self, place: str, array: str, count: str) -> None:
+        """Store the product of an array's first words, such as the lengths of a shape."""
+        self.set_word(place, 0, 1)
+        with self.each(count) as k:
+            self.set_word(place, 0, self.let(f"mul i64 {self.word(place)}, {self.word(array, k)}"))
+
     def address(self, name: str) -> str:
         """An address in this process, as an i64. It is given when the code is loaded, so the code can be reused."""
         self.module.declarations[ADDRESS + name] = f"@{ADDRESS}{name} = internal constant i64 0, align 8"
@@ -174,10 +215,11 @@ class Builder:
     def load_masked(self, pointer: str, mask: Register, others: Register) -> Register:
         """The memory under the other lanes is not touched."""
         operands = Register("ptr", 0, pointer), _UNALIGNED, mask, others
-        return others._replace(name=self.intrinsic(_masked("load", others), others.type, *operands))
+        return others._replace(name=self.intrinsic(f"llvm.masked.load.{others.suffix}.p0", others.type, *operands))
 
     def store_masked(self, value: Register, pointer: str, mask: Register) -> None:
-        self.intrinsic(_masked("store", value), "void", value, Register("ptr", 0, pointer), _UNALIGNED, mask)
+        name = f"llvm.masked.store.{value.suffix}.p0"
+        self.intrinsic(name, "void", value, Register("ptr", 0, pointer), _UNALIGNED, mask)
 
     def give(self, result: object) -> None:
         """Return from the middle of a function. What is written next is never reached."""
@@ -188,54 +230,59 @@ class Builder:
         for_reading_data = (Register("i32", 0, flag) for flag in "031")
         self.intrinsic("llvm.prefetch.p0", "void", Register("ptr", 0, pointer), *for_reading_data)
 
-    def smaller(self, a: str, b: str | int) -> str:
-        return self.let(f"select i1 {self.let(f'icmp ult i64 {a}, {b}')}, i64 {a}, i64 {b}")
+    def smaller(self, a: str, b: str | int, name: str = "") -> str:
+        return self.let(f"select i1 {self.let(f'icmp ult i64 {a}, {b}')}, i64 {a}, i64 {b}", name)
 
     @contextmanager
     def when(self, condition: str) -> Iterator[None]:
         """Run the block's code only if the condition holds."""
-        then, after = self.fresh("then"), self.fresh("after")
-        self.do(f"br i1 {condition}, label %{then}, label %{after}")
-        self.start(then)
+        after = self.fresh("after")
+        self.require(condition, after)
         yield
-        self.do(f"br label %{after}")
-        self.start(after)
+        self.enter(after)
 
     @contextmanager
     def either(self, condition: str) -> Iterator[Callable[[], None]]:
         """The block's code runs if the condition holds, up to its call of what this yields; the rest runs if not."""
-        then, otherwise, after = self.fresh("then"), self.fresh("else"), self.fresh("after")
+        otherwise, after = self.fresh("else"), self.fresh("after")
 
         def turn() -> None:
             self.do(f"br label %{after}")
             self.start(otherwise)
 
-        self.do(f"br i1 {condition}, label %{then}, label %{otherwise}")
-        self.start(then)
+        self.require(condition, otherwise)
         yield turn
-        self.do(f"br label %{after}")
+        self.enter(after)
+
+    @contextmanager
+    def each(self, count: str | int, step: str | int = 1) -> Iterator[str]:
+        """Run the block's code for each i from 0 while i < count. The step may be a value that the block defines."""
+        head, tail, after, i, following = (self.fresh(stem) for stem in ("loop", "next", "done", "%i", "%i"))
+        before = self.block
+        self.branch(self.let(f"icmp ne i64 {count}, 0"), head, after)
+        self.start(head)
+        self.do(f"{i} = phi i64 [0, %{before}], [{following}, %{tail}]")
+        yield i
+        self.enter(tail)
+        self.do(f"{following} = add nuw i64 {i}, {step}")
+        self.branch(self.let(f"icmp ult i64 {following}, {count}"), head, after)
         self.start(after)
+
+    @contextmanager
+    def chunks(self, count: str, most: str) -> Iterator[tuple[str, str]]:
+        """Run the block's code for the start and size of each chunk of `count` elements."""
+        size = self.fresh("%size")
+        with self.each(count, size) as i:
+            self.smaller(self.let(f"sub i64 {count}, {i}"), most, name=size)
+            yield i, size
 
     def loop(self, count: str | int, body: Callable[[str], str | int]) -> None:
         """Call `body(i)` from 0 while i < count. It returns how far to advance."""
-        head, tail, after, i, following = (self.fresh(stem) for stem in ("loop", "next", "done", "%i", "%i"))
-        before = self.block
-        self.do(f"br i1 {self.let(f'icmp ne i64 {count}, 0')}, label %{head}, label %{after}")
-        self.start(head)
-        self.do(f"{i} = phi i64 [0, %{before}], [{following}, %{tail}]")
-        step = body(i)
-        self.do(f"br label %{tail}")
-        self.start(tail)
-        self.do(f"{following} = add nuw i64 {i}, {step}")
-        self.do(f"br i1 {self.let(f'icmp ult i64 {following}, {count}')}, label %{head}, label %{after}")
-        self.start(after)
+        with self.each(count, step := self.fresh("%step")) as i:
+            self.let(f"bitcast i64 {body(i)} to i64", step)
 
 
 _UNALIGNED = Register("i32", 0, "1")
-
-
-def _masked(access: str, x: Register) -> str:
-    return f"llvm.masked.{access}.v{x.lanes}{ {'float': 'f32', 'double': 'f64'}.get(x.element, x.element) }.p0"
 
 
 def foreign_call(code: Builder, address: str, result: str, *arguments: str) -> str:

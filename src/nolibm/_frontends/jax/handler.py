@@ -19,23 +19,14 @@ def make_handler(kernel: Kernel, minor: int) -> Code:
     code, types = module.function("ptr @handler(ptr %frame)"), [*inputs, *outputs]
     pointers, strides, count = (code.let(f"alloca [{size} x i64]") for size in (len(types), len(types), 1))
     _describe_if_asked(code, minor)
-    lists = code.field("%frame", _ARGUMENTS), code.field("%frame", _RESULTS)
-    buffers = [
-        code.field(at, 8 * k) for at, each in zip(lists, (inputs, outputs), strict=True) for k in range(len(each))
-    ]
+    arguments, results = code.field("%frame", _ARGUMENTS), code.field("%frame", _RESULTS)
+    buffers = [code.word(arguments, k, "ptr") for k in range(len(inputs))]
+    buffers += [code.word(results, k, "ptr") for k in range(len(outputs))]
     for k, (buffer, type) in enumerate(zip(buffers, types, strict=True)):
         scalar = code.let(f"icmp eq i64 {code.field(buffer, _RANK, 'i64')}, 0")
-        code.do(f"store ptr {code.field(buffer, _DATA)}, ptr {code.offset(pointers, 'i64', k)}")
-        stride = code.let(f"select i1 {scalar}, i64 0, i64 {stored_size(type)}")
-        code.do(f"store i64 {stride}, ptr {code.offset(strides, 'i64', k)}")
-
-    def multiply(axis: str) -> int:
-        length = code.let(f"load i64, ptr {code.offset(code.field(buffers[-1], _LENGTHS), 'i64', axis)}")
-        code.do(f"store i64 {code.let(f'mul i64 {length}, ' + code.field(count, 0, 'i64'))}, ptr {count}")
-        return 1
-
-    code.do(f"store i64 1, ptr {count}")
-    code.loop(code.field(buffers[-1], _RANK, "i64"), multiply)
+        code.set_word(pointers, k, code.field(buffer, _DATA), "ptr")
+        code.set_word(strides, k, code.let(f"select i1 {scalar}, i64 0, i64 {stored_size(type)}"))
+    code.store_product(count, code.field(buffers[-1], _LENGTHS), code.field(buffers[-1], _RANK, "i64"))
     foreign_call(code, code.address("loop"), "void", *(f"ptr {each}" for each in (pointers, count, strides, "null")))
     code.do("ret ptr null")
     return Kernel.of_text(module, "handler").place({"loop": kernel.address})
@@ -44,11 +35,8 @@ def make_handler(kernel: Kernel, minor: int) -> Code:
 def _describe_if_asked(code: Builder, minor: int) -> None:
     """XLA calls a handler once to learn which version of the interface it was written for."""
     extension = code.field("%frame", _EXTENSIONS)
-    code.do(f"br i1 {code.let(f'icmp eq ptr {extension}, null')}, label %run, label %extended")
-    code.start("extended")
-    asked = code.let(f"icmp eq i32 {code.field(extension, _KIND, 'i32')}, {_ASKS_FOR_METADATA}")
-    code.do(f"br i1 {asked}, label %describe, label %run")
-    code.start("describe")
+    code.require(code.let(f"icmp ne ptr {extension}, null"), "run")
+    code.require(code.let(f"icmp eq i32 {code.field(extension, _KIND, 'i32')}, {_ASKS_FOR_METADATA}"), "run")
     metadata = code.field(extension, _METADATA)
     version = {0: "i64 24", 8: "ptr null", 16: f"i32 {MAJOR}", 20: f"i32 {minor}"}  # it starts with its own size
     for offset, value in ({_VERSION + k: value for k, value in version.items()} | {_TRAITS: "i32 0"}).items():

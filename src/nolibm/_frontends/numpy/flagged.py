@@ -32,37 +32,25 @@ def flagged_loop(graph: Graph, machine: Machine, detours: Sequence[float]) -> So
     flags, seen = code.let(f"alloca [{_CHUNK + _SCAN} x i8], align 64"), code.let(f"alloca <{_SCAN} x i8>")
     code.do("%sink = alloca double")
     n = code.let("load i64, ptr %count")
-    pointers, strides = (
-        [code.let(f"load i64, ptr {code.offset(array, 'i64', k)}") for k in range(count)]
-        for array in ("%pointers", "%strides")
-    )
+    pointers, strides = ([code.word(array, k) for k in range(count)] for array in ("%pointers", "%strides"))
     if detours:
         _take_detour(code, graph.input_types[1], detours, n, pointers[1], strides[1])
     for k, stride in enumerate([*strides, "1"]):
-        code.do(f"store i64 {stride}, ptr {code.offset(part_strides, 'i64', k)}")
-    code.do(f"store ptr {flags}, ptr {code.offset(part_pointers, 'i64', count)}")
+        code.set_word(part_strides, k, stride)
+    code.set_word(part_pointers, count, flags, "ptr")
     code.do(f"store <{_SCAN} x i8> zeroinitializer, ptr {seen}")
     reduces = code.let(f"icmp eq i64 {strides[-1]}, 0")
     accumulates = code.let(f"icmp eq i64 {pointers[-1]}, {code.let(f'add i64 {pointers[0]}, {strides[0]}')}")
     chunk = code.let(f"select i1 {code.let(f'or i1 {reduces}, {accumulates}')}, i64 1, i64 {_CHUNK}")
-
-    def scan(i: str) -> int:
-        old, new = (code.let(f"load <{_SCAN} x i8>, ptr {at}") for at in (seen, code.offset(flags, "i8", i)))
-        code.do(f"store <{_SCAN} x i8> {code.let(f'or <{_SCAN} x i8> {old}, {new}')}, ptr {seen}")
-        return _SCAN
-
-    def run(i: str) -> str:
-        length = code.smaller(code.let(f"sub i64 {n}, {i}"), chunk)
+    with code.chunks(n, chunk) as (i, length):
         code.do(f"store i64 {length}, ptr {part_count}")
         code.do(f"store <{_SCAN} x i8> zeroinitializer, ptr {code.offset(flags, 'i8', length)}, align 1")
         for k, (pointer, stride) in enumerate(zip(pointers, strides, strict=True)):
-            start = code.let(f"add i64 {pointer}, {code.let(f'mul i64 {i}, {stride}')}")
-            code.do(f"store i64 {start}, ptr {code.offset(part_pointers, 'i64', k)}")
+            code.set_word(part_pointers, k, code.let(f"add i64 {pointer}, {code.let(f'mul i64 {i}, {stride}')}"))
         code.do(f"call void @{LOOP}(ptr {part_pointers}, ptr {part_count}, ptr {part_strides}, ptr null)")
-        code.loop(length, scan)
-        return length
-
-    code.loop(n, run)
+        with code.each(length, _SCAN) as j:
+            old, new = (code.let(f"load <{_SCAN} x i8>, ptr {at}") for at in (seen, code.offset(flags, "i8", j)))
+            code.do(f"store <{_SCAN} x i8> {code.let(f'or <{_SCAN} x i8> {old}, {new}')}, ptr {seen}")
     _raise(code, Register("i8", _SCAN, code.let(f"load <{_SCAN} x i8>, ptr {seen}")))
     code.do("ret void")
     return Source(str(module), "flagged")

@@ -8,8 +8,9 @@ import ctypes
 from collections.abc import Callable
 from functools import cache
 
+from nolibm._codegen.llvm.control import in_default_mode
 from nolibm._codegen.llvm.machine import host
-from nolibm._codegen.llvm.strided import LOOP_PARAMETERS, in_default_mode
+from nolibm._codegen.llvm.strided import LOOP_PARAMETERS
 from nolibm._codegen.llvm.text import Module, foreign_call
 from nolibm._runtime.kernels import Kernel
 
