@@ -174,16 +174,12 @@ TYPES: dict[str, Type] = {t.name: t for t in (BOOL, INT8, INT16, INT32, INT64, U
 TYPES.update(FORMATS)
 
 _ALIASES = {
-    alias: fmt
-    for fmt, aliases in {
-        FLOAT8_E4M3FN: "e4m3 e4m3fn fp8e4m3",
-        FLOAT8_E5M2: "e5m2 fp8e5m2",
-        FLOAT16: "f16 fp16 half",
-        BFLOAT16: "bf16",
-        FLOAT32: "f32 fp32 single",
-        FLOAT64: "f64 fp64 double",
-    }.items()
-    for alias in (fmt.name, *aliases.split())
+    FLOAT8_E4M3FN: ("e4m3", "e4m3fn", "fp8e4m3"),
+    FLOAT8_E5M2: ("e5m2", "fp8e5m2"),
+    FLOAT16: ("f16", "fp16", "half"),
+    BFLOAT16: ("bf16",),
+    FLOAT32: ("f32", "fp32", "single"),
+    FLOAT64: ("f64", "fp64", "double"),
 }
 
 
@@ -192,6 +188,7 @@ def parse_format(spec: object) -> Format:
     if isinstance(spec, Format):
         return spec
     name = np.dtype(spec).name if isinstance(spec, np.dtype | type) else spec
-    if isinstance(name, str) and name.strip().lower() in _ALIASES:
-        return _ALIASES[name.strip().lower()]
+    for fmt, aliases in _ALIASES.items():
+        if isinstance(name, str) and name.strip().lower() in (fmt.name, *aliases):
+            return fmt
     raise RequestError(f"unknown format {name!r}; the formats are {', '.join(FORMATS)}")

@@ -39,6 +39,13 @@ def gradient_of(formula: str, used: tuple[int, ...], wanted: tuple[tuple[int, Ty
         return to_text(differentiate(function_of(formula).formula, used, wanted))
 
 
+def line_up(inputs: Sequence[Any], batched: Sequence[bool]) -> list[Any]:
+    """Add axes to the inputs whose first axis is a batch, so that it stays ahead of all the axes that broadcast."""
+    pairs = list(zip(inputs, batched, strict=True))
+    rank = max(x.ndim - is_batch for x, is_batch in pairs)
+    return [x[(slice(None), *[None] * (rank + 1 - x.ndim))] if is_batch else x for x, is_batch in pairs]
+
+
 def kernel_of(formula: str, types: Sequence[Type]) -> Kernel:
     """The formula's kernel, which takes operands of these types and converts them itself."""
     ops = runnable_ops("standard")

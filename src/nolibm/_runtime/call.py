@@ -41,7 +41,7 @@ def _warn_of_missing_fma() -> None:
 class Call:
     """A function with its options chosen, and a kernel for each combination of operand types that it has met."""
 
-    __slots__ = ("_elementwise", "_plans", "_reduces", "format", "function", "ops", "threads")
+    __slots__ = ("_plans", "_reduces", "format", "function", "ops", "threads")
 
     def __init__(
         self, function: Elementwise, ops: object, threads: int | None, dtype: object, reduces: bool = True
@@ -50,15 +50,14 @@ class Call:
         self.threads = None if threads is None else parse_threads(threads)
         self.format = None if dtype is None else _parse_dtype(dtype)
         self._plans: dict[tuple[Any, ...], Runner] = {}
-        self._reduces, self._elementwise = reduces, None if reduces else self
+        self._reduces = reduces
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Call, (self.function, self.ops, self.threads, self.format, self._reduces)
 
     def elementwise(self) -> Call:
         """This call as another library may use it, on split or wrapped arrays. It refuses a function that reduces."""
-        self._elementwise = self._elementwise or Call(self.function, self.ops, self.threads, self.format, reduces=False)
-        return self._elementwise
+        return self.function.find_call(self.ops, self.threads, self.format, False) if self._reduces else self
 
     def operand_kinds(self, kinds: Sequence[Kind]) -> tuple[Kind, ...]:
         """What `dtype=` makes of the operands. Bools beside numbers stay, since they may be conditions."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -13,14 +14,14 @@ from nolibm._core.formats import FLOAT64, INT64, UINT64, Format, Type
 from nolibm._core.ir import Accuracy, Graph, OpSet
 from nolibm._math.catalog import build_for
 from nolibm._math.emulation import legalize
-from nolibm._math.functions import Function, parse_function
+from nolibm._math.functions import FUNCTIONS
 from nolibm._runtime.call import Call
 from nolibm._runtime.dispatcher import Dispatcher
 from nolibm._runtime.kernels import Kernel
 from nolibm._runtime.operands import Kind, holds, is_rounded, likely_kind, promote, too_many_digits
 from nolibm._runtime.plan import Feed, Program, Runner
 
-__all__ = ["CatalogFunction", "Elementwise", "GraphFunction", "Program"]
+__all__ = ["CatalogFunction", "Elementwise", "GraphFunction", "Program", "library_call"]
 
 
 class Elementwise(Dispatcher):
@@ -28,6 +29,7 @@ class Elementwise(Dispatcher):
 
     name: str
     arity: int | None  # None where any number of operands will do
+    result_count: int  # unless `count_results` is redefined
     integers: tuple[int, ...] = ()  # the operands that `dtype=` leaves as they are
 
     @abstractmethod
@@ -57,25 +59,24 @@ class Elementwise(Dispatcher):
         """Whether the function that it was made from would still compute the same."""
         return True
 
-    @abstractmethod
-    def count_results(self, likely_kinds: tuple[Kind, ...]) -> int: ...
+    def count_results(self, likely_kinds: tuple[Kind, ...]) -> int:
+        return self.result_count
 
     def check_count(self, kinds: Sequence[Kind]) -> None:
         if len(kinds) != self.arity:
-            raise OperandError(
-                f"{self.name} takes {self.arity} operand{'' if self.arity == 1 else 's'}, not {len(kinds)}"
-            )
+            noun = "operand" if self.arity == 1 else "operands"
+            raise OperandError(f"{self.name} takes {self.arity} {noun}, not {len(kinds)}")
 
 
 class CatalogFunction(Elementwise):
     """One of the library's functions, at one accuracy, which `fuse(ulp=...)` may change unless it was `stated`."""
 
-    def __init__(self, function: Function, accuracy: Accuracy, stated: bool = True) -> None:
-        self.name, self.arity, self.record, self.accuracy = function.name, function.arity, function, accuracy
-        self.integers, self.stated = function.integers, stated
+    def __init__(self, name: str, accuracy: Accuracy, stated: bool = True) -> None:
+        self.name, self.record, self.accuracy, self.stated = name, FUNCTIONS[name], accuracy, stated
+        self.arity, self.result_count, self.integers = self.record.arity, len(self.record.outputs), self.record.integers
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _by_name, (self.name, self.accuracy)
+        return CatalogFunction, (self.name, self.accuracy, self.stated)
 
     def format_for(self, kinds: Sequence[Kind]) -> Format:
         """The format in which such operands are computed. Those whose type is fixed have no say in it."""
@@ -122,35 +123,28 @@ class CatalogFunction(Elementwise):
         request = "library", self.name, self.format_for(kinds), self.types_for(kinds)[0], self.accuracy, ops
         return Kernel.of_request(request, lambda: self.specialise(kinds, ops).graph), None
 
-    def count_results(self, likely_kinds: tuple[Kind, ...]) -> int:
-        return len(self.record.outputs)
 
-
-def _by_name(name: str, accuracy: Accuracy) -> CatalogFunction:
-    return CatalogFunction(parse_function(name), accuracy)
-
-
-def _check_held(name: str, kinds: Sequence[Kind], types: Sequence[Type]) -> None:
-    for kind, type in zip(kinds, types, strict=True):
-        if not (holds(type, kind) if isinstance(kind, Type) else kind is int or type.kind == "float"):
-            given = kind if isinstance(kind, Type) else "a Python float"
-            raise OperandError(f"{name} was made for {type}, which cannot hold {given}; convert the operand")
+@cache
+def library_call(name: str, ulp: float) -> Call:
+    """The call of one of the library's functions at a bound, with no other option."""
+    return Call(CatalogFunction(name, Accuracy(ulp)), "standard", None, None)
 
 
 class GraphFunction(Elementwise):
     """One fixed graph. It refuses operands that its input types cannot hold."""
 
     def __init__(self, graph: Graph) -> None:
-        self.name, self.arity, self.fixed = graph.function, len(graph.input_types), graph
+        self.name, self.fixed = graph.function, graph
+        self.arity, self.result_count = len(graph.input_types), len(graph.outputs)
 
     def types_for(self, kinds: Sequence[Kind]) -> tuple[Sequence[Type], Sequence[Type]]:
         self.check_count(kinds)
-        _check_held(self.name, kinds, self.fixed.input_types)
+        for kind, type in zip(kinds, self.fixed.input_types, strict=True):
+            if not (holds(type, kind) if isinstance(kind, Type) else kind is int or type.kind == "float"):
+                given = kind if isinstance(kind, Type) else "a Python float"
+                raise OperandError(f"{self.name} was made for {type}, which cannot hold {given}; convert the operand")
         return self.fixed.input_types, self.fixed.output_types
 
     def specialise(self, kinds: tuple[Kind, ...], ops: OpSet) -> Program:
         self.types_for(kinds)
         return Program(self.fixed if ops == OpSet.STANDARD else legalize(self.fixed, ops))
-
-    def count_results(self, likely_kinds: tuple[Kind, ...]) -> int:
-        return len(self.fixed.outputs)

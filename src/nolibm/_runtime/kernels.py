@@ -34,10 +34,6 @@ class Signature(NamedTuple):
     cost: int = 0  # operations for each element
     per_row: tuple[int, ...] = ()  # in a kernel of rows, the inputs and outputs that have one number for each row
 
-    @staticmethod
-    def of(graph: Graph) -> Signature:
-        return Signature(graph.input_types, graph.output_types, graph.operations)
-
 
 class Source(NamedTuple):
     """LLVM IR that imports nothing, and the name of the function in it that is to be called."""
@@ -82,7 +78,8 @@ class Kernel:
 
         def write() -> Source:
             graph = build()
-            return Source(str(loop_module(graph, machine or host())), LOOP, Signature.of(graph))
+            signature = Signature(graph.input_types, graph.output_types, graph.operations)
+            return Source(str(loop_module(graph, machine or host())), LOOP, signature)
 
         return Kernel.find(description, write, machine)
 

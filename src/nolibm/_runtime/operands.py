@@ -27,16 +27,9 @@ def as_operand(name: str, x: Any) -> Any:
         return x
     try:
         array = np.asarray(x)
-        if (
-            isinstance(x, list | tuple)
-            and array.dtype == object
-            and all(type(item) in (int, float) for item in array.flat)
-        ):
-            if (
-                name in FUNCTIONS
-                and FUNCTIONS[name].needs_every_digit
-                and any(is_rounded(n, FLOAT64) for n in array.flat)
-            ):
+        if isinstance(x, list | tuple) and array.dtype == object and all(map(is_number, array.flat)):
+            needs_every_digit = name in FUNCTIONS and FUNCTIONS[name].needs_every_digit
+            if needs_every_digit and any(is_rounded(n, FLOAT64) for n in array.flat):
                 raise too_many_digits(name)
             return array.astype(np.float64)  # it holds integers beyond 64 bits
     except (ValueError, OverflowError) as error:
@@ -188,10 +181,14 @@ def check_shapes(name: str, inputs: Sequence[Array], outs: Sequence[Array | None
         shapes = " and ".join(str(x.shape) for x in inputs)
         raise RequestError(f"{name} cannot broadcast operands of shapes {shapes} together") from None
     for wanted in given:
-        fits = len(shape) <= len(wanted) and all(n in (1, m) for n, m in zip(shape[::-1], wanted[::-1], strict=False))
+        fits = broadcasts_to(shape, wanted)
         if not fits or wanted != given[0]:
             needed = given[0] if fits else shape
             raise RequestError(f"out has shape {wanted}, but {name}'s result has shape {needed}") from None
+
+
+def broadcasts_to(shape: Sequence[int], target: Sequence[int]) -> bool:
+    return len(shape) <= len(target) and all(n in (1, m) for n, m in zip(shape[::-1], target[::-1], strict=False))
 
 
 def is_number(x: Any) -> bool:

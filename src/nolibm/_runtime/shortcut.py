@@ -116,6 +116,9 @@ class _Writer:
         address = ctypes.cast(getattr(ctypes.pythonapi, name), ctypes.c_void_p).value
         return foreign_call(self.code, self._address(address or 0), result, *arguments)
 
+    def _numpy(self, slot: int, *arguments: str) -> str:
+        return foreign_call(self.code, self._address(api_table("_ARRAY_API")[slot]), "ptr", *arguments)
+
     def _owned(self, thing: str) -> str:
         self._python("Py_IncRef", "void", f"ptr {thing}")
         return thing
@@ -205,7 +208,7 @@ class _Writer:
         for k, type in enumerate(self.plan.outputs, len(self.plan.inputs)):
             kind = f"ptr {self._at(np.ndarray)}", f"ptr {self._owned(self._at(type.dtype))}"
             layout = f"i32 {self.rank}", f"ptr {self.shape}", "ptr null", "ptr null", "i32 0", "ptr null"
-            array = foreign_call(code, self._address(api_table("_ARRAY_API")[_NEW_ARRAY]), "ptr", *kind, *layout)
+            array = self._numpy(_NEW_ARRAY, *kind, *layout)
             self._return_if_null(array, made)
             self._place(k, code.field(array, _DATA), type.dtype.itemsize)
             made.append(array)
@@ -230,16 +233,12 @@ class _Writer:
 
     def _results(self, arrays: list[str]) -> str:
         """An array with no axis becomes a scalar."""
-
-        def finished(array: str) -> str:
-            return foreign_call(self.code, self._address(api_table("_ARRAY_API")[_RETURN_ARRAY]), "ptr", f"ptr {array}")
-
         if len(arrays) == 1:
-            return finished(arrays[0])
+            return self._numpy(_RETURN_ARRAY, f"ptr {arrays[0]}")
         results = self._python("PyTuple_New", "ptr", f"i64 {len(arrays)}")
         self._return_if_null(results, arrays)
         for k, array in enumerate(arrays):
-            result = finished(array)
+            result = self._numpy(_RETURN_ARRAY, f"ptr {array}")
             self._return_if_null(result, [results, *arrays[k + 1 :]])
             self._python("PyTuple_SetItem", "i32", f"ptr {results}", f"i64 {k}", f"ptr {result}")
         return results

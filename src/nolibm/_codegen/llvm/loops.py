@@ -11,12 +11,12 @@ from typing import NamedTuple
 from nolibm._codegen.llvm.deferred import WIDEST, Queue
 from nolibm._codegen.llvm.interleaving import tuned_copies
 from nolibm._codegen.llvm.machine import Machine
-from nolibm._codegen.llvm.operations import UNLIKELY, Evaluator, prepare, stored_size, stored_type
+from nolibm._codegen.llvm.operations import UNLIKELY, Copies, Evaluator, prepare, stored_size, stored_type
 from nolibm._codegen.llvm.text import Builder, Module, Register, vector_type
 from nolibm._core.formats import BOOL, Type
 from nolibm._core.ir import Graph
 from nolibm._core.ir.nodes import LEAVES
-from nolibm._core.ir.schedule import schedule, usual_nodes
+from nolibm._core.ir.schedule import usual_nodes
 
 _CACHE_LINE, _PREFETCH_DISTANCE = 64, 1536  # bytes
 _GENERAL_STRETCH = 8  # blocks; long enough to hide the calls on an array of rare inputs
@@ -57,9 +57,7 @@ def new_module(machine: Machine) -> Module:
 
 def array_module(graph: Graph, machine: Machine, name: str, copies: int | None = None) -> Module:
     """A module whose first function is the array function. An output may be the same array as an input."""
-    loops = _loops_for(graph, machine, name, copies)
-    loops.write()
-    return loops.module
+    return _Loops(graph, machine, name, copies).write()
 
 
 def usual_module(graph: Graph, machine: Machine, copies: int | None = None) -> tuple[Module, int]:
@@ -67,18 +65,9 @@ def usual_module(graph: Graph, machine: Machine, copies: int | None = None) -> t
 
     That loop has neither a queue nor streaming stores.
     """
-    loops = _loops_for(graph, machine, "array", copies)
+    loops = _Loops(graph, machine, "array", copies)
     loops.queue, loops.streams = None, False
-    loops.write()
-    return loops.module, loops.width * loops.shape.usual
-
-
-def _loops_for(graph: Graph, machine: Machine, name: str, copies: int | None) -> "_Loops":
-    copies, graph = copies or tuned_copies(graph, machine), prepare(graph, machine)
-    shape = choose_shape(graph, machine)
-    if copies:
-        shape = Shape(shape.lanes, copies, min(copies, shape.general))
-    return _Loops(new_module(machine), graph, machine, name, shape)
+    return loops.write(), loops.width * loops.shape.usual
 
 
 def copy_elements(code: Builder, type: Type, count: str | int, source: tuple[str, str], to: tuple[str, str]) -> None:
@@ -94,8 +83,12 @@ def arguments(pointers: Sequence[str], count: str | int, *more: str) -> str:
 
 
 class _Loops:
-    def __init__(self, module: Module, graph: Graph, machine: Machine, name: str, shape: Shape) -> None:
-        self.module, self.graph, self.machine, self.name, self.shape = module, graph, machine, name, shape
+    def __init__(self, graph: Graph, machine: Machine, name: str, copies: int | None) -> None:
+        copies, graph = copies or tuned_copies(graph, machine), prepare(graph, machine)
+        shape = choose_shape(graph, machine)
+        if copies:
+            shape = Shape(shape.lanes, copies, min(copies, shape.general))
+        self.module, self.graph, self.machine, self.name, self.shape = new_module(machine), graph, machine, name, shape
         self.types = (*graph.input_types, *graph.output_types)
         self.arity = len(graph.input_types)
         self.pointers = [f"%p{k}" for k in range(len(self.types))]
@@ -106,7 +99,7 @@ class _Loops:
         fills_registers = shape.lanes * self.types[-1].bits >= 128
         self.streams = machine.arch == "x86_64" and len(graph.outputs) == 1 and fills_registers
 
-    def write(self) -> None:
+    def write(self) -> Module:
         size = "i32" if self.machine.arch == "wasm32" else "i64"
         entry = self.module.function(f"void @{self.name}({', '.join(f'ptr {p}' for p in self.pointers)}, {size} %size)")
         self._drive(entry, entry.convert("zext", Register(size, 0, "%size"), "i64").name)
@@ -117,6 +110,7 @@ class _Loops:
             code = self._define("void", "mend", "ptr %queue")
             general = partial(self._call, code, "general")
             self.queue.empty(code, "%queue", self.pointers[self.arity :], self.width * self.shape.general, general)
+        return self.module
 
     def _define(self, result: str, part: str, *more: str) -> Builder:
         parameters = arguments(self.pointers, "%n", *more)
@@ -191,15 +185,14 @@ class _Loops:
             pointers = self._at(code, i)
             if self.machine.arch == "x86_64":
                 self._prefetch(code, pointers, block)
-            evaluator = self._load(code, pointers, self.shape.usual)
-            evaluator.run_usual(partial(self._divert, code, i))
+            outputs = self._load(code, pointers, self.shape.usual).run_usual(partial(self._divert, code, i))
             if self.streams:
                 with code.either("%stream") as otherwise:
-                    self._store(code, pointers, evaluator, streamed=True)
+                    self._store(code, pointers, outputs, streamed=True)
                     otherwise()
-                    self._store(code, pointers, evaluator)
+                    self._store(code, pointers, outputs)
             else:
-                self._store(code, pointers, evaluator)
+                self._store(code, pointers, outputs)
         code.do(f"ret i64 {whole}")
 
     def _divert(self, code: Builder, i: str, suspect: str, lanes: list[Register]) -> None:
@@ -221,9 +214,7 @@ class _Loops:
     def _general(self, code: Builder) -> None:
         with code.each("%n", self.width * self.shape.general) as i:
             pointers = self._at(code, i)
-            evaluator = self._load(code, pointers, self.shape.general)
-            evaluator.run(schedule(self.graph))
-            self._store(code, pointers, evaluator)
+            self._store(code, pointers, self._load(code, pointers, self.shape.general).run_all())
         code.do("ret void")
 
     def _prefetch(self, code: Builder, pointers: list[str], block: int) -> None:
@@ -243,8 +234,8 @@ class _Loops:
         inputs = list(zip(self.graph.input_types, pointers, strict=False))
         return Evaluator(code, self.graph, self.machine, [[load(*x, copy) for x in inputs] for copy in range(copies)])
 
-    def _store(self, code: Builder, pointers: list[str], evaluator: Evaluator, *, streamed: bool = False) -> None:
-        for copy, results in enumerate(evaluator.outputs()):
+    def _store(self, code: Builder, pointers: list[str], outputs: Copies, *, streamed: bool = False) -> None:
+        for copy, results in enumerate(outputs):
             for type, pointer, result in zip(self.graph.output_types, pointers[self.arity :], results, strict=True):
                 value = code.convert("zext", result, stored_type(type))
                 address = code.offset(pointer, value.element, copy * self.width)

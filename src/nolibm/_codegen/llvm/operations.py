@@ -70,8 +70,13 @@ class Evaluator:
     def outputs(self) -> list[list[Register]]:
         return [[values[output] for output in self.graph.outputs] for values in self.values]
 
-    def run_usual(self, divert: Callable[[str, list[Register]], None]) -> None:
-        """Evaluate as if no rare condition held.
+    def run_all(self) -> Copies:
+        """Evaluate the whole graph, and return its outputs."""
+        self.run(schedule(self.graph))
+        return self.outputs()
+
+    def run_usual(self, divert: Callable[[str, list[Register]], None]) -> Copies:
+        """Evaluate as if no rare condition held, and return the outputs.
 
         As early as can be, `divert` gets for each one a test that holds if it may in some lane, and its exact values.
         """
@@ -87,6 +92,7 @@ class Evaluator:
                     self._evaluate(i, order)
             if goal is not None:
                 divert(self._suspect(goal), [values[goal] for values in self.values])
+        return self.outputs()
 
     def run(self, steps: list[int | Branch]) -> None:
         """Evaluate a schedule, entering each branch when any lane needs it."""
@@ -160,12 +166,6 @@ class Evaluator:
         for copy, values in enumerate(self.values):
             values[i] = self.code.shuffle(entries, entries, range(copy * self.lanes, (copy + 1) * self.lanes))
 
-    def _inside(self, code: Builder, node: Node, operands: Copies) -> Copies:
-        """The results of a node's body, written out here."""
-        evaluator = Evaluator(code, body_of(node), self.machine, operands)
-        evaluator.run(schedule(evaluator.graph))
-        return evaluator.outputs()
-
     def _call(self, node: Node, operands: Copies) -> Copies:
         """The callee is one function of the module, which takes all the copies at once."""
         module, body = self.code.module, body_of(node)
@@ -178,7 +178,7 @@ class Evaluator:
             parameters = ", ".join(map(str, chain(*inputs)))
             code = module.function(f"internal fastcc {returned} {name}({parameters})", "noinline")
             answer = "poison"
-            for k, result in enumerate(chain(*self._inside(code, node, inputs))):
+            for k, result in enumerate(chain(*Evaluator(code, body, self.machine, inputs).run_all())):
                 answer = code.let(f"insertvalue {returned} {answer}, {result}, {k}")
             code.do(f"ret {returned} {answer}")
         answer = self.code.call(returned, name, *chain(*operands), convention="fastcc ")
@@ -204,7 +204,7 @@ class Evaluator:
         going = [carried(splat("i1", self.lanes, 1)) for _ in operands]
         states = [[carried(x) for x in copy[:size]] for copy in operands]
         inputs = [[*state, *copy[size:]] for state, copy in zip(states, operands, strict=True)]
-        results = self._inside(code, node, inputs)
+        results = Evaluator(code, body_of(node), self.machine, inputs).run_all()
         code.enter(tail)
         for goes, state, (stop, *following) in zip(going, states, results, strict=True):
             for old, new in zip(state, following, strict=True):

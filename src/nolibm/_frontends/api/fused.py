@@ -77,10 +77,8 @@ class Fused(PythonFunction):
         portable = find_spec("cloudpickle") is not None
         if named and not (portable and self.__module__ == "__main__"):
             return name
-        return _restore, (
-            import_module("cloudpickle").dumps(self._function) if portable else self._function,
-            self._accuracy,
-        )
+        code = import_module("cloudpickle").dumps(self._function) if portable else self._function
+        return _restore, (code, self._accuracy)
 
     def graph(self, format: object, ops: str | OpSet = "standard") -> Graph:
         """The graph for operands of one format, or of a tuple of types, one for each."""

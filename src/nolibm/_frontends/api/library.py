@@ -12,7 +12,6 @@ from nolibm._core.errors import OperandError
 from nolibm._core.ir import Accuracy
 from nolibm._core.locking import COMPILE_LOCK
 from nolibm._frontends.api.dispatch import enter, torch_is_compiling
-from nolibm._math.functions import FUNCTIONS
 from nolibm._runtime.call import Call
 from nolibm._runtime.dispatcher import Dispatcher
 from nolibm._runtime.elementwise import CatalogFunction
@@ -132,7 +131,7 @@ class LibraryDispatcher(Dispatcher):
             raise OperandError(f"{self._name} has no option {min(unknown)!r}; it has {known}")
         with default_mode():
             stated = ulp is not None or any(value is not None for value in accuracy.values())
-            function = CatalogFunction(FUNCTIONS[self._name], Accuracy.parse(ulp, **accuracy), stated)
+            function = CatalogFunction(self._name, Accuracy.parse(ulp, **accuracy), stated)
             return Call(function, ops, threads, dtype)
 
 

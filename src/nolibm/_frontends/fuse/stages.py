@@ -34,7 +34,7 @@ class FormulaFunction(Elementwise):
 
     def __init__(self, formula: Formula, scalars: tuple[int, ...] = (), widened: bool = False) -> None:
         self.name, self.arity, self.formula = formula.function, len(formula.input_types), formula
-        self.scalars, self.widened = scalars, widened
+        self.scalars, self.widened, self.result_count = scalars, widened, len(formula.outputs)
 
     def specialise(self, kinds: tuple[Kind, ...], ops: OpSet) -> Program:
         """The results are widened here, since the op set need not have float64."""
@@ -43,9 +43,6 @@ class FormulaFunction(Elementwise):
         if self.widened:
             graph = trace(self.name, lambda *x: [convert(y, FLOAT64) for y in own.expand(*x)], own.input_types)
         return Program(graph, scalars=self.scalars)
-
-    def count_results(self, likely_kinds: tuple[Kind, ...]) -> int:
-        return len(self.formula.outputs)
 
     def run(self, values: Sequence[Any], ops: OpSet, threads: int | None, out: Any = None, where: Any = True) -> Any:
         """Compute it on arrays and numbers of any kind."""

@@ -16,10 +16,9 @@ from nolibm._frontends.fuse.formula import Applied, Formula, Step, check_size, r
 from nolibm._frontends.fuse.numbers import Feed
 from nolibm._frontends.fuse.stages import Evaluation, FormulaFunction, LastStage, Reduction
 from nolibm._frontends.fuse.steps import COMPARISONS, ML_DTYPES, common_type, operand_type, ufunc_type
-from nolibm._frontends.fuse.values import Element, Number, OperandForm, Traced, is_python_number
+from nolibm._frontends.fuse.values import Element, Number, OperandForm, Traced, form_of, is_python_number
 from nolibm._frontends.fuse.varying import History
 from nolibm._math.catalog import best_ulp
-from nolibm._math.functions import FUNCTIONS
 from nolibm._runtime.call import Call
 from nolibm._runtime.elementwise import CatalogFunction, Elementwise, GraphFunction
 from nolibm._runtime.hoisting import part
@@ -175,7 +174,7 @@ class Trace:
         """Record a node on these operands. Equal ones are recorded once."""
         value = self.tracer.add(node._replace(args=tuple(x.index for x in operands)))
         check_size(self.name, len(self.tracer.nodes))
-        return Element(self, value.id, _form_of(operands))
+        return Element(self, value.id, form_of(operands))
 
     def element(self, x: Any, type: Type) -> Element:
         """Any operand, converted to a type. A Python number is rounded once."""
@@ -225,7 +224,7 @@ class Trace:
         type = ufunc_type([own, *(self.kind(bound) for bound in (low, high) if bound is not None)])
         if type in ML_DTYPES and low is not None and high is not None:  # they have maximum and minimum, but no clip
             type = FLOAT32
-        x = self.element(self.element(x, own), type).alias(_form_of([x]))
+        x = self.element(self.element(x, own), type).alias(form_of([x]))
         for name, bound, limit, end in (("maximum", low, max, 0), ("minimum", high, min, 1)):
             if bound is not None:
                 loose = type.is_integer and self.kind(bound) is int
@@ -234,7 +233,7 @@ class Trace:
 
     def call(self, name: str, *operands: Any) -> Any:
         """One of the library's functions, at the accuracy that `fuse` was given."""
-        return self.apply(CatalogFunction(FUNCTIONS[name], self.accuracy, stated=False), self.ops, operands)
+        return self.apply(CatalogFunction(name, self.accuracy, stated=False), self.ops, operands)
 
     def inline(self, call: Call, operands: Sequence[Any]) -> Any:
         """A call of one of nolibm's functions, or of another fused one. Both op sets restrict it."""
@@ -256,7 +255,7 @@ class Trace:
                 results = self.results(function._run_body(self, arguments))  # type: ignore[attr-defined]
             finally:
                 self.ops = outer
-        results = [y.alias(_form_of(operands)) for y in results]
+        results = [y.alias(form_of(operands)) for y in results]
         return tuple(results) if len(results) > 1 else results[0]
 
     def _call(self, function: CatalogFunction | GraphFunction, ops: OpSet, operands: Sequence[Any]) -> list[Element]:
@@ -265,18 +264,15 @@ class Trace:
         if promote(kinds) is not promote([float if kind is int else kind for kind in kinds]):
             # 2 ** n is taken for an integer. Here the format would differ if a negative n made it a float.
             operands = [self.compute(operator.index, x) if self.kind(x) is int else x for x in operands]
-        if isinstance(function, CatalogFunction) and not any(isinstance(k, Format) and k is not FLOAT64 for k in kinds):
-            operands = [
-                self.compute(partial(_held, function.name, type), x)
-                if k in function.record.needs_every_digit and kinds[k] is int
-                else x
-                for k, (x, type) in enumerate(zip(operands, inputs, strict=True))
-            ]
-        elements = [self.element(x, type) for x, type in zip(operands, inputs, strict=True)]
         if isinstance(function, CatalogFunction):
             applied = Applied(function.name, self._accuracy_of(function, function.format_for(kinds)), ops)
+            operands = list(operands)
+            for k in function.record.needs_every_digit:
+                if kinds[k] is int and not any(isinstance(kind, Format) and kind is not FLOAT64 for kind in kinds):
+                    operands[k] = self.compute(partial(_held, function.name, inputs[k]), operands[k])
         else:
             applied = Applied(function.fixed, None, ops)
+        elements = [self.element(x, type) for x, type in zip(operands, inputs, strict=True)]
         return [self.add("call", type, elements, applied._replace(result=k)) for k, type in enumerate(outputs)]
 
     def _accuracy_of(self, function: CatalogFunction, fmt: Format) -> Accuracy:
@@ -345,15 +341,6 @@ def _held(name: str, fmt: Any, number: float) -> float:
     if is_rounded(number, fmt):
         raise too_many_digits(name)
     return number
-
-
-def _form_of(operands: Sequence[Any]) -> OperandForm:
-    """The form of a ufunc's result."""
-    return (
-        OperandForm.ARRAY
-        if any(isinstance(x, Element) and x.form is OperandForm.ARRAY for x in operands)
-        else OperandForm.SCALAR
-    )
 
 
 def _label(python: Any) -> str:

@@ -52,6 +52,12 @@ def _forms(step: str, python: Callable[..., Any]) -> tuple[Callable[..., Any], .
     return forward, _operator(step, python, swapped=True), lambda self, other: self.assign(forward(self, other))
 
 
+def form_of(operands: Sequence[Any]) -> OperandForm:
+    """The form of a ufunc's result."""
+    has_array = any(isinstance(x, Element) and x.form is OperandForm.ARRAY for x in operands)
+    return OperandForm.ARRAY if has_array else OperandForm.SCALAR
+
+
 def is_python_number(x: Any) -> bool:
     return type(x) in (Number, int, float, bool)
 
@@ -177,7 +183,7 @@ class Element(Traced):
 
     def fresh(self) -> Element:
         """The same values in the form in which a ufunc would return them."""
-        return self.alias(OperandForm.ARRAY if self.form is OperandForm.ARRAY else OperandForm.SCALAR)
+        return self.alias(form_of([self]))
 
     def as_array(self) -> Element:
         return self.alias(OperandForm.ZERO_DIMENSIONAL) if self.form is OperandForm.SCALAR else self

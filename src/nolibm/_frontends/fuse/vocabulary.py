@@ -56,7 +56,7 @@ def from_numpy(t: Trace, name: str, *operands: Any) -> Any:
         return t.element(operands[0], _type(t, *operands)).fresh()
     if FUNCTIONS[own].integers:
         return t.call(own, *_floats(t, operands[0]), *operands[1:])
-    return t.call(own, *t.as_numpy_does(operands, promote([t.kind(x) for x in operands])))
+    return t.call(own, *_floats(t, *operands))
 
 
 def _keeps_integers() -> bool:

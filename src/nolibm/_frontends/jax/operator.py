@@ -14,9 +14,9 @@ import numpy as np
 from jax.custom_derivatives import SymbolicZero
 
 from nolibm._core.errors import OperandError, RequestError
-from nolibm._core.formats import FLOAT32, Type
+from nolibm._core.formats import FLOAT32, Format, Type
 from nolibm._core.locking import COMPILE_LOCK
-from nolibm._frontends.formulas import REMEMBERED, formula_of, function_of, gradient_of, kernel_of
+from nolibm._frontends.formulas import REMEMBERED, formula_of, function_of, gradient_of, kernel_of, line_up
 from nolibm._frontends.jax.handler import MAJOR, make_handler
 from nolibm._runtime.call import Call
 from nolibm._runtime.elementwise import CatalogFunction
@@ -29,69 +29,59 @@ _targets: dict[str, object] = {}  # XLA has no way to forget a handler, so its c
 
 def apply(call: Call, operands: Sequence[Any], outs: Sequence[Any], where: Any) -> Any:
     """Outside a transformation, what JAX cannot express is left to NumPy's way."""
-    name, traced = call.function.name, any(isinstance(x, jax.core.Tracer) for x in (*operands, where))
-    if outs or where is not True:
-        if traced:
-            raise OperandError(f"under JAX's transformations {name} takes no out or where; use jnp.where")
-        return NotImplemented
+    traced = any(isinstance(x, jax.core.Tracer) for x in (*operands, where))
     if not traced and any(d.platform != "cpu" for x in operands if isinstance(x, jax.Array) for d in x.devices()):
         return NotImplemented
-    operands = [x if isinstance(x, jax.Array | bool) else as_operand(name, x) for x in operands]
     try:
-        formula, types, feed = _formula(call, _kinds(call, operands), traced)
-        values = feed(operands) if feed else operands
+        if outs or where is not True:
+            raise OperandError(f"under JAX's transformations {call.function.name} takes no out or where; use jnp.where")
+        formula, inputs = _prepare(call, operands, traced)
     except OperandError:
         if traced:
             raise
         return NotImplemented
-    with default_mode():
-        inputs = [
-            x if isinstance(x, jax.Array) else as_input(np.asarray(x) if type(x) is bool else x, t)
-            for x, t in zip(values, types, strict=True)
-        ]
-    if not all(jax.dtypes.canonicalize_dtype(x.dtype) == x.dtype for x in inputs):
-        if traced:
-            raise OperandError(f"an operand of {name} has 64 bits, which needs jax_enable_x64; convert it")
-        return NotImplemented
-    check_shapes(name, inputs, ())
     results = _evaluate(formula, *inputs)
     return tuple(results) if len(results) > 1 else results[0]
+
+
+def _prepare(call: Call, operands: Sequence[Any], traced: bool) -> tuple[str, list[Any]]:
+    """The formula and its inputs."""
+    name = call.function.name
+    operands = [x if isinstance(x, jax.Array) else as_operand(name, x) for x in operands]
+    formula, types, feed = _formula(call, _kinds(call, operands), traced)
+    values = feed(operands) if feed else operands
+    with default_mode():
+        inputs = [x if isinstance(x, jax.Array) else as_input(x, t) for x, t in zip(values, types, strict=True)]
+    if _needs_x64(inputs):
+        raise OperandError(f"an operand of {name} has 64 bits, which needs jax_enable_x64; convert it")
+    check_shapes(name, inputs, ())
+    return formula, inputs
+
+
+def _needs_x64(typed: Sequence[Any]) -> bool:
+    """Whether any of these arrays or types has a dtype that JAX would narrow."""
+    return any(jax.dtypes.canonicalize_dtype(x.dtype) != x.dtype for x in typed)
 
 
 def _kinds(call: Call, operands: Sequence[Any]) -> tuple[Kind, ...]:
     """A weakly typed number, which is what `jit` makes of a Python one, adopts the others' format. In a fused
     function an integer stays one, since it may be a count."""
     name, adopting = call.function.name, "fi" if isinstance(call.function, CatalogFunction) else "f"
-    kinds = [
-        kind_of(name, x.dtype if hasattr(x, "dtype") else np.dtype(bool) if type(x) is bool else type(x))
-        for x in operands
-    ]
-    weak = [
-        isinstance(x, jax.Array) and x.weak_type and x.dtype.kind in adopting and k not in call.function.integers
-        for k, x in enumerate(operands)
-    ]
-    strong = [
-        kind for kind, w in zip(kinds, weak, strict=True) if not w and isinstance(kind, Type) and kind.kind == "float"
-    ]
-    return tuple(promote(strong) if w and strong else kind for kind, w in zip(kinds, weak, strict=True))
+    kinds = [kind_of(name, getattr(x, "dtype", type(x))) for x in operands]
+    weak = {k for k, x in enumerate(operands) if isinstance(x, jax.Array) and x.weak_type and x.dtype.kind in adopting}
+    weak -= set(call.function.integers)
+    strong = [kind for k, kind in enumerate(kinds) if k not in weak and isinstance(kind, Format)]
+    return tuple(promote(strong) if k in weak and strong else kind for k, kind in enumerate(kinds))
 
 
 def _formula(call: Call, kinds: tuple[Any, ...], traced: bool) -> tuple[str, Sequence[Type], Any]:
     """Without jax_enable_x64, traced integers that would make a result float64 are taken as float32."""
-
-    def is_too_wide(found: tuple[str, Sequence[Type], Any]) -> bool:
-        outputs = function_of(found[0]).formula.output_types
-        return any(jax.dtypes.canonicalize_dtype(type.dtype) != type.dtype for type in outputs)
-
     found = formula_of(call, kinds)
-    if traced and is_too_wide(found):
-        fixed = call.function.integers
-        narrowed: Any = (
-            FLOAT32 if isinstance(kind, Type) and kind.is_integer and k not in fixed else kind
-            for k, kind in enumerate(kinds)
-        )
-        found = formula_of(call, tuple(narrowed))
-    if is_too_wide(found):
+    if traced and _needs_x64(function_of(found[0]).formula.output_types):
+        integers = {k for k, kind in enumerate(kinds) if isinstance(kind, Type) and kind.is_integer}
+        integers -= set(call.function.integers)
+        found = formula_of(call, tuple(FLOAT32 if k in integers else kind for k, kind in enumerate(kinds)))
+    if _needs_x64(function_of(found[0]).formula.output_types):
         raise OperandError(f"{call.function.name} gives 64 bits here, which needs jax_enable_x64")
     return found
 
@@ -130,13 +120,7 @@ def _run(formula: str, *inputs: Any) -> list[Any]:
 
 
 def _run_batched(formula: str, size: int, batched: Sequence[bool], *inputs: Any) -> tuple[list[Any], list[bool]]:
-    """The batch becomes a first axis, ahead of all that broadcast."""
-    rank = max(x.ndim - flag for x, flag in zip(inputs, batched, strict=True))
-    lined = (
-        x.reshape(size, *[1] * (rank + 1 - x.ndim), *x.shape[1:]) if flag else x
-        for x, flag in zip(inputs, batched, strict=True)
-    )
-    results = _run(formula, *lined)
+    results = _run(formula, *line_up(inputs, batched))
     return results, [True] * len(results)
 
 

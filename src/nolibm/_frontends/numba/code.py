@@ -13,7 +13,6 @@ from nolibm._codegen.llvm.operations import Evaluator, prepare, stored_type
 from nolibm._codegen.llvm.text import Module, Register, vector_type
 from nolibm._core.formats import BOOL
 from nolibm._core.ir import Graph
-from nolibm._core.ir.schedule import schedule
 
 _PURE = "willreturn memory(none)"  # reading constant tables does not count as using memory
 
@@ -45,9 +44,8 @@ def _prototype(graph: Graph, name: str, lanes: int) -> str:
 def _define(module: Module, graph: Graph, machine: Machine, name: str, lanes: int, inlining: str) -> None:
     code = module.function(f"weak_odr {_prototype(graph, name, lanes)}", f"{inlining} {_PURE}")
     typed = zip(_parameters(graph, lanes), graph.input_types, strict=True)
-    evaluator = Evaluator(code, graph, machine, [[code.binary("icmp ne", x, 0) if t is BOOL else x for x, t in typed]])
-    evaluator.run(schedule(graph))
-    ((result,),) = evaluator.outputs()
+    inputs = [code.binary("icmp ne", x, 0) if type is BOOL else x for x, type in typed]
+    ((result,),) = Evaluator(code, graph, machine, [inputs]).run_all()
     code.do(f"ret {code.convert('zext', result, 'i8') if graph.output_types[0] is BOOL else result}")
 
 

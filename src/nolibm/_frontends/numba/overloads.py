@@ -22,16 +22,16 @@ from nolibm._frontends.fuse.function import SELECT
 from nolibm._frontends.numba.code import linkable_module
 from nolibm._frontends.numba.types import function_type
 from nolibm._math.functions import FUNCTIONS
-from nolibm._runtime.call import Call, runnable_ops
-from nolibm._runtime.elementwise import CatalogFunction, Elementwise, GraphFunction
+from nolibm._runtime.call import Call
+from nolibm._runtime.elementwise import CatalogFunction, Elementwise, GraphFunction, library_call
 from nolibm._runtime.mode import default_mode
 
 
 @cache
 def register() -> None:
     """Teach Numba the public functions, and fused and fitted ones."""
-    for name, function in FUNCTIONS.items():
-        _overload(getattr(api, name), Call(CatalogFunction(function, Accuracy.parse()), "standard", None, None))
+    for name in FUNCTIONS:
+        _overload(getattr(api, name), library_call(name, 1.0))
     _overload(where, Call(SELECT, "standard", None, None))
     for kind in (Elementwise, Graph):
         typeof_impl.register(kind)(lambda function, context: _numba_type(function))
@@ -45,7 +45,7 @@ def specialise(function: Any, ops: object, accuracy: dict[str, Any], *, simd: bo
         name = getattr(function, "__name__", "")
         if name not in FUNCTIONS or function is not getattr(api, name):
             raise OperandError(f"expected one of nolibm's functions, or a fused or fitted one, not {function!r}")
-        function = CatalogFunction(FUNCTIONS[name], Accuracy.parse(**accuracy))
+        function = CatalogFunction(name, Accuracy.parse(**accuracy))
     elif any(value is not None for value in accuracy.values()):
         raise OperandError(f"{function.name} has its accuracy fixed already, so it takes only ops")
     call = Call(function, ops, None, None)
@@ -100,9 +100,7 @@ def _ufunc(call: Call, count: int) -> Any:
 def _intrinsic(call: Call, simd: bool) -> Any:
     def evaluate(typing_context: Any, operands: Any) -> Any:
         try:
-            with default_mode():
-                kinds = tuple(_kind(call.function.name, x) for x in operands)
-                graph = call.function.specialise(kinds, runnable_ops(call.ops)).graph
+            graph = call.program([_kind(call.function.name, x) for x in operands]).graph
             inputs, results = ([_numba_scalar(t) for t in ts] for ts in (graph.input_types, graph.output_types))
         except NolibmError as error:
             raise TypingError(str(error)) from None

@@ -16,6 +16,7 @@ from nolibm._frontends.torch import formulas
 from nolibm._frontends.torch.normalise import on_rows
 from nolibm._frontends.torch.pointwise import constant
 from nolibm._frontends.torch.takeover import FLOATS, Takeover, working
+from nolibm._runtime.operands import broadcasts_to
 
 aten = torch.ops.aten
 _SCORES = 1 << 20  # in one band, unless that has only the fewest queries
@@ -98,7 +99,7 @@ def _is_usual(q: Any, k: Any, v: Any, dropout: float, mask: Any) -> bool:
         return False
     if mask is None:
         return True
-    fits = all(n in (1, m) for n, m in zip(mask.shape[::-1], (k.shape[2], *q.shape[2::-1]), strict=False))
+    fits = broadcasts_to(mask.shape, (*q.shape[:3], k.shape[2]))
     return fits and mask.ndim in (2, 4) and mask.dtype in (q.dtype, torch.float32)
 
 

@@ -3,7 +3,6 @@
 It takes tanh's from the rounded result, for one. These kernels stand at autograd's key, and record nolibm's derivative.
 """
 
-import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from functools import cache, partial
@@ -14,7 +13,6 @@ from torch._functorch.utils import enable_single_level_autograd_function
 from torch.autograd import forward_ad
 
 from nolibm._core.formats import parse_format
-from nolibm._core.ir import Accuracy
 from nolibm._frontends.formulas import formula_of
 from nolibm._frontends.torch.direct import PLAIN, TYPE_OF, is_watched
 from nolibm._frontends.torch.operator import beneath_transform, with_derivative
@@ -22,8 +20,8 @@ from nolibm._frontends.torch.pointwise import functions
 from nolibm._frontends.torch.takeover import FLOATS, Takeover, overloads
 from nolibm._math.catalog import best_ulp
 from nolibm._math.functions import FUNCTIONS, Function
-from nolibm._runtime.call import Call
-from nolibm._runtime.elementwise import CatalogFunction
+from nolibm._runtime.elementwise import library_call
+from nolibm._runtime.operands import broadcasts_to
 
 aten = torch.ops.aten
 # PyTorch's formula takes the same steps as nolibm's, or runs in a backward kernel that the switch has replaced.
@@ -76,8 +74,7 @@ def _for_one_transform() -> Iterator[None]:
 @cache
 def _formula(function: Function, ulp: float, dtype: Any) -> str:
     fmt = parse_format(TYPE_OF[dtype])
-    call = Call(CatalogFunction(function, Accuracy(best_ulp(function, fmt, ulp))), "standard", None, None)
-    return formula_of(call, (fmt,) * function.arity)[0]
+    return formula_of(library_call(function.name, best_ulp(function, fmt, ulp)), (fmt,) * function.arity)[0]
 
 
 def _elementwise(function: Function, ulp: float, compute: Callable[..., Any], *operands: Any) -> Any:
@@ -113,10 +110,7 @@ def _in_place(functional: Any, ulp: float, compute: Callable[..., Any], x: Any, 
     tensors = [y for y in others if isinstance(y, torch.Tensor)]
     if x.dtype not in FLOATS or any(y.is_complex() for y in tensors) or any(isinstance(y, complex) for y in others):
         return None
-    if any(
-        y.ndim > x.ndim or any(n not in (1, m) for n, m in zip(y.shape[::-1], x.shape[::-1], strict=False))
-        for y in tensors
-    ):
+    if not all(broadcasts_to(y.shape, x.shape) for y in tensors):
         return None
     old = x.clone()
     return x.copy_(functional(old, *(old if y is x else y for y in others)))
@@ -126,10 +120,7 @@ def _weights(x: Any, axes: Sequence[int]) -> Any:
     """The softmax over some axes. PyTorch takes exp(x - result), in which the result's rounding is magnified."""
     last = list(range(-len(axes), 0))
     rows = x.movedim(axes, last)
-    length = math.prod(x.shape[k] for k in axes)
-    return (
-        rows.reshape(*rows.shape[: -len(axes)], length).softmax(-1).reshape(rows.shape).movedim(last, axes).contiguous()
-    )
+    return rows.flatten(-len(axes)).softmax(-1).reshape(rows.shape).movedim(last, axes).contiguous()
 
 
 class _LogSumExp(torch.autograd.function._SingleLevelFunction):  # type: ignore[misc]

@@ -48,10 +48,10 @@ def plain_address(x: Any) -> int:
     return 0
 
 
-def _address(x: Any) -> int:
-    """The address of a dense tensor which is not empty."""
+def checked_address(x: Any, span: int = 0) -> int:
+    """The address of a tensor which is not empty. Unless it is dense, `span` counts the bytes that it reaches over."""
     start: int = x.data_ptr()
-    if not start or x.untyped_storage().nbytes() < x.storage_offset() * x.itemsize + x.nbytes:
+    if not start or x.untyped_storage().nbytes() < x.storage_offset() * x.itemsize + (span or x.nbytes):
         raise RequestError("this tensor's storage does not hold its elements; it may have been freed")
     return start
 
@@ -74,7 +74,7 @@ class TensorKernel:
 
     def __call__(self, inputs: Sequence[Any], results: Sequence[Any], threads: int = 0) -> None:
         size = results[0].numel()
-        operands = [*map(_address, inputs), *[y.data_ptr() for y in results]]
+        operands = [*map(checked_address, inputs), *[y.data_ptr() for y in results]]
         operands += [x.itemsize if x.numel() == size else 0 for x in (*inputs, *results)]
         run_job(self.loop, size, operands, *threads_for(size, threads))
 
@@ -89,7 +89,7 @@ class RowKernel:
 
     def __call__(self, operands: Sequence[Any], length: int, kept: Sequence[int] | None = None) -> list[Any]:
         """Each result has the shape of the first operand, or one number for each row and the shape `kept`."""
-        first, results, addresses, strides = operands[0], [], [*map(_address, operands)], []
+        first, results, addresses, strides = operands[0], [], [*map(checked_address, operands)], []
         rows = first.numel() // length
         for x, along in zip(operands, self._along, strict=True):
             strides.append(x.nbytes // rows if x.numel() > (length if along else 1) else 0)

@@ -144,15 +144,17 @@ def _rms_norm(own: Takeover, ulp: float, x: Any, shape: Sequence[int], weight: A
     return None
 
 
-def _norm_gradients(body: Body, ulp: float, g: Any, x: Any, scale: Any, like: Sequence[Any], wanted: Any) -> Any:
-    """The gradients of the input and of each parameter in `like`."""
-    length = x.numel() // scale.numel()
+def _norm_gradients(body: Body, ulp: float, g: Any, x: Any, shape: Sequence[int], *saved: Any) -> Any:
+    """The gradients of the input and of each parameter, of which the first is the weight."""
+    (scale, *parameters, wanted), length = saved, math.prod(shape)
+    if not (_are_alike(g, x) and _can_normalise(x, shape, *parameters) and scale.numel() * length == x.numel()):
+        return None
     if (factor := _rescaling(x, scale)) is None:
-        by_input, *terms = on_rows(body, ulp, length, g, x, scale, like[0])
+        by_input, *terms = on_rows(body, ulp, length, g, x, scale, parameters[0])
     else:
-        by_input, *terms = on_rows(body, ulp, length, g, (x * factor).to(x.dtype), scale / factor, like[0])
+        by_input, *terms = on_rows(body, ulp, length, g, (x * factor).to(x.dtype), scale / factor, parameters[0])
         by_input = (by_input * factor).to(x.dtype)
-    parts = zip([terms[0] if terms else g, g], like, wanted[1:], strict=False)
+    parts = zip([terms[0] if terms else g, g], parameters, wanted[1:], strict=False)
     sums = [
         _sum_rows(t.reshape(-1, length)).to(p.dtype).resize_(p.shape) if w and p is not None else None
         for t, p, w in parts
@@ -160,18 +162,12 @@ def _norm_gradients(body: Body, ulp: float, g: Any, x: Any, scale: Any, like: Se
     return by_input if wanted[0] else None, *sums
 
 
-def _layer_norm_backward(own: Takeover, ulp: float, g: Any, x: Any, shape: Sequence[int], *saved: Any) -> Any:
-    _, scale, *parameters, wanted = saved
-    if _are_alike(g, x) and _can_normalise(x, shape, *parameters) and scale.numel() * math.prod(shape) == x.numel():
-        return _norm_gradients(formulas.layer_norm_backward, ulp, g, x, scale, parameters, wanted)
-    return None
+def _layer_norm_backward(own: Takeover, ulp: float, g: Any, x: Any, shape: Any, mean: Any, *saved: Any) -> Any:
+    return _norm_gradients(formulas.layer_norm_backward, ulp, g, x, shape, *saved)
 
 
-def _rms_norm_backward(own: Takeover, ulp: float, g: Any, x: Any, shape: Sequence[int], *saved: Any) -> Any:
-    scale, weight, wanted = saved
-    if _are_alike(g, x) and _can_normalise(x, shape, weight) and scale.numel() * math.prod(shape) == x.numel():
-        return _norm_gradients(formulas.rms_norm_backward, ulp, g, x, scale, [weight], wanted)
-    return None
+def _rms_norm_backward(own: Takeover, ulp: float, *arguments: Any) -> Any:
+    return _norm_gradients(formulas.rms_norm_backward, ulp, *arguments)
 
 
 def _sum_rows(rows: Any) -> Any:

@@ -18,12 +18,13 @@ from torch.autograd import forward_ad
 from nolibm._core.errors import OperandError, RequestError
 from nolibm._core.formats import BOOL, FORMATS, TYPES, Array, Type
 from nolibm._core.ir import OpSet
-from nolibm._frontends.formulas import REMEMBERED, formula_of, function_of, gradient_of
+from nolibm._frontends.formulas import REMEMBERED, formula_of, function_of, gradient_of, line_up
 from nolibm._frontends.torch.direct import (
     DTYPE_OF,
     PLAIN,
     TYPE_OF,
     TensorKernel,
+    checked_address,
     is_watched,
     plain_address,
     threads_for,
@@ -101,12 +102,10 @@ def _array(x: Any) -> Any:
     dtype, x = TYPE_OF[x.dtype].dtype, x.detach().resolve_neg()
     if not x.numel():
         return np.empty(x.shape, dtype)
-    last = x.storage_offset() + sum((length - 1) * stride for length, stride in zip(x.shape, x.stride(), strict=True))
-    if not x.data_ptr() or x.untyped_storage().nbytes() <= last * dtype.itemsize:
-        raise RequestError("this tensor's storage does not hold its elements; it may have been freed")
+    last = sum((length - 1) * stride for length, stride in zip(x.shape, x.stride(), strict=True))
     interface = {
         "version": 3,
-        "data": (x.data_ptr(), False),
+        "data": (checked_address(x, (last + 1) * dtype.itemsize), False),
         "shape": tuple(x.shape),
         "strides": tuple(stride * dtype.itemsize for stride in x.stride()),
         "typestr": f"|V{dtype.itemsize}",
@@ -128,9 +127,8 @@ def _write(call: Call, operands: Sequence[Any], outs: Sequence[Any], mask: Any) 
     if any(y is not None and y.is_neg() for y in outs):
         raise RequestError("out is a negated view, whose memory cannot take the result; pass a plain tensor")
     arrays, mask = [_array(x) for x in operands], True if mask is None else _array(mask)
-    results = call.function.find_call(call.ops, _threads(call.threads), call.format).run(
-        arrays, tuple(map(_array, outs)), mask
-    )
+    shared = call.function.find_call(call.ops, _threads(call.threads), call.format)
+    results = shared.run(arrays, tuple(map(_array, outs)), mask)
     for out in outs:
         if out is not None:  # so that autograd notices if it had saved the old values
             torch.autograd.graph.increment_version(out)
@@ -162,9 +160,7 @@ def _compute(formula: str, inputs: Sequence[Any], threads: int) -> list[Any]:
     return results
 
 
-@lru_cache(maxsize=REMEMBERED)
-def _kernel(formula: str, *dtypes: Any) -> TensorKernel:
-    return TensorKernel(formula, dtypes)
+_kernel = lru_cache(maxsize=REMEMBERED)(TensorKernel)
 
 
 def _compute_directly(formula: str, inputs: Sequence[Any], threads: int) -> list[Any] | None:
@@ -175,7 +171,7 @@ def _compute_directly(formula: str, inputs: Sequence[Any], threads: int) -> list
             return None
     if not first.numel():
         return None
-    kernel = _kernel(formula, *[x.dtype for x in inputs])
+    kernel = _kernel(formula, tuple([x.dtype for x in inputs]))
     results = [torch.empty_like(first) if d is first.dtype else torch.empty_like(first, dtype=d) for d in kernel.dtypes]
     kernel(inputs, results, _threads(threads) if first.numel() > TEAM_SHARE else 1)
     return results
@@ -204,14 +200,11 @@ def _gradients(ctx: Any, given: Sequence[Any], needed: Sequence[bool]) -> list[A
     """The gradient of each input, or None where none is needed."""
     inputs, used = ctx.saved_tensors, tuple(k for k, g in enumerate(given) if g is not None)
     wanted = tuple((k, TYPE_OF[x.dtype]) for k, x in enumerate(inputs) if needed[k])
-    if not used or not wanted:
-        return [None] * len(inputs)
-    parts = _chain(ctx, used, wanted, inputs, [given[k] for k in used])
-    summed = {
-        k: part if len(inputs) == 1 else part.sum_to_size(inputs[k].shape)
-        for (k, _), part in zip(wanted, parts, strict=True)
-    }
-    return list(map(summed.get, range(len(inputs))))
+    gradients = [None] * len(inputs)
+    if used and wanted:
+        for (k, _), part in zip(wanted, _chain(ctx, used, wanted, inputs, [given[k] for k in used]), strict=True):
+            gradients[k] = part if len(inputs) == 1 else part.sum_to_size(inputs[k].shape)
+    return gradients
 
 
 def beneath_transform(compute: Callable[..., Any], *tensors: Any) -> Any:
@@ -277,11 +270,8 @@ class _Differentiable(torch.autograd.Function):  # type: ignore[misc]
 
     @staticmethod
     def vmap(info: Any, axes: tuple[Any, ...], formula: str, threads: int, *inputs: Any) -> tuple[Any, ...]:
-        """The batch becomes a first axis, ahead of all that broadcast."""
-        pairs = list(zip(inputs, axes[2:], strict=True))
-        rank = max(x.ndim - (axis is not None) for x, axis in pairs)
-        lined = [x if k is None else x.movedim(k, 0)[(slice(None), *[None] * (rank + 1 - x.ndim))] for x, k in pairs]
-        results = _Differentiable.apply(formula, threads, *lined)
+        moved = [x if axis is None else x.movedim(axis, 0) for x, axis in zip(inputs, axes[2:], strict=True)]
+        results = _Differentiable.apply(formula, threads, *line_up(moved, [axis is not None for axis in axes[2:]]))
         return results, (0,) * len(results)
 
 
@@ -334,7 +324,7 @@ def _unary(call: Call, dtype: Any) -> tuple[str, TensorKernel] | None:
     if call.format or dtype not in TYPE_OF:
         return None
     formula, _, feed = _enrol(call, (dtype,))
-    return (formula, kernel) if not feed and (kernel := _kernel(formula, dtype)).dtypes == [dtype] else None
+    return (formula, kernel) if not feed and (kernel := _kernel(formula, (dtype,))).dtypes == [dtype] else None
 
 
 def _compute_unary(call: Call, x: Any) -> Any:

@@ -77,12 +77,10 @@ class Pointwise:
         return True
 
     def _compute(self, body: Body, ulp: float, operands: Sequence[Any], result: Any) -> None:
-        inputs = [
-            x
-            if isinstance(x, torch.Tensor)
-            else constant(x.real, result.dtype if k < self.promoted else working(result.dtype))
-            for k, x in enumerate(operands)
-        ]
+        inputs = list(operands)
+        for k, x in enumerate(operands):
+            if not isinstance(x, torch.Tensor):
+                inputs[k] = constant(x.real, result.dtype if k < self.promoted else working(result.dtype))
         _kernel(body, ulp, tuple([x.dtype for x in inputs]))(inputs, [result])
 
 

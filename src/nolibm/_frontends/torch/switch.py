@@ -8,15 +8,12 @@ from typing import Any
 
 import torch
 
-from nolibm._core.ir import Accuracy
 from nolibm._frontends.restorer import Restorer
 from nolibm._frontends.switch import parse_tier
 from nolibm._frontends.torch import attention, derivatives, normalise, pointwise, tracing
 from nolibm._frontends.torch.operator import apply
 from nolibm._frontends.torch.takeover import COMPOSITE, FLOATS, Takeover
-from nolibm._math.functions import FUNCTIONS
-from nolibm._runtime.call import Call
-from nolibm._runtime.elementwise import CatalogFunction
+from nolibm._runtime.elementwise import library_call
 
 _OLDEST = "2.9"
 
@@ -30,11 +27,6 @@ class Installed:
 _lock = threading.RLock()
 
 
-@cache
-def _ndtr_call(ulp: float) -> Call:
-    return Call(CatalogFunction(FUNCTIONS["ndtr"], Accuracy(max(ulp, 1.0))), "standard", None, None)
-
-
 def _ndtr(own: Takeover, ulp: float, x: Any) -> Any:
     """PyTorch composes it from erf, which loses the lower tail, and so has no gradient for it. nolibm's has one."""
     if not x.is_cpu or x.layout is not torch.strided or x.is_nested or x.is_complex():
@@ -43,7 +35,8 @@ def _ndtr(own: Takeover, ulp: float, x: Any) -> Any:
         x = x.to(torch.get_default_dtype())
     if torch._C._are_functorch_transforms_active():
         return derivatives.ndtr_in_one_transform(ulp, x)
-    return apply(_ndtr_call(ulp), [x.clone() if x.requires_grad else x], (), True)  # a program may overwrite x later
+    kept = x.clone() if x.requires_grad else x  # a program may overwrite x later
+    return apply(library_call("ndtr", max(ulp, 1.0)), [kept], (), True)
 
 
 def _ndtr_into(own: Takeover, ulp: float, x: Any, *, out: Any) -> Any:
