@@ -95,6 +95,33 @@ def test_the_key_covers_the_processor_and_the_source(folder, tmp_path):
     assert run(EXP, folder, PYTHONPATH=str(copy.parent)) == (1, 1, bits)
 
 
+def test_the_key_covers_the_fitter(folder, tmp_path):
+    """A formula's kernel is found by its text, and a fit in it may be made anew for the op set."""
+    copy = shutil.copytree(Path(nolibm.__file__).parent, tmp_path / "copy" / "nolibm")
+    run(EXP, folder)
+    with (copy / "_analysis" / "fit" / "search.py").open("a") as file:
+        file.write("# edited\n")
+    assert run(EXP, folder, PYTHONPATH=str(copy.parent))[0] == 1
+
+
+def test_a_process_whose_source_changes_while_it_is_imported_stores_nothing(folder, tmp_path):
+    copy = shutil.copytree(Path(nolibm.__file__).parent, tmp_path / "copy" / "nolibm")
+    code = f"""
+        import sys, time
+
+        def edit(event, arguments):
+            if event == "import" and arguments[0] == "llvmlite":
+                time.sleep(0.02)
+                open({str(copy / "_core" / "formats.py")!r}, "a").write("# edited")
+
+        sys.addaudithook(edit)
+        import nolibm
+        nolibm.exp2(1.0)
+    """
+    run_python(code, PYTHONPATH=str(copy.parent))
+    assert (copy / "_core" / "formats.py").read_text().endswith("# edited") and not cache.entries()
+
+
 def test_a_process_whose_source_has_changed_under_it_stores_nothing(folder, tmp_path):
     copy = shutil.copytree(Path(nolibm.__file__).parent, tmp_path / "copy" / "nolibm")
     edit = f"open({str(copy / '_core' / 'formats.py')!r}, 'a').write('# edited')"

@@ -11,7 +11,6 @@ import os
 import stat
 import sys
 import tempfile
-import time
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -21,11 +20,12 @@ import llvmlite.binding as llvm
 import numpy as np
 import platformdirs
 
+from nolibm._core import IMPORTED_AT
+
 LIMIT = 256 << 20  # bytes in all
 _SHARDS = 16  # folders, by a key's first digit. Each keeps to its share of the limit, so trimming reads only one.
 _ENTRIES = "*.kernel"
 _READ_ONLY = os.O_RDONLY | getattr(os, "O_BINARY", 0) | getattr(os, "O_NONBLOCK", 0)  # a pipe must not hold it up
-_IMPORTED_AT = time.time_ns()
 _PACKAGE = Path(__file__).parents[1]
 
 
@@ -107,17 +107,16 @@ def _path_of(description: str) -> Path | None:
 
 @cache
 def _sources() -> list[str]:
-    """The files that can affect a kernel. This one is always named, so an archive without sources has no cache."""
+    """The package's code and data. This one is always named, so an archive without sources has no cache."""
     found = [__file__]
-    for package in ("_core", "_math", "_codegen", "_runtime", "_frontends"):
-        for parent, _, names in sorted(os.walk(_PACKAGE / package)):
-            found += (os.path.join(parent, name) for name in sorted(names) if name.endswith((".py", ".json")))
+    for parent, _, names in sorted(os.walk(_PACKAGE)):
+        found += (os.path.join(parent, name) for name in sorted(names) if name.endswith((".py", ".json")))
     return found
 
 
 def _changed_since_import() -> bool:
     """After an edit or an upgrade, the files no longer say what this process runs."""
-    return any(max(status.st_mtime_ns, status.st_ctime_ns) >= _IMPORTED_AT for status in map(os.stat, _sources()))
+    return any(max(status.st_mtime_ns, status.st_ctime_ns) >= IMPORTED_AT for status in map(os.stat, _sources()))
 
 
 @cache
