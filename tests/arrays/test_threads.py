@@ -1,14 +1,18 @@
 import dataclasses
 import os
+import signal
 import sys
 import threading
+import time
+from functools import partial
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from array_checks import assert_same_bits, mixed, run_python
 
 import nolibm
-from nolibm._runtime import plan
+from nolibm._runtime import plan, scheduler
 from nolibm._runtime.scheduler import LARGE, default_threads, run_in_parts
 
 SIZE = 2 * LARGE + 12
@@ -75,6 +79,42 @@ def test_an_interrupt_waits_for_no_more_than_a_short_part(shape, threads, monkey
     with pytest.raises(KeyboardInterrupt):
         nolibm.pow(np.float16(2), np.float16(3), out=out, threads=threads)
     assert 0 < max(sizes) < 1 << 22
+
+
+@pytest.mark.skipif(not hasattr(signal, "pthread_kill"), reason="needs POSIX signals")
+def test_an_interrupt_while_the_caller_waits_leaves_no_thread_writing():
+    meeting, finished = threading.Barrier(2, timeout=60), []
+
+    def task(parts):
+        meeting.wait()
+        if threading.current_thread() is not threading.main_thread():
+            time.sleep(0.2)  # by now the caller has finished its part
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+            time.sleep(0.2)
+            finished.append(True)
+
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            run_in_parts(task, [np.zeros(LARGE, np.int8)], 1, 2)
+    finally:
+        signal.signal(signal.SIGINT, handler)
+    assert finished
+
+
+def test_work_queued_for_a_thread_that_could_not_start_never_runs(monkeypatch):
+    """The pool keeps such work for its next thread, which would run it on memory that has been freed."""
+    queued = []
+
+    def submit(*work):
+        queued.append(partial(*work))
+        raise RuntimeError("can't start new thread")
+
+    monkeypatch.setattr(scheduler, "_pool", lambda: SimpleNamespace(submit=submit))
+    runs = []
+    scheduler._share(lambda: runs.append(True), 2)
+    queued.pop()()
+    assert len(runs) == 1
 
 
 def test_parts_run_at_once_and_cover_everything_once():

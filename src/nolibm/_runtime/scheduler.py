@@ -11,6 +11,7 @@ import ctypes
 import operator
 import os
 import struct
+import threading
 from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -130,18 +131,41 @@ def _job_runner() -> Callable[[bytes], None]:
 
 
 def _share(work: Callable[[], None], threads: int, stop: Callable[[], None] = lambda: None) -> None:
-    """Run `work` on the calling thread and on others of the pool. `stop` makes them take no further parts."""
-    helpers = []
+    """Run `work` on the calling thread and on others of the pool. `stop` makes them take no further parts.
+
+    However this ends, no thread works afterwards, since the memory may then be freed. Futures cannot ensure that:
+    `submit` may queue the work and then raise. So each helper holds a lock while it works.
+    """
+    helpers, locks, is_over = [], [threading.Lock() for _ in range(threads - 1)], False
+
+    def assist(lock: threading.Lock) -> None:
+        with lock:
+            if not is_over:
+                work()
+
     try:
         with suppress(RuntimeError):  # no thread can start, as when the interpreter exits: this one does it all
-            for _ in range(threads - 1):
-                helpers.append(_pool().submit(work))
+            for lock in locks:
+                helpers.append(_pool().submit(assist, lock))
         work()
-    finally:  # even on an interrupt, nothing is written after the call returns
+    finally:
+        is_over = True
         stop()
-        for helper in helpers:
-            if not helper.cancel():
-                helper.result()
+        _wait_for(locks)
+    for helper in helpers:
+        if not helper.cancel():
+            helper.result()  # it raises what the helper did
+
+
+def _wait_for(locks: Sequence[threading.Lock]) -> None:
+    """Wait until each lock has been free. An interrupt is raised only after that."""
+    try:
+        for lock in locks:
+            with lock:
+                pass
+    except BaseException:
+        _wait_for(locks)
+        raise
 
 
 def _parts(shape: tuple[int, ...], count: int) -> list[tuple[slice, ...]]:
