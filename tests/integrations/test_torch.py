@@ -45,6 +45,27 @@ def test_promotion_and_options():
     assert nolibm.sin(torch.empty(0, 2)).shape == (0, 2)
 
 
+def test_a_gradient_with_more_operands_than_a_ufunc_may_have():
+    code = """
+        import nolibm, torch
+        x = [torch.full((3,), 1.0, requires_grad=True) for _ in range(60)]
+        nolibm.fuse(lambda *terms: sum(k * term for k, term in enumerate(terms)))(*x).backward(torch.ones(3))
+        print(all(term.grad.tolist() == [k] * 3 for k, term in enumerate(x)))
+    """
+    assert run_python(code).split() == ["True"]
+
+
+def test_a_function_of_rows_may_sum_float32_and_then_float64():
+    from nolibm._frontends.torch.normalise import on_rows
+
+    def body(m, x):
+        square = x * x
+        return [square.sum(), (square.astype("float64") + 1).sum()]
+
+    x = torch.arange(200.0)
+    assert [y.item() for y in on_rows(body, 1.0, 200, x)] == [2646700, 2646900]
+
+
 def test_the_kernel_runs_on_the_tensors_own_memory(monkeypatch):
     seen, run = [], Call.run
 

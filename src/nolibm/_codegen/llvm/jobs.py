@@ -8,7 +8,6 @@ from nolibm._codegen.llvm.text import Builder, Module, foreign_call
 # `team` is the address of OpenMP's GOMP_parallel, which then starts the `threads`. Without one, each of the
 # caller's threads calls `run`, and `taken` is the address of their shared count of parts, or 0 for a lone thread.
 HEADER = ("loop", "operands", "count", "part", "length", "scratch", "room", "threads", "team", "taken")
-_MAX_OPERANDS = 64
 
 
 def job_module(machine: Machine) -> Module:
@@ -35,10 +34,10 @@ def _read_header(code: Builder, job: str) -> dict[str, str]:
 
 
 def _write_worker(code: Builder) -> None:
-    pointers, count, data = (code.let(f"alloca [{size} x i64]") for size in (_MAX_OPERANDS, 1, 2))
     start = code.field("%shared", 0)
     job, addresses = _read_header(code, start), code.offset(start, "i64", len(HEADER))
     strides = code.offset(addresses, "i64", job["operands"])
+    pointers, count, data = (code.let(f"alloca i64, i64 {size}") for size in (job["operands"], 1, 2))
     code.enter("take")
     number = code.let(f"atomicrmw add ptr {code.field('%shared', 8)}, i64 1 monotonic")
     first = code.let(f"mul i64 {number}, {job['part']}")

@@ -116,6 +116,8 @@ class _RowLoop:
         if (source := self.graph.nodes[node]).op == "input":
             terms = self.rows[source.position]
         else:
+            if self.kept is not None and self.graph.nodes[self.kept].type.bits < source.type.bits:
+                self.kept = None  # the wider terms would overwrite its values before they are read
             self._pass([node], keep)
             terms, self.kept = self.scratch, node
         totals = code.offset(self.scratch, "double", self.length)
