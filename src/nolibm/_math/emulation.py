@@ -84,7 +84,7 @@ def _divide(a: Value, b: Value) -> Value:
     from nolibm._core.soft import operation
 
     if a.type is FLOAT32:
-        return a.tracer.inline(operation("div", FLOAT32), [a.bits, b.bits])[0].bitcast(FLOAT32)
+        return operation("div", FLOAT32).expand(a.bits, b.bits)[0].bitcast(FLOAT32)
     words = [word.cast(UINT32) for x in (a, b) for word in (x.bits, x.bits >> 32)]
-    low, high = a.tracer.inline(operation("div", FLOAT64), words)
+    low, high = operation("div", FLOAT64).expand(*words)
     return (high.cast(UINT64) << 32 | low.cast(UINT64)).bitcast(FLOAT64)

@@ -8,9 +8,9 @@ from nolibm._codegen.libm.tables import rows_of
 from nolibm._codegen.source.dialect import C_TYPES, OPERATIONS, Dialect
 from nolibm._codegen.source.portable import defined_cast, may_be_fused
 from nolibm._codegen.source.printer import Printer
-from nolibm._core.ir import Graph, Node, Value, rewrite
-from nolibm._core.ir.structure import transform_each
-from nolibm._core.legalize import lower
+from nolibm._core.ir import Graph, Node, Value
+from nolibm._core.ir.structure import retrace, transform_each
+from nolibm._core.legalize import SPELLINGS
 
 _LONG = 400  # operations; only a slow path has more
 _ON_FLOATS = {
@@ -40,21 +40,25 @@ FUSED = replace(
 
 class ScalarPrinter(Printer):
     def prepare(self, graph: Graph) -> Graph:
-        defined = rewrite(lower(graph, ["min", "max"]), defined_cast)
-        spelled = transform_each(defined, lambda each: self._with_intrinsics(each, bool(graph.bodies)))
+        spelled = transform_each(graph, lambda each: self._spelled(each, bool(graph.bodies)))
         return outline(spelled) if graph.operations > _LONG else spelled
 
-    def _with_intrinsics(self, graph: Graph, has_bodies: bool) -> Graph:
-        """Read tables by rows, and keep negations out of FMAs."""
+    def _spelled(self, graph: Graph, has_bodies: bool) -> Graph:
+        """Spell min and max, define conversions, keep negations out of FMAs, and read tables by rows.
+
+        A slow path has thousands of nodes, so one pass does all of that.
+        """
         rows = rows_of(graph)
 
         def rule(node: Node, args: list[Value]) -> Value | None:
+            if node.op in ("min", "max"):
+                return SPELLINGS[node.op](node, *args)
             if node.op == "neg" and may_be_fused(args[0], has_bodies):
                 return args[0].tracer.intrinsic("negated", node.type, *args)
             if node.op != "lookup":
-                return None
+                return defined_cast(node, args)
             table, column = rows[node].declare(self.definitions), rows[node].columns.index(node)
             entry = f"{table}[{{0}} & {len(node.table) - 1}][{column}]"
             return args[0].tracer.intrinsic(entry, node.type.unsigned, *args).bitcast(node.type)
 
-        return rewrite(graph, rule, inside=False)
+        return retrace(graph, rule)

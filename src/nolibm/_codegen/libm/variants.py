@@ -6,6 +6,7 @@ the function's edge, which runs the whole graph `$carefully`. A vector gets ther
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from nolibm._codegen.libm.kernels import Reach, standard_for
 from nolibm._codegen.libm.lanes import Pool, Registers, VectorPrinter
@@ -18,7 +19,7 @@ from nolibm._codegen.source.definitions import Definitions
 from nolibm._codegen.source.dialect import Dialect
 from nolibm._codegen.source.printer import Body, Printer, Text, indent
 from nolibm._core.formats import BOOL, FLOAT32, Format
-from nolibm._core.ir import Graph, OpSet, trace
+from nolibm._core.ir import Graph, Node, OpSet, trace
 from nolibm._core.locking import cached_property
 from nolibm._math import catalog
 
@@ -86,9 +87,11 @@ class Variants:
 
     def vectors(self) -> str:
         """The entry points of the vector function ABI."""
-        usual = usual_path(self.fused, self.standard.in_single_stage(), self.fmt)
+        standard = self.standard.in_single_stage()
+        guard, usual = out_of_reach(standard.reaches, self.fmt), usual_path(self.fused, standard, self.fmt)
+        guarded = trace(self.function, lambda *x: (*guard.expand(*x), *usual.expand(*x)), usual.input_types)
         pool = Pool("Wide_Constant", f"${self.name}_vector_constants")
-        narrow, wide, widest = (self._in_lanes(usual, Registers(bits), pool) for bits in (128, 256, 512))
+        narrow, wide, widest = (self._in_lanes(guarded, Registers(bits), pool) for bits in (128, 256, 512))
         count = len(self.inputs)
 
         def entry(isa: str, target: str, bits: int, lines: Sequence[str]) -> str:
@@ -142,7 +145,8 @@ class Variants:
 
         def whole(name: str, graph: Graph, dialect: Dialect) -> str:
             """`$carefully` passes two arguments to any function."""
-            of_two = trace(self.function, lambda *x: graph.expand(*x[: len(self.inputs)]), [self.fmt] * 2)
+            unused = (Node("input", self.fmt, position=k) for k in range(len(self.inputs), 2))
+            of_two = replace(graph, nodes=(*graph.nodes, *unused))
             return ScalarPrinter(dialect, self.definitions).function(Routine(name, of_two), dialect.callee_attributes)
 
         if self.ulp == 0.5:
@@ -206,9 +210,7 @@ class Variants:
             *self._path(printer, usual, self._pass(f"${self.name}_edge"), suffix="s"),
         ]
 
-    def _in_lanes(self, usual: Graph, registers: Registers, pool: Pool) -> list[str]:
-        guard = out_of_reach(self.standard.in_single_stage().reaches, self.fmt)
-        guarded = trace(self.function, lambda *x: (*guard.expand(*x), *usual.expand(*x)), usual.input_types)
+    def _in_lanes(self, guarded: Graph, registers: Registers, pool: Pool) -> list[str]:
         printer, leave = VectorPrinter(self.definitions, registers, pool), self._by_lanes(registers.bits)
         return [pool.opening(), *self._path(printer, guarded, leave, "{} || !$vectors_round_to_nearest()")]
 

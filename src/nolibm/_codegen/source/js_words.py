@@ -8,20 +8,11 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from nolibm._core.formats import BOOL, FLOAT32, FLOAT64, INT32, UINT32, Type
-from nolibm._core.ir import Graph, Node, Tracer, Value
+from nolibm._core.ir import Graph, Node, Value
 from nolibm._core.ir.graph import body_of
 from nolibm._core.soft.calls import WordTracer
 from nolibm._core.soft.lowering import on_words
-from nolibm._core.soft.words import SIGN, Long
-
-
-class _MixedTracer(WordTracer):
-    """This tracer simplifies only integers as `WordTracer` does, since those identities do not hold for floats."""
-
-    def _simplify(self, node: Node) -> Value | None:
-        if any(each.type.kind == "float" for each in (node, *(self.nodes[arg] for arg in node.args))):
-            return Tracer._simplify(self, node)
-        return super()._simplify(node)
+from nolibm._core.soft.words import SIGN, Long, words_of
 
 
 def in_words(graph: Graph) -> Graph:
@@ -32,7 +23,7 @@ def in_words(graph: Graph) -> Graph:
 
     @cache
     def translated(each: Graph) -> Graph:
-        tracer = _MixedTracer(calls=False)
+        tracer = WordTracer(calls=False)
         values: list[Any] = []
         for node in each.nodes:
             args = [values[arg] for arg in node.args]
@@ -48,21 +39,17 @@ def in_words(graph: Graph) -> Graph:
             else:
                 values.append(_translate(tracer, each, node, args))
         outputs = [_given(tracer, values[i], each.nodes[i].type) if each is graph else values[i] for i in each.outputs]
-        return each.with_nodes_of(tracer.finish("", _parts(outputs)))
+        return each.with_nodes_of(tracer.finish("", words_of(outputs)))
 
     return translated(graph)
-
-
-def _parts(values: Sequence[Long | Value]) -> list[Value]:
-    return [part for x in values for part in (x.words if isinstance(x, Long) else [x])]
 
 
 def _in_parts(tracer: WordTracer, node: Node, types: Sequence[Type], args: list[Any]) -> Long | Value:
     """Record an input or a result, which is one of `types`. Each 64-bit integer among those takes two positions."""
     first = node.position + sum(map(_is_long, types[: node.position]))
     if _is_long(node.type):
-        return Long(tracer.copy(node._replace(type=UINT32, position=first + k), _parts(args)) for k in (0, 1))
-    return tracer.copy(node._replace(position=first), _parts(args))
+        return Long(tracer.copy(node._replace(type=UINT32, position=first + k), words_of(args)) for k in (0, 1))
+    return tracer.copy(node._replace(position=first), words_of(args))
 
 
 class _Shortening(NamedTuple):
@@ -130,7 +117,7 @@ def _words(tracer: WordTracer, x: Long | Value) -> Long | Value:
     if x.type.bits == 32:
         return Long([x.bits])
     if x.node.op == "pair":
-        return Long(Value(tracer, arg) for arg in x.node.args)
+        return Long(x.operands)
     return Long(tracer.intrinsic(half, UINT32, x) for half in ("low", "high"))
 
 
@@ -155,7 +142,7 @@ def _from_words(tracer: WordTracer, long: Long, type: Type) -> Value:
 
 def _clear_bits(word: Value) -> int:
     """How many of the last bits are surely 0."""
-    node, args = word.node, [Value(word.tracer, arg) for arg in word.node.args]
+    node, args = word.node, word.operands
     match node.op:
         case "const":
             return (node.bits & -node.bits).bit_length() - 1 if node.bits else 32

@@ -15,10 +15,10 @@ from nolibm._codegen.source.printer import Printer, Text
 from nolibm._codegen.target import Options, Target
 from nolibm._core.errors import RequestError
 from nolibm._core.formats import FLOAT64, TYPES, Type
-from nolibm._core.ir import Graph, Node, Value, rewrite
+from nolibm._core.ir import Graph, Node, Value
 from nolibm._core.ir.nodes import COMPARISONS, LEAVES, STRUCTURES
 from nolibm._core.ir.schedule import without_short_branches
-from nolibm._core.ir.structure import transform_each
+from nolibm._core.ir.structure import retrace, transform_each
 from nolibm._core.legalize import lower
 
 _WORTH_A_BRANCH = 48  # operations; testing whether any element of a block is rare is a reduction across its threads
@@ -180,7 +180,7 @@ def _fenced(graph: Graph) -> Graph:
             exposed.add(value.id)
         return value
 
-    return rewrite(graph, rule, inside=False)
+    return retrace(graph, rule)
 
 
 def _is_unit(x: Value) -> bool:

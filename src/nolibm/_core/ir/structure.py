@@ -4,23 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
-from typing import Any
+from functools import partial
 
 from nolibm._core.errors import RequestError
 from nolibm._core.ir.graph import Graph, body_of
 from nolibm._core.ir.nodes import STRUCTURES, Callee, Node
-from nolibm._core.ir.tracer import Value, trace, where
+from nolibm._core.ir.tracer import Rule, Value, trace, where
 
 MAX_FLAT = 1 << 18  # nodes; calls of calls could otherwise make a small graph take all memory
 
 
 def call(callee: Callee, *args: Value) -> tuple[Value, ...]:
     """Record a call, and return its results. A back end may write the callee once, and call it from many places."""
-    ids = tuple(arg.id for arg in args)
-    return tuple(
-        args[0].tracer.add(Node("call", type, ids, position=k, callee=callee))
-        for k, type in enumerate(callee.output_types)
-    )
+    nodes = (Node("call", type, position=k, callee=callee) for k, type in enumerate(callee.output_types))
+    return tuple(args[0].tracer.copy(node, args) for node in nodes)
 
 
 def loop(
@@ -33,44 +30,35 @@ def loop(
     """
     tracer, args = state[0].tracer, [*state, *invariants]
     graph = trace("body", body, [x.type for x in args], tracer.ops)
-    ids = tuple(x.id for x in args)
-    return tuple(
-        tracer.add(Node("loop", x.type, ids, position=k, callee=graph, limit=limit)) for k, x in enumerate(state)
-    )
+    nodes = (Node("loop", x.type, position=k, callee=graph, limit=limit) for k, x in enumerate(state))
+    return tuple(tracer.copy(node, args) for node in nodes)
 
 
 def flatten(graph: Graph, kinds: Collection[str] = STRUCTURES) -> Graph:
     """Inline the calls and unroll the loops, or only one of those two kinds. No bit changes."""
-    if not any(node.callee is not None for node in graph.nodes):
-        return graph
-    sites: dict[Any, Sequence[Value]] = {}
+    sites: dict[object, Sequence[Value]] = {}
 
     def rule(node: Node, args: list[Value]) -> Value | None:
-        if node.callee is None:
-            return None
         if node.op not in kinds:
-            return args[0].tracer.copy(node._replace(callee=flatten(body_of(node), kinds)), args)
-        site = node._replace(args=tuple(arg.id for arg in args)).site
-        if site not in sites:
-            sites[site] = (_unrolled if node.op == "loop" else _inlined)(node, args, rule)
+            return None
+        if (site := (args[0].tracer, node.site)) not in sites:
+            sites[site] = (_unrolled if node.op == "loop" else _inlined)(node, args)
         return sites[site][node.position]
 
-    return rewrite(graph, rule, inside=False)
+    return rewrite(graph, rule) if graph.bodies else graph
 
 
-def _inlined(node: Node, args: Sequence[Value], rule: Callable[..., Any]) -> Sequence[Value]:
-    assert node.callee is not None
-    tracer = args[0].tracer
-    results = tracer.inline(node.callee, args, rule) if isinstance(node.callee, Graph) else node.callee.expand(*args)
-    if len(tracer.nodes) > MAX_FLAT:
+def _inlined(node: Node, args: Sequence[Value]) -> Sequence[Value]:
+    results = body_of(node).expand(*args)
+    if len(args[0].tracer.nodes) > MAX_FLAT:
         raise RequestError(f"without its calls and loops, this graph would have over {MAX_FLAT:,} nodes, the limit")
     return results
 
 
-def _unrolled(node: Node, args: list[Value], rule: Callable[..., Any]) -> Sequence[Value]:
-    stopped, *state = _inlined(node, args, rule)
+def _unrolled(node: Node, args: list[Value]) -> Sequence[Value]:
+    stopped, *state = _inlined(node, args)
     for _ in range(node.limit - 1):
-        stop, *following = _inlined(node, [*state, *args[len(state) :]], rule)
+        stop, *following = _inlined(node, [*state, *args[len(state) :]])
         state = [where(stopped, old, new) for old, new in zip(state, following, strict=True)]
         stopped = stopped | stop
     return state
@@ -94,22 +82,14 @@ def replace_nodes(graph: Graph, rule: Callable[[Node, Graph], Node]) -> Graph:
     return transform_each(graph, lambda each: replace(each, nodes=tuple(rule(node, each) for node in each.nodes)))
 
 
-def rewrite(graph: Graph, rule: Callable[[Node, list[Value]], Value | None], *, inside: bool = True) -> Graph:
-    """Retrace the graph, replacing each node for which `rule(node, arguments)` returns a value.
+def retrace(graph: Graph, rule: Rule | None = None) -> Graph:
+    """Trace a graph anew, replacing each node for which `rule(node, arguments)` returns a value.
 
-    Unless told otherwise it does the same inside each callee and each loop's body, whose types must stay.
+    Nodes that no output needs are dropped. The callees and the bodies of loops stay as they are.
     """
-    bodies: dict[Graph, Graph] = {}
+    return graph.with_nodes_of(trace("", lambda *x: x[0].tracer.inline(graph, x, rule), graph.input_types))
 
-    def everywhere(node: Node, args: list[Value]) -> Value | None:
-        value = rule(node, args)
-        if value is not None or node.callee is None:
-            return value
-        if (body := body_of(node)) not in bodies:
-            bodies[body] = retraced(body, everywhere)
-        return args[0].tracer.copy(node._replace(callee=bodies[body]), args)
 
-    def retraced(graph: Graph, rule: Callable[..., Any]) -> Graph:
-        return graph.with_nodes_of(trace("", lambda *x: x[0].tracer.inline(graph, x, rule), graph.input_types))
-
-    return retraced(graph, everywhere if inside else rule)
+def rewrite(graph: Graph, rule: Rule) -> Graph:
+    """Retrace each callee and each loop's body, whose types must stay, and then the graph."""
+    return transform_each(graph, partial(retrace, rule=rule))

@@ -225,10 +225,12 @@ def maximum(a: Operand, b: Operand) -> Value:
     return apply("max", a, b)
 
 
-def where(condition: Value, then: Operand, otherwise: Operand, type: Type | None = None) -> Value:
+def where(
+    condition: Value, then: Operand, otherwise: Operand, type: Type | None = None, *, rare: bool = False
+) -> Value:
     """Select by lane. `type` is needed only where both choices are Python numbers."""
     a, b = _lift((then, otherwise), type, condition.tracer)
-    return condition.tracer.add(Node("where", a.type, (condition.id, a.id, b.id)))
+    return condition.tracer.add(Node("where", a.type, (condition.id, a.id, b.id), rare=rare))
 
 
 def rare(condition: Value, usual: Merged, repaired: Callable[[], Any]) -> Merged:
@@ -236,14 +238,9 @@ def rare(condition: Value, usual: Merged, repaired: Callable[[], Any]) -> Merged
 
     Back ends may skip the repair or evaluate both sides, so each must be safe on every input.
     """
-
-    def merge(then: Operand, otherwise: Value) -> Value:
-        a, b = _lift((then, otherwise))
-        return condition.tracer.add(Node("where", b.type, (condition.id, a.id, b.id), rare=True))
-
     if isinstance(usual, Value):
-        return cast(Merged, merge(repaired(), usual))
-    merged = [merge(then, otherwise) for then, otherwise in zip(repaired(), usual, strict=True)]
+        return cast(Merged, where(condition, repaired(), usual, rare=True))
+    merged = [where(condition, then, otherwise, rare=True) for then, otherwise in zip(repaired(), usual, strict=True)]
     return cast(Merged, getattr(usual, "_make", tuple)(merged))
 
 

@@ -13,13 +13,16 @@ from typing import Any, TypeVar, cast
 from nolibm._core.formats import BOOL, UINT32, UINT64, Type
 from nolibm._core.ir import Graph, Node, Tracer, Value, call
 from nolibm._core.ir.interpreter import fold_constants
-from nolibm._core.soft.words import Long
+from nolibm._core.soft.words import Long, words_of
 
 Body = TypeVar("Body", bound=Callable[..., Any])
 
 
 class WordTracer(Tracer):
-    """This tracer folds constants, so that code for any number of words pays nothing for those that are zero."""
+    """This tracer folds integer constants, so that code for any number of words pays nothing for those that are zero.
+
+    It leaves floats alone, since its identities do not hold for them.
+    """
 
     def __init__(self, *, calls: bool) -> None:
         super().__init__()
@@ -45,11 +48,11 @@ class WordTracer(Tracer):
 
     def _simplify(self, node: Node) -> Value | None:
         args = [Value(self, arg) for arg in node.args]
-        if node.callee is None and (folded := fold_constants(node, args)) is not None:
-            return folded
-        if node.callee is not None or len(args) != 2:
+        if node.callee is not None or any(each.type.kind == "float" for each in (node, *(x.node for x in args))):
             return super()._simplify(node)
-        return self._identity(node.op, args)
+        if (folded := fold_constants(node, args)) is not None:
+            return folded
+        return self._identity(node.op, args) if len(args) == 2 else super()._simplify(node)
 
     def _identity(self, op: str, args: list[Value]) -> Value | None:
         known = [arg.type.decode(arg.node.bits) if arg.node.op == "const" else None for arg in args]
@@ -95,7 +98,7 @@ def subroutine(body: Body) -> Body:
     def apply(*arguments: Any) -> Any:
         static = tuple(arg for arg in arguments if isinstance(arg, Type))
         traced = arguments[len(static) :]
-        words = [word for arg in traced for word in (arg.words if isinstance(arg, Long) else [arg])]
+        words = words_of(traced)
         tracer = cast(WordTracer, words[0].tracer)
         if not tracer.calls:
             return body(*arguments)

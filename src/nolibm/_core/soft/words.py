@@ -8,7 +8,7 @@ from operator import and_, or_, xor
 from typing import Any, TypeVar
 
 from nolibm._core.formats import UINT32
-from nolibm._core.ir import Node, Value
+from nolibm._core.ir import Value, where
 
 WORD = 32
 SIGN = 1 << (WORD - 1)
@@ -138,12 +138,16 @@ class Long:
         return ~(self > other)
 
 
+def words_of(values: Iterable[Long | Value]) -> list[Value]:
+    """The values in order, with each Long replaced by its words."""
+    return [word for x in values for word in (x.words if isinstance(x, Long) else [x])]
+
+
 def choose(condition: Value, then: Any, otherwise: Chosen, *, rare: bool = False) -> Chosen:
     """Select as `where` does, among words, Longs and tuples of them. `then` may hold Python ints."""
     result: Any
     if isinstance(otherwise, Value):
-        then = otherwise.const(then) if isinstance(then, int) else then
-        result = condition.tracer.add(Node("where", then.type, (condition.id, then.id, otherwise.id), rare=rare))
+        result = where(condition, then, otherwise, rare=rare)
     elif isinstance(otherwise, Long):
         result = Long(choose(condition, otherwise.like(then).words, otherwise.words, rare=rare))
     else:

@@ -14,6 +14,7 @@ from nolibm._core.formats import FLOAT32, TYPES
 from nolibm._core.ir import Graph, Node, Tracer, Value, flatten, rewrite
 from nolibm._core.ir.replay import replay
 from nolibm._core.ir.schedule import without_repairs, without_short_branches
+from nolibm._core.ir.structure import retrace
 from nolibm._frontends.tinygrad.dialects import RendererDialect
 
 _RENAMED = {"float8_e4m3fn": "fp8e4m3", "float8_e5m2": "fp8e5m2"}
@@ -36,7 +37,7 @@ class Expansion:
         ]
         builder, usual = _Builder(dialect), without_repairs(without_short_branches(graph, _LONG))
         if "repair" in dialect.spellings and len(usual.outputs) > 1:
-            result, *conditions = replay(rewrite(usual, lambda node, args: None), builder, holes)
+            result, *conditions = replay(retrace(usual), builder, holes)
             result = dialect.spellings["repair"](graph, reduce(builder.or_, conditions), result, *holes)
         else:
             result = replay(graph, builder, holes)
