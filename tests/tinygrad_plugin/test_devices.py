@@ -132,7 +132,9 @@ def canary_faults(dialect, monkeypatch, ops):
     def run(graph, *arrays):
         def expand(kernel, renderer, accuracy):
             expansion = Expansion(graph, dialect, renderer)
-            return lowering._rewrite(kernel, lambda u: expansion.apply(u.src) if u.op is Ops.MULACC else u)
+            return lowering.rewrite_once(
+                kernel.toposort(), lambda u: expansion.apply(u.src) if u.op is Ops.MULACC else u
+            )
 
         monkeypatch.setattr(hooks, "expand", expand)
         codegen.to_program_cache.clear()

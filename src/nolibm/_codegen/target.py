@@ -1,7 +1,4 @@
-"""The record of a target of `emit`. A module of `source` or `native` offers its own in `TARGETS`.
-
-Its soft-float form, if it has one, is a record of the same name in `SOFT_TARGETS`.
-"""
+"""The record of a target of `emit`. A module of `source` or `native` offers its own in `TARGETS`."""
 
 import pkgutil
 from collections.abc import Callable, Sequence
@@ -18,6 +15,7 @@ from nolibm._core.ir import OpSet
 class Options(NamedTuple):
     prefix: str = ""
     header_only: bool = False
+    soft_float: bool = False
     machine: Machine | None = None
 
 
@@ -28,8 +26,10 @@ class Target(NamedTuple):
     """The target has no exact instruction for these operations, and so emulates them if asked."""
     optional: tuple[str, ...] = ()
     """The target has these only with the right compiler flags or device, and so leaves them out unless asked."""
-    optional_in_float64: bool = True
-    has_header_form: bool = False
+    optional_in_float64: bool = False
+    """Whether the default op set of a float64 function leaves them out too."""
+    forms: tuple[str, ...] = ()
+    """The target can also be written in these: "header-only" and "soft-float". The latter lacks no operation."""
     for_a_processor: bool = False
     branches: bool = True
     """Whether the output is code, in which rare paths become branches."""
@@ -42,18 +42,6 @@ class Target(NamedTuple):
 
 @cache
 def targets() -> dict[str, Target]:
-    return _offered("TARGETS")
-
-
-@cache
-def soft_targets() -> dict[str, Target]:
-    """The soft-float forms of the targets that have one. Such a form lacks no operation."""
-    return _offered("SOFT_TARGETS")
-
-
-def _offered(listing: str) -> dict[str, Target]:
     packages = [import_module(f"nolibm._codegen.{name}") for name in ("source", "native")]
-    names = [
-        f"{package.__name__}.{found.name}" for package in packages for found in pkgutil.iter_modules(package.__path__)
-    ]
-    return {target.name: target for name in names for target in getattr(import_module(name), listing, ())}
+    found = (each for package in packages for each in pkgutil.iter_modules(package.__path__, f"{package.__name__}."))
+    return {target.name: target for each in found for target in getattr(import_module(each.name), "TARGETS", ())}

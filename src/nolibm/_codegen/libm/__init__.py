@@ -1,5 +1,7 @@
 """`nolibm emit --to libm`: one C file that defines the functions of <math.h>."""
 
+from typing import Any
+
 from nolibm._codegen.libm.declarations import write_header
 from nolibm._codegen.libm.library import write_library
 from nolibm._codegen.libm.names import choose_names
@@ -14,14 +16,13 @@ _REFUSALS = dict.fromkeys(("atol", "rtol", "domain"), _WHOLE_RANGE)
 
 
 def emit_libm(
-    function: object, format: object, prefix: str, header_only: bool, ulp: float | None = None, **others: object
+    functions: list[Any], formats: list[Any] | None, prefix: str, header_only: bool, ulp: Any = None, **others: object
 ) -> str:
     """The library, or with `header_only` the header that declares its vector variants. `others` must all be None."""
     for option, value in others.items():
         if value is not None:
             raise RequestError(f"{option} does not apply to libm: {_REFUSALS.get(option, _ANY_PROCESSOR)}")
-    bound = Accuracy.parse(0.5 if ulp is None else ulp, None, None, None).ulp
-    assert bound is not None
-    bound = 0.5 if bound < 1 else bound  # no recipe lies between
-    names = choose_names(function, format)
+    asked = Accuracy.parse(0.5 if ulp is None else ulp).ulp or 0
+    bound = 0.5 if asked < 1 else asked  # no recipe lies between
+    names = choose_names(functions, formats)
     return (write_header(names) if header_only else write_library(names, bound)).replace("$", prefix)

@@ -37,13 +37,13 @@ def exports() -> dict[str, Export]:
     }
 
 
-def choose_names(function: object, format: object) -> list[str]:
+def choose_names(functions: list[object], formats: list[object] | None) -> list[str]:
     """`sin` stands for itself and sinf, as far as the formats allow, and `sinf` for itself alone."""
-    formats = list(SUFFIXES) if format is None else [parse_format(each) for each in _listed(format)]
+    formats = list(SUFFIXES if formats is None else map(parse_format, formats))
     if others := [fmt for fmt in formats if fmt not in SUFFIXES]:
         raise RequestError(f"libm has float32 and float64, not {others[0]}; --to c has every format")
     chosen: list[str] = []
-    for word in map(_word, _listed(function)):
+    for word in map(_word, functions):
         known = [name for name, export in exports().items() if word in ("all", name, export.function)]
         if not known:
             raise _unknown(word)
@@ -55,13 +55,7 @@ def choose_names(function: object, format: object) -> list[str]:
     return [name for name in exports() if name in chosen]
 
 
-def _listed(items: object) -> list[object]:
-    return list(items) if isinstance(items, list | tuple) else [items]
-
-
 def _word(function: object) -> str:
-    if getattr(function, "__module__", None) == "nolibm" and getattr(function, "__name__", None) in FUNCTIONS:
-        function = getattr(function, "__name__", None)
     if not isinstance(function, str):
         raise OperandError(f"libm takes the names of C's functions, not {type(function).__name__}; --to c takes graphs")
     word = function.strip().lower()

@@ -9,6 +9,7 @@ from nolibm._codegen.source.c_helpers import HELPERS, emulate_in_integers
 from nolibm._codegen.source.dialect import C_TYPES, OPERATIONS, Dialect
 from nolibm._codegen.source.portable import usual_routine
 from nolibm._codegen.source.printer import Printer
+from nolibm._codegen.source.soft_c import emit_soft_c
 from nolibm._codegen.target import Options, Target
 from nolibm._core.ir import OpSet
 
@@ -101,6 +102,8 @@ CLOSING = "#if defined(__GNUC__) && !defined(__clang__)\n#pragma GCC pop_options
 
 def emit_c(routines: Sequence[Routine], options: Options) -> str:
     """Write a C file. With `header_only` every function is static inline, behind an include guard."""
+    if options.soft_float:
+        return emit_soft_c(routines, options)
     printer, linkage = Printer(DIALECT), "$HELPER " if options.header_only else "$BARE "
     if not any("float64" in (routine.graph.ops or OpSet.STANDARD) for routine in routines):
         emulate_in_integers(printer.definitions)
@@ -148,4 +151,4 @@ def _array_loop(printer: Printer, routine: Routine) -> list[str]:
     ]
 
 
-TARGETS = [Target("c", emit_c, optional=("fma", "sqrt"), has_header_form=True)]
+TARGETS = [Target("c", emit_c, optional=("fma", "sqrt"), optional_in_float64=True, forms=("header-only", "soft-float"))]

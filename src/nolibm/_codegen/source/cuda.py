@@ -53,4 +53,4 @@ def _kernel(printer: Printer, routine: Routine) -> str:
     return printer.compose(f'extern "C" __global__ void {routine.array_name}({parameters}, {_INDEX} n)', body)
 
 
-TARGETS = [Target("cuda", emit_cuda, has_header_form=True)]
+TARGETS = [Target("cuda", emit_cuda, forms=("header-only",))]

@@ -75,7 +75,6 @@ class Dialect:
     suffixes: Mapping[str, str] = field(default_factory=lambda: {"float32": "f", "uint32": "u", "uint64": "ull"})
     truths: tuple[str, str] = ("false", "true")
     has_literal: Callable[[float], bool] = math.isfinite  # other floats are made from their bits
-    tight_casts: bool = True  # whether a cast can be an operand without parentheses
     nested_width: int = 40  # characters; a longer expression gets a name, and with 0 even a constant does
     nests_selections: bool = False  # whether selections, their arms and bools nest too, so that compilers may branch
     local: str = "{}"  # the name of a variable or a parameter
@@ -91,7 +90,6 @@ class Dialect:
     discard: str = "(void){};"  # marks an input as unused
     branch: str = "if ({})"
     conditions: tuple[str, str] = ("{}", "{}")  # that of an ordinary branch, and of a rare one
-    otherwise: str = "} else"
     loop: str = "while ({})"
     opening: str = "{} {{"  # the first line of a function, a branch or a loop, given its head
     end: str = "}"

@@ -9,14 +9,7 @@ from collections.abc import Sequence
 from nolibm._codegen.routine import Routine
 from nolibm._codegen.source.dialect import SHORT_CIRCUITS, Dialect, Pointers
 from nolibm._codegen.source.printer import Printer
-from nolibm._codegen.source.shaders import (
-    SHADER_OPERATIONS,
-    WORKGROUP,
-    Shading,
-    is_normal,
-    shader_targets,
-    write_shader,
-)
+from nolibm._codegen.source.shaders import SHADER_OPERATIONS, WORKGROUP, Shading, is_normal, shader_target, write_shader
 from nolibm._codegen.source.soft import soft_dialect
 from nolibm._codegen.target import Options
 from nolibm._core.errors import RequestError
@@ -98,14 +91,14 @@ _GLSL = Shading(
 )
 
 
-def emit_glsl(routines: Sequence[Routine], options: Options, *, soft_float: bool) -> str:
+def emit_glsl(routines: Sequence[Routine], options: Options) -> str:
     """Write a GLSL file. With `header_only` it has no bindings, no entry point and no #version."""
     if "__" in (prefix := options.prefix) or prefix.startswith(("gl_", "GL_")):
         raise RequestError(
             f"GLSL reserves names that begin with gl_ or hold two underscores, as the prefix {prefix!r} does"
         )
-    text = write_shader(_GLSL, routines, options, soft_float=soft_float)
+    text = write_shader(_GLSL, routines, options)
     return ("" if options.header_only else "#version 450\n") + text.replace(",\n);", "\n);")  # a table's last comma
 
 
-TARGETS, SOFT_TARGETS = shader_targets("glsl", emit_glsl)
+TARGETS = [shader_target("glsl", emit_glsl)]

@@ -92,7 +92,6 @@ _DIALECT = Dialect(
     several="[{}]",
     emulated=("fma",),
     guard="{text}",
-    tight_casts=False,
     helpers=_TABLES
     | {
         name: f"/** @type {{(...operands: number[]) => number}} */\nconst ${name} = {code};"

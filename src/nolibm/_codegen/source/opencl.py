@@ -58,6 +58,4 @@ def _kernel(printer: Printer, routine: Routine) -> str:
 
 
 # OpenCL's rules are loose only for float32.
-TARGETS = [
-    Target("opencl", emit_opencl, optional=("div", "sqrt", "float64"), optional_in_float64=False, has_header_form=True)
-]
+TARGETS = [Target("opencl", emit_opencl, optional=("div", "sqrt", "float64"), forms=("header-only",))]

@@ -213,7 +213,7 @@ class Printer:
         return self.statements(d.unset, merged, merged) + self.arms(head, first, second)
 
     def arms(self, head: str, then: Sequence[str], otherwise: Sequence[str]) -> list[str]:
-        return [*self.block(head, then)[:-1], *self.block(self.dialect.otherwise, otherwise)]
+        return [*self.block(head, then)[:-1], *self.block("} else", otherwise)]
 
     def loop(self, state: Sequence[Text], initial: Sequence[Text], body: Block) -> list[str]:
         """The statements that declare the `state`, and update it while the last of its variables is true."""
@@ -260,8 +260,7 @@ class Printer:
 
         code = re.sub(r"\{(\d)\}", operand, template)
         code = code.replace("{type}", self.type_names([result])).replace("{source}", self.type_names([args[-1].type]))
-        tight = self.dialect.tight_casts and op in ("cast", "retype")
-        return Text(code, result, tight or bool(_CALL.fullmatch(template)))
+        return Text(code, result, op in ("cast", "retype") or bool(_CALL.fullmatch(template)))
 
 
 class Body:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
 from typing import NamedTuple
 
 from nolibm._codegen.routine import Routine, header
@@ -53,11 +52,11 @@ def is_normal(value: float) -> bool:
     return FLOAT32.smallest_normal <= abs(value) <= FLOAT32.largest
 
 
-def write_shader(language: Shading, routines: Sequence[Routine], options: Options, *, soft_float: bool) -> str:
+def write_shader(language: Shading, routines: Sequence[Routine], options: Options) -> str:
     """Write a shader's file. With `header_only` there are no bindings and no entry points."""
     native = Printer(language.native)
     soft = SoftPrinter(language.soft, native.definitions)
-    softened = [routine.name for routine in routines if soft_float or missing_features(routine.graph, _NATIVE)]
+    softened = [name for name, graph in routines if options.soft_float or missing_features(graph, _NATIVE)]
     functions, kernels = [], []
     for position, routine in enumerate(routines):
         printer, called = (soft, on_patterns(routine)) if routine.name in softened else (native, routine)
@@ -88,13 +87,6 @@ def _with_floats(language: Shading, soft: SoftPrinter, routine: Routine) -> str:
     return outer.compose(outer.signature(routine), lines + outer.give(routine, converted(language.from_bits, results)))
 
 
-def shader_targets(name: str, write: Callable[..., str]) -> tuple[list[Target], list[Target]]:
-    """Make `TARGETS` and `SOFT_TARGETS`. float64 is soft anyway, and then the whole op set is the fastest."""
-    plain = Target(
-        name,
-        partial(write, soft_float=False),
-        optional=NUMERIC_FEATURES,
-        optional_in_float64=False,
-        has_header_form=True,
-    )
-    return [plain], [Target(name, partial(write, soft_float=True), has_header_form=True)]
+def shader_target(name: str, write: Callable[[Sequence[Routine], Options], str]) -> Target:
+    """In a shader float64 is soft anyway, and then the whole op set is the fastest."""
+    return Target(name, write, optional=NUMERIC_FEATURES, forms=("header-only", "soft-float"))

@@ -9,7 +9,7 @@ from nolibm._codegen.source.definitions import Definitions
 from nolibm._codegen.source.dialect import C_TYPES, OPERATIONS, Dialect
 from nolibm._codegen.source.printer import Printer, Text
 from nolibm._codegen.source.soft import SoftPrinter, on_patterns, soft_dialect
-from nolibm._codegen.target import Options, Target
+from nolibm._codegen.target import Options
 from nolibm._core.ir.nodes import LEAVES
 
 _INSTRUCTIONS = {
@@ -138,6 +138,3 @@ def _array_loop(printer: Printer, routine: Routine) -> list[str]:
         lines.append(f"typedef {qualifier}{_INSIDE.stored_name(type)} $ALIASING {name}_pattern;")
         lines.append(f"{name}_pattern *const {name}_bits = ({name}_pattern *){name};")
     return lines + printer.block("for (size_t i = 0; i < n; ++i)", printer.element(routine, "{}_bits[i]"))
-
-
-SOFT_TARGETS = [Target("c", emit_soft_c, has_header_form=True)]

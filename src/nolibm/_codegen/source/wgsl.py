@@ -9,14 +9,7 @@ from collections.abc import Sequence
 from nolibm._codegen.routine import Routine
 from nolibm._codegen.source.dialect import Dialect, Pointers
 from nolibm._codegen.source.printer import Printer
-from nolibm._codegen.source.shaders import (
-    SHADER_OPERATIONS,
-    WORKGROUP,
-    Shading,
-    is_normal,
-    shader_targets,
-    write_shader,
-)
+from nolibm._codegen.source.shaders import SHADER_OPERATIONS, WORKGROUP, Shading, is_normal, shader_target, write_shader
 from nolibm._codegen.source.soft import soft_dialect
 from nolibm._codegen.target import Options
 from nolibm._core.errors import RequestError
@@ -87,10 +80,10 @@ _WGSL = Shading(
 )
 
 
-def emit_wgsl(routines: Sequence[Routine], options: Options, *, soft_float: bool) -> str:
+def emit_wgsl(routines: Sequence[Routine], options: Options) -> str:
     if (prefix := options.prefix).startswith("__"):
         raise RequestError(f"WGSL reserves names that begin with two underscores, as the prefix {prefix!r} does")
-    return write_shader(_WGSL, routines, options, soft_float=soft_float)
+    return write_shader(_WGSL, routines, options)
 
 
-TARGETS, SOFT_TARGETS = shader_targets("wgsl", emit_wgsl)
+TARGETS = [shader_target("wgsl", emit_wgsl)]

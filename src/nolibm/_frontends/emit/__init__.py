@@ -6,10 +6,11 @@ from typing import Any
 from nolibm._codegen.llvm.machine import Machine
 from nolibm._codegen.native.processors import choose_machine
 from nolibm._codegen.routine import Routine
-from nolibm._codegen.target import Options, Target, soft_targets, targets
+from nolibm._codegen.target import Options, Target, targets
 from nolibm._core.errors import OperandError, RequestError
 from nolibm._core.ir import OpSet
 from nolibm._frontends.emit.routines import collect_graphs, limit_branches, name_routines, parse_prefix
+from nolibm._math.functions import FUNCTIONS
 
 __all__ = ["emit"]
 
@@ -52,18 +53,21 @@ def emit(
     prefix = parse_prefix(prefix)
     removed = without.lower().replace(",", " ").split() if isinstance(without, str) else without
     accuracy: dict[str, Any] = {"ulp": ulp, "atol": atol, "rtol": rtol, "domain": domain}
+    functions = [_by_name(each) for each in _listed(function)]
     if is_libm(to):
         if soft_float:
-            raise _no_soft_form("libm")
+            raise _no_such_form("libm", "soft-float")
         from nolibm._codegen.libm import emit_libm
 
         others: dict[str, Any] = {"ops": ops, "without": removed or None, "target": target, "cpu": cpu}
-        return emit_libm(function, format, prefix, header_only, **accuracy, **others)
+        return emit_libm(
+            functions, None if format is None else _listed(format), prefix, header_only, **accuracy, **others
+        )
     chosen, machine = choose_target(to, target, cpu, header_only, soft_float)
-    routines = name_routines(collect_graphs(function, format, chosen, ops, removed, accuracy), prefix)
+    routines = name_routines(collect_graphs(functions, _listed(format), chosen, ops, removed, accuracy), prefix)
     if chosen.branches:
         routines = [Routine(name, limit_branches(graph)) for name, graph in routines]
-    return chosen.write(routines, Options(prefix, header_only, machine))
+    return chosen.write(routines, Options(prefix, header_only, soft_float, machine))
 
 
 def is_libm(to: object) -> bool:
@@ -75,25 +79,30 @@ def choose_target(
     to: object, target: str | None = None, cpu: str | None = None, header_only: bool = False, soft_float: bool = False
 ) -> tuple[Target, Machine | None]:
     """Find the target, and its processor if any. The target then lacks what that lacks, and takes its name."""
-
-    def those(having: str) -> str:
-        return ", ".join(name for name, each in targets().items() if getattr(each, having))
-
     if (chosen := targets().get(to.strip().lower() if isinstance(to, str) else "")) is None:
         raise RequestError(f"cannot emit to {to!r}; the choices are {', '.join(targets())}, libm")
-    if soft_float:
-        if chosen.name not in soft_targets():
-            raise _no_soft_form(chosen.name)
-        chosen = soft_targets()[chosen.name]
-    if header_only and not chosen.has_header_form:
-        raise RequestError(f"{chosen.name} has no header-only form; these have one: {those('has_header_form')}")
+    for form, is_asked in (("soft-float", soft_float), ("header-only", header_only)):
+        if is_asked and form not in chosen.forms:
+            raise _no_such_form(chosen.name, form)
     if chosen.for_a_processor:
         machine = choose_machine(target, cpu)
         return chosen._replace(name=f"the cpu {machine.cpu}", lacking=() if machine.has_fma else ("fma",)), machine
     if target is not None or cpu is not None:
-        raise RequestError(f"{chosen.name} is for no one processor; target and cpu apply to {those('for_a_processor')}")
-    return chosen, None
+        others = ", ".join(name for name, each in targets().items() if each.for_a_processor)
+        raise RequestError(f"{chosen.name} is for no one processor; target and cpu apply to {others}")
+    return chosen._replace(lacking=(), optional=()) if soft_float else chosen, None
 
 
-def _no_soft_form(name: str) -> RequestError:
-    return RequestError(f"{name} has no soft-float form; these have one: {', '.join(sorted(soft_targets()))}")
+def _no_such_form(target: str, form: str) -> RequestError:
+    others = ", ".join(name for name, each in targets().items() if form in each.forms)
+    return RequestError(f"{target} has no {form} form; these have one: {others}")
+
+
+def _listed(items: object) -> list[Any]:
+    return list(items) if isinstance(items, list | tuple) else [items]
+
+
+def _by_name(function: Any) -> Any:
+    """nolibm.sin stands for "sin". Anything but one of the library's functions stays as it is."""
+    is_own = getattr(function, "__module__", None) == "nolibm" and getattr(function, "__name__", None) in FUNCTIONS
+    return function.__name__ if is_own else function

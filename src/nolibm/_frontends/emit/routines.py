@@ -32,11 +32,16 @@ def parse_prefix(prefix: object) -> str:
 
 
 def collect_graphs(
-    function: object, format: object, target: Target, ops: object, without: Sequence[str], accuracy: dict[str, Any]
+    functions: list[Any],
+    formats: list[Any],
+    target: Target,
+    ops: object,
+    without: Sequence[str],
+    accuracy: dict[str, Any],
 ) -> list[Graph]:
     """A graph for every function in every format."""
-    functions = [each for item in _listed(function) for each in (FUNCTIONS if _means_all(item) else [item])]
-    formats = [None if item is None else parse_format(item) for item in _listed(format)]
+    functions = [each for item in functions for each in (FUNCTIONS if _means_all(item) else [item])]
+    formats = [None if item is None else parse_format(item) for item in formats]
     if not 1 <= len(functions) * len(formats) <= MAX_ROUTINES:
         raise RequestError(
             f"emit takes 1 to {MAX_ROUTINES} functions, counting each format, not {len(functions) * len(formats)}"
@@ -67,10 +72,6 @@ def limit_branches(graph: Graph) -> Graph:
     return replace_nodes(graph, lambda node, _: node._replace(rare=False))
 
 
-def _listed(items: object) -> list[Any]:
-    return list(items) if isinstance(items, list | tuple) else [items]
-
-
 def _means_all(item: object) -> bool:
     return isinstance(item, str) and item.strip().lower() == "all"
 
@@ -88,8 +89,6 @@ def _graph(
     without: Sequence[str],
     accuracy: dict[str, Any],
 ) -> Graph:
-    if getattr(function, "__module__", None) == "nolibm" and getattr(function, "__name__", None) in FUNCTIONS:
-        function = function.__name__  # nolibm.sin stands for "sin"
     given = [name for name, value in accuracy.items() if value is not None]
     if not isinstance(function, str | Graph) and not callable(getattr(function, "graph", None)):
         raise OperandError(

@@ -1,6 +1,6 @@
 """Replaying a graph as UOps."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import reduce
 
@@ -46,11 +46,18 @@ class Expansion:
         self.nodes = list(graph_rewrite(result, pm_casted_consts, walk=True).toposort())
 
     def apply(self, operands: Sequence[UOp]) -> UOp:
-        copies: dict[UOp, UOp] = {}
-        for node in self.nodes:
-            is_hole = node.op is Ops.CUSTOMI
-            copies[node] = operands[node.arg] if is_hole else node.replace(src=tuple(copies[s] for s in node.src))
-        return copies[self.nodes[-1]]
+        return rewrite_once(self.nodes, lambda node: operands[node.arg] if node.op is Ops.CUSTOMI else node)
+
+
+def rewrite_once(nodes: Iterable[UOp], rule: Callable[[UOp], UOp]) -> UOp:
+    """Apply a rule to each node of a topological order, and return what the last one has become.
+
+    Unlike tinygrad's rewriting, it does not revisit the results.
+    """
+    new: dict[UOp, UOp] = {}
+    for node in nodes:
+        new[node] = rule(node.replace(src=tuple(new[source] for source in node.src)))
+    return new[node]
 
 
 def prepare(graph: Graph) -> Graph:

@@ -23,13 +23,15 @@ _READERS = (
 
 def load_hooks() -> ModuleType:
     """The module that does the installing. It and the modules below it import tinygrad's internals."""
-    if util.find_spec("tinygrad") is None:
+    if (spec := util.find_spec("tinygrad")) is None:
         raise ImportError(f"nolibm.tinygrad needs tinygrad {_SERIES}; {_ADVICE}")
     try:
         version = metadata.version("tinygrad")
     except metadata.PackageNotFoundError:  # a source tree on the path, which only its contents can vouch for
         version = _SERIES
-    if version.split(".")[:2] != _SERIES.split(".") and not _is_checkout():
+    # A clone's version number lags behind its code, so it too is judged by its contents.
+    is_clone = spec.origin and (Path(spec.origin).parents[1] / "pyproject.toml").exists()
+    if version.split(".")[:2] != _SERIES.split(".") and not is_clone:
         raise _mismatch(f"its version is {version}")
     try:
         for name, reader, read in _READERS:
@@ -39,12 +41,6 @@ def load_hooks() -> ModuleType:
         return import_module("nolibm._frontends.tinygrad.hooks")
     except (ImportError, AttributeError, OSError) as error:
         raise _mismatch(str(error)) from error
-
-
-def _is_checkout() -> bool:
-    """A clone's version number lags behind its code, so it too is judged by its contents."""
-    spec = util.find_spec("tinygrad")
-    return bool(spec and spec.origin and (Path(spec.origin).parents[1] / "pyproject.toml").exists())
 
 
 def _mismatch(cause: str) -> RuntimeError:

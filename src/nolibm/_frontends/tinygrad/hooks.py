@@ -1,8 +1,10 @@
 """Every change that the plug-in makes to tinygrad, and their undoing."""
 
 from collections.abc import Callable
+from contextlib import ExitStack
 from functools import partial
 from typing import Any
+from unittest.mock import patch
 
 from tinygrad import Tensor, codegen
 from tinygrad.engine import worker
@@ -14,11 +16,10 @@ from tinygrad.uop.ops import PatternMatcher
 from nolibm._core.ir import Accuracy
 from nolibm._frontends.tinygrad import tensors
 from nolibm._frontends.tinygrad.dialects import LLVM_TEMPLATES, definitions
-from nolibm._frontends.tinygrad.lowering import claim, expand, forget_expansions
+from nolibm._frontends.tinygrad.lowering import claim, expand, expansion
 
-_INHERITED = object()
 _NO_DECOMPOSITIONS = PatternMatcher([])
-_originals: list[tuple[Any, str, Any]] = []
+_patches = ExitStack()
 _settings: tuple[Accuracy, bool] | None = None
 
 
@@ -26,10 +27,9 @@ def switch_to(settings: tuple[Accuracy, bool] | None) -> tuple[Accuracy, bool] |
     """Install the plug-in with an accuracy and whether to force, or remove it. Return the settings that held before."""
     global _settings
     before, _settings = _settings, settings
-    _restore()
+    _patches.close()
     for owner, name, replacement in _replacements(*settings) if settings else ():
-        _originals.append((owner, name, vars(owner).get(name, _INHERITED)))
-        setattr(owner, name, replacement)
+        _patches.enter_context(patch.object(owner, name, replacement))
     if before and not settings:
         tensors.restore_pending()
     if before or settings:
@@ -66,17 +66,8 @@ def _start_worker(accuracy: Accuracy, force: bool) -> None:
     switch_to((accuracy, force))
 
 
-def _restore() -> None:
-    while _originals:
-        owner, name, original = _originals.pop()
-        if original is _INHERITED:
-            delattr(owner, name)
-        else:
-            setattr(owner, name, original)
-
-
 def _forget_programs() -> None:
     """Drop the programs in memory. The disk cache is keyed by source text, so it can stay."""
     worker.terminate_worker_pool()
     codegen.to_program_cache.clear()
-    forget_expansions()  # so that the next settings give their warnings anew
+    expansion.cache_clear()  # so that the next settings give their warnings anew

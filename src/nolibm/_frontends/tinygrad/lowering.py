@@ -5,7 +5,6 @@ on it.
 """
 
 import warnings
-from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache
 
@@ -20,7 +19,7 @@ from nolibm._core.formats import FLOAT32, FORMATS
 from nolibm._core.ir import Accuracy, Graph, OpSet, trace
 from nolibm._core.ir.interpreter import interpret
 from nolibm._core.legalize import expand_narrow_casts
-from nolibm._frontends.tinygrad.builder import DTYPES, Expansion
+from nolibm._frontends.tinygrad.builder import DTYPES, Expansion, rewrite_once
 from nolibm._frontends.tinygrad.calls import CallNode, constant, is_call
 from nolibm._frontends.tinygrad.dialects import dialect_of
 from nolibm._math.catalog import graph
@@ -56,7 +55,7 @@ def claim(kernel: UOp, renderer: Renderer, force: bool) -> UOp:
             format = "float32"
         return CallNode(call.function, operands, format).node().cast(node.dtype)
 
-    return _rewrite(kernel, rule)
+    return rewrite_once(kernel.toposort(), rule)
 
 
 def _fold(call: CallNode) -> float | None:
@@ -96,17 +95,13 @@ def expand(kernel: UOp, renderer: Renderer, accuracy: Accuracy) -> UOp:
         if not is_call(node):
             return node
         function, operands, format = CallNode.of(node)
-        return _expansion(function, format, accuracy, first).apply(operands)
+        return expansion(function, format, accuracy, first).apply(operands)
 
-    return _rewrite(kernel, rule)
-
-
-def forget_expansions() -> None:
-    _expansion.cache_clear()
+    return rewrite_once(kernel.toposort(), rule)
 
 
 @lru_cache(maxsize=256)
-def _expansion(function: str, format: str, accuracy: Accuracy, renderer: Renderer) -> Expansion:
+def expansion(function: str, format: str, accuracy: Accuracy, renderer: Renderer) -> Expansion:
     dialect = dialect_of(renderer)
     if accuracy.ulp and accuracy.ulp < 1 and format == "float32" and dtypes.float64 in renderer.supported_dtypes():
         dialect = replace(dialect, wide=True)  # correct rounding needs float64, however slow it is
@@ -134,11 +129,3 @@ def _graph(function: str, format: str, accuracy: Accuracy, ops: OpSet) -> Graph:
 def default_graph(function: str, format: str, ops: OpSet) -> Graph:
     """Recipes are ranked by their usual path, but here rare paths run in line: float32 sin is shorter without FMA."""
     return min((graph(function, format, ops=each) for each in (ops, ops.without("fma"))), key=lambda g: g.operations)
-
-
-def _rewrite(root: UOp, rule: Callable[[UOp], UOp]) -> UOp:
-    """Apply a rule once to each node, sources first. Unlike tinygrad's rewriting, it does not revisit the results."""
-    new: dict[UOp, UOp] = {}
-    for node in root.toposort():
-        new[node] = rule(node.replace(src=tuple(new[source] for source in node.src)))
-    return new[root]
