@@ -3,46 +3,23 @@
 import re
 
 from nolibm._codegen.libm.names import NEW_IN_C23, exports
-from nolibm._codegen.libm.pieces import in_format
+from nolibm._codegen.libm.pieces import c_type
 
 # Under -ffast-math, glibc's header before 2.31 sent these to `__NAME_finite`.
-_FINITE = {
+FINITE = {
     **dict.fromkeys("acos acosh asin atanh cosh exp exp10 exp2 log log10 log2 sinh sqrt".split(), "x"),
     **dict.fromkeys("atan2 fmod hypot pow remainder".split(), "xy"),
 }
-_PAIR = """\
-typedef struct {{ REAL sine, cosine; }} ${name}@_pair;
-$PUBLIC ${name}@_pair __{name}@_stret(REAL x) {{
-    ${name}@_pair pair;
-    {body}
-    return pair;
-}}"""
 _DEFINITION = re.compile(
     r"\$PUBLIC [$\w ]+ (?P<vector>_ZGV[a-zA-Z0-9]+_)?(?P<name>\w+)\((?:.*\}$|(?s:.*?)^\}$)", re.MULTILINE
 )
-_OTHERS = {
-    "lgamma_r": "$PUBLIC REAL __lgamma@_r_finite(REAL x, int *sign) { return lgamma@_r(x, sign); }",
-    "tgamma": "$PUBLIC REAL __gamma@_r_finite(REAL x, int *sign) { return *sign = 0, $tgamma@_scalar(x); }",
-    # Apple's compilers and headers call these.
-    "sincos": _PAIR.format(name="sincos", body="$sincos@_scalar(x, &pair.sine, &pair.cosine);"),
-    **{
-        name: f"$PUBLIC REAL __{name}@(REAL x) {{ return ${name}@_scalar(x); }}"
-        for name in ("exp10", "sinpi", "cospi", "tanpi")
-    },
-}
-_OTHERS["sinpi"] += "\n" + _PAIR.format(
-    name="sincospi", body="pair.sine = $sinpi@_scalar(x), pair.cosine = $cospi@_scalar(x);"
-)
 
 
-def aliases(name: str) -> str:
-    """The C that goes with one exported name."""
+def finite_alias(name: str) -> str:
+    """Define `__NAME_finite` for an exported name that has it. The other aliases are in c/aliases.h."""
     function, fmt = exports()[name]
-    parts = [_OTHERS[function]] if function in _OTHERS else []
-    if function in _FINITE:
-        parameters, arguments = ", ".join(f"REAL {x}" for x in _FINITE[function]), ", ".join(_FINITE[function])
-        parts.append(f"$PUBLIC REAL __{name}_finite({parameters}) {{ return {name}({arguments}); }}")
-    return in_format("\n".join(parts), fmt)
+    parameters, arguments = ", ".join(f"{c_type(fmt)} {x}" for x in FINITE[function]), ", ".join(FINITE[function])
+    return f"$PUBLIC {c_type(fmt)} __{name}_finite({parameters}) {{ return {name}({arguments}); }}"
 
 
 def kept_from_capturing(piece: str) -> str:

@@ -107,7 +107,7 @@ class VectorPrinter(Printer):
         name = self.type_names([type])
         if type.kind == "bool":
             return Text(f"({name}){'~' if bits else ''}({name}){{0}}", type)
-        return Text(f"({name})$constant_{self.registers.of('float', 64)}(k + {self.pool.place(type, bits)})", type)
+        return Text(f"({name})*(const ${self.registers.of('uint', 64)} *)(k + {self.pool.place(type, bits)})", type)
 
     def prepare(self, graph: Graph) -> Graph:
         graph, tracer = rewrite(graph, _in_vector_operations), Tracer()

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 
-from nolibm._codegen.libm.aliases import aliases, kept_from_capturing
+from nolibm._codegen.libm.aliases import FINITE, finite_alias, kept_from_capturing
 from nolibm._codegen.libm.arm import LANEWISE, lanewise, other_widths
 from nolibm._codegen.libm.kernels import STANDARDS
 from nolibm._codegen.libm.names import exports
@@ -46,13 +46,11 @@ def write_library(names: Sequence[str], ulp: float) -> str:
     for name, helper in c_self_test.HELPERS.items():
         pieces.add([f"${name}"], helper.strip())
     pieces.add(["$self_test"], write_self_test([kernel for kernel in kernels if kernel.name in names]))
-    by_lanes = [name for name in names if exports()[name].function in LANEWISE]
-    for name in by_lanes:
-        pieces.add([f"${name}_lanewise"], lanewise(name, *exports()[name]))
-    for name in names:
-        pieces.add([f"${name}_aliases"], aliases(name))
-    wanted = [*names, *(f"${name}_lanewise" for name in by_lanes), *(f"${name}_aliases" for name in names)]
-    body = [kept_from_capturing(piece) for piece in pieces.gather([*wanted, "$self_test"]) if piece]
+    wrappers = [lanewise(name, *exports()[name]) for name in names if exports()[name].function in LANEWISE]
+    wrappers += [finite_alias(name) for name in names if exports()[name].function in FINITE]
+    pieces.add(["$wrappers"], "\n".join(wrappers))
+    wanted = [*names, "$wrappers", *(f"${name}_aliases" for name in names), "$self_test"]
+    body = [kept_from_capturing(piece) for piece in pieces.gather(wanted) if piece]
     accuracy = "correctly rounded" if ulp == 0.5 else f"within {ulp:g} ULP"
     head = _HEAD.format(accuracy=accuracy) + INCLUDES
     return "\n\n".join([head, read("prelude.h"), OPENING, *with_c_linkage(*body), CLOSING]) + "\n"

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from nolibm._codegen.libm.pieces import SUFFIXES, in_format
 from nolibm._codegen.libm.variants import Variants, define
-from nolibm._codegen.source.c_file import only_if
+from nolibm._codegen.source.c_file import if_defined
 from nolibm._codegen.source.c_self_test import SAMPLES, drawn, expected_hash, mixed, opening
 from nolibm._codegen.source.printer import indent
 from nolibm._core.formats import Format
@@ -22,7 +22,7 @@ def write_self_test(kernels: Sequence[Variants]) -> str:
     return "\n\n".join(
         [
             *map(_hash_function, dict.fromkeys(kernel.fmt for kernel in tested)),
-            only_if("defined($FUSED)", "$FUSED $HELPER bool $is_inexact_with_fma(void) { return $is_inexact(); }"),
+            if_defined("$FUSED", "$FUSED $HELPER bool $is_inexact_with_fma(void) { return $is_inexact(); }"),
             "// 0 if the compiler has kept every result. It sets errno and flags, and needs the default mode.\n"
             + define("$PUBLIC int $self_test(void)", [*lines, "return faults;"]),
         ]

@@ -14,7 +14,7 @@ from nolibm._codegen.libm.pieces import SUFFIXES, c_type, in_format
 from nolibm._codegen.libm.scalars import FUSED, PLAIN, ScalarPrinter
 from nolibm._codegen.libm.usual import out_of_reach, usual_path, without_single_stage
 from nolibm._codegen.routine import Routine
-from nolibm._codegen.source.c_file import only_if
+from nolibm._codegen.source.c_file import if_defined
 from nolibm._codegen.source.definitions import Definitions
 from nolibm._codegen.source.dialect import Dialect
 from nolibm._codegen.source.printer import Body, Printer, Text, indent
@@ -38,7 +38,7 @@ def _leave_if(condition: str, leave: str) -> str:
 class Variants:
     def __init__(self, function: str, fmt: Format, ulp: float, definitions: Definitions) -> None:
         self.function, self.fmt, self.ulp, self.definitions = function, fmt, ulp, definitions
-        self.standard, self.name, self.real = standard_for(function, ulp), function + SUFFIXES[fmt], c_type(fmt)
+        self.standard, self.name = standard_for(function, ulp), function + SUFFIXES[fmt]
         self.inputs = ["x", "y"][: len(self.standard.reaches)]
         self.outputs = ["sine", "cosine"] if function == "sincos" else []
         self.arguments = ", ".join([*self.inputs, *self.outputs])
@@ -51,39 +51,34 @@ class Variants:
     def fused(self) -> Graph:
         return catalog.graph(self.function, self.fmt, ulp=self.ulp)
 
-    def head(self, name: str, type: str | None = None) -> str:
-        type = type or self.real
+    def define(self, attributes: str, name: str, lines: Sequence[str], type: str | None = None) -> str:
+        """Define a C function with this one's parameters, which are numbers unless a vector's type is given."""
+        type = type or c_type(self.fmt)
         parameters = [*(f"{type} {x}" for x in self.inputs), *(f"{type} *{y}" for y in self.outputs)]
-        return f"{'void' if self.outputs else type} {name}({', '.join(parameters)})"
+        return define(f"{attributes} {'void' if self.outputs else type} {name}({', '.join(parameters)})", lines)
 
     def entry(self, linkage: str, name: str) -> str:
         """A function that only passes its arguments to the quickest variant."""
         fused, slower = (self._pass(f"${self.name}_{variant}") for variant in ("fused", "slower"))
         lines = ["#ifdef $FUSED", f"if ($KNOWN_FUSED) {fused}", "#endif", "#ifdef $PLAIN", slower, "#endif"]
-        return define(f"{linkage} {self.head(name)}", lines)
+        return self.define(linkage, name, lines)
 
     def scalars(self) -> str:
         """Define NAME_scalar, and the two functions that `entry` chooses between."""
         own, pool = f"${self.name}", Pool("Constant", f"${self.name}_constants")
         quick = without_single_stage(self.fused) if self.ulp == 0.5 else self.fused
         fused, plain = (usual_path(graph, self.standard, self.fmt) for graph in (quick, self.plain))
-        in_vectors = self._in_alike_lanes(fused, pool)
+        on_x86 = self.define("$FUSED $HELPER", f"{own}_fused", self._in_alike_lanes(fused, pool))
+        elsewhere = self.define("$HELPER", f"{own}_fused", self._in_scalars(fused))
         slower = self._pass(f"$CHOOSE({own}_fused, {own}_plain)")
-        return "\n\n".join(
-            [
-                self._edge(),
-                only_if("defined($PLAIN)", define(f"$INLINE {self.head(own + '_plain')}", self._in_scalars(plain))),
-                only_if(
-                    "defined($X86)",
-                    pool.definition(),
-                    define(f"$FUSED $HELPER {self.head(own + '_fused')}", in_vectors),
-                    "#elif defined($FUSED)",
-                    define(f"$HELPER {self.head(own + '_fused')}", self._in_scalars(fused)),
-                ),
-                only_if("defined($PLAIN)", define(f"$APART {self.head(own + '_slower')}", [slower])),
-                self.entry("$HELPER", f"{own}_scalar"),
-            ]
-        )
+        parts = [
+            self._edge(),
+            if_defined("$PLAIN", self.define("$INLINE", f"{own}_plain", self._in_scalars(plain))),
+            if_defined("$X86", pool.definition(), on_x86, "#elif defined($FUSED)", elsewhere),
+            if_defined("$PLAIN", self.define("$APART", f"{own}_slower", [slower])),
+            self.entry("$HELPER", f"{own}_scalar"),
+        ]
+        return "\n\n".join(parts)
 
     def vectors(self) -> str:
         """The entry points of the vector function ABI."""
@@ -92,44 +87,33 @@ class Variants:
         guarded = trace(self.function, lambda *x: (*guard.expand(*x), *usual.expand(*x)), usual.input_types)
         pool = Pool("Wide_Constant", f"${self.name}_vector_constants")
         narrow, wide, widest = (self._in_lanes(guarded, Registers(bits), pool) for bits in (128, 256, 512))
-        count = len(self.inputs)
+        own, count = f"${self.name}_128", len(self.inputs)
 
         def entry(isa: str, target: str, bits: int, lines: Sequence[str]) -> str:
-            type = "$" + Registers(bits).of("float", self.fmt.bits)
-            parameters = ", ".join(f"{type} {x}" for x in self.inputs)
+            """An entry point runs the lines if the processor has FMA, and goes lane by lane if not."""
+            type, leave = "$" + self._vector(bits), self._by_lanes(bits)
             name = f"_ZGV{isa}N{bits // self.fmt.bits}{'v' * count}_{self.name}"
+            lines = ["#ifdef $VECTORS", f"if (!$KNOWN_FUSED) {leave}", *lines, "#else", leave, "#endif"]
             if bits == 128:
-                return define(f"{target} $PUBLIC {type} {name}({parameters})", lines)
+                return self.define(f"{target} $PUBLIC", name, lines, type)
+            parameters = ", ".join(f"{type} {x}" for x in self.inputs)
             received = f'$RECEIVE{count}({type}, "{"ymm" if bits == 256 else "zmm"}")'
             return define(f"{target} $PUBLIC {type} {name}($WIDE({parameters}))", [received, *lines])
 
-        def if_fused(bits: int, lines: Sequence[str]) -> list[str]:
-            leave = self._by_lanes(bits)
-            return ["#ifdef $VECTORS", f"if (!$KNOWN_FUSED) {leave}", *lines, "#else", leave, "#endif"]
+        shared = self.define("$FUSED $BASELINE $HELPER", own, narrow, "$" + self._vector(128))
+        entries = [
+            entry("b", "$BASELINE", 128, [self._pass(own)]),
+            entry("c", "$AVX", 256, [f"return $by_halves{count}_{self._vector(256)}({self.arguments}, {own});"]),
+            entry("d", "$AVX2", 256, wide),
+            entry("e", "$AVX512", 512, widest),
+            "#elif defined($NEON_ABI)",
+            entry("n", "$BASELINE", 128, [self._pass(own)]),
+        ]
+        in_vectors = if_defined("$VECTORS", pool.definition(), shared)
+        return if_defined("__ELF__", in_vectors, if_defined("$X86_ABI", *entries))
 
-        own, call = f"${self.name}_128", if_fused(128, [self._pass(f"${self.name}_128")])
-        halves = f"return $by_halves{count}_{Registers(256).of('float', self.fmt.bits)}({self.arguments}, {own});"
-        return "\n".join(
-            [
-                only_if(
-                    "defined($VECTORS) && defined(__ELF__)",
-                    pool.definition(),
-                    define(
-                        f"$FUSED $BASELINE $HELPER {self.head(own, '$' + Registers(128).of('float', self.fmt.bits))}",
-                        narrow,
-                    ),
-                ),
-                only_if(
-                    "defined($X86_ABI)",
-                    entry("b", "$BASELINE", 128, call),
-                    entry("c", "$AVX", 256, if_fused(256, [halves])),
-                    entry("d", "$AVX2", 256, if_fused(256, wide)),
-                    entry("e", "$AVX512", 512, if_fused(512, widest)),
-                    "#elif defined($NEON_ABI)",
-                    entry("n", "$BASELINE", 128, call),
-                ),
-            ]
-        )
+    def _vector(self, bits: int) -> str:
+        return Registers(bits).of("float", self.fmt.bits)
 
     def _pass(self, to: str) -> str:
         return f"{{ {to}({self.arguments}); return; }}" if self.outputs else f"return {to}({self.arguments});"
@@ -139,9 +123,10 @@ class Variants:
 
         Correctly rounded results owe nothing to FMA, so one whole graph serves both variants.
         """
-        own, head = f"${self.name}", f"$APART {self.head(f'${self.name}_edge')}"
+        own = f"${self.name}"
         if self.outputs:
-            return define(head, [in_format("*sine = $sin@_edge(x), *cosine = $cos@_edge(x);", self.fmt)])
+            both = in_format("*sine = $sin@_edge(x), *cosine = $cos@_edge(x);", self.fmt)
+            return self.define("$APART", f"{own}_edge", [both])
 
         def whole(name: str, graph: Graph, dialect: Dialect) -> str:
             """`$carefully` passes two arguments to any function."""
@@ -154,8 +139,8 @@ class Variants:
         else:
             general = f"$CHOOSE({own}_whole_fused, {own}_whole)"
             parts = [
-                only_if("defined($PLAIN)", whole(f"{own}_whole", self.plain, PLAIN)),
-                only_if("defined($FUSED)", whole(f"{own}_whole_fused", self.fused, FUSED)),
+                if_defined("$PLAIN", whole(f"{own}_whole", self.plain, PLAIN)),
+                if_defined("$FUSED", whole(f"{own}_whole_fused", self.fused, FUSED)),
             ]
         tiny = f"$power@({_TINY[self.fmt.bits]})"
         shortcut = {
@@ -166,7 +151,7 @@ class Variants:
         }[self.standard.tiny]
         traits = " | ".join(f"${trait}" for trait in self.standard.traits) or 0
         lines = [*shortcut, f"return $carefully@({general}, x, {self.inputs[-1]}, {traits});"]
-        return "\n".join([*parts, define(head, [in_format(line, self.fmt) for line in lines])])
+        return "\n".join([*parts, self.define("$APART", f"{own}_edge", [in_format(line, self.fmt) for line in lines])])
 
     def _guard(self, probe: str) -> str:
         tests = [test for pair in zip(self.inputs, self.standard.reaches, strict=True) for test in self._beyond(*pair)]
@@ -215,5 +200,4 @@ class Variants:
         return [pool.opening(), *self._path(printer, guarded, leave, "{} || !$vectors_round_to_nearest()")]
 
     def _by_lanes(self, bits: int) -> str:
-        suffix = Registers(bits).of("float", self.fmt.bits)
-        return f"return $by_lanes{len(self.inputs)}_{suffix}({self.arguments}, ${self.name}_scalar);"
+        return f"return $by_lanes{len(self.inputs)}_{self._vector(bits)}({self.arguments}, ${self.name}_scalar);"

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from nolibm._codegen.routine import Routine
 from nolibm._codegen.source import c_inline, c_self_test
-from nolibm._codegen.source.c_file import array_head, only_if, write_file
+from nolibm._codegen.source.c_file import array_head, if_defined, write_file
 from nolibm._codegen.source.c_helpers import HELPERS, emulate_in_integers
 from nolibm._codegen.source.dialect import C_TYPES, OPERATIONS, Dialect
 from nolibm._codegen.source.portable import usual_routine
@@ -121,7 +121,7 @@ def emit_c(routines: Sequence[Routine], options: Options) -> str:
     if options.header_only:
         functions += [*(c_inline.inline_function(printer, routine) for routine in routines), *tests]
     else:
-        functions.append(only_if("defined(NOLIBM_SELF_TEST)", "\n\n".join(tests)))
+        functions.append(if_defined("NOLIBM_SELF_TEST", "\n\n".join(tests)))
     return write_file(printer, routines, options, _NOTES, OPENING, prototypes, [*functions, CLOSING])
 
 

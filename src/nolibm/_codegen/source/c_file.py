@@ -10,8 +10,8 @@ from nolibm._codegen.target import Options
 INCLUDES = "#include <stdbool.h>\n#include <stddef.h>\n#include <stdint.h>"
 
 
-def only_if(condition: str, *parts: str) -> str:
-    return "\n".join([f"#if {condition}", *parts, "#endif"])
+def if_defined(macro: str, *parts: str) -> str:
+    return "\n".join([f"#if defined({macro})", *parts, "#endif"])
 
 
 def with_c_linkage(*parts: str) -> list[str]:

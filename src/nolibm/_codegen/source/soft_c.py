@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from nolibm._codegen.routine import Routine
-from nolibm._codegen.source.c_file import array_head, only_if, write_file
+from nolibm._codegen.source.c_file import array_head, if_defined, write_file
 from nolibm._codegen.source.definitions import Definitions
 from nolibm._codegen.source.dialect import C_TYPES, OPERATIONS, Dialect
 from nolibm._codegen.source.printer import Printer, Text
@@ -112,10 +112,10 @@ def emit_soft_c(routines: Sequence[Routine], options: Options) -> str:
         scalars.append(f"{scalar};")
         functions += [
             inside.function(patterns, linkage),
-            only_if("defined($PASSES_FLOATS)", inside.compose(linkage + scalar, _scalar(inside, routine))),
+            if_defined("$PASSES_FLOATS", inside.compose(linkage + scalar, _scalar(inside, routine))),
             inside.compose(f"{linkage}$SOFT_LOOP {array}", _array_loop(inside, patterns)),
         ]
-    prototypes.append(only_if("defined($PASSES_FLOATS)", *scalars))
+    prototypes.append(if_defined("$PASSES_FLOATS", *scalars))
     return write_file(inside, routines, options, _NOTES, _PASSING, prototypes, functions)
 
 

@@ -1,26 +1,18 @@
 #if defined($VECTORS) && !defined($X86)
-#define $NEON(bits, lanes) \
-    $INLINE $f##bits##x##lanes $fma_f##bits##x##lanes($f##bits##x##lanes a, $f##bits##x##lanes b, $f##bits##x##lanes c) { \
-        return ($f##bits##x##lanes)vfmaq_f##bits((float##bits##x##lanes##_t)c, (float##bits##x##lanes##_t)a, (float##bits##x##lanes##_t)b); \
-    }
-$NEON(32, 4)
-$NEON(64, 2)
-#define $fms_f32x4(a, b, c) $fma_f32x4(a, b, -(c))
-#define $fms_f64x2(a, b, c) $fma_f64x2(a, b, -(c))
-#define $fnma_f32x4(a, b, c) $fma_f32x4(-(a), b, c)
-#define $fnma_f64x2(a, b, c) $fma_f64x2(-(a), b, c)
-#define $fnms_f32x4(a, b, c) $fma_f32x4(-(a), b, -(c))
-#define $fnms_f64x2(a, b, c) $fma_f64x2(-(a), b, -(c))
-#define $sqrt_f32x4(a) ($f32x4)vsqrtq_f32((float32x4_t)(a))
-#define $sqrt_f64x2(a) ($f64x2)vsqrtq_f64((float64x2_t)(a))
-#define $rint_f32x4(a) ($f32x4)vrndnq_f32((float32x4_t)(a))
-#define $rint_f64x2(a) ($f64x2)vrndnq_f64((float64x2_t)(a))
-#define $select_f32x4(mask, a, b) $BLEND($f32x4, $u32x4, mask, a, b)
-#define $select_f64x2(mask, a, b) $BLEND($f64x2, $u64x2, mask, a, b)
-#define $min_f32x4(a, b) $select_f32x4(($u32x4)((a) < (b)), a, b)
-#define $min_f64x2(a, b) $select_f64x2(($u64x2)((a) < (b)), a, b)
-#define $max_f32x4(a, b) $select_f32x4(($u32x4)((b) < (a)), a, b)
-#define $max_f64x2(a, b) $select_f64x2(($u64x2)((b) < (a)), a, b)
+#define $NEON(Real, Mask, Native, type) \
+    $INLINE $##Real $fma_##Real($##Real a, $##Real b, $##Real c) { \
+        return ($##Real)vfmaq_##type((Native)c, (Native)a, (Native)b); \
+    } \
+    $INLINE $##Real $fms_##Real($##Real a, $##Real b, $##Real c) { return $fma_##Real(a, b, -c); } \
+    $INLINE $##Real $fnma_##Real($##Real a, $##Real b, $##Real c) { return $fma_##Real(-a, b, c); } \
+    $INLINE $##Real $fnms_##Real($##Real a, $##Real b, $##Real c) { return $fma_##Real(-a, b, -c); } \
+    $INLINE $##Real $sqrt_##Real($##Real a) { return ($##Real)vsqrtq_##type((Native)a); } \
+    $INLINE $##Real $rint_##Real($##Real a) { return ($##Real)vrndnq_##type((Native)a); } \
+    $INLINE $##Real $select_##Real($##Mask mask, $##Real a, $##Real b) { return $BLEND($##Real, $##Mask, mask, a, b); } \
+    $INLINE $##Real $min_##Real($##Real a, $##Real b) { return $select_##Real(($##Mask)(a < b), a, b); } \
+    $INLINE $##Real $max_##Real($##Real a, $##Real b) { return $select_##Real(($##Mask)(b < a), a, b); }
+$NEON(f32x4, u32x4, float32x4_t, f32)
+$NEON(f64x2, u64x2, float64x2_t, f64)
 #define $any_f32x4(mask) ((($u64x2)vpmaxq_u32((uint32x4_t)(mask), (uint32x4_t)(mask)))[0] != 0)
 #define $any_f64x2 $any_f32x4
 #define $low_float_f32x4(a) ($f64x2)vcvt_f64_f32(vget_low_f32((float32x4_t)(a)))

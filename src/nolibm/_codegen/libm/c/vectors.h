@@ -38,7 +38,6 @@ typedef struct { uint64_t words[8]; } __attribute__((aligned(64), may_alias)) $W
 #define $POOL(Type, constants) \
     const Type *k = constants; \
     __asm__("" : "+r"(k))
-#define $constant_f64x2(place) *(const $u64x2 *)(place)
 #define $BLEND(Real, Mask, mask, a, b) (Real)(((mask) & (Mask)(a)) | (~(mask) & (Mask)(b)))
 
 // Where each lane's row starts. Through memory is the quickest way out of a vector.

@@ -18,21 +18,24 @@ $ARITHMETIC($AVX512, f32x16, _mm512, ps)
 $ARITHMETIC($AVX512, f64x8, _mm512, pd)
 $AVX2 $INLINE bool $vectors_round_to_nearest(void) { $PROBE("vcvtps2dq"); }
 
-// By each lane's sign bit. gcc would turn the intrinsic into a comparison with zero, and then a blend.
+// b takes a's lanes where the mask's sign bit is set. gcc would turn the intrinsic into a comparison with zero, and
+// then a blend.
 #ifdef __clang__
-#define $SELECT(Real, mm, type) \
-    $AVX2 $INLINE $##Real $blend_##Real($##Real mask, $##Real a, $##Real b) { return mm##_blendv_##type(b, a, mask); }
+#define $BLEND_INTO(b, a, mask, mm, type) b = mm##_blendv_##type(b, a, mask)
 #else
-#define $SELECT(Real, mm, type) \
-    $AVX2 $INLINE $##Real $blend_##Real($##Real mask, $##Real a, $##Real b) { \
-        __asm__("vblendv" #type " %3, %2, %1, %0" : "=x"(b) : "x"(b), "xm"(a), "x"(mask)); \
+#define $BLEND_INTO(b, a, mask, mm, type) __asm__("vblendv" #type " %3, %2, %1, %0" : "=x"(b) : "x"(b), "xm"(a), "x"(mask))
+#endif
+#define $BEFORE_AVX512(Real, Mask, mm, type) \
+    $AVX2 $INLINE $##Real $rint_##Real($##Real a) { return mm##_round_##type(a, 8); } \
+    $AVX2 $INLINE int $any_##Real($##Mask mask) { return mm##_movemask_##type(($##Real)mask); } \
+    $AVX2 $INLINE $##Real $select_##Real($##Mask mask, $##Real a, $##Real b) { \
+        $BLEND_INTO(b, a, ($##Real)mask, mm, type); \
         return b; \
     }
-#endif
-$SELECT(f32x4, _mm, ps)
-$SELECT(f64x2, _mm, pd)
-$SELECT(f32x8, _mm256, ps)
-$SELECT(f64x4, _mm256, pd)
+$BEFORE_AVX512(f32x4, u32x4, _mm, ps)
+$BEFORE_AVX512(f64x2, u64x2, _mm, pd)
+$BEFORE_AVX512(f32x8, u32x8, _mm256, ps)
+$BEFORE_AVX512(f64x4, u64x4, _mm256, pd)
 
 // One number in every lane.
 #define $any_f32x1(mask) (_mm_movemask_ps((__m128)(mask)) & 1)
@@ -44,12 +47,6 @@ $SELECT(f64x4, _mm256, pd)
 #define $narrow_mask_f32x1 $narrow_uint_f32x1
 
 // 128 bits.
-#define $rint_f32x4(a) _mm_round_ps(a, 8)
-#define $rint_f64x2(a) _mm_round_pd(a, 8)
-#define $select_f32x4(mask, a, b) $blend_f32x4(($f32x4)(mask), a, b)
-#define $select_f64x2(mask, a, b) $blend_f64x2(($f64x2)(mask), a, b)
-#define $any_f32x4(mask) _mm_movemask_ps((__m128)(mask))
-#define $any_f64x2(mask) _mm_movemask_pd((__m128d)(mask))
 #define $low_float_f32x4(a) _mm_cvtps_pd(a)
 #define $high_float_f32x4(a) _mm_cvtps_pd(_mm_movehl_ps(a, a))
 #define $low_mask_f32x4(a) ($u64x2)_mm_unpacklo_epi32((__m128i)(a), (__m128i)(a))
@@ -64,13 +61,6 @@ $AVX2 $INLINE $f32x4 $permute_f32x4(const uint32_t *column, int length, $u32x4 i
 }
 
 // 256 bits.
-#define $constant_f64x4(place) *(const $u64x4 *)(place)
-#define $rint_f32x8(a) _mm256_round_ps(a, 8)
-#define $rint_f64x4(a) _mm256_round_pd(a, 8)
-#define $select_f32x8(mask, a, b) $blend_f32x8(($f32x8)(mask), a, b)
-#define $select_f64x4(mask, a, b) $blend_f64x4(($f64x4)(mask), a, b)
-#define $any_f32x8(mask) _mm256_movemask_ps((__m256)(mask))
-#define $any_f64x4(mask) _mm256_movemask_pd((__m256d)(mask))
 #define $low_float_f32x8(a) _mm256_cvtps_pd(_mm256_castps256_ps128(a))
 #define $high_float_f32x8(a) _mm256_cvtps_pd(_mm256_extractf128_ps(a, 1))
 #define $low_mask_f32x8(a) ($u64x4)_mm256_cvtepi32_epi64(_mm256_castsi256_si128((__m256i)(a)))
@@ -105,7 +95,6 @@ $PLACES($FUSED, 64, 4)
                  : _mm256_unpacklo_pd($PAIRS(rows, at, 0, c), $PAIRS(rows, at, 1, c)))
 
 // 512 bits, with AVX-512F alone.
-#define $constant_f64x8(place) *(const $u64x8 *)(place)
 #define $rint_f32x16(a) _mm512_roundscale_ps(a, 8)
 #define $rint_f64x8(a) _mm512_roundscale_pd(a, 8)
 #define $select_f32x16(mask, a, b) _mm512_mask_blend_ps(mask, b, a)
