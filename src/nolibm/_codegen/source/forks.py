@@ -11,13 +11,6 @@ from nolibm._core.ir.schedule import Branch
 _MAX_DEPTH = 12  # of the forks that are made here; compilers limit how deep blocks nest
 
 
-def forked(
-    graph: Graph, steps: Sequence[int | Branch], results: Iterable[int], is_worth_a_fork: Callable[[Node], bool]
-) -> list[int | Branch]:
-    """Rearrange a schedule. A selection becomes a branch with two arms, a fork, if an arm holds a worthy node."""
-    return _Sinking(graph, is_worth_a_fork).sink(steps, results, 0)
-
-
 def _arms(fork: Branch) -> tuple[list[int | Branch], list[int | Branch]]:
     return fork.steps, fork.otherwise
 
@@ -27,11 +20,13 @@ def _within(steps: Iterable[int | Branch]) -> Iterator[int]:
         yield from _within([*step.steps, *step.otherwise, *step.merges]) if isinstance(step, Branch) else [step]
 
 
-class _Sinking:
+class Forking:
+    """This rearranges a schedule. A selection becomes a branch with two arms, a fork, if an arm holds a worthy node."""
+
     def __init__(self, graph: Graph, is_worth_a_fork: Callable[[Node], bool]) -> None:
         self.nodes, self.is_worth_a_fork = graph.nodes, is_worth_a_fork
 
-    def sink(self, steps: Sequence[int | Branch], results: Iterable[int], depth: int) -> list[int | Branch]:
+    def sink(self, steps: Sequence[int | Branch], results: Iterable[int], depth: int = 0) -> list[int | Branch]:
         """Going from the last step back, move each step into an arm if that holds all of its users."""
         kept: list[int | Branch] = []  # last first
         # Where each value is used: the place in `kept`, and the arm. The results are used after everything.

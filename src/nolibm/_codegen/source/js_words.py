@@ -5,7 +5,7 @@ A 64-bit integer becomes two words, of which the unused one vanishes. Conversion
 
 from collections.abc import Sequence
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from nolibm._core.formats import BOOL, FLOAT32, FLOAT64, INT32, UINT32, Type
 from nolibm._core.ir import Graph, Node, Value
@@ -78,8 +78,7 @@ def _as_shortening(graph: Graph, node: Node) -> _Shortening | None:
 
 def _shortened(tracer: WordTracer, x: Value, how: _Shortening) -> Value:
     """x moves by a whole number of its last places, and no further than to an end of its binade, so this is exact."""
-    words = _words(tracer, x)
-    assert isinstance(words, Long)
+    words: Long = tracer.split(x)
     places = how.increment - ((words.low + how.increment) & (how.step - 1))
     unit = tracer.intrinsic("last_place", FLOAT64, words.high & (SIGN - 1))
     size = abs(x) + _cast(tracer, places.signed_bits, FLOAT64) * unit
@@ -99,7 +98,7 @@ def _translate(tracer: WordTracer, graph: Graph, node: Node, args: list[Any]) ->
         high = args[0].high.bitcast(INT32 if operands[0].type.kind == "int" else UINT32)
         return _cast(tracer, high, FLOAT64) * 2.0**32 + _cast(tracer, args[0].low, FLOAT64)
     if any(_is_long(each.type) for each in (node, *operands)):
-        result = on_words(tracer, graph, node, [_words(tracer, arg) for arg in args])
+        result = on_words(tracer, graph, node, [tracer.split(arg) for arg in args])
         return result if _is_long(node.type) or node.type is BOOL else _from_words(tracer, result, node.type)
     return _cast(tracer, args[0], node.type) if node.op == "cast" else tracer.copy(node, args)
 
@@ -109,16 +108,6 @@ def _cast(tracer: WordTracer, x: Value, type: Type) -> Value:
         return x.bitcast(type) if x.type.is_integer else tracer.intrinsic("to_word", type, x)
     double = tracer.intrinsic("unsigned" if x.type is UINT32 else "same", FLOAT64, x)
     return tracer.intrinsic("to_float32", type, double) if type is FLOAT32 else double
-
-
-def _words(tracer: WordTracer, x: Long | Value) -> Long | Value:
-    if isinstance(x, Long) or x.type is BOOL:
-        return x
-    if x.type.bits == 32:
-        return Long([x.bits])
-    if x.node.op == "pair":
-        return Long(x.operands)
-    return Long(tracer.intrinsic(half, UINT32, x) for half in ("low", "high"))
 
 
 def _from_words(tracer: WordTracer, long: Long, type: Type) -> Value:
@@ -158,7 +147,7 @@ def _clear_bits(word: Value) -> int:
 def _taken(tracer: WordTracer, x: Value) -> Long | Value:
     """Any number may be passed, so it is brought into its type first."""
     if _is_long(x.type):
-        return _words(tracer, x)
+        return cast(Long, tracer.split(x))
     return x if x.type is FLOAT64 else tracer.intrinsic("to_float32" if x.type is FLOAT32 else "to_word", x.type, x)
 
 

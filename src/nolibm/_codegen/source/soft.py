@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from nolibm._codegen.routine import Routine
 from nolibm._codegen.source.dialect import SHORT_CIRCUITS, Dialect
-from nolibm._codegen.source.forks import forked
+from nolibm._codegen.source.forks import Forking
 from nolibm._codegen.source.portable import make_portable
 from nolibm._codegen.source.printer import Printer
 from nolibm._core.ir import Graph, Node
@@ -45,7 +45,7 @@ class SoftPrinter(Printer):
         return soften(make_portable(graph), quick=self.is_scalar)
 
     def schedule(self, graph: Graph, roots: Sequence[int], known: frozenset[int]) -> Sequence[int | Branch]:
-        return forked(graph, super().schedule(graph, roots, known), roots, self._is_worth_a_branch)
+        return Forking(graph, self._is_worth_a_branch).sink(super().schedule(graph, roots, known), roots)
 
     def _is_worth_a_branch(self, node: Node) -> bool:
         if self.is_scalar:

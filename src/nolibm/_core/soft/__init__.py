@@ -2,12 +2,12 @@
 
 from functools import cache
 
-from nolibm._core.formats import UINT32, Format
+from nolibm._core.formats import Format
 from nolibm._core.ir import Graph
 from nolibm._core.ir.operations import OPERATIONS
 from nolibm._core.soft.calls import WordTracer
 from nolibm._core.soft.lowering import ON_FLOATS, soften
-from nolibm._core.soft.words import WORD, Long
+from nolibm._core.soft.words import WORD
 
 __all__ = ["operation", "soften"]
 
@@ -18,8 +18,6 @@ def operation(op: str, fmt: Format) -> Graph:
 
     Each operand and the result is one uint32, or for float64 two: the low word, then the high.
     """
-    tracer, count = WordTracer(calls=False), fmt.bits // WORD
-    operands = [
-        Long([tracer.input(UINT32, k * count + j) for j in range(count)]) for k in range(OPERATIONS[op].arity or 0)
-    ]
+    tracer = WordTracer(calls=False)
+    operands = [tracer.parameter(fmt.bits // WORD) for _ in range(OPERATIONS[op].arity or 0)]
     return tracer.finish(f"{op}_{fmt}", ON_FLOATS[op](fmt, *operands).words)

@@ -6,14 +6,14 @@ travels as a `uint64`, which only the intrinsics `pair`, `low` and `high` touch.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cache, wraps
 from typing import Any, TypeVar, cast
 
 from nolibm._core.formats import BOOL, UINT32, UINT64, Type
 from nolibm._core.ir import Graph, Node, Tracer, Value, call
 from nolibm._core.ir.interpreter import fold_constants
-from nolibm._core.soft.words import Long, words_of
+from nolibm._core.soft.words import WORD, Long, words_of
 
 Body = TypeVar("Body", bound=Callable[..., Any])
 
@@ -28,12 +28,20 @@ class WordTracer(Tracer):
         super().__init__()
         self.calls = calls
 
-    def split(self, value: Value) -> Any:
+    def parameter(self, shape: Type | int) -> Any:
+        """Record the next input, before any other node: a Value of a type, or a Long of so many words."""
+        if isinstance(shape, int):
+            return Long(self.parameter(UINT32) for _ in range(shape))
+        return self.input(shape, position=len(self.nodes))
+
+    def split(self, value: Long | Value) -> Any:
         """The words of a value as a Long. A bool stays as it is."""
-        if value.type is BOOL:
+        if isinstance(value, Long) or value.type is BOOL:
             return value
-        if value.type is not UINT64:
-            return Long([value])
+        if value.type.bits == WORD:
+            return Long([value.bits])
+        if value.node.op == "pair":
+            return Long(value.operands)
         return Long(self.intrinsic(half, UINT32, value) for half in ("low", "high"))
 
     def join(self, long: Long | Value) -> Value:
@@ -84,9 +92,7 @@ def subroutine(body: Body) -> Body:
     @cache
     def define(static: tuple[Type, ...], shapes: tuple[Type | int, ...]) -> tuple[Graph, bool]:
         tracer = WordTracer(calls=True)
-        types = [type for shape in shapes for type in ([UINT32] * shape if isinstance(shape, int) else [shape])]
-        inputs = iter([tracer.input(type, position) for position, type in enumerate(types)])
-        args = [_take(inputs, shape) for shape in shapes]
+        args = [tracer.parameter(shape) for shape in shapes]
         result = body(*static, *args)
         sizes = [args[0].bits] if isinstance(args[0], Long) else []
         name = "_".join(map(str, [body.__name__, *(static or sizes)]))
@@ -107,7 +113,3 @@ def subroutine(body: Body) -> Body:
         return tracer.split(result) if is_long else result
 
     return cast(Body, apply)
-
-
-def _take(inputs: Iterator[Value], shape: Type | int) -> Long | Value:
-    return Long([next(inputs) for _ in range(shape)]) if isinstance(shape, int) else next(inputs)
