@@ -68,16 +68,12 @@ def _write_loop(code: Builder, signature: Signature) -> None:
         code.do(f"%pair = alloca [2 x {shape.type}]")
     code.do("%function = load ptr, ptr %words")
     arrays = [code.field("%words", 16 + 8 * k) for k in range(signature.arity + signature.results)]
-
-    def step(i: str) -> int:
+    with code.each(code.word("%words", 1), signature.lanes) as i:
         places = [code.offset(array, shape.element, i) for array in arrays]
         sources, destinations = places[: signature.arity], places[signature.arity :]
         inputs = [shape._replace(name=code.let(f"load {shape.type}, ptr {at}, align 1")) for at in sources]
         for result, at in zip(_call(code, signature, inputs, destinations), destinations, strict=False):
             code.do(f"store {shape.type} {result}, ptr {at}, align 1")
-        return signature.lanes
-
-    code.loop(code.field("%words", 8, "i64"), step)
     code.do("ret void")
 
 

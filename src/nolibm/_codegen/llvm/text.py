@@ -276,11 +276,6 @@ class Builder:
             self.smaller(self.let(f"sub i64 {count}, {i}"), most, name=size)
             yield i, size
 
-    def loop(self, count: str | int, body: Callable[[str], str | int]) -> None:
-        """Call `body(i)` from 0 while i < count. It returns how far to advance."""
-        with self.each(count, step := self.fresh("%step")) as i:
-            self.let(f"bitcast i64 {body(i)} to i64", step)
-
 
 _UNALIGNED = Register("i32", 0, "1")
 

@@ -32,8 +32,7 @@ def kernel(routine: Routine) -> Module:
     )
     first = code.binary("add", code.binary("mul", block, width), thread).name
     stride = code.binary("mul", blocks, width).name
-
-    def iterate(step: str) -> str:
+    with code.each(code.let(f"sub i64 %n, {code.smaller(first, '%n')}"), stride) as step:
         i, inputs = code.let(f"add i64 {first}, {step}"), []
         for name, type in zip(routine.inputs, graph.input_types, strict=True):
             element = stored_type(type)
@@ -45,9 +44,6 @@ def kernel(routine: Routine) -> Module:
         for name, type, result in zip(routine.outputs, graph.output_types, evaluator.outputs()[0], strict=True):
             value = code.convert("zext", result, stored_type(type))
             code.do(f"store {value}, ptr {code.offset(f'%{name}', value.element, i)}, align {stored_size(type)}")
-        return stride
-
-    code.loop(code.let(f"sub i64 %n, {code.smaller(first, '%n')}"), iterate)
     code.do("ret void")
     return module
 

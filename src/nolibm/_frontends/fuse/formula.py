@@ -16,7 +16,7 @@ from nolibm._core.errors import RequestError
 from nolibm._core.formats import FLOAT64, Format, Type
 from nolibm._core.ir import Accuracy, Graph, Node, OpSet, Value, call, rare, trace, where
 from nolibm._core.ir.opset import NUMERIC_FEATURES
-from nolibm._core.ir.schedule import usual_nodes
+from nolibm._core.ir.schedule import without_repairs
 from nolibm._core.legalize import missing_features
 from nolibm._frontends.fuse.steps import convert, exact_power, perform
 from nolibm._math.catalog import build_for
@@ -123,14 +123,12 @@ def lower(formula: Formula, ops: OpSet) -> Graph:
 @lru_cache(maxsize=64)
 def _calling_when_rare(graph: Graph) -> Callable[..., Sequence[Value]]:
     """What records the graph's usual path, with a call of the whole graph for the inputs that leave it."""
-    usual = usual_nodes(graph, graph.outputs)
-    conditions = [graph.nodes[i].args[0] for i in usual if graph.nodes[i].rare]
-    if not conditions:
+    usual, count = without_repairs(graph), len(graph.outputs)
+    if len(usual.outputs) == count:
         return graph.expand
-    marked, count = replace(graph, outputs=(*graph.outputs, *conditions)), len(graph.outputs)
 
     def body(*x: Value) -> Sequence[Value]:
-        found = x[0].tracer.inline(marked, x, lambda node, args: args[2] if node.rare else None)
+        found = usual.expand(*x)
         return rare(reduce(or_, found[count:]), found[:count], lambda: call(graph, *x))
 
     return trace(graph.function, body, graph.input_types).expand
