@@ -42,6 +42,12 @@ def test_the_order_depends_on_the_shape_alone(dtype, rows, length, threads):
         assert_same_bits(ROWS(layout, threads=threads), np.array([documented_sum(row * 3) for row in x]))
 
 
+def test_the_order_holds_at_every_length_where_the_code_changes_its_way():
+    for length in sorted({vectors * 16 + k for vectors in (*range(1, 18), 32, 33, 64, 256, 512) for k in (-1, 0, 1)}):
+        x = spread((2, length), "f8", length)
+        assert_same_bits(ROWS(x), np.array([documented_sum(row * 3) for row in x]))
+
+
 def test_many_short_rows_and_many_threads():
     x = spread((300_001, 7), "f8")
     first, second = x[:, :4] * 3, np.pad(x[:, 4:] * 3, ((0, 0), (0, 1)))

@@ -106,13 +106,17 @@ def run_job(loop: int, count: int, operands: Sequence[int], threads: int = 1, te
 
     `team` is the address of a host's GOMP_parallel, if the threads are to be that host's.
     """
-    part, room, pack = count, scratch_size(length) if length else 0, _packer(len(operands))
+    pack, arity = _packer(len(operands)), len(operands) // 2
+    if threads == 1 and not length:  # a small call, in which every line shows
+        _job_runner()(pack(loop, arity, count, count, 0, 0, 0, 1, 0, 0, *operands))
+        return
+    part, room = count, scratch_size(length) if length else 0
     if threads > 1:
         threads = max(min(threads, count, count * (length or 1) // (TEAM_SHARE if team else _SHARE)), 1)
         unit = 1 if length else 256  # elements come in whole blocks and cache lines
         part = -(-count // (unit * threads)) * unit
     scratch = np.empty(threads * room, np.uint8) if room else None
-    words = loop, len(operands) // 2, count, part, length, 0 if scratch is None else scratch.ctypes.data, room, threads
+    words = loop, arity, count, part, length, 0 if scratch is None else scratch.ctypes.data, room, threads
     if threads == 1 or team:
         _job_runner()(pack(*words, 0 if threads == 1 else team, 0, *operands))
     else:

@@ -6,6 +6,7 @@ added in registers at once. A missing partner is -0, which changes nothing that 
 
 from collections.abc import Callable
 from functools import partial
+from typing import NamedTuple
 
 from nolibm._codegen.llvm.loops import new_module
 from nolibm._codegen.llvm.machine import Machine
@@ -13,6 +14,7 @@ from nolibm._codegen.llvm.text import Builder, Module, Register, splat
 
 RUN = 1 << 15  # elements
 LANES, _RADIX = 16, 8
+_FEW = _RADIX // 2  # vectors that are added without a step
 _ABSENT = "-0.0"
 
 
@@ -70,42 +72,59 @@ def _write_fold(module: Module, element: str, machine: Machine) -> None:
     with code.when(code.let(f"icmp eq i64 {last}, 0")):
         code.give(across(code, code.convert("fpext", tail, "double"), add))
     code.do(f"store {tail}, ptr {padded}")
+    with code.when(code.let(f"icmp ult i64 {last}, {_FEW}")):
+        code.give(across(code, _add_few(code, _Vectors(element, "%terms", last, padded)), add))
     first, before = code.let(f"call i64 @step.{element}(ptr %terms, i64 {last}, ptr {padded}, ptr %sums)"), code.block
     code.enter("test")
     left = code.let(f"phi i64 [{first}, %{before}], [%fewer, %again]")
-    code.branch(code.let(f"icmp ne i64 {left}, 0"), "again", "lanes")
-    code.start("again")
     end = code.offset("%sums", f"<{LANES} x double>", left)
+    code.branch(code.let(f"icmp uge i64 {left}, {_FEW}"), "again", "lanes")
+    code.start("again")
     code.do(f"%fewer = call i64 @step.double(ptr %sums, i64 {left}, ptr {end}, ptr %sums)")
     code.do("br label %test")
     code.start("lanes")
-    total = Register("double", LANES, code.let(f"load <{LANES} x double>, ptr %sums, align 1"))
-    code.do(f"ret {across(code, total, add)}")
+    code.do(f"ret {across(code, _add_few(code, _Vectors('double', '%sums', left, end)), add)}")
+
+
+class _Vectors(NamedTuple):
+    """Vectors of terms. Those before the index `last` lie at `start`, and that one lies at `tail`."""
+
+    element: str
+    start: str
+    last: str
+    tail: str
+
+    def load(self, code: Builder, index: str, *, is_before_last: bool = False) -> Register:
+        shape = Register(self.element, LANES, "")
+        at = code.offset(self.start, shape.type, index)
+        if not is_before_last:
+            absent = code.module.table(self.element, [_ABSENT] * LANES)
+            is_last, is_before = (code.let(f"icmp {test} i64 {index}, {self.last}") for test in ("eq", "ult"))
+            beyond = code.let(f"select i1 {is_last}, ptr {self.tail}, ptr {absent}")
+            at = code.let(f"select i1 {is_before}, ptr {at}, ptr {beyond}")
+        return code.convert("fpext", shape._replace(name=code.let(f"load {shape.type}, ptr {at}, align 1")), "double")
+
+
+def _add_few(code: Builder, vectors: _Vectors) -> Register:
+    a, b, c, d = (vectors.load(code, str(k)) for k in range(_FEW))
+    return code.binary("fadd", code.binary("fadd", a, c), code.binary("fadd", b, d))
 
 
 def _write_step(module: Module, element: str, machine: Machine) -> None:
     """`step.ELEMENT` folds vectors to an eighth of the next power of two, and returns the index of the last one left.
 
-    The vectors before the index `last` lie at `terms`, and that one lies at `tail`.
+    There must be more than _FEW of them, so that the first half of each sum's terms is sure to exist.
     """
     code = module.function(f"internal i64 @step.{element}(ptr %terms, i64 %last, ptr %tail, ptr %sums)")
-    absent, shape = module.table(element, [_ABSENT] * LANES), Register(element, LANES, "")
-    one = module.table("double", ["1.0"] * LANES)
+    vectors, one = _Vectors(element, "%terms", "%last", "%tail"), module.table("double", ["1.0"] * LANES)
     ones = Register("double", LANES, code.let(f"load volatile <{LANES} x double>, ptr {one}, align 8"))
-    highest = Register("i64", 0, code.let(f"or i64 %last, {_RADIX - 1}"))
-    leading = code.intrinsic("llvm.ctlz.i64", "i64", highest, Register("i1", 0, "false"))
+    leading = code.intrinsic("llvm.ctlz.i64", "i64", Register("i64", 0, "%last"), Register("i1", 0, "false"))
     left = code.let(f"shl i64 1, {code.let(f'sub i64 {65 - _RADIX.bit_length()}, {leading}')}")
-
-    def term(j: str, k: int) -> Register:
-        index = code.let(f"add i64 {j}, {code.let(f'mul i64 {left}, {k}')}")
-        beyond = code.let(f"select i1 {code.let(f'icmp eq i64 {index}, %last')}, ptr %tail, ptr {absent}")
-        inside = code.let(f"icmp ult i64 {index}, %last")
-        at = code.let(f"select i1 {inside}, ptr {code.offset('%terms', shape.type, index)}, ptr {beyond}")
-        return code.convert("fpext", shape._replace(name=code.let(f"load {shape.type}, ptr {at}, align 1")), "double")
 
     def tree(j: str, k: int, distance: int) -> Register:
         if distance == _RADIX:
-            return term(j, k)
+            index = code.let(f"add i64 {j}, {code.let(f'mul i64 {left}, {k}')}")
+            return vectors.load(code, index, is_before_last=k < _FEW)
         a, b = tree(j, k, 2 * distance), tree(j, k + distance, 2 * distance)
         if element == "float" and machine.has_fma:  # AMD's adders also convert, so its multipliers do the adding
             return code.math("fma", a, ones, b)

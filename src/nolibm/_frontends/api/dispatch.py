@@ -20,7 +20,7 @@ from nolibm._runtime.dispatcher import Dispatcher
 from nolibm._runtime.mode import default_mode
 from nolibm._runtime.operands import as_operand, is_number
 
-_PLAIN = frozenset({ndarray, float, int})
+_PLAIN, _ONLY_ARRAYS = frozenset({ndarray, float, int}), frozenset({ndarray})
 _ADAPTED = {"torch": "Tensor", "dask.array": "Array", "jax": "Array"}  # each library's module, and its class of arrays
 _lone_adapters: dict[type, Callable[..., Any]] = {}  # for PyTorch's own classes, once a lone operand has had them
 
@@ -53,7 +53,7 @@ def run(call: Call, operands: Sequence[Any], out: Any = None, where: Any = True)
 
 
 def _are_arrays(out: Any) -> bool:
-    return type(out) is tuple and all([type(y) is ndarray for y in out])  # noqa: C419 (a generator takes longer)
+    return type(out) is tuple and _ONLY_ARRAYS.issuperset(map(type, out))
 
 
 @cache

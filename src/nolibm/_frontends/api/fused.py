@@ -47,6 +47,7 @@ class Fused(PythonFunction):
     def __call__(self, /, *operands: Any, **named: Any) -> Any:
         options: dict[str, Any] = {}
         keywords: tuple[str, ...] = ()
+        out = named.pop("out", None) if named and "out" in self._options else None
         if named:
             options = {name: named.pop(name) for name in self._options if name in named}
             for name, position in self._positions.items():  # so that f(x) and f(a=x) share a trace
@@ -65,9 +66,9 @@ class Fused(PythonFunction):
             operands = tuple([x for x, form in zip(operands, forms, strict=True) if form != STATIC])
         variant = (forms, subclass, *statics, *keywords)
         if not options:
-            return enter(self, ("standard", None, None, *variant), operands, None, True)
+            return enter(self, ("standard", None, None, *variant), operands, out, True)
         chosen = options.get("ops", "standard"), options.get("threads"), options.get("dtype")
-        return enter(self, (*chosen, *variant), operands, options.get("out"), options.get("where", True))
+        return enter(self, (*chosen, *variant), operands, out, options.get("where", True))
 
     def __reduce__(self) -> str | tuple[Any, ...]:
         """It is pickled by name where another process can import it, and otherwise with its code, by cloudpickle."""

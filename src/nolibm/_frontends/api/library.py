@@ -141,8 +141,11 @@ def _body(dispatcher: LibraryDispatcher, arity: int) -> Callable[..., Any]:
     def of_one(
         x: Any, out: Any = None, *, ulp: Any = ONE, ops: Any = "standard", threads: Any = None, **more: Any
     ) -> Any:
-        is_plain = type(x) is ndarray or (type(x) in _FLOATS and not ("torch" in modules and torch_is_compiling()))
-        return (dispatcher.shortcut if is_plain else dispatcher.general)(x, out, ulp, ops, threads, more)
+        if type(x) is ndarray or (type(x) in _FLOATS and not ("torch" in modules and torch_is_compiling())):
+            return dispatcher.shortcut(x, out, ulp, ops, threads, more)
+        if more or type(x) is int:
+            return dispatcher.general(x, out, ulp, ops, threads, more)
+        return enter(dispatcher, (None if ulp is ONE else ulp, ops, threads), (x,), out, True)  # such as a tensor
 
     def of_two(
         x1: Any, x2: Any, out: Any = None, *, ulp: Any = ONE, ops: Any = "standard", threads: Any = None, **more: Any
