@@ -1,8 +1,9 @@
 """What each `install()` shares."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
+from nolibm._core.errors import OperandError, RequestError
 from nolibm._core.formats import FLOAT32, FLOAT64
 from nolibm._core.ir import Accuracy
 from nolibm._math.catalog import best_ulp
@@ -26,3 +27,13 @@ def parse_tier(ulp: Any, functions: Iterable[tuple[str, Function]]) -> float:
     if lacking:
         warn_of_loosened(lacking)
     return tier
+
+
+def parse_exclude(exclude: Any, known: Mapping[str, Iterable[str]]) -> frozenset[str]:
+    """The functions that one name or several leave to the host. `known` has the functions that each name stands for."""
+    names = list(exclude) if isinstance(exclude, Iterable) and not isinstance(exclude, str) else [exclude]
+    if not all(isinstance(name, str) for name in names):
+        raise OperandError(f"exclude takes the names of functions, not {exclude!r}")
+    if unknown := [name for name in names if name not in known]:
+        raise RequestError(f"cannot exclude {unknown[0]!r}; this switch takes over {', '.join(sorted(known))}")
+    return frozenset(function for name in names for function in known[name])
