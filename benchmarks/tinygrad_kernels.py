@@ -1,82 +1,103 @@
-"""tinygrad's kernels with and without the plug-in: speed, and the time to lower and compile them.
+"""tinygrad with and without the plug-in: the time of each function under TinyJit, and the time to compile it.
 
-python benchmarks/tinygrad_kernels.py                 # sin, log2 and exp2 on the CPU device
-DEV=CPU:LLVM python benchmarks/tinygrad_kernels.py tanh pow --size 1001
+python benchmarks/tinygrad_kernels.py                 # every function that the plug-in takes over, on the CPU device
+DEV=CPU:LLVM python benchmarks/tinygrad_kernels.py tanh "x ** 3" --rows 10
+
+Each function is timed alone, and inside f(x) / sum(f(x)) over rows of 1,024, which is the shape of a softmax. Times are
+nanoseconds for each element, and milliseconds to lower and compile with both libraries' disk caches off. It prints CSV.
 """
 
 import argparse
 import os
-import statistics
 import time
+from unittest.mock import patch
 
 os.environ.setdefault("DEV", "CPU")
-os.environ.update(CACHELEVEL="0", THREADS="0")  # every compilation is real, and every kernel runs on one core
+os.environ.update(CACHELEVEL="0", NOLIBM_CACHE="0", PARALLEL="0", THREADS="0")
 
 import numpy as np
-from tinygrad import Device, Tensor, codegen
-from tinygrad.engine.realize import get_runtime
+from tinygrad import Device, Tensor, TinyJit, codegen
 
 import nolibm.tinygrad
+from nolibm._analysis.bench.arguments import draw
+from nolibm._core.formats import FORMATS
+from nolibm._math.functions import FUNCTIONS
 
-RANGES = {"sin": (-100, 100), "cos": (-100, 100), "tan": (-100, 100), "log2": (1e-3, 1e3), "log": (1e-3, 1e3)}
-RANGES |= {"exp2": (-20, 20), "exp": (-20, 20), "tanh": (-5, 5), "sigmoid": (-10, 10), "pow": (0.1, 10)}
+CONSTANTS = {  # the function that gives the arguments, and the formula
+    "x ** 3": ("sin", lambda x: x**3),
+    "x ** -2": ("sin", lambda x: x**-2),
+    "x ** -0.5": ("rsqrt", lambda x: x**-0.5),
+    "x ** 1.5": ("rsqrt", lambda x: x**1.5),
+    "10 ** x": ("exp10", lambda x: 10**x),
+    "x % 3.0": ("sin", lambda x: x % 3.0),
+}
+CASES = {name: (name, None) for name, f in FUNCTIONS.items() if f.tinygrad and name != "sqrt"} | CONSTANTS
 
 
-class Kernel:
-    """This holds one function's kernel, as tinygrad compiles it in its present state."""
+def captured(formula, operands):
+    """Returns a call of the formula under TinyJit, and the seconds that its own kernels took to compile."""
+    seconds, compile = [], codegen.do_to_program
 
-    def __init__(self, function, operands, compilations):
-        result = getattr(Tensor, function)(*operands)
-        (call,) = result.schedule_linear().src
-        renderer = Device[result.device].renderer
-        self.compile_seconds = float("inf")
-        for _ in range(compilations):
+    def timed(ast, renderer):
+        start = time.perf_counter()
+        program = compile(ast, renderer)
+        if program.arg.function_name[:2] in ("E_", "r_"):  # the others only launch these
+            seconds.append(time.perf_counter() - start)
+        return program
+
+    step = TinyJit(lambda *x: formula(*x).realize())
+    with patch.object(codegen, "do_to_program", timed):
+        for _ in range(3):
+            step(*operands)
+    return lambda: (step(*operands), Device.default.synchronize()), sum(seconds)
+
+
+def measure(case, format, options):
+    name, fixed = CASES[case]
+    arrays = draw(name, FORMATS[format], "ordinary", options.rows * 1024)
+    operands = [Tensor(array.reshape(-1, 1024)).realize() for array in arrays]
+
+    def alone(*x):
+        return (fixed or FUNCTIONS[name].find_in("tinygrad", Tensor))(*x)
+
+    def inside(*x):
+        return alone(*x) / alone(*x).sum(1, keepdim=True)
+
+    runs, compiling = [], []
+    for formula in (alone, inside):
+        stock = captured(formula, operands)
+        with nolibm.tinygrad.install(ulp=options.ulp):
+            ours = captured(formula, operands)
+        runs += [stock[0], ours[0]]
+        compiling += [stock[1] * 1e3, ours[1] * 1e3]
+    if not fixed:
+        out = np.empty_like(arrays[0])
+        runs.append(lambda: getattr(nolibm, name)(*arrays, ulp=options.ulp, out=out, threads=1))
+    best = [float("inf")] * len(runs)
+    for _ in range(options.rounds):
+        for k, run in enumerate(runs):
             start = time.perf_counter()
-            program = codegen.do_to_program(call.src[0], renderer)
-            self.compile_seconds = min(self.compile_seconds, time.perf_counter() - start)
-            binary, info = get_runtime(result.device, program, cache=False), program.arg
-            del program  # tinygrad interns nodes, so a live program would speed up the next compilation
-        self.keep = [call.src[1 + i].buffer.ensure_allocated() for i in info.globals]
-        buffers = [buffer.get_buf(result.device) for buffer in self.keep]
-        self.run = lambda: binary(*buffers, vals=info.vals({}), wait=True)
-
-
-def measure(function, dtype, options):
-    """Returns the nanoseconds for each element and the seconds to compile, each as (stock, plug-in)."""
-    random = np.random.default_rng(0)
-    arrays = random.uniform(*RANGES[function], (2 if function == "pow" else 1, options.size)).astype(dtype)
-    operands = [Tensor(array).realize() for array in arrays]
-    stock = Kernel(function, operands, options.compilations)
-    nolibm.tinygrad.install(ulp=options.ulp)
-    ours = Kernel(function, operands, options.compilations)
-    nolibm.tinygrad.uninstall()
-    rounds = [(stock.run(), ours.run()) for _ in range(options.rounds)]
-    return np.min(rounds, axis=0) * 1e9 / options.size, (stock.compile_seconds, ours.compile_seconds)
+            run()
+            best[k] = min(best[k], (time.perf_counter() - start) * 1e9 / arrays[0].size)
+    times = [f"{each:.2f}" for each in best] + [""] * (5 - len(best))
+    return [case, format, *times, *(f"{each:.0f}" for each in compiling)]
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("functions", nargs="*", default=["sin", "log2", "exp2"], help=f"of {', '.join(RANGES)}")
-    parser.add_argument("--size", type=int, default=1 << 17, help="elements in each array")
+    parser.add_argument("functions", nargs="*", default=list(CASES))
+    parser.add_argument("--rows", type=int, default=1024)
     parser.add_argument("--ulp", type=float, default=1)
-    parser.add_argument("--rounds", type=int, default=30, help="runs of each kernel; the fastest counts")
-    parser.add_argument("--compilations", type=int, default=3, help="of each kernel; the fastest counts")
+    parser.add_argument("--rounds", type=int, default=10, help="interleaved runs of each kernel; the fastest counts")
     options = parser.parse_args()
-    if unknown := set(options.functions) - set(RANGES):
-        parser.error(f"unknown function {', '.join(sorted(unknown))}; the choices are {', '.join(RANGES)}")
-    print("| Function | Format | Stock, ns | Plug-in, ns | Speed-up | Stock, ms | Plug-in, ms | Compile time |")
-    print("|---|---|--:|--:|--:|--:|--:|--:|")
-    ratios = []
-    for function in options.functions:
-        for dtype in ("float32", "float64"):
-            (stock, ours), (before, after) = measure(function, dtype, options)
-            ratios.append((stock / ours, after / before))
-            speed = f"{stock:.2f} | {ours:.2f} | {stock / ours:.2f}x"
-            print(
-                f"| {function} | {dtype} | {speed} | {before * 1e3:.0f} | {after * 1e3:.0f} | {after / before:.2f}x |"
-            )
-    speed_up, compile_time = map(statistics.geometric_mean, zip(*ratios, strict=True))
-    print(f"| geometric mean | | | | **{speed_up:.2f}x** | | | **{compile_time:.2f}x** |")
+    if unknown := set(options.functions) - set(CASES):
+        parser.error(f"unknown function {', '.join(sorted(unknown))}; the choices are {', '.join(CASES)}")
+    measure("exp", "float16", argparse.Namespace(rows=1, ulp=1, rounds=1))  # both libraries do some things only once
+    print("Function,Format,Stock ns,Plug-in ns,Inside: stock ns,Inside: plug-in ns,nolibm's own ns,", end="")
+    print("Stock ms,Plug-in ms,Inside: stock ms,Inside: plug-in ms")
+    for case in options.functions:
+        for format in ("float32", "float64"):
+            print(*measure(case, format, options), sep=",", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,12 +1,11 @@
 """A plug-in that gives tinygrad 0.14 nolibm's functions in place of its own expansions."""
 
+from collections.abc import Iterable as _Iterable
 from contextlib import AbstractContextManager as _Context
-from functools import partial as _partial
 from types import ModuleType as _ModuleType
 
 from nolibm._core.errors import OperandError as _OperandError
 from nolibm._core.ir import Accuracy as _Accuracy
-from nolibm._frontends.restorer import Restorer as _Restorer
 
 __all__ = ["install", "uninstall"]
 
@@ -14,13 +13,19 @@ _loaded: _ModuleType | None = None
 
 
 def install(
-    *, ulp: float | None = None, atol: float | None = None, rtol: float | None = None, force: bool = False
+    *,
+    ulp: float | None = None,
+    atol: float | None = None,
+    rtol: float | None = None,
+    force: bool = False,
+    exclude: _Iterable[str] = (),
 ) -> _Context[None]:
     """Take over each function of Tensor that nolibm has, wherever tinygrad does not use a device's built-ins for it.
 
     The error is under 1 ULP unless `ulp`, or `atol` and `rtol`, say otherwise. Where a function or format cannot meet
     that request it keeps the default bound, and a RuntimeWarning says so when its first kernel is compiled.
-    `force` takes over on devices that have built-ins too. A second call replaces the settings of the first.
+    `force` takes over on devices that have built-ins too. `exclude` names the methods of Tensor that are left as they
+    are. A second call replaces the settings of the first.
     Used in a `with` statement, it restores what held before; realise tensors inside that.
 
     Raises ImportError without tinygrad, and RuntimeError for a tinygrad whose internals differ from those of 0.14.
@@ -32,7 +37,8 @@ def install(
     if not isinstance(force, bool):
         raise _OperandError(f"force must be True or False, not {force!r}")
     _loaded = load_hooks()
-    return _Restorer(_partial(_loaded.switch_to, _loaded.switch_to((accuracy, force))))
+    restorer: _Context[None] = _loaded.install(accuracy, force, exclude)
+    return restorer
 
 
 def uninstall() -> None:

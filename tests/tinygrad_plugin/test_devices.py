@@ -25,7 +25,7 @@ from tinygrad.renderer.wgsl import WGSLRenderer
 from tinygrad.uop.ops import Ops
 
 from nolibm._frontends.tinygrad import hooks, lowering
-from nolibm._frontends.tinygrad.builder import Expansion
+from nolibm._frontends.tinygrad.builder import Expansion, prepare
 from nolibm._frontends.tinygrad.dialects import RendererDialect, dialect_of
 
 FUNCTIONS = ["sin", "cos", "tan", "exp", "exp2", "log", "log2", "pow", "tanh", "sigmoid"]
@@ -38,7 +38,7 @@ def on_tensors(function):
 
 
 def graph_on(renderer, function, format):
-    return lowering.default_graph(function, format, dialect_of(renderer).ops(format))
+    return nolibm.graph(function, format, ops=dialect_of(renderer).ops(format))
 
 
 @pytest.mark.parametrize(
@@ -131,7 +131,7 @@ def canary_faults(dialect, monkeypatch, ops):
 
     def run(graph, *arrays):
         def expand(kernel, renderer, accuracy):
-            expansion = Expansion(graph, dialect, renderer)
+            expansion = Expansion(prepare(graph), dialect, renderer)
             return lowering.rewrite_once(
                 kernel.toposort(), lambda u: expansion.apply(u.src) if u.op is Ops.MULACC else u
             )
@@ -159,17 +159,25 @@ def test_a_graph_with_calls_and_loops(device, monkeypatch, operands, assert_bits
 
 
 @pytest.mark.parametrize("format", ["float32", "float64"])
-@pytest.mark.parametrize("device", ["CPU"], indirect=True)
-def test_long_rare_paths_stay_out_of_a_c_kernel_and_keep_their_bits(device, format, assert_bits):
+@pytest.mark.parametrize("device", ["CPU", "CL"], indirect=True)
+def test_long_rare_paths_keep_their_bits(device, format, assert_bits):
     """Every other pair cancels in logaddexp, or lies next to the overflow of pow."""
-    install()
+    install(force=True)
     p, y = np.linspace(0.05, 0.95, 64), np.linspace(2, 90, 64)
     pairs = {"logaddexp": (np.log(p), np.log1p(-p)), "pow": (float(np.finfo(format).max) ** (1 / y), y)}
     for function, (a, b) in pairs.items():
         a, b = np.where(np.arange(64) % 2, a, 1.5).astype(format), b.astype(format)
         assert_bits(on_tensors(function)(a, b), graph_on(device, function, format), a, b)
-        kernel = render(function, device, getattr(dtypes, format)).src[2].arg.rpartition("\nvoid ")[2]
-        assert "nolibm_whole_" in kernel and kernel.count("\n") < 1000
+
+
+@pytest.mark.parametrize("function", ["sin", "pow"])
+def test_a_shader_keeps_its_rare_paths_behind_a_branch(function):
+    install(force=True)
+    renderer = WGSLRenderer(Target("WEBGPU"))
+    with Context(NOOPT=1):
+        lines = render(function, renderer).src[2].arg.splitlines()
+    behind = sum(line.startswith("    ") for line in lines)
+    assert behind > len(lines) / 2
 
 
 @pytest.mark.parametrize("device", ["CPU", "CPU:LLVM"], indirect=True)
@@ -241,6 +249,6 @@ def test_ptx_assembles(dtype, monkeypatch, tmp_path):
     monkeypatch.setattr("tinygrad.runtime.support.compiler_cuda.PTXCompiler", lambda arch: Compiler())
     install(force=True)
     source = render("sin", PTXRenderer(Target("CUDA", "PTX", "sm_80")), dtype).src[2].arg
-    assert "approx" not in source
+    assert "approx" not in source and "bra" in source
     (tmp_path / "sin.ptx").write_text(source.replace("TARGET", "sm_80").replace("VERSION", "7.5"))
     subprocess.run(["ptxas", "-arch=sm_80", "sin.ptx"], cwd=tmp_path, check=True)

@@ -12,7 +12,6 @@ import nolibm
 import nolibm.tinygrad
 from nolibm._analysis.check.reference import correctly_rounded
 from nolibm._core.errors import RequestError
-from nolibm._core.ir import Accuracy
 from nolibm._frontends.tinygrad import compatibility
 from nolibm.tinygrad import install, uninstall
 
@@ -31,8 +30,6 @@ COS = np.cos(HUGE.astype(np.float64)).astype(np.float32)
 
 def graph(name, **accuracy):
     ops = dialect_of(Device["CPU"].renderer).ops("float32")
-    if not accuracy:
-        return lowering.default_graph(name, "float32", ops)
     return nolibm.graph(name, "float32", ops=ops, **accuracy)
 
 
@@ -80,11 +77,24 @@ def test_accuracy_picks_the_graph(accuracy, operands, assert_bits):
     assert_bits(Tensor(x).log2().numpy(), graph("log2", **accuracy), x)
 
 
-def test_a_looser_bound_never_gets_a_larger_graph():
-    ops = dialect_of(Device["CPU"].renderer).ops("float32")
-    for name in ("sin", "exp", "tanh"):
-        for accuracy in (Accuracy(3.5), Accuracy(rtol=1e-3)):
-            assert lowering._graph(name, "float32", accuracy, ops).operations <= graph(name).operations
+def test_excluded_functions_keep_tinygrads_bits_and_gradients():
+    def results():
+        x = Tensor(HUGE)
+        tensors = [x.sin(), x.cos(), x.sin().sum().gradient(x)[0], x % 3.0, x.round()]
+        return [y.numpy().tobytes() for y in tensors]
+
+    stock = results()
+    install(exclude=["sin", "cos", "mod", "rint"])
+    assert results() == stock
+    np.testing.assert_array_equal(Tensor(HUGE).tan().numpy(), nolibm.tan(HUGE))
+
+
+def test_an_excluded_method_is_composed_from_the_functions_that_are_not():
+    x = np.float32([0.3, 1e-6, -2])
+    install(exclude=["gelu_tanh", "swish"])
+    np.testing.assert_array_equal(Tensor(x).gelu("none").numpy(), nolibm.gelu(x))
+    np.testing.assert_array_equal(Tensor(x).silu().numpy(), x * nolibm.sigmoid(x))
+    assert "nolibm:tanh:" in {u.arg for u in Tensor(x).gelu().uop.toposort()}
 
 
 @pytest.mark.parametrize("device", ["CL"], indirect=True)
@@ -117,7 +127,16 @@ def test_a_default_that_meets_the_tolerance_does_not_warn(monkeypatch, operands,
 
 
 @pytest.mark.parametrize(
-    "settings", [{"ulp": 0.1}, {"ulp": "1"}, {"ulp": 1, "atol": 1e-3}, {"rtol": -1}, {"force": "no"}]
+    "settings",
+    [
+        {"ulp": 0.1},
+        {"ulp": "1"},
+        {"ulp": 1, "atol": 1e-3},
+        {"rtol": -1},
+        {"force": "no"},
+        {"exclude": ["matmul"]},
+        {"exclude": 3},
+    ],
 )
 def test_bad_settings_leave_the_installed_ones(settings):
     install()

@@ -165,3 +165,12 @@ def test_a_with_statement_restores_what_held_before():
         assert x.softplus(beta=2).item() == pytest.approx(np.log(2) / 2, rel=1e-5)
     assert not has_call(x.asin())
     assert pending.item() == pytest.approx(0.5, rel=1e-4)
+
+
+@pytest.mark.parametrize("format", ["float16", "float32", "float64"])
+def test_a_constant_divisor_or_base_changes_no_bit(format, operands):
+    install()
+    (x,) = operands("fmod", format)
+    for constant in np.array([3, -0.1], format):
+        np.testing.assert_array_equal((Tensor(x) % float(constant)).numpy(), nolibm.remainder(x, constant))
+    np.testing.assert_array_equal((0.3 ** Tensor(x)).numpy(), nolibm.pow(x.dtype.type(0.3), x))

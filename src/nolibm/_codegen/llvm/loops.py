@@ -18,6 +18,7 @@ from nolibm._core.ir import Graph
 from nolibm._core.ir.nodes import LEAVES
 from nolibm._core.ir.schedule import usual_nodes
 
+PADDING = 64  # elements; the most that one pass of a padded loop takes in float32 or float64
 _CACHE_LINE, _PREFETCH_DISTANCE = 64, 1536  # bytes
 _GENERAL_STRETCH = 8  # blocks; long enough to hide the calls on an array of rare inputs
 _STREAMED = 1 << 24  # bytes of one result, from which it would leave the caches unread
@@ -70,6 +71,15 @@ def usual_module(graph: Graph, machine: Machine, copies: int | None = None) -> t
     return loops.write(), loops.width * loops.shape.usual
 
 
+def padded_module(graph: Graph, machine: Machine, name: str) -> Module:
+    """The array function for short buffers, each of which has room for `PADDING` more elements.
+
+    It has no queue, and no code for an array's ends, so it is quick to compile and to enter. It overwrites the padding,
+    in the inputs too.
+    """
+    return _Loops(graph, machine, name, choose_shape(graph, machine).usual).write_padded()
+
+
 def copy_elements(code: Builder, type: Type, count: str | int, source: tuple[str, str], to: tuple[str, str]) -> None:
     """Copy one by one, between places given as pointer and stride in bytes."""
     element = f"i{8 * stored_size(type)}"
@@ -110,6 +120,33 @@ class _Loops:
             code = self._define("void", "mend", "ptr %queue")
             general = partial(self._call, code, "general")
             self.queue.empty(code, "%queue", self.pointers[self.arity :], self.width * self.shape.general, general)
+        return self.module
+
+    def write_padded(self) -> Module:
+        """The padding gets copies of the first element, so that what was there before cannot start a rare path."""
+        code = self.module.function(f"void @{self.name}{arguments(self.pointers, '%n')}")
+        block = self.width * self.shape.usual
+        for type, pointer, end in zip(self.graph.input_types, self.pointers, self._at(code, "%n"), strict=False):
+            first = Register(stored_type(type), 0, code.field(pointer, 0, stored_type(type)))
+            code.do(f"store {code.spread(first, block)}, ptr {end}, align 1")
+        if self.shape.general == self.shape.usual:
+            self._general(code)
+            return self.module
+
+        def divert(suspect: str, lanes: list[Register]) -> None:
+            proceed = code.fresh("usual")
+            code.do(f"br i1 {suspect}, label %redo, label %{proceed}, {UNLIKELY}")
+            code.start(proceed)
+
+        with code.each("%n", block) as i:
+            pointers = self._at(code, i)
+            self._store(code, pointers, self._load(code, pointers, self.shape.usual).run_usual(divert))
+            code.do("br label %stored")
+            code.start("redo")
+            self._call(code, "general", pointers, block)
+            code.enter("stored")
+        code.do("ret void")
+        self._general(self._define("void", "general"))
         return self.module
 
     def _define(self, result: str, part: str, *more: str) -> Builder:

@@ -63,7 +63,7 @@ def without_repairs(graph: Graph) -> Graph:
     return replace(graph, nodes=nodes, outputs=(*graph.outputs, *conditions))
 
 
-def without_short_branches(graph: Graph, least: int) -> Graph:
+def without_short_branches(graph: Graph, least: float) -> Graph:
     """Make ordinary selections of the rare paths whose condition guards fewer operations than `least`."""
     usual = frozenset(usual_nodes(graph, graph.outputs))
     repairs: dict[int, list[int]] = {}

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from functools import reduce
 
 from tinygrad.codegen import pm_casted_consts
 from tinygrad.dtype import dtypes
@@ -13,34 +12,27 @@ from tinygrad.uop.weak import pm_cast_weak, pm_commit_weak
 from nolibm._core.formats import FLOAT32, TYPES
 from nolibm._core.ir import Graph, Node, Tracer, Value, flatten, rewrite
 from nolibm._core.ir.replay import replay
-from nolibm._core.ir.schedule import without_repairs, without_short_branches
+from nolibm._core.ir.schedule import without_short_branches
 from nolibm._core.ir.structure import retrace
+from nolibm._core.legalize import lower
+from nolibm._frontends.tinygrad.branches import fork
 from nolibm._frontends.tinygrad.dialects import RendererDialect
 
 _RENAMED = {"float8_e4m3fn": "fp8e4m3", "float8_e5m2": "fp8e5m2"}
 DTYPES = {name: getattr(dtypes, _RENAMED.get(name, name)) for name in TYPES}
-_LONG = 100  # operations; a shorter rare path costs less in line than a branch does, which stops clang from vectorising
+_SPELLED_OUT = ("sub", "abs", "min", "max", "rint", "cmple", "cmpeq")  # not every renderer has them; no bit changes
 
 
 class Expansion:
-    """A graph as a renderer's final UOps, built once and copied for each call.
-
-    UOps cannot branch, so they evaluate every rare path. Where the dialect can call a function of its own, the long
-    ones are left out, and an element that needs one goes through such a function for the whole graph.
-    """
+    """A prepared graph as a renderer's final UOps, built once and copied for each call."""
 
     def __init__(self, graph: Graph, dialect: RendererDialect, renderer: Renderer) -> None:
-        graph = prepare(graph)
+        graph = rewrite(lower(without_short_branches(graph, dialect.shortest_branch), _SPELLED_OUT), _wrap_unsigned)
         holes = [
             UOp(Ops.CUSTOMI, DTYPES[type.name], (UOp.const(False),), arg=position)
             for position, type in enumerate(graph.input_types)
         ]
-        builder, usual = _Builder(dialect), without_repairs(without_short_branches(graph, _LONG))
-        if "repair" in dialect.spellings and len(usual.outputs) > 1:
-            result, *conditions = replay(retrace(usual), builder, holes)
-            result = dialect.spellings["repair"](graph, reduce(builder.or_, conditions), result, *holes)
-        else:
-            result = replay(graph, builder, holes)
+        result = replay(graph, _Builder(dialect), holes)
         if renderer.extra_matcher:
             result = graph_rewrite(result, pm_commit_weak + pm_cast_weak + renderer.extra_matcher, ctx=renderer)
         self.nodes = list(graph_rewrite(result, pm_casted_consts, walk=True).toposort())
@@ -61,10 +53,11 @@ def rewrite_once(nodes: Iterable[UOp], rule: Callable[[UOp], UOp]) -> UOp:
 
 
 def prepare(graph: Graph) -> Graph:
-    """Remove calls, loops, signed overflow, and the casts of a narrow format, which are tinygrad's to lower."""
+    """Remove calls, loops, and the casts of a narrow format, which are tinygrad's to lower."""
     graph = flatten(graph)
-    nodes = tuple(node._replace(type=FLOAT32) if node.type.is_narrow else node for node in graph.nodes)
-    return rewrite(replace(graph, nodes=nodes), _wrap_unsigned)
+    return retrace(
+        replace(graph, nodes=tuple(n._replace(type=FLOAT32) if n.type.is_narrow else n for n in graph.nodes))
+    )
 
 
 def _wrap_unsigned(node: Node, args: list[Value]) -> Value | None:
@@ -113,6 +106,12 @@ class _Builder:
         if then in self.exposed or otherwise in self.exposed:  # optimisers move arithmetic through a selection
             self.exposed.add(result)
         return result
+
+    def rare(self, condition: UOp, usual: tuple[UOp, ...], repair: Callable[[], tuple[UOp, ...]]) -> list[UOp]:
+        repaired = repair()
+        merged = fork(condition, usual, repaired)
+        self.exposed.update(m for m, *arms in zip(merged, usual, repaired, strict=True) if self.exposed & {*arms})
+        return merged
 
     def neg(self, x: UOp) -> UOp:
         """Negate by a product, which every renderer has. It is exact, so it needs no shield but the one for x."""

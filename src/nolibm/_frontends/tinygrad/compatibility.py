@@ -12,7 +12,7 @@ _ADVICE = f'install one that fits with: pip install "tinygrad=={_SERIES}.*"'
 
 # Replacing a global has an effect only while tinygrad still reads it: (module, reader, the globals that it reads).
 _READERS = (
-    ("tinygrad.codegen", "do_to_program", {"full_rewrite_to_sink"}),
+    ("tinygrad.codegen", "do_to_program", {"full_rewrite_to_sink", "pm_to_program"}),
     ("tinygrad.codegen", "full_rewrite_to_sink", {"get_transcendental_patterns"}),
     ("tinygrad.codegen", "to_program", {"to_program_cache", "do_to_program"}),
     ("tinygrad.engine.realize", "lower_and_compile", {"to_program_cache", "get_worker_pool"}),

@@ -1,5 +1,7 @@
 """What each of tinygrad's renderers can compute exactly, and how an expansion must be written to stay exact there."""
 
+import math
+import sys
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -20,17 +22,15 @@ from tinygrad.renderer.ptx import PTXRenderer
 from tinygrad.runtime.ops_python import PythonRenderer
 from tinygrad.uop.ops import Ops, PatternMatcher, UOp, UPat
 
-from nolibm._codegen.routine import Routine
-from nolibm._codegen.source import c, c_file
+from nolibm._codegen.llvm.machine import host
 from nolibm._codegen.source.definitions import fingerprint
-from nolibm._codegen.source.printer import Printer
 from nolibm._core.ir import Graph, OpSet
+from nolibm._frontends.tinygrad.helpers import Helper, c_helper, llvm_helper
 
 Spelling = Callable[..., UOp]
 
-# What every renderer has, beside the nine. Leaving the others out changes no bit.
-_COMMON = OpSet.STANDARD.without("sub", "abs", "min", "max", "rint", "cmple", "cmpeq")
 _OPTIONAL = ("fma", "div", "sqrt", "lookup")
+_CPU_BRANCH = 100  # operations; a shorter rare path costs less in line than a branch, which stops clang's vectoriser
 
 
 @dataclass(frozen=True)
@@ -43,25 +43,31 @@ class RendererDialect:
     spellings: dict[str, Spelling] = field(default_factory=dict)
     shielded: tuple[str, ...] = ()
     wide: bool = False  # whether 64-bit types are fast enough to serve narrower formats
+    shortest_branch: float = 8  # operations; a rare path with fewer is a selection
+    helper: Callable[[Graph, DType], Helper] | None = None  # where kernels can carry the JIT's code
 
     def ops(self, format: str) -> OpSet:
         wide_types = () if self.wide or format == "float64" else ("float64", "int64")
-        return _COMMON.without(*(op for op in _OPTIONAL if op not in self.spellings), *wide_types)
+        return OpSet.STANDARD.without(*(op for op in _OPTIONAL if op not in self.spellings), *wide_types)
 
 
 @lru_cache(maxsize=64)
 def dialect_of(renderer: Renderer) -> RendererDialect:
+    is_ours = _is_for_this_processor(renderer)
     if type(renderer) is ClangRenderer:  # it contracts only within a statement
         fused = {"fma": _c_builtin("fma")} if _has_fma(renderer, _C_PROBE) else {}
         exact = {"div": _statement("{0}/{1}"), "sqrt": _c_builtin("sqrt"), "lookup": _c_lookup}
-        return RendererDialect(_C_ARITHMETIC | fused | exact | {"repair": _c_repair}, wide=True)
+        return RendererDialect(_C_ARITHMETIC | fused | exact, (), True, _CPU_BRANCH, c_helper if is_ours else None)
     if isinstance(renderer, CPULLVMRenderer):
         fused = {"fma": _llvm_intrinsic("fma")} if _has_fma(renderer, _LLVM_PROBE) else {}
         exact = {"div": _llvm_instruction("fdiv"), "sqrt": _llvm_intrinsic("sqrt"), "lookup": _llvm_lookup}
-        return RendererDialect(_LLVM_ARITHMETIC | fused | exact, wide=True)
+        helper = llvm_helper if is_ours else None
+        return RendererDialect(_LLVM_ARITHMETIC | fused | exact, (), True, _CPU_BRANCH, helper)
     if isinstance(renderer, LLVMRenderer):
         return RendererDialect(_LLVM_ARITHMETIC | {"fma": _llvm_intrinsic("fma")})
-    if isinstance(renderer, PythonRenderer | ISARenderer):  # nothing optimises after these
+    if isinstance(renderer, ISARenderer):  # nothing optimises after it, and it has no IF
+        return RendererDialect(wide=True, shortest_branch=math.inf)
+    if isinstance(renderer, PythonRenderer):
         return RendererDialect(wide=True)
     if isinstance(renderer, PTXRenderer):
         return RendererDialect({"fma": lambda a, b, c: a.alu(Ops.MULACC, b, c)}, ("mul",))
@@ -73,15 +79,21 @@ def dialect_of(renderer: Renderer) -> RendererDialect:
     return RendererDialect(_C_ARITHMETIC if isinstance(renderer, CStyleLanguage) else {}, ("mul", "add"))
 
 
+def _is_for_this_processor(renderer: Renderer) -> bool:
+    """Windows is left out since it grows a stack page by page, and tinygrad's kernels would skip one with a batch."""
+    arch = {"x86_64": "x86_64", "aarch64": "arm64"}.get(host().arch)
+    return renderer.target.arch == f"{arch},native" and sys.platform != "win32"
+
+
 def definitions(uops: Iterable[UOp]) -> str:
     """The tables and declarations that a kernel's source must begin with."""
     tags = (u.tag for u in uops if u.op is Ops.CUSTOM and isinstance(u.tag, tuple))
-    return "".join(dict.fromkeys(f"{tag[1]}\n" for tag in tags if tag[0] == "nolibm"))
+    return "".join(dict.fromkeys(f"{tag[1]}\n" for tag in tags if tag[0] == "nolibm" and tag[1]))
 
 
 def custom(dtype: DType, template: str, *operands: UOp, definition: str = "") -> UOp:
     """Source text that a renderer passes through."""
-    return UOp(Ops.CUSTOM, dtype, operands, arg=template, tag=("nolibm", definition) if definition else None)
+    return UOp(Ops.CUSTOM, dtype, operands, arg=template, tag=("nolibm", definition))
 
 
 def symbol(kind: str, contents: object) -> str:
@@ -119,16 +131,6 @@ def _c_lookup(index: UOp, dtype: DType, patterns: tuple[int, ...]) -> UOp:
     name, word = symbol("table", (dtype.name, patterns)), f"__UINT{dtype.bitsize}_TYPE__"
     table = f"static const {word} {name}[] = {{{','.join(map(hex, patterns))}}};"
     return custom(dtype, f"__builtin_bit_cast({dtype.name}, {name}[{{0}}])", index, definition=table)
-
-
-def _c_repair(graph: Graph, condition: UOp, usual: UOp, *operands: UOp) -> UOp:
-    """Call a C function for the whole graph where the condition holds."""
-    name, printer = symbol("whole", graph.digest), Printer(c.DIALECT)
-    function = printer.function(Routine(name, graph), "__attribute__((noinline)) $BARE static ")
-    definition = printer.assemble("nolibm_", "", [c_file.INCLUDES, c.OPENING], [function, c.CLOSING])
-    arguments = ", ".join(f"{{{2 + k}}}" for k in range(len(operands)))
-    template = f"__builtin_expect({{0}}, 0) ? {name}({arguments}) : {{1}}"
-    return custom(usual.dtype, template, condition, usual, *operands, definition=definition)
 
 
 def _llvm_instruction(name: str) -> Spelling:

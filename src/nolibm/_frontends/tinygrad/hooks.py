@@ -1,34 +1,42 @@
 """Every change that the plug-in makes to tinygrad, and their undoing."""
 
-from collections.abc import Callable
 from contextlib import ExitStack
-from functools import partial
+from functools import cache, partial
 from typing import Any
 from unittest.mock import patch
 
 from tinygrad import Tensor, codegen
 from tinygrad.engine import worker
 from tinygrad.mixin import gradient
-from tinygrad.renderer.cstyle import ClangRenderer
+from tinygrad.renderer import Renderer
+from tinygrad.renderer.isa import ISARenderer
 from tinygrad.renderer.llvmir import AMDLLVMRenderer, CPULLVMRenderer
-from tinygrad.uop.ops import PatternMatcher
+from tinygrad.uop.ops import Ops, PatternMatcher, UOp, UPat
 
 from nolibm._core.ir import Accuracy
+from nolibm._frontends.restorer import Restorer
+from nolibm._frontends.switch import parse_exclude
 from nolibm._frontends.tinygrad import tensors
+from nolibm._frontends.tinygrad.batches import write_batches
+from nolibm._frontends.tinygrad.branches import write_branches
 from nolibm._frontends.tinygrad.dialects import LLVM_TEMPLATES, definitions
-from nolibm._frontends.tinygrad.lowering import claim, expand, expansion
+from nolibm._frontends.tinygrad.lowering import Settings, claim, expand, expansion
 
-_NO_DECOMPOSITIONS = PatternMatcher([])
 _patches = ExitStack()
-_settings: tuple[Accuracy, bool] | None = None
+_settings: Settings | None = None
 
 
-def switch_to(settings: tuple[Accuracy, bool] | None) -> tuple[Accuracy, bool] | None:
-    """Install the plug-in with an accuracy and whether to force, or remove it. Return the settings that held before."""
+def install(accuracy: Accuracy, force: bool, exclude: object) -> Restorer:
+    before = switch_to(Settings(accuracy, force, parse_exclude(exclude, tensors.NAMES)))
+    return Restorer(partial(switch_to, before))
+
+
+def switch_to(settings: Settings | None) -> Settings | None:
+    """Install the plug-in with these settings, or remove it. Return the settings that held before."""
     global _settings
     before, _settings = _settings, settings
     _patches.close()
-    for owner, name, replacement in _replacements(*settings) if settings else ():
+    for owner, name, replacement in _replacements(settings) if settings else ():
         _patches.enter_context(patch.object(owner, name, replacement))
     if before and not settings:
         tensors.restore_pending()
@@ -37,33 +45,48 @@ def switch_to(settings: tuple[Accuracy, bool] | None) -> tuple[Accuracy, bool] |
     return before
 
 
-def _replacements(accuracy: Accuracy, force: bool) -> list[tuple[Any, str, Any]]:
+def _replacements(settings: Settings) -> list[tuple[Any, str, Any]]:
     lower, llvm = codegen.full_rewrite_to_sink, (CPULLVMRenderer, AMDLLVMRenderer)
+    decompositions = codegen.get_transcendental_patterns
 
     def full_rewrite_to_sink(ast: Any, ren: Any, optimize: bool = True) -> Any:
-        lowered = lower(claim(ast, ren, force), ren, optimize)
+        lowered = lower(claim(ast, ren, settings), ren, optimize)
         # Again, since weak types get their width, and x ** 0.5 becomes a square root, only on the way.
-        return expand(claim(lowered, ren, force), ren, accuracy)
+        return expand(claim(lowered, ren, settings), ren, settings.accuracy)
+
+    def get_transcendental_patterns(*arguments: Any) -> PatternMatcher:
+        """tinygrad still decomposes the operations that are left to it."""
+        patterns = decompositions(*arguments).patterns
+        return PatternMatcher([each for each in patterns if each[0].op[0].name.lower() in settings.excluded])
 
     return [
-        *((Tensor, name, method) for name, method in tensors.methods().items()),
-        (gradient, "pm_gradient", tensors.GRADIENTS + gradient.pm_gradient),
+        *((Tensor, name, method) for name, method in tensors.methods(settings.excluded).items()),
+        (gradient, "pm_gradient", tensors.gradients(settings.excluded) + gradient.pm_gradient),
         (codegen, "full_rewrite_to_sink", full_rewrite_to_sink),
-        (codegen, "get_transcendental_patterns", lambda *args: _NO_DECOMPOSITIONS),
+        (codegen, "get_transcendental_patterns", cache(get_transcendental_patterns)),
         *((renderer, "string_rewrite", LLVM_TEMPLATES + renderer.string_rewrite) for renderer in llvm),
-        *((renderer, "render", _with_definitions(renderer.render)) for renderer in (ClangRenderer, *llvm)),
-        (worker, "_init_worker", partial(_start_worker, accuracy, force)),
+        (codegen, "pm_to_program", _RENDER + codegen.pm_to_program),
+        (worker, "_init_worker", partial(_start_worker, settings)),
     ]
 
 
-def _with_definitions(render: Callable[[Any, Any], str]) -> Callable[[Any, Any], str]:
-    return lambda self, uops: definitions(uops) + render(self, uops)
+def _render(ctx: Renderer, program: UOp, sink: UOp, linear: UOp) -> UOp | None:
+    """Write the branches and batches as the source is rendered, after tinygrad has estimated the kernel's cost."""
+    if sink.arg.estimates is None or isinstance(ctx, ISARenderer) or not any(u.op is Ops.CUSTOM for u in linear.src):
+        return None
+    source = definitions(linear.src) + ctx.render(write_branches(write_batches(list(linear.src))))
+    return program.replace(src=(sink, linear, UOp(Ops.SOURCE, arg=source)))
 
 
-def _start_worker(accuracy: Accuracy, force: bool) -> None:
+_RENDER = PatternMatcher(
+    [(UPat(Ops.PROGRAM, src=(UPat(name="sink"), UPat(Ops.LINEAR, name="linear")), name="program"), _render)]
+)
+
+
+def _start_worker(settings: Settings) -> None:
     """Compile workers are spawned, so each begins with a stock tinygrad."""
     worker._init_worker()
-    switch_to((accuracy, force))
+    switch_to(settings)
 
 
 def _forget_programs() -> None:

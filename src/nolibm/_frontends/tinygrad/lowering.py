@@ -7,6 +7,7 @@ on it.
 import warnings
 from dataclasses import replace
 from functools import lru_cache
+from typing import NamedTuple
 
 from tinygrad.dtype import dtypes
 from tinygrad.helpers import TRANSCENDENTAL
@@ -19,10 +20,12 @@ from nolibm._core.formats import FLOAT32, FORMATS
 from nolibm._core.ir import Accuracy, Graph, OpSet, trace
 from nolibm._core.ir.interpreter import interpret
 from nolibm._core.legalize import expand_narrow_casts
-from nolibm._frontends.tinygrad.builder import DTYPES, Expansion, rewrite_once
+from nolibm._frontends.tinygrad.builder import DTYPES, Expansion, prepare, rewrite_once
 from nolibm._frontends.tinygrad.calls import CallNode, constant, is_call
 from nolibm._frontends.tinygrad.dialects import dialect_of
+from nolibm._frontends.tinygrad.helpers import Helper
 from nolibm._math.catalog import graph
+from nolibm._math.catalog.fixed import with_constant
 from nolibm._math.emulation import legalize
 from nolibm._math.functions import FUNCTIONS
 
@@ -34,20 +37,27 @@ _MADE_FROM = {
 _PRIMITIVES = frozenset(_MADE_FROM.values())
 _FORMAT_NAMES = {DTYPES[name]: name for name in FORMATS}
 _ROUND = "round"  # the call that rounds a float32 to a narrow format's values
+_IN_LINE = 10  # operations; a graph that has no more costs less than its helper's stores and loads would
 _renderers: dict[object, Renderer] = {}  # one of each kind, as a cache key: a worker gets a new copy with every kernel
 
 
-def claim(kernel: UOp, renderer: Renderer, force: bool) -> UOp:
+class Settings(NamedTuple):
+    accuracy: Accuracy
+    force: bool
+    excluded: frozenset[str]  # the functions that are left to tinygrad
+
+
+def claim(kernel: UOp, renderer: Renderer, settings: Settings) -> UOp:
     """Make each function that the plug-in serves on this device a call with a format; give the others back."""
 
     def rule(node: UOp) -> UOp:
-        if node.op in _PRIMITIVES and node.dtype in dtypes.floats:
+        if node.op in _PRIMITIVES and node.dtype in dtypes.floats and node.op.name.lower() not in settings.excluded:
             call = CallNode(node.op.name.lower(), node.src)
         elif not is_call(node) or (call := CallNode.of(node)).format:
             return node
         if node.dtype == dtypes.float64 and (folded := _fold(call)) is not None:
             return node.const_like(folded)
-        if call.function in _MADE_FROM and not _is_served(_MADE_FROM[call.function], node, renderer, force):
+        if call.function in _MADE_FROM and not _is_served(_MADE_FROM[call.function], node, renderer, settings.force):
             return call.stock()
         operands = tuple(_widen(x.cast(node.dtype)) for x in call.operands)
         format = _FORMAT_NAMES.get(node.dtype, "float32")
@@ -73,6 +83,8 @@ def _widen(x: UOp) -> UOp:
     """
     if x.dtype.bitsize >= 32:
         return x
+    if x.dtype in _FORMAT_NAMES and (value := constant(x)) is not None:
+        return x.const_like(FORMATS[_FORMAT_NAMES[x.dtype]].round(value), dtypes.float32)
     wide = x.cast(dtypes.float32)
     if x.op in (Ops.INDEX, Ops.LOAD, Ops.BITCAST) or x.dtype not in _FORMAT_NAMES:
         return wide
@@ -88,44 +100,51 @@ def _is_served(op: Ops, node: UOp, renderer: Renderer, force: bool) -> bool:
 
 
 def expand(kernel: UOp, renderer: Renderer, accuracy: Accuracy) -> UOp:
-    """Replace each call in a lowered kernel by its graph."""
+    """Replace each call in a lowered kernel by its graph, or by a call of its helper."""
     first = _renderers.setdefault((type(renderer), renderer.target), renderer)
 
     def rule(node: UOp) -> UOp:
         if not is_call(node):
             return node
         function, operands, format = CallNode.of(node)
-        return expansion(function, format, accuracy, first).apply(operands)
+        varying, fixed = list(operands), None
+        for position in (1, 0) if len(operands) == 2 else ():
+            if (value := constant(operands[position])) is not None:
+                fixed = position, FORMATS[format].encode(FORMATS[format].round(value))
+                del varying[position]
+                break
+        return expansion(function, format, accuracy, first, fixed).apply(varying)
 
     return rewrite_once(kernel.toposort(), rule)
 
 
 @lru_cache(maxsize=256)
-def expansion(function: str, format: str, accuracy: Accuracy, renderer: Renderer) -> Expansion:
+def expansion(
+    function: str, format: str, accuracy: Accuracy, renderer: Renderer, fixed: tuple[int, int] | None
+) -> Expansion | Helper:
+    """`fixed` has the position of a constant argument, and its bits."""
     dialect = dialect_of(renderer)
     if accuracy.ulp and accuracy.ulp < 1 and format == "float32" and dtypes.float64 in renderer.supported_dtypes():
         dialect = replace(dialect, wide=True)  # correct rounding needs float64, however slow it is
-    return Expansion(_graph(function, format, accuracy, dialect.ops(format)), dialect, renderer)
+    chosen = _graph(function, format, accuracy, dialect.ops(format))
+    if fixed:
+        chosen = with_constant(chosen, fixed[0], FORMATS[format].decode(fixed[1]))
+    chosen = prepare(chosen)
+    if dialect.helper and function != _ROUND and chosen.operations > _IN_LINE:
+        return dialect.helper(chosen, DTYPES[chosen.input_types[0].name])
+    return Expansion(chosen, dialect, renderer)
 
 
 def _graph(function: str, format: str, accuracy: Accuracy, ops: OpSet) -> Graph:
-    """The smallest graph that meets the request; failing that the default one, with a warning."""
+    """The graph that meets the request; failing that the default one, with a warning."""
     if function == _ROUND:
         there_and_back = trace(_ROUND, lambda x: x.cast(FORMATS[format]).cast(FLOAT32), [FLOAT32])
         return legalize(expand_narrow_casts(there_and_back), ops)
-    default = default_graph(function, format, ops)
-    ulp_as_rtol = 2.0 ** -FORMATS[format].mantissa_bits
-    default_serves = (accuracy.ulp or 0) >= 1 or (accuracy.rtol or 0) >= ulp_as_rtol
     try:
-        asked = graph(function, format, ulp=accuracy.ulp, atol=accuracy.atol, rtol=accuracy.rtol, ops=ops)
+        return graph(function, format, ulp=accuracy.ulp, atol=accuracy.atol, rtol=accuracy.rtol, ops=ops)
     except RequestError as refusal:
-        if not default_serves:
+        default = graph(function, format, ops=ops)
+        if (accuracy.ulp or 0) < 1 and (accuracy.rtol or 0) < 2.0 ** -FORMATS[format].mantissa_bits:
             message = f"nolibm.tinygrad: {function} in {format} is {default.accuracy}, not {accuracy}: {refusal}"
             warnings.warn(message, RuntimeWarning, stacklevel=1)
         return default
-    return default if default_serves and default.operations <= asked.operations else asked
-
-
-def default_graph(function: str, format: str, ops: OpSet) -> Graph:
-    """Recipes are ranked by their usual path, but here rare paths run in line: float32 sin is shorter without FMA."""
-    return min((graph(function, format, ops=each) for each in (ops, ops.without("fma"))), key=lambda g: g.operations)

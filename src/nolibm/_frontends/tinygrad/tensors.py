@@ -21,7 +21,16 @@ _COMPOSED = [name for name, f in FUNCTIONS.items() if f.tinygrad not in (None, n
 _PRIMITIVE = [name for name, f in FUNCTIONS.items() if f.tinygrad == name.upper()]
 
 
-def methods() -> dict[str, Callable[..., Any]]:
+def _method(function: str) -> str:
+    return FUNCTIONS[function].name_in("tinygrad").split()[0]
+
+
+# The functions that each of Tensor's names stands for. nolibm's own names serve too.
+NAMES = {f: {f} for f in (*_COMPOSED, *_PRIMITIVE)} | {"swish": {"silu"}}
+NAMES |= {_method(f): {other for other in _COMPOSED if _method(other) == _method(f)} for f in _COMPOSED}
+
+
+def methods(excluded: frozenset[str]) -> dict[str, Callable[..., Any]]:
     """Replacements for Tensor's present methods, by name."""
     stock = dict(getmembers(Tensor, callable))
 
@@ -47,15 +56,15 @@ def methods() -> dict[str, Callable[..., Any]]:
 
     def gelu(self: Tensor, approximate: str = "tanh") -> Tensor:
         function = {"tanh": "gelu_tanh", "none": "gelu"}.get(approximate)
-        return unary(function)(self) if function else stock["gelu"](self, approximate)
+        return unary(function)(self) if function and function not in excluded else stock["gelu"](self, approximate)
 
     def softplus(self: Tensor, beta: Any = 1.0) -> Tensor:
         plain = not isinstance(beta, Tensor) and beta == 1
         return unary("softplus")(self) if plain else unary("softplus")(self * beta) / beta
 
-    found = {FUNCTIONS[f].name_in("tinygrad").split()[0]: (unary, binary)[FUNCTIONS[f].arity - 1](f) for f in _COMPOSED}
+    found = {_method(f): (unary, binary)[FUNCTIONS[f].arity - 1](f) for f in _COMPOSED}
     found |= {"gelu": gelu, "softplus": softplus, "swish": unary("silu")}
-    return {name: wraps(stock[name])(method) for name, method in found.items()}
+    return {name: wraps(stock[name])(method) for name, method in found.items() if not NAMES[name] <= excluded}
 
 
 def _call(function: str, *operands: UOp) -> UOp:
@@ -153,12 +162,11 @@ def _gradient(ctx: UOp, node: UOp) -> tuple[UOp | None, ...]:
     return ctx * by_base, ctx * base.eq(0).where(at_zero, node * _call("log", base)), None
 
 
-GRADIENTS = PatternMatcher(
-    [
-        (CALL, _gradient),
-        (UPat(Ops.SIN, src=(UPat.var("x"),)), lambda ctx, x: (ctx * _call("cos", x),)),
-    ]
-)
+def gradients(excluded: frozenset[str]) -> PatternMatcher:
+    sine = (UPat(Ops.SIN, src=(UPat.var("x"),)), lambda ctx, x: (ctx * _call("cos", x),))
+    return PatternMatcher([(CALL, _gradient)] if excluded & {"sin", "cos"} else [(CALL, _gradient), sine])
+
+
 _TO_STOCK = PatternMatcher([(CALL, lambda node: CallNode.of(node).stock())])
 
 

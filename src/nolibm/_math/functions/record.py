@@ -7,6 +7,7 @@ imported when it is first needed. Each table below maps the name of a function, 
     recipes.py     RECIPES, by function: the rows for a bound in ULP
     tolerant.py    LADDERS, by function: what yields the ladders for a tolerance (optional)
     rounded.py     ROUNDINGS, by result: the formula for correct rounding; and LARGE_INTEGERS (optional)
+    fixed.py       FIXED, by function: a shorter formula for some constant second arguments (optional)
     proof.py       STATEMENTS, by result: what `nolibm prove` needs (optional)
 
 A family states the fields that several of its records share only once, in a `partial` of `Function`.

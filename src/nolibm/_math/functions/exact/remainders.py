@@ -1,6 +1,7 @@
 """fmod and remainder. README.md shows that every step is exact."""
 
 import math
+from collections.abc import Callable
 
 from nolibm._core.ir import Value, rare, rint, where
 from nolibm._math.blocks import division
@@ -9,21 +10,21 @@ from nolibm._math.blocks.doubleword import two_product
 from nolibm._math.blocks.polynomial import mul_add
 
 
-def fmod(x: Value, y: Value) -> Value:
-    return copy_sign(_modulo(abs(x), abs(y)), x)
+def fmod(x: Value, y: Value, divide: Callable[[Value, Value], Value] = division.divide) -> Value:
+    return copy_sign(_modulo(abs(x), abs(y), divide), x)
 
 
-def remainder(x: Value, y: Value) -> Value:
+def remainder(x: Value, y: Value, divide: Callable[[Value, Value], Value] = division.divide) -> Value:
     """Where the signs differ, the subtraction may round."""
-    rest = _modulo(abs(x), abs(y))
+    rest = _modulo(abs(x), abs(y), divide)
     opposed = ((x.signed_bits ^ y.signed_bits) < 0) & (rest > 0)
     return copy_sign(abs(where(opposed, abs(y) - rest, rest)), y)
 
 
-def _modulo(x: Value, y: Value) -> Value:
+def _modulo(x: Value, y: Value, divide: Callable[[Value, Value], Value]) -> Value:
     """Computes x mod y, for x, y >= 0. While the quotient is short, it is found to within 1, and the rest is exact."""
     fmt = x.format
-    quotient = division.divide(x, y)
+    quotient = divide(x, y)
     rest = division.remainder(x, rint(quotient), y)
     moderate = fmt.smallest_normal * 4.0**fmt.precision, 2.0 ** (fmt.emax - fmt.precision)
     hard = is_outside(y, *moderate) | ~(quotient < 2.0 ** (fmt.precision - 5))

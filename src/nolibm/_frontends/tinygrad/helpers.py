@@ -1,0 +1,73 @@
+"""A helper is the JIT's vector code for one function, as bytes that a CPU kernel carries in its source.
+
+So neither the version of tinygrad's compiler nor its choice of vectors matters, and the kernel imports nothing.
+"""
+
+from typing import NamedTuple
+
+from tinygrad.dtype import DType, dtypes
+from tinygrad.renderer.llvmir import ldt
+from tinygrad.uop.ops import Ops, UOp
+
+from nolibm._codegen.llvm.loops import padded_module
+from nolibm._codegen.llvm.machine import host
+from nolibm._codegen.source.definitions import fingerprint
+from nolibm._core.ir import Graph
+from nolibm._runtime.kernels import Kernel, Source
+
+_PREFIX = "nolibm:helper:"
+
+
+class Helper(NamedTuple):
+    definition: str
+    statement: str  # a template for the addresses of the inputs and of the result, and then their length
+
+    def apply(self, operands: list[UOp]) -> UOp:
+        """A call on one element, which `batches.py` later puts together with its neighbours."""
+        arg, tag = _PREFIX + self.statement, ("nolibm", self.definition)
+        return UOp(Ops.CUSTOM, operands[0].dtype, tuple(operands), arg, tag)
+
+
+def is_helper_call(u: UOp) -> bool:
+    return u.op is Ops.CUSTOM and u.arg.startswith(_PREFIX)
+
+
+def run(call: UOp, addresses: list[UOp], length: UOp) -> UOp:
+    """The statement that applies a call's helper to arrays."""
+    return UOp(Ops.CUSTOM, dtypes.void, (*addresses, length), call.arg.removeprefix(_PREFIX))
+
+
+def _compile(graph: Graph) -> tuple[str, bytes, int]:
+    """The helper's name, its code, which starts with its entry, and the alignment that it needs."""
+    machine = host()
+    kernel = Kernel.find(("padded", graph.digest), lambda: Source(str(padded_module(graph, machine, "run")), "run"))
+    assert kernel.image.entry == 0
+    alignment = 4096 if machine.arch == "aarch64" else 64  # there, code finds its constants by their page
+    return f"nolibm_{graph.function}_{fingerprint(kernel.image.content)}", kernel.image.content, alignment
+
+
+# In both languages an empty `asm` hides the helper's address. tinygrad's loader takes a direct call for an import.
+
+
+def c_helper(graph: Graph, dtype: DType) -> Helper:
+    name, code, alignment = _compile(graph)
+    text = "".join(f"\\{byte:o}" for byte in code)
+    parameters = ", ".join([f"{dtype.name} *"] * (len(graph.input_types) + 1) + ["long"])
+    arguments = ", ".join(f"{{{k}}}" for k in range(len(graph.input_types) + 2))
+    return Helper(
+        f'static const char {name}[] __attribute__((aligned({alignment}))) = "{text}";',
+        f'{{{{ void (*run)({parameters}) = (void *){name}; __asm__("" : "+r"(run)); run({arguments}); }}}}',
+    )
+
+
+def llvm_helper(graph: Graph, dtype: DType) -> Helper:
+    name, code, alignment = _compile(graph)
+    text, array, count = "".join(f"\\{byte:02X}" for byte in code), f"[{len(code)} x i8]", len(graph.input_types) + 1
+    function = f"void ({f'{ldt(dtype)}*, ' * count}i64)*"
+    arguments = "".join(f"{ldt(dtype)}* {{{k}}}, " for k in range(count))
+    lines = (
+        f'{{out}}_run = call {function} asm "", "=r,0"({array}* @{name})',
+        f"{{out}}_length = zext i32 {{{count}}} to i64",
+        f"call void {{out}}_run({arguments}i64 {{out}}_length)",
+    )
+    return Helper(f'@{name} = private constant {array} c"{text}", align {alignment}', "\n  ".join(lines))
