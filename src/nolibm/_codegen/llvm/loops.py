@@ -6,6 +6,7 @@ some. It stops at a block with many. The general loop, which branches to the rep
 
 from collections.abc import Sequence
 from functools import partial, reduce
+from itertools import product
 from typing import NamedTuple
 
 from nolibm._codegen.llvm.deferred import WIDEST, Queue
@@ -72,10 +73,11 @@ def usual_module(graph: Graph, machine: Machine, copies: int | None = None) -> t
 
 
 def padded_module(graph: Graph, machine: Machine, name: str) -> Module:
-    """The array function for short buffers, each of which has room for `PADDING` more elements.
+    """The array function for short buffers of one type, each of which has room for `PADDING` more elements.
 
     It has no queue, and no code for an array's ends, so it is quick to compile and to enter. It overwrites the padding,
-    in the inputs too.
+    in the inputs too. After the count it takes two addresses, from which the caller has just read that many elements
+    and to which it will write them. It prefetches what follows the first and what lies at the second.
     """
     return _Loops(graph, machine, name, choose_shape(graph, machine).usual).write_padded()
 
@@ -124,14 +126,14 @@ class _Loops:
 
     def write_padded(self) -> Module:
         """The padding gets copies of the first element, so that what was there before cannot start a rare path."""
-        code = self.module.function(f"void @{self.name}{arguments(self.pointers, '%n')}")
-        block = self.width * self.shape.usual
-        for type, pointer, end in zip(self.graph.input_types, self.pointers, self._at(code, "%n"), strict=False):
-            first = Register(stored_type(type), 0, code.field(pointer, 0, stored_type(type)))
-            code.do(f"store {code.spread(first, block)}, ptr {end}, align 1")
-        if self.shape.general == self.shape.usual:
-            self._general(code)
-            return self.module
+        code = self.module.function(f"void @{self.name}{arguments(self.pointers, '%n', 'ptr %read', 'ptr %write')}")
+        block, element = self.width * self.shape.usual, stored_type(self.types[0])
+        for pointer, end in zip(self.pointers[: self.arity], self._at(code, "%n"), strict=False):
+            code.do(
+                f"store {code.spread(Register(element, 0, code.field(pointer, 0, element)), block)}, ptr {end}, align 1"
+            )
+        streams = code.offset("%read", element, "%n"), "%write"
+        is_short = self.shape.general == self.shape.usual  # if not, a block with a rare lane is done again, out of line
 
         def divert(suspect: str, lanes: list[Register]) -> None:
             proceed = code.fresh("usual")
@@ -139,14 +141,18 @@ class _Loops:
             code.start(proceed)
 
         with code.each("%n", block) as i:
+            for stream, line in product(streams, range(0, block * stored_size(self.types[0]), _CACHE_LINE)):
+                code.prefetch(code.offset(code.offset(stream, element, i), "i8", line))
             pointers = self._at(code, i)
-            self._store(code, pointers, self._load(code, pointers, self.shape.usual).run_usual(divert))
-            code.do("br label %stored")
-            code.start("redo")
-            self._call(code, "general", pointers, block)
-            code.enter("stored")
+            evaluator = self._load(code, pointers, self.shape.usual)
+            self._store(code, pointers, evaluator.run_all() if is_short else evaluator.run_usual(divert))
+            if not is_short:
+                code.do("br label %stored")
+                code.start("redo")
+                self._call(code, "general", pointers, block)
+                code.enter("stored")
+                self._general(self._define("void", "general"))
         code.do("ret void")
-        self._general(self._define("void", "general"))
         return self.module
 
     def _define(self, result: str, part: str, *more: str) -> Builder:

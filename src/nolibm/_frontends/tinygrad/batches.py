@@ -22,9 +22,10 @@ from nolibm._frontends.tinygrad.helpers import is_helper_call, run
 from nolibm._frontends.tinygrad.listing import Listing, statements
 from nolibm._frontends.tinygrad.stages import Plan, plan_stages
 
-_BATCH = 256  # elements for one call; longer batches overlap less of their arithmetic with the wait for memory
+_BATCH = 256  # elements for one call; fewer pay more for the call, and more overlap less with the wait for memory
 _STORED = 4096  # values in all the arrays of one loop, which must stay in the first-level cache
 _SHORT = 24  # elements; an inner loop with fewer is unrolled, so that its calls join those of the loop around it
+_ADDRESSING = (Ops.ADD, Ops.MUL, Ops.SHL, Ops.INDEX, Ops.SHRINK)
 
 
 def write_batches(uops: list[UOp]) -> list[UOp]:
@@ -79,7 +80,7 @@ def _call_singly(listing: Listing, uops: list[UOp]) -> Iterator[UOp]:
             places = [listing.array(u.dtype, 1 + PADDING).index(listing.constant(0)) for _ in range(len(u.src) + 1)]
             yield from places
             yield from (place.store(x) for place, x in zip(places, values[u].src, strict=False))
-            yield run(u, places, listing.constant(1))
+            yield run(u, places, listing.constant(1), places[-1:] * 2)
             values[u] = places[-1].load()
         yield values[u]
 
@@ -103,6 +104,7 @@ class _Batch:
         stored = sum(len(group) * (len(group[0].src) + 1) for group in groups) + len(self.plan.kept)
         self.passes = max(min(_BATCH // max(map(len, groups)), _STORED // stored, self.head.vmax + 1), 1)
         self.lines: list[UOp] = []
+        self.prefetched: set[UOp] = set()
         self.places: dict[UOp, _Place] = {}  # of what earlier stages have computed
 
     def write(self) -> list[UOp]:
@@ -149,7 +151,25 @@ class _Batch:
         for group, each in zip(calls, arrays, strict=True):
             length = self._apply(Ops.MUL, j.src[0], len(group))
             length = self._add(length.cast(dtypes.int32)) if length.dtype != dtypes.int32 else length
-            self._add(run(group[0], [self._add(array.index(listing.constant(0))) for array in each], length))
+            addresses = [self._add(array.index(listing.constant(0))) for array in each]
+            streams = [self._stream(op, first, addresses[-1]) for op in (Ops.LOAD, Ops.STORE)]
+            self._add(run(group[0], addresses, length, streams))
+
+    def _stream(self, op: Ops, first: UOp, results: UOp) -> UOp:
+        """Where the batch starts to load or to store a tensor, which one call is to prefetch; or else `results`."""
+        inside = set(chain(*self.plan.stages, *chain(*self.plan.calls)))
+        for access in (u for u in chain(*self.plan.stages) if u.op is op and u not in self.prefetched):
+            address = access.src[0]
+            if address.src[0].op is not Ops.PARAM or address.dtype != results.dtype:
+                continue
+            steps = list(address.toposort(inside.__contains__))
+            if steps and all(u.op in _ADDRESSING for u in steps):
+                self.prefetched.add(access)
+                values, tag = {self.head: first}, self.listing.tag()
+                for u in steps:
+                    values[u] = self._add(self.listing.copy(u, values, tag))
+                return values[address]
+        return results
 
     def _array(self, like: UOp, lanes: int) -> UOp:
         return self.listing.array(like.dtype, self.passes * lanes + PADDING)

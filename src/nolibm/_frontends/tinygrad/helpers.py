@@ -20,7 +20,7 @@ _PREFIX = "nolibm:helper:"
 
 class Helper(NamedTuple):
     definition: str
-    statement: str  # a template for the addresses of the inputs and of the result, and then their length
+    statement: str  # a template for the addresses of the inputs and of the result, their length, and two to prefetch
 
     def apply(self, operands: list[UOp]) -> UOp:
         """A call on one element, which `batches.py` later puts together with its neighbours."""
@@ -32,9 +32,9 @@ def is_helper_call(u: UOp) -> bool:
     return u.op is Ops.CUSTOM and u.arg.startswith(_PREFIX)
 
 
-def run(call: UOp, addresses: list[UOp], length: UOp) -> UOp:
+def run(call: UOp, addresses: list[UOp], length: UOp, streams: list[UOp]) -> UOp:
     """The statement that applies a call's helper to arrays."""
-    return UOp(Ops.CUSTOM, dtypes.void, (*addresses, length), call.arg.removeprefix(_PREFIX))
+    return UOp(Ops.CUSTOM, dtypes.void, (*addresses, length, *streams), call.arg.removeprefix(_PREFIX))
 
 
 def _compile(graph: Graph) -> tuple[str, bytes, int]:
@@ -52,8 +52,10 @@ def _compile(graph: Graph) -> tuple[str, bytes, int]:
 def c_helper(graph: Graph, dtype: DType) -> Helper:
     name, code, alignment = _compile(graph)
     text = "".join(f"\\{byte:o}" for byte in code)
-    parameters = ", ".join([f"{dtype.name} *"] * (len(graph.input_types) + 1) + ["long"])
-    arguments = ", ".join(f"{{{k}}}" for k in range(len(graph.input_types) + 2))
+    parameters = ", ".join(
+        [f"{dtype.name} *"] * (len(graph.input_types) + 1) + ["long", "const void *", "const void *"]
+    )
+    arguments = ", ".join(f"{{{k}}}" for k in range(len(graph.input_types) + 4))
     return Helper(
         f'static const char {name}[] __attribute__((aligned({alignment}))) = "{text}";',
         f'{{{{ void (*run)({parameters}) = (void *){name}; __asm__("" : "+r"(run)); run({arguments}); }}}}',
@@ -63,11 +65,12 @@ def c_helper(graph: Graph, dtype: DType) -> Helper:
 def llvm_helper(graph: Graph, dtype: DType) -> Helper:
     name, code, alignment = _compile(graph)
     text, array, count = "".join(f"\\{byte:02X}" for byte in code), f"[{len(code)} x i8]", len(graph.input_types) + 1
-    function = f"void ({f'{ldt(dtype)}*, ' * count}i64)*"
-    arguments = "".join(f"{ldt(dtype)}* {{{k}}}, " for k in range(count))
+    types = [f"{ldt(dtype)}*"] * count + ["i64"] + [f"{ldt(dtype)}*"] * 2
+    function = f"void ({', '.join(types)})*"
+    arguments = ", ".join("i64 {out}_length" if k == count else f"{type} {{{k}}}" for k, type in enumerate(types))
     lines = (
         f'{{out}}_run = call {function} asm "", "=r,0"({array}* @{name})',
         f"{{out}}_length = zext i32 {{{count}}} to i64",
-        f"call void {{out}}_run({arguments}i64 {{out}}_length)",
+        f"call void {{out}}_run({arguments})",
     )
     return Helper(f'@{name} = private constant {array} c"{text}", align {alignment}', "\n  ".join(lines))
