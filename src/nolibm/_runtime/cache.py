@@ -99,7 +99,7 @@ def _is_private(status: os.stat_result) -> bool:
 
 
 def _path_of(description: str) -> Path | None:
-    if not (is_on() and (fingerprint := _fingerprint())):
+    if not (is_on() and (fingerprint := source_fingerprint())):
         return None
     key = hashlib.sha256(f"{fingerprint} {description}".encode(errors="surrogatepass")).hexdigest()
     return folder() / f"kernels-{key[0]}" / f"{key}.kernel"
@@ -120,7 +120,8 @@ def _changed_since_import() -> bool:
 
 
 @cache
-def _fingerprint() -> str | None:
+def source_fingerprint() -> str | None:
+    """A hash of all that settles the generated code, or None if the source has changed since it was imported."""
     versions = sys.version, sys.platform, np.__version__, llvmlite.__version__, llvm.llvm_version_info
     fingerprint = hashlib.sha256(repr(versions).encode())
     for name in _sources():
