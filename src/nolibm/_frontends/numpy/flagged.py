@@ -4,13 +4,18 @@ The graph's last result holds, for each element, the floating-point exceptions t
 just those, and none of the kernel's. It also serves `reduce` and `accumulate`, whose elements depend on each other.
 """
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
+from functools import reduce
+from operator import and_, or_
 
 from nolibm._codegen.llvm.machine import Machine
 from nolibm._codegen.llvm.strided import LOOP, LOOP_PARAMETERS, loop_module
 from nolibm._codegen.llvm.text import Builder, Register, foreign_call, literal
-from nolibm._core.formats import FLOAT64, Type
-from nolibm._core.ir import Graph
+from nolibm._core.formats import FLOAT32, FLOAT64, UINT8, Format, Type
+from nolibm._core.ir import Graph, Value, rare, trace, where
+from nolibm._math.blocks.bits import is_outside
+from nolibm._math.functions import Function
 from nolibm._runtime.kernels import Source
 
 INVALID, DIVIDE, OVERFLOW, UNDERFLOW = 1, 2, 4, 8
@@ -51,7 +56,7 @@ def flagged_loop(graph: Graph, machine: Machine, detours: Sequence[float]) -> So
         with code.each(length, _SCAN) as j:
             old, new = (code.let(f"load <{_SCAN} x i8>, ptr {at}") for at in (seen, code.offset(flags, "i8", j)))
             code.do(f"store <{_SCAN} x i8> {code.let(f'or <{_SCAN} x i8> {old}, {new}')}, ptr {seen}")
-    _raise(code, Register("i8", _SCAN, code.let(f"load <{_SCAN} x i8>, ptr {seen}")))
+    raise_flags(code, Register("i8", _SCAN, code.let(f"load <{_SCAN} x i8>, ptr {seen}")))
     code.do("ret void")
     return Source(str(module), "flagged")
 
@@ -67,11 +72,41 @@ def _take_detour(code: Builder, type: Type, values: Sequence[float], n: str, poi
                 code.give("void")
 
 
-def _raise(code: Builder, flags: Register) -> None:
-    """Raise the flagged exceptions by real divisions, which mean the same on every processor."""
+def raise_flags(code: Builder, flags: Register) -> None:
+    """Raise the flagged exceptions by real divisions, which mean the same on every processor.
+
+    The function must have a variable `%sink` for a double.
+    """
     every = code.intrinsic(f"llvm.vector.reduce.or.v{flags.lanes}i8", "i8", flags)
     for flag, operands in _RAISING.items():
         with code.when(code.let(f"icmp ne i8 {code.let(f'and i8 {every}, {flag}')}, 0")):
             table = code.module.table("double", [literal(FLOAT64, FLOAT64.encode(x)) for x in operands])
             top, bottom = (code.let(f"load volatile double, ptr {code.offset(table, 'double', k)}") for k in (0, 1))
             code.do(f"store volatile double {code.let(f'fdiv double {top}, {bottom}')}, ptr %sink")
+
+
+def with_flags(compute: Callable[..., Value], record: Function, fmt: Format) -> Graph:
+    """A graph whose second result holds the exceptions that IEEE 754 asks for.
+
+    They follow from the arguments and the first result.
+    """
+
+    def body(*inputs: Value) -> tuple[Value, Value]:
+        result = compute(*inputs)
+        *sizes, size = (abs(x.cast(FLOAT32) if fmt.is_narrow else x) for x in (*inputs, result))
+
+        def flags() -> Value:
+            finite = reduce(and_, (x < math.inf for x in sizes))
+            poles = (abs(end) for end in (0.0, *record.inputs[0].domain) if math.isfinite(end))
+            infinite = where(reduce(or_, (sizes[0] == pole for pole in poles)), DIVIDE, OVERFLOW, UINT8)
+            tiny = where(reduce(and_, (x > 0 for x in sizes)), UNDERFLOW, 0, UINT8)
+            numbers = reduce(and_, (x == x for x in sizes))
+            return where(
+                size != size, where(numbers, INVALID, 0, UINT8), where(finite, where(size > 1, infinite, tiny), 0)
+            )
+
+        # A function that has exact zeros reports no underflow, so that they stay on the usual path.
+        least = 0.0 if record.outputs[0].cancels else fmt.smallest_normal
+        return result, rare(is_outside(size, least, fmt.largest), size.const(0, UINT8), flags)
+
+    return trace(record.name, body, [fmt] * record.arity)

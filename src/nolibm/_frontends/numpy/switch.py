@@ -5,24 +5,21 @@ three for each function and format, besides those for constant exponents.
 """
 
 import ctypes
-import math
 from collections.abc import Callable
-from functools import cache, partial, reduce
-from operator import and_, or_
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from nolibm._codegen.llvm.machine import host
-from nolibm._core.formats import FLOAT16, FLOAT32, FLOAT64, UINT8, Format
-from nolibm._core.ir import Accuracy, Graph, Value, rare, trace, where
+from nolibm._core.formats import FLOAT16, FLOAT32, FLOAT64, Format
+from nolibm._core.ir import Accuracy, Value
 from nolibm._core.locking import COMPILE_LOCK
 from nolibm._core.ufunc import replace_loop
-from nolibm._frontends.numpy.flagged import DIVIDE, INVALID, OVERFLOW, UNDERFLOW, flagged_loop
+from nolibm._frontends.numpy.flagged import flagged_loop, with_flags
 from nolibm._frontends.numpy.lazy import lazy_loop
 from nolibm._frontends.restorer import Restorer
 from nolibm._frontends.switch import parse_tier
-from nolibm._math.blocks.bits import is_outside
 from nolibm._math.blocks.simple_powers import SIMPLE_POWERS, with_simple_powers
 from nolibm._math.catalog import best_ulp, build
 from nolibm._math.functions import ALIASES, FUNCTIONS, Function
@@ -121,36 +118,8 @@ def _compile(slot: Slot, ulp: float, exponent: float | None) -> int:
 
     detours = list(_CONSTANT_POWERS) if is_power and exponent is None else []
     request = "numpy", slot.ufunc.__name__, fmt, ulp, exponent
-    kernel = Kernel.find(request, lambda: flagged_loop(_with_flags(body, slot), host(), detours))
+    kernel = Kernel.find(request, lambda: flagged_loop(with_flags(body, slot.function, fmt), host(), detours))
     code = kernel.place({f"detour{k}": _loop(slot, 1.0, y) for k, y in enumerate(detours)})
     ctypes.pythonapi.Py_IncRef(ctypes.py_object(code))
     np.add(np.zeros(1), 0.0)  # this clears any flag that compiling has raised in the x87 unit, which NumPy reads too
     return code.address
-
-
-def _with_flags(compute: Callable[..., Value], slot: Slot) -> Graph:
-    """A graph whose second result holds the exceptions that IEEE 754 asks for.
-
-    They follow from the arguments and the first result.
-    """
-    fmt, record = slot.fmt, slot.function
-
-    def body(*inputs: Value) -> tuple[Value, Value]:
-        result = compute(*inputs)
-        *sizes, size = (abs(x.cast(FLOAT32) if fmt.is_narrow else x) for x in (*inputs, result))
-
-        def flags() -> Value:
-            finite = reduce(and_, (x < math.inf for x in sizes))
-            poles = (abs(end) for end in (0.0, *record.inputs[0].domain) if math.isfinite(end))
-            infinite = where(reduce(or_, (sizes[0] == pole for pole in poles)), DIVIDE, OVERFLOW, UINT8)
-            tiny = where(reduce(and_, (x > 0 for x in sizes)), UNDERFLOW, 0, UINT8)
-            numbers = reduce(and_, (x == x for x in sizes))
-            return where(
-                size != size, where(numbers, INVALID, 0, UINT8), where(finite, where(size > 1, infinite, tiny), 0)
-            )
-
-        # A function that has exact zeros reports no underflow, so that they stay on the usual path.
-        least = 0.0 if record.outputs[0].cancels else fmt.smallest_normal
-        return result, rare(is_outside(size, least, fmt.largest), size.const(0, UINT8), flags)
-
-    return trace(record.name, body, [fmt] * record.arity)
