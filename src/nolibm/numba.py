@@ -1,15 +1,42 @@
-"""nolibm inside Numba. `nolibm.sin(v)` works in `@njit` code as it is; these give it options, or a SIMD form."""
+"""nolibm inside Numba. A switch makes unedited code run nolibm's kernels.
+
+`nolibm.sin(v)` works in `@njit` code without it; `inline` and `simd` give it options, or a form that vectorises.
+"""
 
 from collections.abc import Callable as _Callable
+from collections.abc import Iterable as _Iterable
+from contextlib import AbstractContextManager as _Context
 from typing import Any as _Any
 
 from nolibm._core.ir import OpSet as _OpSet
+from nolibm._frontends.numba import switch as _switch
 from nolibm._frontends.numba.overloads import register as _register
 from nolibm._frontends.numba.overloads import specialise as specialise
 
-__all__ = ["inline", "simd"]
+__all__ = ["inline", "install", "simd", "uninstall"]
 
 _register()
+
+
+def install(*, ulp: float = 1, exclude: str | _Iterable[str] = ()) -> _Context[None]:
+    """In what Numba compiles from now on, `math.sin`, `np.sin`, `x ** y` and their kin use nolibm's kernels.
+
+    `ulp` is the error bound. At 0.5, a function that has no correctly rounded kernel stays under 1 ULP, and a warning
+    names those. `exclude` names functions that are left to Numba. A second call replaces the first. Used in a `with`
+    statement, it restores what held before.
+
+    Raises RuntimeError on a Numba whose compiler cannot be extended.
+
+    >>> with nolibm.numba.install():
+    ...     numba.njit(lambda v: np.sin(v))(1e22)
+    -0.8522008497671888
+    """
+    return _switch.install(ulp, exclude)
+
+
+def uninstall() -> None:
+    """Let Numba compile its own calls again. What is compiled already stays as it is. Harmless if not installed."""
+    _switch.switch_to(None)
 
 
 def inline(

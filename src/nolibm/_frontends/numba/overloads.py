@@ -1,17 +1,16 @@
 """nolibm's functions inside Numba's compiled code. Numba calls `register` through an entry point."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cache, lru_cache
 from typing import Any
 
-import llvmlite.binding as llvm
 import numba
 from llvmlite import ir
 from numba.core import cgutils, types
 from numba.core.errors import TypingError
 from numba.extending import intrinsic, overload, typeof_impl
 
-from nolibm._codegen.llvm.machine import Machine
 from nolibm._core.errors import NolibmError, OperandError
 from nolibm._core.formats import FLOAT64, TYPES, Type
 from nolibm._core.ir import Accuracy, Graph
@@ -19,12 +18,12 @@ from nolibm._frontends.api import functions as api
 from nolibm._frontends.api.dispatch import run
 from nolibm._frontends.api.fused import Fused, where
 from nolibm._frontends.fuse.function import SELECT
-from nolibm._frontends.numba.code import linkable_module
+from nolibm._frontends.numba.code import Routine
+from nolibm._frontends.numba.linking import inline_entry, simd_entry
 from nolibm._frontends.numba.types import function_type
 from nolibm._math.functions import FUNCTIONS
 from nolibm._runtime.call import Call
 from nolibm._runtime.elementwise import CatalogFunction, Elementwise, GraphFunction, library_call
-from nolibm._runtime.mode import default_mode
 
 
 @cache
@@ -108,8 +107,8 @@ def _intrinsic(call: Call, simd: bool) -> Any:
         def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
             given = zip(cgutils.unpack_tuple(builder, arguments[0]), operands, inputs, strict=True)
             values = [context.get_value_as_data(builder, t, context.cast(builder, x, own, t)) for x, own, t in given]
-            name = _link(context, graph, simd)
-            outputs = [_call(context, builder, f"{name}.{k}", values, t) for k, t in enumerate(results)]
+            names = [_link(context, replace(graph, outputs=(output,)), simd) for output in graph.outputs]
+            outputs = [_call(context, builder, name, values, t) for name, t in zip(names, results, strict=True)]
             return context.make_tuple(builder, signature.return_type, outputs) if len(outputs) > 1 else outputs[0]
 
         return (types.Tuple(results) if len(results) > 1 else results[0])(operands), generate
@@ -131,15 +130,11 @@ def _numba_scalar(type: Type) -> Any:
 
 
 def _link(context: Any, graph: Graph, simd: bool) -> str:
-    """Add the graph's functions to the code being compiled, for the processor that Numba compiles for."""
-    triple, cpu, features = context.codegen().magic_tuple()
-    machine = Machine(triple, cpu, frozenset(flag[1:] for flag in features.split(",") if flag.startswith("+")))
-    name = f"nolibm.{'simd' if simd else 'inline'}.{graph.digest}"
-    with default_mode():
-        module = llvm.parse_assembly(linkable_module(graph, machine, name, simd=simd))
-    module.data_layout = str(context.target_data)
-    context.active_code_library.add_llvm_module(module)
-    return name
+    """Code that is compiled ahead of time will run without this process's kernels, so it takes the inline form."""
+    library = context.active_code_library
+    entry = simd_entry(Routine(graph), library) if simd and not context.aot_mode else inline_entry(graph, library)
+    entry.add_to(library, "weak_odr")
+    return entry.name
 
 
 def _call(context: Any, builder: Any, name: str, values: Sequence[Any], result: Any) -> Any:
