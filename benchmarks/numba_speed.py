@@ -57,7 +57,7 @@ def main():
     gains = []
     for name in options.functions:
         for fmt in (FLOAT32, FLOAT64):
-            columns = draw(name, fmt, "typical", options.size)
+            columns = draw(name, fmt, "ordinary", options.size)
             operands = columns[0], columns[FUNCTIONS[name].arity - 1], np.empty_like(columns[0]), fmt.dtype.type(0)
             runs = compile_both(name, operands)
             with nolibm.numba.install(ulp=options.ulp):

@@ -45,12 +45,9 @@ def _calls(function: Any) -> Iterator[tuple[Any, int, str, Any]]:
     """The block, position, function and arguments of each instruction that computes a function that is taken."""
     for block in function.blocks:
         for k, instruction in enumerate(block.instructions):
-            if instruction.opname == "frem":
-                name, arguments = "fmod", instruction.operands
-            elif (callee := _callee(instruction)) and callee.is_declaration:
-                name, arguments = function_behind(callee.name) or "", instruction.args
-            else:
+            if not ((callee := _callee(instruction)) and callee.is_declaration):
                 continue
+            name, arguments = function_behind(callee.name), instruction.args
             kind = instruction.type
             if name and str(kind) in _FORMATS and [x.type for x in arguments] == [kind] * FUNCTIONS[name].arity:
                 yield block, k, name, arguments

@@ -13,14 +13,15 @@ from nolibm._math.functions import ALIASES, FUNCTIONS
 from nolibm._runtime.mode import default_mode
 
 # Numba has formulas of its own for these ufuncs. It calls the C library for the others.
+# Exact functions, such as sqrt and fmod, have the same bits everywhere already, and are left to it.
 FORMULAS = ("cbrt", "logaddexp")
 TAKEN = (
     *"sin cos tan asin acos atan atan2 sinh cosh tanh asinh acosh atanh exp exp2 expm1 log log2 log10 log1p".split(),
-    *"pow hypot erf erfc tgamma lgamma fmod".split(),
+    *"pow hypot erf erfc tgamma lgamma".split(),
     *FORMULAS,
 )
-# The names in `math` and NumPy that are not nolibm's. Numba makes `%` from fmod.
-_OTHER_NAMES = ALIASES | {"gamma": "tgamma", "float_power": "pow", "mod": "fmod", "remainder": "fmod"}
+# The names in `math` and NumPy that are not nolibm's.
+_OTHER_NAMES = ALIASES | {"gamma": "tgamma", "float_power": "pow"}
 KNOWN_NAMES = {name: [name] for name in TAKEN} | {name: [own] for name, own in _OTHER_NAMES.items() if own in TAKEN}
 
 # LLVM spares stock Numba the call for each of these exponents, so the switch must spare it too.
