@@ -21,7 +21,7 @@ from nolibm._math.functions import FUNCTIONS
 
 HEADLINE = ("sin", "exp", "log", "pow", "tanh")
 SPELLINGS = {"pow": "{} ** y[i]", "tgamma": "math.gamma({})", "cbrt": "np.cbrt({})"}
-SPELLINGS |= {name: f"np.{name}({{}}, y[i])" for name in ("atan2", "hypot", "fmod", "logaddexp")}
+SPELLINGS |= {name: f"np.{name}({{}}, y[i])" for name in ("atan2", "hypot", "logaddexp")}
 SOURCE = """
 def loop(x, y, z, zero):
     for i in range(x.size):

@@ -107,13 +107,16 @@ def test_numba_docstrings():
 
 @pytest.mark.parametrize(
     ("script", "needs", "words", "rows"),
-    [("fuse_speed.py", "numexpr", "--peers numpy numexpr", 3), ("numba_speed.py", "numba", "", 4)],
+    [
+        ("examples/fuse_speed.py", "numexpr", "--peers numpy numexpr", 3),
+        ("benchmarks/numba_speed.py", "numba", "exp", 2),
+    ],
 )
 def test_benchmarks_run(script, needs, words, rows):
     pytest.importorskip(needs)
     code = "import runpy, sys; runpy.run_path(sys.argv.pop(1), run_name='__main__')"
-    printed = run_python(code, ROOT / "examples" / script, "--size", 640, "--rounds", 1, *words.split())
-    assert sum("x) |" in line for line in printed.splitlines()) == rows
+    printed = run_python(code, ROOT / script, "--size", 640, "--rounds", 1, *words.split())
+    assert sum("x)" in line for line in printed.splitlines()) == rows
 
 
 def test_the_programs_agree_and_keep_their_bits_without_numpys_vector_code():

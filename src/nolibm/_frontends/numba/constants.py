@@ -37,7 +37,7 @@ class Constants:
             return list(value.operands)
         if value.opname == "call" and function_behind(getattr(value.callee, "name", "")):
             return list(value.args)
-        if value.opname == "load" and (uses := self._uses.get(id(value.operands[0]))):
-            if all(use.opname in ("load", "store") for use in uses):
-                return [use.operands[0] for use in uses if use.opname == "store"]
+        uses = self._uses.get(id(value.operands[0])) if value.opname == "load" else None
+        if uses and all(use.opname in ("load", "store") for use in uses):
+            return [use.operands[0] for use in uses if use.opname == "store"]
         return None
