@@ -20,7 +20,7 @@ from nolibm._frontends.numba.functions import TAKEN
 from nolibm._math.functions import FUNCTIONS
 
 HEADLINE = ("sin", "exp", "log", "pow", "tanh")
-SPELLINGS = {"pow": "{} ** y[i]", "tgamma": "math.gamma({})", "cbrt": "np.cbrt({})"}
+SPELLINGS = {"pow": "{} ** y[i]", "tgamma": "math.gamma({})", "cbrt": "np.cbrt({})", "exp2": "np.exp2({})"}
 SPELLINGS |= {name: f"np.{name}({{}}, y[i])" for name in ("atan2", "hypot", "logaddexp")}
 SOURCE = """
 def loop(x, y, z, zero):

@@ -66,7 +66,7 @@ def test_unedited_loops_vectorise_with_our_bits(name, dtype, fastmath):
 
 def test_every_function_is_taken_over():
     names = [name for name in TAKEN if name != "pow"]
-    spellings = {"tgamma": "math.gamma(x)", "cbrt": "np.cbrt(x)"}
+    spellings = {"tgamma": "math.gamma(x)", "cbrt": "np.cbrt(x)", "exp2": "np.exp2(x)"}
     spellings |= {name: f"np.{name}(x, y)" for name in ("atan2", "hypot", "logaddexp")}
     compiled = numba.njit(eval(f"lambda x, y: ({', '.join(spellings.get(n, f'math.{n}(x)') for n in names)})"))
     x, y = mixed("float64", 500), mixed("float64", 500, 1)
@@ -130,6 +130,17 @@ def test_a_new_function_reuses_nothing_from_another_setting():
         with install(exclude="tanh"):
             assert kernels() == ({"tanh"}, 1)
     assert kernels() == ({"tanh", "hypot"}, 0)
+
+
+def test_a_generator_is_compiled_again_too():
+    @numba.njit
+    def generator(v):
+        yield math.tanh(v)
+
+    for ulp in (1, 3.5):
+        with install(ulp=ulp):
+            caller, x = numba.njit(lambda v: next(generator(v))), np.linspace(-3, 3, 200)
+            assert_same_bits([caller(v) for v in x], nolibm.tanh(x, ulp=ulp))
 
 
 def test_the_cache_on_disk_keeps_settings_apart(tmp_path):

@@ -9,8 +9,10 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from numba.core.caching import NullCache
+from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import CPUDispatcher, cpu_target
 from numba.core.runtime import rtsys
+from numba.core.types import Generator
 
 from nolibm._frontends.numba import setting
 from nolibm._frontends.numba.internals import find
@@ -49,10 +51,9 @@ def _renew_callee(get_call_type: Method, callee: Any, *arguments: Any) -> Any:
     if signature and isinstance(dispatcher, CPUDispatcher):
         old = dispatcher.overloads[signature.args]
         if is_stale(old.library) and not old.objectmode:
-            with find("core.compiler_lock:global_compiler_lock"), dispatcher._compiling_counter:
-                dispatcher.overloads[signature.args] = dispatcher._compiler.compile(
-                    signature.args, signature.return_type
-                )
+            result = None if isinstance(signature.return_type, Generator) else signature.return_type
+            with global_compiler_lock, dispatcher._compiling_counter:
+                dispatcher.overloads[signature.args] = dispatcher._compiler.compile(signature.args, result)
     return signature
 
 
