@@ -5,7 +5,7 @@ import tempfile
 
 import pytest
 from hypothesis import settings
-from selection import SLOW, left_out
+from selection import EVERYTHING, left_out
 
 # The graphs that tests leave in caches hold millions of tuples, which every full collection would walk again.
 gc.set_threshold(100_000)
@@ -30,7 +30,7 @@ def pytest_collection_modifyitems(config, items):
     from nolibm._math.functions import FUNCTIONS  # only now, since the cache's folder must be set first
 
     is_whole = config.args_source is pytest.Config.ArgsSource.TESTPATHS and not config.option.keyword
-    if is_whole and not SLOW:
+    if is_whole and not EVERYTHING:
         dropped = left_out(items, FUNCTIONS)
         config.hook.pytest_deselected(items=list(dropped))
         items[:] = [item for item in items if item not in dropped]

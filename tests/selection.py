@@ -1,7 +1,8 @@
 """Which tests a run takes. NOLIBM_TEST_SLOW is the one switch.
 
-Unset, the run is quick: it skips the tests marked `slow`, and takes about a third of the cases of those marked
-`thinned`. With 1, as in CI, it takes them all. With "all", tests also try every function, format and tier, for hours.
+Unset, the run is quick: it skips the tests marked `slow`. With 1, as in CI, it takes them. Either way a run of the whole
+suite takes about a third of the cases of those marked `thinned`, and one that names a folder or file takes them all.
+With "all", tests also try every function, format and tier, for hours.
 """
 
 import os
@@ -20,7 +21,7 @@ slow = pytest.mark.skipif(not SLOW, reason="slow; set NOLIBM_TEST_SLOW=1")
 
 
 def left_out(items, functions):
-    """Returns the cases that a quick run drops. A thinned test keeps a third for each function, and at least one."""
+    """Returns the cases that a thinned run drops. A thinned test keeps a third for each function, and at least one."""
     groups = defaultdict(list)
     for item in items:
         if item.get_closest_marker("thinned"):

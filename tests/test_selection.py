@@ -50,8 +50,8 @@ def run(tmp_path):
     return run
 
 
-@pytest.mark.parametrize(("switch", "of_six", "flags"), [("", 2, 3), ("1", 6, 9)])
-def test_a_quick_run_keeps_every_function_in_every_thinned_test(run, switch, of_six, flags):
+@pytest.mark.parametrize(("switch", "of_six", "flags"), [("1", 2, 3), ("all", 6, 9)])
+def test_a_thinned_run_keeps_every_function_in_every_thinned_test(run, switch, of_six, flags):
     lines = run("--collect-only", NOLIBM_TEST_SLOW=switch).splitlines()
     cases = Counter(line.partition("::")[2].rstrip("]").partition("-")[0] for line in lines)
     assert {(cases[f"test_six[{name}"], cases[f"test_one[{name}"]) for name in FUNCTIONS} == {(of_six, 1)}
