@@ -34,7 +34,8 @@ def ops_for(format, ops):
 @pytest.mark.parametrize("format", ["float32", "float64"])
 def test_every_short_power_keeps_pows_contract(format, ops):
     general = nolibm.graph("pow", format, ops=ops_for(format, ops))
-    graphs = {y: with_constant(general, 1, y) for y in (*range(-LONGEST, 0), -0.5, *range(1, LONGEST + 1))}
+    exponents = {y for n in range(-LONGEST, LONGEST + 1) for y in (n, n / 2) if n}
+    graphs = {y: with_constant(general, 1, y) for y in sorted(exponents)}
     assert max(graph.operations for graph in graphs.values()) < general.operations
     x = np.concatenate([arguments(FORMATS[format], y) for y in graphs])
     y = np.repeat(np.array(list(graphs), format), x.size // len(graphs))

@@ -59,6 +59,11 @@ class Machine:
         return self.vector_bits == 512 and "avx512fp16" in self.features and not self.is_amd
 
     @property
+    def slows_for_wide_vectors(self) -> bool:
+        """Whether 512-bit arithmetic lowers the clock, also for the code that runs in the milliseconds after it."""
+        return self.vector_bits == 512 and self.cpu in ("skylake-avx512", "cascadelake", "cooperlake")
+
+    @property
     def has_fma(self) -> bool:
         return {"x86_64": "fma" in self.features, "wasm32": False}.get(self.arch, True)
 

@@ -22,7 +22,7 @@ from tinygrad.renderer.ptx import PTXRenderer
 from tinygrad.runtime.ops_python import PythonRenderer
 from tinygrad.uop.ops import Ops, PatternMatcher, UOp, UPat
 
-from nolibm._codegen.llvm.machine import host
+from nolibm._codegen.llvm.machine import Machine, host
 from nolibm._codegen.source.definitions import fingerprint
 from nolibm._core.ir import Graph, OpSet
 from nolibm._frontends.tinygrad.helpers import Helper, c_helper, llvm_helper
@@ -44,7 +44,7 @@ class RendererDialect:
     shielded: tuple[str, ...] = ()
     wide: bool = False  # whether 64-bit types are fast enough to serve narrower formats
     shortest_branch: float = 8  # operations; a rare path with fewer is a selection
-    helper: Callable[[Graph, DType], Helper] | None = None  # where kernels can carry the JIT's code
+    helper: Callable[[Graph, DType, Machine], Helper] | None = None  # where kernels can carry the JIT's code
 
     def ops(self, format: str) -> OpSet:
         wide_types = () if self.wide or format == "float64" else ("float64", "int64")

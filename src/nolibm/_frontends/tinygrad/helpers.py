@@ -3,6 +3,9 @@
 So neither the version of tinygrad's compiler nor its choice of vectors matters, and the kernel imports nothing.
 """
 
+from collections.abc import Iterable
+from functools import cache
+from math import prod
 from typing import NamedTuple
 
 from tinygrad.dtype import DType, dtypes
@@ -10,12 +13,13 @@ from tinygrad.renderer.llvmir import ldt
 from tinygrad.uop.ops import Ops, UOp
 
 from nolibm._codegen.llvm.loops import padded_module
-from nolibm._codegen.llvm.machine import host
+from nolibm._codegen.llvm.machine import Machine, host
 from nolibm._codegen.source.definitions import fingerprint
 from nolibm._core.ir import Graph
 from nolibm._runtime.kernels import Kernel, Source
 
 _PREFIX = "nolibm:helper:"
+_LONG, _SHARE = 1 << 13, 16  # passes of a call's loops, and how many times as many the busiest loop may make
 
 
 class Helper(NamedTuple):
@@ -37,10 +41,27 @@ def run(call: UOp, addresses: list[UOp], length: UOp, streams: list[UOp]) -> UOp
     return UOp(Ops.CUSTOM, dtypes.void, (*addresses, length, *streams), call.arg.removeprefix(_PREFIX))
 
 
-def _compile(graph: Graph) -> tuple[str, bytes, int]:
+def machine_for(call: UOp, loads: Iterable[UOp]) -> Machine:
+    """A processor that slows down for 512-bit vectors gets them only where the calls are much of a long kernel."""
+
+    def passes(u: UOp) -> int:
+        return prod(loop.vmax + 1 for loop in u.ranges)
+
+    if host().slows_for_wide_vectors and passes(call) < max(_LONG, max(map(passes, loads), default=0) // _SHARE):
+        return _narrower()
+    return host()
+
+
+@cache
+def _narrower() -> Machine:
+    return host().capped("avx2")
+
+
+def _compile(graph: Graph, machine: Machine) -> tuple[str, bytes, int]:
     """The helper's name, its code, which starts with its entry, and the alignment that it needs."""
-    machine = host()
-    kernel = Kernel.find(("padded", graph.digest), lambda: Source(str(padded_module(graph, machine, "run")), "run"))
+    kernel = Kernel.find(
+        ("padded", graph.digest), lambda: Source(str(padded_module(graph, machine, "run")), "run"), machine
+    )
     assert kernel.image.entry == 0
     alignment = 4096 if machine.arch == "aarch64" else 64  # there, code finds its constants by their page
     return f"nolibm_{graph.function}_{fingerprint(kernel.image.content)}", kernel.image.content, alignment
@@ -49,8 +70,8 @@ def _compile(graph: Graph) -> tuple[str, bytes, int]:
 # In both languages an empty `asm` hides the helper's address. tinygrad's loader takes a direct call for an import.
 
 
-def c_helper(graph: Graph, dtype: DType) -> Helper:
-    name, code, alignment = _compile(graph)
+def c_helper(graph: Graph, dtype: DType, machine: Machine) -> Helper:
+    name, code, alignment = _compile(graph, machine)
     text = "".join(f"\\{byte:o}" for byte in code)
     parameters = ", ".join(
         [f"{dtype.name} *"] * (len(graph.input_types) + 1) + ["long", "const void *", "const void *"]
@@ -62,8 +83,8 @@ def c_helper(graph: Graph, dtype: DType) -> Helper:
     )
 
 
-def llvm_helper(graph: Graph, dtype: DType) -> Helper:
-    name, code, alignment = _compile(graph)
+def llvm_helper(graph: Graph, dtype: DType, machine: Machine) -> Helper:
+    name, code, alignment = _compile(graph, machine)
     text, array, count = "".join(f"\\{byte:02X}" for byte in code), f"[{len(code)} x i8]", len(graph.input_types) + 1
     types = [f"{ldt(dtype)}*"] * count + ["i64"] + [f"{ldt(dtype)}*"] * 2
     function = f"void ({', '.join(types)})*"

@@ -15,6 +15,7 @@ from tinygrad.renderer import Renderer
 from tinygrad.renderer.llvmir import AMDLLVMRenderer
 from tinygrad.uop.ops import Ops, UOp
 
+from nolibm._codegen.llvm.machine import Machine
 from nolibm._core.errors import RequestError
 from nolibm._core.formats import FLOAT32, FORMATS
 from nolibm._core.ir import Accuracy, Graph, OpSet, trace
@@ -23,7 +24,7 @@ from nolibm._core.legalize import expand_narrow_casts
 from nolibm._frontends.tinygrad.builder import DTYPES, Expansion, prepare, rewrite_once
 from nolibm._frontends.tinygrad.calls import CallNode, constant, is_call
 from nolibm._frontends.tinygrad.dialects import dialect_of
-from nolibm._frontends.tinygrad.helpers import Helper
+from nolibm._frontends.tinygrad.helpers import Helper, machine_for
 from nolibm._math.catalog import graph
 from nolibm._math.catalog.fixed import with_constant
 from nolibm._math.emulation import legalize
@@ -102,6 +103,7 @@ def _is_served(op: Ops, node: UOp, renderer: Renderer, force: bool) -> bool:
 def expand(kernel: UOp, renderer: Renderer, accuracy: Accuracy) -> UOp:
     """Replace each call in a lowered kernel by its graph, or by a call of its helper."""
     first = _renderers.setdefault((type(renderer), renderer.target), renderer)
+    loads = [node for node in kernel.toposort() if node.op is Ops.LOAD]
 
     def rule(node: UOp) -> UOp:
         if not is_call(node):
@@ -113,14 +115,14 @@ def expand(kernel: UOp, renderer: Renderer, accuracy: Accuracy) -> UOp:
                 fixed = position, FORMATS[format].encode(FORMATS[format].round(value))
                 del varying[position]
                 break
-        return expansion(function, format, accuracy, first, fixed).apply(varying)
+        return expansion(function, format, accuracy, first, fixed, machine_for(node, loads)).apply(varying)
 
     return rewrite_once(kernel.toposort(), rule)
 
 
 @lru_cache(maxsize=256)
 def expansion(
-    function: str, format: str, accuracy: Accuracy, renderer: Renderer, fixed: tuple[int, int] | None
+    function: str, format: str, accuracy: Accuracy, renderer: Renderer, fixed: tuple[int, int] | None, machine: Machine
 ) -> Expansion | Helper:
     """`fixed` has the position of a constant argument, and its bits."""
     dialect = dialect_of(renderer)
@@ -131,7 +133,7 @@ def expansion(
         chosen = with_constant(chosen, fixed[0], FORMATS[format].decode(fixed[1]))
     chosen = prepare(chosen)
     if dialect.helper and function != _ROUND and chosen.operations > _IN_LINE:
-        return dialect.helper(chosen, DTYPES[chosen.input_types[0].name])
+        return dialect.helper(chosen, DTYPES[chosen.input_types[0].name], machine)
     return Expansion(chosen, dialect, renderer)
 
 

@@ -1,7 +1,7 @@
-"""pow with a constant exponent that is whole, or -1/2. It keeps pow's bound and special values, but not its last bit.
+"""pow with a constant exponent that is whole or half. It keeps pow's bound and special values, but not its last bit.
 
 A whole power is a chain of squarings and products with bits to spare, which is rounded once. Its error is a hair over
-0.5 ULP, or 0.75 where it is subnormal.
+0.5 ULP, or 0.75 where it is subnormal. For a half, the chain starts from the square root or its inverse.
 """
 
 import math
@@ -12,7 +12,7 @@ from typing import TypeVar
 from nolibm._core.formats import FLOAT32, FLOAT64
 from nolibm._core.ir import Value, rare, where
 from nolibm._math.blocks.bits import is_outside, scale_by, unpack
-from nolibm._math.blocks.division import divide_double
+from nolibm._math.blocks.division import divide_double, remainder
 from nolibm._math.blocks.doubleword import Double, multiply, two_product
 from nolibm._math.blocks.narrowing import round_to_odd
 from nolibm._math.blocks.polynomial import mul_add
@@ -26,6 +26,8 @@ def _pow(x: Value, y: float, library: Callable[[str, Value], Value], ulp: float)
     fmt = x.format
     if y == -0.5 and not fmt.is_narrow:  # unlike rsqrt, pow ignores the sign of a zero or an infinity
         return library("rsqrt", where(x == -math.inf, math.inf, x + 0.0))
+    if abs(2 * y) <= LONGEST and 2 * y % 2 == 1 and ulp >= 1 and not fmt.is_narrow:
+        return _half_power(x, y, library)
     if not (1 <= abs(y) <= LONGEST and y == int(y)):
         return None
     n = int(y)
@@ -60,22 +62,52 @@ def _times(a: Value | Double, b: Value | Double) -> Value | Double:
     return multiply(a, b if isinstance(b, Double) else (b,))
 
 
-def _in_double_words(x: Value, n: int) -> Value:
-    """Where a low word could underflow, or the power overflow, the chain runs on the mantissa alone."""
+def _rounded_chain(base: Value | Double, n: int) -> Value:
+    power = _chain(base, abs(n), _times)
+    return power.hi + power.lo if isinstance(power, Double) else power
+
+
+def _is_extreme(x: Value, y: float) -> Value:
+    """Says whether x is negative, or a low word of its power could underflow, or the power overflow."""
+    reach = (-x.format.emin - 2 * x.format.precision) // math.ceil(abs(y))
+    return is_outside(x, 2.0**-reach, 2.0**reach)
+
+
+def _with_limits(x: Value, y: float, power: Value) -> Value:
+    """Puts in the power of a zero, an infinity or NaN. It has x's sign only for an odd y."""
     fmt = x.format
-    reach = (-fmt.emin - 2 * fmt.precision) // abs(n)
+    limit = x if y > 0 else where(x != x, x, (x.bits ^ fmt.overflow_bits).bitcast(fmt))  # 0 and infinity swap
+    return where(is_outside(abs(x), fmt.smallest, fmt.largest), limit if y % 2 == 1 else abs(limit), power)
+
+
+def _in_double_words(x: Value, n: int) -> Value:
+    """For an extreme x, the chain runs on the mantissa alone."""
 
     def power(base: Value) -> Value:
-        result = _chain(base if n > 0 else divide_double(base.const(1), base), abs(n), _times)
-        return result.hi + result.lo if isinstance(result, Double) else result
+        return _rounded_chain(base if n > 0 else divide_double(base.const(1), base), n)
 
     def scaled() -> Value:
         mantissa, exponent = unpack(x)
-        limit = x if n > 0 else where(x != x, x, (x.bits ^ fmt.overflow_bits).bitcast(fmt))  # 0 and infinity swap
-        is_limit = is_outside(abs(x), fmt.smallest, fmt.largest)
-        return where(is_limit, limit if n % 2 else abs(limit), scale_by(power(mantissa), exponent * n))
+        return _with_limits(x, n, scale_by(power(mantissa), exponent * n))
 
-    return rare(is_outside(abs(x), 2.0**-reach, 2.0**reach), power(x), scaled)
+    return rare(_is_extreme(abs(x), n), power(x), scaled)
+
+
+def _half_power(x: Value, y: float, library: Callable[[str, Value], Value]) -> Value:
+    """One of Newton's steps gives rsqrt its low word."""
+
+    def power(base: Value) -> Value:
+        r = library("rsqrt", base)
+        square = two_product(r, r)
+        inverse = Double(r, r * 0.5 * mul_add(-base, square.lo, remainder(1, square.hi, base)))
+        return _rounded_chain(multiply(inverse, (base,)) if y > 0 else inverse, int(2 * y))
+
+    def scaled() -> Value:
+        mantissa, exponent = unpack(abs(x))
+        even = where((exponent & 1) != 0, mantissa * 2, mantissa)
+        return _with_limits(x, y, where(x < 0, math.nan, scale_by(power(even), (exponent >> 1) * int(2 * y))))
+
+    return rare(_is_extreme(x, y), power(x), scaled)
 
 
 FIXED = {"pow": _pow}
