@@ -1,6 +1,6 @@
 """Which tests a run takes. NOLIBM_TEST_SLOW is the one switch.
 
-Unset, the run is quick: it skips the tests marked `slow`. With 1, as in CI, it takes them. Either way a run of the whole
+Unset, the run is quick: it skips the tests marked `slow`. With 1, as in CI, it takes them. In both, a run of the whole
 suite takes about a third of the cases of those marked `thinned`, and one that names a folder or file takes them all.
 With "all", tests also try every function, format and tier, for hours.
 """
