@@ -11,15 +11,22 @@ from nolibm._frontends.api.graphs import Graph, graph
 from nolibm._runtime.mode import default_mode as _default_mode
 
 __all__ = ["Graph", "OpSet", "canary", "check", "emit", "fit", "fuse", "graph", "where"]
+__all__ += ["audit", "install", "matmul", "mean", "sum", "uninstall"]
 __all__ += _functions.__all__
 
 # Tools, and the module that is imported when each is first used.
 _TOOLS = {
+    "audit": "_frontends.program.audit",
     "canary": "_frontends.canary",
     "check": "_analysis.check",
     "emit": "_frontends.emit",
     "fit": "_frontends.api.fitted",
     "fuse": "_frontends.api.fused",
+    "install": "_frontends.program.switches",
+    "matmul": "_frontends.api.products",
+    "mean": "_frontends.api.sums",
+    "sum": "_frontends.api.sums",
+    "uninstall": "_frontends.program.switches",
     "where": "_frontends.api.fused",
 }
 
@@ -28,8 +35,12 @@ if _typing.TYPE_CHECKING:
     from nolibm._analysis.check import check
     from nolibm._frontends.api.fitted import fit
     from nolibm._frontends.api.fused import fuse, where
+    from nolibm._frontends.api.products import matmul
+    from nolibm._frontends.api.sums import mean, sum
     from nolibm._frontends.canary import canary
     from nolibm._frontends.emit import emit
+    from nolibm._frontends.program.audit import audit
+    from nolibm._frontends.program.switches import install, uninstall
 else:
 
     def __getattr__(name):
