@@ -19,7 +19,8 @@ from nolibm._core.ufunc import replace_loop
 from nolibm._frontends.numpy.flagged import flagged_loop, with_flags
 from nolibm._frontends.numpy.lazy import lazy_loop
 from nolibm._frontends.restorer import Restorer
-from nolibm._frontends.switch import parse_tier
+from nolibm._frontends.setting import Setting
+from nolibm._frontends.switch import parse_exclude, parse_tier
 from nolibm._math.blocks.simple_powers import SIMPLE_POWERS, with_simple_powers
 from nolibm._math.catalog import best_ulp, build
 from nolibm._math.functions import ALIASES, FUNCTIONS, Function
@@ -30,7 +31,7 @@ from nolibm._runtime.kernels import Kernel
 _LEFT = frozenset({"sqrt", "floor", "ceil", "trunc", "rint", "copysign", "nextafter", "ldexp", "frexp", "modf"})
 # As scalar exponents these have loops of their own, which are quicker and give the same bits.
 _CONSTANT_POWERS: dict[float, Callable[[Value], Value]] = {**SIMPLE_POWERS, 0: lambda x: x.const(1), 1: lambda x: x}
-_ulp: float | None = None  # of what is installed
+_installed: Setting | None = None
 _originals: dict["Slot", int] = {}
 
 
@@ -51,21 +52,25 @@ def slots() -> list[Slot]:
     return [*every, Slot(np.float_power, FUNCTIONS["pow"], FLOAT64)]
 
 
-def install(ulp: Any) -> Restorer:
-    tier = parse_tier(ulp, ((slot.ufunc.__name__, slot.function) for slot in slots()))
-    return Restorer(partial(switch_to, switch_to(tier)))
+def install(ulp: Any, exclude: Any = ()) -> Restorer:
+    names = {name: [slot.function.name] for slot in slots() for name in (slot.ufunc.__name__, slot.function.name)}
+    excluded = parse_exclude(exclude, names)
+    served = [(slot.ufunc.__name__, slot.function) for slot in slots() if slot.function.name not in excluded]
+    return Restorer(partial(switch_to, switch_to(Setting(parse_tier(ulp, served), excluded))))
 
 
-def switch_to(ulp: float | None) -> float | None:
-    """Install the switch at a bound, or remove it for None. Returns the bound that held before."""
-    global _ulp
+def switch_to(setting: Setting | None) -> Setting | None:
+    """Install the switch, or remove it for None. Returns the setting that held before."""
+    global _installed
     with COMPILE_LOCK:
-        if ulp is not None and not _originals:
+        if setting and not _originals:
             _originals.update({slot: _find_original(slot) for slot in slots()})
-        loops = [(slot, original if ulp is None else _loop(slot, ulp)) for slot, original in _originals.items()]
-        for slot, loop in loops:
+        loops = dict(_originals)
+        if setting:
+            loops |= {slot: _loop(slot, setting.ulp) for slot in loops if slot.function.name not in setting.excluded}
+        for slot, loop in loops.items():
             slot.put(loop)
-        before, _ulp = _ulp, ulp
+        before, _installed = _installed, setting
     return before
 
 

@@ -99,7 +99,7 @@ def _outsider(op: Any, name: str, tensors: list[Any], arguments: Any, options: A
     if not floats or op.is_view or torch.Tag.inplace_view in op.tags:
         return None
     on_cpu = all(x.is_cpu and x.layout is torch.strided and not x.is_complex() for x in floats)
-    taken = switch.Installed.ulp is not None and op in switch.takeovers() and all(x.dtype in FLOATS for x in floats)
+    taken = op in switch.Installed.takeovers and all(x.dtype in FLOATS for x in floats)
     if on_cpu and (taken or op.namespace == "nolibm"):
         return "bmm" if _PRODUCTS_INSIDE in name else None
     # With `alpha` a multiplication may be fused, and `rounding_mode` and `decimals` take several steps.

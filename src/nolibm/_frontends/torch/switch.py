@@ -3,13 +3,15 @@ most of autograd, autocast, and the operations that are composed of others."""
 
 import threading
 import warnings
+from collections.abc import Mapping
 from functools import cache, partial
 from typing import Any
 
 import torch
 
 from nolibm._frontends.restorer import Restorer
-from nolibm._frontends.switch import parse_tier
+from nolibm._frontends.setting import Setting
+from nolibm._frontends.switch import parse_exclude, parse_tier
 from nolibm._frontends.torch import attention, derivatives, normalise, pointwise, tracing
 from nolibm._frontends.torch.operator import apply
 from nolibm._frontends.torch.takeover import COMPOSITE, FLOATS, Takeover
@@ -19,7 +21,8 @@ _OLDEST = "2.9"
 
 
 class Installed:
-    ulp: float | None = None
+    setting: Setting | None = None
+    takeovers: Mapping[Any, Takeover] = {}  # those that are not excluded
     library: Any = None  # it holds the replacements
     had_fast_attention = True
 
@@ -62,23 +65,28 @@ def is_supported() -> bool:
     return hasattr(torch.library, "get_kernel")
 
 
-def install(ulp: Any) -> Restorer:
+def install(ulp: Any, exclude: Any = ()) -> Restorer:
     if not is_supported():
         raise RuntimeError(f"nolibm.torch.install needs PyTorch {_OLDEST} or later, and this is {torch.__version__}")
-    return Restorer(partial(switch_to, switch_to(parse_tier(ulp, pointwise.functions()))))
+    excluded = parse_exclude(exclude, {own.name: [own.name] for own in takeovers().values()})
+    served = [(name, function) for name, function in pointwise.functions() if function.name not in excluded]
+    return Restorer(partial(switch_to, switch_to(Setting(parse_tier(ulp, served), excluded))))
 
 
-def switch_to(ulp: float | None) -> float | None:
-    """Install the switch at a bound, or remove it for None. Returns the bound that held before."""
+def switch_to(setting: Setting | None) -> Setting | None:
+    """Install the switch, or remove it for None. Returns the setting that held before."""
     with _lock:
-        before = Installed.ulp
-        if ulp == before:
+        before = Installed.setting
+        if setting == before:
             return before
         if Installed.library:
             Installed.library._destroy()
             torch.backends.mha.set_fastpath_enabled(Installed.had_fast_attention)
-        Installed.ulp, Installed.library = ulp, None if ulp is None else _replace(ulp)
-        tracing.switch_to(ulp, takeovers())
+        Installed.takeovers = {
+            op: own for op, own in takeovers().items() if setting and own.name not in setting.excluded
+        }
+        Installed.setting, Installed.library = setting, _replace(setting.ulp) if setting else None
+        tracing.switch_to(setting, Installed.takeovers)
     return before
 
 
@@ -86,10 +94,11 @@ def _replace(ulp: float) -> Any:
     library = torch.library.Library("aten", "IMPL")
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "(?s).*Overriding a previously registered kernel")
-        for own in takeovers().values():
+        for own in Installed.takeovers.values():
             library.impl(own.op, partial(own.run, ulp), own.key, allow_override=True)
         for each in _recorders():
-            library.impl(each.own.op, partial(each.run, ulp), "AutogradCPU", with_keyset=True, allow_override=True)
+            if each.own.op in Installed.takeovers:
+                library.impl(each.own.op, partial(each.run, ulp), "AutogradCPU", with_keyset=True, allow_override=True)
     # nn.MultiheadAttention's fused kernel has a softmax of its own.
     Installed.had_fast_attention = torch.backends.mha.get_fastpath_enabled()
     torch.backends.mha.set_fastpath_enabled(False)

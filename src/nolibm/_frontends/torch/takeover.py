@@ -1,5 +1,6 @@
 """One of ATen's operations, with nolibm's kernel and PyTorch's own."""
 
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -12,13 +13,18 @@ FLOATS = (torch.float16, torch.bfloat16, torch.float32, torch.float64)
 COMPOSITE = "CompositeImplicitAutograd"  # the key of an operation that is made of others, on every device
 TARGETS = ("out", "grad_input")  # the options that name a tensor to write
 _CPU = torch.DispatchKeySet(torch.DispatchKey.CPU)
+_AFFIXES = re.compile(r"^aten::_?(special_|native_|fused_|foreach_)?|(_backward|_forward)?(_data)?_?$")
 
 
 class Takeover:
     """`ours` takes this, the bound in ULP and the operation's arguments. It returns None for what it leaves to
-    PyTorch's kernel, which is every call that is an error, so the errors stay PyTorch's."""
+    PyTorch's kernel, which is every call that is an error, so the errors stay PyTorch's. `name` is what `exclude`
+    calls it: by default ATen's name, which its backward and in-place forms share."""
 
-    def __init__(self, op: Any, ours: Callable[..., Any], key: str = "CPU", functional: Any = None) -> None:
+    def __init__(
+        self, op: Any, ours: Callable[..., Any], key: str = "CPU", functional: Any = None, name: str = ""
+    ) -> None:
+        self.name = name or _AFFIXES.sub("", op._schema.name)
         self.op, self.ours, self.key = op, ours, key
         self.functional = functional  # of a form that writes: the one that returns a new tensor
         self._takes_two = [str(each.type) for each in op._schema.arguments if not each.is_out] == ["Tensor"] * 2
@@ -79,7 +85,7 @@ def with_writers(functional: Takeover, in_place: Callable[..., Any] | None = Non
     for op in (*overloads(name), *overloads(f"{name}_")):
         same = [str(argument.type) for argument in op._schema.arguments if not argument.is_out] == types
         if same and op._schema.is_mutable and len(op._schema.returns) == 1:
-            found.append(Takeover(op, write, functional=functional.op))
+            found.append(Takeover(op, write, functional=functional.op, name=functional.name))
     return found
 
 

@@ -16,12 +16,14 @@ from torch.fx.experimental import proxy_tensor
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
+from nolibm._frontends.setting import Setting
 from nolibm._frontends.torch.takeover import COMPOSITE, FLOATS, TARGETS, Takeover, is_composed
 
 _library = torch.library.Library("nolibm", "FRAGMENT")
 _twins: dict[Any, Any] = {}
+_defined: list[Any] = []  # every operation that can be taken over
 _stock_hook = proxy_tensor.maybe_handle_decomp
-_TAG = re.compile(r" nolibm [0-9.]+$")
+_TAG = re.compile(r" nolibm [0-9.]+( -\w+)*$")
 # torch.export keeps composed operations whole. These are opened, since they lead to one that was taken over.
 _OPENED = re.compile(
     r"aten::((special_)?(log_)?softmax|(layer|rms)_norm|scaled_dot_product_attention|cross_entropy_loss|float_power_?"
@@ -30,6 +32,7 @@ _OPENED = re.compile(
 
 
 def define_twins(takeovers: Mapping[Any, Takeover]) -> None:
+    _defined.extend(takeovers)
     for op, own in takeovers.items():
         if own.key != COMPOSITE and not op._schema.is_mutable:
             name = op.name().replace("::", "_").replace(".", "_")
@@ -82,7 +85,7 @@ def _record(ulp: float, takeovers: Mapping[Any, Takeover], mode: Any, op: Any, a
     if not (own or opened) or not _is_served(op, tree_leaves((arguments, options))):
         return _stock_hook(mode, op, arguments, options)
     with mode:
-        if op in _twins:
+        if own and op in _twins:
             return _twins[op](ulp, *arguments, **options)
         if not (own and own.functional):
             return op.decompose(*arguments, **options)
@@ -102,13 +105,14 @@ def _is_served(op: Any, leaves: list[Any]) -> bool:
     return not closed or any(x.dtype in FLOATS for x in tensors) or any(isinstance(x, float) for x in leaves)
 
 
-def switch_to(ulp: float | None, takeovers: Mapping[Any, Takeover]) -> None:
-    """Compiled code is dropped, and that on disk is kept apart by the bound."""
-    proxy_tensor.maybe_handle_decomp = _stock_hook if ulp is None else partial(_record, ulp, takeovers)
-    for op in takeovers:
+def switch_to(setting: Setting | None, takeovers: Mapping[Any, Takeover]) -> None:
+    """Compiled code is dropped, and that on disk is kept apart by the setting."""
+    proxy_tensor.maybe_handle_decomp = partial(_record, setting.ulp, takeovers) if setting else _stock_hook
+    for op in _defined:
         op._dispatch_cache.clear()  # which of its kernels a tracer is to use
     config = torch.compiler.config
-    config.cache_key_tag = _TAG.sub("", config.cache_key_tag) + ("" if ulp is None else f" nolibm {ulp}")
+    tag = " -".join([f" nolibm {setting.ulp}", *sorted(setting.excluded)]) if setting else ""
+    config.cache_key_tag = _TAG.sub("", config.cache_key_tag) + tag
     config._config["cache_key_tag"].default = config.cache_key_tag  # for other threads, which have their own settings
     if dynamo := sys.modules.get("torch._dynamo"):
         dynamo.reset_code_caches()
