@@ -1,4 +1,6 @@
 import math
+from fractions import Fraction
+from statistics import pstdev, stdev, variance
 
 import numpy as np
 import pytest
@@ -131,5 +133,111 @@ def test_what_needs_a_single_graph_refuses():
         nolibm.emit(SUM, "float32", to="c")
     with pytest.raises(TypeError, match="takes a sum, mean, max or min"):
         SUM(np.ma.masked_less([1.0, 2.0], 2))
-    with pytest.raises(ValueError, match="not axis 0"):
-        nolibm.fuse(lambda x: x.sum(axis=0))(np.ones((2, 2)))
+
+
+def documented_sums(x, axes, keepdims=False, mean=False):
+    """The manual's order, for all the sums at once."""
+    terms = np.moveaxis(x.astype("f8"), sorted(k % x.ndim for k in axes), range(len(axes)))
+    terms = terms.reshape(-1, *terms.shape[len(axes) :])
+    totals = folded(np.array([folded(terms[i : i + RUN]) for i in range(0, len(terms), RUN)])) + 0.0
+    totals = (totals / len(terms) if mean else totals).astype(x.dtype)
+    return np.expand_dims(totals, axes) if keepdims else totals
+
+
+@st.composite
+def arrays_and_axes(draw):
+    """Any shape, with at most one long axis, laid out in any order and with any steps."""
+    shape = draw(st.lists(st.integers(1, 5), min_size=1, max_size=4))
+    longest = 300_000 // math.prod(shape)
+    shape[draw(st.integers(0, len(shape) - 1))] = min(
+        draw(st.sampled_from([1, 8, 9, 17, 70, 513, 1100, 70001])), longest
+    )
+    order, steps = draw(st.permutations(range(len(shape)))), [draw(st.sampled_from([1, 1, 1, 2, -1])) for _ in shape]
+    order = order if draw(st.booleans()) else sorted(order)
+    x = spread([shape[k] * abs(steps[k]) for k in order], draw(st.sampled_from(["f4", "f8", "f8"])))
+    x = x.transpose(np.argsort(order))[tuple(slice(None, None, step) for step in steps)]
+    x = np.broadcast_to(x[..., :1], shape) if draw(st.integers(0, 9)) == 0 else x
+    axes = draw(st.lists(st.integers(0, len(shape) - 1), unique=True))
+    return x, tuple(k - len(shape) * draw(st.booleans()) for k in axes)
+
+
+@settings(max_examples=300)
+@given(arrays_and_axes(), st.booleans())
+def test_sum_and_mean_have_that_order_over_any_axes(case, keepdims):
+    x, axes = case
+    assert_same_bits(nolibm.sum(x, axes, keepdims=keepdims), documented_sums(x, axes, keepdims))
+    assert_same_bits(nolibm.mean(x, axes, keepdims=keepdims), documented_sums(x, axes, keepdims, mean=True))
+
+
+OVER_AXES = nolibm.fuse(lambda x, y, *axes: ((x * y).sum(axes), nolibm.mean(x, axes), (x * y).max(axes)))
+
+
+@settings(max_examples=60)
+@given(arrays_and_axes())
+def test_a_fused_function_has_it_too(case):
+    x, axes = case
+    y = spread(x.shape[-1], x.dtype, seed=1)
+    right = documented_sums(x * y, axes), documented_sums(x, axes, mean=True), (x * y).max(axes)
+    assert_same_bits(OVER_AXES(x, y, *axes), right)
+
+
+@pytest.mark.parametrize(
+    ("shape", "axes"), [((70001, 17), (0,)), ((1100, 1100), (0,)), ((3, 70001, 5), (0, 1)), ((90, 3, 5000), (0, 2))]
+)
+def test_threads_share_the_runs_and_the_columns(shape, axes):
+    x = spread(shape, "f8")
+    right = documented_sums(x, axes)
+    for threads in (1, 3):
+        assert_same_bits(nolibm.sum(x, axes, threads=threads), right)
+        assert_same_bits(OVER_AXES(x, np.ones(1), *axes, threads=threads)[0], right)
+
+
+def test_the_mean_of_many_ones_is_one():
+    ones = np.broadcast_to(np.ones(2, "f4"), (20_000_000, 2))
+    assert_same_bits(nolibm.mean(ones, axis=0), np.ones(2, "f4"))
+
+
+@pytest.mark.parametrize("dtype", ["?", "i1", "u2", "f2", ">f4"])
+def test_sum_and_mean_have_numpys_types(dtype):
+    x = (np.arange(24).reshape(3, 2, 4) % 5).astype(dtype)
+    for ours, theirs in ((nolibm.sum, np.sum), (nolibm.mean, np.mean)):
+        for operand, axis in ((x, None), (x, (0, -1)), (x[0, 0, 1], None), (x[:0], 1), (x.tolist(), np.int64(1))):
+            assert_same_bits(ours(operand, axis), theirs(operand, axis))
+            assert type(ours(operand, axis)) is type(theirs(operand, axis))
+
+
+def test_sums_of_special_values_down_columns():
+    x = np.float32([[-0.0, np.nan, np.inf, np.inf, 3e38, 1e-45], [-0.0, 1, -np.inf, 1, 3e38, 1e-45]])
+    assert_same_bits(nolibm.sum(x, 0), np.float32([0, np.nan, np.nan, np.inf, np.inf, 3e-45]))
+    assert_same_bits(nolibm.mean(x, 0), np.float32([0, np.nan, np.nan, np.inf, 3e38, 1e-45]))
+    zeros = np.float32([[0.0, -0.0, -0.0], [-0.0, 0.0, -0.0]])
+    assert_same_bits(nolibm.fuse(lambda x: x.max(0))(zeros), np.float32([0, 0, -0.0]))
+
+
+@pytest.mark.parametrize(
+    ("x", "options", "error", "message"),
+    [
+        (np.ones((2, 2)), {"axis": 2}, ValueError, "no such axis"),
+        (np.ones((2, 2)), {"axis": (0, -2)}, ValueError, "same axis twice"),
+        (np.ones((2, 2)), {"axis": 1.0}, TypeError, "axis must be"),
+        (np.ones(2), {"threads": 0}, ValueError, "threads"),
+        (np.ones(2, complex), {}, TypeError, "complex"),
+        (np.ma.masked_less([1.0, 2.0], 2), {}, TypeError, "mask"),
+    ],
+)
+def test_a_wrong_sum_is_refused(x, options, error, message):
+    with pytest.raises(error, match=message):
+        nolibm.sum(x, **options)
+
+
+@pytest.mark.parametrize("dtype", ["f2", "f4", "f8", "i2"])
+def test_variances_keep_their_digits_beside_a_large_mean(dtype):
+    x = (spread((300, 4), "f8") * 20 + 3000).astype(dtype)
+    spreads = nolibm.fuse(lambda x, ddof: (x.var(0, ddof=ddof), np.std(x, axis=0, ddof=ddof), x.std(keepdims=True)))
+    columns = [list(map(Fraction, column)) for column in x.T.tolist()]
+    right = [*map(variance, columns)], [*map(stdev, columns)], [[pstdev(map(Fraction, x.ravel().tolist()))]]
+    for result, exact in zip(spreads(x, 1), right, strict=True):
+        assert (result.dtype, result.shape) == (np.mean(x).dtype, np.shape(exact))
+        assert (abs(result - np.float64(exact)) <= np.spacing(result) * (3 if result.itemsize == 8 else 0.501)).all()
+    with pytest.warns(RuntimeWarning, match="ddof=300"):
+        assert np.isinf(spreads(x, 300)[0]).all()

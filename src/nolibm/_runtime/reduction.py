@@ -4,73 +4,87 @@ The elements are taken in C order, in runs of RUN. A sum folds each run in halve
 its order depends on the shape alone.
 """
 
-import ctypes
 import math
+import operator
 from collections.abc import Callable, Sequence
-from functools import cache
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from nolibm._codegen.llvm.machine import host
-from nolibm._codegen.llvm.sums import RUN, fold_module
-from nolibm._core.errors import RequestError
+from nolibm._codegen.llvm.axes import COLUMNS
+from nolibm._codegen.llvm.sums import LANES, RUN
+from nolibm._core.errors import OperandError, RequestError
 from nolibm._core.formats import Array
-from nolibm._runtime.kernels import Kernel
 from nolibm._runtime.mode import default_mode
 from nolibm._runtime.operands import check_shapes, warn_caller
 from nolibm._runtime.plan import Plan, as_input
 from nolibm._runtime.scheduler import LARGE, default_threads, run_in_parts
+from nolibm._runtime.summation import add_up
 
 Reducer: TypeAlias = Literal["sum", "mean", "max", "min"]
+Fold: TypeAlias = Callable[[Array], Array]  # it reduces the middle one of three axes
 
 
-def reduce(plan: Plan, operands: Sequence[Any], how: Reducer, axis: int | None, keepdims: bool) -> Array:
-    """Reduce the plan's one result over everything or the last axis. For a sum of floats that result is float64."""
+def parse_axes(name: str, axis: Any, shape: Sequence[int]) -> tuple[int, ...]:
+    """NumPy's `axis` as positions in ascending order, since the order in which they are named does not matter."""
+    rank = len(shape)
+    if axis is None:
+        return tuple(range(rank))
+    named = axis if isinstance(axis, tuple) else (axis,)
+    if any(isinstance(k, bool) or not hasattr(k, "__index__") for k in named):
+        raise OperandError(f"{name}'s axis must be None, an integer or a tuple of integers, not {axis!r}")
+    positions = [operator.index(k) for k in named]
+    if not all(-rank <= k < rank for k in positions):
+        raise RequestError(f"{name} cannot reduce axis {axis} of shape {tuple(shape)}, which has no such axis")
+    if len(axes := {k % rank for k in positions}) < len(positions):
+        raise RequestError(f"{name} was given the same axis twice in {axis}")
+    return tuple(sorted(axes))
+
+
+def reduced_shape(shape: Sequence[int], axes: Sequence[int], keepdims: bool) -> tuple[int, ...]:
+    return tuple([1 if k in axes else n for k, n in enumerate(shape) if keepdims or k not in axes])
+
+
+def reduce(
+    plan: Plan, operands: Sequence[Any], how: Reducer, axis: Any, keepdims: bool, ddof: float = 0, copies: bool = False
+) -> Array:
+    """Reduce the plan's one result over some axes. For a sum of floats that result is float64.
+
+    A mean divides by `ddof` less than the number of terms. `copies` says that the plan only widens its operand.
+    """
     arrays, dtype = plan.kernel_inputs(operands), plan.dtypes[-1]
     check_shapes(plan.name, arrays, ())
     shape = np.broadcast_shapes(*(x.shape for x in arrays))
-    if axis is not None and not (shape and axis in (-1, len(shape) - 1)):
-        raise RequestError(
-            f"{plan.name} can take a {how} over everything or the last axis, not axis {axis} of shape {shape}"
-        )
-    kept, length = ((), math.prod(shape)) if axis is None else (shape[:-1], shape[-1])
+    axes = parse_axes(plan.name, axis, shape)
+    length, kept = math.prod(shape[k] for k in axes), reduced_shape(shape, axes, keepdims)
     if not length and how in ("max", "min"):
         raise RequestError(f"{plan.name} takes the {how} of no elements, which has none")
-    if not length and how == "mean":
-        warn_caller(f"{plan.name} takes the mean of no elements, which is NaN", RuntimeWarning)
-    results = np.zeros(math.prod(kept), dtype)
+    if length <= ddof and how == "mean":
+        what = f"a variance of {length} elements with ddof={ddof}" if ddof else "the mean of no elements"
+        warn_caller(f"{plan.name} takes {what}, which is not finite", RuntimeWarning)
     with np.errstate(all="ignore"):
-        if results.size and length:
-            _reduce_rows(plan, arrays, length, _FOLDS.get(how, _add), results)
-        if how in ("sum", "mean") and dtype.kind == "f":
-            results = (results + 0.0) / (length if how == "mean" else 1)  # as in NumPy, a sum starts from +0
-    return results.reshape(kept + (1,) * (len(shape) - len(kept)) if keepdims else kept)
+        if not math.prod(shape):
+            results = np.zeros(kept, dtype)
+        elif copies and how in ("sum", "mean") and arrays[0].dtype == plan.dtypes[0] in (np.float32, np.float64):
+            results = add_up(arrays[0], axes, dtype, threads=plan.threads)
+        else:
+            results = _reduce_pieces(plan, arrays, shape, axes, _FOLDS.get(how, _add))
+        return np.asarray(results / max(length - ddof, 0) if how == "mean" else results).reshape(kept)
 
 
-Fold: TypeAlias = Callable[[Array, Array], None]  # from rows, which it may overwrite, into a value for each
-
-
-def _add(rows: Array, results: Array) -> None:
-    if rows.dtype.kind == "f":
-        _fold()(rows.ctypes.data, *rows.shape, results.ctypes.data)
-    else:
-        np.add.reduce(rows, axis=1, out=results)
-
-
-@cache
-def _fold() -> Callable[..., None]:
-    return Kernel.of_text(fold_module(host()), "fold").function(None, *[ctypes.c_int64] * 4)
+def _add(terms: Array) -> Array:
+    return add_up(terms, (1,), terms.dtype, threads=1, run=terms.shape[1]) if terms.dtype.kind == "f" else terms.sum(1)
 
 
 def _extreme(choose: np.ufunc, negative: Callable[..., Any]) -> Fold:
     """NumPy's choice between -0 and +0 depends on its vector width. Here -0 is the lesser."""
 
-    def fold(rows: Array, results: Array) -> None:
-        choose.reduce(rows, axis=1, out=results)
-        if rows.dtype.kind == "f" and not results.all():
+    def fold(terms: Array) -> Array:
+        results: Array = choose.reduce(terms, axis=1)
+        if terms.dtype.kind == "f" and not results.all():
             zero = results == 0
-            results[zero] = np.where(negative(np.signbit(rows[zero]), axis=1), -0.0, 0.0)
+            results[zero] = np.where(negative(np.signbit(terms.swapaxes(1, 2)[zero]), axis=1), -0.0, 0.0)
+        return results
 
     return fold
 
@@ -78,28 +92,40 @@ def _extreme(choose: np.ufunc, negative: Callable[..., Any]) -> Fold:
 _FOLDS = {"max": _extreme(np.maximum, np.all), "min": _extreme(np.minimum, np.any)}
 
 
-def _reduce_rows(plan: Plan, arrays: list[Array], length: int, fold: Fold, results: Array) -> None:
-    """A piece is some whole rows, or one run of a long row."""
-    rows, runs, height = len(results), -(-length // RUN), max(RUN // length, 1)
-    partial = results if runs == 1 else np.empty(rows * runs, results.dtype)
-    pieces = -(-rows // height) * runs
+def _reduce_pieces(plan: Plan, arrays: list[Array], shape: Sequence[int], axes: Sequence[int], fold: Fold) -> Array:
+    """The elements are seen as groups, each of `length` terms by some columns, which are the last axis if it is kept.
 
-    def task(views: Sequence[Array]) -> None:
+    A piece is a band of the columns, in some whole groups or in one run of a long group.
+    """
+    has_columns = len(shape) - 1 not in axes and len(shape) > 0
+    outer = [k for k in range(len(shape) - has_columns) if k not in axes]
+    order = [*outer, *axes, *([len(shape) - 1] if has_columns else [])]
+    views = [np.broadcast_to(x, shape).transpose(order) if x.ndim else x for x in arrays]
+    groups, length = math.prod(shape[k] for k in outer), math.prod(shape[k] for k in axes)
+    columns, runs, run = shape[-1] if has_columns else 1, -(-length // RUN), min(length, RUN)
+    band = min(columns, max(RUN // run, COLUMNS if run * COLUMNS <= LANES * RUN else LANES))
+    height = min(max(RUN // (run * band), 1), groups)
+    bands, stacks = -(-columns // band), -(-groups // height)
+    partial = np.empty((groups, runs, columns), plan.dtypes[-1])
+
+    def task(numbers: Sequence[Array]) -> None:
         with default_mode(), np.errstate(all="ignore"):
-            buffer, fill = np.empty(min(RUN, rows * length), results.dtype), _filler(plan, arrays)
-            for piece in views[0].tolist():
-                row, run = piece // runs * height, piece % runs
-                count, width = min(height, rows - row), min(RUN, length - run * RUN)
-                fill(row * length + run * RUN, buffer[: count * width])
-                fold(buffer[: count * width].reshape(count, width), partial[row * runs + run :][:count])
+            buffer, filled = np.empty(height * run * band, partial.dtype), None
+            for piece in numbers[0].tolist():
+                left, group, k = piece // (stacks * runs) * band, piece // runs % stacks * height, piece % runs
+                sizes = min(height, groups - group), min(RUN, length - k * RUN), min(band, columns - left)
+                if left != filled:
+                    parts = [x[..., left : left + band] if x.ndim and has_columns else x for x in views]
+                    fill, filled = _filler(plan, parts), left
+                fill((group * length + k * RUN) * sizes[2], terms := buffer[: math.prod(sizes)])
+                partial[group : group + height, k, left : left + band] = fold(terms.reshape(sizes))
 
-    numbers = np.arange(pieces)
-    if rows * length < LARGE:
-        task([numbers])
+    pieces, size = np.arange(bands * stacks * runs), math.prod(shape)
+    if size < LARGE:
+        task([pieces])
     else:
-        run_in_parts(task, [numbers], plan.cost, plan.threads or default_threads(), weight=rows * length // pieces)
-    if runs > 1:
-        fold(partial.reshape(rows, runs), results)
+        run_in_parts(task, [pieces], plan.cost, plan.threads or default_threads(), weight=size // len(pieces))
+    return fold(partial) if runs > 1 else partial
 
 
 def _filler(plan: Plan, arrays: list[Array]) -> Callable[[int, Array], None]:

@@ -13,8 +13,8 @@ from nolibm._codegen.llvm.loops import new_module
 from nolibm._codegen.llvm.machine import Machine
 from nolibm._codegen.llvm.operations import Evaluator, prepare
 from nolibm._codegen.llvm.strided import LOOP_PARAMETERS
-from nolibm._codegen.llvm.sums import LANES, RUN, across, write_sums
-from nolibm._codegen.llvm.text import Module, Register, element_type, splat
+from nolibm._codegen.llvm.sums import LANES, RUN, across, load, store, write_sums
+from nolibm._codegen.llvm.text import Builder, Module, Register, element_type, splat
 from nolibm._core.ir import Graph
 from nolibm._core.ir.schedule import ancestors, schedule
 
@@ -51,6 +51,12 @@ def scratch_size(length: int) -> int:
     return size if size > _ON_STACK else 0
 
 
+def scratch_space(code: Builder) -> str:
+    """In a job's loop, the space that `scratch_size` asked for, or else some on the stack."""
+    own, given = code.let(f"alloca [{_ON_STACK} x i8], align 64"), code.word("%data", 1, "ptr")
+    return code.let(f"select i1 {code.let(f'icmp eq ptr {given}, null')}, ptr {own}, ptr {given}")
+
+
 def rows_module(program: RowProgram, machine: Machine) -> Module:
     """A module whose function `rows` is a loop for jobs.py. Its elements are rows, none of which may be empty."""
     module = new_module(machine)
@@ -63,9 +69,8 @@ class _RowLoop:
     def __init__(self, module: Module, program: RowProgram, machine: Machine) -> None:
         self.code = code = module.function(f"void @rows({LOOP_PARAMETERS})")
         self.program, self.graph, self.machine, self.varying = program, program.graph, machine, program.varying()
-        self.highest, own = (code.let(f"alloca [{size} x i8], align 64") for size in (8 * LANES, _ON_STACK))
-        self.length, given = code.word("%data"), code.word("%data", 1, "ptr")
-        self.scratch = code.let(f"select i1 {code.let(f'icmp eq ptr {given}, null')}, ptr {own}, ptr {given}")
+        self.highest = code.let(f"alloca [{8 * LANES} x i8], align 64")
+        self.length, self.scratch = code.word("%data"), scratch_space(code)
         self.kept: int | None = None  # the node whose values are in the scratch space
 
     def write(self) -> None:
@@ -90,12 +95,12 @@ class _RowLoop:
     def _results(self, results: Sequence[tuple[int, str]]) -> None:
         rows = [(node, place) for node, place in results if node in self.varying]
 
-        def store(copies: _Copies, mask: Register | None) -> None:
+        def write(copies: _Copies, mask: Register | None) -> None:
             for (i, values), (node, place) in product(copies, rows):
-                self._store(values[node], place, i, mask)
+                store(self.code, values[node], place, i, mask)
 
         if rows:
-            self._pass([node for node, _ in rows], store)
+            self._pass([node for node, _ in rows], write)
         for node, place in results:
             if node not in self.varying:
                 self.code.do(f"store {self._scalars([node])[node]}, ptr {place}")
@@ -109,7 +114,7 @@ class _RowLoop:
 
         def keep(copies: _Copies, mask: Register | None) -> None:
             for i, values in copies:
-                self._store(values[node], self.scratch, i, None)
+                store(self.code, values[node], self.scratch, i, None)
                 if not mask and self.machine.arch == "x86_64":
                     self._prefetch(i)
 
@@ -164,7 +169,9 @@ class _RowLoop:
         def evaluate(places: Sequence[str], mask: Register | None) -> None:
             evaluator = Evaluator(code, self.graph, self.machine, [[splat("i1", LANES, 0)]] * len(places))
             for values, at in zip(evaluator.values, places, strict=True):
-                values |= spread | {i: self._load(i, stored[i], at, mask) for i in sorted(used & stored.keys())}
+                values |= spread
+                for i in sorted(used & stored.keys()):
+                    values[i] = load(code, stored[i], at, mask, element_type(nodes[i].type))
             evaluator.run(schedule(self.graph, roots, known))
             use(list(zip(places, evaluator.values, strict=True)), mask)
 
@@ -176,17 +183,3 @@ class _RowLoop:
         with code.each(code.let(f"sub i64 {self.length}, {whole}"), LANES) as i:
             at = code.let(f"add i64 {whole}, {i}")
             evaluate([at], code.first_lanes(code.let(f"sub i64 {self.length}, {at}"), LANES))
-
-    def _load(self, node: int, row: str, i: str, mask: Register | None) -> Register:
-        zeros = Register(element_type(self.graph.nodes[node].type), LANES, "zeroinitializer")
-        at = self.code.offset(row, zeros.element, i)
-        if mask:
-            return self.code.load_masked(at, mask, zeros)
-        return zeros._replace(name=self.code.let(f"load {zeros.type}, ptr {at}, align 1"))
-
-    def _store(self, value: Register, row: str, i: str, mask: Register | None) -> None:
-        at = self.code.offset(row, value.element, i)
-        if mask:
-            self.code.store_masked(value, at, mask)
-        else:
-            self.code.do(f"store {value}, ptr {at}, align 1")

@@ -8,33 +8,19 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from nolibm._codegen.llvm.loops import new_module
 from nolibm._codegen.llvm.machine import Machine
 from nolibm._codegen.llvm.text import Builder, Module, Register, splat
 
 RUN = 1 << 15  # elements
 LANES, _RADIX = 16, 8
 _FEW = _RADIX // 2  # vectors that are added without a step
-_ABSENT = "-0.0"
-
-
-def fold_module(machine: Machine) -> Module:
-    """`fold` sums each of so many contiguous rows of float64 as one run, and overwrites them. No row may be empty."""
-    module = new_module(machine)
-    code = module.function("void @fold(ptr %rows, i64 %count, i64 %length, ptr %sums)")
-    with code.each("%count") as k:
-        row = code.offset("%rows", "double", code.let(f"mul i64 {k}, %length"))
-        total = code.let(f"call double @fold.double(ptr {row}, i64 %length, ptr {row})")
-        code.set_word("%sums", k, total, "double")
-    code.do("ret void")
-    _write_fold(module, "double", machine)
-    return module
+ABSENT = "-0.0"
 
 
 def write_sums(module: Module, machine: Machine) -> None:
     """Define `sum.float` and `sum.double`. They leave the terms as they are; `totals` has room for a number a run."""
     for element in ("float", "double"):
-        _write_fold(module, element, machine)
+        write_fold(module, element, machine)
         _write_sum(module, element)
 
 
@@ -44,6 +30,22 @@ def across(code: Builder, x: Register, join: Callable[[Register, Register], Regi
         half = x.lanes // 2
         x = join(code.shuffle(x, x, range(half)), code.shuffle(x, x, range(half, x.lanes)))
     return Register(x.element, 0, code.let(f"extractelement {x}, i32 0"))
+
+
+def load(code: Builder, array: str, k: str, mask: Register | None = None, element: str = "double") -> Register:
+    """The vector that starts at element k. Lanes outside the mask are zero."""
+    zeros, at = Register(element, LANES, "zeroinitializer"), code.offset(array, element, k)
+    if mask:
+        return code.load_masked(at, mask, zeros)
+    return zeros._replace(name=code.let(f"load {zeros.type}, ptr {at}, align 1"))
+
+
+def store(code: Builder, value: Register, array: str, k: str, mask: Register | None = None) -> None:
+    at = code.offset(array, value.element, k)
+    if mask:
+        code.store_masked(value, at, mask)
+    else:
+        code.do(f"store {value}, ptr {at}, align 1")
 
 
 def _write_sum(module: Module, element: str) -> None:
@@ -60,11 +62,11 @@ def _write_sum(module: Module, element: str) -> None:
     code.do(f"ret double {code.let(f'call double @fold.double(ptr %totals, i64 {runs}, ptr %totals)')}")
 
 
-def _write_fold(module: Module, element: str, machine: Machine) -> None:
+def write_fold(module: Module, element: str, machine: Machine) -> None:
     """`fold.ELEMENT` sums one run. Its partial sums go to `sums`, which may be the terms if those are doubles."""
     _write_step(module, element, machine)
     code = module.function(f"internal double @fold.{element}(ptr %terms, i64 %length, ptr %sums)")
-    absent, add = splat(element, LANES, _ABSENT), partial(code.binary, "fadd")
+    absent, add = splat(element, LANES, ABSENT), partial(code.binary, "fadd")
     padded = code.let(f"alloca {absent.type}, align 64")
     last = code.let(f"udiv i64 {code.let('sub i64 %length, 1')}, {LANES}")
     mask = code.first_lanes(code.let(f"sub i64 %length, {code.let(f'mul i64 {last}, {LANES}')}"), LANES)
@@ -98,7 +100,7 @@ class _Vectors(NamedTuple):
         shape = Register(self.element, LANES, "")
         at = code.offset(self.start, shape.type, index)
         if not is_before_last:
-            absent = code.module.table(self.element, [_ABSENT] * LANES)
+            absent = code.module.table(self.element, [ABSENT] * LANES)
             is_last, is_before = (code.let(f"icmp {test} i64 {index}, {self.last}") for test in ("eq", "ult"))
             beyond = code.let(f"select i1 {is_last}, ptr {self.tail}, ptr {absent}")
             at = code.let(f"select i1 {is_before}, ptr {at}, ptr {beyond}")

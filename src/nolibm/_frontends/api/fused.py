@@ -28,7 +28,7 @@ _OPTIONS = ("out", "ops", "threads", "where", "dtype")
 _STATIC_TYPES = (bool, str, NoneType, Enum, dtype, type)
 _SPECIAL = (*_STATIC_TYPES, generic, ndarray)
 _OPERATORS = "add sub mul truediv floordiv mod pow and or xor lshift rshift lt le gt ge eq ne neg pos abs invert"
-_REDEFINABLE = ("sum", "mean", "max", "min", *(f"__{name}__" for name in _OPERATORS.split()))
+_REDEFINABLE = ("sum", "mean", "max", "min", "var", "std", *(f"__{name}__" for name in _OPERATORS.split()))
 
 
 class Fused(PythonFunction):
@@ -120,9 +120,9 @@ def fuse(*, ulp: float | None = None) -> Callable[[Callable[..., Any]], Fused]: 
 def fuse(function: Any = ..., *, ulp: float | None = None) -> Any:
     """Make one kernel of an element-wise function: no temporaries, and the bits of its steps done one at a time.
 
-    The function may use operators, nolibm's functions, NumPy's and SciPy's names for those, and `sum`, `mean`, `max`
-    and `min`. It may return a tuple. It is traced once for each combination of argument types, and of the arguments
-    that are strings, bools or None. It is traced again when anything else that it reads has changed.
+    The function may use operators, nolibm's functions, NumPy's and SciPy's names for those, and `sum`, `mean`, `var`,
+    `std`, `max` and `min`. It may return a tuple. It is traced once for each combination of argument types, and of the
+    arguments that are strings, bools or None. It is traced again when anything else that it reads has changed.
 
     `ulp` is the error bound of every call inside that states none, as in `@fuse(ulp=3.5)`.
 

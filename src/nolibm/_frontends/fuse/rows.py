@@ -27,13 +27,13 @@ class _RowTrace(Trace):
     def _further_input(self, type: Type) -> Element:
         return self._input(self._feed.constant(None), type, OperandForm.ARRAY)
 
-    def reduce(self, x: Element, how: Reducer, axis: int | None, keepdims: bool, *, exact_type: bool) -> Element:
-        assert how != "min"
+    def reduce(self, x: Element, how: Reducer, axes: Sequence[Any] | None, keepdims: bool, ddof: Any = 0) -> Element:
+        assert how != "min" and not ddof
         self.folds.append(("max" if how == "max" else "sum", x))
         if how == "max":
             return self._further_input(x.kind)
-        total = self._further_input(FLOAT64) + 0.0
-        return self.element(total / self._length if how == "mean" else total, x.kind)
+        total: Element = self._further_input(FLOAT64) + 0.0
+        return total / self._length if how == "mean" else total
 
 
 def row_kernel(

@@ -61,17 +61,23 @@ class Evaluation(Stage):
 
 @dataclass(frozen=True)
 class Reduction(Stage):
+    """Its values are the function's operands, a mean's `ddof`, and then the axes unless it reduces them all."""
+
     function: FormulaFunction
     how: Reducer
-    axis: int | None
+    over_all: bool
     keepdims: bool
 
     def __call__(self, values: Sequence[Any], ops: OpSet, threads: int | None) -> Any:
-        types = self.function.formula.input_types
+        formula = self.function.formula
+        types = formula.input_types
+        values, (ddof, *axes) = values[: len(types)], values[len(types) :]
         values = [x if isinstance(x, np.ndarray) else convert_number(x, t) for x, t in zip(values, types, strict=True)]
         plan = self.function.find_call(ops, threads, None).plan(values)
         assert isinstance(plan, Plan)
-        return reduce(plan, values, self.how, self.axis, self.keepdims)
+        axis = None if self.over_all else axes[0] if len(axes) == 1 else tuple(axes)
+        copies = formula.nodes[formula.outputs[0]].op == "input"
+        return reduce(plan, values, self.how, axis, self.keepdims, ddof, copies)
 
 
 class LastStage(NamedTuple):

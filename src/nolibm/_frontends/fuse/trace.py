@@ -121,16 +121,16 @@ class Trace:
                     "convert the argument with np.asarray to work element by element"
                 )
 
-    def reduce(self, x: Element, how: Reducer, axis: int | None, keepdims: bool, *, exact_type: bool) -> Element:
-        """Floats are reduced in float64, and then rounded once. Integers are summed in 64 bits, as by NumPy."""
+    def reduce(self, x: Element, how: Reducer, axes: Sequence[Any] | None, keepdims: bool, ddof: Any = 0) -> Element:
+        """Floats are reduced in float64, which the caller rounds. Integers are summed in 64 bits, as by NumPy."""
         self.refuse_if_redefined(how, [x])
         self._reduces, own = True, x.kind
         in_floats = own.kind == "float" or how == "mean"
         inner = FLOAT64 if in_floats else own if how != "sum" else UINT64 if own.kind == "uint" else INT64
         function, values = self._stage([(x if in_floats else self.element(x, inner)).index], widened=in_floats)
-        value = self._feed.apply(Reduction(function, how, axis, keepdims), values)
-        result = self._input(value, inner, OperandForm.SCALAR if axis is None and not keepdims else OperandForm.ARRAY)
-        return self.element(result, own if own.kind == "float" or exact_type else inner)
+        values += [k.index if isinstance(k, Number) else self._feed.constant(k) for k in (ddof, *(axes or ()))]
+        value = self._feed.apply(Reduction(function, how, axes is None, keepdims), values)
+        return self._input(value, inner, OperandForm.SCALAR if axes is None and not keepdims else OperandForm.ARRAY)
 
     def as_number(self, x: Any) -> Any:
         """A scalar as a Python number, which is computed before the kernel starts."""

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from nolibm._frontends.fuse.trace import Trace
 
 
-_METHODS = ("dtype", "astype", "view", "copy", "clip", "round", "sum", "mean", "max", "min")
+_METHODS = ("dtype", "astype", "view", "copy", "clip", "round", "sum", "mean", "max", "min", "var", "std")
 _OF_SHAPES = ("shape", "size", "ndim", "T", "reshape", "ravel", "flatten")
 _REDUCERS = {np.add: "sum", np.maximum: "max", np.minimum: "min"}
 
@@ -192,7 +192,7 @@ class Element(Traced):
         return self.alias()
 
     __copy__ = copy
-    clip, round, sum, mean, max, min = map(_method, _METHODS[4:])
+    clip, round, sum, mean, max, min, var, std = map(_method, _METHODS[4:])
 
     def __round__(self, digits: int | None = None) -> Any:
         if self.form is not OperandForm.SCALAR:

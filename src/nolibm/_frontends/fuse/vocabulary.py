@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 _IN_SCIPY = {function.name_in("scipy"): name for name, function in FUNCTIONS.items()}
 _MIXING = frozenset(
     ("cumsum", "cumprod", "prod", "dot", "inner", "outer", "einsum", "sort", "argsort", "argmax", "argmin", "median")
-) | {"std", "var", "diff", "gradient", "roll", "flip", "convolve", "concatenate", "stack", "transpose", "any", "all"}
+) | {"diff", "gradient", "roll", "flip", "convolve", "concatenate", "stack", "transpose", "any", "all"}
 
 
 def apply_ufunc(t: Trace, ufunc: np.ufunc, operands: Sequence[Any]) -> Any:
@@ -261,11 +261,34 @@ def _full_like(t: Trace, a: Any, fill_value: Any, dtype: Any = None) -> Any:
     return t.add("like", type, [model, t.element(_own(t, fill_value), type)]).as_array()
 
 
+def _axes(t: Trace, name: str, axis: Any) -> list[Any] | None:
+    """Each axis is a constant or a Python integer among the arguments."""
+    if axis is None:
+        return None
+    axes = [int(k) if issubclass(type(k), np.integer) else k for k in (axis if type(axis) is tuple else [axis])]
+    if not all(isinstance(k, int) and t.kind(k) is int for k in axes):
+        raise OperandError(f"{name}'s axis must be None, a Python integer or a tuple of those, not {axis!r}")
+    return axes
+
+
 def _reduce(how: Any, t: Trace, a: Any, axis: Any = None, dtype: Any = None, *, keepdims: bool = False) -> Any:
-    if axis is not None and type(axis) is not int:
-        raise OperandError(f"inside a fused function, {how} takes a constant axis: None, or the last")
-    x = _own(t, a)
-    return t.reduce(x if dtype is None else x.astype(dtype), how, axis, bool(keepdims), exact_type=dtype is not None)
+    x = _own(t, a) if dtype is None else _own(t, a).astype(dtype)
+    result = t.reduce(x, how, _axes(t, how, axis), bool(keepdims))
+    return t.element(result, x.kind) if x.kind.kind == "float" or dtype is not None else result
+
+
+def _spread(
+    name: str, t: Trace, a: Any, axis: Any = None, dtype: Any = None, *, ddof: Any = 0, keepdims: bool = False
+) -> Any:
+    """The variance or the standard deviation, by NumPy's two passes. Every step is in float64."""
+    x, axes = _own(t, a) if dtype is None else _own(t, a).astype(dtype), _axes(t, name, axis)
+    t.refuse_if_redefined(name, [x])
+    if t.kind(ddof) not in (int, float):
+        raise OperandError(f"{name}'s ddof must be a Python number, not {ddof!r}")
+    deviation = t.element(x, FLOAT64) - t.reduce(x, "mean", axes, True)
+    variance = t.reduce(deviation * deviation, "mean", axes, bool(keepdims), ddof=ddof)
+    result = t.call("sqrt", variance) if name == "std" else variance
+    return t.element(result, x.kind) if x.kind.kind == "float" or dtype is not None else result
 
 
 def _asarray(t: Trace, a: Any, dtype: Any = None, *, copy: bool | None = None) -> Any:
@@ -292,4 +315,5 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "copy": lambda t, a: _asarray(t, a, copy=True),
     "astype": lambda t, x, dtype, /, *, copy=True: _asarray(t, x, dtype, copy=copy),
     **{name: partial(_reduce, name.removeprefix("a")) for name in ("sum", "mean", "max", "min", "amax", "amin")},
+    **{name: partial(_spread, name) for name in ("var", "std")},
 }
