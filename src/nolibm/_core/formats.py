@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
@@ -125,6 +126,10 @@ class Format(Type):
         return self.decode(self._nearest_bits(value))
 
     def encode(self, value: float) -> int:
+        return self._exact_bits(value) if value else self._nearest_bits(value)  # a cache takes both zeros for one
+
+    @lru_cache(maxsize=1 << 14)  # noqa: B019 (a format lives for ever anyway)
+    def _exact_bits(self, value: float) -> int:
         bits = self._nearest_bits(value)
         if value == value and self.decode(bits) != value:
             raise RequestError(f"{value!r} is not exact in {self}; round it first")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 if TYPE_CHECKING:
@@ -47,3 +47,7 @@ class Node(NamedTuple):
     @property
     def site(self) -> tuple[object, ...]:
         return self.op, self.callee, self.args, self.limit
+
+    def with_args(self, args: Iterable[int]) -> Node:
+        """The same operation on other arguments. Tracing spends much of its time here, and `_replace` is slower."""
+        return tuple.__new__(Node, (self.op, self.type, tuple(args), *self[3:]))

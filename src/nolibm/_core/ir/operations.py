@@ -188,12 +188,13 @@ def check_node(node: Node, earlier: Sequence[Node]) -> None:
         raise RequestError(f"unknown operation {node.op!r}; the operations are {', '.join(sorted(OPERATIONS))}")
     if operation.arity not in (None, len(node.args)):
         raise RequestError(f"{node.op} takes {operation.arity} arguments, not {len(node.args)}")
-    if not all(0 <= arg < len(earlier) for arg in node.args):
+    if node.args and not 0 <= min(node.args) <= max(node.args) < len(earlier):
         raise RequestError(f"{node.op} has arguments {list(node.args)}, but may use only earlier nodes (no cycles)")
     args = [earlier[arg] for arg in node.args]
     if not operation.type_rule(node, [arg.type for arg in args]):
         raise RequestError(f"{node.op} cannot give {node.type} from ({', '.join(arg.type.name for arg in args)})")
-    if not all(0 <= bits < 1 << node.type.bits for bits in (node.bits, *node.table)):
+    patterns = node.bits, *node.table
+    if min(patterns) < 0 or max(patterns) >> node.type.bits:
         raise RequestError(f"{node.op} has a bit pattern that does not fit {node.type}")
     if node.rare and node.op != "where":
         raise RequestError(f"{node.op} cannot be rare; only where can")

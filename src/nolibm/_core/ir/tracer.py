@@ -16,6 +16,7 @@ from nolibm._core.ir.opset import OpSet
 # A Python number stands for a constant of the other operands' type, which must hold it exactly.
 Operand: TypeAlias = "Value | float"
 Merged = TypeVar("Merged", bound="Value | tuple[Value, ...]")
+_SIMPLIFIED = frozenset({"cast", "bitcast", "neg", "where"})  # the operations that `_simplify` has identities for
 
 
 class Tracer:
@@ -34,13 +35,13 @@ class Tracer:
         return self.add(Node("const", type, bits=type.encode(value)))
 
     def add(self, node: Node) -> Value:
-        if node not in self._known:
-            if (simpler := self._simplify(node)) is not None:
+        if (number := self._known.get(node)) is None:
+            if node.op in _SIMPLIFIED and (simpler := self._simplify(node)) is not None:
                 return simpler
             check_node(node, self.nodes)
-            self._known[node] = len(self.nodes)
+            number = self._known[node] = len(self.nodes)
             self.nodes.append(node)
-        return Value(self, self._known[node])
+        return Value(self, number)
 
     def intrinsic(self, op: str, type: Type, *args: Value) -> Value:
         """Record a node that is no operation of the IR. Only the printer that asks for it can read the graph."""
@@ -51,7 +52,7 @@ class Tracer:
 
     def copy(self, node: Node, args: Sequence[Value]) -> Value:
         """Record a node of another graph, on new arguments."""
-        return self.add(node._replace(args=tuple(arg.id for arg in args)))
+        return self.add(node.with_args([arg.id for arg in args]))
 
     def inline(self, graph: Graph, inputs: Sequence[Value], rule: Rule | None = None) -> tuple[Value, ...]:
         """Apply a graph to values of this trace. Where `rule` returns a value, it replaces that node."""
@@ -69,7 +70,7 @@ class Tracer:
             if i in live:
                 live.update(self.nodes[i].args)
         renamed = {old: new for new, old in enumerate(sorted(live))}
-        nodes = tuple(self.nodes[i]._replace(args=tuple(renamed[a] for a in self.nodes[i].args)) for i in renamed)
+        nodes = tuple(self.nodes[i].with_args(map(renamed.__getitem__, self.nodes[i].args)) for i in renamed)
         return Graph(function, nodes, tuple(renamed[output.id] for output in outputs))
 
     def _simplify(self, node: Node) -> Value | None:
@@ -113,7 +114,7 @@ class Value:
 
     @property
     def type(self) -> Type:
-        return self.node.type
+        return self.tracer.nodes[self.id].type
 
     @property
     def format(self) -> Format:
@@ -191,8 +192,9 @@ Rule: TypeAlias = Callable[[Node, list[Value]], "Value | None"]
 def _lift(operands: Sequence[Operand], type: Type | None = None, tracer: Tracer | None = None) -> list[Value]:
     traced = [operand for operand in operands if isinstance(operand, Value)]
     tracer, type = tracer or traced[0].tracer, type or traced[0].type
-    if any(value.tracer is not tracer for value in traced):
-        raise OperandError("a traced value was used outside the trace that made it")
+    for value in traced:
+        if value.tracer is not tracer:
+            raise OperandError("a traced value was used outside the trace that made it")
     return [operand if isinstance(operand, Value) else tracer.const(type, operand) for operand in operands]
 
 
@@ -200,7 +202,7 @@ def apply(op: str, *operands: Operand) -> Value:
     """Record an operation whose operands all have one type."""
     values = _lift(operands)
     type = BOOL if op in COMPARISONS else values[0].type
-    return values[0].tracer.add(Node(op, type, tuple(value.id for value in values)))
+    return values[0].tracer.add(Node(op, type, tuple([value.id for value in values])))
 
 
 def fma(a: Operand, b: Operand, c: Operand) -> Value:
