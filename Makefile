@@ -5,6 +5,10 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/ready-$(EXTRAS)
 
+# Python compiles only the modules that are imported, and must keep them: the tests start hundreds of processes.
+INSTALL := $(BIN)/python -m pip install --quiet --no-compile
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test docs check lint derived hashes
 
 demo: $(VENV)/ready
@@ -37,11 +41,9 @@ $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/ready: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable .
-	$(BIN)/python -m compileall -q src
+	$(INSTALL) --editable .
 	touch $@
 
 $(VENV)/ready-%: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable ".[$*]"
-	$(BIN)/python -m compileall -q src
+	$(INSTALL) --editable ".[$*]"
 	touch $@

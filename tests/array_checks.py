@@ -37,7 +37,7 @@ def mixed(dtype, size=1000, seed=0):
 
 def run_python(code, *arguments, **environment):
     """What a fresh interpreter prints."""
-    command = [sys.executable, "-B", "-c", textwrap.dedent(code), *map(str, arguments)]
+    command = [sys.executable, "-c", textwrap.dedent(code), *map(str, arguments)]
     done = subprocess.run(command, env=os.environ | environment, capture_output=True, text=True, timeout=600)
     assert done.returncode == 0, done.stderr
     return done.stdout

@@ -59,6 +59,7 @@ def test_narrow_formats_round_correctly(function, fmt):
 
 
 @pytest.mark.parametrize("fmt", [FLOAT32, FLOAT64], ids=str)
+@pytest.mark.thinned
 def test_zeros_infinities_and_nan(function, fmt):
     special = np.array([0.0, -0.0, np.inf, -np.inf, np.nan], fmt.dtype)
     axes = [np.int32([0, -5000, 5000]) if x.type else special for x in FUNCTIONS[function].inputs]

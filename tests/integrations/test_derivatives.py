@@ -55,6 +55,7 @@ def difference(function, point, variables):
 
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
 @pytest.mark.parametrize("name", SMOOTH)
+@pytest.mark.thinned
 def test_three_orders_at_zeros_and_in_the_tails(name, dtype):
     """The tolerance is 16 ULP of the derivative, and the effect on it of 2 ULP in an argument of up to 100."""
     true, limits = true_values(name), np.finfo(dtype)

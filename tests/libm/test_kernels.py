@@ -240,6 +240,7 @@ def test_other_processors(arch, functions, ulp):
 
 
 @slow
+@pytest.mark.thinned
 @pytest.mark.parametrize("without_fma", [[], ["-DNOLIBM_NO_FMA"]])
 @pytest.mark.parametrize("ulp", [0.5, 1, 3.5])
 def test_within_reach_nothing_is_raised_that_the_result_does_not_explain(ulp, without_fma):
