@@ -32,6 +32,7 @@ _LEFT = frozenset(
 _UNSAVED = frozenset({"tan", "exp2", "expm1", "tanh", "sigmoid", "rsqrt", "ndtr", "ndtri", "fmod", "remainder"})
 _PLAIN_KEYS = torch._C._dispatch_keys(torch.empty(0, device="cpu"))
 _BELOW = torch._C._after_autograd_keyset
+_ONLY_CPU = torch.DispatchKeySet(torch.DispatchKey.CPU)
 
 
 class Recorder:
@@ -42,6 +43,10 @@ class Recorder:
         self._original = torch.library.get_kernel(own.op, "AutogradCPU")
 
     def run(self, ulp: float, keys: Any, *arguments: Any, **options: Any) -> Any:
+        recording = torch.is_grad_enabled() and torch._C._any_requires_grad(*arguments)
+        differentiating = recording or forward_ad._current_level >= 0
+        if not differentiating and keys & _BELOW == _ONLY_CPU:  # so the call passes through Python only once
+            return self.own.run(ulp, *arguments, **options)
         tensors = [x for x in arguments if isinstance(x, torch.Tensor)]
         is_plain = not is_watched() and all(
             type(x) in PLAIN and torch._C._dispatch_keys(x) == _PLAIN_KEYS for x in tensors
@@ -54,8 +59,7 @@ class Recorder:
                     return self.own.run(ulp, *operands, **options)
                 return self.own.op.redispatch(keys & _BELOW, *operands, **options)
 
-        recording = torch.is_grad_enabled() and any(x.requires_grad for x in tensors)
-        if not recording and forward_ad._current_level < 0:
+        if not differentiating:
             return compute(*arguments)
         if is_plain or all(x.is_cpu and x.layout is torch.strided and not x.is_nested for x in tensors):
             with nullcontext() if is_plain else _for_one_transform():

@@ -40,12 +40,15 @@ def is_watched() -> bool:
 def plain_address(x: Any) -> int:
     """The address of a contiguous CPU tensor whose memory holds its values as they are, or 0 for any other."""
     try:
-        if x.is_cpu and x.is_contiguous() and not (x.is_neg() or x.is_nested):
-            end = x.storage_offset() * x.itemsize + x.nbytes
-            return x.data_ptr() if x.untyped_storage().nbytes() >= end else 0
+        return dense_address(x) if x.is_cpu and not (x.is_neg() or x.is_nested) else 0
     except RuntimeError:  # it is sparse, or has no storage
-        pass
-    return 0
+        return 0
+
+
+def dense_address(x: Any) -> int:
+    """`plain_address` inside a CPU kernel, where the dispatcher has already dealt with every other kind of tensor."""
+    storage, start = x.untyped_storage(), x.data_ptr()
+    return start if x.is_contiguous() and start + x.nbytes <= storage.data_ptr() + storage.nbytes() else 0
 
 
 def checked_address(x: Any, span: int = 0) -> int:

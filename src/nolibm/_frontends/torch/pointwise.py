@@ -13,13 +13,16 @@ from nolibm._frontends.fuse.formula_text import to_text
 from nolibm._frontends.fuse.gradient import Calculus
 from nolibm._frontends.fuse.trace import Trace
 from nolibm._frontends.torch import formulas
-from nolibm._frontends.torch.direct import TYPE_OF, TensorKernel, plain_address
+from nolibm._frontends.torch.direct import TYPE_OF, TensorKernel, dense_address, threads_for
 from nolibm._frontends.torch.formulas import Body
 from nolibm._frontends.torch.takeover import FLOATS, Takeover, overloads, with_writers, working
 from nolibm._math.functions import FUNCTIONS, Function
 from nolibm._runtime.mode import default_mode
+from nolibm._runtime.scheduler import run_job
 
 aten = torch.ops.aten
+_LARGEST = {dtype: torch.finfo(dtype).max for dtype in FLOATS}
+_Tensor, _empty_like, _CONTIGUOUS = torch.Tensor, torch.empty_like, torch.contiguous_format
 # PyTorch's own are exact.
 EXACT = frozenset({"floor", "ceil", "trunc", "rint", "copysign", "nextafter", "ldexp", "frexp"})
 
@@ -55,52 +58,62 @@ class Pointwise:
         if not (chosen := self.choose(*arguments, **options)):
             return None
         body, *operands = chosen
-        if (model := _simple_model(operands)) is not None:
-            result = torch.empty_like(model, memory_format=torch.contiguous_format)
+        if (result := self._simply(body, ulp, operands)) is not None:
+            return result
+        if len(operands) == 1 and operands[0].dtype in FLOATS:
+            result = operands[0].neg()  # it is laid out as every function's result is
         else:
-            if len(operands) == 1 and operands[0].dtype in FLOATS:
-                result = operands[0].neg()  # it is laid out as every function's result is
-            else:
-                result = own.stock(*arguments, **options)  # for its errors, its type and its layout
-            if result.dtype not in FLOATS or not result.numel():
-                return result
-            operands = [_laid_like(x, result) for x in operands]
-        self._compute(body, ulp, operands, result)
+            result = own.stock(*arguments, **options)  # for its errors, its type and its layout
+        if result.dtype in FLOATS and result.numel():
+            inputs = [
+                _laid_like(x, result) if isinstance(x, _Tensor) else self._constant(k, x, result.dtype)
+                for k, x in enumerate(operands)
+            ]
+            _kernel(body, ulp, tuple([x.dtype for x in inputs]))(inputs, [result])
         return result
 
     def in_place(self, ulp: float, *arguments: Any, **options: Any) -> bool:
         """Compute in place if the operand is laid out simply, and return whether it was."""
-        body, *operands = self.choose(*arguments, **options) or (None, None)
-        if any(isinstance(x, torch.Tensor) for x in operands[1:]) or _simple_model(operands) is None:
+        body, *operands = self.choose(*arguments, **options) or (None,)
+        if not operands or any(isinstance(x, _Tensor) for x in operands[1:]):
             return False
-        self._compute(body, ulp, operands, operands[0])
-        return True
+        return self._simply(body, ulp, operands, operands[0]) is not None
 
-    def _compute(self, body: Body, ulp: float, operands: Sequence[Any], result: Any) -> None:
-        inputs = list(operands)
-        for k, x in enumerate(operands):
-            if not isinstance(x, torch.Tensor):
-                inputs[k] = constant(x.real, result.dtype if k < self.promoted else working(result.dtype))
-        _kernel(body, ulp, tuple([x.dtype for x in inputs]))(inputs, [result])
+    def _constant(self, position: int, x: Any, dtype: Any) -> Any:
+        return constant(x.real, dtype if position < self.promoted else working(dtype))
 
+    def _simply(self, body: Body, ulp: float, operands: Sequence[Any], result: Any = None) -> Any:
+        """The result, if the tensors are contiguous and of one shape and format, and any numbers are within its range.
 
-def _simple_model(operands: Sequence[Any]) -> Any:
-    """One of the tensors, if all are contiguous and of one shape and format, and any numbers are within its range."""
-    first = next((x for x in operands if isinstance(x, torch.Tensor)), None)
-    if first is None or first.dtype not in FLOATS or not first.numel():
-        return None
-    for x in operands:
-        if isinstance(x, torch.Tensor):
-            if x.dtype is not first.dtype or x.shape != first.shape or not plain_address(x):
-                return None
-        elif type(x) not in (int, float) or abs(x) > torch.finfo(first.dtype).max:
+        Nearly every call is of this kind, and on small tensors each line here shows in a model's time.
+        """
+        model = operands[0] if isinstance(operands[0], _Tensor) else operands[1]
+        dtype, size, width = model.dtype, model.numel(), model.itemsize
+        if not size or dtype not in _LARGEST:
             return None
-    return first
+        addresses, strides, dtypes, held = [], [], [], []
+        for k, x in enumerate(operands):
+            if x is model or (isinstance(x, _Tensor) and x.dtype is dtype and x.shape == model.shape):
+                addresses.append(dense_address(x))
+                strides.append(width)
+                dtypes.append(dtype)
+            elif type(x) in (int, float) and not abs(x) > _LARGEST[dtype]:
+                held.append(number := self._constant(k, x, dtype))
+                addresses.append(number.data_ptr())
+                strides.append(0)
+                dtypes.append(number.dtype)
+            else:
+                return None
+        if 0 in addresses:
+            return None
+        if result is None:
+            result = _empty_like(model, memory_format=_CONTIGUOUS)
+        loop = _kernel(body, ulp, tuple(dtypes)).loop
+        run_job(loop, size, (*addresses, result.data_ptr(), *strides, width), *threads_for(size, 0))
+        return result
 
 
 def _laid_like(x: Any, model: Any) -> Any:
-    if not isinstance(x, torch.Tensor):
-        return x
     if x.numel() == 1 or (x.shape == model.shape and x.stride() == model.stride() and x.dtype is model.dtype):
         return x.to(model.dtype)
     return torch.empty_like(model).copy_(x)
