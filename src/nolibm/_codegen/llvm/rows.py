@@ -1,9 +1,11 @@
 """A kernel that takes a row at a time, such as softmax: a pass for each sum or maximum, and one for the results.
 
-The row stays in the cache between passes. A sum has the order of sums.py.
+The row stays in the cache between passes. A sum has the order of sums.py. A row may come in segments that lie apart, as
+a channel does in a batch of images.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import reduce
 from itertools import product
 from typing import NamedTuple, TypeAlias
@@ -30,6 +32,9 @@ class RowProgram(NamedTuple):
     graph: Graph
     along: tuple[bool, ...]  # for each operand, whether it is a row rather than one number for each row
     folds: tuple[str, ...]  # "sum" or "max"
+    # If so, the job ends with two more operands, whose addresses are numbers of elements: a segment's length, and the
+    # distance from its start to the next one's.
+    is_segmented: bool = False
 
     @property
     def result_count(self) -> int:
@@ -72,6 +77,7 @@ class _RowLoop:
         self.highest = code.let(f"alloca [{8 * LANES} x i8], align 64")
         self.length, self.scratch = code.word("%data"), scratch_space(code)
         self.kept: int | None = None  # the node whose values are in the scratch space
+        self.shift = ""  # in a pass over segments, how many elements of other rows lie before the current one
 
     def write(self) -> None:
         code = self.code
@@ -97,7 +103,7 @@ class _RowLoop:
 
         def write(copies: _Copies, mask: Register | None) -> None:
             for (i, values), (node, place) in product(copies, rows):
-                store(self.code, values[node], place, i, mask)
+                store(self.code, values[node], self._in_memory(place, node), i, mask)
 
         if rows:
             self._pass([node for node, _ in rows], write)
@@ -114,11 +120,11 @@ class _RowLoop:
 
         def keep(copies: _Copies, mask: Register | None) -> None:
             for i, values in copies:
-                store(self.code, values[node], self.scratch, i, None)
-                if not mask and self.machine.arch == "x86_64":
+                store(self.code, values[node], self.scratch, i, mask if self.shift else None)
+                if not (mask or self.shift) and self.machine.arch == "x86_64":
                     self._prefetch(i)
 
-        if (source := self.graph.nodes[node]).op == "input":
+        if (source := self.graph.nodes[node]).op == "input" and not self.program.is_segmented:
             terms = self.rows[source.position]
         else:
             if self.kept is not None and self.graph.nodes[self.kept].type.bits < source.type.bits:
@@ -160,8 +166,8 @@ class _RowLoop:
         code, nodes = self.code, self.graph.nodes
         fixed = {i for i, node in enumerate(nodes) if i not in self.varying and node.op != "const"}
         inputs = {i: self.rows[nodes[i].position] for i in self.varying if nodes[i].op == "input"}
-        stored = ({} if self.kept is None else {self.kept: self.scratch}) | inputs
-        known = frozenset(fixed | stored.keys())
+        stored = {*inputs} if self.kept is None else {*inputs, self.kept}
+        known = frozenset(fixed | stored)
         used = {*roots, *(arg for i in ancestors(self.graph, roots, known, repairs=True) for arg in nodes[i].args)}
         scalars = self._scalars(sorted(used & fixed))
         spread = {i: code.spread(scalars[i], LANES) for i in sorted(used & fixed)}
@@ -170,16 +176,36 @@ class _RowLoop:
             evaluator = Evaluator(code, self.graph, self.machine, [[splat("i1", LANES, 0)]] * len(places))
             for values, at in zip(evaluator.values, places, strict=True):
                 values |= spread
-                for i in sorted(used & stored.keys()):
-                    values[i] = load(code, stored[i], at, mask, element_type(nodes[i].type))
+                for i in sorted(used & stored):
+                    row = self._in_memory(inputs[i], i) if i in inputs else self.scratch
+                    values[i] = load(code, row, at, mask, element_type(nodes[i].type))
             evaluator.run(schedule(self.graph, roots, known))
             use(list(zip(places, evaluator.values, strict=True)), mask)
 
         widest = max(nodes[i].type.bits for i in used & self.varying)
         block = max(4 * self.machine.vector_bits // max(widest, 32), LANES)  # four registers
-        whole = code.let(f"and i64 {self.length}, {-block}")
-        with code.each(whole, block) as i:
-            evaluate([code.let(f"add i64 {i}, {k}") for k in range(0, block, LANES)], None)
-        with code.each(code.let(f"sub i64 {self.length}, {whole}"), LANES) as i:
-            at = code.let(f"add i64 {whole}, {i}")
-            evaluate([at], code.first_lanes(code.let(f"sub i64 {self.length}, {at}"), LANES))
+        with self._each_segment() as (start, length):
+            whole = code.let(f"and i64 {length}, {-block}")
+            with code.each(whole, block) as i:
+                first = code.let(f"add i64 {start}, {i}")
+                evaluate([code.let(f"add i64 {first}, {k}") for k in range(0, block, LANES)], None)
+            with code.each(code.let(f"sub i64 {length}, {whole}"), LANES) as i:
+                at = code.let(f"add i64 {whole}, {i}")
+                mask = code.first_lanes(code.let(f"sub i64 {length}, {at}"), LANES)
+                evaluate([code.let(f"add i64 {start}, {at}")], mask)
+
+    @contextmanager
+    def _each_segment(self) -> Iterator[tuple[str, str]]:
+        """Run the block's code for each segment's place in the row and its length."""
+        code, program = self.code, self.program
+        if not program.is_segmented:
+            yield "0", self.length
+            return
+        length, distance = (code.word("%pointers", len(program.along) + program.result_count + k) for k in range(2))
+        with code.each(code.let(f"udiv i64 {self.length}, {length}")) as k:
+            self.shift = code.let(f"mul i64 {k}, {code.let(f'sub i64 {distance}, {length}')}")
+            yield code.let(f"mul i64 {k}, {length}"), length
+
+    def _in_memory(self, row: str, node: int) -> str:
+        """The address from which the current segment's elements lie at their places in the row."""
+        return self.code.offset(row, element_type(self.graph.nodes[node].type), self.shift) if self.shift else row

@@ -21,7 +21,7 @@ class _RowTrace(Trace):
 
     def __init__(self, name: str, types: Sequence[Type]) -> None:
         super().__init__(name, types)
-        self.folds: list[tuple[str, Element]] = []
+        self.folds: dict[tuple[str, int], Element] = {}  # the result of each kind of fold, for the step that it folds
         self._length = self._further_input(FLOAT64)
 
     def _further_input(self, type: Type) -> Element:
@@ -29,29 +29,36 @@ class _RowTrace(Trace):
 
     def reduce(self, x: Element, how: Reducer, axes: Sequence[Any] | None, keepdims: bool, ddof: Any = 0) -> Element:
         assert how != "min" and not ddof
-        self.folds.append(("max" if how == "max" else "sum", x))
+        if (fold := ("max" if how == "max" else "sum", x.index)) not in self.folds:
+            self.folds[fold] = self._further_input(x.kind if how == "max" else FLOAT64)
         if how == "max":
-            return self._further_input(x.kind)
-        total: Element = self._further_input(FLOAT64) + 0.0
+            return self.folds[fold].alias()
+        total: Element = self.folds[fold] + 0.0
         return total / self._length if how == "mean" else total
 
 
 def row_kernel(
-    name: str, body: Callable[..., Any], types: Sequence[Type], along: Sequence[bool], accuracy: Accuracy, ops: OpSet
+    name: str,
+    body: Callable[..., Any],
+    types: Sequence[Type],
+    along: Sequence[bool],
+    accuracy: Accuracy,
+    ops: OpSet,
+    is_segmented: bool = False,
 ) -> Kernel:
     """`body` takes the library's functions and the operands, and returns a list of results."""
     trace = _RowTrace(name, types)
     trace.accuracy = accuracy
     results = body(Calculus(trace), *trace.arguments)
-    formula = trace.finish([*results, *(x for _, x in trace.folds)]).formula
+    formula = trace.finish([*results, *(Element(trace, step, OperandForm.ARRAY) for _, step in trace.folds)]).formula
     folds = tuple(how for how, _ in trace.folds)
 
     def write() -> Source:
         graph = lower(formula, ops)
-        program = RowProgram(graph, tuple(along), folds)
+        program = RowProgram(graph, tuple(along), folds, is_segmented)
         varying, outputs = program.varying(), graph.outputs[: len(results)]
         per_row = tuple(k for k, is_row in enumerate([*along, *(i in varying for i in outputs)]) if not is_row)
         signature = Signature(tuple(types), graph.output_types[: len(results)], graph.operations, per_row)
         return Source(str(rows_module(program, host())), "rows", signature)
 
-    return Kernel.find(("rows", to_text(formula), *along, *folds, ops), write)
+    return Kernel.find(("rows", to_text(formula), *along, *folds, is_segmented, ops), write)

@@ -61,10 +61,17 @@ def sigmoid_backward(m: Any, g: Any, y: Any) -> Any:
 
 # The functions of rows. Each returns a list, whose first result is rounded to the format of the first operand.
 
+PER_ROW: dict[Body, tuple[int, ...]] = {}
 
-def total(m: Any, x: Any) -> list[Any]:
-    """The row's sum, and the same before it is rounded."""
-    return [x.astype("float64").sum()] * 2
+
+def per_row(*positions: int) -> Callable[[Body], Body]:
+    """Declare the operands that have one number for each row."""
+
+    def declare(body: Body) -> Body:
+        PER_ROW[body] = positions
+        return body
+
+    return declare
 
 
 def softmax(m: Any, x: Any) -> list[Any]:
@@ -72,9 +79,10 @@ def softmax(m: Any, x: Any) -> list[Any]:
     return [e * (1 / e.sum())]
 
 
+@per_row(1)
 def masked_softmax(m: Any, x: Any, scale: Any = None) -> list[Any]:
     """The softmax, with zeros for a row that is all -inf, and the logarithm of each row's sum."""
-    x = _affine(wide(x), scale, None)
+    x = affine(wide(x), scale, None)
     top = x.max()
     top = m.where(top == -math.inf, 0, top)
     vanishes = x - top < (-110 if top.kind is FLOAT32 else -750)  # so that masks keep off exp's rare path
@@ -111,33 +119,37 @@ def log_softmax_backward(m: Any, g: Any, y: Any) -> list[Any]:
     return [m.where(y > -0.69, (g - total) - m.expm1(top) * total, g - m.exp(wide(y)) * total)]
 
 
+@per_row(1)
 def layer_norm(m: Any, x: Any, eps: Any, weight: Any, bias: Any) -> list[Any]:
     d = x - (mean := wide(x).mean())
     scale = m.rsqrt((d * d).mean() + eps)
-    return [_affine(d * scale, weight, bias), mean, scale]
+    return [affine(d * scale, weight, bias), mean, scale]
 
 
+@per_row(1)
 def rms_norm(m: Any, x: Any, eps: Any, weight: Any) -> list[Any]:
     scale = m.rsqrt((wide(x) * x).mean() + eps)
-    return [_affine(x * scale, weight, None), scale]
+    return [affine(x * scale, weight, None), scale]
 
 
+@per_row(2)
 def layer_norm_backward(m: Any, g: Any, x: Any, scale: Any, weight: Any) -> list[Any]:
     """The input's gradient, and the terms of the weight's.
 
     The mean is taken again, since PyTorch saves it in a narrow format.
     """
-    normal, h = (x - wide(x).mean()) * scale, _affine(wide(g), weight, None)
+    normal, h = (x - wide(x).mean()) * scale, affine(wide(g), weight, None)
     by_input = scale * (h - h.mean() - normal * (h * normal).mean())
     return [by_input] if weight is None else [by_input, g * normal]
 
 
+@per_row(2)
 def rms_norm_backward(m: Any, g: Any, x: Any, scale: Any, weight: Any) -> list[Any]:
-    normal, h = wide(x) * scale, _affine(wide(g), weight, None)
+    normal, h = wide(x) * scale, affine(wide(g), weight, None)
     by_input = scale * (h - normal * (h * normal).mean())
     return [by_input] if weight is None else [by_input, g * normal]
 
 
-def _affine(y: Any, weight: Any, bias: Any) -> Any:
+def affine(y: Any, weight: Any, bias: Any) -> Any:
     y = y if weight is None else y * weight
     return y if bias is None else y + bias

@@ -14,32 +14,31 @@ from nolibm._frontends.torch import formulas
 from nolibm._frontends.torch.direct import TYPE_OF, RowKernel
 from nolibm._frontends.torch.formulas import Body
 from nolibm._frontends.torch.pointwise import constant
+from nolibm._frontends.torch.sums import total
 from nolibm._frontends.torch.takeover import COMPOSITE, FLOATS, Takeover, with_writers, working
 from nolibm._runtime.call import runnable_ops
+from nolibm._runtime.kernels import Kernel
 from nolibm._runtime.mode import default_mode
 
 aten = torch.ops.aten
-# The position of the operand that has one number for each row.
-_PER_ROW = {
-    formulas.masked_softmax: 1,
-    formulas.layer_norm: 1,
-    formulas.rms_norm: 1,
-    formulas.layer_norm_backward: 2,
-    formulas.rms_norm_backward: 2,
-}
 
 
-@cache
-def _kernel(body: Body, ulp: float, dtypes: tuple[Any, ...]) -> RowKernel:
+def kernel_of_rows(body: Body, ulp: float, dtypes: Sequence[Any], per_row: Sequence[int], **options: bool) -> Kernel:
+    """An operand without a dtype is None to the body. Those at the positions `per_row` have one number for each row."""
     given = [k for k, dtype in enumerate(dtypes) if dtype]
 
     def rounded(m: Any, *operands: Any) -> list[Any]:
         first, *others = body(m, *(operands[given.index(k)] if k in given else None for k in range(len(dtypes))))
         return [first.astype(operands[0].dtype), *others]
 
-    types, along = [TYPE_OF[dtypes[k]] for k in given], [k != _PER_ROW.get(body) for k in given]
+    types, along = [TYPE_OF[dtypes[k]] for k in given], [k not in per_row for k in given]
     with default_mode():
-        return RowKernel(row_kernel("aten", rounded, types, along, Accuracy(ulp), runnable_ops("standard")))
+        return row_kernel("aten", rounded, types, along, Accuracy(ulp), runnable_ops("standard"), **options)
+
+
+@cache
+def _kernel(body: Body, ulp: float, dtypes: tuple[Any, ...]) -> RowKernel:
+    return RowKernel(kernel_of_rows(body, ulp, dtypes, formulas.PER_ROW.get(body, ())))
 
 
 def on_rows(body: Body, ulp: float, length: int, *operands: Any, kept: Sequence[int] | None = None) -> list[Any]:
@@ -155,10 +154,8 @@ def _norm_gradients(body: Body, ulp: float, g: Any, x: Any, shape: Sequence[int]
         by_input, *terms = on_rows(body, ulp, length, g, (x * factor).to(x.dtype), scale / factor, parameters[0])
         by_input = (by_input * factor).to(x.dtype)
     parts = zip([terms[0] if terms else g, g], parameters, wanted[1:], strict=False)
-    sums = [
-        _sum_rows(t.reshape(-1, length)).to(p.dtype).resize_(p.shape) if w and p is not None else None
-        for t, p, w in parts
-    ]
+    leading = tuple(range(x.ndim - len(shape)))
+    sums = [total(t, leading, dtype=p.dtype) if w and p is not None else None for t, p, w in parts]
     return by_input if wanted[0] else None, *sums
 
 
@@ -168,11 +165,6 @@ def _layer_norm_backward(own: Takeover, ulp: float, g: Any, x: Any, shape: Any, 
 
 def _rms_norm_backward(own: Takeover, ulp: float, *arguments: Any) -> Any:
     return _norm_gradients(formulas.rms_norm_backward, ulp, *arguments)
-
-
-def _sum_rows(rows: Any) -> Any:
-    """Each column's sum in float64, in the order of a fused function's."""
-    return on_rows(formulas.total, 1, len(rows), rows.t())[1]
 
 
 def takeovers() -> Iterator[Takeover]:

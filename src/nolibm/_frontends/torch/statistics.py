@@ -1,0 +1,95 @@
+"""ATen's vector norms, variances and standard deviations. Every step is in float64, and the result is rounded once."""
+
+import math
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import Any
+
+import torch
+
+from nolibm._codegen.llvm.sums import RUN
+from nolibm._frontends.torch.formulas import Body, per_row
+from nolibm._frontends.torch.normalise import on_rows
+from nolibm._frontends.torch.pointwise import constant
+from nolibm._frontends.torch.sums import axes_of, computed, total
+from nolibm._frontends.torch.takeover import FLOATS, Takeover, with_writers
+from nolibm._runtime.reduction import reduced_shape
+
+aten = torch.ops.aten
+
+
+def _over_axes(body: Body, ulp: float, x: Any, axes: Sequence[int], keepdim: bool, number: float) -> list[Any]:
+    """Run a function of rows and one number, with these axes as its rows."""
+    last = range(x.ndim - len(axes), x.ndim)
+    rows = x if not axes or axes[0] == last[0] else x.movedim(axes, tuple(last))
+    length, kept = math.prod([x.shape[k] for k in axes]), reduced_shape(x.shape, axes, keepdim)
+    return on_rows(body, ulp, length, rows, constant(number, torch.float64), kept=kept)
+
+
+class _Norm:
+    """A norm is a root of a sum of terms. Both are functions of a number and the order p."""
+
+    def __init__(self, term: Body, root: Body) -> None:
+        def of_rows(m: Any, x: Any, p: Any) -> list[Any]:
+            """The norm, and the sum under its root."""
+            under = term(m, abs(x.astype("float64")), p).sum()
+            return [root(m, under, p), under]
+
+        self._of_rows, self._root = per_row(1)(of_rows), lambda m, like, under, p: root(m, under, p)
+
+    def __call__(self, ulp: float, x: Any, axes: Sequence[int], keepdim: bool, p: float) -> Any:
+        """A lone long row is split into its runs, which keeps the order and lets threads share them in the cache."""
+        if len(axes) < x.ndim or x.numel() <= RUN:
+            return _over_axes(self._of_rows, ulp, x, axes, keepdim, p)[0]
+        flat, whole, order = x.reshape(-1), x.numel() // RUN * RUN, constant(p, torch.float64)
+        parts = (part for part in (flat[:whole], flat[whole:]) if len(part))
+        runs = torch.cat([on_rows(self._of_rows, ulp, min(len(part), RUN), part, order)[1] for part in parts])
+        return computed(self._root, ulp, x.dtype, total(runs, (0,)), order).view([1] * x.ndim if keepdim else [])
+
+
+_NORMS = {1: _Norm(lambda m, a, p: a, lambda m, s, p: s), 2: _Norm(lambda m, a, p: a * a, lambda m, s, p: m.sqrt(s))}
+_ANY_NORM = _Norm(lambda m, a, p: m.pow(a, p), lambda m, s, p: m.pow(s, 1 / p))
+
+
+def _vector_norm(
+    own: Takeover, ulp: float, x: Any, p: Any = 2, dims: Any = None, keepdim: bool = False, *, dtype: Any = None
+) -> Any:
+    """The orders 0 and infinity only count or compare, which PyTorch does exactly."""
+    if x.dtype not in FLOATS or not x.numel() or isinstance(p, complex) or abs(p) in (0, math.inf):
+        return None
+    if dtype and (dtype not in FLOATS or torch.promote_types(x.dtype, dtype) is not dtype):
+        return None
+    axes = axes_of(dims, x.ndim)
+    return None if axes is None else _NORMS.get(p, _ANY_NORM)(ulp, x.to(dtype) if dtype else x, axes, keepdim, p)
+
+
+def _moments(is_deviation: bool) -> Body:
+    def body(m: Any, x: Any, divisor: Any) -> list[Any]:
+        d = x - (mean := x.astype("float64").mean())
+        variance = (d * d).sum() / divisor
+        return [m.sqrt(variance) if is_deviation else variance, mean.astype(x.dtype)]
+
+    return per_row(1)(body)
+
+
+_VARIANCE, _DEVIATION = _moments(False), _moments(True)
+
+
+def _spread(body: Body, with_mean: bool, own: Takeover, ulp: float, x: Any, dims: Any = None, **options: Any) -> Any:
+    """Where no degree of freedom is left, PyTorch gives its warning."""
+    correction = 1 if options.get("correction") is None else options["correction"]
+    if x.dtype not in FLOATS or not x.numel() or isinstance(correction, complex):
+        return None
+    if (axes := axes_of(dims, x.ndim)) is None:
+        return None
+    if (divisor := math.prod([x.shape[k] for k in axes]) - correction) <= 0:
+        own.stock(x, dims, **options)
+    spread, mean = _over_axes(body, ulp, x, axes, options.get("keepdim", False), max(divisor, 0))
+    return (spread, mean) if with_mean else spread
+
+
+def takeovers() -> Iterator[Takeover]:
+    yield from with_writers(Takeover(aten.linalg_vector_norm.default, _vector_norm, name="vector_norm"))
+    for name, body in (("var", _VARIANCE), ("std", _DEVIATION)):
+        yield from with_writers(Takeover(getattr(aten, name).correction, partial(_spread, body, False)))
+        yield Takeover(getattr(aten, f"{name}_mean").correction, partial(_spread, body, True), name=name)

@@ -1,0 +1,40 @@
+"""What models and their training need beyond functions, rows and products, and what of that PyTorch may keep."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from nolibm._frontends.torch import arithmetic, channels, draws, embeddings, losses, statistics, sums
+from nolibm._frontends.torch.takeover import Takeover
+
+# Each result is made by one thread in a fixed order, and no product is added to anything before it is divided.
+EXACT = frozenset(
+    """
+    _adaptive_avg_pool2d _adaptive_avg_pool2d_backward _adaptive_avg_pool3d _adaptive_avg_pool3d_backward
+    adaptive_max_pool2d adaptive_max_pool2d_backward adaptive_max_pool3d adaptive_max_pool3d_backward addcdiv
+    avg_pool2d avg_pool2d_backward avg_pool3d avg_pool3d_backward binary_cross_entropy_backward
+    max_pool2d_with_indices_backward max_pool3d_with_indices max_pool3d_with_indices_backward mse_loss_backward
+    native_dropout_backward nll_loss_backward nll_loss2d_backward
+    """.split()
+)
+# Their own steps are exact, and they call other operations through the dispatcher for the rest.
+_DELEGATING = frozenset(
+    """
+    _embedding_bag_backward bernoulli binary_cross_entropy_with_logits embedding_renorm huber_loss mse_loss
+    native_dropout norm normal rand rand_like randn randn_like rsub smooth_l1_loss soft_margin_loss
+    soft_margin_loss_backward
+    """.split()
+)
+
+
+def delegates(op: Any) -> bool:
+    """Whether an operation on the CPU has the same bits everywhere if those that its kernel calls have."""
+    name = op._schema.name.removeprefix("aten::")
+    if op.name() in ("aten::normal_", "aten::bernoulli_.float"):
+        return False
+    takes_number = name.rstrip("_") in ("add", "sub", "xlogy") and "Scalar" in op._overloadname
+    return takes_number or name.startswith("_foreach_") or name.rstrip("_") in _DELEGATING
+
+
+def takeovers() -> Iterator[Takeover]:
+    for module in (sums, statistics, channels, arithmetic, draws, losses, embeddings):
+        yield from module.takeovers()
