@@ -2,7 +2,8 @@
 
 Threads take parts of the call until none is left. They are those of one pool, unless a host lends its OpenMP team: that
 spins for a while after each of the host's operations, so the pool would compete with it. A part is a view of NumPy
-arrays (`run_in_parts`), or a range of bare addresses, for which no Python runs (`run_job`).
+arrays (`run_in_parts`), or a range of bare addresses, for which no Python runs (`run_job` and `run_steps`). After such
+a job the pool's threads watch for another for a moment, since waking them takes longer than many jobs do.
 """
 
 from __future__ import annotations
@@ -11,16 +12,17 @@ import ctypes
 import operator
 import os
 import struct
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import cache, partial
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from nolibm._codegen.llvm.jobs import HEADER, job_module
+from nolibm._codegen.llvm.jobs import BOARD, HEADER, job_module, watcher_module
 from nolibm._codegen.llvm.machine import host
 from nolibm._codegen.llvm.rows import scratch_size
 from nolibm._core.errors import RequestError
@@ -38,6 +40,13 @@ TEAM_SHARE = 1 << 13  # the same for a thread of a host's team, which is awake a
 LARGE = 2 * _SHARE
 _PARTS_PER_THREAD = 4  # so that a thread which starts late, or meets rare inputs, holds nobody up
 _PART_COST = 1 << 28  # operations in one part: some tens of milliseconds
+
+if sys.platform == "win32":
+    _PAUSE = ctypes.windll.kernel32.SwitchToThread
+else:
+    _PAUSE = ctypes.CDLL(None).sched_yield
+_board = (ctypes.c_int64 * len(BOARD))(ctypes.cast(_PAUSE, ctypes.c_void_p).value)
+_WATCHERS = BOARD.index("watchers")
 
 
 def parse_threads(threads: Any, source: str = "threads") -> int:
@@ -116,12 +125,48 @@ def run_job(loop: int, count: int, operands: Sequence[int], threads: int = 1, te
         unit = 1 if length else 256  # elements come in whole blocks and cache lines
         part = -(-count // (unit * threads)) * unit
     scratch = np.empty(threads * room, np.uint8) if room else None
-    words = loop, arity, count, part, length, 0 if scratch is None else scratch.ctypes.data, room, threads
+    words = loop, arity, count, part, length, 0 if scratch is None else scratch.ctypes.data, room
+    _job_runner()(pack(*words, *_sharing(threads, team), *operands))
+
+
+def run_steps(loop: int, count: int, operands: Sequence[int], threads: int, team: int, room: int) -> None:
+    """Like `run_job`, for elements that are large enough to be taken one by one, in `room` bytes of scratch space."""
+    if _scratch.size < threads * room:
+        _scratch.enlarge(threads * room)
+    memory, address = _scratch.space  # a signal's handler might enlarge it before the job starts
+    words = loop, len(operands) // 2, count, 1, 0, address, room
+    _job_runner()(_packer(len(operands))(*words, *_sharing(threads, team), *operands))
+    del memory
+
+
+class _Scratch(threading.local):
+    """Space that lasts as long as the calling thread, since fresh pages would cost more than a small job."""
+
+    size = 0
+    space: tuple[Array, int]
+
+    def enlarge(self, size: int) -> None:
+        memory = np.empty(size, np.uint8)
+        self.space, self.size = (memory, memory.ctypes.data), size
+
+
+_scratch = _Scratch()
+
+
+def _sharing(threads: int, team: int) -> tuple[int, int, int]:
+    """The last words of a job's header. If the pool is to help, enough of its threads are set to watch the board."""
     if threads == 1 or team:
-        _job_runner()(pack(*words, 0 if threads == 1 else team, 0, *operands))
-    else:
-        taken = ctypes.c_int64()
-        _share(partial(_job_runner(), pack(*words, 0, ctypes.addressof(taken), *operands)), threads)
+        return threads, 0 if threads == 1 else team, 0
+    if (missing := threads - 1 - _board[_WATCHERS]) > 0:
+        with suppress(RuntimeError):  # no thread can start, as when the interpreter exits: this one does it all
+            for _ in range(missing):
+                _pool().submit(_watcher(), _board, threads - 1)
+    return threads, 0, ctypes.addressof(_board)
+
+
+@cache
+def _watcher() -> Callable[..., None]:
+    return Kernel.of_text(watcher_module(host()), "watch").function(None, ctypes.c_void_p, ctypes.c_int64)
 
 
 @cache
@@ -188,5 +233,11 @@ def _pool() -> ThreadPoolExecutor:
     return ThreadPoolExecutor(MAX_THREADS, "nolibm")  # it starts a thread only when none is idle
 
 
+def _forget_threads() -> None:
+    """A child has none of its parent's threads."""
+    _pool.cache_clear()
+    _board[_WATCHERS:] = [0] * (len(BOARD) - _WATCHERS)
+
+
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_pool.cache_clear)  # a child has none of its parent's threads
+    os.register_at_fork(after_in_child=_forget_threads)

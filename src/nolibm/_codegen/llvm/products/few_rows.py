@@ -1,0 +1,183 @@
+"""The ways for one row or a few. Each element of b is used so seldom that it is read where it lies, without packing.
+
+Every axis but the stack's has one level here.
+"""
+
+from nolibm._codegen.llvm.products.plan import BLOCK, RUN, inner_stride, list_offsets, read_header
+from nolibm._codegen.llvm.products.vectors import CACHE_LINE, Vectors, prefetch
+from nolibm._codegen.llvm.text import Module, Register, splat
+from nolibm._codegen.llvm.words import Word, carrying, choose, chunks, each, invoke, on_stack, procedure
+
+FEW = 4  # the most rows
+WIDEST = 16 * RUN  # the most columns of a part, and the most terms that are copied from a row of a at once
+_TOGETHER = 8  # rows of b that are read side by side, or chains of a dot product
+
+
+def few_rows_room(vectors: Vectors) -> int:
+    """The bytes of scratch space for any part."""
+    return FEW * _pitch(vectors)
+
+
+def _pitch(vectors: Vectors) -> int:
+    """The bytes between rows in the scratch space. The extra line keeps them from sharing a set of the cache."""
+    return WIDEST * vectors.size + CACHE_LINE
+
+
+def _deposit(vectors: Vectors, total: Register, at: Word, count: Word, is_first: str) -> None:
+    """Store a run's totals, or add them to those of the runs before."""
+    code = at.code
+    for is_whole in (True, False):
+        with code.when(count.equals(vectors.lanes) if is_whole else count < vectors.lanes):
+            lanes = None if is_whole else count
+            added = code.binary("fadd", vectors.load(at, lanes), total)
+            vectors.store(code.select(Register("i1", 0, is_first), total, added), at, lanes)
+
+
+def write_along_rows(module: Module, vectors: Vectors) -> None:
+    """Define `along_rows`, which adds multiples of b's rows to a run's sums in the scratch space."""
+    size, lanes = vectors.size, vectors.lanes
+    for count in (_TOGETHER, 1):
+        _write_add_rows(module, vectors, count)
+    with procedure(module, "along_rows", BLOCK) as (code, words):
+        plan, a, b, out, first_row, rows, first_column, columns, scratch = words
+        header = read_header(plan)
+        a_row, a_step, b_step = map(inner_stride, (header.a_rows, header.a_depth, header.b_depth))
+        a, b = a + first_row * a_row, b + first_column * vectors.stored_size
+
+        def add_rows(count: int, k: Word) -> None:
+            with each(rows) as i:
+                operands = a + i * a_row + k * a_step, a_step, b + k * b_step, b_step
+                invoke(code, f"add_rows.{count}", scratch + i * _pitch(vectors), columns, *operands)
+
+        with chunks(header.depth, header.run) as (first, depth):
+            with each(rows) as i, each(columns, lanes) as j:
+                vectors.store(vectors.zero, scratch + i * _pitch(vectors) + j * size)
+            whole = depth & -_TOGETHER
+            with each(whole, _TOGETHER) as k:
+                add_rows(_TOGETHER, first + k)
+            with each(depth - whole) as k:
+                add_rows(1, first + whole + k)
+            with each(rows) as i, chunks(columns, lanes) as (j, count):
+                total = vectors.load(scratch + i * _pitch(vectors) + j * size)
+                _deposit(vectors, total, out + i * header.out_row_stride + j * size, count, first.equals(0))
+
+
+def _write_add_rows(module: Module, vectors: Vectors, count: int) -> None:
+    with procedure(module, f"add_rows.{count}", "sums columns a a_step b b_step") as (code, words):
+        sums, columns, a, a_step, b, b_step = words
+        factors = [code.spread(vectors.read_number(a + a_step * k), vectors.lanes) for k in range(count)]
+        rows, whole = [b + b_step * k for k in range(count)], columns & -vectors.lanes
+
+        def add(j: Word, lanes: Word | None) -> None:
+            at, offset = sums + j * vectors.size, j * vectors.stored_size
+            total = vectors.load(at)
+            for factor, row in zip(factors, rows, strict=True):
+                total = vectors.fma(code, factor, vectors.read(row + offset, lanes), total)
+            vectors.store(total, at)
+
+        with each(whole, vectors.lanes) as j:
+            add(j, None)
+        with code.when(whole < columns):
+            add(whole, columns - whole)
+
+
+def write_along_columns(module: Module, vectors: Vectors) -> None:
+    """Define `along_columns`, which transposes squares of b in registers, so that vectors lie across its columns."""
+    size, lanes = vectors.size, vectors.lanes
+    for height in (1, FEW):
+        _write_columns(module, vectors, height)
+    with procedure(module, "along_columns", BLOCK) as (code, words):
+        plan, a, b, out, first_row, rows, first_column, columns, scratch = words
+        header = read_header(plan)
+        a_row, a_step, b_column = map(inner_stride, (header.a_rows, header.a_depth, header.b_columns))
+        with chunks(header.depth, WIDEST) as (first, depth):
+            with each(choose(code, rows.equals(1), 1, FEW)) as i:
+                row = a + (first_row + i.at_most(rows - 1)) * a_row + first * a_step
+                copy = scratch + i * _pitch(vectors)
+                with each(depth) as k:
+                    vectors.store(vectors.read_number(row + k * a_step), copy + k * size)
+                # A short square is filled with +0, and -0 times that changes no sum.
+                vectors.store(splat(vectors.element, lanes, "-0.0"), copy + depth * size)
+            with chunks(columns, lanes) as (j, count):
+                start = b + (first_column + j) * b_column + first * vectors.stored_size
+                operands = scratch, start, b_column, first, depth, out + j * size, header.out_row_stride, rows, count
+                with code.either(rows.equals(1)) as otherwise:
+                    invoke(code, "columns.1", *operands)
+                    otherwise()
+                    invoke(code, f"columns.{FEW}", *operands)
+
+
+def _write_columns(module: Module, vectors: Vectors, height: int) -> None:
+    """Define the function for so many rows of a, and up to a vector's lanes of b's columns."""
+    with procedure(module, f"columns.{height}", "a b b_column done depth out stride rows columns") as (code, words):
+        a, b, b_column, done, depth, out, stride, rows, columns = words
+        lanes = vectors.lanes
+        starts = on_stack(code, 8 * lanes)
+        for lane in range(lanes):
+            starts[lane] = b + (columns - 1).at_most(lane) * b_column
+        ahead = b_column * lanes
+        with chunks(depth, RUN) as (first, length):
+            with carrying(length, lanes, [vectors.zero] * height) as (step, sums):
+                k = first + step
+                offset, factors = k * vectors.stored_size, a + k * vectors.size
+                places = [starts[lane] + offset for lane in range(lanes)]
+                square = vectors.read_several(places, (length - step).at_most(lanes))
+                for term, row in enumerate(vectors.transpose(code, square)):
+                    for i in range(height):
+                        factor = vectors.broadcast(factors + (i * _pitch(vectors) + term * vectors.size))
+                        sums[i] = vectors.fma(code, factor, row, sums[i])
+            for i, total in enumerate(sums):
+                with code.when(rows > i):
+                    _deposit(vectors, total, out + stride * i, columns, (done + first).equals(0))
+
+
+def write_dots(module: Module, vectors: Vectors) -> None:
+    """Define `dots`, for a range of a stack of dot products.
+
+    Several scalar chains run side by side. They are the runs of one product if it is long, and else those of several.
+    """
+    _write_chains(module, vectors)
+    size = vectors.size
+    with procedure(module, "dots", "plan a b out first count") as (code, (plan, a, b, out, first, count)):
+        lefts, rights, outs, a_runs, b_runs, sums = (on_stack(code, 8 * _TOGETHER) for _ in range(6))
+        header = read_header(plan)
+        a_step, b_step, depth = inner_stride(header.a_depth), inner_stride(header.b_depth), header.depth
+        # So many terms are taken from one product at a time.
+        alone = choose(code, depth < count.at_most(_TOGETHER) * RUN, 0, depth & -RUN)
+
+        def deposit(chain: Word, at: Word, is_first: str) -> None:
+            total = vectors.load_number(sums + chain * size)
+            added = code.binary("fadd", vectors.load_number(at), total)
+            vectors.store(code.select(Register("i1", 0, is_first), total, added), at)
+
+        with chunks(count, _TOGETHER) as (start, products):
+            for axis, table in ((header.a_matrices, lefts), (header.b_matrices, rights), (header.out_matrices, outs)):
+                list_offsets(axis, first + start, products, table)
+            with each(products) as i, chunks(alone, _TOGETHER * RUN) as (k, terms):
+                runs = terms // RUN
+                with each(runs) as run:
+                    a_runs[run], b_runs[run] = lefts[i] + run * RUN * a_step, rights[i] + run * RUN * b_step
+                invoke(code, "chains", sums, runs, RUN, a + k * a_step, a_runs, a_step, b + k * b_step, b_runs, b_step)
+                with each(runs) as run:
+                    deposit(run, out + outs[i], (k + run).equals(0))
+            with chunks(depth - alone, RUN) as (later, terms):
+                k = alone + later
+                operands = a + k * a_step, lefts, a_step, b + k * b_step, rights, b_step
+                invoke(code, "chains", sums, products, terms, *operands)
+                with each(products) as i:
+                    deposit(i, out + outs[i], k.equals(0))
+
+
+def _write_chains(module: Module, vectors: Vectors) -> None:
+    """Define `chains`. Tables hold the offset at which each chain starts in a and in b."""
+    with procedure(module, "chains", "sums count length a lefts a_step b rights b_step") as (code, words):
+        sums, count, length, a, lefts, a_step, b, rights, b_step = words
+        chains = [(count - 1).at_most(chain) for chain in range(_TOGETHER)]
+        starts = [(a + lefts[chain], b + rights[chain]) for chain in chains]
+        with carrying(length, 1, [splat(vectors.element, 0, "0.0")] * _TOGETHER) as (k, totals):
+            a_offset, b_offset = k * a_step, k * b_step
+            for chain, (left, right) in enumerate(starts):
+                factors = vectors.read_number(left + a_offset), vectors.read_number(right + b_offset)
+                totals[chain] = vectors.fma(code, *factors, totals[chain])
+        for chain, total in enumerate(totals):
+            vectors.store(total, sums + chain * vectors.size)
