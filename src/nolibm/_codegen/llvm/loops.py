@@ -12,7 +12,7 @@ from typing import NamedTuple
 from nolibm._codegen.llvm.deferred import WIDEST, Queue
 from nolibm._codegen.llvm.interleaving import tuned_copies
 from nolibm._codegen.llvm.machine import Machine
-from nolibm._codegen.llvm.operations import UNLIKELY, Copies, Evaluator, prepare, stored_size, stored_type
+from nolibm._codegen.llvm.operations import Copies, Evaluator, prepare, stored_size, stored_type
 from nolibm._codegen.llvm.text import Builder, Module, Register, vector_type
 from nolibm._core.formats import BOOL, Type
 from nolibm._core.ir import Graph
@@ -79,7 +79,10 @@ def padded_module(graph: Graph, machine: Machine, name: str) -> Module:
     in the inputs too. After the count it takes two addresses, from which the caller has just read that many elements
     and to which it will write them. It prefetches what follows the first and what lies at the second.
     """
-    return _Loops(graph, machine, name, choose_shape(graph, machine).usual).write_padded()
+    loops = _Loops(graph, machine, name, choose_shape(graph, machine).usual)
+    if len(loops.graph) > 2 * len(usual_nodes(loops.graph, loops.graph.outputs)):  # most of it is rare code
+        loops.shape = loops.shape._replace(general=1)
+    return loops.write_padded()
 
 
 def copy_elements(code: Builder, type: Type, count: str | int, source: tuple[str, str], to: tuple[str, str]) -> None:
@@ -134,18 +137,15 @@ class _Loops:
             )
         streams = code.offset("%read", element, "%n"), "%write"
         is_short = self.shape.general == self.shape.usual  # if not, a block with a rare lane is done again, out of line
-
-        def divert(suspect: str, lanes: list[Register]) -> None:
-            proceed = code.fresh("usual")
-            code.do(f"br i1 {suspect}, label %redo, label %{proceed}, {UNLIKELY}")
-            code.start(proceed)
-
         with code.each("%n", block) as i:
             for stream, line in product(streams, range(0, block * stored_size(self.types[0]), _CACHE_LINE)):
                 code.prefetch(code.offset(code.offset(stream, element, i), "i8", line))
             pointers = self._at(code, i)
             evaluator = self._load(code, pointers, self.shape.usual)
-            self._store(code, pointers, evaluator.run_all() if is_short else evaluator.run_usual(divert))
+            outputs = (
+                evaluator.run_all() if is_short else evaluator.run_usual(lambda test, _: code.divert(test, "redo"))
+            )
+            self._store(code, pointers, outputs)
             if not is_short:
                 code.do("br label %stored")
                 code.start("redo")
@@ -241,7 +241,7 @@ class _Loops:
     def _divert(self, code: Builder, i: str, suspect: str, lanes: list[Register]) -> None:
         """Where the block at `i` may have rare lanes, put it in the queue, or else stop the usual loop."""
         rare, stop, proceed = code.fresh("rare"), code.fresh("stop"), code.fresh("usual")
-        code.do(f"br i1 {suspect}, label %{rare if self.queue else stop}, label %{proceed}, {UNLIKELY}")
+        code.branch(suspect, rare if self.queue else stop, proceed, unlikely=True)
         if self.queue:
             code.start(rare)
             count = self.queue.block // self.width

@@ -36,7 +36,6 @@ _BINARY = {
 }
 _COLUMN = {"float": 0, "int": 1, "uint": 2, "bool": 2}
 _INTRINSICS = {"fma": "fma", "sqrt": "sqrt", "abs": "fabs", "rint": "roundeven"}
-UNLIKELY = '!prof !{!"branch_weights", i32 1, i32 8}'
 
 
 def prepare(graph: Graph, machine: Machine) -> Graph:
@@ -106,7 +105,7 @@ class Evaluator:
     def _branch(self, branch: Branch) -> None:
         code, usual = self.code, self.values
         test, before, repair, after = self._any(branch.condition), code.block, code.fresh("rare"), code.fresh("join")
-        code.do(f"br i1 {test}, label %{repair}, label %{after}, {UNLIKELY}")
+        code.branch(test, repair, after, unlikely=True)
         code.start(repair)
         self.values, tables, self.tables = [dict(values) for values in usual], self.tables, {}
         self.run([*branch.steps, *branch.merges])

@@ -117,8 +117,15 @@ class Builder:
         self.block = block
         self._lines.append(f"{block}:")
 
-    def branch(self, condition: str, then: str, otherwise: str) -> None:
-        self.do(f"br i1 {condition}, label %{then}, label %{otherwise}")
+    def branch(self, condition: str, then: str, otherwise: str, *, unlikely: bool = False) -> None:
+        weights = ', !prof !{!"branch_weights", i32 1, i32 8}' if unlikely else ""
+        self.do(f"br i1 {condition}, label %{then}, label %{otherwise}{weights}")
+
+    def divert(self, condition: str, rare: str) -> None:
+        """Go to the block `rare` if the condition holds, which it seldom does, and go on if not."""
+        usual = self.fresh("usual")
+        self.branch(condition, rare, usual, unlikely=True)
+        self.start(usual)
 
     def enter(self, block: str) -> None:
         """Start a block into which the current one falls."""

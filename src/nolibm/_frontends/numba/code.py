@@ -15,7 +15,7 @@ from nolibm._codegen.llvm.operations import Evaluator, prepare, stored_type
 from nolibm._codegen.llvm.text import Builder, Module, Register, literal, splat, vector_type
 from nolibm._core.formats import BOOL, parse_format
 from nolibm._core.ir import Graph
-from nolibm._frontends.numba.exceptions import with_exceptions
+from nolibm._frontends.numba.exceptions import write_with_exceptions
 
 KERNEL = "kernel"
 _PURE = "willreturn speculatable memory(none)"  # reading constant tables does not count as using memory
@@ -59,7 +59,7 @@ def kernel_module(routine: Routine, machine: Machine, lanes: int) -> Module:
     if routine.flagged is None:
         code.do(f"ret {_evaluate(code, graph, machine, lanes)}")
     else:
-        code.do(f"ret {with_exceptions(code, graph, routine.flagged, machine, _parameters(graph, lanes))}")
+        write_with_exceptions(code, graph, routine.flagged, machine, _parameters(graph, lanes))
     return module
 
 

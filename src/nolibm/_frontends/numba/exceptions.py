@@ -8,34 +8,30 @@ from collections.abc import Sequence
 
 from nolibm._codegen.llvm.control import in_default_mode
 from nolibm._codegen.llvm.machine import Machine
-from nolibm._codegen.llvm.operations import UNLIKELY, Evaluator, prepare
+from nolibm._codegen.llvm.operations import Evaluator, prepare
 from nolibm._codegen.llvm.text import Builder, Module, Register, vector_type
 from nolibm._core.formats import parse_format
 from nolibm._core.ir import Graph
 from nolibm._frontends.numpy.flagged import raise_flags
 
 
-def with_exceptions(
+def write_with_exceptions(
     code: Builder, graph: Graph, flagged: Graph, machine: Machine, operands: Sequence[Register]
-) -> Register:
-    """Write the usual path, and return its result. It leaves for a careful function before it can signal anything.
+) -> None:
+    """Write a function's body. Its usual path leaves for a careful function before it can signal anything.
 
     That is at a rare condition, and at an argument that is NaN or so large that a sum of squares may overflow.
     """
-
-    def divert(test: str, _: object = None) -> None:
-        leave, stay = code.fresh("leave"), code.fresh("stay")
-        code.do(f"br i1 {test}, label %{leave}, label %{stay}, {UNLIKELY}")
-        code.start(leave)
-        code.do(f"ret {operands[0].type} {code.call(operands[0].type, '@careful', *operands)}")
-        code.start(stay)
-
     fmt = parse_format(graph.input_types[0])
     sizes = [code.binary("and", code.convert("bitcast", x, f"i{fmt.bits}"), fmt.sign_bit - 1) for x in operands]
-    divert(code.any([code.binary("icmp sgt", size, fmt.encode(2.0 ** (fmt.emax // 2))) for size in sizes]))
-    ((result,),) = Evaluator(code, prepare(graph, machine), machine, [operands]).run_usual(divert)
+    too_large = code.any([code.binary("icmp sgt", size, fmt.encode(2.0 ** (fmt.emax // 2))) for size in sizes])
+    code.divert(too_large, "leave")
+    evaluator = Evaluator(code, prepare(graph, machine), machine, [operands])
+    ((result,),) = evaluator.run_usual(lambda test, _: code.divert(test, "leave"))
+    code.do(f"ret {result}")
+    code.start("leave")
+    code.do(f"ret {result.type} {code.call(result.type, '@careful', *operands)}")
     _define_careful(code.module, flagged, machine, operands)
-    return result
 
 
 def _define_careful(module: Module, flagged: Graph, machine: Machine, operands: Sequence[Register]) -> None:

@@ -19,7 +19,7 @@ from tinygrad.uop.ops import AxisType, Ops, UOp
 
 from nolibm._codegen.llvm.loops import PADDING
 from nolibm._frontends.tinygrad.helpers import is_helper_call, run
-from nolibm._frontends.tinygrad.listing import Listing, statements
+from nolibm._frontends.tinygrad.listing import Listing, definition_of, statements
 from nolibm._frontends.tinygrad.stages import Plan, plan_stages
 
 _BATCH = 256  # elements for one call; fewer pay more for the call, and more overlap less with the wait for memory
@@ -39,7 +39,7 @@ def write_batches(uops: list[UOp]) -> list[UOp]:
 
 def _has_hidden_effects(u: UOp) -> bool:
     """Only a user's own kernel has these."""
-    is_foreign_text = u.op in (Ops.CUSTOM, Ops.CUSTOMI) and not (isinstance(u.tag, tuple) and u.tag[0] == "nolibm")
+    is_foreign_text = u.op in (Ops.CUSTOM, Ops.CUSTOMI) and definition_of(u) is None
     is_open_loop = u.op is Ops.RANGE and u.dtype == dtypes.void
     return is_foreign_text or is_open_loop or u.op in (Ops.CALL, Ops.BARRIER) or (u.op is Ops.PARAM and u.arg.volatile)
 

@@ -26,6 +26,7 @@ from nolibm._codegen.llvm.machine import Machine, host
 from nolibm._codegen.source.definitions import fingerprint
 from nolibm._core.ir import Graph, OpSet
 from nolibm._frontends.tinygrad.helpers import Helper, c_helper, llvm_helper
+from nolibm._frontends.tinygrad.listing import definition_of, own_text
 
 Spelling = Callable[..., UOp]
 
@@ -87,13 +88,7 @@ def _is_for_this_processor(renderer: Renderer) -> bool:
 
 def definitions(uops: Iterable[UOp]) -> str:
     """The tables and declarations that a kernel's source must begin with."""
-    tags = (u.tag for u in uops if u.op is Ops.CUSTOM and isinstance(u.tag, tuple))
-    return "".join(dict.fromkeys(f"{tag[1]}\n" for tag in tags if tag[0] == "nolibm" and tag[1]))
-
-
-def custom(dtype: DType, template: str, *operands: UOp, definition: str = "") -> UOp:
-    """Source text that a renderer passes through."""
-    return UOp(Ops.CUSTOM, dtype, operands, arg=template, tag=("nolibm", definition))
+    return "".join(dict.fromkeys(f"{text}\n" for text in map(definition_of, uops) if text))
 
 
 def symbol(kind: str, contents: object) -> str:
@@ -111,7 +106,7 @@ def _has_fma(renderer: Renderer, probe: str) -> bool:
 
 
 def _statement(template: str) -> Spelling:
-    return lambda *operands: custom(operands[0].dtype, template, *operands)
+    return lambda *operands: own_text(operands[0].dtype, template, *operands)
 
 
 # A statement each, since the C renderers drop the parentheses of a + (b + c) and a * (b * c).
@@ -122,7 +117,7 @@ def _c_builtin(name: str) -> Spelling:
     def spell(*operands: UOp) -> UOp:
         suffix = "f" if operands[0].dtype == dtypes.float32 else ""
         arguments = ",".join(f"{{{i}}}" for i in range(len(operands)))
-        return custom(operands[0].dtype, f"__builtin_{name}{suffix}({arguments})", *operands)
+        return own_text(operands[0].dtype, f"__builtin_{name}{suffix}({arguments})", *operands)
 
     return spell
 
@@ -130,12 +125,12 @@ def _c_builtin(name: str) -> Spelling:
 def _c_lookup(index: UOp, dtype: DType, patterns: tuple[int, ...]) -> UOp:
     name, word = symbol("table", (dtype.name, patterns)), f"__UINT{dtype.bitsize}_TYPE__"
     table = f"static const {word} {name}[] = {{{','.join(map(hex, patterns))}}};"
-    return custom(dtype, f"__builtin_bit_cast({dtype.name}, {name}[{{0}}])", index, definition=table)
+    return own_text(dtype, f"__builtin_bit_cast({dtype.name}, {name}[{{0}}])", index, definition=table)
 
 
 def _llvm_instruction(name: str) -> Spelling:
     """Spell an instruction without the flags that tinygrad gives it: nsz, arcp, contract and afn."""
-    return lambda a, b: custom(a.dtype, f"{{out}} = {name} {ldt(a.dtype)} {{0}}, {{1}}", a, b)
+    return lambda a, b: own_text(a.dtype, f"{{out}} = {name} {ldt(a.dtype)} {{0}}, {{1}}", a, b)
 
 
 _LLVM_ARITHMETIC = {"add": _llvm_instruction("fadd"), "mul": _llvm_instruction("fmul")}
@@ -147,7 +142,7 @@ def _llvm_intrinsic(name: str) -> Spelling:
         head = f"{ldt(dtype)} @llvm.{name}.f{dtype.bitsize}"
         arguments = ", ".join(f"{ldt(dtype)} {{{i}}}" for i in range(len(operands)))
         declaration = f"declare {head}({', '.join([ldt(dtype)] * len(operands))})"
-        return custom(dtype, f"{{out}} = call {head}({arguments})", *operands, definition=declaration)
+        return own_text(dtype, f"{{out}} = call {head}({arguments})", *operands, definition=declaration)
 
     return spell
 
@@ -161,7 +156,7 @@ def _llvm_lookup(index: UOp, dtype: DType, patterns: tuple[int, ...]) -> UOp:
         f"{{out}}_bits = load {word}, {word}* {{out}}_at",
         f"{{out}} = bitcast {word} {{out}}_bits to {ldt(dtype)}",
     )
-    return custom(dtype, "\n  ".join(lines), index, definition=table)
+    return own_text(dtype, "\n  ".join(lines), index, definition=table)
 
 
 # The LLVM renderers have no rule of their own for source text.

@@ -3,7 +3,6 @@
 So neither the version of tinygrad's compiler nor its choice of vectors matters, and the kernel imports nothing.
 """
 
-from collections.abc import Iterable
 from functools import cache
 from math import prod
 from typing import NamedTuple
@@ -16,6 +15,7 @@ from nolibm._codegen.llvm.loops import padded_module
 from nolibm._codegen.llvm.machine import Machine, host
 from nolibm._codegen.source.definitions import fingerprint
 from nolibm._core.ir import Graph
+from nolibm._frontends.tinygrad.listing import own_text
 from nolibm._runtime.kernels import Kernel, Source
 
 _PREFIX = "nolibm:helper:"
@@ -28,8 +28,7 @@ class Helper(NamedTuple):
 
     def apply(self, operands: list[UOp]) -> UOp:
         """A call on one element, which `batches.py` later puts together with its neighbours."""
-        arg, tag = _PREFIX + self.statement, ("nolibm", self.definition)
-        return UOp(Ops.CUSTOM, operands[0].dtype, tuple(operands), arg, tag)
+        return own_text(operands[0].dtype, _PREFIX + self.statement, *operands, definition=self.definition)
 
 
 def is_helper_call(u: UOp) -> bool:
@@ -41,13 +40,17 @@ def run(call: UOp, addresses: list[UOp], length: UOp, streams: list[UOp]) -> UOp
     return UOp(Ops.CUSTOM, dtypes.void, (*addresses, length, *streams), call.arg.removeprefix(_PREFIX))
 
 
-def machine_for(call: UOp, loads: Iterable[UOp]) -> Machine:
-    """A processor that slows down for 512-bit vectors gets them only where the calls are much of a long kernel."""
+def passes(u: UOp) -> int:
+    """How many times a kernel evaluates this UOp."""
+    return prod(loop.vmax + 1 for loop in u.ranges)
 
-    def passes(u: UOp) -> int:
-        return prod(loop.vmax + 1 for loop in u.ranges)
 
-    if host().slows_for_wide_vectors and passes(call) < max(_LONG, max(map(passes, loads), default=0) // _SHARE):
+def machine_for(call: UOp, busiest: int) -> Machine:
+    """A processor that slows down for 512-bit vectors gets them only where the calls are much of a long kernel.
+
+    `busiest` is the greatest number of passes of any load in the kernel.
+    """
+    if host().slows_for_wide_vectors and passes(call) < max(_LONG, busiest // _SHARE):
         return _narrower()
     return host()
 

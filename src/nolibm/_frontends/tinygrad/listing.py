@@ -6,6 +6,7 @@ from itertools import count
 from tinygrad.dtype import AddrSpace, DType, dtypes
 from tinygrad.uop.ops import Ops, UOp
 
+_OWNER = "nolibm"
 _DEPTH = {Ops.RANGE: 1, Ops.IF: 1, Ops.END: -1, Ops.ENDIF: -1}
 
 
@@ -21,6 +22,16 @@ def statements(uops: Iterable[UOp]) -> Iterator[list[UOp]]:
 
 def is_constant(u: UOp) -> bool:
     return u.op is Ops.CONST or (u.op is Ops.CAST and u.src[0].op is Ops.CONST)
+
+
+def own_text(dtype: DType, template: str, *operands: UOp, definition: str = "") -> UOp:
+    """A UOp that is rendered from a template of ours. Its tag carries any definition that the kernel then needs."""
+    return UOp(Ops.CUSTOM, dtype, operands, template, (_OWNER, definition))
+
+
+def definition_of(u: UOp) -> str | None:
+    """The definition that `own_text` was given, or None for any other UOp."""
+    return u.tag[1] if isinstance(u.tag, tuple) and u.tag[0] == _OWNER else None
 
 
 class Listing:

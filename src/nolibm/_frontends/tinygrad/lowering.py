@@ -6,7 +6,7 @@ on it.
 
 import warnings
 from dataclasses import replace
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from tinygrad.dtype import dtypes
@@ -24,7 +24,7 @@ from nolibm._core.legalize import expand_narrow_casts
 from nolibm._frontends.tinygrad.builder import DTYPES, Expansion, prepare, rewrite_once
 from nolibm._frontends.tinygrad.calls import CallNode, constant, is_call
 from nolibm._frontends.tinygrad.dialects import dialect_of
-from nolibm._frontends.tinygrad.helpers import Helper, machine_for
+from nolibm._frontends.tinygrad.helpers import Helper, machine_for, passes
 from nolibm._math.catalog import graph
 from nolibm._math.catalog.fixed import with_constant
 from nolibm._math.emulation import legalize
@@ -103,7 +103,8 @@ def _is_served(op: Ops, node: UOp, renderer: Renderer, force: bool) -> bool:
 def expand(kernel: UOp, renderer: Renderer, accuracy: Accuracy) -> UOp:
     """Replace each call in a lowered kernel by its graph, or by a call of its helper."""
     first = _renderers.setdefault((type(renderer), renderer.target), renderer)
-    loads = [node for node in kernel.toposort() if node.op is Ops.LOAD]
+    nodes, has_helpers = kernel.toposort(), dialect_of(first).helper
+    busiest = cache(lambda: max((passes(node) for node in nodes if node.op is Ops.LOAD), default=0))
 
     def rule(node: UOp) -> UOp:
         if not is_call(node):
@@ -115,16 +116,22 @@ def expand(kernel: UOp, renderer: Renderer, accuracy: Accuracy) -> UOp:
                 fixed = position, FORMATS[format].encode(FORMATS[format].round(value))
                 del varying[position]
                 break
-        return expansion(function, format, accuracy, first, fixed, machine_for(node, loads)).apply(varying)
+        machine = machine_for(node, busiest()) if has_helpers else None
+        return expansion(function, format, accuracy, first, fixed, machine).apply(varying)
 
-    return rewrite_once(kernel.toposort(), rule)
+    return rewrite_once(nodes, rule)
 
 
 @lru_cache(maxsize=256)
 def expansion(
-    function: str, format: str, accuracy: Accuracy, renderer: Renderer, fixed: tuple[int, int] | None, machine: Machine
+    function: str,
+    format: str,
+    accuracy: Accuracy,
+    renderer: Renderer,
+    fixed: tuple[int, int] | None,
+    machine: Machine | None,
 ) -> Expansion | Helper:
-    """`fixed` has the position of a constant argument, and its bits."""
+    """`fixed` has the position of a constant argument, and its bits. `machine` is that of a helper, on a CPU."""
     dialect = dialect_of(renderer)
     if accuracy.ulp and accuracy.ulp < 1 and format == "float32" and dtypes.float64 in renderer.supported_dtypes():
         dialect = replace(dialect, wide=True)  # correct rounding needs float64, however slow it is
@@ -132,7 +139,7 @@ def expansion(
     if fixed:
         chosen = with_constant(chosen, fixed[0], FORMATS[format].decode(fixed[1]))
     chosen = prepare(chosen)
-    if dialect.helper and function != _ROUND and chosen.operations > _IN_LINE:
+    if dialect.helper and machine and function != _ROUND and chosen.operations > _IN_LINE:
         return dialect.helper(chosen, DTYPES[chosen.input_types[0].name], machine)
     return Expansion(chosen, dialect, renderer)
 
