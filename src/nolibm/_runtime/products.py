@@ -128,7 +128,7 @@ class Product:
             return Way.DOTS
         if is_contiguous(b.columns, self.vectors.stored_size):
             return Way.ALONG_ROWS
-        return Way.ALONG_COLUMNS if is_contiguous(b.rows, self.vectors.stored_size) and not one_chain else Way.TILES
+        return Way.ALONG_COLUMNS if is_contiguous(b.rows, self.vectors.stored_size) else Way.TILES
 
     def run(self, a: int, b: int, out: int, addend: int = 0, threads: int = 1, team: int = 0) -> None:
         """Compute the product at these addresses. `team` is as for `run_job`."""

@@ -31,7 +31,6 @@ _CHOOSING = frozenset(
     "amax amin aminmax clamp clamp_max clamp_min hardtanh max max_pool2d_with_indices maximum min minimum relu".split()
 )
 _READING_NAN = frozenset({"copysign", "signbit", "hardtanh_backward"})  # its sign, or its place in an order
-_PRODUCTS_INSIDE = "attention"
 
 
 class Audit(TorchDispatchMode):  # type: ignore[misc]
@@ -101,7 +100,7 @@ def _outsider(op: Any, name: str, tensors: list[Any], arguments: Any, options: A
     on_cpu = all(x.is_cpu and x.layout is torch.strided and not x.is_complex() for x in floats)
     taken = op in switch.Installed.takeovers and all(x.dtype in FLOATS for x in floats)
     if on_cpu and (taken or op.namespace == "nolibm"):
-        return "bmm" if _PRODUCTS_INSIDE in name else None
+        return None
     # With `alpha` a multiplication may be fused, and `rounding_mode` and `decimals` take several steps.
     scaled = options.get("alpha", 1) != 1 or options.get("rounding_mode") or options.get("decimals")
     scaled = scaled or (name in ("add", "sub", "rsub") and len(arguments) > 2 and arguments[2] != 1)

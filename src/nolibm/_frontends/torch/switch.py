@@ -5,6 +5,7 @@ import threading
 import warnings
 from collections.abc import Mapping
 from functools import cache, partial
+from itertools import chain
 from typing import Any
 
 import torch
@@ -12,7 +13,7 @@ import torch
 from nolibm._frontends.restorer import Restorer
 from nolibm._frontends.setting import Setting
 from nolibm._frontends.switch import parse_exclude, parse_tier
-from nolibm._frontends.torch import attention, derivatives, normalise, pointwise, tracing
+from nolibm._frontends.torch import attention, convolution, derivatives, normalise, pointwise, products, tracing
 from nolibm._frontends.torch.operator import apply
 from nolibm._frontends.torch.takeover import COMPOSITE, FLOATS, Takeover
 from nolibm._runtime.elementwise import library_call
@@ -50,7 +51,8 @@ def _ndtr_into(own: Takeover, ulp: float, x: Any, *, out: Any) -> Any:
 def takeovers() -> dict[Any, Takeover]:
     ndtr = torch.ops.aten.special_ndtr
     composed = Takeover(ndtr.default, _ndtr, COMPOSITE), Takeover(ndtr.out, _ndtr_into, COMPOSITE)
-    found = {own.op: own for own in (*pointwise.takeovers(), *normalise.takeovers(), *attention.takeovers(), *composed)}
+    modules = pointwise, normalise, products, convolution, attention
+    found = {own.op: own for own in chain(*(module.takeovers() for module in modules), composed)}
     for own in found.values():
         own.original  # noqa: B018
     return found

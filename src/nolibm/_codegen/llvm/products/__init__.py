@@ -35,7 +35,15 @@ def product_module(vectors: Vectors) -> Module:
             invoke(code, "part", first + k, *operands, scratch)
     code.do("ret void")
     write_offsets(module)
-    for write in (_write_part, _write_finish, write_pack, write_tiles, write_along_rows, write_along_columns, write_dots):
+    for write in (
+        _write_part,
+        _write_finish,
+        write_pack,
+        write_tiles,
+        write_along_rows,
+        write_along_columns,
+        write_dots,
+    ):
         write(module, vectors)
     return module
 

@@ -6,7 +6,7 @@ Every axis but the stack's has one level here.
 from nolibm._codegen.llvm.products.plan import BLOCK, RUN, inner_stride, list_offsets, read_header
 from nolibm._codegen.llvm.products.vectors import CACHE_LINE, Vectors, prefetch
 from nolibm._codegen.llvm.text import Module, Register, splat
-from nolibm._codegen.llvm.words import Word, carrying, choose, chunks, each, invoke, on_stack, procedure
+from nolibm._codegen.llvm.words import Word, both, carrying, choose, chunks, each, invoke, on_stack, procedure
 
 FEW = 4  # the most rows
 WIDEST = 16 * RUN  # the most columns of a part, and the most terms that are copied from a row of a at once
@@ -23,14 +23,14 @@ def _pitch(vectors: Vectors) -> int:
     return WIDEST * vectors.size + CACHE_LINE
 
 
-def _deposit(vectors: Vectors, total: Register, at: Word, count: Word, is_first: str) -> None:
+def _deposit(vectors: Vectors, total: Register, at: Word, count: Word, adds: str) -> None:
     """Store a run's totals, or add them to those of the runs before."""
     code = at.code
     for is_whole in (True, False):
         with code.when(count.equals(vectors.lanes) if is_whole else count < vectors.lanes):
             lanes = None if is_whole else count
             added = code.binary("fadd", vectors.load(at, lanes), total)
-            vectors.store(code.select(Register("i1", 0, is_first), total, added), at, lanes)
+            vectors.store(code.select(Register("i1", 0, adds), added, total), at, lanes)
 
 
 def write_along_rows(module: Module, vectors: Vectors) -> None:
@@ -59,7 +59,7 @@ def write_along_rows(module: Module, vectors: Vectors) -> None:
                 add_rows(1, first + whole + k)
             with each(rows) as i, chunks(columns, lanes) as (j, count):
                 total = vectors.load(scratch + i * _pitch(vectors) + j * size)
-                _deposit(vectors, total, out + i * header.out_row_stride + j * size, count, first.equals(0))
+                _deposit(vectors, total, out + i * header.out_row_stride + j * size, count, first > 0)
 
 
 def _write_add_rows(module: Module, vectors: Vectors, count: int) -> None:
@@ -100,7 +100,7 @@ def write_along_columns(module: Module, vectors: Vectors) -> None:
                 vectors.store(splat(vectors.element, lanes, "-0.0"), copy + depth * size)
             with chunks(columns, lanes) as (j, count):
                 start = b + (first_column + j) * b_column + first * vectors.stored_size
-                operands = scratch, start, b_column, first, depth, out + j * size, header.out_row_stride, rows, count
+                operands = plan, scratch, start, first, depth, out + j * size, rows, count
                 with code.either(rows.equals(1)) as otherwise:
                     invoke(code, "columns.1", *operands)
                     otherwise()
@@ -109,15 +109,18 @@ def write_along_columns(module: Module, vectors: Vectors) -> None:
 
 def _write_columns(module: Module, vectors: Vectors, height: int) -> None:
     """Define the function for so many rows of a, and up to a vector's lanes of b's columns."""
-    with procedure(module, f"columns.{height}", "a b b_column done depth out stride rows columns") as (code, words):
-        a, b, b_column, done, depth, out, stride, rows, columns = words
-        lanes = vectors.lanes
-        starts = on_stack(code, 8 * lanes)
+    with procedure(module, f"columns.{height}", "plan a b done depth out rows columns") as (code, words):
+        plan, a, b, done, depth, out, rows, columns = words
+        lanes, starts, header = vectors.lanes, on_stack(code, 8 * vectors.lanes), read_header(plan)
+        b_column, is_one_chain = inner_stride(header.b_columns), header.run.differs(RUN)
+        outs = [out + (rows - 1).at_most(i) * header.out_row_stride for i in range(height)]
         for lane in range(lanes):
             starts[lane] = b + (columns - 1).at_most(lane) * b_column
         ahead = b_column * lanes
         with chunks(depth, RUN) as (first, length):
-            with carrying(length, lanes, [vectors.zero] * height) as (step, sums):
+            is_later = (done + first).differs(0)
+            continued = choose(code, both(code, is_later, is_one_chain), columns, 0)
+            with carrying(length, lanes, [vectors.load(at, continued) for at in outs]) as (step, sums):
                 k = first + step
                 offset, factors = k * vectors.stored_size, a + k * vectors.size
                 places = [starts[lane] + offset for lane in range(lanes)]
@@ -128,7 +131,7 @@ def _write_columns(module: Module, vectors: Vectors, height: int) -> None:
                         sums[i] = vectors.fma(code, factor, row, sums[i])
             for i, total in enumerate(sums):
                 with code.when(rows > i):
-                    _deposit(vectors, total, out + stride * i, columns, (done + first).equals(0))
+                    _deposit(vectors, total, outs[i], columns, both(code, is_later, header.run.equals(RUN)))
 
 
 def write_dots(module: Module, vectors: Vectors) -> None:
@@ -145,10 +148,10 @@ def write_dots(module: Module, vectors: Vectors) -> None:
         # So many terms are taken from one product at a time.
         alone = choose(code, depth < count.at_most(_TOGETHER) * RUN, 0, depth & -RUN)
 
-        def deposit(chain: Word, at: Word, is_first: str) -> None:
+        def deposit(chain: Word, at: Word, adds: str) -> None:
             total = vectors.load_number(sums + chain * size)
             added = code.binary("fadd", vectors.load_number(at), total)
-            vectors.store(code.select(Register("i1", 0, is_first), total, added), at)
+            vectors.store(code.select(Register("i1", 0, adds), added, total), at)
 
         with chunks(count, _TOGETHER) as (start, products):
             for axis, table in ((header.a_matrices, lefts), (header.b_matrices, rights), (header.out_matrices, outs)):
@@ -159,13 +162,13 @@ def write_dots(module: Module, vectors: Vectors) -> None:
                     a_runs[run], b_runs[run] = lefts[i] + run * RUN * a_step, rights[i] + run * RUN * b_step
                 invoke(code, "chains", sums, runs, RUN, a + k * a_step, a_runs, a_step, b + k * b_step, b_runs, b_step)
                 with each(runs) as run:
-                    deposit(run, out + outs[i], (k + run).equals(0))
+                    deposit(run, out + outs[i], k + run > 0)
             with chunks(depth - alone, RUN) as (later, terms):
                 k = alone + later
                 operands = a + k * a_step, lefts, a_step, b + k * b_step, rights, b_step
                 invoke(code, "chains", sums, products, terms, *operands)
                 with each(products) as i:
-                    deposit(i, out + outs[i], k.equals(0))
+                    deposit(i, out + outs[i], k > 0)
 
 
 def _write_chains(module: Module, vectors: Vectors) -> None:

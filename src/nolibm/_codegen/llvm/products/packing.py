@@ -33,7 +33,9 @@ def write_pack(module: Module, vectors: Vectors) -> None:
     with procedure(module, "pack", parameters) as (code, (panels, width, source, *sides)):
         block = _Block(vectors, panels, width, source, Side(*sides[:3]), Side(*sides[3:]))
         outer, inner = (contiguous_length(side.axis, vectors.stored_size) for side in (block.outer, block.inner))
-        with code.when(both(code, outer > _SHORTEST - 1, outer > inner.at_most(vectors.lanes // 2) * 2 - 1, inner < vectors.lanes)):
+        with code.when(
+            both(code, outer > _SHORTEST - 1, outer > inner.at_most(vectors.lanes // 2) * 2 - 1, inner < vectors.lanes)
+        ):
             block.transpose()
             code.give("void")
         block.clear_last_vectors()

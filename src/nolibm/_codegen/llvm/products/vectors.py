@@ -66,7 +66,9 @@ class Vectors:
             otherwise()
             found.append(([self.read(at, count) for at in places], code.block))
         (whole, first), (partial, second) = found
-        phis = (f"phi {x.type} [{x.name}, %{first}], [{y.name}, %{second}]" for x, y in zip(whole, partial, strict=True))
+        phis = (
+            f"phi {x.type} [{x.name}, %{first}], [{y.name}, %{second}]" for x, y in zip(whole, partial, strict=True)
+        )
         return [self.zero._replace(name=code.let(phi)) for phi in phis]
 
     def _widen(self, code: Builder, x: Register) -> Register:
