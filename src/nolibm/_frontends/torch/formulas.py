@@ -79,17 +79,16 @@ def softmax(m: Any, x: Any) -> list[Any]:
     return [e * (1 / e.sum())]
 
 
-@per_row(1)
-def masked_softmax(m: Any, x: Any, scale: Any = None) -> list[Any]:
-    """The softmax, with zeros for a row that is all -inf, and the logarithm of each row's sum."""
-    x = affine(wide(x), scale, None)
+def masked_softmax(m: Any, x: Any) -> list[Any]:
+    """The softmax, with zeros for a row that is all -inf."""
+    x = wide(x)
     top = x.max()
     top = m.where(top == -math.inf, 0, top)
     vanishes = x - top < (-110 if top.kind is FLOAT32 else -750)  # so that masks keep off exp's rare path
     e = m.where(vanishes, 0, m.exp(m.where(vanishes, 0, x - top)))
     total = e.sum()
     total = m.where(total == 0, 1, total)
-    return [e * (1 / total), top + m.log(total)]
+    return [e * (1 / total)]
 
 
 def _log_of_sum(m: Any, d: Any) -> Any:

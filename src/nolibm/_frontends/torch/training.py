@@ -3,7 +3,11 @@
 from collections.abc import Iterator
 from typing import Any
 
+import torch
+from torch.utils._pytree import tree_leaves
+
 from nolibm._frontends.torch import arithmetic, channels, draws, embeddings, losses, statistics, sums
+from nolibm._frontends.torch.direct import PLAIN
 from nolibm._frontends.torch.takeover import Takeover
 
 # Each result is made by one thread in a fixed order, and no product is added to anything before it is divided.
@@ -26,13 +30,17 @@ _DELEGATING = frozenset(
 )
 
 
-def delegates(op: Any) -> bool:
-    """Whether an operation on the CPU has the same bits everywhere if those that its kernel calls have."""
+def delegates(op: Any, arguments: Any, options: Any) -> bool:
+    """Whether this call runs a kernel for the CPU that has the same bits everywhere if those which it calls have."""
     name = op._schema.name.removeprefix("aten::")
     if op.name() in ("aten::normal_", "aten::bernoulli_.float"):
         return False
     takes_number = name.rstrip("_") in ("add", "sub", "xlogy") and "Scalar" in op._overloadname
-    return takes_number or name.startswith("_foreach_") or name.rstrip("_") in _DELEGATING
+    if op.namespace != "aten" or not (takes_number or name.startswith("_foreach_") or name.rstrip("_") in _DELEGATING):
+        return False
+    tensors = [x for x in tree_leaves((arguments, options)) if isinstance(x, torch.Tensor)]
+    is_plain = all(type(x) in PLAIN and x.is_cpu and x.layout is torch.strided and not x.is_nested for x in tensors)
+    return is_plain and torch.device(options.get("device") or "cpu").type == "cpu"
 
 
 def takeovers() -> Iterator[Takeover]:
