@@ -1,7 +1,8 @@
 """Runs PyTorch's own OpInfo samples for the operations of training, with the switch and without, forward and backward.
 
 Its arguments are formats. It prints each disagreement and each operation that the audit counted, and then any name that
-had no sample and the number of results compared. Importing PyTorch's tests changes global settings, so this is a process of its own.
+had no sample, and the number of results compared. Importing PyTorch's tests changes global settings, so this is a
+process of its own.
 """
 
 import sys

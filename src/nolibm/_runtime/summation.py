@@ -4,6 +4,7 @@ import math
 import struct
 from collections.abc import Sequence
 from functools import cache, lru_cache
+from itertools import pairwise
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -16,6 +17,7 @@ from nolibm._runtime.kernels import Kernel, Source
 from nolibm._runtime.scheduler import LARGE, default_threads, run_job
 
 Digits: TypeAlias = list[tuple[int, int]]  # the length and stride of each axis, from the innermost out
+_MANY_ROWS = 1 << 10  # fewer do not repay a second job
 _BETWEEN_INTERRUPTS = 1 << 27  # terms in one job: some tens of milliseconds
 
 
@@ -37,19 +39,30 @@ class Summation:
         (terms, results), inward = types, range(len(shape) - 1, -1, -1)
         kept = _merged([(shape[k], strides[k]) for k in inward if k not in axes])
         reduced = _merged([(shape[k], strides[k]) for k in inward if k in axes])
-        size, length, count = terms.bits // 8, _size(reduced), _size(kept)
+        size, length = terms.bits // 8, _size(reduced)
         in_columns = bool(kept) and kept[0][1] == size and not (reduced and reduced[0][1] == size)
         columns = kept.pop(0)[0] if in_columns else 1
         segment, step = reduced.pop(0) if reduced and not in_columns else (1, size)
-        runs, bands, groups = -(-length // run), -(-columns // COLUMNS), count // columns
+        # Narrow rows that follow each other are read several at a time, as one wide row. Folding by halves would add up
+        # every so-many-th row first anyway, so the order stays.
+        abreast = 1
+        if in_columns and reduced == [(length, columns * size)] and length >= _MANY_ROWS:
+            abreast = math.gcd(length, run, 1 << (COLUMNS // columns).bit_length() >> 1 or 1)
+            length, run, columns = length // abreast, run // abreast, columns * abreast
+            reduced = [(length, columns * size)]
+        runs, bands, groups = -(-length // run), -(-columns // COLUMNS), _size(kept)
 
-        self._then: Summation | None = None  # it adds up the totals of the runs
-        if runs > 1:
-            self._totals = groups, runs, columns
-            self._then = Summation(
-                self._totals, (8 * runs * columns, 8 * columns, 8), [1], (FLOAT64, results), divisor, runs
-            )
+        # Further summations add up the rows that were abreast, and then the totals of the runs.
+        self._later: list[tuple[int, Summation]] = []  # each with the number of its terms
+        for outer, count in ((groups * runs, abreast), (groups, runs)):
+            if count > 1:
+                is_last, inner = outer == groups, columns // abreast
+                ending = ((FLOAT64, results), divisor) if is_last else ((FLOAT64, FLOAT64), 1)
+                later = Summation((outer, count, inner), (8 * count * inner, 8 * inner, 8), [1], *ending, count)
+                self._later.append((outer * count * inner, later))
+        if self._later:
             results, divisor = FLOAT64, 1
+
         # The digits of an item's number are its band, its run, and its group of columns.
         maps = {
             "source": [(bands, COLUMNS * size), (runs, 0), *kept],
@@ -68,13 +81,17 @@ class Summation:
 
     def __call__(self, terms: int, results: int, threads: int = 1, team: int = 0) -> None:
         """Sum from one address into another."""
-        totals = np.empty(self._totals) if self._then else None
-        target = results if totals is None else totals.ctypes.data
+        if self._items <= self._batch and not self._later:  # a small call, in which every line shows
+            operands = terms, results, self._address, 0, 0, 0, 0, 1
+            run_job(self._kernel.address, self._items, operands, threads, team, self._length)
+            return
+        totals = [np.empty(size) for size, _ in self._later]
+        places = [*(each.ctypes.data for each in totals), results]
         for first in range(0, self._items, self._batch):
-            operands = terms, target, self._address, first, 0, 0, 0, 1
+            operands = terms, places[0], self._address, first, 0, 0, 0, 1
             run_job(self._kernel.address, min(self._batch, self._items - first), operands, threads, team, self._length)
-        if self._then:
-            self._then(target, results)
+        for (_, later), (source, target) in zip(self._later, pairwise(places), strict=True):
+            later(source, target)
 
 
 summation = lru_cache(maxsize=256)(Summation)

@@ -46,6 +46,10 @@ def _reduce(how: Literal["sum", "mean"], x: Any, axis: Any, keepdims: bool, thre
             return apply_named(x.trace, how, (x, axis), {"keepdims": keepdims})
         if isinstance(x, getattr(sys.modules.get("numpy.ma"), "MaskedArray", ())):
             raise OperandError(f"{how} would ignore the mask of this array; pass x.compressed() or x.filled(0)")
+        if isinstance(x, getattr(sys.modules.get("torch"), "Tensor", ())):
+            from nolibm._frontends.torch.sums import of_tensor
+
+            return of_tensor(how, x, parse_axes(how, axis, x.shape), keepdims, threads)
         x = np.asarray(as_operand(how, x))
     axes = parse_axes(how, axis, x.shape)
     if not (x.dtype in _IN_MEMORY and x.size):

@@ -3,19 +3,21 @@
 PyTorch rounds the product or not, as its compiler and the processor chose. Here it is always fused with the addition.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
 import torch
 
+from nolibm._frontends.torch.direct import dense_address, threads_for
 from nolibm._frontends.torch.formulas import Body, wide
-from nolibm._frontends.torch.pointwise import Pointwise
-from nolibm._frontends.torch.takeover import Takeover, with_writers
+from nolibm._frontends.torch.pointwise import Pointwise, _kernel, constant
+from nolibm._frontends.torch.takeover import FLOATS, Takeover, with_writers, working
+from nolibm._runtime.scheduler import run_job
 
 aten = torch.ops.aten
-_Tensor = torch.Tensor
+_Tensor, _CPU = torch.Tensor, torch.DispatchKeySet(torch.DispatchKey.CPU)
 
 
 def _add(m: Any, a: Any, b: Any, alpha: Any) -> Any:
@@ -36,26 +38,43 @@ def _addcmul(m: Any, x: Any, a: Any, b: Any, value: Any) -> Any:
     return m.fma(value * a, wide(b), wide(x))
 
 
-class _Step(Pointwise):
-    """An operation that may also run in place when it has several tensors."""
+def _in_place(body: Body, ulp: float, x: Any, tensors: Sequence[Any], number: Any) -> bool:
+    """Take a step in place if the tensors are laid out simply, and return whether it was taken.
 
-    def in_place(self, ulp: float, *arguments: Any, **options: Any) -> bool:
-        body, x, *others = self.choose(*arguments, **options) or ()
-        start, size = x.data_ptr(), x.nbytes
-        for y in others:
-            if isinstance(y, _Tensor) and 0 < abs(y.data_ptr() - start) < size:  # PyTorch refuses such an overlap
-                return False
-        return self._simply(body, ulp, (x, *others), x) is not None
+    An optimiser calls this a few times for each parameter, so every line shows in the time of a small model.
+    """
+    if type(number) not in (float, int) or not (prepared := _prepared(body, ulp, x.dtype, len(tensors), number)):
+        return False
+    (kernel, held, strides), start, size = prepared, dense_address(x), x.nbytes
+    addresses = [start]
+    for y in tensors:
+        addresses.append(at := dense_address(y))
+        if y.dtype is not x.dtype or y.shape != x.shape or 0 < abs(at - start) < size:  # PyTorch refuses that overlap
+            return False
+    if not size or 0 in addresses:
+        return False
+    count = size // strides[0]
+    run_job(kernel.loop, count, (*addresses, held.data_ptr(), start, *strides), *threads_for(count, 0))
+    return True
+
+
+@lru_cache(maxsize=64)
+def _prepared(body: Body, ulp: float, dtype: Any, others: int, number: float) -> tuple[Any, Any, list[int]] | None:
+    """The kernel, the number as a tensor, and the strides. Zero is left out, since this cache would lose its sign."""
+    if dtype not in FLOATS or not 0 < abs(number) <= torch.finfo(dtype).max:
+        return None
+    kernel = _kernel(body, ulp, (*[dtype] * (others + 1), working(dtype)))
+    return kernel, constant(number, working(dtype)), [*[dtype.itemsize] * (others + 1), 0, dtype.itemsize]
 
 
 def _as_tensor(number: Any, other: Any) -> Any:
     """The dispatcher hands Python the number that a tensor stood for, and PyTorch's kernel wants a tensor again."""
-    if type(number) is bool:
-        return _number(number, "", torch.bool)
-    is_float = isinstance(other, _Tensor) and other.dtype.is_floating_point and type(number) is not complex
-    return _number(
-        number, "" if number else repr(number), other.dtype if is_float else torch.result_type(other, number)
-    )
+    with torch._C.DisableTorchFunction():
+        if type(number) is bool:
+            return _number(number, "", torch.bool)
+        is_float = isinstance(other, _Tensor) and other.dtype in FLOATS and type(number) is not complex
+        dtype = other.dtype if is_float else torch.result_type(other, number)
+        return _number(number, "" if number else repr(number), dtype)
 
 
 @lru_cache(maxsize=64, typed=True)
@@ -65,14 +84,17 @@ def _number(value: Any, zero: str, dtype: Any) -> Any:
         return torch.as_tensor(np.array(value), device="cpu").to(dtype)
 
 
-def _addition(scaled: Callable[..., Any], own: Takeover, ulp: float, a: Any, b: Any, **options: Any) -> Any:
-    """Without `alpha` the operation is exact. That is nearly every call, and goes straight to PyTorch's kernel."""
-    if not isinstance(b, _Tensor):
-        b = _as_tensor(b, a)
-    if not isinstance(a, _Tensor):
-        a = _as_tensor(a, b)
-    result = scaled(own, ulp, a, b, **options) if options and options.get("alpha", 1) != 1 else None
-    return own.stock(a, b, **options) if result is None else result
+class _Addition(Takeover):
+    """Without `alpha` an addition is exact. That is nearly every call, and it goes straight to PyTorch's kernel."""
+
+    def run(self, ulp: float, a: Any, b: Any, **options: Any) -> Any:  # type: ignore[override]
+        if not isinstance(b, _Tensor):
+            b = _as_tensor(b, a)
+        if not isinstance(a, _Tensor):
+            a = _as_tensor(a, b)
+        if options and options.get("alpha", 1) != 1:
+            return super().run(ulp, a, b, **options)
+        return self.original.call_boxed(_CPU, a, b, **options)
 
 
 def is_unscaled(op: Any, arguments: Any, options: Any) -> bool:
@@ -82,17 +104,25 @@ def is_unscaled(op: Any, arguments: Any, options: Any) -> bool:
     return options.get("alpha", 1) == 1 or not all(isinstance(x, _Tensor) for x in arguments)
 
 
-def _additions(op: Any, body: Body) -> Iterator[Takeover]:
-    step = _Step(lambda a, b, alpha: (body, a, b, alpha))
-    for own in with_writers(Takeover(op, step), step.in_place):
-        yield Takeover(own.op, partial(_addition, own.ours), functional=own.functional)
+def _forms(op: Any, body: Body, count: int, keyword: str = "", kind: type[Takeover] = Takeover) -> Iterator[Takeover]:
+    """Each form of an operation on so many tensors and one number. A number that has a keyword is 1 by default."""
+
+    def choose(*arguments: Any, **options: Any) -> tuple[Any, ...]:
+        return (body, *arguments, options.get(keyword, 1)) if keyword else (body, *arguments)
+
+    def in_place(otherwise: Body, own: Takeover, ulp: float, x: Any, *others: Any, **options: Any) -> Any:
+        number = options.get(keyword, 1) if keyword else others[-1]
+        return x if _in_place(body, ulp, x, others[: count - 1], number) else otherwise(own, ulp, x, *others, **options)
+
+    for own in with_writers(Takeover(op, Pointwise(choose, promoted=count))):
+        ours = partial(in_place, own.ours) if own.op._schema.name.endswith("_") else own.ours
+        yield kind(own.op, ours, functional=own.functional)
 
 
 def takeovers() -> Iterator[Takeover]:
     """`addcdiv` is left to PyTorch, since its product is divided before it is added."""
-    yield from _additions(aten.add.Tensor, _add)
-    yield from _additions(aten.sub.Tensor, _sub)
-    lerp = _Step(lambda start, end, weight: (_lerp, start, end, weight))
-    addcmul = _Step(lambda x, a, b, value=1: (_addcmul, x, a, b, value), promoted=3)
-    for op, step in ((aten.lerp.Scalar, lerp), (aten.lerp.Tensor, lerp), (aten.addcmul.default, addcmul)):
-        yield from with_writers(Takeover(op, step), step.in_place)
+    yield from _forms(aten.add.Tensor, _add, 2, "alpha", _Addition)
+    yield from _forms(aten.sub.Tensor, _sub, 2, "alpha", _Addition)
+    yield from _forms(aten.addcmul.default, _addcmul, 3, "value")
+    yield from _forms(aten.lerp.Scalar, _lerp, 2)
+    yield from _forms(aten.lerp.Tensor, _lerp, 2)

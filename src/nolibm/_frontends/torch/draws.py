@@ -3,17 +3,22 @@
 Each operation takes them in the order of PyTorch 2.13's own kernel, so a seed gives nearly the same numbers as there.
 """
 
+import math
 from collections.abc import Iterator
+from functools import cache
 from typing import Any
 
 import torch
 
+from nolibm._frontends.torch.formulas import Body, per_row
+from nolibm._frontends.torch.normalise import on_rows
 from nolibm._frontends.torch.pointwise import constant
 from nolibm._frontends.torch.sums import computed
 from nolibm._frontends.torch.takeover import FLOATS, Takeover, working
 
 aten = torch.ops.aten
 _BLOCK = 16  # PyTorch makes normal numbers in blocks, of which each half has one number of each pair
+_LONGEST_ROW = 1024
 
 
 def _between(m: Any, like: Any, u: Any, low: Any, high: Any) -> Any:
@@ -34,13 +39,34 @@ def _uniform(own: Takeover, ulp: float, x: Any, low: float = 0.0, high: float = 
     return x if y is x else x.copy_(y)
 
 
-def _cosine_part(m: Any, like: Any, size: Any, turn: Any, mean: Any, std: Any) -> Any:
-    """The Box-Muller transform. `1 - size` and `2 * turn` are exact."""
-    return m.fma(m.sqrt(-2 * m.log(1 - size)) * m.cospi(2 * turn), std, mean)
+def _box_muller(first_is_turn: bool) -> Body:
+    """Each element finds its partner in one of two shifted copies. Both subtractions and the doubling are exact."""
+
+    @per_row(4, 5)
+    def body(m: Any, u: Any, before: Any, after: Any, is_sine: Any, mean: Any, std: Any) -> list[Any]:
+        first, second = m.where(is_sine > 0, before, u), m.where(is_sine > 0, u, after)
+        size, turn = (second, first) if first_is_turn else (first, second)
+        return [m.fma(m.sqrt(-2 * m.log(1 - size)) * m.cospi(2 * turn - is_sine / 2), std, mean)]
+
+    return body
 
 
-def _sine_part(m: Any, like: Any, size: Any, turn: Any, mean: Any, std: Any) -> Any:
-    return m.fma(m.sqrt(-2 * m.log(1 - size)) * m.sinpi(2 * turn), std, mean)
+_BY_BLOCK = {_BLOCK: _box_muller(False), 2: _box_muller(True)}
+
+
+@cache
+def _sines(block: int, length: int, dtype: Any) -> Any:
+    """A row with ones in the second half of each block."""
+    with torch.inference_mode(False):
+        return (torch.arange(length, device="cpu") % block >= block // 2).to(dtype)
+
+
+def _normals(ulp: float, count: int, block: int, dtype: Any, mean: float, std: float, generator: Any) -> Any:
+    """Some whole blocks of normal numbers."""
+    padded, length = torch.empty(count + block, dtype=dtype, device="cpu"), math.gcd(count, _LONGEST_ROW)
+    before, u, after = (padded[k : k + count] for k in (0, block // 2, block))
+    operands = u.uniform_(generator=generator), before, after, _sines(block, length, dtype)
+    return on_rows(_BY_BLOCK[block], ulp, length, *operands, constant(mean, dtype), constant(std, dtype))[0]
 
 
 def _normal(own: Takeover, ulp: float, x: Any, mean: float = 0.0, std: float = 1.0, *, generator: Any = None) -> Any:
@@ -50,22 +76,15 @@ def _normal(own: Takeover, ulp: float, x: Any, mean: float = 0.0, std: float = 1
     """
     if x.dtype not in FLOATS or not (size := x.numel()) or not std >= 0:
         return None
-
-    def shaped(sizes: Any, turns: Any) -> Any:
-        operands = sizes.contiguous(), turns.contiguous(), constant(mean, sizes.dtype), constant(std, sizes.dtype)
-        return torch.stack([computed(part, ulp, x.dtype, *operands) for part in (_cosine_part, _sine_part)], 1).view(-1)
-
     if size < _BLOCK or not x.is_contiguous():
-        turns, sizes = x.new_empty((-(-size // 2), 2), dtype=torch.float64).uniform_(generator=generator).unbind(1)
-        y = torch.empty_like(x)
-        y.as_strided([size], [1]).copy_(shaped(sizes, turns)[:size])
-        return x.copy_(y)
-    # A last block, of new numbers, overlaps the one before it.
-    flat, whole = x.view(-1), size - size % _BLOCK
-    u = x.new_empty(size if whole == size else size + _BLOCK, dtype=working(x.dtype)).uniform_(generator=generator)
-    flat[:whole] = shaped(*u[:whole].view(-1, 2, _BLOCK // 2).unbind(1))
-    if whole < size:
-        flat[-_BLOCK:] = shaped(*u[size:].view(1, 2, _BLOCK // 2).unbind(1))
+        y = _normals(ulp, size + size % 2, 2, torch.float64, mean, std, generator)
+        return x.copy_(y.as_strided(x.shape, torch.empty_like(x).stride()))  # in the order of x's memory
+    flat, rest, options = x.view(-1), size % _BLOCK, (_BLOCK, working(x.dtype), mean, std, generator)
+    flat[: size - rest] = _normals(ulp, size - rest, *options)
+    if rest:  # PyTorch overwrites the last block with new numbers, after drawing some for the rest in a wide format
+        if x.dtype is working(x.dtype):
+            flat[-rest:].uniform_(generator=generator)
+        flat[-_BLOCK:] = _normals(ulp, _BLOCK, *options)
     return x
 
 

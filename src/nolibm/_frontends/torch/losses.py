@@ -14,16 +14,12 @@ aten = torch.ops.aten
 _NONE, _MEAN, _SUM = range(3)  # ATen's reductions
 
 
-def _total(x: Any, **options: Any) -> Any:
-    return total(x, tuple(range(x.ndim)), **options)
-
-
 def _nll_loss(own: Takeover, ulp: float, x: Any, target: Any, weight: Any, reduction: int, ignored: int) -> Any:
     """Without weights PyTorch only adds, on one thread. The weight of a target is its loss where the input is -1."""
     if weight is None or reduction == _NONE or x.dtype not in FLOATS or x.ndim < 2 or not x.numel():
         return None
     terms = (own.stock(each, target, weight, _NONE, ignored)[0] for each in (x, x.new_full((), -1).expand_as(x)))
-    loss, weights = (_total(each, dtype=torch.float64) for each in terms)
+    loss, weights = (total(each, dtype=torch.float64) for each in terms)
     return (loss / weights if reduction == _MEAN else loss).to(x.dtype), weights.to(x.dtype)
 
 
@@ -42,7 +38,7 @@ def _binary_cross_entropy(
     operands = (torch.empty_like(loss).copy_(x) for x in (p, target.squeeze().expand(p.squeeze().shape).view(p.shape)))
     computed(_cross_entropy, ulp, p.dtype, *operands, out=loss)
     loss = loss if weight is None else loss.mul_(weight)
-    return loss if reduction == _NONE else _total(loss, is_mean=reduction == _MEAN)
+    return loss if reduction == _NONE else total(loss, is_mean=reduction == _MEAN)
 
 
 def _log_sigmoid(own: Takeover, ulp: float, x: Any) -> Any:

@@ -154,8 +154,8 @@ def _norm_gradients(body: Body, ulp: float, g: Any, x: Any, shape: Sequence[int]
         by_input, *terms = on_rows(body, ulp, length, g, (x * factor).to(x.dtype), scale / factor, parameters[0])
         by_input = (by_input * factor).to(x.dtype)
     parts = zip([terms[0] if terms else g, g], parameters, wanted[1:], strict=False)
-    leading = tuple(range(x.ndim - len(shape)))
-    sums = [total(t, leading, dtype=p.dtype) if w and p is not None else None for t, p, w in parts]
+    leading = range(x.ndim - len(shape) + 1)  # with one more, since no axes would mean all
+    sums = [total(t[None], leading, dtype=p.dtype) if w and p is not None else None for t, p, w in parts]
     return by_input if wanted[0] else None, *sums
 
 

@@ -2,18 +2,21 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 import torch
 
 from nolibm._codegen.llvm.sums import RUN
+from nolibm._frontends.torch.direct import checked_address
 from nolibm._frontends.torch.formulas import Body, per_row
-from nolibm._frontends.torch.normalise import on_rows
+from nolibm._frontends.torch.normalise import kernel_of_rows, on_rows
 from nolibm._frontends.torch.pointwise import constant
 from nolibm._frontends.torch.sums import axes_of, computed, total
 from nolibm._frontends.torch.takeover import FLOATS, Takeover, with_writers
+from nolibm._runtime.kernels import Kernel
 from nolibm._runtime.reduction import reduced_shape
+from nolibm._runtime.scheduler import run_job
 
 aten = torch.ops.aten
 
@@ -30,21 +33,33 @@ class _Norm:
     """A norm is a root of a sum of terms. Both are functions of a number and the order p."""
 
     def __init__(self, term: Body, root: Body) -> None:
-        def of_rows(m: Any, x: Any, p: Any) -> list[Any]:
-            """The norm, and the sum under its root."""
-            under = term(m, abs(x.astype("float64")), p).sum()
-            return [root(m, under, p), under]
+        def under_root(m: Any, x: Any, p: Any) -> Any:
+            return term(m, abs(x.astype("float64")), p).sum()
 
-        self._of_rows, self._root = per_row(1)(of_rows), lambda m, like, under, p: root(m, under, p)
+        self._of_rows = per_row(1)(lambda m, x, p: [root(m, under_root(m, x, p), p)])
+        self._of_runs = per_row(1)(lambda m, x, p: [under_root(m, x, p)] * 2)  # the first is rounded to x's format
+        self._root: Body = lambda m, like, under, p: root(m, under, p)
 
-    def __call__(self, ulp: float, x: Any, axes: Sequence[int], keepdim: bool, p: float) -> Any:
-        """A lone long row is split into its runs, which keeps the order and lets threads share them in the cache."""
-        if len(axes) < x.ndim or x.numel() <= RUN:
+    def over_axes(self, ulp: float, x: Any, axes: Sequence[int], keepdim: bool, p: float) -> Any:
+        if len(axes) < x.ndim:
             return _over_axes(self._of_rows, ulp, x, axes, keepdim, p)[0]
-        flat, whole, order = x.reshape(-1), x.numel() // RUN * RUN, constant(p, torch.float64)
-        parts = (part for part in (flat[:whole], flat[whole:]) if len(part))
-        runs = torch.cat([on_rows(self._of_rows, ulp, min(len(part), RUN), part, order)[1] for part in parts])
-        return computed(self._root, ulp, x.dtype, total(runs, (0,)), order).view([1] * x.ndim if keepdim else [])
+        return self.of_all(ulp, x, p).view([1] * x.ndim if keepdim else [])
+
+    def of_all(self, ulp: float, x: Any, p: float) -> Any:
+        """Each run of a long tensor is a row, which keeps the order and lets threads share the work in their caches."""
+        if (size := x.numel()) <= RUN:  # as for most gradients, so this skips the general way to run rows
+            (kernel, order), x, norm = _prepared(self._of_rows, ulp, x.dtype, p), x.contiguous(), x.new_empty(())
+            run_job(kernel.address, 1, (checked_address(x), order.data_ptr(), norm.data_ptr(), 0, 0, 0), length=size)
+            return norm
+        flat, whole, order = x.reshape(-1), size - size % RUN, constant(p, torch.float64)
+        parts = [(flat, RUN)] if whole == size else [(flat[:whole], RUN), (flat[whole:], size - whole)]
+        runs = torch.cat([on_rows(self._of_runs, ulp, length, part, order)[1] for part, length in parts])
+        return computed(self._root, ulp, x.dtype, total(runs), order)
+
+
+@lru_cache(maxsize=32)
+def _prepared(body: Body, ulp: float, dtype: Any, p: float) -> tuple[Kernel, Any]:
+    return kernel_of_rows(body, ulp, (dtype, torch.float64), [1]), constant(p, torch.float64)
 
 
 _NORMS = {1: _Norm(lambda m, a, p: a, lambda m, s, p: s), 2: _Norm(lambda m, a, p: a * a, lambda m, s, p: m.sqrt(s))}
@@ -59,8 +74,10 @@ def _vector_norm(
         return None
     if dtype and (dtype not in FLOATS or torch.promote_types(x.dtype, dtype) is not dtype):
         return None
-    axes = axes_of(dims, x.ndim)
-    return None if axes is None else _NORMS.get(p, _ANY_NORM)(ulp, x.to(dtype) if dtype else x, axes, keepdim, p)
+    norm, x = _NORMS.get(p, _ANY_NORM), x.to(dtype) if dtype else x
+    if not (dims or keepdim):
+        return norm.of_all(ulp, x, p)
+    return None if (axes := axes_of(dims, x.ndim)) is None else norm.over_axes(ulp, x, axes, keepdim, p)
 
 
 def _moments(is_deviation: bool) -> Body:

@@ -3,10 +3,12 @@
 import math
 from collections.abc import Iterator, Sequence
 from functools import lru_cache, partial
+from importlib import import_module
 from typing import Any
 
 import torch
 
+from nolibm._core.errors import OperandError, RequestError
 from nolibm._frontends.torch.direct import TYPE_OF, checked_address, threads_for
 from nolibm._frontends.torch.formulas import Body
 from nolibm._frontends.torch.pointwise import _kernel, constant
@@ -26,27 +28,37 @@ def axes_of(dims: Sequence[int] | None, rank: int) -> tuple[int, ...] | None:
     return None if dims and len(axes) < len(dims) else tuple(sorted(axes))[:rank]
 
 
-def total(x: Any, axes: tuple[int, ...], keepdim: bool = False, dtype: Any = None, is_mean: bool = False) -> Any:
-    """The sums or means of floats, of which there must be some, rounded once to `dtype` or else to their own format."""
-    dtype = dtype or x.dtype
-    if x.dtype not in _WIDE:
-        x = x.float()
-    stored = dtype if dtype in _WIDE else torch.float64
-    summation, shape, span = _plan(x.shape, x.stride(), x.dtype, stored, axes, keepdim, is_mean)
-    y = torch.empty(shape, dtype=stored, device=_CPU)
-    summation(checked_address(x, span), y.data_ptr(), *threads_for(x.numel(), 0))
-    return y if stored is dtype else computed(_same, 1, dtype, y)
+def total(x: Any, dims: Any = None, keepdim: bool = False, dtype: Any = None, is_mean: bool = False) -> Any:
+    """Sums or means as ATen's arguments ask, rounded once to `dtype` or else to their own format.
+
+    The result is None if there are no terms, if they are no floats, or if ATen refuses the axes.
+    """
+    if not (plan := _plan(x.shape, x.stride(), x.dtype, tuple(dims or ()), keepdim, dtype, is_mean)):
+        return None
+    return plan(x)
 
 
 @lru_cache(maxsize=256)
-def _plan(
-    shape: Any, strides: Any, dtype: Any, stored: Any, axes: tuple[int, ...], keepdim: bool, is_mean: bool
-) -> tuple[Summation, tuple[int, ...], int]:
-    """The summation, the shape of its result, and the bytes that the operand reaches over."""
-    steps, divisor = [stride * dtype.itemsize for stride in strides], math.prod(shape[k] for k in axes if is_mean)
-    span = dtype.itemsize + sum((n - 1) * step for n, step in zip(shape, steps, strict=True))
-    summation = Summation(shape, steps, axes, (TYPE_OF[dtype], TYPE_OF[stored]), divisor)
-    return summation, reduced_shape(shape, axes, keepdim), span
+def _plan(shape: Any, strides: Any, own: Any, dims: Any, keepdim: bool, dtype: Any, is_mean: bool) -> Body | None:
+    """All that can be settled before the terms' address is known."""
+    dtype, size = dtype or own, math.prod(shape)
+    if not (own in FLOATS and dtype in FLOATS and size) or (axes := axes_of(dims, len(shape))) is None:
+        return None
+    if own not in _WIDE:
+        return lambda x: total(x.float(), dims, keepdim, dtype, is_mean)
+    if dtype not in _WIDE:
+        return lambda x: computed(_same, 1, dtype, total(x, dims, keepdim, torch.float64, is_mean))
+    steps, divisor = [stride * own.itemsize for stride in strides], math.prod(shape[k] for k in axes if is_mean)
+    span = own.itemsize + sum((n - 1) * step for n, step in zip(shape, steps, strict=True))
+    summation = Summation(shape, steps, axes, (TYPE_OF[own], TYPE_OF[dtype]), divisor)
+    kept = reduced_shape(shape, axes, keepdim)
+
+    def run(x: Any) -> Any:
+        y = torch.empty(kept, dtype=dtype, device=_CPU)
+        summation(checked_address(x, span), y.data_ptr(), *threads_for(size, 0))
+        return y
+
+    return run
 
 
 def _same(m: Any, like: Any, x: Any) -> Any:
@@ -67,12 +79,9 @@ def computed(body: Body, ulp: float, dtype: Any, *operands: Any, out: Any = None
 def _reduce(
     is_mean: bool, own: Takeover, ulp: float, x: Any, dims: Any = None, keepdim: bool = False, *, dtype: Any = None
 ) -> Any:
-    dtype = dtype or x.dtype
-    if dtype not in FLOATS or not x.numel() or (axes := axes_of(dims, x.ndim)) is None:
-        return None
-    if dtype is not x.dtype and (dtype not in _WIDE or x.dtype not in FLOATS or x.itemsize > dtype.itemsize):
+    if dtype in FLOATS and not (dtype in _WIDE and x.dtype in FLOATS and x.itemsize <= dtype.itemsize):
         x = x.to(dtype)  # as in PyTorch, the terms are rounded first
-    return total(x, axes, keepdim, dtype, is_mean)
+    return total(x, dims, keepdim, dtype, is_mean)
 
 
 def _reduce_into(is_mean: bool, own: Takeover, ulp: float, *arguments: Any, out: Any, dtype: Any = None) -> Any:
@@ -82,6 +91,21 @@ def _reduce_into(is_mean: bool, own: Takeover, ulp: float, *arguments: Any, out:
     if not (out.shape == result.shape and out.dtype is result.dtype is arguments[0].dtype and out.is_contiguous()):
         own.stock(*arguments, out=out, dtype=dtype)
     return out.copy_(result)
+
+
+def of_tensor(how: str, x: Any, axes: tuple[int, ...], keepdims: bool, threads: int | None) -> Any:
+    """`nolibm.sum` or `nolibm.mean`, through the operator that compiled programs use, which brings a gradient."""
+    import_module("nolibm.torch")
+    if not x.is_cpu or x.layout is not torch.strided or x.is_complex():
+        raise OperandError(f"{how} takes dense tensors of real numbers on the CPU, not {x.dtype} on {x.device}")
+    if threads is not None:
+        raise RequestError(f"{how} takes no threads= with a tensor; use torch.set_num_threads")
+    if how == "mean" and not x.is_floating_point():
+        x = x.double()
+    if not axes:  # ATen would take that for all of them
+        x, axes, keepdims = x[None], (0,), False
+    twin = torch.ops.nolibm.aten_mean_dim if how == "mean" else torch.ops.nolibm.aten_sum_dim_IntList
+    return twin(1.0, x, axes, keepdims)
 
 
 def takeovers() -> Iterator[Takeover]:

@@ -1,5 +1,6 @@
 """What models and their training need beyond functions, rows and products, and what of that PyTorch may keep."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -20,23 +21,22 @@ EXACT = frozenset(
     native_dropout_backward nll_loss_backward nll_loss2d_backward
     """.split()
 )
-# Their own steps are exact, and they call other operations through the dispatcher for the rest.
-_DELEGATING = frozenset(
-    """
-    _embedding_bag_backward bernoulli binary_cross_entropy_with_logits embedding_renorm huber_loss mse_loss
-    native_dropout norm normal rand rand_like randn randn_like rsub smooth_l1_loss soft_margin_loss
-    soft_margin_loss_backward
-    """.split()
+# Their own steps are exact, and they call other operations through the dispatcher for the rest. A name stands for all
+# its overloads. The forms of `normal` that take a tensor are not among them, since they run PyTorch's kernel directly.
+_DELEGATING = re.compile(
+    r"""aten::(
+        (_foreach_\w+ | _embedding_bag_backward | bernoulli | binary_cross_entropy_with_logits | embedding_renorm_
+            | (huber|mse|smooth_l1|soft_margin)_loss | soft_margin_loss_backward | native_dropout | norm | randn?(_like)?
+            | rsub)(\.\w+)?
+        | (add|sub|xlogy)_?\.\w*Scalar\w* | bernoulli_\.Tensor | normal\.float_float
+    )""",
+    re.VERBOSE,
 )
 
 
 def delegates(op: Any, arguments: Any, options: Any) -> bool:
     """Whether this call runs a kernel for the CPU that has the same bits everywhere if those which it calls have."""
-    name = op._schema.name.removeprefix("aten::")
-    if op.name() in ("aten::normal_", "aten::bernoulli_.float"):
-        return False
-    takes_number = name.rstrip("_") in ("add", "sub", "xlogy") and "Scalar" in op._overloadname
-    if op.namespace != "aten" or not (takes_number or name.startswith("_foreach_") or name.rstrip("_") in _DELEGATING):
+    if not _DELEGATING.fullmatch(op.name()):
         return False
     tensors = [x for x in tree_leaves((arguments, options)) if isinstance(x, torch.Tensor)]
     is_plain = all(type(x) in PLAIN and x.is_cpu and x.layout is torch.strided and not x.is_nested for x in tensors)
