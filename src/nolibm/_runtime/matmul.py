@@ -1,5 +1,6 @@
 """Matrix products of NumPy arrays, with the shapes and broadcasting of `np.matmul`."""
 
+import ctypes
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -67,6 +68,11 @@ def _plan(fmt: Format, a: _Shape, a_strides: _Shape, b: _Shape, b_strides: _Shap
     return Planned(shape, dtype, Product(fmt, *layouts(a, a_strides, b, b_strides, dtype.itemsize)))
 
 
+def _address(x: Array) -> int:
+    """The first field of NumPy's array structure, which its ABI fixes. `x.ctypes.data` takes five times as long."""
+    return ctypes.c_size_t.from_address(id(x) + object.__basicsize__).value
+
+
 def multiply(fmt: Format, a: Array, b: Array, threads: int | None = None, out: Array | None = None) -> Array:
     """The product of two arrays of this format, as a new array, or in `out` if it can be computed there.
 
@@ -77,7 +83,7 @@ def multiply(fmt: Format, a: Array, b: Array, threads: int | None = None, out: A
         return np.zeros(shape, fmt.dtype)
     result = out if out is not None and out.dtype == dtype and out.flags.c_contiguous else np.empty(shape, dtype)
     threads = 1 if product.most_threads == 1 else threads or default_threads()
-    product.run(a.ctypes.data, b.ctypes.data, result.ctypes.data, 0, threads)
+    product.run(_address(a), _address(b), _address(result), 0, threads)
     if not fmt.is_narrow:
         return result
     with default_mode(), np.errstate(all="ignore"):

@@ -158,7 +158,7 @@ class Product:
         blocks = -(-rows // part_rows) * -(-columns // part_columns)
         part_matrices = _part_size(matrices, 4 * wanted if wanted > 1 else 1, 1)
         parts = blocks * -(-matrices // part_matrices)
-        words = self.way, *self.sizes, part_matrices, part_rows, part_columns, *self._last_words
+        words = self.way, *self.sizes, part_matrices, part_rows, part_columns, threads * part_columns, *self._last_words
         plan = ctypes.create_string_buffer(struct.pack(f"{len(words)}q", *words))
         room = (tiles_room(vectors, part_columns) if self.way is Way.TILES else few_rows_room(vectors)) + CACHE_LINE
         batch = threads * max(parts * _BATCH // self.work, 1)

@@ -111,23 +111,31 @@ def chunks(count: Word, most: Word | int) -> Iterator[tuple[Word, Word]]:
 
 
 @contextmanager
-def carrying(count: Word, step: int, first: Sequence[Register]) -> Iterator[tuple[Word, list[Register]]]:
-    """Like `each` for a positive count, with a list of registers that pass from one turn to the next.
+def carrying(count: Word, step: int, values: list[Register]) -> Iterator[Word]:
+    """Like `each`, with a list of registers that pass from one turn to the next.
 
     The block replaces the list's items, and after the loop it holds the last ones.
     """
     code, before = count.code, count.code.block
     head, tail, after = (code.fresh(stem) for stem in ("carry", "carried", "done"))
-    code.enter(head)
-    starts = [Register("i64", 0, "0"), *first]
-    names = [code.fresh("%carried") for _ in starts]
-    for name, start in zip(names, starts, strict=True):
-        code.do(f"{name} = phi {start.type} [{start.name}, %{before}], [{name}.next, %{tail}]")
-    values = [start._replace(name=name) for start, name in zip(first, names[1:], strict=True)]
-    yield Word(code, names[0]), values
+    firsts = [Register("i64", 0, "0"), *values]
+
+    def joined(names: Sequence[str]) -> list[Register]:
+        """Each value as the loop left it, or as it was before the loop."""
+        return [
+            first._replace(name=code.let(f"phi {first.type} [{first.name}, %{before}], [{name}, %{tail}]"))
+            for first, name in zip(firsts, names, strict=True)
+        ]
+
+    following = [code.fresh("%following") for _ in firsts]
+    code.branch(count > 0, head, after)
+    code.start(head)
+    i, *values[:] = joined(following)
+    yield Word(code, i.name)
     code.enter(tail)
-    code.do(f"{names[0]}.next = add nuw i64 {names[0]}, {step}")
-    for name, value in zip(names[1:], values, strict=True):
-        code.do(f"{name}.next = bitcast {value} to {value.type}")
-    code.branch(Word(code, f"{names[0]}.next") < count, head, after)
+    code.do(f"{following[0]} = add nuw {i}, {step}")
+    for name, value in zip(following[1:], values, strict=True):
+        code.do(f"{name} = bitcast {value} to {value.type}")
+    code.branch(Word(code, following[0]) < count, head, after)
     code.start(after)
+    _, *values[:] = joined(following)

@@ -3,14 +3,17 @@
 Every axis but the stack's has one level here.
 """
 
+from itertools import product
+
 from nolibm._codegen.llvm.products.plan import BLOCK, RUN, inner_stride, list_offsets, read_header
-from nolibm._codegen.llvm.products.vectors import CACHE_LINE, Vectors, prefetch
+from nolibm._codegen.llvm.products.vectors import CACHE_LINE, Vectors
 from nolibm._codegen.llvm.text import Module, Register, splat
 from nolibm._codegen.llvm.words import Word, both, carrying, choose, chunks, each, invoke, on_stack, procedure
 
 FEW = 4  # the most rows
 WIDEST = 16 * RUN  # the most columns of a part, and the most terms that are copied from a row of a at once
 _TOGETHER = 8  # rows of b that are read side by side, or chains of a dot product
+_PREFETCH_DISTANCE = 512  # bytes
 
 
 def few_rows_room(vectors: Vectors) -> int:
@@ -21,6 +24,25 @@ def few_rows_room(vectors: Vectors) -> int:
 def _pitch(vectors: Vectors) -> int:
     """The bytes between rows in the scratch space. The extra line keeps them from sharing a set of the cache."""
     return WIDEST * vectors.size + CACHE_LINE
+
+
+def _height(rows: Word) -> Word:
+    """The rows that are computed: one, or else FEW, of which the last are repeated."""
+    return choose(rows.code, rows.equals(1), 1, FEW)
+
+
+def _invoke_for(rows: Word, name: str, *arguments: Word) -> None:
+    """Call the form of a function for that height."""
+    with rows.code.either(rows.equals(1)) as otherwise:
+        invoke(rows.code, f"{name}.1", *arguments)
+        otherwise()
+        invoke(rows.code, f"{name}.{FEW}", *arguments)
+
+
+def _ahead(offset: Word, length: Word, jump: Word) -> Word:
+    """The offset to prefetch in a row of this length. Near its end, that is in the row which lies `jump` further on."""
+    ahead = offset + _PREFETCH_DISTANCE
+    return choose(offset.code, ahead < length, ahead, ahead - length + jump)
 
 
 def _deposit(vectors: Vectors, total: Register, at: Word, count: Word, adds: str) -> None:
@@ -36,21 +58,19 @@ def _deposit(vectors: Vectors, total: Register, at: Word, count: Word, adds: str
 def write_along_rows(module: Module, vectors: Vectors) -> None:
     """Define `along_rows`, which adds multiples of b's rows to a run's sums in the scratch space."""
     size, lanes = vectors.size, vectors.lanes
-    for count in (_TOGETHER, 1):
-        _write_add_rows(module, vectors, count)
+    for height, count in product((1, FEW), (_TOGETHER, 1)):
+        _write_add_rows(module, vectors, height, count)
     with procedure(module, "along_rows", BLOCK) as (code, words):
         plan, a, b, out, first_row, rows, first_column, columns, scratch = words
         header = read_header(plan)
-        a_row, a_step, b_step = map(inner_stride, (header.a_rows, header.a_depth, header.b_depth))
-        a, b = a + first_row * a_row, b + first_column * vectors.stored_size
+        a, b = a + first_row * inner_stride(header.a_rows), b + first_column * vectors.stored_size
 
         def add_rows(count: int, k: Word) -> None:
-            with each(rows) as i:
-                operands = a + i * a_row + k * a_step, a_step, b + k * b_step, b_step
-                invoke(code, f"add_rows.{count}", scratch + i * _pitch(vectors), columns, *operands)
+            starts = a + k * inner_stride(header.a_depth), b + k * inner_stride(header.b_depth)
+            _invoke_for(rows, f"add_rows.{count}", plan, *starts, scratch, rows, columns)
 
         with chunks(header.depth, header.run) as (first, depth):
-            with each(rows) as i, each(columns, lanes) as j:
+            with each(_height(rows)) as i, each(columns, lanes) as j:
                 vectors.store(vectors.zero, scratch + i * _pitch(vectors) + j * size)
             whole = depth & -_TOGETHER
             with each(whole, _TOGETHER) as k:
@@ -62,20 +82,30 @@ def write_along_rows(module: Module, vectors: Vectors) -> None:
                 _deposit(vectors, total, out + i * header.out_row_stride + j * size, count, first > 0)
 
 
-def _write_add_rows(module: Module, vectors: Vectors, count: int) -> None:
-    with procedure(module, f"add_rows.{count}", "sums columns a a_step b b_step") as (code, words):
-        sums, columns, a, a_step, b, b_step = words
-        factors = [code.spread(vectors.read_number(a + a_step * k), vectors.lanes) for k in range(count)]
-        rows, whole = [b + b_step * k for k in range(count)], columns & -vectors.lanes
+def _write_add_rows(module: Module, vectors: Vectors, height: int, count: int) -> None:
+    """Define the function for so many rows of a, and so many of b."""
+    with procedure(module, f"add_rows.{count}.{height}", "plan a b sums rows columns") as (code, words):
+        plan, a, b, sums, rows, columns = words
+        header, lanes = read_header(plan), vectors.lanes
+        a_row, a_step, b_step = map(inner_stride, (header.a_rows, header.a_depth, header.b_depth))
+        lefts = [a + (rows - 1).at_most(i) * a_row for i in range(height)]
+        factors = [[code.spread(vectors.read_number(row + a_step * k), lanes) for k in range(count)] for row in lefts]
+        rights, whole = [b + b_step * k for k in range(count)], columns & -lanes
 
-        def add(j: Word, lanes: Word | None) -> None:
-            at, offset = sums + j * vectors.size, j * vectors.stored_size
-            total = vectors.load(at)
-            for factor, row in zip(factors, rows, strict=True):
-                total = vectors.fma(code, factor, vectors.read(row + offset, lanes), total)
-            vectors.store(total, at)
+        def add(j: Word, some: Word | None) -> None:
+            offset = j * vectors.stored_size
+            ahead = _ahead(offset, columns * vectors.stored_size, b_step * count)
+            for row in rights:
+                code.prefetch((row + ahead).pointer)
+            terms = [vectors.read(row + offset, some) for row in rights]
+            for i in range(height):
+                at = sums + j * vectors.size + i * _pitch(vectors)
+                total = vectors.load(at)
+                for factor, term in zip(factors[i], terms, strict=True):
+                    total = vectors.fma(code, factor, term, total)
+                vectors.store(total, at)
 
-        with each(whole, vectors.lanes) as j:
+        with each(whole, lanes) as j:
             add(j, None)
         with code.when(whole < columns):
             add(whole, columns - whole)
@@ -91,7 +121,7 @@ def write_along_columns(module: Module, vectors: Vectors) -> None:
         header = read_header(plan)
         a_row, a_step, b_column = map(inner_stride, (header.a_rows, header.a_depth, header.b_columns))
         with chunks(header.depth, WIDEST) as (first, depth):
-            with each(choose(code, rows.equals(1), 1, FEW)) as i:
+            with each(_height(rows)) as i:
                 row = a + (first_row + i.at_most(rows - 1)) * a_row + first * a_step
                 copy = scratch + i * _pitch(vectors)
                 with each(depth) as k:
@@ -100,11 +130,7 @@ def write_along_columns(module: Module, vectors: Vectors) -> None:
                 vectors.store(splat(vectors.element, lanes, "-0.0"), copy + depth * size)
             with chunks(columns, lanes) as (j, count):
                 start = b + (first_column + j) * b_column + first * vectors.stored_size
-                operands = plan, scratch, start, first, depth, out + j * size, rows, count
-                with code.either(rows.equals(1)) as otherwise:
-                    invoke(code, "columns.1", *operands)
-                    otherwise()
-                    invoke(code, f"columns.{FEW}", *operands)
+                _invoke_for(rows, "columns", plan, scratch, start, first, depth, out + j * size, rows, count)
 
 
 def _write_columns(module: Module, vectors: Vectors, height: int) -> None:
@@ -116,19 +142,29 @@ def _write_columns(module: Module, vectors: Vectors, height: int) -> None:
         outs = [out + (rows - 1).at_most(i) * header.out_row_stride for i in range(height)]
         for lane in range(lanes):
             starts[lane] = b + (columns - 1).at_most(lane) * b_column
-        ahead = b_column * lanes
+
+        def start_of(lane: int) -> Word:
+            """The load is volatile, since LLVM would otherwise keep and step more addresses than it has registers."""
+            return Word(code, code.let(f"load volatile i64, ptr {(starts + 8 * lane).pointer}"))
+
+        def add_square(k: Word, count: Word | None = None) -> None:
+            offset, factors = k * vectors.stored_size, a + k * vectors.size
+            ahead = _ahead(offset, depth * vectors.stored_size, b_column * lanes)
+            square = [vectors.read(start_of(lane) + offset, count) for lane in range(lanes)]
+            for term, row in enumerate(vectors.transpose(code, square)):
+                code.prefetch((start_of(term) + ahead).pointer)
+                for i in range(height):
+                    factor = vectors.broadcast(factors + (i * _pitch(vectors) + term * vectors.size))
+                    sums[i] = vectors.fma(code, factor, row, sums[i])
+
         with chunks(depth, RUN) as (first, length):
-            is_later = (done + first).differs(0)
+            is_later, whole = done + first > 0, length & -lanes
             continued = choose(code, both(code, is_later, is_one_chain), columns, 0)
-            with carrying(length, lanes, [vectors.load(at, continued) for at in outs]) as (step, sums):
-                k = first + step
-                offset, factors = k * vectors.stored_size, a + k * vectors.size
-                places = [starts[lane] + offset for lane in range(lanes)]
-                square = vectors.read_several(places, (length - step).at_most(lanes))
-                for term, row in enumerate(vectors.transpose(code, square)):
-                    for i in range(height):
-                        factor = vectors.broadcast(factors + (i * _pitch(vectors) + term * vectors.size))
-                        sums[i] = vectors.fma(code, factor, row, sums[i])
+            sums = [vectors.load(at, continued) for at in outs]
+            with carrying(whole, lanes, sums) as k:
+                add_square(first + k)
+            with carrying(length - whole, lanes, sums):
+                add_square(first + whole, length - whole)
             for i, total in enumerate(sums):
                 with code.when(rows > i):
                     _deposit(vectors, total, outs[i], columns, both(code, is_later, header.run.equals(RUN)))
@@ -177,7 +213,8 @@ def _write_chains(module: Module, vectors: Vectors) -> None:
         sums, count, length, a, lefts, a_step, b, rights, b_step = words
         chains = [(count - 1).at_most(chain) for chain in range(_TOGETHER)]
         starts = [(a + lefts[chain], b + rights[chain]) for chain in chains]
-        with carrying(length, 1, [splat(vectors.element, 0, "0.0")] * _TOGETHER) as (k, totals):
+        totals = [splat(vectors.element, 0, "0.0")] * _TOGETHER
+        with carrying(length, 1, totals) as k:
             a_offset, b_offset = k * a_step, k * b_step
             for chain, (left, right) in enumerate(starts):
                 factors = vectors.read_number(left + a_offset), vectors.read_number(right + b_offset)

@@ -36,6 +36,7 @@ class Header(NamedTuple, Generic[_T]):
     part_matrices: _T
     part_rows: _T
     part_columns: _T
+    lookahead: _T  # the columns from a part to the next that the same thread is likely to take
     run: _T  # RUN, or more than the depth if one chain is to take every term
     scale: _T  # the bits of a float64, which is rounded to the working format
     finishes: _T  # 1 if the scale and the addend are used

@@ -1,6 +1,7 @@
 """The vectors of a product: their width on a machine, and how they are loaded, multiplied and transposed."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import cache
 
 from nolibm._codegen.llvm.machine import Machine
 from nolibm._codegen.llvm.operations import Evaluator, prepare
@@ -80,27 +81,32 @@ class Vectors:
         else:
             at.code.store_masked(x, at.pointer, at.code.first_lanes(count.name, self.lanes))
 
-    def transpose(self, code: Builder, square: Sequence[Register]) -> list[Register]:
-        """Transpose a square of vectors: first within each granule, and then the granules themselves.
+    def transpose(self, code: Builder, square: Sequence[Register]) -> Iterator[Register]:
+        """Transpose a square of vectors: first its granules, and then the lanes within each.
 
         Each round parts the even items of two vectors from the odd ones, which moves one bit of an item's place into
-        the number of its vector, and one bit of that number into its place.
+        the number of its vector, and one bit of that number into its place. A shuffle is written only when a result
+        needs it, so that the use of the first results overlaps the making of the later ones.
         """
-        square, lanes, granule = list(square), self.lanes, _GRANULE // self.size
-        for distance in (1 << bit for bit in range(lanes.bit_length() - 1)):
+        lanes, granule = self.lanes, _GRANULE // self.size
+        distances = sorted((1 << bit for bit in range(lanes.bit_length() - 1)), key=lambda each: each < granule)
+
+        @cache
+        def after(rounds: int, k: int) -> Register:
+            if not rounds:
+                return square[k]
+            distance = distances[rounds - 1]
             item, span = (1, granule) if distance < granule else (granule, lanes)
-            even = [
+            picks = [
                 source + start + place + lane
                 for start in range(0, lanes, span)
                 for source in (0, lanes)
-                for place in range(0, span, 2 * item)
+                for place in range(item if k & distance else 0, span, 2 * item)
                 for lane in range(item)
             ]
-            for low in (k for k in range(lanes) if not k & distance):
-                pair = square[low], square[low + distance]
-                square[low] = code.shuffle(*pair, even)
-                square[low + distance] = code.shuffle(*pair, [pick + item for pick in even])
-        return square
+            return code.shuffle(after(rounds - 1, k & ~distance), after(rounds - 1, k | distance), picks)
+
+        return (after(len(distances), k) for k in range(lanes))
 
 
 def _load(element: str, lanes: int, at: Word, count: Word | None) -> Register:
