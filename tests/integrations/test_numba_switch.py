@@ -171,3 +171,25 @@ def test_bad_requests_change_nothing():
     with pytest.raises(RuntimeError, match=r"has no numba\.core\.caching\.Cache\.absent"):
         internals.extend({"core.caching:Cache.flush": print, "core.caching:Cache.absent": print})
     assert numba.core.caching.Cache.flush is before
+
+
+def test_complex_functions_and_variates_follow_the_switch():
+    """Numba takes a complex exponential as exp(x) (cos y + i sin y), and an exponential variate as -log(1 - u)."""
+    x, y = np.random.default_rng(0).uniform(-9, 9, (2, 500))
+    found = numba.njit(lambda z: np.exp(z))(x + 1j * y)
+    assert_same_bits((found.real, found.imag), (nolibm.exp(x) * nolibm.cos(y), nolibm.exp(x) * nolibm.sin(y)))
+    variates = numba.njit(lambda: (np.random.seed(1), np.random.exponential(1.0, 500))[1])()
+    assert_same_bits(variates, -nolibm.log(1 - np.random.RandomState(1).random(500)))
+
+
+@pytest.mark.filterwarnings("ignore:.*pycc")
+def test_pycc_refuses_rather_than_write_a_module_that_cannot_be_imported(tmp_path):
+    pytest.importorskip("setuptools")
+    from numba.pycc import CC
+
+    module, callee = CC("ahead_of_time"), numba.njit(lambda v: math.exp(v))
+    module.output_dir, module.use_nrt = str(tmp_path), False
+    module.export("f", "f8(f8)")(lambda v: callee(v))
+    with pytest.raises(ValueError, match="pycc cannot carry"):
+        module.compile()
+    assert not list(tmp_path.iterdir())

@@ -12,6 +12,7 @@ import llvmlite.binding as llvm
 
 from nolibm._codegen.llvm.machine import Machine, host
 from nolibm._codegen.llvm.memory import Code, Image
+from nolibm._core.errors import RequestError
 from nolibm._core.ir import Graph
 from nolibm._frontends.numba import code
 from nolibm._frontends.numba.code import Routine
@@ -50,7 +51,7 @@ def inline_entry(graph: Graph, library: Any) -> Entry:
 
 
 def simd_entry(routine: Routine, library: Any, *, folds: bool = False) -> Entry:
-    _store_kernels_with_libraries()
+    _extend_libraries()
     machine = machine_of(library.codegen)
     for lanes in (0, code.vector_widths(routine.graph, machine)[0]):
         if (symbol := f"{routine.name}.v{lanes}") not in _kernels:
@@ -85,7 +86,7 @@ class _Name(NamedTuple):
 
 
 def _restore(name: str, images: dict[str, tuple[Any, ...]], callers: set[str]) -> str:
-    _store_kernels_with_libraries()  # this library may be linked into one that is then stored
+    _extend_libraries()  # this library may be linked into one that is then stored
     for symbol in images.keys() - _kernels.keys():
         _publish(symbol, Image(*images[symbol]))
     kernel_callers.update(callers)
@@ -99,7 +100,19 @@ def _serialize(original: Callable[..., Any], library: Any) -> tuple[Any, ...]:
     return _Name(name, images, symbols & kernel_callers) if images else name, *rest
 
 
+def _refuse_kernels(original: Callable[..., bytes], library: Any) -> bytes:
+    """A module that pycc writes would refer to kernels that only this process has, and fail on import."""
+    library._ensure_finalized()
+    if any(function.name in _kernels for function in library._final_module.functions):
+        raise RequestError("pycc cannot carry nolibm's vector kernels; compile this module without nolibm's switch")
+    return original(library)
+
+
 @cache
-def _store_kernels_with_libraries() -> None:
+def _extend_libraries() -> None:
     library = "core.codegen:JITCodeLibrary"
-    extend({f"{library}.serialize_using_object_code": _serialize}, [f"{library}._get_module_for_linking"])
+    methods: dict[str, Callable[..., Any]] = {
+        f"{library}.serialize_using_object_code": _serialize,
+        "core.codegen:AOTCodeLibrary.emit_native_object": _refuse_kernels,
+    }
+    extend(methods, [f"{library}._get_module_for_linking", f"{library}._ensure_finalized"])
