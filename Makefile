@@ -9,7 +9,7 @@ READY := $(VENV)/ready-$(EXTRAS)
 INSTALL := $(BIN)/python -m pip install --quiet --no-compile
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test docs check lint derived hashes
+.PHONY: demo test docs check lint derived
 
 demo: $(VENV)/ready
 	$(BIN)/nolibm eval sin 1e22
@@ -17,13 +17,12 @@ demo: $(VENV)/ready
 	$(BIN)/nolibm bench sin log2 exp2
 
 test: $(READY)
-	$(BIN)/python -m pytest --numprocesses auto --dist loadfile
+	$(BIN)/python -m pytest --numprocesses auto --dist worksteal
 
 docs: $(VENV)/ready-docs
 	NO_MKDOCS_2_WARNING=1 $(BIN)/python -m mkdocs build
 
-check: lint
-	$(MAKE) --jobs 2 derived hashes
+check: lint derived
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -33,9 +32,6 @@ lint: $(READY)
 
 derived: $(READY)
 	$(BIN)/python -m tools.refresh --check
-
-hashes: $(READY)
-	$(BIN)/nolibm hashes
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -3,6 +3,7 @@ import json
 
 import numpy as np
 import pytest
+from selection import slow
 
 from nolibm._analysis import hashes
 from nolibm._analysis.hashes.inputs import pinned_inputs
@@ -25,7 +26,7 @@ def test_every_function_format_and_default_op_set_is_pinned():
 @pytest.mark.parametrize("function", FUNCTIONS)
 @pytest.mark.thinned
 def test_this_machine_gives_the_pinned_bits(function, fmt):
-    """`make check` confirms those of the other op sets too. After a change of recipe, refresh them."""
+    """The slow test confirms those of the other op sets too. After a change of recipe, refresh them."""
     cases = list(hashes.cases([function], [fmt]))
     pinned = {
         (row, ops) for row, pins in hashes.read_pins().items() if row.startswith(f"{function} {fmt} ") for ops in pins
@@ -35,6 +36,16 @@ def test_this_machine_gives_the_pinned_bits(function, fmt):
     assert len(outcomes) == sum(ops == "standard" for _, ops in pinned)
     assert outcomes
     assert [outcome for outcome in outcomes if outcome.found != outcome.pinned] == []
+
+
+@slow
+@pytest.mark.parametrize("function", FUNCTIONS)
+def test_every_pin_holds(function, capsys):
+    """Among the tests, this finds many of its kernels already compiled."""
+    count = sum(len(pins) for row, pins in hashes.read_pins().items() if row.split()[0] == function)
+    with pytest.raises(SystemExit) as stop:
+        main(["hashes", function])
+    assert (stop.value.code, capsys.readouterr().out) == (0, f"this machine gives {count} of {count} pinned hashes\n")
 
 
 def test_the_inputs_never_change():

@@ -1,3 +1,4 @@
+import gc
 from pathlib import Path
 from typing import Annotated
 
@@ -20,6 +21,7 @@ def main(
 
     If interrupted, the same command goes on from there.
     """
+    gc.set_threshold(100_000)  # the cached graphs hold millions of tuples, which every full collection walks again
     raise typer.Exit(
         not refresh(parse_functions(functions or ["all"]), check=check, quick=quick, hard_cases=hard_cases)
     )
