@@ -82,7 +82,7 @@ def compile_as_avx512(graph, machine=AVX512):
 @pytest.mark.parametrize("function", FUNCTIONS)
 @pytest.mark.thinned
 def test_every_function(function, ops):
-    """In the minimal op set the formats take turns. `make check` runs the pinned hashes of both."""
+    """In the minimal op set the formats take turns. A slow test runs the pinned hashes of both."""
     wide = ["float32", "float64"]
     wide = wide if ops == STANDARD else [wide[len(function) % 2]]
     for fmt in FORMATS if function in ("sin", "log2", "exp2") else wide:
