@@ -9,9 +9,9 @@ from contextlib import AbstractContextManager as _Context
 from typing import Any as _Any
 
 from nolibm._core.ir import OpSet as _OpSet
-from nolibm._frontends.numba import switch as _switch
 from nolibm._frontends.numba.overloads import register as _register
 from nolibm._frontends.numba.overloads import specialise as specialise
+from nolibm._frontends.program import switches as _switches
 
 __all__ = ["inline", "install", "simd", "uninstall"]
 
@@ -23,7 +23,7 @@ def install(*, ulp: float = 1, exclude: str | _Iterable[str] = ()) -> _Context[N
 
     `ulp` is the error bound. At 0.5, a function that has no correctly rounded kernel stays under 1 ULP, and a warning
     names those. `exclude` names functions that are left to Numba. A second call replaces the first. Used in a `with`
-    statement, it restores what held before.
+    statement, it restores what held before. Worker processes follow the switch.
 
     Raises RuntimeError on a Numba whose compiler cannot be extended.
 
@@ -31,12 +31,12 @@ def install(*, ulp: float = 1, exclude: str | _Iterable[str] = ()) -> _Context[N
     ...     numba.njit(lambda v: np.sin(v))(1e22)
     -0.8522008497671888
     """
-    return _switch.install(ulp, exclude)
+    return _switches.turn_on("numba", ulp=ulp, exclude=exclude)
 
 
 def uninstall() -> None:
     """Let Numba compile its own calls again. What is compiled already stays as it is. Harmless if not installed."""
-    _switch.switch_to(None)
+    _switches.turn_off("numba")
 
 
 def inline(

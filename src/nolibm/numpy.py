@@ -1,17 +1,19 @@
 """A switch that makes NumPy's own ufuncs run nolibm's kernels."""
 
+from collections.abc import Iterable as _Iterable
 from contextlib import AbstractContextManager as _Context
 
-from nolibm._frontends.numpy import switch as _switch
+from nolibm._frontends.program import switches as _switches
 
 __all__ = ["install", "uninstall"]
 
 
-def install(*, ulp: float = 1) -> _Context[None]:
+def install(*, ulp: float = 1, exclude: str | _Iterable[str] = ()) -> _Context[None]:
     """From now on `np.sin`, `x ** y` and their kin use nolibm in float16, float32 and float64, in every thread.
 
     `ulp` is the error bound. At 0.5, a function that has no correctly rounded kernel stays under 1 ULP, and a warning
-    names those. A second call replaces the first. Used in a `with` statement, it restores what held before.
+    names those. `exclude` names functions that are left to NumPy. A second call replaces the first. Used in a `with`
+    statement, it restores what held before. Worker processes follow the switch.
 
     Raises RuntimeError on a NumPy whose loops cannot be replaced.
 
@@ -19,9 +21,9 @@ def install(*, ulp: float = 1) -> _Context[None]:
     ...     float(np.sin(1e22))
     -0.8522008497671888
     """
-    return _switch.install(ulp)
+    return _switches.turn_on("numpy", ulp=ulp, exclude=exclude)
 
 
 def uninstall() -> None:
     """Give NumPy its own loops back. Harmless if not installed."""
-    _switch.switch_to(None)
+    _switches.turn_off("numpy")

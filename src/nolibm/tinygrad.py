@@ -2,14 +2,12 @@
 
 from collections.abc import Iterable as _Iterable
 from contextlib import AbstractContextManager as _Context
-from types import ModuleType as _ModuleType
 
 from nolibm._core.errors import OperandError as _OperandError
-from nolibm._core.ir import Accuracy as _Accuracy
+from nolibm._frontends.program import switches as _switches
+from nolibm._frontends.tinygrad.compatibility import load_hooks as _load_hooks
 
 __all__ = ["install", "uninstall"]
-
-_loaded: _ModuleType | None = None
 
 
 def install(
@@ -25,23 +23,17 @@ def install(
     The error is under 1 ULP unless `ulp`, or `atol` and `rtol`, say otherwise. Where a function or format cannot meet
     that request it keeps the default bound, and a RuntimeWarning says so when its first kernel is compiled.
     `force` takes over on devices that have built-ins too. `exclude` names the methods of Tensor that are left as they
-    are. A second call replaces the settings of the first.
+    are. A second call replaces the settings of the first. Worker processes follow the switch.
     Used in a `with` statement, it restores what held before; realise tensors inside that.
 
     Raises ImportError without tinygrad, and RuntimeError for a tinygrad whose internals differ from those of 0.14.
     """
-    global _loaded
-    from nolibm._frontends.tinygrad.compatibility import load_hooks
-
-    accuracy = _Accuracy.parse(ulp, atol, rtol)
     if not isinstance(force, bool):
         raise _OperandError(f"force must be True or False, not {force!r}")
-    _loaded = load_hooks()
-    restorer: _Context[None] = _loaded.install(accuracy, force, exclude)
-    return restorer
+    _load_hooks()  # this imports tinygrad, so that the switch does not wait for it
+    return _switches.turn_on("tinygrad", ulp=ulp, atol=atol, rtol=rtol, force=force, exclude=exclude)
 
 
 def uninstall() -> None:
     """Give tinygrad its own functions back, also in tensors that are not realised yet. Harmless if not installed."""
-    if _loaded:
-        _loaded.switch_to(None)
+    _switches.turn_off("tinygrad")

@@ -1,30 +1,33 @@
 """nolibm under PyTorch's own operations. Import this, too, to load a saved program that uses nolibm."""
 
 from collections import Counter as _Counter
+from collections.abc import Iterable as _Iterable
 from collections.abc import Iterator as _Iterator
 from contextlib import AbstractContextManager as _Context
 from contextlib import contextmanager as _contextmanager
 
+from nolibm._frontends.program import switches as _switches
 from nolibm._frontends.torch import operator as _operator  # noqa: F401 (it defines nolibm::elementwise)
-from nolibm._frontends.torch import switch as _switch
+from nolibm._frontends.torch import switch as _switch  # noqa: F401 (it defines the operators of exported programs)
 from nolibm._frontends.torch.audit import Audit as _Audit
 
 __all__ = ["audit", "install", "uninstall"]
 
 
-def install(*, ulp: float = 1) -> _Context[None]:
+def install(*, ulp: float = 1, exclude: str | _Iterable[str] = ()) -> _Context[None]:
     """From now on CPU tensors use nolibm's functions, softmax, norms and attention, in every thread, also backward.
 
     `ulp` is the error bound of each function. At 0.5, one that has no correctly rounded kernel stays under 1 ULP, and
-    a warning names those. A second call replaces the first. Used in a `with` statement, it restores what held before.
+    a warning names those. `exclude` names operations that are left to PyTorch. A second call replaces the first. Used
+    in a `with` statement, it restores what held before. Worker processes follow the switch.
     Call it while no other thread is inside PyTorch.
     """
-    return _switch.install(ulp)
+    return _switches.turn_on("torch", ulp=ulp, exclude=exclude)
 
 
 def uninstall() -> None:
     """Give PyTorch its own kernels back. Harmless if not installed."""
-    _switch.switch_to(None)
+    _switches.turn_off("torch")
 
 
 @_contextmanager

@@ -206,11 +206,9 @@ def test_a_missing_hook_is_refused_before_any_change(monkeypatch):
 
 def test_a_hook_that_tinygrad_no_longer_reads_is_refused(monkeypatch):
     source = compatibility.inspect.getsource
-    monkeypatch.setattr(
-        compatibility.inspect, "getsource", lambda m: source(m).replace("Pool(PARALLEL.value, _", "Pool(1, ")
-    )
+    monkeypatch.setattr(compatibility.inspect, "getsource", lambda m: source(m).replace("pm_gradient.", "other."))
     monkeypatch.setattr(compatibility, "_names_read", compatibility._names_read.__wrapped__)
-    with pytest.raises(RuntimeError, match="get_worker_pool does not use _init_worker"):
+    with pytest.raises(RuntimeError, match="compute_gradient does not use pm_gradient"):
         install()
 
 

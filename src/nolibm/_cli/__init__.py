@@ -3,6 +3,7 @@
 import sys
 import warnings
 from importlib import import_module
+from typing import Any
 
 import typer
 
@@ -11,6 +12,7 @@ from nolibm._core.errors import NolibmError
 
 # Each command's module and function.
 _COMMANDS = {
+    "run": ("run", "run"),
     "eval": ("evaluate", "evaluate"),
     "list": ("listing", "list_functions"),
     "emit": ("emit", "emit"),
@@ -21,6 +23,10 @@ _COMMANDS = {
     "fit": ("fit", "fit"),
     "cache": ("cache", "cache"),
 }
+_PARSING: dict[str, dict[str, Any]] = {
+    "eval": {"ignore_unknown_options": True},  # so that -1 is a number
+    "run": {"ignore_unknown_options": True, "allow_interspersed_args": False, "help_option_names": []},  # it parses
+}
 
 
 def make_app(first_word: str = "") -> typer.Typer:
@@ -29,8 +35,7 @@ def make_app(first_word: str = "") -> typer.Typer:
     app.callback(help="A math library from nine primitive operations: no libm, the same bits everywhere.")(lambda: None)
     for name in [first_word] if first_word in _COMMANDS else _COMMANDS:
         module, function = _COMMANDS[name]
-        settings = {"ignore_unknown_options": name == "eval"}  # so that -1 is a number
-        app.command(name, context_settings=settings)(getattr(import_module(f"{__name__}.{module}"), function))
+        app.command(name, context_settings=_PARSING.get(name))(getattr(import_module(f"{__name__}.{module}"), function))
     return app
 
 

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from _nolibm_start import c_library
 from nolibm._core.errors import RequestError
 from nolibm._runtime import cache as store
 
@@ -15,7 +16,7 @@ class Action(StrEnum):
 
 
 def cache(action: Annotated[Action, typer.Argument(metavar="info | clear")]) -> None:
-    """Show or empty the cache of compiled kernels.
+    """Show or empty the cache of compiled kernels, which also holds the C library of `nolibm run`.
 
     NOLIBM_CACHE_DIR names its folder, and NOLIBM_CACHE=0 switches it off.
     """
@@ -23,7 +24,7 @@ def cache(action: Annotated[Action, typer.Argument(metavar="info | clear")]) -> 
         entries = store.entries()
         content = f"{len(entries):,} in {sum(status.st_size for _, status in entries) / 2**20:.1f} MiB"
         if action is Action.CLEAR:
-            for path, _ in entries:
+            for path in [*(path for path, _ in entries), *c_library.libraries()]:
                 path.unlink(missing_ok=True)
             print(f"removed from {store.folder()}\nkernels  {content}")
         else:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from _nolibm_start.settings import IfKnown
 from nolibm._core.errors import OperandError, RequestError
 from nolibm._core.formats import FLOAT32, FLOAT64
 from nolibm._core.ir import Accuracy
@@ -29,11 +30,17 @@ def parse_tier(ulp: Any, functions: Iterable[tuple[str, Function]]) -> float:
     return tier
 
 
-def parse_exclude(exclude: Any, known: Mapping[str, Iterable[str]]) -> frozenset[str]:
-    """The functions that one name or several leave to the host. `known` has the functions that each name stands for."""
-    names = list(exclude) if isinstance(exclude, Iterable) and not isinstance(exclude, str) else [exclude]
+def listed_names(exclude: Any) -> tuple[str, ...]:
+    """`exclude` is one name or several."""
+    names = tuple(exclude) if isinstance(exclude, Iterable) and not isinstance(exclude, str) else (exclude,)
     if not all(isinstance(name, str) for name in names):
         raise OperandError(f"exclude takes the names of functions, not {exclude!r}")
+    return names
+
+
+def parse_exclude(exclude: Any, known: Mapping[str, Iterable[str]]) -> frozenset[str]:
+    """The functions that one name or several leave to the host. `known` has the functions that each name stands for."""
+    names = [name for name in listed_names(exclude) if name in known or not isinstance(name, IfKnown)]
     if unknown := [name for name in names if name not in known]:
         raise RequestError(f"cannot exclude {unknown[0]!r}; this switch takes over {', '.join(sorted(known))}")
     return frozenset(function for name in names for function in known[name])

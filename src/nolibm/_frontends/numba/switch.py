@@ -1,6 +1,6 @@
 """Making Numba compile `math`, NumPy's ufuncs and `**` to nolibm's kernels. Only its JIT for the CPU is changed."""
 
-from functools import cache, partial
+from functools import cache
 from typing import Any
 
 from llvmlite import ir
@@ -13,25 +13,22 @@ from nolibm._frontends.numba.calls import redirect
 from nolibm._frontends.numba.functions import FORMULAS, KNOWN_NAMES, TAKEN
 from nolibm._frontends.numba.internals import extend
 from nolibm._frontends.numba.setting import Setting
-from nolibm._frontends.restorer import Restorer
 from nolibm._frontends.switch import parse_exclude, parse_tier
 from nolibm._math.functions import FUNCTIONS
 
 
-def install(ulp: Any, exclude: Any) -> Restorer:
+def install(ulp: Any, exclude: Any) -> None:
     excluded = parse_exclude(exclude, KNOWN_NAMES)
     tier = parse_tier(ulp, ((name, FUNCTIONS[name]) for name in TAKEN if name not in excluded))
-    return Restorer(partial(switch_to, switch_to(Setting(tier, excluded))))
+    switch_to(Setting(tier, excluded))
 
 
-def switch_to(new: Setting | None) -> Setting | None:
-    """Install the switch, or remove it for None. Returns the setting that held before."""
+def switch_to(new: Setting | None) -> None:
+    """Install the switch, or remove it for None."""
     with global_compiler_lock:
-        before = setting.current
         if new is not None:
             _extend_numba()
         caches.change_setting(new)
-    return before
 
 
 @cache

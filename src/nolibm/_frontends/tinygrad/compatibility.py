@@ -7,6 +7,7 @@ from importlib import import_module, metadata, util
 from pathlib import Path
 from types import ModuleType
 
+HOOKS = "nolibm._frontends.tinygrad.hooks"
 _SERIES = "0.14"
 _ADVICE = f'install one that fits with: pip install "tinygrad=={_SERIES}.*"'
 
@@ -16,7 +17,6 @@ _READERS = (
     ("tinygrad.codegen", "full_rewrite_to_sink", {"get_transcendental_patterns"}),
     ("tinygrad.codegen", "to_program", {"to_program_cache", "do_to_program"}),
     ("tinygrad.engine.realize", "lower_and_compile", {"to_program_cache", "get_worker_pool"}),
-    ("tinygrad.engine.worker", "get_worker_pool", {"_init_worker"}),
     ("tinygrad.mixin.gradient", "compute_gradient", {"pm_gradient"}),
 )
 
@@ -38,7 +38,7 @@ def load_hooks() -> ModuleType:
             module = import_module(name)
             if unread := read - (_names_read(module).get(reader, set()) & vars(module).keys()):
                 raise _mismatch(f"{name}.{reader} does not use {', '.join(sorted(unread))}")
-        return import_module("nolibm._frontends.tinygrad.hooks")
+        return import_module(HOOKS)
     except (ImportError, AttributeError, OSError) as error:
         raise _mismatch(str(error)) from error
 

@@ -1,7 +1,7 @@
 """Every change that the plug-in makes to tinygrad, and their undoing."""
 
 from contextlib import ExitStack
-from functools import cache, partial
+from functools import cache
 from typing import Any
 from unittest.mock import patch
 
@@ -14,7 +14,6 @@ from tinygrad.renderer.llvmir import AMDLLVMRenderer, CPULLVMRenderer
 from tinygrad.uop.ops import Ops, PatternMatcher, UOp, UPat
 
 from nolibm._core.ir import Accuracy
-from nolibm._frontends.restorer import Restorer
 from nolibm._frontends.switch import parse_exclude
 from nolibm._frontends.tinygrad import tensors
 from nolibm._frontends.tinygrad.batches import write_batches
@@ -26,13 +25,12 @@ _patches = ExitStack()
 _settings: Settings | None = None
 
 
-def install(accuracy: Accuracy, force: bool, exclude: object) -> Restorer:
-    before = switch_to(Settings(accuracy, force, parse_exclude(exclude, tensors.NAMES)))
-    return Restorer(partial(switch_to, before))
+def install(accuracy: Accuracy, force: bool, exclude: object) -> None:
+    switch_to(Settings(accuracy, force, parse_exclude(exclude, tensors.NAMES)))
 
 
-def switch_to(settings: Settings | None) -> Settings | None:
-    """Install the plug-in with these settings, or remove it. Return the settings that held before."""
+def switch_to(settings: Settings | None) -> None:
+    """Install the plug-in with these settings, or remove it for None."""
     global _settings
     before, _settings = _settings, settings
     _patches.close()
@@ -42,7 +40,6 @@ def switch_to(settings: Settings | None) -> Settings | None:
         tensors.restore_pending()
     if before or settings:
         _forget_programs()
-    return before
 
 
 def _replacements(settings: Settings) -> list[tuple[Any, str, Any]]:
@@ -66,7 +63,6 @@ def _replacements(settings: Settings) -> list[tuple[Any, str, Any]]:
         (codegen, "get_transcendental_patterns", cache(get_transcendental_patterns)),
         *((renderer, "string_rewrite", LLVM_TEMPLATES + renderer.string_rewrite) for renderer in llvm),
         (codegen, "pm_to_program", _RENDER + codegen.pm_to_program),
-        (worker, "_init_worker", partial(_start_worker, settings)),
     ]
 
 
@@ -81,12 +77,6 @@ def _render(ctx: Renderer, program: UOp, sink: UOp, linear: UOp) -> UOp | None:
 _RENDER = PatternMatcher(
     [(UPat(Ops.PROGRAM, src=(UPat(name="sink"), UPat(Ops.LINEAR, name="linear")), name="program"), _render)]
 )
-
-
-def _start_worker(settings: Settings) -> None:
-    """Compile workers are spawned, so each begins with a stock tinygrad."""
-    worker._init_worker()
-    switch_to(settings)
 
 
 def _forget_programs() -> None:
