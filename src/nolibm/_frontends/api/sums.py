@@ -46,6 +46,8 @@ def _reduce(how: Literal["sum", "mean"], x: Any, axis: Any, keepdims: bool, thre
             return apply_named(x.trace, how, (x, axis), {"keepdims": keepdims})
         if isinstance(x, getattr(sys.modules.get("numpy.ma"), "MaskedArray", ())):
             raise OperandError(f"{how} would ignore the mask of this array; pass x.compressed() or x.filled(0)")
+        if isinstance(x, getattr(sys.modules.get("dask.array"), "Array", ())):
+            return _fused(how, parse_axes(how, axis, x.shape), keepdims)(x, threads=threads)
         x = np.asarray(as_operand(how, x))
     axes = parse_axes(how, axis, x.shape)
     if not (x.dtype in _IN_MEMORY and x.size):

@@ -24,23 +24,23 @@ class Feed:
 
     def __init__(self, operands: int) -> None:
         self._operands = operands
-        self._steps: list[tuple[Callable[..., Any] | None, Any]] = []  # a function of earlier values, or a constant
+        self.steps: list[tuple[Callable[..., Any] | None, Any]] = []  # a function of earlier values, or a constant
         self.inputs: list[int] = []
 
     def __len__(self) -> int:
-        return self._operands + len(self._steps)
+        return self._operands + len(self.steps)
 
     def constant(self, value: Any) -> int:
-        self._steps.append((None, value))
+        self.steps.append((None, value))
         return len(self) - 1
 
     def apply(self, function: Callable[..., Any], values: Sequence[int]) -> int:
-        self._steps.append((function, tuple(values)))
+        self.steps.append((function, tuple(values)))
         return len(self) - 1
 
     @property
     def is_needed(self) -> bool:
-        return bool(self._steps) or self.inputs != list(range(self._operands))
+        return bool(self.steps) or self.inputs != list(range(self._operands))
 
     def __call__(self, operands: Sequence[Any], ops: OpSet = OpSet.STANDARD) -> list[Any]:
         values = self.values(operands, ops, None)
@@ -48,7 +48,7 @@ class Feed:
 
     def values(self, operands: Sequence[Any], ops: OpSet, threads: int | None) -> list[Any]:
         values = list(operands)
-        for function, given in self._steps:
+        for function, given in self.steps:
             if isinstance(function, Stage):
                 values.append(function([values[k] for k in given], ops, threads))
             else:
