@@ -7,7 +7,7 @@ import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
-from nolibm._frontends.torch import switch
+from nolibm._frontends.torch import switch, training
 from nolibm._frontends.torch.direct import PLAIN
 from nolibm._frontends.torch.takeover import FLOATS, is_composed
 
@@ -43,6 +43,9 @@ class Audit(TorchDispatchMode):  # type: ignore[misc]
         if is_composed(op):
             with self:  # inference mode passes these on whole
                 return op.decompose(*arguments, **options)
+        if training.delegates(op, arguments, options):
+            with self:
+                return op.redispatch(torch.DispatchKeySet(torch.DispatchKey.CPU), *arguments, **options)
         name = op._schema.name.removeprefix("aten::").rstrip("_")
         unsure = name in _EXACT and _is_unsure(name, arguments, options)  # before the operands are overwritten
         results = op(*arguments, **options)
@@ -104,4 +107,4 @@ def _outsider(op: Any, name: str, tensors: list[Any], arguments: Any, options: A
     # With `alpha` a multiplication may be fused, and `rounding_mode` and `decimals` take several steps.
     scaled = options.get("alpha", 1) != 1 or options.get("rounding_mode") or options.get("decimals")
     scaled = scaled or (name in ("add", "sub", "rsub") and len(arguments) > 2 and arguments[2] != 1)
-    return None if on_cpu and name in _EXACT and not scaled else name
+    return None if on_cpu and (name in _EXACT or name in training.EXACT) and not scaled else name

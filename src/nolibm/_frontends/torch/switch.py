@@ -13,7 +13,16 @@ import torch
 from nolibm._frontends.restorer import Restorer
 from nolibm._frontends.setting import Setting
 from nolibm._frontends.switch import parse_exclude, parse_tier
-from nolibm._frontends.torch import attention, convolution, derivatives, normalise, pointwise, products, tracing
+from nolibm._frontends.torch import (
+    attention,
+    convolution,
+    derivatives,
+    normalise,
+    pointwise,
+    products,
+    tracing,
+    training,
+)
 from nolibm._frontends.torch.operator import apply
 from nolibm._frontends.torch.takeover import COMPOSITE, FLOATS, Takeover
 from nolibm._runtime.elementwise import library_call
@@ -51,7 +60,7 @@ def _ndtr_into(own: Takeover, ulp: float, x: Any, *, out: Any) -> Any:
 def takeovers() -> dict[Any, Takeover]:
     ndtr = torch.ops.aten.special_ndtr
     composed = Takeover(ndtr.default, _ndtr, COMPOSITE), Takeover(ndtr.out, _ndtr_into, COMPOSITE)
-    modules = pointwise, normalise, products, convolution, attention
+    modules = pointwise, normalise, products, convolution, attention, training
     found = {own.op: own for own in chain(*(module.takeovers() for module in modules), composed)}
     for own in found.values():
         own.original  # noqa: B018

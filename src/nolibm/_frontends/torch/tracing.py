@@ -17,6 +17,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
 from nolibm._frontends.setting import Setting
+from nolibm._frontends.torch.arithmetic import is_unscaled
 from nolibm._frontends.torch.takeover import COMPOSITE, FLOATS, TARGETS, Takeover, is_composed
 
 _library = torch.library.Library("nolibm", "FRAGMENT")
@@ -26,7 +27,7 @@ _stock_hook = proxy_tensor.maybe_handle_decomp
 _TAG = re.compile(r" nolibm [0-9.]+( -\w+)*$")
 # torch.export keeps composed operations whole. These are opened, since they lead to one that was taken over.
 _OPENED = re.compile(
-    r"aten::((special_)?(log_)?softmax|(layer|rms)_norm|scaled_dot_product_attention|cross_entropy_loss|float_power_?"
+    r"aten::((special_)?(log_)?softmax|(layer|rms|batch|group|instance)_norm|scaled_dot_product_attention|cross_entropy_loss|float_power_?"
     r"|arc(sin|cos|tan)[h2]?_?|special_(erf|erfc|erfinv|exp2|expm1|expit|log1p|gammaln|logsumexp|ndtr))"
 )
 
@@ -82,7 +83,11 @@ def _record(ulp: float, takeovers: Mapping[Any, Takeover], mode: Any, op: Any, a
     """Record an operation's twin. This stands where the tracer looks for a decomposition."""
     own = takeovers.get(op)
     opened = isinstance(op, torch._ops.OpOverload) and _OPENED.fullmatch(op._schema.name)
-    if not (own or opened) or not _is_served(op, tree_leaves((arguments, options))):
+    if (
+        not (own or opened)
+        or is_unscaled(op, arguments, options)
+        or not _is_served(op, tree_leaves((arguments, options)))
+    ):
         return _stock_hook(mode, op, arguments, options)
     with mode:
         if own and op in _twins:
@@ -101,7 +106,7 @@ def _is_served(op: Any, leaves: list[Any]) -> bool:
     tensors = [x for x in leaves if isinstance(x, torch.Tensor)]
     if not all(x.device.type == "cpu" and x.layout is torch.strided and not x.is_complex() for x in tensors):
         return False
-    closed = op._schema.name.rstrip("_") in ("aten::pow", "aten::fmod", "aten::remainder")
+    closed = op._schema.name.rstrip("_") in ("aten::pow", "aten::fmod", "aten::remainder", "aten::sum")
     return not closed or any(x.dtype in FLOATS for x in tensors) or any(isinstance(x, float) for x in leaves)
 
 
