@@ -1,8 +1,8 @@
-"""Unedited Hugging Face models under nolibm.torch.install(): `python benchmarks/models.py bits|speed [MODEL ...]`."""
+"""Unedited pretrained models under nolibm.torch.install(): `python benchmarks/models.py bits|speed [MODEL ...]`."""
 
 import hashlib
-import math
 import os
+import statistics
 import subprocess
 import sys
 from contextlib import nullcontext
@@ -14,72 +14,114 @@ import transformers
 import nolibm.torch
 from nolibm._analysis.bench.timing import fastest
 
-MODELS = ("distilbert/distilgpt2", "sentence-transformers/all-MiniLM-L6-v2", "HuggingFaceTB/SmolLM2-135M-Instruct")
-TOKENS = (torch.arange(128) * 7919 % 20000 + 1000)[None]
+MODELS = ("distilbert/distilgpt2", "sentence-transformers/all-MiniLM-L6-v2", "timm/resnet18.a1_in1k")
 SECONDS = 0.02  # of each turn, unless three calls take longer
-SETTINGS = [(capability, threads) for capability in ("default", "avx2", "avx512") for threads in ("1", "2")]
+# Settings under which every library behaves as on an older processor.
+AVX2 = {"ATEN_CPU_CAPABILITY": "avx2", "MKL_CBWR": "AVX2", "ONEDNN_MAX_CPU_ISA": "AVX2", "NOLIBM_ISA": "avx2"}
+SSE = {"ATEN_CPU_CAPABILITY": "default", "MKL_CBWR": "COMPATIBLE", "ONEDNN_MAX_CPU_ISA": "SSE41", "NOLIBM_ISA": "sse2"}
+SSE["GLIBC_TUNABLES"] = "glibc.cpu.hwcaps=-AVX2,-FMA"
+SETTINGS = [("native", {}, 1), ("native", {}, 2), ("AVX2", AVX2, 2), ("SSE", SSE, 1)]
 
 
 def load(name):
+    if name.startswith("timm/"):
+        import timm
+
+        return timm.create_model(f"hf_hub:{name}", pretrained=True).eval()
     transformers.logging.disable_progress_bar()
     kind = transformers.AutoModel if "MiniLM" in name else transformers.AutoModelForCausalLM
     return kind.from_pretrained(name, dtype=os.environ.get("DTYPE", "float32")).eval()
 
 
-def digest(name):
-    """Prints a hash of the logits, with PyTorch's kernels and then with nolibm's."""
-    model = load(name)
-    for switch in (nullcontext, nolibm.torch.install):
-        with switch(), torch.no_grad():
-            print(hashlib.sha256(model(TOKENS)[0].float().numpy().tobytes()).hexdigest()[:8])
+def inputs(name, batch=1, length=128):
+    """Tokens or images, made of whole numbers so that they are the same everywhere."""
+    if name.startswith("timm/"):
+        return (torch.arange(batch * 3 * 224 * 224) * 7919 % 509 - 254).view(batch, 3, 224, 224) / 128
+    return (torch.arange(batch * length) * 7919 % 20000 + 1000).view(batch, length)
 
 
-def bits(name):
-    has_avx512 = torch.backends.cpu.get_cpu_capability() == "AVX512"
-    for capability, threads in SETTINGS[: 6 if has_avx512 else 4]:
-        settings = {
-            "MKL_CBWR": "AUTO,STRICT",
-            **os.environ,
-            "ATEN_CPU_CAPABILITY": capability,
-            "OMP_NUM_THREADS": threads,
-        }
-        stock, ours = subprocess.check_output(
-            [sys.executable, __file__, "digest", name], env=settings, text=True
-        ).split()
-        print(f"| {name} | {capability} | {threads} | {stock} | {ours} |", flush=True)
+def result(model, x, **options):
+    y = model(x, **options)
+    return y if isinstance(y, torch.Tensor) else y[0]
 
 
-def compare(title, theirs, ours, switch=nolibm.torch.install, rounds=10):
-    """Prints the least time of each call. They take turns, and ours runs under the switch."""
-    stock = switched = math.inf
-    for _ in range(rounds):
-        stock = min(stock, *fastest([theirs], SECONDS))
-        with switch():
-            switched = min(switched, *fastest([ours], SECONDS))
-    scale, unit = (1e3, "ms") if stock > 1e-3 else (1e6, "µs")
-    print(
-        f"| {title} | {stock * scale:.1f} {unit} | {switched * scale:.1f} {unit} | {switched / stock:.2f} |", flush=True
-    )
+def ways(name, model):
+    """The first input's result, computed in several ways that ought to agree."""
+    x = inputs(name, batch=3, length=24)
+    yield result(model, x[:1])
+    yield result(model, x)[:1]
+    if name.startswith("timm/"):
+        return
+    padded, seen = torch.cat([x[:1], x[1:2]], 1), (torch.arange(48) < 24)[None]
+    yield result(model, padded, attention_mask=seen.long())[:, :24]
+    if model.can_generate():
+        places = (torch.arange(48) % 24)[None]
+        yield result(model, padded.roll(24, 1), attention_mask=(~seen).long(), position_ids=places)[:, 24:]
+        cache = transformers.DynamicCache()
+        yield torch.cat([result(model, part, past_key_values=cache) for part in x[:1].split([20, 1, 1, 2], 1)], 1)
 
 
 @torch.no_grad()
-def speed(name):
+def digest(name):
+    """Prints the hashes that the ways give with PyTorch's kernels, then those with nolibm's, and then the audit."""
     model = load(name)
 
+    def hashes():
+        return "/".join({hashlib.sha256(y.float().numpy().tobytes()).hexdigest()[:8]: 0 for y in ways(name, model)})
+
+    stock = hashes()
+    with nolibm.torch.install():
+        ours = hashes()
+        with nolibm.torch.audit() as outside:
+            result(model, inputs(name, length=24))
+    print(stock, ours, "/".join(outside) or "empty")
+
+
+def bits(name):
+    for title, settings, threads in SETTINGS:
+        environment = os.environ | settings | {"OMP_NUM_THREADS": str(threads)}
+        printed = subprocess.check_output([sys.executable, __file__, "digest", name], env=environment, text=True)
+        print(name, title, threads, *printed.split(), sep=",", flush=True)
+
+
+def compare(title, theirs, ours, switch=nolibm.torch.install, rounds=15):
+    """Prints the median time of each call, and the median ratio. They take turns, and ours runs under the switch."""
+    turns = []
+    for _ in range(rounds):
+        (stock,) = fastest([theirs], SECONDS)
+        with switch():
+            turns.append((stock, *fastest([ours], SECONDS)))
+    stock, switched = map(statistics.median, zip(*turns, strict=True))
+    ratio, (scale, unit) = statistics.median(b / a for a, b in turns), (1e3, "ms") if stock > 1e-3 else (1e6, "µs")
+    print(f'"{title}",{stock * scale:.1f} {unit},{switched * scale:.1f} {unit},{ratio:.2f}', flush=True)
+
+
+def tasks(name, model):
+    x = inputs(name)
+
     def one_token():
-        model(TOKENS[:, :1], past_key_values=cache)
+        model(x[:, :1], past_key_values=cache)
         cache.crop(-1)
 
     @torch.enable_grad()
     def training_step():
-        torch.autograd.grad(model(TOKENS, labels=TOKENS).loss, list(model.parameters()))
+        loss = model(x).logsumexp(1).mean() if name.startswith("timm/") else model(x, labels=x).loss
+        torch.autograd.grad(loss, list(model.parameters()))
 
-    tasks = {"128 tokens": partial(model, TOKENS)}
-    if model.can_generate():
-        cache = model(TOKENS).past_key_values
-        tasks |= {"one more token": one_token, "forward and backward": training_step}
-    for title, task in tasks.items():
-        compare(f"{name}, {title}", task, task, rounds=4)
+    yield "one image" if name.startswith("timm/") else "128 tokens", partial(model, x)
+    if "MiniLM" in name:
+        yield "one token", partial(model, x[:, :1])
+        return
+    if not name.startswith("timm/"):
+        cache = model(x).past_key_values
+        yield "one more token", one_token
+    yield "forward and backward", training_step
+
+
+@torch.no_grad()
+def speed(name):
+    for title, task in tasks(name, load(name)):
+        compare(f"{name.partition('/')[2]}, {title}", task, task, rounds=3 if "backward" in title else 9)
 
 
 def with_gradient(function, x):

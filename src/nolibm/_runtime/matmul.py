@@ -73,17 +73,19 @@ def _address(x: Array) -> int:
     return ctypes.c_size_t.from_address(id(x) + object.__basicsize__).value
 
 
-def multiply(fmt: Format, a: Array, b: Array, threads: int | None = None, out: Array | None = None) -> Array:
+def multiply(
+    fmt: Format, a: Array, b: Array, threads: int | None = None, out: Array | None = None, suspicion: int = 0
+) -> Array:
     """The product of two arrays of this format, as a new array, or in `out` if it can be computed there.
 
-    `out` has the right shape, and overlaps neither operand.
+    `out` has the right shape, and overlaps neither operand. `suspicion` is as for `Product.run`.
     """
     shape, dtype, product = _plan(fmt, a.shape, a.strides, b.shape, b.strides)
     if product is None:
         return np.zeros(shape, fmt.dtype)
     result = out if out is not None and out.dtype == dtype and out.flags.c_contiguous else np.empty(shape, dtype)
     threads = 1 if product.most_threads == 1 else threads or default_threads()
-    product.run(_address(a), _address(b), _address(result), 0, threads)
+    product.run(_address(a), _address(b), _address(result), 0, threads, 0, suspicion)
     if not fmt.is_narrow:
         return result
     with default_mode(), np.errstate(all="ignore"):

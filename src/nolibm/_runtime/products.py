@@ -130,14 +130,16 @@ class Product:
             return Way.ALONG_ROWS
         return Way.ALONG_COLUMNS if is_contiguous(b.rows, self.vectors.stored_size) else Way.TILES
 
-    def run(self, a: int, b: int, out: int, addend: int = 0, threads: int = 1, team: int = 0) -> None:
-        """Compute the product at these addresses. `team` is as for `run_job`."""
+    def run(
+        self, a: int, b: int, out: int, addend: int = 0, threads: int = 1, team: int = 0, suspicion: int = 0
+    ) -> None:
+        """Compute the product at these addresses. `team` is as for `run_job`, and `suspicion` as for the kernel."""
         threads = min(threads, self.most_threads)
         _, plan, parts, batch, room, threads = self._cuts.get(threads) or self._cut(threads)
         if self.swaps:
             a, b = b, a
         for first in range(0, parts, batch):
-            operands = first, plan, a, b, out, addend or self.no_addend, 1, 0, 0, 0, 0, 0
+            operands = first, plan, a, b, out, addend or self.no_addend, suspicion, 1, 0, 0, 0, 0, 0, 0
             run_steps(self.loop, min(batch, parts - first), operands, threads, team, room)
 
     def _cut(self, threads: int) -> _Cut:

@@ -63,6 +63,10 @@ class Word:
     def __getitem__(self, k: Word | int) -> Word:
         return Word(self.code, self.code.word(self.pointer, str(k)))
 
+    def reload(self, k: int) -> Word:
+        """Word k, loaded each time. In a loop LLVM would otherwise keep and step more addresses than it has registers."""
+        return Word(self.code, self.code.let(f"load volatile i64, ptr {(self + 8 * k).pointer}"))
+
     def __setitem__(self, k: Word | int, value: Word | int) -> None:
         self.code.set_word(self.pointer, str(k), str(value))
 

@@ -5,32 +5,56 @@ floating-point flags as it found them, and every later call passes through witho
 """
 
 import ctypes
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cache
 
 from nolibm._codegen.llvm.control import in_default_mode
 from nolibm._codegen.llvm.machine import host
 from nolibm._codegen.llvm.strided import LOOP_PARAMETERS
-from nolibm._codegen.llvm.text import Module, foreign_call
+from nolibm._codegen.llvm.text import Builder, Module, foreign_call
 from nolibm._runtime.kernels import Kernel
 
 _PYTHON = ("PyGILState_Ensure", "PyGILState_Release", "PyErr_Occurred", "PyObject_CallNoArgs", "Py_DecRef")
+_MORE_PYTHON = ("PyLong_FromVoidPtr", "PyObject_CallOneArg", "PyMem_RawMalloc", "PyMem_RawFree")
 
 
 def lazy_loop(find: Callable[[], int]) -> int:
     """The address of such a loop. `find` gives the other's. Neither is ever freed, since a thread may be inside."""
     target = ctypes.c_uint64()
 
-    def resolve() -> None:
+    def resolve(_: int) -> None:
         try:
             target.value = find()
         finally:  # After Ctrl-C the call is finished before it raises, as NumPy's own are. A second Ctrl-C gives up.
             target.value = target.value or find()
 
-    python = {name: ctypes.cast(getattr(ctypes.pythonapi, name), ctypes.c_void_p).value or 0 for name in _PYTHON}
-    code = _kernel().place(python | {"target": ctypes.addressof(target), "resolve": id(resolve)})
-    ctypes.pythonapi.Py_IncRef(ctypes.py_object((code, resolve)))
+    return place_for_ever(_kernel(), {"target": ctypes.addressof(target)}, resolve)
+
+
+def place_for_ever(kernel: Kernel, addresses: Mapping[str, int], function: Callable[[int], None]) -> int:
+    """Map a kernel that may use Python's own functions, and call this one through `call_python`."""
+    names = *_PYTHON, *_MORE_PYTHON
+    python = {name: ctypes.cast(getattr(ctypes.pythonapi, name), ctypes.c_void_p).value or 0 for name in names}
+    code = kernel.place({**python, **addresses, "function": id(function)})
+    ctypes.pythonapi.Py_IncRef(ctypes.py_object((code, function)))
     return code.address
+
+
+def call_python(code: Builder, word: str) -> None:
+    """Call the kernel's Python function with an i64, from a thread that may lack the GIL. An exception stays set."""
+
+    def python(name: str, result: str, *arguments: str) -> str:
+        return foreign_call(code, code.address(name), result, *arguments)
+
+    state = python("PyGILState_Ensure", "i32")
+    # NumPy goes on calling a loop that has failed, once for each part of the arrays.
+    with code.when(code.let(f"icmp eq ptr {python('PyErr_Occurred', 'ptr')}, null")):
+        number = python("PyLong_FromVoidPtr", "ptr", f"i64 {word}")
+        with code.when(code.let(f"icmp ne ptr {number}, null")):
+            result = python("PyObject_CallOneArg", "ptr", f"i64 {code.address('function')}", f"ptr {number}")
+            for each in (result, number):
+                python("Py_DecRef", "void", f"ptr {each}")
+    python("PyGILState_Release", "void", f"i32 {state}")
 
 
 @cache
@@ -42,16 +66,8 @@ def _kernel() -> Kernel:
     def target() -> str:
         return code.let(f"load atomic i64, ptr {cell} acquire, align 8")
 
-    def python(name: str, result: str, *arguments: str) -> str:
-        return foreign_call(code, code.address(name), result, *arguments)
-
     with code.when(code.let(f"icmp eq i64 {target()}, 0")), in_default_mode(code, host()):
-        state = python("PyGILState_Ensure", "i32")
-        # NumPy goes on calling a loop that has failed, once for each part of the arrays.
-        with code.when(code.let(f"icmp eq ptr {python('PyErr_Occurred', 'ptr')}, null")):
-            result = python("PyObject_CallNoArgs", "ptr", f"i64 {code.address('resolve')}")
-            python("Py_DecRef", "void", f"ptr {result}")
-        python("PyGILState_Release", "void", f"i32 {state}")
+        call_python(code, "0")
     with code.when(code.let(f"icmp ne i64 {(loop := target())}, 0")):
         foreign_call(code, loop, "void", LOOP_PARAMETERS)
     code.do("ret void")

@@ -16,8 +16,10 @@ from nolibm._core.formats import FLOAT16, FLOAT32, FLOAT64, Format
 from nolibm._core.ir import Accuracy, Value
 from nolibm._core.locking import COMPILE_LOCK
 from nolibm._core.ufunc import replace_loop
+from nolibm._frontends.numpy import dot
 from nolibm._frontends.numpy.flagged import flagged_loop, with_flags
 from nolibm._frontends.numpy.lazy import lazy_loop
+from nolibm._frontends.numpy.products import SIGNATURES, product_loop
 from nolibm._frontends.restorer import Restorer
 from nolibm._frontends.setting import Setting
 from nolibm._frontends.switch import parse_exclude, parse_tier
@@ -32,7 +34,9 @@ _LEFT = frozenset({"sqrt", "floor", "ceil", "trunc", "rint", "copysign", "nextaf
 # As scalar exponents these have loops of their own, which are quicker and give the same bits.
 _CONSTANT_POWERS: dict[float, Callable[[Value], Value]] = {**SIMPLE_POWERS, 0: lambda x: x.const(1), 1: lambda x: x}
 _installed: Setting | None = None
-_originals: dict["Slot", int] = {}
+_originals: dict[tuple[np.ufunc, Format], int] = {}
+_FORMATS = FLOAT16, FLOAT32, FLOAT64
+_PRODUCTS = [(getattr(np, name), fmt) for name in SIGNATURES if hasattr(np, name) for fmt in _FORMATS]
 
 
 class Slot(NamedTuple):
@@ -40,21 +44,18 @@ class Slot(NamedTuple):
     function: Function
     fmt: Format
 
-    def put(self, loop: int) -> int | None:
-        return replace_loop(self.ufunc, self.fmt.dtype, loop)
-
 
 @cache
 def slots() -> list[Slot]:
     names = {name: name for name in FUNCTIONS} | ALIASES
     found = {getattr(np, name): FUNCTIONS[own] for name, own in names.items() if own not in _LEFT and hasattr(np, name)}
-    every = [Slot(ufunc, function, fmt) for ufunc, function in found.items() for fmt in (FLOAT16, FLOAT32, FLOAT64)]
+    every = [Slot(ufunc, function, fmt) for ufunc, function in found.items() for fmt in _FORMATS]
     return [*every, Slot(np.float_power, FUNCTIONS["pow"], FLOAT64)]
 
 
 def install(ulp: Any, exclude: Any = ()) -> Restorer:
     names = {name: [slot.function.name] for slot in slots() for name in (slot.ufunc.__name__, slot.function.name)}
-    excluded = parse_exclude(exclude, names)
+    excluded = parse_exclude(exclude, names | {"matmul": ["matmul"]})
     served = [(slot.ufunc.__name__, slot.function) for slot in slots() if slot.function.name not in excluded]
     return Restorer(partial(switch_to, switch_to(Setting(parse_tier(ulp, served), excluded))))
 
@@ -64,19 +65,24 @@ def switch_to(setting: Setting | None) -> Setting | None:
     global _installed
     with COMPILE_LOCK:
         if setting and not _originals:
-            _originals.update({slot: _find_original(slot) for slot in slots()})
-        loops = dict(_originals)
+            places = [*((slot.ufunc, slot.fmt) for slot in slots()), *_PRODUCTS]
+            _originals.update({place: _find_original(*place) for place in places})
+        loops, has_products = dict(_originals), setting is not None and "matmul" not in setting.excluded
         if setting:
-            loops |= {slot: _loop(slot, setting.ulp) for slot in loops if slot.function.name not in setting.excluded}
-        for slot, loop in loops.items():
-            slot.put(loop)
+            served = (slot for slot in slots() if slot.function.name not in setting.excluded)
+            loops |= {(slot.ufunc, slot.fmt): _loop(slot, setting.ulp) for slot in served}
+        if has_products:
+            loops |= {(ufunc, fmt): product_loop(ufunc.__name__, fmt) for ufunc, fmt in _PRODUCTS}
+        dot.switch_to(has_products)
+        for (ufunc, fmt), loop in loops.items():
+            replace_loop(ufunc, fmt.dtype, loop)
         before, _installed = _installed, setting
     return before
 
 
-def _find_original(slot: Slot) -> int:
+def _find_original(ufunc: np.ufunc, fmt: Format) -> int:
     """NumPy's own loop. A probe first shows that the ufunc calls a replacement even after it has run."""
-    operands, calls = [np.ones(2, slot.fmt.dtype)] * slot.ufunc.nin, []
+    operands, calls = [np.ones((2, 2), fmt.dtype)] * ufunc.nin, []
 
     def pass_on() -> int:
         with COMPILE_LOCK:  # another thread waits here until `original` is known
@@ -84,15 +90,15 @@ def _find_original(slot: Slot) -> int:
             return original or 0
 
     with np.errstate(all="ignore"):
-        slot.ufunc(*operands)
-        if original := slot.put(lazy_loop(pass_on)):
+        ufunc(*operands)
+        if original := replace_loop(ufunc, fmt.dtype, lazy_loop(pass_on)):
             try:
-                slot.ufunc(*operands)
+                ufunc(*operands)
             finally:
-                slot.put(original)
+                replace_loop(ufunc, fmt.dtype, original)
     if not (original and calls):
         raise RuntimeError(
-            f"NumPy {np.__version__} does not let the {slot.fmt} loop of {slot.ufunc.__name__} be replaced, so "
+            f"NumPy {np.__version__} does not let the {fmt} loop of {ufunc.__name__} be replaced, so "
             "nothing was installed; call nolibm's functions, or use nolibm.fuse"
         )
     return original

@@ -11,7 +11,7 @@ from itertools import product as every_combination
 from typing import Any, NamedTuple
 
 import torch
-from torch._prims_common import are_strides_like_channels_last_or_false
+from torch._prims_common import suggest_memory_format
 
 from nolibm._core.formats import parse_format
 from nolibm._frontends.torch.direct import TYPE_OF
@@ -24,7 +24,6 @@ from nolibm._runtime.products import Layout, Product
 aten = torch.ops.aten
 _Sizes = tuple[int, ...]
 _FEW_PIXELS = 100  # an image with fewer would leave too much of its last tile empty
-_CHANNELS_LAST = {4: torch.channels_last, 5: torch.channels_last_3d}
 
 
 class _Window(NamedTuple):
@@ -197,12 +196,11 @@ def _read(x: Any, w: Any, stride: Any, padding: Any, dilation: Any, transposed: 
     return _geometry(form_of(x), form_of(w), transposed, groups, *map(tuple, (stride, padding, dilation, extra)))
 
 
-def memory_format(*operands: Any) -> Any:
+def _layout(x: Any, w: Any) -> Any:
     """Channels come last in the results if they do in an operand. PyTorch's own choice depends on the machine."""
-    for x in operands:
-        if not x.is_contiguous() or x.shape[1] == 1 or x.shape[-1] == 1:
-            if are_strides_like_channels_last_or_false(x.shape, x.stride()):
-                return _CHANNELS_LAST[x.ndim]
+    for each in (x, w):
+        if each.stride(1) <= each.stride(-1) and (found := suggest_memory_format(each)) != torch.contiguous_format:
+            return found
     return torch.contiguous_format
 
 
@@ -222,13 +220,13 @@ def _forward(own: Takeover, ulp: float, x: Any, w: Any, bias: Any, *options: Any
             return None
         bias = rounded(bias, working(x.dtype)).contiguous()
     y = (_scatter if is_transposed else _gather)(x, w, bias, window, shape[2:])
-    return _laid_out(y, x.dtype, memory_format(x, w))
+    return _laid_out(y, x.dtype, _layout(x, w))
 
 
 def _backward(own: Takeover, ulp: float, g: Any, x: Any, w: Any, bias_shape: Any, *options: Any) -> Any:
     if not (found := _read(x, w, *options[:6])) or g.shape != found[1] or g.dtype is not x.dtype:
         return None
-    window, is_transposed, wanted, layout = found[0], options[3], options[6], memory_format(x, w)
+    window, is_transposed, wanted, layout = found[0], options[3], options[6], _layout(x, w)
     by_input = by_weight = by_bias = None
     if wanted[0]:
         by_input = (_gather if is_transposed else _scatter)(g, w, None, window, tuple(x.shape[2:]))
@@ -239,6 +237,17 @@ def _backward(own: Takeover, ulp: float, g: Any, x: Any, w: Any, bias_shape: Any
     if wanted[2]:
         by_bias = rounded(_bias_gradient(g), x.dtype).resize_(g.shape[1])
     return by_input, by_weight, by_bias
+
+
+def outline(op: Any, arguments: Any, results: Any) -> Any:
+    """Fake results in the layout that the real ones will have."""
+    is_backward = op is aten.convolution_backward.default
+    layout = _layout(*(arguments[1:3] if is_backward else arguments[:2]))
+
+    def laid_out(y: Any) -> Any:
+        return y if y is None or y.ndim == 1 else torch.empty_like(y, memory_format=layout)
+
+    return tuple(map(laid_out, results)) if is_backward else laid_out(results)
 
 
 def takeovers() -> Iterator[Takeover]:

@@ -17,6 +17,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
 from nolibm._frontends.setting import Setting
+from nolibm._frontends.torch import convolution
 from nolibm._frontends.torch.arithmetic import is_unscaled
 from nolibm._frontends.torch.takeover import COMPOSITE, FLOATS, TARGETS, Takeover, is_composed
 
@@ -27,8 +28,11 @@ _stock_hook = proxy_tensor.maybe_handle_decomp
 _TAG = re.compile(r" nolibm [0-9.]+( -\w+)*$")
 # torch.export keeps composed operations whole. These are opened, since they lead to one that was taken over.
 _OPENED = re.compile(
-    r"aten::((special_)?(log_)?softmax|(layer|rms|batch|group|instance)_norm|scaled_dot_product_attention|cross_entropy_loss|float_power_?"
-    r"|arc(sin|cos|tan)[h2]?_?|special_(erf|erfc|erfinv|exp2|expm1|expit|log1p|gammaln|logsumexp|ndtr))"
+    r"aten::((special_)?(log_)?softmax|(layer|rms|batch|group|instance)_norm|scaled_dot_product_attention"
+    r"|cross_entropy_loss|float_power_?|arc(sin|cos|tan)[h2]?_?"
+    r"|special_(erf|erfc|erfinv|exp2|expm1|expit|log1p|gammaln|logsumexp|ndtr)"
+    r"|(bi)?linear|(linalg_|chain_)?matmul|einsum|inner|tensordot|linalg_multi_dot|(linalg_)?matrix_power"
+    r"|conv(_transpose)?[123]d|_convolution_mode)"
 )
 
 
@@ -49,7 +53,8 @@ def _outline(op: Any, ulp: float, *arguments: Any, **options: Any) -> Any:
         x, shape = arguments[:2]
         dtype, kept = torch.promote_types(x.dtype, torch.float32), x.shape[: x.ndim - len(shape)]
         return x.new_empty(x.shape), x.new_empty((*kept, *[1] * len(shape)), dtype=dtype)
-    return op(*arguments, **options)
+    results = op(*arguments, **options)
+    return convolution.outline(op, arguments, results) if "convolution" in op._schema.name else results
 
 
 class _Redirection(TorchDispatchMode):  # type: ignore[misc]

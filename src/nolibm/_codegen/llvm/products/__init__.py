@@ -7,13 +7,15 @@ their width nor the tiles, the threads or the other rows can change a bit.
 
 from nolibm._codegen.llvm.control import in_default_mode
 from nolibm._codegen.llvm.loops import new_module
-from nolibm._codegen.llvm.products.few_rows import write_along_columns, write_along_rows, write_dots
+from nolibm._codegen.llvm.machine import Machine
+from nolibm._codegen.llvm.products.dots import write_dots
+from nolibm._codegen.llvm.products.few_rows import write_along_columns, write_along_rows
 from nolibm._codegen.llvm.products.packing import write_pack
 from nolibm._codegen.llvm.products.plan import Way, list_offsets, read_header, write_offsets
 from nolibm._codegen.llvm.products.tiles import write_tiles
 from nolibm._codegen.llvm.products.vectors import CACHE_LINE, Vectors
 from nolibm._codegen.llvm.strided import LOOP_PARAMETERS
-from nolibm._codegen.llvm.text import Module, Register
+from nolibm._codegen.llvm.text import Builder, Module, Register
 from nolibm._codegen.llvm.words import Word, each, invoke, on_stack, procedure
 
 ENTRY = "product"
@@ -24,15 +26,20 @@ def product_module(vectors: Vectors) -> Module:
     """A module whose function `product` is a loop for jobs.py, whose elements are the parts of a plan.
 
     Its operands are the number of the first part, and then the addresses of the plan, a, b, out and the addend.
+    The last is 0, or the address of a word of suspicion, which is set to 1 if a sum may have overflowed or been invalid.
     The scratch space needs a cache line more than the way asks for.
     """
     module = new_module(vectors.machine)
     code = module.function(f"void @{ENTRY}({LOOP_PARAMETERS})")
+    control = on_stack(code, 8)
+    control[0] = 0
     with in_default_mode(code, vectors.machine):
-        first, *operands = (Word(code, code.word("%pointers", k)) for k in range(6))
+        first, *operands, suspicion = (Word(code, code.word("%pointers", k)) for k in range(7))
         scratch = (Word(code, code.word("%data", 1)) + (CACHE_LINE - 1)) & -CACHE_LINE
         with each(Word(code, code.word("%count"))) as k:
             invoke(code, "part", first + k, *operands, scratch)
+        with code.when(suspicion.differs(0)), code.when(_may_have_failed(code, vectors.machine, control)):
+            code.do(f"store atomic i64 1, ptr {suspicion.pointer} monotonic, align 8")
     code.do("ret void")
     write_offsets(module)
     for write in (
@@ -46,6 +53,16 @@ def product_module(vectors: Vectors) -> Module:
     ):
         write(module, vectors)
     return module
+
+
+def _may_have_failed(code: Builder, machine: Machine, control: Word) -> str:
+    """Whether the processor has flagged an invalid operation or an overflow, perhaps in a lane that is not used."""
+    if not machine.has_fma:  # the emulation's flags mean nothing
+        return "true"
+    if machine.arch == "aarch64":
+        return (Word(code, code.intrinsic("llvm.aarch64.get.fpsr", "i64")) & 0b101).differs(0)
+    code.intrinsic("llvm.x86.sse.stmxcsr", "void", Register("ptr", 0, control.pointer))
+    return (control[0] & 0b1001).differs(0)
 
 
 def _write_part(module: Module, vectors: Vectors) -> None:

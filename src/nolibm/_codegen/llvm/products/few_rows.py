@@ -5,14 +5,14 @@ Every axis but the stack's has one level here.
 
 from itertools import product
 
-from nolibm._codegen.llvm.products.plan import BLOCK, RUN, inner_stride, list_offsets, read_header
+from nolibm._codegen.llvm.products.plan import BLOCK, RUN, inner_stride, read_header
 from nolibm._codegen.llvm.products.vectors import CACHE_LINE, Vectors
 from nolibm._codegen.llvm.text import Module, Register, splat
 from nolibm._codegen.llvm.words import Word, both, carrying, choose, chunks, each, invoke, on_stack, procedure
 
 FEW = 4  # the most rows
 WIDEST = 16 * RUN  # the most columns of a part, and the most terms that are copied from a row of a at once
-_TOGETHER = 8  # rows of b that are read side by side, or chains of a dot product
+_TOGETHER = 8  # rows of b that are read side by side
 _PREFETCH_DISTANCE = 512  # bytes
 
 
@@ -60,7 +60,7 @@ def write_along_rows(module: Module, vectors: Vectors) -> None:
     size, lanes = vectors.size, vectors.lanes
     for height, count in product((1, FEW), (_TOGETHER, 1)):
         _write_add_rows(module, vectors, height, count)
-    with procedure(module, "along_rows", BLOCK) as (code, words):
+    with procedure(module, "along_rows", BLOCK) as (_, words):
         plan, a, b, out, first_row, rows, first_column, columns, scratch = words
         header = read_header(plan)
         a, b = a + first_row * inner_stride(header.a_rows), b + first_column * vectors.stored_size
@@ -116,7 +116,7 @@ def write_along_columns(module: Module, vectors: Vectors) -> None:
     size, lanes = vectors.size, vectors.lanes
     for height in (1, FEW):
         _write_columns(module, vectors, height)
-    with procedure(module, "along_columns", BLOCK) as (code, words):
+    with procedure(module, "along_columns", BLOCK) as (_, words):
         plan, a, b, out, first_row, rows, first_column, columns, scratch = words
         header = read_header(plan)
         a_row, a_step, b_column = map(inner_stride, (header.a_rows, header.a_depth, header.b_columns))
@@ -143,16 +143,12 @@ def _write_columns(module: Module, vectors: Vectors, height: int) -> None:
         for lane in range(lanes):
             starts[lane] = b + (columns - 1).at_most(lane) * b_column
 
-        def start_of(lane: int) -> Word:
-            """The load is volatile, since LLVM would otherwise keep and step more addresses than it has registers."""
-            return Word(code, code.let(f"load volatile i64, ptr {(starts + 8 * lane).pointer}"))
-
         def add_square(k: Word, count: Word | None = None) -> None:
             offset, factors = k * vectors.stored_size, a + k * vectors.size
             ahead = _ahead(offset, depth * vectors.stored_size, b_column * lanes)
-            square = [vectors.read(start_of(lane) + offset, count) for lane in range(lanes)]
+            square = [vectors.read(starts.reload(lane) + offset, count) for lane in range(lanes)]
             for term, row in enumerate(vectors.transpose(code, square)):
-                code.prefetch((start_of(term) + ahead).pointer)
+                code.prefetch((starts.reload(term) + ahead).pointer)
                 for i in range(height):
                     factor = vectors.broadcast(factors + (i * _pitch(vectors) + term * vectors.size))
                     sums[i] = vectors.fma(code, factor, row, sums[i])
@@ -168,56 +164,3 @@ def _write_columns(module: Module, vectors: Vectors, height: int) -> None:
             for i, total in enumerate(sums):
                 with code.when(rows > i):
                     _deposit(vectors, total, outs[i], columns, both(code, is_later, header.run.equals(RUN)))
-
-
-def write_dots(module: Module, vectors: Vectors) -> None:
-    """Define `dots`, for a range of a stack of dot products.
-
-    Several scalar chains run side by side. They are the runs of one product if it is long, and else those of several.
-    """
-    _write_chains(module, vectors)
-    size = vectors.size
-    with procedure(module, "dots", "plan a b out first count") as (code, (plan, a, b, out, first, count)):
-        lefts, rights, outs, a_runs, b_runs, sums = (on_stack(code, 8 * _TOGETHER) for _ in range(6))
-        header = read_header(plan)
-        a_step, b_step, depth = inner_stride(header.a_depth), inner_stride(header.b_depth), header.depth
-        # So many terms are taken from one product at a time.
-        alone = choose(code, depth < count.at_most(_TOGETHER) * RUN, 0, depth & -RUN)
-
-        def deposit(chain: Word, at: Word, adds: str) -> None:
-            total = vectors.load_number(sums + chain * size)
-            added = code.binary("fadd", vectors.load_number(at), total)
-            vectors.store(code.select(Register("i1", 0, adds), added, total), at)
-
-        with chunks(count, _TOGETHER) as (start, products):
-            for axis, table in ((header.a_matrices, lefts), (header.b_matrices, rights), (header.out_matrices, outs)):
-                list_offsets(axis, first + start, products, table)
-            with each(products) as i, chunks(alone, _TOGETHER * RUN) as (k, terms):
-                runs = terms // RUN
-                with each(runs) as run:
-                    a_runs[run], b_runs[run] = lefts[i] + run * RUN * a_step, rights[i] + run * RUN * b_step
-                invoke(code, "chains", sums, runs, RUN, a + k * a_step, a_runs, a_step, b + k * b_step, b_runs, b_step)
-                with each(runs) as run:
-                    deposit(run, out + outs[i], k + run > 0)
-            with chunks(depth - alone, RUN) as (later, terms):
-                k = alone + later
-                operands = a + k * a_step, lefts, a_step, b + k * b_step, rights, b_step
-                invoke(code, "chains", sums, products, terms, *operands)
-                with each(products) as i:
-                    deposit(i, out + outs[i], k > 0)
-
-
-def _write_chains(module: Module, vectors: Vectors) -> None:
-    """Define `chains`. Tables hold the offset at which each chain starts in a and in b."""
-    with procedure(module, "chains", "sums count length a lefts a_step b rights b_step") as (code, words):
-        sums, count, length, a, lefts, a_step, b, rights, b_step = words
-        chains = [(count - 1).at_most(chain) for chain in range(_TOGETHER)]
-        starts = [(a + lefts[chain], b + rights[chain]) for chain in chains]
-        totals = [splat(vectors.element, 0, "0.0")] * _TOGETHER
-        with carrying(length, 1, totals) as k:
-            a_offset, b_offset = k * a_step, k * b_step
-            for chain, (left, right) in enumerate(starts):
-                factors = vectors.read_number(left + a_offset), vectors.read_number(right + b_offset)
-                totals[chain] = vectors.fma(code, *factors, totals[chain])
-        for chain, total in enumerate(totals):
-            vectors.store(total, sums + chain * vectors.size)
