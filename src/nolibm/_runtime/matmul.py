@@ -42,10 +42,14 @@ def dense_strides(shape: _Shape, size: int) -> _Shape:
     return tuple(reversed(strides))
 
 
-def broadcast_layout(shape: _Shape, strides: _Shape, whole: _Shape) -> Layout:
-    """The layout of an array that is repeated to fill a larger shape."""
+def broadcast_strides(shape: _Shape, strides: _Shape, rank: int) -> _Shape:
+    """The strides of an array that is repeated to fill a larger shape, which has so many axes."""
     own = [0 if length == 1 else stride for length, stride in zip(shape, strides, strict=True)]
-    return Layout.of(whole, [0] * (len(whole) - len(shape)) + own)
+    return (*[0] * (rank - len(shape)), *own)
+
+
+def broadcast_layout(shape: _Shape, strides: _Shape, whole: _Shape) -> Layout:
+    return Layout.of(whole, broadcast_strides(shape, strides, len(whole)))
 
 
 def layouts(a: _Shape, a_strides: _Shape, b: _Shape, b_strides: _Shape, size: int) -> tuple[Layout, Layout, Layout]:

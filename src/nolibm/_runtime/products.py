@@ -18,16 +18,14 @@ from nolibm._codegen.llvm.products.vectors import CACHE_LINE, Vectors
 from nolibm._core.formats import Format
 from nolibm._runtime.kernels import Kernel, Source
 from nolibm._runtime.mode import default_mode
-from nolibm._runtime.scheduler import run_steps
+from nolibm._runtime.scheduler import LONGEST_WORK, run_steps, worthwhile_threads
 
 # The axes of an array that one index runs over, outermost first. Each has a length, and a stride in bytes.
 Axis: TypeAlias = Sequence[tuple[int, int]]
 
-# Work is counted in multiply-adds of a full tile, of which a core does some tens in a nanosecond.
+# Work is counted in multiply-adds of a full tile.
 _READING = 16  # the work of bringing an element from memory
 _SETTING_UP = 1 << 12  # the work of starting on a matrix
-_SHARE = 1 << 19  # the least work that repays another thread
-_BATCH = 1 << 32  # a thread's work before Python is let look for a Ctrl-C
 _TALLEST = 1536  # rows of a part, which are enough to repay the packing of its columns
 _NO_ADDEND = {4: ctypes.c_float(-0.0), 8: ctypes.c_double(-0.0)}
 
@@ -52,7 +50,7 @@ class Layout(NamedTuple):
         return Layout(*map(_merged, self))
 
 
-def _length(axis: Axis) -> int:
+def axis_length(axis: Axis) -> int:
     return math.prod([length for length, _ in axis])
 
 
@@ -104,20 +102,20 @@ class Product:
         self.no_addend = ctypes.addressof(_NO_ADDEND[size]) if addend is None else 0  # -0 changes no sum
         a, b, out, addend = a.merged(), b.merged(), out.merged(), (addend or Layout((), (), ())).merged()
         # A matrix times a column is quicker as a row times a matrix.
-        self.swaps = _length(out.columns) == 1 and is_contiguous(out.rows, size) and addend.rows[0][1] in (0, size)
+        self.swaps = axis_length(out.columns) == 1 and is_contiguous(out.rows, size) and addend.rows[0][1] in (0, size)
         if self.swaps:
             a, b, out, addend = b.transposed(), a.transposed(), out.transposed(), addend.transposed()
         elif b.matrices[0][1] == 0 and len(b.matrices) == 1 and not self.finishes:
             a, out = _as_one_matrix(a, out)
         assert is_contiguous(out.columns, size) and len(out.rows) == 1 and addend.columns[0][1] in (0, size)
-        self.sizes = matrices, rows, columns, depth = [*map(_length, (*out, a.columns))]
+        self.sizes = matrices, rows, columns, depth = [*map(axis_length, (*out, a.columns))]
         self.way = self._choose_way(a, b, one_chain)
         self.work = matrices * (depth * (rows * columns + _READING * (rows + columns)) + _SETTING_UP)
-        self.most_threads = max(self.work // _SHARE, 1)
-        self._cuts: dict[int, _Cut] = {}
+        self.most_threads = worthwhile_threads(self.work)
+        self._cuts: dict[int, Cut] = {}
         (bits,) = struct.unpack("q", struct.pack("d", scale))
         strides = out.rows[0][1], addend.rows[0][1], addend.columns[0][1]
-        axes = _axis_words((*a, *b, out.matrices, addend.matrices))
+        axes = _plan_end((*a, *b, out.matrices, addend.matrices))
         self._last_words = depth + RUN if one_chain else RUN, bits, self.finishes, *strides, *axes
 
     def _choose_way(self, a: Layout, b: Layout, one_chain: bool) -> Way:
@@ -134,22 +132,22 @@ class Product:
         self, a: int, b: int, out: int, addend: int = 0, threads: int = 1, team: int = 0, suspicion: int = 0
     ) -> None:
         """Compute the product at these addresses. `team` is as for `run_job`, and `suspicion` as for the kernel."""
-        threads = min(threads, self.most_threads)
-        _, plan, parts, batch, room, threads = self._cuts.get(threads) or self._cut(threads)
+        _, plan, parts, room, threads = self._cuts.get(threads) or self.cut(threads)
         if self.swaps:
             a, b = b, a
-        for first in range(0, parts, batch):
-            operands = first, plan, a, b, out, addend or self.no_addend, suspicion, 1, 0, 0, 0, 0, 0, 0
-            run_steps(self.loop, min(batch, parts - first), operands, threads, team, room)
+        run_steps(
+            self.loop, parts, (plan, a, b, out, addend or self.no_addend, suspicion), self.work, room, threads, team
+        )
 
-    def _cut(self, threads: int) -> _Cut:
+    def cut(self, offered: int) -> Cut:
         """Cut the product into parts that fit the caches, and that so many threads can share evenly."""
         (matrices, rows, columns, _), vectors = self.sizes, self.vectors
+        threads = min(offered, self.most_threads)
         if self.way is Way.TILES:
             unit, widest = tile_width(vectors), min(MOST_COLUMNS, 16 * tile_width(vectors))
         else:
             unit, widest = vectors.lanes, WIDEST
-        wanted = max(threads, self.work // _BATCH)
+        wanted = max(threads, self.work // LONGEST_WORK)
         across, down = -(-columns // widest), -(-rows // _TALLEST)
         if matrices * across * down < 4 * wanted:  # the parts are so few that a last, lone one would show
             if self.way is Way.TILES and rows > 2 * columns // across:
@@ -163,16 +161,14 @@ class Product:
         words = self.way, *self.sizes, part_matrices, part_rows, part_columns, threads * part_columns, *self._last_words
         plan = ctypes.create_string_buffer(struct.pack(f"{len(words)}q", *words))
         room = (tiles_room(vectors, part_columns) if self.way is Way.TILES else few_rows_room(vectors)) + CACHE_LINE
-        batch = threads * max(parts * _BATCH // self.work, 1)
-        cut = _Cut(plan, ctypes.addressof(plan), parts, batch, room, min(threads, parts))
-        return self._cuts.setdefault(threads, cut)
+        cut = Cut(plan, ctypes.addressof(plan), parts, room, min(threads, parts))
+        return self._cuts.setdefault(offered, cut)
 
 
-class _Cut(NamedTuple):
+class Cut(NamedTuple):
     plan: object
     address: int
     parts: int
-    batch: int  # the parts of one job
     room: int
     threads: int
 
@@ -195,12 +191,18 @@ def _part_size(size: int, parts: int, unit: int) -> int:
     return -(-size // (parts * unit)) * unit
 
 
-def _axis_words(axes: Sequence[Axis]) -> list[int]:
-    """The end of a plan: the place of each axis, and then the axes."""
-    places, words = [], []
+def axis_words(axis: Axis) -> list[int]:
+    words = [len(axis)]
+    for level in reversed(axis):
+        words += level
+    return words
+
+
+def _plan_end(axes: Sequence[Axis]) -> list[int]:
+    """The place of each axis, and then the axes."""
+    places: list[int] = []
+    words: list[int] = []
     for axis in axes:
         places.append(8 * (len(Header._fields) + len(words)))
-        words.append(len(axis))
-        for level in reversed(axis):
-            words += level
+        words += axis_words(axis)
     return places + words

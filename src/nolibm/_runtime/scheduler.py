@@ -40,6 +40,10 @@ TEAM_SHARE = 1 << 13  # the same for a thread of a host's team, which is awake a
 LARGE = 2 * _SHARE
 _PARTS_PER_THREAD = 4  # so that a thread which starts late, or meets rare inputs, holds nobody up
 _PART_COST = 1 << 28  # operations in one part: some tens of milliseconds
+# Products count their work in multiply-adds, of which a core does some tens in a nanosecond.
+_LEAST_WORK = 1 << 19  # for one thread
+LONGEST_WORK = 1 << 32  # for one thread, before Python may look for a Ctrl-C
+_KEPT = 1 << 21  # the most bytes of scratch space that are kept for each thread of a job
 
 if sys.platform == "win32":
     _PAUSE = ctypes.windll.kernel32.SwitchToThread
@@ -129,25 +133,40 @@ def run_job(loop: int, count: int, operands: Sequence[int], threads: int = 1, te
     _job_runner()(pack(*words, *_sharing(threads, team), *operands))
 
 
-def run_steps(loop: int, count: int, operands: Sequence[int], threads: int, team: int, room: int) -> None:
-    """Like `run_job`, for elements that are large enough to be taken one by one, in `room` bytes of scratch space."""
-    if _scratch.size < threads * room:
-        _scratch.enlarge(threads * room)
-    memory, address = _scratch.space  # a signal's handler might enlarge it before the job starts
-    words = loop, len(operands) // 2, count, 1, 0, address, room
-    _job_runner()(_packer(len(operands))(*words, *_sharing(threads, team), *operands))
-    del memory
+def worthwhile_threads(work: int) -> int:
+    """The most threads that so much work repays, where they are awake."""
+    return max(work // _LEAST_WORK, 1)
+
+
+def run_steps(loop: int, count: int, operands: Sequence[int], work: int, room: int, threads: int, team: int) -> None:
+    """Like `run_job`, for elements so large that threads take them one by one, each in `room` bytes of scratch space.
+
+    The loop's first operand is the number of an element, and the others are these, which are the same for all. `work`
+    is that of all the elements, in multiply-adds.
+    """
+    size, memory, address = _scratch.space
+    if size < threads * room:
+        size, memory = threads * room, np.empty(threads * room, np.uint8)
+        address = memory.ctypes.data
+        if room <= _KEPT:
+            _scratch.space = size, memory, address
+    arity, batch = len(operands) + 1, threads * (count * LONGEST_WORK // work or 1)
+    pack, run = _step_packer(arity), _job_runner()
+    for first in range(0, count, batch):
+        some, sharing = min(batch, count - first), _sharing(threads, team) if threads > 1 else (1, 0, 0)
+        run(pack(loop, arity, some, 1, 0, address, room, *sharing, first, *operands, 1))
+
+
+@cache
+def _step_packer(arity: int) -> Callable[..., bytes]:
+    """The strides after the first are 0."""
+    return struct.Struct(f"{len(HEADER) + arity + 1}q{8 * (arity - 1)}x").pack
 
 
 class _Scratch(threading.local):
-    """Space that lasts as long as the calling thread, since fresh pages would cost more than a small job."""
+    """Space that lasts as long as the calling thread, since fresh pages would cost more than a small job does."""
 
-    size = 0
-    space: tuple[Array, int]
-
-    def enlarge(self, size: int) -> None:
-        memory = np.empty(size, np.uint8)
-        self.space, self.size = (memory, memory.ctypes.data), size
+    space: tuple[int, Array | None, int] = 0, None, 0  # its size, its owner and its address
 
 
 _scratch = _Scratch()

@@ -64,7 +64,7 @@ class Word:
         return Word(self.code, self.code.word(self.pointer, str(k)))
 
     def reload(self, k: int) -> Word:
-        """Word k, loaded each time. In a loop LLVM would otherwise keep and step more addresses than it has registers."""
+        """Word k, loaded each time. A loop would otherwise keep and step more addresses than it has registers."""
         return Word(self.code, self.code.let(f"load volatile i64, ptr {(self + 8 * k).pointer}"))
 
     def __setitem__(self, k: Word | int, value: Word | int) -> None:

@@ -85,7 +85,7 @@ def _vdot(a: Any, b: Any, /) -> Any:
 
 @cache
 def _fields() -> list[tuple[ctypes.c_size_t, Callable[..., Any], Callable[..., Any]]]:
-    """The word in which each dispatcher holds its implementation, with NumPy's and ours, which are both kept for ever."""
+    """The word in which each dispatcher holds its implementation, with NumPy's and ours. Both are kept for ever."""
     found = []
     for dispatcher, theirs, ours in ((np.dot, _DOT, _dot), (np.inner, _INNER, _inner), (np.vdot, _VDOT, _vdot)):
         words = [ctypes.c_size_t.from_address(id(dispatcher) + k) for k in range(0, type(dispatcher).__basicsize__, 8)]

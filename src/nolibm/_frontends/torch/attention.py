@@ -1,5 +1,7 @@
 """Scaled dot-product attention on the CPU. Narrow formats use float32.
 
+Queries are taken in bands, so memory does not grow with the square of the length.
+
 A position's result is (the sum of e * v) / (the sum of e), where e = exp(score - the greatest score). Each of the two
 sums is one chain over the keys, in their order. A masked key adds 0 to it, so the result is the same wherever such keys
 stand and however many there are, as in padding, or in decoding with a cache.
@@ -9,55 +11,30 @@ out. Wherever the first result was a number, the second has the same bits.
 """
 
 import math
-from collections.abc import Callable, Iterator
-from functools import cache
+from collections.abc import Iterator
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 import torch
 
-from nolibm._core.formats import FLOAT32
-from nolibm._core.ir import Accuracy
-from nolibm._frontends.fuse.rows import row_kernel
-from nolibm._frontends.torch.direct import TYPE_OF, RowKernel
+from nolibm._core.formats import FLOAT32, FLOAT64
+from nolibm._frontends.torch import heads
+from nolibm._frontends.torch.direct import RowKernel, checked_address, threads_for
 from nolibm._frontends.torch.formulas import Body
 from nolibm._frontends.torch.pointwise import constant
-from nolibm._frontends.torch.products import multiply, rounded
+from nolibm._frontends.torch.products import Form, as_addend, form_of, in_bytes, multiply, rounded, span_of
 from nolibm._frontends.torch.takeover import FLOATS, Takeover, working
-from nolibm._runtime.call import runnable_ops
-from nolibm._runtime.mode import default_mode
+from nolibm._runtime.matmul import broadcast_strides
 from nolibm._runtime.operands import broadcasts_to
 
 aten = torch.ops.aten
-_HEIGHT = 128  # the queries of a band. The keys' gradients are added band by band, so their bits depend on it.
 _SCORES = 1 << 20  # in one band, unless a single sequence has more
-
-
-def _exponentials(m: Any, scores: Any) -> list[Any]:
-    """Each key's e, which is 0 in a row that is all -inf, and the greatest score."""
-    top = scores.max()
-    top = m.where(top == -math.inf, 0, top)
-    vanishes = scores - top < (-110 if top.kind is FLOAT32 else -750)  # so that masks keep off exp's rare path
-    return [m.where(vanishes, 0, m.exp(m.where(vanishes, 0, scores - top))), top]
-
-
-def _normalised(m: Any, x: Any, total: Any, top: Any) -> list[Any]:
-    """The row over its sum of e, and the logarithm of the sum of exp(score). Adding 0 gives every zero one sign."""
-    total = m.where(total == 0, 1, total)
-    return [x / total + 0.0, top + m.log(total)]
-
-
-def _by_scores(m: Any, g: Any, weights: Any, scale: Any) -> list[Any]:
-    return [weights * (g - (g * weights).sum()) * scale]
-
-
-_ALONG = {_exponentials: [True], _normalised: [True, False, False], _by_scores: [True, True, False]}
+_FORMATS = {torch.float32: FLOAT32, torch.float64: FLOAT64}
 
 
 @cache
 def _kernel(body: Body, ulp: float, dtype: Any) -> RowKernel:
-    types = [TYPE_OF[dtype]] * len(_ALONG[body])
-    with default_mode():
-        return RowKernel(row_kernel("attention", body, types, _ALONG[body], Accuracy(ulp), runnable_ops("standard")))
+    return RowKernel(heads.kernel_for(body, ulp, _FORMATS[dtype]))
 
 
 class _Band(NamedTuple):
@@ -81,10 +58,10 @@ def _part(x: Any, sequences: slice, positions: slice) -> Any:
 
 
 class _Attention:
-    """Tensors come with the axes batch, head, position and feature. Where several heads of the queries share one of
-    the keys, the heads take two axes here, so that the keys are broadcast.
+    """Attention in steps on whole tensors, for the backward pass and for the calls that heads.py does not serve.
 
-    Queries are taken in bands, so memory does not grow with the square of the length.
+    Tensors come with the axes batch, head, position and feature. Where several heads of the queries share one of
+    the keys, the heads take two axes here, so that the keys are broadcast.
     """
 
     def __init__(self, ulp: float, q: Any, k: Any, v: Any, causal: bool, mask: Any, scale: float | None) -> None:
@@ -105,10 +82,10 @@ class _Attention:
         return _kernel(body, self.ulp, self.dtype)(operands, shape[-1], (*shape[:-1], 1))
 
     def bands(self) -> Iterator[_Band]:
-        step = max(_SCORES // (self.heads * min(self.queries, _HEIGHT) * self.keys), 1)
+        step = max(_SCORES // (self.heads * min(self.queries, heads.HEIGHT) * self.keys), 1)
         for start in range(0, self.batch, step):
-            for first in range(0, self.queries, _HEIGHT):
-                last = min(first + _HEIGHT, self.queries)
+            for first in range(0, self.queries, heads.HEIGHT):
+                last = min(first + heads.HEIGHT, self.queries)
                 seen = min(last, self.keys) if self.causal else self.keys
                 yield _Band(slice(start, min(start + step, self.batch)), slice(first, last), slice(0, seen))
 
@@ -121,15 +98,14 @@ class _Attention:
             mask = later if mask is None else mask[..., band.keys].masked_fill(later < 0, -math.inf)
         scores = multiply(band.of_queries(self.q), band.of_keys(self.k).mT, mask, self.scale)
         hidden = (mask == -math.inf).expand_as(scores) if self.is_careful and mask is not None else None
-        e, top = self.on_rows(_exponentials, _without(hidden, scores, -math.inf))
+        e, top = self.on_rows(heads.exponentials, _without(hidden, scores, -math.inf))
         ones = constant(1, self.dtype).expand(band.keys.stop)
-        return _without(hidden, e), multiply(e.view(-1, band.keys.stop), ones, one_chain=True), top, hidden
-
-    def run(self, compute: Callable[[], tuple[Any, ...]], checked: int) -> tuple[Any, ...]:
-        """`checked` counts the first results, in which a leak from a masked pair would show."""
-        results = compute()
-        self.is_careful = self.is_masked and any(math.isnan(y.max()) for y in results[:checked])
-        return compute() if self.is_careful else results
+        return (
+            _without(hidden, e),
+            multiply(e.view(-1, band.keys.stop), ones, one_chain=True).view(top.shape),
+            top,
+            hidden,
+        )
 
 
 def _without(hidden: Any, x: Any, value: float = 0) -> Any:
@@ -159,30 +135,68 @@ def _is_usual(q: Any, k: Any, v: Any, dropout: float, mask: Any) -> bool:
     return fits and mask.ndim in (2, 4) and mask.dtype in (q.dtype, torch.float32)
 
 
-def _by_position(like: Any, width: int, dtype: Any) -> Any:
+def _by_position(like: Any, dtype: Any) -> Any:
     """A new tensor, with positions before heads in memory, as PyTorch has them."""
-    batch, heads, positions, _ = like.shape
-    strides = positions * heads * width, width, heads * width, 1
-    return like.new_empty_strided((batch, heads, positions, width), strides, dtype=dtype)
+    _, count, positions, width = like.shape
+    return like.new_empty_strided(like.shape, (positions * count * width, width, count * width, 1), dtype=dtype)
+
+
+def _new_logarithms(q: Any, dtype: Any) -> Any:
+    batch, count, positions, _ = q.shape
+    return q.new_empty_strided((batch, count, positions), (positions * count, 1, count), dtype=dtype)
+
+
+@lru_cache(maxsize=64)
+def _plan(
+    ulp: float, causal: bool, scale: float | None, result: Form, *operands: Form
+) -> tuple[heads.Forward, list[int]]:
+    """The plan, and the bytes that each operand reaches over. Those are q, k, v and any mask."""
+    (dtype, shape, _), (_, (_, groups, keys, _), _) = operands[:2]
+    strides = [in_bytes(form)[1] for form in (*operands[:3], result)]
+    strides.append(tuple(dtype.itemsize * n for n in (shape[1] * shape[2], 1, shape[1], 1)))
+    strides += [broadcast_strides(*in_bytes(mask), 4) for mask in operands[3:]]
+    sizes, scale = heads.Sizes(*shape, groups, keys), 1 / math.sqrt(shape[3]) if scale is None else scale  # type: ignore[call-arg]
+    return heads.plan_forward(ulp, _FORMATS[dtype], sizes, causal, scale, *strides), [*map(span_of, operands)]
+
+
+def _in_one_job(ulp: float, causal: bool, scale: float | None, mask: Any, q: Any, k: Any, v: Any) -> Any:
+    """The operands have a working format. This gives None if the result's features would not be contiguous."""
+    if (result := torch.empty_like(q)).stride(3) != 1:
+        return None
+    operands = (q, k, v) if mask is None else (q, k, v, as_addend(rounded(mask, q.dtype)))
+    logarithms = _new_logarithms(q, q.dtype)
+    forward, spans = _plan(ulp, causal, scale, form_of(result), *map(form_of, operands))
+    addresses = [*map(checked_address, operands, spans)]
+    addresses[3:3] = result.data_ptr(), logarithms.data_ptr()
+    for band in forward.bands:
+        band.run(addresses, *threads_for(band.work, 0))
+    return result, logarithms
+
+
+def _has_nan(*results: Any) -> bool:
+    return any(math.isnan(y.max()) for y in results)
 
 
 def _forward(
     own: Takeover, ulp: float, q: Any, k: Any, v: Any, dropout_p: float = 0, is_causal: bool = False, **options: Any
 ) -> Any:
-    if not _is_usual(q, k, v, dropout_p, options.get("attn_mask")):
+    mask, scale = options.get("attn_mask"), options.get("scale")
+    if not _is_usual(q, k, v, dropout_p, mask):
         return None
-    a = _Attention(ulp, q, k, v, is_causal, options.get("attn_mask"), options.get("scale"))
-
-    def compute() -> tuple[Any, ...]:
-        results = torch.empty_like(q), _by_position(q, 1, a.dtype)
-        for band in a.bands():
-            e, total, top, hidden = a.weigh(band)
-            parts = a.on_rows(_normalised, _product(e, band.of_keys(a.v), hidden), total, top)
-            for result, part in zip(results, parts, strict=True):
-                band.of_queries(a.grouped(result)).copy_(part)
-        return results[0], results[1].squeeze_(3)
-
-    return a.run(compute, checked=1)
+    if mask is None or not is_causal:
+        wide = (q, k, v) if q.dtype in _FORMATS else (q.float(), k.float(), v.float())
+        results = _in_one_job(ulp, is_causal, scale, mask, *wide)
+        if results and not ((is_causal or mask is not None) and _has_nan(results[0])):
+            return rounded(results[0], q.dtype), results[1]
+    a = _Attention(ulp, q, k, v, is_causal, mask, scale)
+    a.is_careful = a.is_masked
+    result, logarithms = torch.empty_like(q), _new_logarithms(q, a.dtype)
+    for band in a.bands():
+        e, total, top, hidden = a.weigh(band)
+        mixed = _product(e, band.of_keys(a.v), hidden)
+        band.of_queries(a.grouped(result)).copy_(a.on_rows(heads.normalised, mixed, total)[0])
+        band.of_queries(a.grouped(logarithms[..., None])).copy_(a.on_rows(heads.logarithms, total, top)[0])
+    return result, logarithms
 
 
 def _over_queries(pairs: Any, x: Any, hidden: Any) -> Any:
@@ -201,19 +215,21 @@ def _backward(own: Takeover, ulp: float, g: Any, q: Any, k: Any, v: Any, *saved:
     g, scale = a.grouped(rounded(g, a.dtype)), constant(a.scale, a.dtype)
 
     def compute() -> tuple[Any, ...]:
-        by_q = _by_position(q, a.width, q.dtype)
-        by_k, by_v = (_by_position(k, a.width, a.dtype).zero_() for _ in range(2))
+        by_q = _by_position(q, q.dtype)
+        by_k, by_v = (_by_position(k, a.dtype).zero_() for _ in range(2))
         for band in a.bands():
-            e, total, top, hidden = a.weigh(band)
-            weights, given = _without(hidden, a.on_rows(_normalised, e, total, top)[0]), band.of_queries(g)
+            e, total, _, hidden = a.weigh(band)
+            weights, given = _without(hidden, a.on_rows(heads.normalised, e, total)[0]), band.of_queries(g)
             by_weights = _without(hidden, multiply(given, band.of_keys(a.v).mT))
-            by_scores = _without(hidden, a.on_rows(_by_scores, by_weights, weights, scale)[0])
+            by_scores = _without(hidden, a.on_rows(heads.by_scores, by_weights, weights, scale)[0])
             band.of_queries(a.grouped(by_q)).copy_(_product(by_scores, band.of_keys(a.k), hidden))
             band.of_keys(a.grouped(by_k)).add_(_over_queries(by_scores, band.of_queries(a.q), hidden))
             band.of_keys(a.grouped(by_v)).add_(_over_queries(weights, given, hidden))
         return by_q, rounded(by_k, k.dtype), rounded(by_v, k.dtype)
 
-    return a.run(compute, checked=3)
+    results = compute()
+    a.is_careful = a.is_masked and _has_nan(*results)
+    return compute() if a.is_careful else results
 
 
 def takeovers() -> Iterator[Takeover]:

@@ -15,6 +15,7 @@ from nolibm._runtime.operands import broadcasts_to
 from nolibm._runtime.products import Product
 
 aten = torch.ops.aten
+_CPU = torch.device("cpu")
 Form = tuple[Any, tuple[int, ...], tuple[int, ...]]  # a tensor's dtype, shape and strides
 
 
@@ -29,7 +30,7 @@ class Planned(NamedTuple):
     def __call__(self, a: Any, b: Any, addend: Any = None) -> Any:
         """The result as a new, contiguous tensor in the working format."""
         product, shape, dtype, spans = self
-        result = torch.empty(*shape or [()], dtype=dtype, device=a.device)
+        result = torch.empty(*shape or [()], dtype=dtype, device=_CPU)
         added = 0 if addend is None else checked_address(addend, spans[2])
         addresses = checked_address(a, spans[0]), checked_address(b, spans[1]), result.data_ptr(), added
         product.run(*addresses, *(threads_for(product.work, 0) if product.most_threads > 1 else ()))
@@ -113,8 +114,11 @@ def _with_addend(*ranks: int) -> Any:
         dtype = a.dtype
         if addend.dtype is not dtype or dtype not in FLOATS or type(alpha) is complex or type(beta) is complex:
             return None
-        addend = _scaled(addend, beta)
-        planned = _plan(form_of(a), form_of(b), form_of(addend), alpha, ranks)
+        strides = addend.stride()
+        if beta != 1 or dtype.itemsize < 4 or strides[-1:] != (1,):  # a layer's bias needs none of this
+            strides = (addend := _scaled(addend, beta)).stride()
+        forms = (dtype, a.shape, a.stride()), (b.dtype, b.shape, b.stride()), (addend.dtype, addend.shape, strides)
+        planned = _plan(*forms, alpha, ranks)
         return planned and rounded(planned(a, b, addend), dtype)
 
     return compute

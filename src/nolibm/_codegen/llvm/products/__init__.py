@@ -26,7 +26,7 @@ def product_module(vectors: Vectors) -> Module:
     """A module whose function `product` is a loop for jobs.py, whose elements are the parts of a plan.
 
     Its operands are the number of the first part, and then the addresses of the plan, a, b, out and the addend.
-    The last is 0, or the address of a word of suspicion, which is set to 1 if a sum may have overflowed or been invalid.
+    The last is 0, or the address of a word of suspicion, which becomes 1 if a sum may have overflowed or been invalid.
     The scratch space needs a cache line more than the way asks for.
     """
     module = new_module(vectors.machine)
