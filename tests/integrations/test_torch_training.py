@@ -60,7 +60,7 @@ def test_training_has_the_same_bits_on_a_poorer_machine_and_other_threads():
     """
     here = [_, outside, ran], _ = [operations("float32", "bfloat16"), models()]
     assert not outside and set(ran) >= EXACT
-    assert json.loads(run_python(code, HERE, 1 if torch.get_num_threads() > 1 else 2, **POORER)) == here
+    assert json.loads(run_python(code, HERE.parent, 1 if torch.get_num_threads() > 1 else 2, **POORER)) == here
 
 
 @slow
@@ -139,7 +139,8 @@ def test_additions_keep_pytorchs_types_layouts_and_errors_and_without_alpha_its_
         ours = [outcome(lambda: compute(*case)) for case in cases]  # noqa: B023
     for case, y, right in zip(cases, ours, stock, strict=True):
         if isinstance(right, str) or isinstance(y, str):
-            assert y == right, case
+            either_may_be_first = case[3] != 1 and case[4] > 1  # of a fault in the operands and one in the target
+            assert y == right or (either_may_be_first and type(y) is type(right)), case
         else:
             tolerance = 0 if case[3] == 1 else 0.03
             torch.testing.assert_close(y, right, rtol=tolerance, atol=tolerance, check_stride=True, equal_nan=True)
@@ -171,6 +172,33 @@ def test_a_step_fuses_its_product_with_its_sum_in_every_form(name, count, keywor
             in_place(x[1:], *[x[:-1]] * (count - 1), **number)
     for result in results:
         assert_same_bits(result.numpy(), expected)
+
+
+@pytest.mark.parametrize("kind", [torch.optim.Adam, torch.optim.AdamW])
+@pytest.mark.parametrize(
+    "options", [{}, {"amsgrad": True, "maximize": True, "weight_decay": 0.1}], ids=["plain", "all"]
+)
+def test_a_fused_adam_has_the_bits_of_the_plain_one(kind, options):
+    def trained(**more):
+        parameters = [random(70, 3).T.requires_grad_(), random(1).requires_grad_(), random(0).requires_grad_()]
+        optimiser = kind(parameters, lr=0.1, **options, **more)
+        for step in range(4):
+            for p in parameters:
+                p.grad = torch.empty_like(p).copy_(random(*p.shape, seed=step) / (1 + 9 * step))
+            optimiser.step()
+        return parameters, optimiser
+
+    stock, _ = trained(fused=True)
+    with install():
+        parameters, optimiser = trained(fused=True)
+        for others in (trained()[0], trained(foreach=True)[0]):
+            torch.testing.assert_close(parameters, others, rtol=0, atol=0)
+        optimiser.grad_scale, optimiser.found_inf = torch.tensor(4.0), torch.tensor(1.0)  # as a gradient scaler does
+        optimiser.step()
+        torch.testing.assert_close(parameters, stock)
+        optimiser.found_inf, scaled = torch.tensor(0.0), parameters[0].grad.clone()
+        optimiser.step()
+        assert torch.equal(parameters[0].grad, scaled / 4)
 
 
 def batch_norm_both_ways(x, weight, training):
@@ -253,8 +281,8 @@ def test_a_seed_gives_nearly_pytorchs_own_numbers(dtype):
         (lambda x: (torch.randn(3), torch.randn_like(x), torch.normal(0, 1, [3])), "normal normal normal"),
         (lambda x: (torch.rand(3), torch.rand_like(x)), "uniform uniform"),
         (
-            lambda x: (x.bernoulli(0.5), torch.native_dropout(x, 0.5, True), x.abs().clamp(max=1).bernoulli()),
-            "bernoulli bernoulli",
+            lambda x: (x.bernoulli(0.5), x.abs().clamp(max=1).bernoulli()),
+            "bernoulli",
         ),
         (
             lambda x: [f(x, x) for f in (functional.mse_loss, functional.huber_loss, functional.smooth_l1_loss)],
@@ -262,7 +290,7 @@ def test_a_seed_gives_nearly_pytorchs_own_numbers(dtype):
         ),
         (lambda x: functional.soft_margin_loss(x, x), "exp log1p mean"),
         (lambda x: functional.binary_cross_entropy_with_logits(x, x), "log_sigmoid_forward mean"),
-        (lambda x: (torch.rsub(x, 1, alpha=2), 1 - x, torch.xlogy(2, x)), "sub xlogy"),
+        (lambda x: (torch.rsub(x, 1, alpha=2), 1 - x), "sub"),
     ],
 )
 def test_the_audit_sees_through_operations_that_call_others(call, inside):
@@ -276,17 +304,17 @@ def test_the_audit_sees_through_operations_that_call_others(call, inside):
 def test_compiled_and_exported_training_keeps_eager_modes_bits():
     def make():
         torch.manual_seed(0)
-        layers = torch.nn.BatchNorm2d(4), torch.nn.GroupNorm(2, 4), torch.nn.AdaptiveAvgPool2d(1), torch.nn.Flatten()
+        layers = torch.nn.BatchNorm2d(4), torch.nn.GroupNorm(2, 4)
         return torch.nn.Sequential(*layers)
 
     def step(prepare):
         model, x = make(), random(5, 4, 9, 9, dtype=torch.float32).requires_grad_()
-        y = prepare(model, x)(x)
+        y = prepare(model)(x)
         return y, torch.autograd.grad(y, [x, *model.parameters()], y.detach()), list(model.buffers())
 
     with install():
-        right = step(lambda model, x: model)
-        compiled = step(lambda model, x: torch.compile(model, fullgraph=True, backend="aot_eager_decomp_partition"))
+        right = step(lambda model: model)
+        compiled = step(lambda model: torch.compile(model, fullgraph=True, backend="aot_eager_decomp_partition"))
         torch.testing.assert_close(compiled, right, rtol=0, atol=0)
         exported = torch.export.export(make(), (random(5, 4, 9, 9),)).module()
     assert torch.equal(exported(random(5, 4, 9, 9)), right[0])

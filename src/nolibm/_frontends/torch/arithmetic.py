@@ -7,7 +7,6 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache, partial
 from typing import Any
 
-import numpy as np
 import torch
 
 from nolibm._frontends.torch.direct import dense_address, threads_for
@@ -18,6 +17,7 @@ from nolibm._runtime.scheduler import run_job
 
 aten = torch.ops.aten
 _Tensor, _CPU = torch.Tensor, torch.DispatchKeySet(torch.DispatchKey.CPU)
+_EXACT_DTYPES = {bool: torch.bool, int: torch.int64, float: torch.float64, complex: torch.complex128}
 
 
 def _add(m: Any, a: Any, b: Any, alpha: Any) -> Any:
@@ -28,7 +28,7 @@ def _sub(m: Any, a: Any, b: Any, alpha: Any) -> Any:
     return _add(m, a, b, -alpha)
 
 
-def _lerp(m: Any, start: Any, end: Any, weight: Any) -> Any:
+def lerp(m: Any, start: Any, end: Any, weight: Any) -> Any:
     """As in PyTorch, the step is taken from the nearer end, so that the weights 0 and 1 are exact."""
     is_near = abs(weight := wide(weight)) < 0.5
     return m.fma(m.where(is_near, weight, weight - 1), wide(end) - start, wide(m.where(is_near, start, end)))
@@ -81,7 +81,8 @@ def _as_tensor(number: Any, other: Any) -> Any:
 def _number(value: Any, zero: str, dtype: Any) -> Any:
     """`zero` tells -0.0 from 0.0, which are equal as keys."""
     with torch.inference_mode(False):
-        return torch.as_tensor(np.array(value), device="cpu").to(dtype)
+        exact = torch.uint64 if type(value) is int and value >> 63 > 0 else _EXACT_DTYPES[type(value)]
+        return torch.tensor(value, dtype=exact, device="cpu").to(dtype)
 
 
 class _Addition(Takeover):
@@ -114,9 +115,12 @@ def _forms(op: Any, body: Body, count: int, keyword: str = "", kind: type[Takeov
         number = options.get(keyword, 1) if keyword else others[-1]
         return x if _in_place(body, ulp, x, others[: count - 1], number) else otherwise(own, ulp, x, *others, **options)
 
-    for own in with_writers(Takeover(op, Pointwise(choose, promoted=count))):
-        ours = partial(in_place, own.ours) if own.op._schema.name.endswith("_") else own.ours
-        yield kind(own.op, ours, functional=own.functional)
+    functional, *writers = with_writers(kind(op, Pointwise(choose, promoted=count)))
+    yield functional
+    for own in writers:
+        yield kind(
+            own.op, partial(in_place, own.ours) if own.op._schema.name.endswith("_") else own.ours, functional=op
+        )
 
 
 def takeovers() -> Iterator[Takeover]:
@@ -124,5 +128,5 @@ def takeovers() -> Iterator[Takeover]:
     yield from _forms(aten.add.Tensor, _add, 2, "alpha", _Addition)
     yield from _forms(aten.sub.Tensor, _sub, 2, "alpha", _Addition)
     yield from _forms(aten.addcmul.default, _addcmul, 3, "value")
-    yield from _forms(aten.lerp.Scalar, _lerp, 2)
-    yield from _forms(aten.lerp.Tensor, _lerp, 2)
+    yield from _forms(aten.lerp.Scalar, lerp, 2)
+    yield from _forms(aten.lerp.Tensor, lerp, 2)

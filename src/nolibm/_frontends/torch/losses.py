@@ -80,7 +80,8 @@ def takeovers() -> Iterator[Takeover]:
     yield Takeover(aten.binary_cross_entropy.default, _binary_cross_entropy)
     yield Takeover(aten.log_sigmoid_forward.default, _log_sigmoid)
     yield Takeover(aten.log_sigmoid_backward.default, Pointwise(lambda g, x, odds: (_log_sigmoid_backward, g, x)))
-    yield from with_writers(Takeover(aten.xlogy.Tensor, Pointwise(lambda x, y: (_xlogy, x, y))))
+    for op in (aten.xlogy.Tensor, aten.xlogy.Scalar_Self, aten.xlogy.Scalar_Other):
+        yield from with_writers(Takeover(op, Pointwise(lambda x, y: (_xlogy, x, y))))
     for op, body in ((aten.huber_loss_backward, _huber_backward), (aten.smooth_l1_loss_backward, _smooth_l1_backward)):
 
         def choose(g: Any, x: Any, target: Any, reduction: int, width: float, body: Any = body) -> tuple[Any, ...]:

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch.utils._pytree import tree_leaves
 
-from nolibm._frontends.torch import arithmetic, channels, draws, embeddings, losses, statistics, sums
+from nolibm._frontends.torch import adam, arithmetic, channels, draws, embeddings, losses, statistics, sums
 from nolibm._frontends.torch.direct import PLAIN
 from nolibm._frontends.torch.takeover import Takeover
 
@@ -26,9 +26,9 @@ EXACT = frozenset(
 _DELEGATING = re.compile(
     r"""aten::(
         (_foreach_\w+ | _embedding_bag_backward | bernoulli | binary_cross_entropy_with_logits | embedding_renorm_
-            | (huber|mse|smooth_l1|soft_margin)_loss | soft_margin_loss_backward | native_dropout | norm | randn?(_like)?
-            | rsub)(\.\w+)?
-        | (add|sub|xlogy)_?\.\w*Scalar\w* | bernoulli_\.Tensor | normal\.float_float
+            | (huber|mse|smooth_l1|soft_margin)_loss | soft_margin_loss_backward | native_dropout | norm
+            | randn?(_like)? | rsub)(\.\w+)?
+        | (add|sub)_?\.Scalar\w* | bernoulli_\.Tensor | normal\.float_float
     )""",
     re.VERBOSE,
 )
@@ -44,5 +44,5 @@ def delegates(op: Any, arguments: Any, options: Any) -> bool:
 
 
 def takeovers() -> Iterator[Takeover]:
-    for module in (sums, statistics, channels, arithmetic, draws, losses, embeddings):
+    for module in (sums, statistics, channels, arithmetic, adam, draws, losses, embeddings):
         yield from module.takeovers()

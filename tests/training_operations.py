@@ -93,6 +93,6 @@ def operations(*formats):
 
 def models(audited_steps=0):
     """For each model, the hash of its weights and what the audit counted."""
-    benchmark = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "training.py"))
+    benchmark = runpy.run_path(str(Path(__file__).parents[1] / "benchmarks" / "training.py"))
     with nolibm.torch.install():
         return {name: [*benchmark["digest"](make, audited_steps)] for name, make in benchmark["PINNED"].items()}
