@@ -1,16 +1,14 @@
-"""Runs each operation that the audit takes for exact, and prints what the audit counted and a hash of the results."""
+"""Each operation that the audit takes for exact, on awkward values. As a program, it prints a hash of each result."""
 
-import hashlib
 import json
-import sys
+import zlib
+from functools import partial
 
 import numpy as np
 import torch
 from torch.nn import functional
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
-
-from nolibm.torch import audit
 
 aten = torch.ops.aten
 SHAPE = 8, 8195  # enough for two threads, each with a part that ends in the middle of a vector
@@ -72,23 +70,42 @@ CALLS = {
 
 
 class Names(TorchDispatchMode):
+    def __init__(self):
+        super().__init__()
+        self.ran = set()
+
     def __torch_dispatch__(self, op, types, arguments=(), options=None):
-        ran.add(op._schema.name.removeprefix("aten::").rstrip("_"))
+        self.ran.add(op._schema.name.removeprefix("aten::").rstrip("_"))
         return op(*arguments, **options or {})
+
+
+def cases():
+    for dtype in ("float32", "bfloat16"):
+        for kind, pool in POOLS.items():
+            a, b = torch.from_numpy(np.random.default_rng(0).choice(pool, (2, *SHAPE))).to(getattr(torch, dtype))
+            yield from ((f"{name}, {kind}, {dtype}", partial(call, a, b)) for name, call in CALLS.items())
+
+
+def audited():
+    """Each case's hash and what the audit counts in it, and the names of all the operations that ran."""
+    from nolibm.torch import audit  # only here, so that the program starts sooner
+
+    hashes, counted, names = {}, {}, Names()
+    for case, call in cases():
+        with names, audit() as outside:
+            results = call()
+        hashes[case], counted[case] = digest(results), sorted(outside)
+    return hashes, counted, names.ran
 
 
 def digest(results):
     """A NaN's payload and sign are not promised."""
-    tensors = [torch.as_tensor(y).double().numpy() for y in tree_leaves(results) if y is not None]
-    return hashlib.sha256(b"".join(np.where(y != y, 77, y).tobytes() for y in tensors)).hexdigest()[:8]
+    checksum = 0
+    for y in (torch.as_tensor(y) for y in tree_leaves(results) if y is not None):
+        values = (y.float() if y.dtype is torch.bfloat16 else y).numpy()
+        checksum = zlib.crc32(np.where(values != values, 77, values).tobytes(), checksum)
+    return checksum
 
 
-found, ran = {}, set()
-for dtype in sys.argv[1:]:
-    for kind, pool in POOLS.items():
-        a, b = torch.from_numpy(np.random.default_rng(0).choice(pool, (2, *SHAPE))).to(getattr(torch, dtype))
-        for name, call in CALLS.items():
-            with Names(), audit() as outside:
-                results = call(a, b)
-            found[f"{name}, {kind}, {dtype}"] = sorted(outside), digest(results)
-print(json.dumps([found, sorted(ran)]))
+if __name__ == "__main__":
+    print(json.dumps({case: digest(call()) for case, call in cases()}))

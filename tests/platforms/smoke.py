@@ -1,8 +1,10 @@
 """What must work on every system. `run` starts this under wine and under qemu; it needs no test tools."""
 
 import platform
+import runpy
 import sys
 import threading
+from pathlib import Path
 
 import numpy as np
 
@@ -37,6 +39,14 @@ with nolibm.numpy.install(), np.errstate(all="raise"):
     with np.errstate(all="call", call=lambda kind, _: raised.append(kind)):
         np.log([0.0]), np.log([-1.0]), np.exp([1e3]), np.tanh([1e300])
     assert raised == ["divide by zero", "invalid value", "overflow"]
+
+check_products = runpy.run_path(str(Path(__file__).parents[1] / "products" / "pinned.py"))["check"]
+check_products(["float32", "float16"], lambda a, b: nolibm.matmul(a, b, threads=2))
+with nolibm.numpy.install(), np.errstate(all="call", call=lambda kind, _: raised.append(kind)):
+    check_products(["float64"], np.dot)
+    raised = []
+    np.array([1e300]) @ np.array([1e300]), np.array([np.inf]) @ np.ones(1)
+    assert raised == ["overflow"]
 
 exchange = _exchanger()
 flushing = 0x9FC0 if platform.machine().lower() in ("x86_64", "amd64") else 1 << 24

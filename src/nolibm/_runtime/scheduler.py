@@ -150,11 +150,27 @@ def run_steps(loop: int, count: int, operands: Sequence[int], work: int, room: i
         address = memory.ctypes.data
         if room <= _KEPT:
             _scratch.space = size, memory, address
-    arity, batch = len(operands) + 1, threads * (count * LONGEST_WORK // work or 1)
-    pack, run = _step_packer(arity), _job_runner()
+    pack, run = _step_packer(arity := len(operands) + 1), _job_runner()
+    if threads == 1 and work < LONGEST_WORK:  # a small call, in which every line shows
+        run(pack(loop, arity, count, count, 0, address, room, 1, 0, 0, 0, *operands, 1))
+        return
+    batch = threads * max(count * LONGEST_WORK // work, 1)
     for first in range(0, count, batch):
-        some, sharing = min(batch, count - first), _sharing(threads, team) if threads > 1 else (1, 0, 0)
-        run(pack(loop, arity, some, 1, 0, address, room, *sharing, first, *operands, 1))
+        run(
+            pack(
+                loop,
+                arity,
+                min(batch, count - first),
+                1,
+                0,
+                address,
+                room,
+                *_sharing(threads, team),
+                first,
+                *operands,
+                1,
+            )
+        )
 
 
 @cache

@@ -6,7 +6,6 @@ earlier follow too, as does whatever NumPy builds on them, such as `tensordot` a
 
 import ctypes
 import gc
-import math
 from collections.abc import Callable
 from functools import cache, wraps
 from typing import Any
@@ -25,21 +24,19 @@ class Installed:
     is_on = False
 
 
-def _are_floats(a: Array, b: Array) -> bool:
-    """Whether their product is in a format that nolibm serves."""
-    return a.dtype.kind in "biuf" and b.dtype.kind in "biuf" and np.promote_types(a.dtype, b.dtype) in _FLOATS
-
-
 def _product(a: Array, b: Array) -> Any:
     """`np.dot` of arrays that have axes and fit each other."""
     if b.ndim <= 2:
         return matmul(a, b) if a.ndim <= 2 else matmul(a, b, order="C")
     kept = *b.shape[:-2], b.shape[-1]
-    return _product(a, np.moveaxis(b, -2, 0).reshape(b.shape[-2], math.prod(kept))).reshape(*a.shape[:-1], *kept)
+    return _product(a, np.moveaxis(b, -2, 0).reshape(b.shape[-2], -1)).reshape(*a.shape[:-1], *kept)
 
 
 def _fits(a: Array, b: Array) -> bool:
-    return a.ndim > 0 and b.ndim > 0 and a.shape[-1] == b.shape[-2 if b.ndim > 1 else 0] and _are_floats(a, b)
+    """Whether their product has sums, in a format that nolibm serves."""
+    if not (a.ndim and b.ndim and a.size and b.size and a.shape[-1] == b.shape[-2 if b.ndim > 1 else 0]):
+        return False
+    return a.dtype.kind in "biuf" and b.dtype.kind in "biuf" and np.promote_types(a.dtype, b.dtype) in _FLOATS
 
 
 @wraps(_DOT)
@@ -50,16 +47,14 @@ def _dot(a: Any, b: Any, out: Any = None) -> Any:
             return matmul(a, b)
         except ValueError:
             pass
-    a, b = np.asanyarray(a), np.asanyarray(b)
-    if not _fits(a, b):
+    x, y = np.asanyarray(a), np.asanyarray(b)
+    if not _fits(x, y):
         return _DOT(a, b, out)
-    result = _product(np.asarray(a), np.asarray(b))
+    result = _product(np.asarray(x), np.asarray(y))
     if out is None:
-        owner = b if type(a) is not type(b) and b.__array_priority__ > a.__array_priority__ else a
+        owner = y if type(x) is not type(y) and y.__array_priority__ > x.__array_priority__ else x
         return ndarray.__array_wrap__(owner, result) if result.ndim else result
-    if not (
-        isinstance(out, ndarray) and out.flags.carray and (out.shape, out.dtype) == (result.shape, result.dtype)
-    ):
+    if not (isinstance(out, ndarray) and out.flags.carray and (out.shape, out.dtype) == (result.shape, result.dtype)):
         return _DOT(a, b, out)
     np.asarray(out)[...] = result
     return out if out.ndim else result
@@ -72,15 +67,15 @@ def _method(self: Array, /, b: Any, out: Any = None) -> Any:
 
 @wraps(_INNER)
 def _inner(a: Any, b: Any, /) -> Any:
-    a, b = np.asanyarray(a), np.asanyarray(b)
-    columns = ndarray.swapaxes(b, -1, -2) if b.ndim > 1 else b
-    return _dot(a, columns) if _fits(a, columns) else _INNER(a, b)
+    x, y = np.asanyarray(a), np.asanyarray(b)
+    columns = ndarray.swapaxes(y, -1, -2) if y.ndim > 1 else y
+    return _dot(x, columns) if _fits(x, columns) else _INNER(a, b)
 
 
 @wraps(_VDOT)
 def _vdot(a: Any, b: Any, /) -> Any:
-    a, b = np.asarray(a), np.asarray(b)
-    return matmul(a.ravel(), b.ravel()) if a.size == b.size and _are_floats(a, b) else _VDOT(a, b)
+    x, y = np.asarray(a).ravel(), np.asarray(b).ravel()
+    return matmul(x, y) if _fits(x, y) else _VDOT(a, b)
 
 
 @cache

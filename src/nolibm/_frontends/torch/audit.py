@@ -15,13 +15,13 @@ from nolibm._frontends.torch.takeover import FLOATS, is_composed
 # A view is known by its schema.
 _EXACT = frozenset(
     """
-    _foreach_copy _foreach_zero _local_scalar_dense _to_copy _unsafe_index _unsafe_view abs add all amax amin aminmax
+    _local_scalar_dense _to_copy _unsafe_index _unsafe_view abs add all amax amin aminmax
     any argmax argmin cat ceil clamp clamp_max clamp_min clone constant_pad_nd copy copysign detach div
     embedding empty empty_like empty_strided eq equal eye fill flip floor frexp full full_like gather ge gt hardtanh
     hardtanh_backward index index_select isinf isnan isneginf isposinf le lift_fresh lift_fresh_copy
     logical_and logical_not logical_or logical_xor lt masked_fill masked_select max max_pool2d_with_indices maximum min
     minimum mul nan_to_num ne neg new_empty new_empty_strided new_full new_ones new_zeros nextafter nonzero ones
-    ones_like reciprocal relu repeat resize roll round rsub scalar_tensor select_backward set sgn sign signbit
+    ones_like reciprocal relu repeat resize roll round scalar_tensor select_backward set sgn sign signbit
     slice_backward sort stack sub threshold threshold_backward topk tril triu trunc unsafe_split where zero zeros
     zeros_like
     """.split()
@@ -66,10 +66,10 @@ def _is_unsure(name: str, arguments: Any, options: Any) -> bool:
         return any(((x == 0) & x.signbit()).any() for x in floats)
     if name in _READING_NAN:
         return bool(floats[-1].isnan().any())
-    if name in ("_to_copy", "copy", "_foreach_copy"):
-        targets = [options.get("dtype")] if name == "_to_copy" else [y.dtype for y in tree_leaves(arguments[0])]
-        sources = tree_leaves(arguments[0 if name == "_to_copy" else 1])
-        return any(map(_overflows, sources, targets))
+    if name == "_to_copy":
+        return _overflows(arguments[0], options.get("dtype"))
+    if name == "copy":
+        return isinstance(arguments[1], torch.Tensor) and _overflows(arguments[1], arguments[0].dtype)
     if name == "topk" or (name == "sort" and not options.get("stable")):
         return _has_ties(name, *arguments, **options)
     return False
@@ -106,5 +106,5 @@ def _outsider(op: Any, name: str, tensors: list[Any], arguments: Any, options: A
         return None
     # With `alpha` a multiplication may be fused, and `rounding_mode` and `decimals` take several steps.
     scaled = options.get("alpha", 1) != 1 or options.get("rounding_mode") or options.get("decimals")
-    scaled = scaled or (name in ("add", "sub", "rsub") and len(arguments) > 2 and arguments[2] != 1)
+    scaled = scaled or (name in ("add", "sub") and len(arguments) > 2 and arguments[2] != 1)
     return None if on_cpu and (name in _EXACT or name in training.EXACT) and not scaled else name

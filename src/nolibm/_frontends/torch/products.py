@@ -15,7 +15,6 @@ from nolibm._runtime.operands import broadcasts_to
 from nolibm._runtime.products import Product
 
 aten = torch.ops.aten
-_CPU = torch.device("cpu")
 Form = tuple[Any, tuple[int, ...], tuple[int, ...]]  # a tensor's dtype, shape and strides
 
 
@@ -30,10 +29,11 @@ class Planned(NamedTuple):
     def __call__(self, a: Any, b: Any, addend: Any = None) -> Any:
         """The result as a new, contiguous tensor in the working format."""
         product, shape, dtype, spans = self
-        result = torch.empty(*shape or [()], dtype=dtype, device=_CPU)
+        result = a.new_empty(*shape) if shape and a.dtype is dtype else a.new_empty(shape, dtype=dtype)
+        left, right = checked_address(a, spans[0]), checked_address(b, spans[1])
         added = 0 if addend is None else checked_address(addend, spans[2])
-        addresses = checked_address(a, spans[0]), checked_address(b, spans[1]), result.data_ptr(), added
-        product.run(*addresses, *(threads_for(product.work, 0) if product.most_threads > 1 else ()))
+        threads, team = threads_for(product.work, 0) if product.most_threads > 1 else (1, 0)
+        product.run(left, right, result.data_ptr(), added, threads, team)
         return result
 
 
