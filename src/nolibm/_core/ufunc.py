@@ -9,9 +9,9 @@ from typing import Any, cast
 import numpy as np
 
 # Slots of NumPy's ufunc API table, which its ABI fixes.
-_FROM_FUNC_AND_DATA = 1
 _REGISTER_LOOP_FOR_TYPE = 2
 _REPLACE_LOOP = 30
+_FROM_FUNC_AND_DATA_AND_SIGNATURE = 31
 _CALLING_LOOPS = {"d": 5, "f": 6, "g": 7, "ff": 14, "dd": 15}  # by the arguments of the C function that they call
 _NO_IDENTITY = -1
 _FIRST_USER_TYPE = 256
@@ -31,17 +31,27 @@ class _Head(ctypes.Structure):
 
 
 def make_ufunc(
-    name: str, loop: int, dtypes: Sequence[np.dtype[Any]], inputs: int, owner: object, context: int | None = None
+    name: str,
+    loop: int,
+    dtypes: Sequence[np.dtype[Any]],
+    inputs: int,
+    owner: object,
+    context: int | None = None,
+    signature: bytes | None = None,
 ) -> np.ufunc:
-    """A ufunc with one loop, for these input and then output dtypes. `owner` lives as long as it does."""
+    """A ufunc with one loop, for these input and then output dtypes. `owner` lives as long as it does.
+
+    A generalised ufunc has the `signature` of its core axes.
+    """
     numbers = [dtype.num for dtype in dtypes]
     user_types = {number for number in numbers if number >= _FIRST_USER_TYPE}  # those of ml_dtypes
     loops, data = (c_void_p * 1)(loop), (c_void_p * 1)(context)
     types = bytes(0 if user_types else number for number in numbers)
     label = name.encode("ascii", "replace")
-    create = _api(_FROM_FUNC_AND_DATA, py_object, c_void_p, c_void_p, c_char_p, *[c_int] * 4, c_char_p, c_char_p, c_int)
+    parameters = c_void_p, c_void_p, c_char_p, *[c_int] * 4, c_char_p, c_char_p, c_int, c_char_p
+    create = _api(_FROM_FUNC_AND_DATA_AND_SIGNATURE, py_object, *parameters)
     loop_count = 0 if user_types else 1  # a loop for those is registered below
-    ufunc = create(loops, data, types, loop_count, inputs, len(dtypes) - inputs, _NO_IDENTITY, label, b"", 0)
+    ufunc = create(loops, data, types, loop_count, inputs, len(dtypes) - inputs, _NO_IDENTITY, label, b"", 0, signature)
     borrowed = owner, loops, data, types, label  # NumPy keeps bare pointers into these
     ctypes.pythonapi.Py_IncRef(py_object(borrowed))
     _Head.from_address(id(ufunc)).obj = id(borrowed)

@@ -1,4 +1,4 @@
-"""`np.dot`, `ndarray.dot`, `np.inner` and `np.vdot`, which call BLAS directly, sent to `np.matmul` instead.
+"""`np.dot`, `ndarray.dot`, `np.inner` and `np.vdot`, which call BLAS directly, sent to the loop of `np.matmul` instead.
 
 Each function is a dispatcher that holds its implementation. That is what is replaced, so names that were imported
 earlier follow too, as does whatever NumPy builds on them, such as `tensordot` and `cov`.
@@ -11,11 +11,13 @@ from functools import cache, wraps
 from typing import Any
 
 import numpy as np
-from numpy import matmul, ndarray
+from numpy import ndarray
 
-from nolibm._core.formats import Array
+from nolibm._core.formats import FLOAT16, FLOAT32, FLOAT64, Array
+from nolibm._core.ufunc import make_ufunc
+from nolibm._frontends.numpy.products import product_loop
 
-_FLOATS = frozenset(map(np.dtype, (np.float16, np.float32, np.float64)))
+_FLOATS = {fmt.dtype: fmt for fmt in (FLOAT16, FLOAT32, FLOAT64)}
 _METHOD = ndarray.dot
 _DOT, _INNER, _VDOT = (function._implementation for function in (np.dot, np.inner, np.vdot))  # type: ignore[attr-defined]
 
@@ -24,10 +26,18 @@ class Installed:
     is_on = False
 
 
+@cache
+def _ufunc(dtype: np.dtype[Any]) -> np.ufunc:
+    """It differs from `np.matmul` in its name, which programs look for in warnings."""
+    return make_ufunc(
+        "dot", product_loop("matmul", _FLOATS[dtype]), [dtype] * 3, 2, None, None, b"(n?,k),(k,m?)->(n?,m?)"
+    )
+
+
 def _product(a: Array, b: Array) -> Any:
     """`np.dot` of arrays that have axes and fit each other."""
     if b.ndim <= 2:
-        return matmul(a, b) if a.ndim <= 2 else matmul(a, b, order="C")
+        return _ufunc(np.promote_types(a.dtype, b.dtype))(a, b, order="C")
     kept = *b.shape[:-2], b.shape[-1]
     return _product(a, np.moveaxis(b, -2, 0).reshape(b.shape[-2], -1)).reshape(*a.shape[:-1], *kept)
 
@@ -44,7 +54,7 @@ def _dot(a: Any, b: Any, out: Any = None) -> Any:
     """NumPy keeps every call that is an error, so the errors stay its own."""
     if type(a) is type(b) is ndarray and out is None and a.dtype is b.dtype in _FLOATS and max(a.ndim, b.ndim) < 3:
         try:  # the usual call, in which every line shows
-            return matmul(a, b)
+            return _ufunc(a.dtype)(a, b)
         except ValueError:
             pass
     x, y = np.asanyarray(a), np.asanyarray(b)
@@ -75,7 +85,7 @@ def _inner(a: Any, b: Any, /) -> Any:
 @wraps(_VDOT)
 def _vdot(a: Any, b: Any, /) -> Any:
     x, y = np.asarray(a).ravel(), np.asarray(b).ravel()
-    return matmul(x, y) if _fits(x, y) else _VDOT(a, b)
+    return _product(x, y) if _fits(x, y) else _VDOT(a, b)
 
 
 @cache
