@@ -1,7 +1,7 @@
 """ATen's matrix products, which `linear`, `matmul` and `einsum` are composed of, in nolibm's order of summation."""
 
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 import torch
@@ -134,6 +134,16 @@ def _addbmm(own: Takeover, ulp: float, addend: Any, a: Any, b: Any, **factors: A
     return _addmm(own, ulp, addend, a.transpose(0, 1).flatten(1), b.flatten(0, 1), **factors)
 
 
+def _write(functional: Takeover, own: Takeover, ulp: float, *arguments: Any, **options: Any) -> Any:
+    """An in-place or `out=` form. If the target fits as it is, PyTorch's kernel need not run to check it."""
+    target = options.get("out", arguments[0])
+    result = functional.ours(functional, ulp, *arguments, **{key: options[key] for key in options.keys() - {"out"}})
+    if result is None:
+        return None
+    fits = target.is_cpu and target.dtype is result.dtype and target.shape == result.shape
+    return (target if fits else own.stock(*arguments, **options)).copy_(result)
+
+
 def takeovers() -> Iterator[Takeover]:
     ways = {
         aten.dot.default: _plain(1, 1),
@@ -147,4 +157,6 @@ def takeovers() -> Iterator[Takeover]:
         aten.addbmm.default: _addbmm,
     }
     for op, ours in ways.items():
-        yield from with_writers(Takeover(op, ours, name="matmul"))
+        functional, *writers = with_writers(Takeover(op, ours, name="matmul"))
+        yield functional
+        yield from (Takeover(own.op, partial(_write, functional), functional=op, name="matmul") for own in writers)
