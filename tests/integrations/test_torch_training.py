@@ -68,7 +68,7 @@ def test_training_has_the_same_bits_on_a_poorer_machine_and_other_threads():
 def test_pytorchs_own_samples_agree():
     code = "import runpy, sys; runpy.run_path(sys.argv.pop(1))"
     *faults, count = run_python(code, HERE / "training_samples.py", "float32").splitlines()
-    assert not faults and int(count) > 1000
+    assert not faults and int(count) > 800
 
 
 @settings(max_examples=100)

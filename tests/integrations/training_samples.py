@@ -26,7 +26,8 @@ FUNCTIONAL = """
 """
 NAMES = {*PLAIN.split(), *(f"nn.functional.{name}" for name in FUNCTIONAL.split())}
 FOREACH = {f"_foreach_{name}" for name in ("add", "sub", "lerp", "addcmul", "addcdiv", "norm")}
-OUTSIDE = {"_linalg_svd", "logit"}  # of the nuclear norm, and of the gradient of a cross entropy's target
+# The switch leaves these to PyTorch: the nuclear norm, the gradient of a target, and normal numbers round a tensor.
+OUTSIDE = {"norm": "_linalg_svd", "nn.functional.binary_cross_entropy": "logit", "normal": "normal"}
 TOLERANCES = {torch.float64: 1e-11, torch.float32: 2e-4, torch.bfloat16: 0.1, torch.float16: 0.02}
 
 
@@ -83,7 +84,7 @@ def main(*formats):
                     if (count := count + 1) % 5 == 0:  # the audit is slow
                         with nolibm.torch.audit() as outside:
                             torch.testing.assert_close(outcome(*case), ours, rtol=0, atol=0, equal_nan=True)
-                        assert outside.keys() <= OUTSIDE, f"the audit counts {dict(outside)}"
+                        assert outside.keys() <= {OUTSIDE.get(name)}, f"the audit counts {dict(outside)}"
                 except (AssertionError, TypeError, ValueError) as error:
                     print(name, dtype, case[1].summary()[:300], " ".join(str(error).split())[:400])
     print(*sorted((NAMES | FOREACH) - found), count)

@@ -11,7 +11,6 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from nolibm._codegen.llvm.axes import COLUMNS
 from nolibm._codegen.llvm.sums import LANES, RUN
 from nolibm._core.errors import OperandError, RequestError
 from nolibm._core.formats import Array
@@ -23,6 +22,7 @@ from nolibm._runtime.summation import add_up
 
 Reducer: TypeAlias = Literal["sum", "mean", "max", "min"]
 Fold: TypeAlias = Callable[[Array], Array]  # it reduces the middle one of three axes
+_TILE = 1 << 17  # elements in a band of columns: a narrower one wastes the prefetcher, and a wider one the cache
 
 
 def parse_axes(name: str, axis: Any, shape: Sequence[int]) -> tuple[int, ...]:
@@ -103,7 +103,7 @@ def _reduce_pieces(plan: Plan, arrays: list[Array], shape: Sequence[int], axes: 
     views = [np.broadcast_to(x, shape).transpose(order) if x.ndim else x for x in arrays]
     groups, length = math.prod(shape[k] for k in outer), math.prod(shape[k] for k in axes)
     columns, runs, run = shape[-1] if has_columns else 1, -(-length // RUN), min(length, RUN)
-    band = min(columns, max(RUN // run, COLUMNS if run * COLUMNS <= LANES * RUN else LANES))
+    band = min(columns, max(_TILE // run // LANES, 1) * LANES)
     height = min(max(RUN // (run * band), 1), groups)
     bands, stacks = -(-columns // band), -(-groups // height)
     partial = np.empty((groups, runs, columns), plan.dtypes[-1])
