@@ -246,6 +246,8 @@ def test_a_norm_is_rounded_once_however_long_or_large():
             right = float(gmpy2.sqrt(gmpy2.mpq(sum(Fraction(each) ** 2 for each in x.tolist()))))
         with install():
             assert_same_bits(torch._foreach_norm([x])[0].numpy(), np.float32(right))
+    with install():
+        assert torch.tensor([-1e200], dtype=torch.float64).norm().item() == 1e200
 
 
 @pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float32, torch.float64], ids=str)

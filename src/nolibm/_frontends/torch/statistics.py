@@ -36,19 +36,14 @@ class _Norm:
         def under_root(m: Any, x: Any, p: Any) -> Any:
             return term(m, abs(x.astype("float64")), p).sum()
 
-        self._of_rows = per_row(1)(lambda m, x, p: [root(m, under_root(m, x, p), p)])
+        self.of_rows = per_row(1)(lambda m, x, p: [root(m, under_root(m, x, p), p)])
         self._of_runs = per_row(1)(lambda m, x, p: [under_root(m, x, p)] * 2)  # the first is rounded to x's format
         self._root: Body = lambda m, like, under, p: root(m, under, p)
-
-    def over_axes(self, ulp: float, x: Any, axes: Sequence[int], keepdim: bool, p: float) -> Any:
-        if len(axes) < x.ndim:
-            return _over_axes(self._of_rows, ulp, x, axes, keepdim, p)[0]
-        return self.of_all(ulp, x, p).view([1] * x.ndim if keepdim else [])
 
     def of_all(self, ulp: float, x: Any, p: float) -> Any:
         """Each run of a long tensor is a row, which keeps the order and lets threads share the work in their caches."""
         if (size := x.numel()) <= RUN:  # as for most gradients, so this skips the general way to run rows
-            (kernel, order), x, norm = _prepared(self._of_rows, ulp, x.dtype, p), x.contiguous(), x.new_empty(())
+            (kernel, order), x, norm = _prepared(self.of_rows, ulp, x.dtype, p), x.contiguous(), x.new_empty(())
             run_job(kernel.address, 1, (checked_address(x), order.data_ptr(), norm.data_ptr(), 0, 0, 0), length=size)
             return norm
         flat, whole, order = x.reshape(-1), size - size % RUN, constant(p, torch.float64)
@@ -74,10 +69,13 @@ def _vector_norm(
         return None
     if dtype and (dtype not in FLOATS or torch.promote_types(x.dtype, dtype) is not dtype):
         return None
-    norm, x = _NORMS.get(p, _ANY_NORM), x.to(dtype) if dtype else x
-    if not (dims or keepdim):
-        return norm.of_all(ulp, x, p)
-    return None if (axes := axes_of(dims, x.ndim)) is None else norm.over_axes(ulp, x, axes, keepdim, p)
+    if (axes := axes_of(dims, x.ndim)) is None:
+        return None
+    is_lone = math.prod([x.shape[k] for k in axes]) == 1  # its norm is its size, whose square might overflow
+    norm, x = _NORMS.get(1 if is_lone else p, _ANY_NORM), x.to(dtype) if dtype else x
+    if len(axes) < x.ndim:
+        return _over_axes(norm.of_rows, ulp, x, axes, keepdim, p)[0]
+    return norm.of_all(ulp, x, p).view([1] * x.ndim) if keepdim else norm.of_all(ulp, x, p)
 
 
 def _moments(is_deviation: bool) -> Body:

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator, Sequence
 from functools import lru_cache, partial
-from importlib import import_module
 from typing import Any
 
 import torch
@@ -95,7 +94,10 @@ def _reduce_into(is_mean: bool, own: Takeover, ulp: float, *arguments: Any, out:
 
 def of_tensor(how: str, x: Any, axes: tuple[int, ...], keepdims: bool, threads: int | None) -> Any:
     """`nolibm.sum` or `nolibm.mean`, through the operator that compiled programs use, which brings a gradient."""
-    import_module("nolibm.torch")
+    from nolibm._frontends.torch import switch  # it defines that operator, and itself imports this module
+
+    if not switch.is_supported():
+        raise RuntimeError(f"{how} takes tensors from PyTorch 2.9 on, and this is {torch.__version__}; pass x.numpy()")
     if not x.is_cpu or x.layout is not torch.strided or x.is_complex():
         raise OperandError(f"{how} takes dense tensors of real numbers on the CPU, not {x.dtype} on {x.device}")
     if threads is not None:
