@@ -21,7 +21,7 @@ def test_the_wheel_needs_no_checkout_and_holds_no_tools_or_evidence(tmp_path, mo
     (built,) = builder.build(directory=str(tmp_path), versions=["standard"])
     with zipfile.ZipFile(built) as wheel:
         wheel.extractall(site := tmp_path / "site")
-    assert {path.name.partition("-")[0] for path in site.iterdir()} == {"nolibm"}
+    assert {path.name.partition("-")[0] for path in site.iterdir()} == {"nolibm", "_nolibm_start"}
     for path in site.rglob("*.py"):
         assert not re.search(r"(?m)^\s*(from|import) (tools|benchmarks)\b", path.read_text(encoding="utf-8")), path
     assert not list((site / "nolibm" / "_analysis").rglob("sin.json")), "each function's records belong in evidence/"

@@ -31,7 +31,7 @@ def is_imported(name: str) -> bool:
 
 
 def after_import(name: str, action: Callable[[], object]) -> None:
-    """Act once, as soon as the module is imported, which may be now. An error of the action fails that import."""
+    """Act as soon as the module is imported, which may be now. An error of the action fails that import."""
     if is_imported(name):
         action()
     else:
@@ -92,7 +92,7 @@ class _Loader:
                 self._loader.exec_module(module)
         finally:
             _thread.unfinished -= step
-        due = [*_thread.due, *_actions.pop(name, ())]
+        due = [*_thread.due, *_actions.get(name, ())]  # they are kept, since a failed import may be tried again
         if _thread.unfinished:
             _thread.due = due
         else:

@@ -18,7 +18,8 @@ def start() -> None:
     pinned.extend(request["pins"])
     pins.set_on_import(pinned, warns=request["is_first"])
     if request["switches"]:
-        workers.inherit(settings.of_whole_program(**request["switches"]))
+        settings.adopt(settings.of_whole_program(**request["switches"]), warns=request["is_first"])
+        workers.reach()
     if request["audit"]:
         from nolibm._frontends.program.audit import audit_process
 

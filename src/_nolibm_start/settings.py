@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterable, Mapping
+from contextlib import nullcontext
 from functools import cache, partial
 from typing import Any, NamedTuple, TypeAlias
 
@@ -24,6 +25,7 @@ Options: TypeAlias = dict[str, Any] | None  # the arguments of a switch's `insta
 Settings: TypeAlias = Mapping[str, Options]
 
 current: dict[str, Options] = dict.fromkeys(HOSTS)
+_warns: dict[str, bool] = {}  # whether a switch that waits is to give its warnings
 
 
 class IfKnown(str):
@@ -41,21 +43,20 @@ def of_whole_program(ulp: Any, exclude: Iterable[str]) -> dict[str, Options]:
     return settings
 
 
-def record(host: str, options: Options) -> None:
+def record(host: str, options: Options, warns: bool = True) -> None:
     """Note a switch's setting. If its library is not imported yet, the setting takes effect when it is."""
-    current[host] = options
+    current[host], _warns[host] = options, warns
     if options and not is_imported(HOSTS[host].module):
         _wait_for(host)
 
 
-def adopt(settings: Settings) -> None:
-    """Take over settings that have been checked and warned of elsewhere."""
+def adopt(settings: Settings, warns: bool = False) -> None:
+    """Take over settings that have been checked, and usually warned of, elsewhere."""
     for host, options in settings.items():
         if options != current[host]:
             if is_imported(HOSTS[host].module):
-                with warnings.catch_warnings(action="ignore", category=UserWarning):
-                    _apply(host, options)
-            record(host, options)
+                _apply(host, options, warns)
+            record(host, options, warns)
 
 
 @cache
@@ -65,10 +66,11 @@ def _wait_for(host: str) -> None:
 
 def _on_import(host: str) -> None:
     if options := current[host]:
-        _apply(host, options)
+        _apply(host, options, _warns[host])
 
 
-def _apply(host: str, options: Options) -> None:
+def _apply(host: str, options: Options, warns: bool) -> None:
     from nolibm._frontends.program.hosts import apply
 
-    apply(host, options)
+    with nullcontext() if warns else warnings.catch_warnings(action="ignore", category=UserWarning):
+        apply(host, options)

@@ -121,11 +121,11 @@ def _asks_for_stable(frame: FrameType) -> bool:
         return options.get("kind") in _STABLE or bool(options.get("stable"))
     places = list(frame.f_code.co_positions())[frame.f_lasti // 2]
     start, end = (places[0], places[2] or 0), (places[1], places[3] or math.inf)
-    words: list[Any] = []
+    names, words = {**frame.f_globals, **frame.f_locals}, list[Any]()
     for step in dis.get_instructions(frame.f_code):
         if step.positions and step.positions.lineno and start <= (step.positions[0], step.positions[2] or 0) < end:
             is_constant = step.opcode in dis.hasconst
-            word = frame.f_code.co_consts[step.arg or 0] if is_constant else frame.f_locals.get(str(step.argval))
+            word = frame.f_code.co_consts[step.arg or 0] if is_constant else names.get(str(step.argval))
             words += word if type(word) is tuple else [word]
     return any(type(word) is str and word in _STABLE for word in words)
 
