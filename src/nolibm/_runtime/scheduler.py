@@ -2,7 +2,8 @@
 
 Threads take parts of the call until none is left. They are those of one pool, unless a host lends its OpenMP team: that
 spins for a while after each of the host's operations, so the pool would compete with it. A part is a view of NumPy
-arrays (`run_in_parts`), or a range of bare addresses, for which no Python runs (`run_job`).
+arrays (`run_in_parts`), or a range of bare addresses, for which no Python runs (`run_job` and `run_steps`). After such
+a job the pool's threads watch for another for a moment, since waking them takes longer than many jobs do.
 """
 
 from __future__ import annotations
@@ -11,16 +12,17 @@ import ctypes
 import operator
 import os
 import struct
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import cache, partial
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from nolibm._codegen.llvm.jobs import HEADER, job_module
+from nolibm._codegen.llvm.jobs import BOARD, HEADER, job_module, watcher_module
 from nolibm._codegen.llvm.machine import host
 from nolibm._codegen.llvm.rows import scratch_size
 from nolibm._core.errors import RequestError
@@ -38,6 +40,17 @@ TEAM_SHARE = 1 << 13  # the same for a thread of a host's team, which is awake a
 LARGE = 2 * _SHARE
 _PARTS_PER_THREAD = 4  # so that a thread which starts late, or meets rare inputs, holds nobody up
 _PART_COST = 1 << 28  # operations in one part: some tens of milliseconds
+# Products count their work in multiply-adds, of which a core does some tens in a nanosecond.
+_LEAST_WORK = 1 << 19  # for one thread
+LONGEST_WORK = 1 << 32  # for one thread, before Python may look for a Ctrl-C
+_KEPT = 1 << 21  # the most bytes of scratch space that are kept for each thread of a job
+
+if sys.platform == "win32":
+    _PAUSE = ctypes.windll.kernel32.SwitchToThread
+else:
+    _PAUSE = ctypes.CDLL(None).sched_yield
+_board = (ctypes.c_int64 * len(BOARD))(ctypes.cast(_PAUSE, ctypes.c_void_p).value)
+_WATCHERS = BOARD.index("watchers")
 
 
 def parse_threads(threads: Any, source: str = "threads") -> int:
@@ -116,12 +129,63 @@ def run_job(loop: int, count: int, operands: Sequence[int], threads: int = 1, te
         unit = 1 if length else 256  # elements come in whole blocks and cache lines
         part = -(-count // (unit * threads)) * unit
     scratch = np.empty(threads * room, np.uint8) if room else None
-    words = loop, arity, count, part, length, 0 if scratch is None else scratch.ctypes.data, room, threads
+    words = loop, arity, count, part, length, 0 if scratch is None else scratch.ctypes.data, room
+    _job_runner()(pack(*words, *_sharing(threads, team), *operands))
+
+
+def worthwhile_threads(work: int) -> int:
+    """The most threads that so much work repays, where they are awake."""
+    return max(work // _LEAST_WORK, 1)
+
+
+def run_steps(loop: int, count: int, operands: Sequence[int], work: int, room: int, threads: int, team: int) -> None:
+    """Like `run_job`, for elements so large that threads take them one by one, each in `room` bytes of scratch space.
+
+    The loop's first operand is the number of an element, and the others are these, which are the same for all. `work`
+    is that of all the elements, in multiply-adds.
+    """
+    size, memory, address = _scratch.space
+    if size < threads * room:
+        size, memory = threads * room, np.empty(threads * room, np.uint8)
+        address = memory.ctypes.data
+        if room <= _KEPT:
+            _scratch.space = size, memory, address
+    arity, batch = len(operands) + 1, threads * (count * LONGEST_WORK // work or 1)
+    pack, run = _step_packer(arity), _job_runner()
+    for first in range(0, count, batch):
+        some, sharing = min(batch, count - first), _sharing(threads, team) if threads > 1 else (1, 0, 0)
+        run(pack(loop, arity, some, 1, 0, address, room, *sharing, first, *operands, 1))
+
+
+@cache
+def _step_packer(arity: int) -> Callable[..., bytes]:
+    """The strides after the first are 0."""
+    return struct.Struct(f"{len(HEADER) + arity + 1}q{8 * (arity - 1)}x").pack
+
+
+class _Scratch(threading.local):
+    """Space that lasts as long as the calling thread, since fresh pages would cost more than a small job does."""
+
+    space: tuple[int, Array | None, int] = 0, None, 0  # its size, its owner and its address
+
+
+_scratch = _Scratch()
+
+
+def _sharing(threads: int, team: int) -> tuple[int, int, int]:
+    """The last words of a job's header. If the pool is to help, enough of its threads are set to watch the board."""
     if threads == 1 or team:
-        _job_runner()(pack(*words, 0 if threads == 1 else team, 0, *operands))
-    else:
-        taken = ctypes.c_int64()
-        _share(partial(_job_runner(), pack(*words, 0, ctypes.addressof(taken), *operands)), threads)
+        return threads, 0 if threads == 1 else team, 0
+    if (missing := threads - 1 - _board[_WATCHERS]) > 0:
+        with suppress(RuntimeError):  # no thread can start, as when the interpreter exits: this one does it all
+            for _ in range(missing):
+                _pool().submit(_watcher(), _board, threads - 1)
+    return threads, 0, ctypes.addressof(_board)
+
+
+@cache
+def _watcher() -> Callable[..., None]:
+    return Kernel.of_text(watcher_module(host()), "watch").function(None, ctypes.c_void_p, ctypes.c_int64)
 
 
 @cache
@@ -188,5 +252,11 @@ def _pool() -> ThreadPoolExecutor:
     return ThreadPoolExecutor(MAX_THREADS, "nolibm")  # it starts a thread only when none is idle
 
 
+def _forget_threads() -> None:
+    """A child has none of its parent's threads."""
+    _pool.cache_clear()
+    _board[_WATCHERS:] = [0] * (len(BOARD) - _WATCHERS)
+
+
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_pool.cache_clear)  # a child has none of its parent's threads
+    os.register_at_fork(after_in_child=_forget_threads)

@@ -17,6 +17,8 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
 from nolibm._frontends.setting import Setting
+from nolibm._frontends.torch import convolution
+from nolibm._frontends.torch.arithmetic import is_unscaled
 from nolibm._frontends.torch.takeover import COMPOSITE, FLOATS, TARGETS, Takeover, is_composed
 
 _library = torch.library.Library("nolibm", "FRAGMENT")
@@ -26,8 +28,12 @@ _stock_hook = proxy_tensor.maybe_handle_decomp
 _TAG = re.compile(r" nolibm [0-9.]+( -\w+)*$")
 # torch.export keeps composed operations whole. These are opened, since they lead to one that was taken over.
 _OPENED = re.compile(
-    r"aten::((special_)?(log_)?softmax|(layer|rms)_norm|scaled_dot_product_attention|cross_entropy_loss|float_power_?"
-    r"|arc(sin|cos|tan)[h2]?_?|special_(erf|erfc|erfinv|exp2|expm1|expit|log1p|gammaln|logsumexp|ndtr))"
+    r"aten::((special_)?(log_)?softmax|(layer|rms|batch|group|instance)_norm|scaled_dot_product_attention"
+    r"|cross_entropy_loss|float_power_?|arc(sin|cos|tan)[h2]?_?"
+    r"|special_(erf|erfc|erfinv|exp2|expm1|expit|log1p|gammaln|logsumexp|ndtr)"
+    r"|(bi)?linear|(linalg_|chain_)?matmul|einsum|inner|tensordot|linalg_multi_dot|(linalg_)?matrix_power"
+    r"|conv(_transpose)?[123]d|_convolution_mode|adaptive_avg_pool[123]d|l1_loss|kl_div|nll_loss(_nd|2d)?"
+    r"|log_sigmoid|linalg_norm)"
 )
 
 
@@ -48,7 +54,8 @@ def _outline(op: Any, ulp: float, *arguments: Any, **options: Any) -> Any:
         x, shape = arguments[:2]
         dtype, kept = torch.promote_types(x.dtype, torch.float32), x.shape[: x.ndim - len(shape)]
         return x.new_empty(x.shape), x.new_empty((*kept, *[1] * len(shape)), dtype=dtype)
-    return op(*arguments, **options)
+    results = op(*arguments, **options)
+    return convolution.outline(op, arguments, results) if "convolution" in op._schema.name else results
 
 
 class _Redirection(TorchDispatchMode):  # type: ignore[misc]
@@ -82,7 +89,11 @@ def _record(ulp: float, takeovers: Mapping[Any, Takeover], mode: Any, op: Any, a
     """Record an operation's twin. This stands where the tracer looks for a decomposition."""
     own = takeovers.get(op)
     opened = isinstance(op, torch._ops.OpOverload) and _OPENED.fullmatch(op._schema.name)
-    if not (own or opened) or not _is_served(op, tree_leaves((arguments, options))):
+    if (
+        not (own or opened)
+        or is_unscaled(op, arguments, options)
+        or not _is_served(op, tree_leaves((arguments, options)))
+    ):
         return _stock_hook(mode, op, arguments, options)
     with mode:
         if own and op in _twins:
@@ -101,7 +112,7 @@ def _is_served(op: Any, leaves: list[Any]) -> bool:
     tensors = [x for x in leaves if isinstance(x, torch.Tensor)]
     if not all(x.device.type == "cpu" and x.layout is torch.strided and not x.is_complex() for x in tensors):
         return False
-    closed = op._schema.name.rstrip("_") in ("aten::pow", "aten::fmod", "aten::remainder")
+    closed = op._schema.name.rstrip("_") in ("aten::pow", "aten::fmod", "aten::remainder", "aten::sum")
     return not closed or any(x.dtype in FLOATS for x in tensors) or any(isinstance(x, float) for x in leaves)
 
 
