@@ -27,7 +27,9 @@ _POOLS = {
     "loky.process_executor": _EXECUTOR,
 }
 
-_told: dict[str, settings.Options] = dict.fromkeys(settings.HOSTS)  # the settings that this worker last had from its parent
+_told: dict[str, settings.Options] = dict.fromkeys(
+    settings.HOSTS
+)  # the settings that this worker last had from its parent
 
 
 @cache

@@ -43,6 +43,8 @@ def run_script(folder, code, *arguments, launcher=(sys.executable,), status=0, s
     paths = environment.pop("paths", []) + [os.path.abspath(path) for path in paths if path]
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, paths))} | environment
     command = [*launcher, "script.py", *arguments]
-    done = subprocess.run(command, cwd=folder, env=environment, input=stdin, capture_output=True, text=True, timeout=600)
+    done = subprocess.run(
+        command, cwd=folder, env=environment, input=stdin, capture_output=True, text=True, timeout=600
+    )
     assert done.returncode == status, done.stderr
     return done

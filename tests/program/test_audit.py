@@ -76,7 +76,10 @@ def test_threads_nesting_errors_and_other_profilers():
         np.linalg.det(M)
         raise KeyError
     np.linalg.inv(M), np.cos(X)
-    assert [[each.operation for each in found] for found in (inner, outer)] == [["fft.rfft"], ["fft.rfft", "linalg.det"]]
+    assert [[each.operation for each in found] for found in (inner, outer)] == [
+        ["fft.rfft"],
+        ["fft.rfft", "linalg.det"],
+    ]
     assert sys.getprofile() is threading.getprofile() is None
     sys.setprofile(lambda *_: None)
     try:

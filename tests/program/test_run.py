@@ -51,7 +51,9 @@ def test_modules_signals_and_the_exit_status(tmp_path):
     (tmp_path / "waiter.py").write_text(f"{code}\ntime.sleep(200)")
     through_typer = sys.executable, "-m", "nolibm", "run", "--exclude=libm"
     for launcher, sent, status in ((PLAIN, signal.SIGTERM, -signal.SIGTERM), (through_typer, signal.SIGINT, 7)):
-        with subprocess.Popen([*launcher, "-m", "waiter", "--audit", "--"], cwd=tmp_path, stdout=subprocess.PIPE) as child:
+        with subprocess.Popen(
+            [*launcher, "-m", "waiter", "--audit", "--"], cwd=tmp_path, stdout=subprocess.PIPE
+        ) as child:
             assert child.stdout.readline() == b"['--audit', '--']\n"
             child.send_signal(sent)
             assert child.wait(200) == status
@@ -75,7 +77,9 @@ def test_the_switches_and_pins_hold_whatever_imports_numpy(first, tmp_path):
         assert np.lib.introspect.opt_func_info("^add$")["add"]["ddd"]["current"].startswith("baseline")
         assert os.environ["OPENBLAS_NUM_THREADS"] == "1" and "NPY_ENABLE_CPU_FEATURES" not in os.environ
     """
-    run_script(tmp_path, code, launcher=(*PLAIN, "--ulp", "3.5"), NPY_DISABLE_CPU_FEATURES=",", OPENBLAS_NUM_THREADS="2")
+    run_script(
+        tmp_path, code, launcher=(*PLAIN, "--ulp", "3.5"), NPY_DISABLE_CPU_FEATURES=",", OPENBLAS_NUM_THREADS="2"
+    )
 
 
 def test_subprocesses_follow_unless_they_belong_to_another_installation(tmp_path):
