@@ -14,13 +14,13 @@ _SUMMARY = "Run a Python program so that it gives the same bits on every machine
 _DETAILS = """\
 Every switch is on in the program and its workers. Three more things are pinned:
   libm  the system's libm is replaced by nolibm's, which is built at the first run
-  blas  OpenBLAS and MKL get one code path, and they and OpenMP one thread
-  simd  NumPy, glibc and tinygrad get their code for the oldest processors
+  blas  OpenBLAS and MKL get one code path, and they, OpenMP and Numba one thread
+  simd  NumPy, PyTorch, tinygrad and glibc run their code for the oldest processors
 
 The last two hold for one architecture and the same builds of those libraries.
-Nothing pins GPUs, XLA, Numba's fastmath and parallel, or the order in which
-workers finish. nolibm's libm rounds transcendental functions to nearest even
-after fesetround; a program that needs the direction must exclude libm."""
+Nothing pins GPUs, XLA, Numba's fastmath, thread counts that the program sets,
+or the order in which workers finish. nolibm's libm ignores fesetround in its
+transcendental functions, so a program that relies on that must exclude libm."""
 _SITE = os.path.join(os.path.dirname(os.path.abspath(__file__)), "site")
 
 

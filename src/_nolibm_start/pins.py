@@ -1,7 +1,6 @@
 """What only a new process can choose: which code the libraries below Python run, and on how many threads."""
 
 import os
-import platform
 import sys
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
@@ -28,13 +27,18 @@ def say(message: str) -> None:
 
 def variables(pins: Collection[str]) -> dict[str, str]:
     """The environment variables that set these pins."""
-    found, machine = {}, platform.machine().lower()
+    found: dict[str, str] = {}
+    machine = (os.environ["PROCESSOR_ARCHITECTURE"] if sys.platform == "win32" else os.uname().machine).lower()
     if "blas" in pins:
         found |= dict.fromkeys(_THREAD_COUNTS, "1") | {"MKL_CBWR": "COMPATIBLE"}
         if machine in _CORE_TYPES:
             found["OPENBLAS_CORETYPE"] = _CORE_TYPES[machine]
         else:
             admit("blas", f"no common code path is known for {machine}, so linear algebra may differ by processor")
+    if "simd" in pins:
+        found["ATEN_CPU_CAPABILITY"] = "default"
+        if machine in ("x86_64", "amd64"):
+            found["ONEDNN_MAX_CPU_ISA"] = "SSE41"
     if "simd" in pins and sys.platform == "linux" and machine == "x86_64":
         # The functions that stay glibc's, such as the complex ones, have variants for FMA.
         tunables = os.environ.get("GLIBC_TUNABLES"), "glibc.cpu.hwcaps=-FMA,-FMA4"
@@ -47,8 +51,10 @@ def set_on_import(pins: Collection[str], warns: bool) -> None:
     if "simd" in pins:
         during_import("numpy", _baseline_features)
         after_import("tinygrad.device", _pin_tinygrad)
-    if "blas" in pins and warns:
-        after_import("numpy", _check_blas)
+    if "blas" in pins:
+        after_import("numba.np.ufunc.parallel", _pin_numba)
+        if warns:
+            after_import("numpy", _check_blas)
 
 
 @contextmanager
@@ -75,6 +81,21 @@ def _pin_tinygrad() -> None:
             device.arch = "x86_64,nehalem"
 
     compiled.__init__ = for_the_baseline
+
+
+def _pin_numba() -> None:
+    """A parallel sum depends on the number of threads. NUMBA_NUM_THREADS=1 would make `set_num_threads` an error."""
+    parallel: Any = sys.modules["numba.np.ufunc.parallel"]
+    load = parallel._load_threading_functions
+
+    def with_one_by_default(library: Any) -> None:
+        launched, parallel.NUM_THREADS = parallel.NUM_THREADS, 1
+        try:
+            load(library)
+        finally:
+            parallel.NUM_THREADS = launched
+
+    parallel._load_threading_functions = with_one_by_default
 
 
 def _check_blas() -> None:

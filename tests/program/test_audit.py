@@ -29,6 +29,8 @@ def operations(action):
         (lambda: np.linalg.pinv(M), "numpy linalg.pinv"),
         (lambda: np.einsum("ij,jk", M, M), "numpy einsum"),
         (lambda: np.vdot(X, X), "numpy vdot"),
+        (lambda: M.dot(M), "numpy dot"),
+        (lambda: M @ M, "numpy matmul of float64"),
         (lambda: np.sinh(X.astype(complex)), "numpy sinh of complex128"),
         (lambda: np.argsort(TIES), "numpy argsort with ties"),
         (lambda: np.array([np.nan, 0, np.nan]).argsort(), "numpy argsort with ties"),
@@ -44,6 +46,7 @@ def test_it_names_the_operation_and_its_line(action, expected):
 def test_exact_operations_and_nolibms_own_are_not_reported():
     with nolibm.numpy.install(), nolibm.audit() as outside:
         np.tanh(X) ** 1.5, np.sqrt(X).sum(), np.fft.fftshift(X), np.dot(TIES, TIES), math.sqrt(2), nolibm.erf(X)
+        M @ M, M.dot(M), np.dot(M, M), np.cov(M)
         np.argsort(X), np.sort(TIES), np.median(X), np.unique(TIES, return_inverse=True)
         np.argsort(TIES, kind="stable"), np.argsort(TIES, stable=True), TIES.argsort(kind="mergesort")
         TIES.argsort(stable=True), TIES.argsort(kind=KIND)
@@ -56,6 +59,7 @@ def test_a_ufunc_counts_only_while_it_is_numpys_and_keeps_its_bits():
     assert operations(lambda: np.tanh(X)) == ["numpy tanh of float64"]
     with nolibm.numpy.install(exclude="tanh"):
         assert operations(lambda: np.tanh(np.sin(X))) == ["numpy tanh of float64"]
+        assert operations(lambda: M.dot(M.astype(complex))) == ["numpy dot"]
     with nolibm.audit() as outside:
         assert np.array_equal(np.tanh(X), stock)
         with pytest.warns(RuntimeWarning, match="divide"):

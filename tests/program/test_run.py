@@ -47,8 +47,8 @@ def test_the_program_is_run_as_python_would_run_it(tmp_path):
 
 
 def test_modules_signals_and_the_exit_status(tmp_path):
-    code = "import signal, sys, time\nsignal.signal(signal.SIGINT, lambda *_: sys.exit(7))\nprint(sys.argv[1:], flush=True)"
-    (tmp_path / "waiter.py").write_text(f"{code}\ntime.sleep(200)")
+    code = "import signal, sys, time; signal.signal(signal.SIGINT, lambda *_: sys.exit(7))"
+    (tmp_path / "waiter.py").write_text(f"{code}; print(sys.argv[1:], flush=True); time.sleep(200)")
     through_typer = sys.executable, "-m", "nolibm", "run", "--exclude=libm"
     for launcher, sent, status in ((PLAIN, signal.SIGTERM, -signal.SIGTERM), (through_typer, signal.SIGINT, 7)):
         with subprocess.Popen(
@@ -82,6 +82,13 @@ def test_the_switches_and_pins_hold_whatever_imports_numpy(first, tmp_path):
     )
 
 
+@slow
+def test_numba_has_one_thread_unless_the_program_asks_for_more(tmp_path):
+    pytest.importorskip("numba")
+    code = "import numba; print(numba.get_num_threads()); numba.set_num_threads(2); print(numba.get_num_threads())"
+    assert run_script(tmp_path, code, launcher=PLAIN, NUMBA_NUM_THREADS="3").stdout.split() == ["1", "2"]
+
+
 def test_subprocesses_follow_unless_they_belong_to_another_installation(tmp_path):
     venv.create(tmp_path / "other", symlinks=True)
     (tmp_path / "own").mkdir()
@@ -94,7 +101,7 @@ def test_subprocesses_follow_unless_they_belong_to_another_installation(tmp_path
             return subprocess.check_output([sys.executable, "-c", "import os, probes; os.write(1, probes.tanh())"])
 
         assert sys.customised
-        unrelated = "import sys; assert sys.customised and not [x for x in [*sys.modules, *sys.path] if '_nolibm_s' in x]"
+        unrelated = "import sys; assert sys.customised and '_nolibm_start' not in str([sys.modules, sys.path])"
         subprocess.run(["other/bin/python", "-c", unrelated], check=True)
         ours = nolibm.tanh(probes.X).tobytes()
         assert tanh() == ours

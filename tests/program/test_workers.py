@@ -38,14 +38,15 @@ def test_new_processes_have_their_parents_switches_and_other_pythons_do_not(tmp_
 
 def test_running_pools_follow_every_change(tmp_path):
     code = """
-        import multiprocessing, multiprocessing.pool
+        import multiprocessing
         from concurrent.futures import ProcessPoolExecutor
+        from multiprocessing.pool import ThreadPool
         import nolibm, probes
 
         stock, ours, loose = probes.expected()
         fork = multiprocessing.get_context("fork")
         own = fork.Pool(1, nolibm.numpy.install)
-        with fork.Pool(2) as pool, ProcessPoolExecutor(2, fork) as executor, multiprocessing.pool.ThreadPool(1) as threads:
+        with fork.Pool(2) as pool, ProcessPoolExecutor(2, fork) as executor, ThreadPool(1) as threads:
             def everywhere():
                 found = [pool.apply(probes.tanh), pool.apply_async(func=probes.tanh).get(), threads.apply(probes.tanh)]
                 for each in (pool.map, pool.imap, pool.imap_unordered, pool.starmap, executor.map):
@@ -122,7 +123,8 @@ def test_dasks_local_workers_follow_and_others_take_the_plug_in(tmp_path):
 
         if __name__ == "__main__":
             stock, ours, loose = probes.expected()
-            local = dict(host="127.0.0.1", dashboard_address=None, scheduler_kwargs={"dashboard_address": "127.0.0.1:0"})
+            local = dict(host="127.0.0.1", dashboard_address=None)
+            local["scheduler_kwargs"] = {"dashboard_address": "127.0.0.1:0"}
             with LocalCluster(n_workers=1, threads_per_worker=1, **local) as cluster, Client(cluster) as client:
                 assert everywhere(client) == {stock}
                 with nolibm.install():
@@ -130,7 +132,8 @@ def test_dasks_local_workers_follow_and_others_take_the_plug_in(tmp_path):
                 assert everywhere(client) == {stock}
 
             # This worker is no child of multiprocessing's, and so stands for one on another machine.
-            with LocalCluster(n_workers=0, processes=False, protocol="tcp", **local) as cluster, Client(cluster) as client:
+            cluster = LocalCluster(n_workers=0, processes=False, protocol="tcp", **local)
+            with cluster, Client(cluster) as client:
                 words = "-m distributed.cli.dask_worker --no-nanny --no-dashboard --host 127.0.0.1".split()
                 worker = subprocess.Popen([sys.executable, *words, cluster.scheduler_address])
                 try:

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from _nolibm_start import inside, settings
+from nolibm._frontends.numpy import dot
 from nolibm._frontends.program.findings import library_callers, listeners, module_of, package_of, report
 
 # From the frame of a function that is starting, the operation to report, if any.
@@ -37,7 +38,7 @@ def profile(frame: FrameType, event: str, function: Any) -> None:
         if not listeners:  # this thread has outlived the audit
             sys.setprofile(None)
         elif (rule := _rule_of(frame)) and (operation := rule(frame)) and not is_internal(frame.f_back):
-            report(package_of(frame), operation, frame)
+            report(package_of(frame).replace("nolibm", "numpy"), operation, frame)  # the switch has `ndarray.dot`
     elif event == "c_call" and (found := _built_in(frame, function)) and not is_internal(frame):
         report(*found, frame)
 
@@ -73,11 +74,20 @@ def _transform(frame: FrameType) -> str | None:
     return None if frame.f_code.co_name.endswith(_NOT_TRANSFORMS) else _public(frame)
 
 
-def _on_floats(frame: FrameType) -> str | None:
-    """An operand that is no array, such as a list, may hold floats too."""
+def _dtypes(frame: FrameType) -> set[str]:
+    """The letters of the operands' dtypes. A list is taken to hold float64."""
     values = [x for value in frame.f_locals.values() for x in (value if type(value) is tuple else [value])]
-    is_inexact = any(x.dtype.kind in "fc" if isinstance(x, np.ndarray) else type(x) is list for x in values)
-    return frame.f_code.co_name if is_inexact else None
+    return {x.dtype.char if isinstance(x, np.ndarray) else "d" for x in values if isinstance(x, np.ndarray | list)}
+
+
+def _on_floats(frame: FrameType) -> str | None:
+    return frame.f_code.co_name if _dtypes(frame) & set("efdgFDG") else None
+
+
+def _product(frame: FrameType) -> str | None:
+    """The switch serves real products, except in long double."""
+    name = frame.f_code.co_name.replace("_method", "dot")
+    return name if _dtypes(frame) & set("gFDG" if dot.Installed.is_on else "efdgFDG") else None
 
 
 def _xla(frame: FrameType) -> str | None:
@@ -153,7 +163,8 @@ _PACKAGES: dict[str, Rule] = {
 _WHOLE = (_linear_algebra, _transform)
 _FUNCTIONS: dict[tuple[str | None, str], Rule] = {
     # NumPy runs these Python functions to learn the operands of the built-in ones.
-    **{("numpy._core.multiarray", name): _on_floats for name in ("dot", "vdot", "inner")},
+    **{("numpy._core.multiarray", name): _product for name in ("dot", "vdot", "inner")},
+    (dot.__name__, "_method"): _product,
     **{("numpy._core.numeric", name): _on_floats for name in ("convolve", "correlate")},
     ("numpy._core.einsumfunc", "einsum"): _on_floats,
     ("jax._src.core", "Primitive.bind"): _xla,

@@ -14,7 +14,7 @@ from nolibm._codegen.llvm.strided import LOOP_PARAMETERS
 from nolibm._codegen.llvm.text import Module, foreign_call
 from nolibm._core.locking import COMPILE_LOCK
 from nolibm._core.ufunc import _Head
-from nolibm._frontends.numpy.lazy import _PYTHON
+from nolibm._frontends.numpy.lazy import call_python, place_for_ever
 from nolibm._frontends.program.calls import is_internal
 from nolibm._frontends.program.findings import listeners, report
 from nolibm._runtime.kernels import Kernel
@@ -70,14 +70,11 @@ def _is_in_a_file(address: int) -> bool:
 @cache
 def _spy(library: str, ufunc: np.ufunc, position: int, loop: int) -> int:
     """It is never freed, since a thread may be inside it, or a switch may keep it as the library's own loop."""
-    notice = partial(_notice, library, f"{ufunc.__name__} of {np.dtype(ufunc.types[position][0])}")
-    python = {name: ctypes.cast(getattr(ctypes.pythonapi, name), ctypes.c_void_p).value or 0 for name in _PYTHON}
-    code = _kernel().place(python | {"loop": loop, "notice": id(notice)})
-    ctypes.pythonapi.Py_IncRef(ctypes.py_object((code, notice)))
-    return code.address
+    operation = f"{ufunc.__name__} of {np.dtype(ufunc.types[position][0])}"
+    return place_for_ever(_kernel(), {"loop": loop}, partial(_notice, library, operation))
 
 
-def _notice(library: str, operation: str) -> None:
+def _notice(library: str, operation: str, _: int) -> None:
     if listeners and not is_internal(frame := sys._getframe().f_back) and frame:
         report(library, operation, frame)
 
@@ -86,16 +83,8 @@ def _notice(library: str, operation: str) -> None:
 def _kernel() -> Kernel:
     module = Module(host().triple, "nounwind")
     code = module.function(f"void @spy({LOOP_PARAMETERS})")
-
-    def python(name: str, result: str, *arguments: str) -> str:
-        return foreign_call(code, code.address(name), result, *arguments)
-
     with in_default_mode(code, host()):
-        state = python("PyGILState_Ensure", "i32")
-        with code.when(code.let(f"icmp eq ptr {python('PyErr_Occurred', 'ptr')}, null")):
-            result = python("PyObject_CallNoArgs", "ptr", f"i64 {code.address('notice')}")
-            python("Py_DecRef", "void", f"ptr {result}")
-        python("PyGILState_Release", "void", f"i32 {state}")
+        call_python(code, "0")
     foreign_call(code, code.address("loop"), "void", LOOP_PARAMETERS)
     code.do("ret void")
     return Kernel.of_text(module, "spy")

@@ -7,8 +7,6 @@ from contextlib import AbstractContextManager
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 from _nolibm_start import inside, settings, workers
 from _nolibm_start.imports import is_imported
 from _nolibm_start.settings import HOSTS, Settings
@@ -58,11 +56,9 @@ def parse_request(ulp: Any, exclude: Any) -> tuple[float, list[str]]:
     """Check all that can be checked without the libraries. A function is then named by each of its names."""
     names = list(listed_names(exclude))
     for name in names:
-        host, dot, _ = name.partition(".")
-        is_function = not dot and (name in FUNCTIONS or name in ALIASES or callable(vars(np).get(name)))
-        if host not in HOSTS and not is_function:
+        if name.partition(".")[0] not in HOSTS and name not in (*FUNCTIONS, *ALIASES, "matmul", "mean", "sum"):
             raise RequestError(
-                f"cannot exclude {name!r}; name a library ({', '.join(HOSTS)}), a function of nolibm or NumPy, or "
+                f"cannot exclude {name!r}; name a library ({', '.join(HOSTS)}), one of nolibm's functions, or "
                 "one library's function, as in torch.softmax"
             )
     return Accuracy.parse(ulp).ulp or 1, names + [ALIASES[name] for name in names if name in ALIASES]
