@@ -44,13 +44,13 @@ def _reduce(how: Literal["sum", "mean"], x: Any, axis: Any, keepdims: bool, thre
     if type(x) is not np.ndarray:
         if isinstance(x, Traced):
             return apply_named(x.trace, how, (x, axis), {"keepdims": keepdims})
-        if isinstance(x, getattr(sys.modules.get("numpy.ma"), "MaskedArray", ())):
+        if _is_from(x, "numpy.ma", "MaskedArray"):
             raise OperandError(f"{how} would ignore the mask of this array; pass x.compressed() or x.filled(0)")
-        if isinstance(x, getattr(sys.modules.get("torch"), "Tensor", ())):
-            from nolibm._frontends.torch.sums import of_tensor
+        if _is_from(x, "torch", "Tensor"):
+            from nolibm._frontends.torch.public_sums import of_tensor
 
             return of_tensor(how, x, parse_axes(how, axis, x.shape), keepdims, threads)
-        if isinstance(x, getattr(sys.modules.get("dask.array"), "Array", ())):
+        if _is_from(x, "dask.array", "Array"):
             return _fused(how, parse_axes(how, axis, x.shape), keepdims)(x, threads=threads)
         x = np.asarray(as_operand(how, x))
     axes = parse_axes(how, axis, x.shape)
@@ -58,6 +58,11 @@ def _reduce(how: Literal["sum", "mean"], x: Any, axis: Any, keepdims: bool, thre
         return _fused(how, axes, keepdims)(x, threads=threads)
     results = add_up(x, axes, x.dtype, math.prod([x.shape[k] for k in axes]) if how == "mean" else 1, threads)
     return (results.reshape(reduced_shape(x.shape, axes, True)) if keepdims else results)[()]
+
+
+def _is_from(x: Any, module: str, kind: str) -> bool:
+    """Whether x has a class of a library, which is not imported for this."""
+    return isinstance(x, getattr(sys.modules.get(module), kind, ()))
 
 
 @lru_cache(maxsize=64)

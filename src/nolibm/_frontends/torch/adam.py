@@ -7,7 +7,6 @@ from typing import Any
 
 import torch
 
-from nolibm._frontends.api.functions import pow as power
 from nolibm._frontends.fuse.formula_text import to_text
 from nolibm._frontends.fuse.gradient import Calculus
 from nolibm._frontends.fuse.trace import Trace
@@ -16,6 +15,7 @@ from nolibm._frontends.torch.direct import TYPE_OF, TensorKernel
 from nolibm._frontends.torch.formulas import wide
 from nolibm._frontends.torch.pointwise import constant
 from nolibm._frontends.torch.takeover import FLOATS, Takeover, working
+from nolibm._runtime.elementwise import library_call
 from nolibm._runtime.mode import default_mode
 
 aten = torch.ops.aten
@@ -51,7 +51,8 @@ def _numbers(
     dtype: Any, step: float, lr: float, beta1: float, beta2: float, decay: float, eps: float, sign: int
 ) -> Any:
     with default_mode():
-        size, correction = float(lr / (1 - power(beta1, step))), math.sqrt(1 - power(beta2, step))
+        bias1, bias2 = (1 - library_call("pow", 1.0).run([beta, step]) for beta in (beta1, beta2))
+        size, correction = float(lr / bias1), math.sqrt(bias2)
         numbers = sign, decay, 1 - beta1, beta2, 1 - beta2, size, correction, eps, 1 - lr * decay
     return [constant(each, dtype) for each in numbers]
 

@@ -7,7 +7,6 @@ from typing import Any
 
 import torch
 
-from nolibm._core.errors import OperandError, RequestError
 from nolibm._frontends.torch.direct import TYPE_OF, checked_address, threads_for
 from nolibm._frontends.torch.formulas import Body
 from nolibm._frontends.torch.pointwise import _kernel, constant
@@ -90,24 +89,6 @@ def _reduce_into(is_mean: bool, own: Takeover, ulp: float, *arguments: Any, out:
     if not (out.shape == result.shape and out.dtype is result.dtype is arguments[0].dtype and out.is_contiguous()):
         own.stock(*arguments, out=out, dtype=dtype)
     return out.copy_(result)
-
-
-def of_tensor(how: str, x: Any, axes: tuple[int, ...], keepdims: bool, threads: int | None) -> Any:
-    """`nolibm.sum` or `nolibm.mean`, through the operator that compiled programs use, which brings a gradient."""
-    from nolibm._frontends.torch import switch  # it defines that operator, and itself imports this module
-
-    if not switch.is_supported():
-        raise RuntimeError(f"{how} takes tensors from PyTorch 2.9 on, and this is {torch.__version__}; pass x.numpy()")
-    if not x.is_cpu or x.layout is not torch.strided or x.is_complex():
-        raise OperandError(f"{how} takes dense tensors of real numbers on the CPU, not {x.dtype} on {x.device}")
-    if threads is not None:
-        raise RequestError(f"{how} takes no threads= with a tensor; use torch.set_num_threads")
-    if how == "mean" and not x.is_floating_point():
-        x = x.double()
-    if not axes:  # ATen would take that for all of them
-        x, axes, keepdims = x[None], (0,), False
-    twin = torch.ops.nolibm.aten_mean_dim if how == "mean" else torch.ops.nolibm.aten_sum_dim_IntList
-    return twin(1.0, x, axes, keepdims)
 
 
 def takeovers() -> Iterator[Takeover]:
