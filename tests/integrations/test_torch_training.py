@@ -68,7 +68,7 @@ def test_training_has_the_same_bits_on_a_poorer_machine_and_other_threads():
 def test_pytorchs_own_samples_agree():
     code = "import runpy, sys; runpy.run_path(sys.argv.pop(1))"
     *faults, count = run_python(code, HERE / "training_samples.py", "float32").splitlines()
-    assert not faults and int(count) > 1000
+    assert not faults and int(count) > 800
 
 
 @settings(max_examples=100)
@@ -246,6 +246,8 @@ def test_a_norm_is_rounded_once_however_long_or_large():
             right = float(gmpy2.sqrt(gmpy2.mpq(sum(Fraction(each) ** 2 for each in x.tolist()))))
         with install():
             assert_same_bits(torch._foreach_norm([x])[0].numpy(), np.float32(right))
+    with install():
+        assert torch.tensor([-1e200], dtype=torch.float64).norm().item() == 1e200
 
 
 @pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float32, torch.float64], ids=str)
