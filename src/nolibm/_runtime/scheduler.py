@@ -49,7 +49,7 @@ if sys.platform == "win32":
     _PAUSE = ctypes.windll.kernel32.SwitchToThread
 else:
     _PAUSE = ctypes.CDLL(None).sched_yield
-_board = (ctypes.c_int64 * len(BOARD))(ctypes.cast(_PAUSE, ctypes.c_void_p).value)
+_board = (ctypes.c_int64 * len(BOARD))(ctypes.cast(_PAUSE, ctypes.c_void_p).value or 0)
 _WATCHERS = BOARD.index("watchers")
 
 

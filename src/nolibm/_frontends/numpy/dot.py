@@ -6,7 +6,6 @@ earlier follow too, as does whatever NumPy builds on them, such as `tensordot` a
 
 import ctypes
 import gc
-from collections.abc import Callable
 from functools import cache, wraps
 from typing import Any
 
@@ -19,7 +18,7 @@ from nolibm._frontends.numpy.products import product_loop
 
 _FLOATS = {fmt.dtype: fmt for fmt in (FLOAT16, FLOAT32, FLOAT64)}
 _METHOD = ndarray.dot
-_DOT, _INNER, _VDOT = (function._implementation for function in (np.dot, np.inner, np.vdot))  # type: ignore[attr-defined]
+_DOT, _INNER, _VDOT = (function._implementation for function in (np.dot, np.inner, np.vdot))  # type: ignore[union-attr]
 
 
 class Installed:
@@ -89,9 +88,9 @@ def _vdot(a: Any, b: Any, /) -> Any:
 
 
 @cache
-def _fields() -> list[tuple[ctypes.c_size_t, Callable[..., Any], Callable[..., Any]]]:
+def _fields() -> list[tuple[ctypes.c_size_t, Any, Any]]:
     """The word in which each dispatcher holds its implementation, with NumPy's and ours. Both are kept for ever."""
-    found = []
+    found: list[tuple[ctypes.c_size_t, Any, Any]] = []
     for dispatcher, theirs, ours in ((np.dot, _DOT, _dot), (np.inner, _INNER, _inner), (np.vdot, _VDOT, _vdot)):
         words = [ctypes.c_size_t.from_address(id(dispatcher) + k) for k in range(0, type(dispatcher).__basicsize__, 8)]
         if len(holders := [word for word in words if word.value == id(theirs)]) != 1:

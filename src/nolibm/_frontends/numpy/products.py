@@ -123,7 +123,7 @@ def _exceptions(a: Array, b: Array, result: Array) -> int:
     """A result is invalid if it is NaN and no term is. It has overflowed if its terms are finite and it is not."""
 
     def terms_are(left: Array, right: Array) -> Array:
-        return np.logical_and(left.all(2, keepdims=True), right.all(1, keepdims=True))  # type: ignore[no-any-return]
+        return np.logical_and(left.all(2, keepdims=True), right.all(1, keepdims=True))
 
     if (finite := np.isfinite(result)).all():
         return 0

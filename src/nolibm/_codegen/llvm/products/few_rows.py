@@ -58,8 +58,8 @@ def _deposit(vectors: Vectors, total: Register, at: Word, count: Word, adds: str
 def write_along_rows(module: Module, vectors: Vectors) -> None:
     """Define `along_rows`, which adds multiples of b's rows to a run's sums in the scratch space."""
     size, lanes = vectors.size, vectors.lanes
-    for height, count in product((1, FEW), (_TOGETHER, 1)):
-        _write_add_rows(module, vectors, height, count)
+    for shape in product((1, FEW), (_TOGETHER, 1)):
+        _write_add_rows(module, vectors, *shape)
     with procedure(module, "along_rows", BLOCK) as (_, words):
         plan, a, b, out, first_row, rows, first_column, columns, scratch = words
         header = read_header(plan)

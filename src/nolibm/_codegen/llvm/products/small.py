@@ -62,7 +62,10 @@ class SmallProduct:
         places = [8 * (len(Header._fields) + 3 * k) for k in range(_AXES)]
         sizes_and_parts = matrices, rows, columns, depth, matrices, rows, width, width
         header = Header[Word | int](way, *sizes_and_parts, RUN, 0, 0, out.rows, 0, 0, *places)
-        for k, word in enumerate([*header, *(word for axis in axes for word in (1, *axis))]):
+        words: list[Word | int] = [*header]
+        for axis in axes:
+            words += 1, *axis
+        for k, word in enumerate(words):
             self.plan[k] = word
         pointers, count, data, suspicion = (self.arguments + 8 * k for k in (0, 7, 8, 10))
         for k, word in enumerate((0, self.plan, a.start, b.start, out.start, 0, suspicion)):
