@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 from nolibm._codegen.llvm.text import Builder, Module, Register
@@ -112,6 +112,16 @@ def chunks(count: Word, most: Word | int) -> Iterator[tuple[Word, Word]]:
     """Run the block's code for the start and size of each chunk of `count` elements."""
     with count.code.chunks(count.name, str(most)) as (start, size):
         yield Word(count.code, start), Word(count.code, size)
+
+
+@contextmanager
+def stretches(count: Word, most: Callable[[Word], Word]) -> Iterator[tuple[Word, Word]]:
+    """Like `chunks`, where the greatest size of each chunk is worked out from its start."""
+    code, size = count.code, count.code.fresh("%size")
+    with code.each(count.name, size) as i:
+        start = Word(code, i)
+        code.smaller((count - start).name, most(start).name, name=size)
+        yield start, Word(code, size)
 
 
 @contextmanager

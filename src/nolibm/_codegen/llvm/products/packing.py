@@ -10,17 +10,18 @@ from typing import NamedTuple
 from nolibm._codegen.llvm.products.plan import RUN, contiguous_length
 from nolibm._codegen.llvm.products.vectors import Vectors
 from nolibm._codegen.llvm.text import Module
-from nolibm._codegen.llvm.words import Word, both, chunks, each, invoke, on_stack, procedure
+from nolibm._codegen.llvm.words import Word, both, choose, chunks, each, invoke, on_stack, procedure, stretches
 
 _SHORTEST = 4  # the fewest contiguous elements that repay a vector's load
 
 
 class Side(NamedTuple):
-    """One side of a block: a table of at most RUN offsets, how many it has, and the axis that they are from."""
+    """One side of a block: a table of up to RUN offsets, how many it has, their axis, and the first's place."""
 
     table: Word
     size: Word
     axis: Word
+    first: Word
 
 
 def pack(panels: Word, width: int, source: Word, outer: Side, inner: Side) -> None:
@@ -29,9 +30,9 @@ def pack(panels: Word, width: int, source: Word, outer: Side, inner: Side) -> No
 
 
 def write_pack(module: Module, vectors: Vectors) -> None:
-    parameters = "panels width source outer outers outer_axis inner inners inner_axis"
+    parameters = "panels width source outer outers outer_axis outer_first inner inners inner_axis inner_first"
     with procedure(module, "pack", parameters) as (code, (panels, width, source, *sides)):
-        block = _Block(vectors, panels, width, source, Side(*sides[:3]), Side(*sides[3:]))
+        block = _Block(vectors, panels, width, source, Side(*sides[:4]), Side(*sides[4:]))
         outer, inner = (contiguous_length(side.axis, vectors.stored_size) for side in (block.outer, block.inner))
         with code.when(
             both(code, outer > _SHORTEST - 1, outer > inner.at_most(vectors.lanes // 2) * 2 - 1, inner < vectors.lanes)
@@ -50,33 +51,28 @@ class _Block:
         self.vectors, self.code, self.panels, self.width, self.source = vectors, panels.code, panels, width, source
         self.outer, self.inner, self.pitch = outer, inner, width * vectors.size
         self.starts, self.places = (on_stack(self.code, 8 * (RUN + 1)) for _ in range(2))
-        self.count = on_stack(self.code, 8)
+        self.count, self.left = on_stack(self.code, 8), on_stack(self.code, 8)  # of pieces, and in a level
 
     def place(self, j: Word) -> Word:
         """The address of element (0, j) in its panel."""
         within = j & (self.width - 1)
         return self.panels + ((j - within) * self.outer.size + within) * self.vectors.size
 
-    def cut(self, side: Side, boundary: Word | int) -> Word:
-        """Cut a side into pieces that are contiguous, fit a vector and cross no multiple of a power of two.
+    def cut(self, side: Side, boundary: Word) -> Word:
+        """Cut a side whose innermost level is contiguous into pieces that stay inside that level, fit a vector and
+        cross no multiple of a power of two.
 
         It returns their number. `starts` gets the first index of each, and then the side's size.
         """
-        code, starts, count = self.code, self.starts, self.count
-        is_whole = (side.table[side.size - 1] - side.table[0]).equals((side.size - 1) * self.vectors.stored_size)
-        with code.either(both(code, side.axis[0].equals(1), is_whole)) as otherwise:
-            with each(side.size, self.vectors.lanes) as j:
-                starts[j // self.vectors.lanes] = j
-            count[0] = (side.size + (self.vectors.lanes - 1)) // self.vectors.lanes
-            otherwise()
-            starts[0], count[0] = 0, 1
-            with each(side.size - 1) as before:
-                j, pieces = before + 1, count[0]
-                follows = (side.table[j] - side.table[before]).equals(self.vectors.stored_size)
-                fits = both(code, j - starts[pieces - 1] < self.vectors.lanes, (j & (boundary - 1)).differs(0))
-                with code.either(both(code, follows, fits)) as starts_anew:
-                    starts_anew()
-                    starts[pieces], count[0] = j, pieces + 1
+        starts, count, left, length = self.starts, self.count, self.left, side.axis[1]
+        count[0], left[0] = 0, length - side.first % length
+
+        def longest(j: Word) -> Word:
+            return left[0].at_most(self.vectors.lanes).at_most(boundary - (j & (boundary - 1)))
+
+        with stretches(side.size, longest) as (j, size):
+            starts[count[0]], count[0] = j, count[0] + 1
+            left[0] = choose(self.code, size.equals(left[0]), length, left[0] - size)
         starts[count[0]] = side.size
         return count[0]
 
@@ -113,7 +109,7 @@ class _Block:
 
     def transpose(self) -> None:
         """A short piece spills into the rows after its own, which are written later."""
-        vectors, starts, pieces = self.vectors, self.starts, self.cut(self.outer, RUN)
+        vectors, starts, pieces = self.vectors, self.starts, self.cut(self.outer, Word(self.code, RUN))
         with each(self.inner.size, vectors.lanes) as j:
             for lane in range(vectors.lanes):
                 self.places[lane] = self.source + self.inner.table[(j + lane).at_most(self.inner.size - 1)]

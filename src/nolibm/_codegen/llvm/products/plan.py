@@ -9,7 +9,7 @@ from enum import IntEnum
 from typing import Generic, NamedTuple, TypeVar
 
 from nolibm._codegen.llvm.text import Module
-from nolibm._codegen.llvm.words import Word, choose, each, invoke, on_stack, procedure
+from nolibm._codegen.llvm.words import Word, choose, each, invoke, on_stack, procedure, stretches
 
 RUN = 256  # the terms of one chain of multiply-adds. It is part of the order of summation, so it never changes.
 MOST_LEVELS = 64  # NumPy's limit on the axes of an array
@@ -93,11 +93,15 @@ def write_offsets(module: Module) -> None:
             length, left = axis[level * 2 + 1], rest[0]
             digits[level], rest[0] = left % length, left // length
             offset[0] = offset[0] + digits[level] * axis[level * 2 + 2]
-        with each(count) as i:
-            table[i], counted = offset[0], code.fresh("counted")
-            with each(levels) as level:
-                length, stride, digit = axis[level * 2 + 1], axis[level * 2 + 2], digits[level] + 1
-                digits[level], offset[0] = digit, offset[0] + stride
+        with stretches(count, lambda _: axis[1] - digits[0]) as (start, some):
+            base, counted = offset[0], code.fresh("counted")
+            with each(some) as i:
+                table[start + i] = base + i * stride
+            offset[0], digits[0] = base - digits[0] * stride, 0
+            with each(levels - 1) as below:
+                level = below + 1
+                length, step, digit = axis[level * 2 + 1], axis[level * 2 + 2], digits[level] + 1
+                digits[level], offset[0] = digit, offset[0] + step
                 code.require(digit.equals(length), counted)
-                digits[level], offset[0] = 0, offset[0] - length * stride
+                digits[level], offset[0] = 0, offset[0] - length * step
             code.enter(counted)

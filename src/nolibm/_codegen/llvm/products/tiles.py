@@ -57,15 +57,16 @@ def write_tiles(module: Module, vectors: Vectors) -> None:
         with chunks(header.depth, RUN) as (first, depth):
             mode = choose(code, first.equals(0), _WRITE, later)
             list_offsets(header.b_depth, first, depth, depth_table)
-            sides = Side(depth_table, depth, header.b_depth), Side(column_table, columns, header.b_columns)
-            pack(panels, width, b, *sides)
+            terms = Side(depth_table, depth, header.b_depth, first)
+            pack(panels, width, b, terms, Side(column_table, columns, header.b_columns, first_column))
             queue.fill(header, b, first + depth, first_column)
             with code.when(is_packed):
                 list_offsets(header.a_depth, first, depth, depth_table)
             with chunks(rows, STRIP) as (top, height):
                 list_offsets(header.a_rows, first_row + top, height + _FETCHED, lefts)
                 with code.when(is_packed):
-                    pack(strip, RUN, a, Side(lefts, height, header.a_rows), Side(depth_table, depth, header.a_depth))
+                    strip_rows = Side(lefts, height, header.a_rows, first_row + top)
+                    pack(strip, RUN, a, strip_rows, terms._replace(axis=header.a_depth))
                 with each(height + _FETCHED) as i:
                     lefts[i] = choose(code, is_packed, strip + i * (RUN * size), a + lefts[i] + first * size)
                 lefts[height] = lefts[choose(code, (height & 1).equals(0), height, 0)]  # a tile's height is even
