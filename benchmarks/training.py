@@ -109,10 +109,10 @@ def speed():
         for threads in (1, 2):
             torch.set_num_threads(threads)
             (model, step), times = trainer(make), ([], [])
-            for _ in range(4):
+            for _ in range(12 if name in PINNED else 4):
                 for setting, found in zip((nullcontext, nolibm.torch.install), times, strict=True):
                     with setting():
-                        for _ in range(8 if name in PINNED else 2):
+                        for _ in range(4 if name in PINNED else 2):
                             start = time.perf_counter()
                             step()
                             found.append(1e3 * (time.perf_counter() - start))

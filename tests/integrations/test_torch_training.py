@@ -43,14 +43,19 @@ def outcome(compute):
         return f"{type(error)}: {error}"
 
 
-def test_thirty_steps_of_training_give_the_pinned_weights():
+@pytest.fixture(scope="module")
+def trained():
+    return models(audited_steps=1)
+
+
+def test_thirty_steps_of_training_give_the_pinned_weights(trained):
     if not torch.__version__.startswith("2.13."):
         pytest.skip("the hashes hold for PyTorch 2.13, whose modules and optimiser choose the operations")
-    assert models(audited_steps=1) == {name: [digest, {}] for name, digest in PINNED.items()}
+    assert trained == {name: [digest, {}] for name, digest in PINNED.items()}
 
 
 @slow
-def test_training_has_the_same_bits_on_a_poorer_machine_and_other_threads():
+def test_training_has_the_same_bits_on_a_poorer_machine_and_other_threads(trained):
     code = """
     import json, sys, torch
     sys.path.append(sys.argv[1])
@@ -58,7 +63,7 @@ def test_training_has_the_same_bits_on_a_poorer_machine_and_other_threads():
     torch.set_num_threads(int(sys.argv[2]))
     print(json.dumps([operations("float32", "bfloat16"), models()]))
     """
-    here = [_, outside, ran], _ = [operations("float32", "bfloat16"), models()]
+    here = [_, outside, ran], _ = [operations("float32", "bfloat16"), trained]
     assert not outside and set(ran) >= EXACT
     assert json.loads(run_python(code, HERE.parent, 1 if torch.get_num_threads() > 1 else 2, **POORER)) == here
 
