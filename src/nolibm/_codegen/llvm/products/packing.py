@@ -8,7 +8,7 @@ or copies, since an arbitrary bit pattern might be a subnormal number, on which 
 from typing import NamedTuple
 
 from nolibm._codegen.llvm.products.plan import RUN, contiguous_length
-from nolibm._codegen.llvm.products.vectors import Vectors
+from nolibm._codegen.llvm.products.vectors import CACHE_LINE, Vectors
 from nolibm._codegen.llvm.text import Module
 from nolibm._codegen.llvm.words import Word, both, choose, chunks, each, invoke, on_stack, procedure, stretches
 
@@ -117,7 +117,9 @@ class _Block:
             with each(pieces) as piece:
                 i = starts[piece]
                 offset, to = self.outer.table[i], top + i * self.pitch
-                places = [self.places[lane] + offset for lane in range(vectors.lanes)]
-                for row in vectors.transpose(self.code, vectors.read_several(places, starts[piece + 1] - i)):
+                places = [self.places.reload(lane) + offset for lane in range(vectors.lanes)]
+                rows = vectors.transpose(self.code, vectors.read_several(places, starts[piece + 1] - i))
+                for row, at in zip(rows, places, strict=True):
                     vectors.store(row, to)
+                    self.code.prefetch((at + 2 * CACHE_LINE).pointer)
                     to += self.pitch

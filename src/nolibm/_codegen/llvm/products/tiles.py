@@ -6,6 +6,7 @@ Meanwhile each tile prefetches a few rows that later tiles or the next packing w
 work at the same time.
 """
 
+from functools import partial
 from itertools import product
 
 from nolibm._codegen.llvm.products.packing import Side, pack
@@ -20,7 +21,18 @@ from nolibm._codegen.llvm.products.plan import (
 )
 from nolibm._codegen.llvm.products.vectors import Vectors, prefetch
 from nolibm._codegen.llvm.text import Builder, Module
-from nolibm._codegen.llvm.words import Word, both, carrying, choose, chunks, each, invoke, on_stack, procedure
+from nolibm._codegen.llvm.words import (
+    Word,
+    both,
+    carrying,
+    choose,
+    chunks,
+    each,
+    invoke,
+    on_stack,
+    procedure,
+    stretches,
+)
 
 HEIGHT = 6  # rows of a tile
 STRIP = 48  # rows of a that are packed at once: whole tiles, and whole vectors on every machine
@@ -70,13 +82,18 @@ def write_tiles(module: Module, vectors: Vectors) -> None:
                 with each(height + _FETCHED) as i:
                     lefts[i] = choose(code, is_packed, strip + i * (RUN * size), a + lefts[i] + first * size)
                 lefts[height] = lefts[choose(code, (height & 1).equals(0), height, 0)]  # a tile's height is even
-                with chunks(height, HEIGHT) as (i, tall), chunks(columns, width) as (j, wide):
+                with stretches(height, partial(_tile_height, height)) as (i, tall), chunks(columns, width) as (j, wide):
                     corner = out + (top + i) * header.out_row_stride + j * size
                     # The queue waits for the last strips, since the cache would not keep its rows for long.
                     queued = queue.take(both(code, j > 0, rows - top < 3 * STRIP + 1), depth)
                     ahead = choose(code, j > 0, queued, lefts + (i + tall) * 8)
                     operands = lefts + i * 8, panels + j * depth * size, ahead, depth, corner, header.out_row_stride
                     invoke(code, "tile", *operands, mode, tall, wide)
+
+
+def _tile_height(rows: Word, done: Word) -> Word:
+    """Eight rows are quicker as two tiles of four than as one of six and one of two."""
+    return choose(rows.code, (rows - done).equals(8), 4, HEIGHT)
 
 
 class _Queue:
