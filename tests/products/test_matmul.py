@@ -103,6 +103,15 @@ def test_an_element_depends_on_its_row_and_column_alone(name, rows, terms, colum
     assert_in_order(last[-1:, -1:], a[-1:], b[:, -1:])
 
 
+@pytest.mark.parametrize("name", ["float32", "float64"])
+def test_a_stack_of_transposed_matrices_is_packed_across_its_seams(name):
+    """A shared b makes one matrix of the stack, whose strips then end in the middle of a transposed square."""
+    b = pinned.numbers(name, 40, 70)
+    for rows in range(4, 50):
+        a = pinned.numbers(name, 5, 40, rows).mT
+        assert_same_bits(nolibm.matmul(a, b), nolibm.matmul(a.copy(), b))
+
+
 @pytest.mark.parametrize(
     "shapes",
     [

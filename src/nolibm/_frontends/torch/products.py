@@ -105,8 +105,9 @@ def _plain(*ranks: int) -> Any:
 
 def _scaled(addend: Any, beta: Any) -> Any:
     """As in BLAS, an addend that is multiplied by 0 is not read."""
-    addend = as_addend(addend)
-    return addend if beta == 1 else torch.full_like(addend, -0.0) if beta == 0 else addend * beta
+    if beta != 1:
+        addend = torch.full_like(addend, -0.0) if beta == 0 else rounded(addend, working(addend.dtype)) * beta
+    return as_addend(addend)
 
 
 def _with_addend(*ranks: int) -> Any:

@@ -50,7 +50,12 @@ def tile_width(vectors: Vectors) -> int:
 
 def tiles_room(vectors: Vectors, columns: int) -> int:
     """The bytes of scratch space for a part with so many columns, in whole tiles: a strip, and then the panels."""
-    return ((STRIP + columns) * RUN + vectors.lanes * tile_width(vectors)) * vectors.size
+    return _strip_room(vectors) + (columns * RUN + vectors.lanes * tile_width(vectors)) * vectors.size
+
+
+def _strip_room(vectors: Vectors) -> int:
+    """It includes the rows that packing may spill into."""
+    return (STRIP + vectors.lanes) * RUN * vectors.size
 
 
 def write_tiles(module: Module, vectors: Vectors) -> None:
@@ -61,7 +66,7 @@ def write_tiles(module: Module, vectors: Vectors) -> None:
         plan, a, b, out, first_row, rows, first_column, columns, strip = words
         lefts, column_table, depth_table = (on_stack(code, 8 * n) for n in (STRIP + _FETCHED, MOST_COLUMNS, RUN))
         queue = _Queue(vectors, code)
-        header, panels = read_header(plan), strip + STRIP * RUN * size
+        header, panels = read_header(plan), strip + _strip_room(vectors)
         is_packed = contiguous_length(header.a_depth, size) < header.depth
         is_packed = "true" if vectors.stored.is_narrow else is_packed
         later = choose(code, header.run.equals(RUN), _ADD, _CONTINUE)
