@@ -57,9 +57,10 @@ def from_c_function(function: Any, dtype: np.dtype[Any], inputs: int = 1) -> np.
     return make_ufunc(function.__name__, loop, [dtype] * (inputs + 1), inputs, function, address)
 
 
-def replace_loop(ufunc: np.ufunc, dtype: np.dtype[Any], loop: int) -> int | None:
-    """Make a ufunc run this loop where all its operands have the dtype. Returns the loop that it had, if any."""
-    before, signature = c_void_p(), (c_int * ufunc.nargs)(*[dtype.num] * ufunc.nargs)
+def replace_loop(ufunc: np.ufunc, dtypes: np.dtype[Any] | list[np.dtype[Any]], loop: int) -> int | None:
+    """Make a ufunc run this loop for one dtype in all operands, or one for each. Returns its former loop, if any."""
+    each = dtypes if isinstance(dtypes, list) else [dtypes] * ufunc.nargs
+    before, signature = c_void_p(), (c_int * ufunc.nargs)(*[dtype.num for dtype in each])
     replace = _api(_REPLACE_LOOP, c_int, py_object, c_void_p, c_void_p, c_void_p)
     failed = replace(ufunc, loop, signature, ctypes.byref(before))
     return None if failed else before.value

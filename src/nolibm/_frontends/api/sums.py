@@ -51,7 +51,7 @@ def _reduce(how: Literal["sum", "mean"], x: Any, axis: Any, keepdims: bool, thre
 
             return of_tensor(how, x, parse_axes(how, axis, x.shape), keepdims, threads)
         if isinstance(x, getattr(sys.modules.get("dask.array"), "Array", ())):
-            return _fused(how, parse_axes(how, axis, x.shape), keepdims)(x, threads=threads)
+            return _fused(how, parse_axes(how, axis, np.shape(x)), keepdims)(x, threads=threads)
         x = np.asarray(as_operand(how, x))
     axes = parse_axes(how, axis, x.shape)
     if not (x.dtype in _IN_MEMORY and x.size):

@@ -24,6 +24,7 @@ _UNSEEN = (
 _UNSEEN_WITHOUT_LIBM = "nor the system's libm under np.random and ** on numbers"
 
 _spies = ExitStack()  # they serve every open audit, in all threads
+_whole_process = ExitStack()  # `atexit` alone would not keep it alive, since a forked worker clears that
 _this_thread = threading.local()  # `hooks` is the ExitStack of the thread's outermost audit
 
 
@@ -55,16 +56,16 @@ def audit() -> Iterator[Findings]:
 
 def audit_process(is_first: bool) -> None:
     """Report each finding at once, since a worker may never exit in an orderly way."""
-    stack, found = ExitStack(), list[Finding]()
+    found: list[Finding] = []
 
     def tell(finding: Finding) -> None:
         found.append(finding)
         say(f"audit: {finding}")
 
-    stack.enter_context(_listening(tell))
+    _whole_process.enter_context(_listening(tell))
     if is_first:
-        stack.callback(lambda: say(f"audit: {_conclusion(len(found))}"))
-    atexit.register(stack.close)
+        _whole_process.callback(lambda: say(f"audit: {_conclusion(len(found))}"))
+    atexit.register(_whole_process.close)
 
 
 def _conclusion(count: int) -> str:

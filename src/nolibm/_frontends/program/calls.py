@@ -30,6 +30,7 @@ _EXACT_JAX = frozenset(
     "dynamic_update_slice ffi_call gather jit neg pad pjit reshape rev scan select_n slice split squeeze "
     "stop_gradient transpose while".split()
 )
+_SORTS = "numpy._core.fromnumeric"
 _STABLE = ("stable", "mergesort")
 
 
@@ -108,14 +109,14 @@ def _numba(frame: FrameType) -> str | None:
 
 
 def _built_in(frame: FrameType, function: Any) -> tuple[str, str] | None:
-    owner = getattr(function, "__self__", None)
+    owner: Any = getattr(function, "__self__", None)
     if owner is math:
         return (
             ("math", function.__name__) if function.__name__ in _INEXACT_MATH and "libm" not in inside.pinned else None
         )
     if owner is cmath:
         return None if function.__name__.startswith("is") else ("cmath", function.__name__)
-    if issubclass(type(owner), np.ndarray):
+    if issubclass(type(owner), np.ndarray) and module_of(frame) != _SORTS:  # NumPy's functions have their own rules
         name = function.__name__
         if name == "dot" and owner.dtype.kind in "fc":
             return "numpy", name
@@ -126,11 +127,23 @@ def _built_in(frame: FrameType, function: Any) -> tuple[str, str] | None:
     return None
 
 
+def _argsort(frame: FrameType) -> str | None:
+    given = frame.f_locals
+    if given["kind"] in _STABLE or given["stable"] or not isinstance(given["a"], np.ndarray | list | tuple):
+        return None  # an object of another class sorts itself, and is seen then
+    try:
+        x = np.asarray(given["a"])
+    except ValueError:  # NumPy is about to raise this itself
+        return None
+    return "argsort with ties" if _has_ties(x.ravel() if given["axis"] is None else x) else None
+
+
+def _partition(frame: FrameType) -> str | None:
+    return None if _serves_a_quantile(frame) else frame.f_code.co_name
+
+
 def _asks_for_stable(frame: FrameType) -> bool:
     """The hook is not shown a built-in's arguments. So this reads the names and constants inside the call."""
-    if module_of(frame) == "numpy._core.fromnumeric":  # np.argsort has passed its options on
-        options = frame.f_locals.get("kwds", {})
-        return options.get("kind") in _STABLE or bool(options.get("stable"))
     places = list(frame.f_code.co_positions())[frame.f_lasti // 2]
     start, end = (places[0], places[2] or 0), (places[1], places[3] or math.inf)
     names, words = {**frame.f_globals, **frame.f_locals}, list[Any]()
@@ -143,7 +156,7 @@ def _asks_for_stable(frame: FrameType) -> bool:
 
 
 def _has_ties(x: Any) -> bool:
-    """Along any axis, since the one that is sorted is unknown. NaNs tie with each other."""
+    """Along any axis, since a method does not show which it sorts. NaNs tie with each other."""
     for axis in range(x.ndim if x.dtype.kind in "biufmM" else 0):  # NumPy has one sort for the other types
         ordered = np.moveaxis(np.sort(x, axis), axis, 0)
         if ((ordered[:-1] == ordered[1:]) | (ordered[:-1] != ordered[:-1])).any():
@@ -166,6 +179,8 @@ _FUNCTIONS: dict[tuple[str | None, str], Rule] = {
     **{("numpy._core.multiarray", name): _product for name in ("dot", "vdot", "inner")},
     (dot.__name__, "_method"): _product,
     **{("numpy._core.numeric", name): _on_floats for name in ("convolve", "correlate")},
+    (_SORTS, "argsort"): _argsort,
+    **{(_SORTS, name): _partition for name in ("partition", "argpartition")},
     ("numpy._core.einsumfunc", "einsum"): _on_floats,
     ("jax._src.core", "Primitive.bind"): _xla,
     ("numba.core.dispatcher", "Dispatcher.compile"): _numba,

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache, partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from nolibm._codegen.llvm.machine import host
 from nolibm._codegen.llvm.strided import LOOP_PARAMETERS
 from nolibm._codegen.llvm.text import Module, foreign_call
 from nolibm._core.locking import COMPILE_LOCK
-from nolibm._core.ufunc import _Head
+from nolibm._core.ufunc import _Head, replace_loop
 from nolibm._frontends.numpy.lazy import call_python, place_for_ever
 from nolibm._frontends.program.calls import is_internal
 from nolibm._frontends.program.findings import listeners, report
@@ -26,37 +27,48 @@ _INEXACT = (
 _INEXACT_IF_COMPLEX = "absolute divide multiply reciprocal sign sqrt square".split()
 
 
-def numpys() -> Iterator[tuple[np.ufunc, int]]:
-    """Each ufunc whose bits may differ by machine, with the position of such a loop."""
+class Loop(NamedTuple):
+    """One of a ufunc's inner loops. `types` is as in `ufunc.types`, such as "dd->d"."""
+
+    ufunc: np.ufunc
+    types: str
+
+    def address(self) -> int:
+        table = ctypes.cast(_Head.from_address(id(self.ufunc)).functions_and_data[0], ctypes.POINTER(ctypes.c_size_t))
+        return int(table[self.ufunc.types.index(self.types)])
+
+    def replace(self, address: int) -> None:
+        replace_loop(self.ufunc, [np.dtype(letter) for letter in self.types.replace("->", "")], address)
+
+
+def numpys() -> Iterator[Loop]:
+    """NumPy's loops whose bits may differ by machine."""
     for names, letters in ((_INEXACT, "efdgFDG"), (_INEXACT_IF_COMPLEX, "FDG")):
         for ufunc in [getattr(np, name) for name in names if hasattr(np, name)]:
-            yield from ((ufunc, k) for k, types in enumerate(ufunc.types) if types[0] in letters)
+            yield from (Loop(ufunc, types) for types in ufunc.types if types[0] in letters)
 
 
-def scipys() -> Iterator[tuple[np.ufunc, int]]:
+def scipys() -> Iterator[Loop]:
     ufuncs = {each for each in vars(sys.modules["scipy.special._ufuncs"]).values() if isinstance(each, np.ufunc)}
-    return ((ufunc, k) for ufunc in ufuncs for k in range(ufunc.ntypes))
+    return (Loop(ufunc, types) for ufunc in ufuncs for types in ufunc.types)
 
 
 @contextmanager
-def spying(library: str, loops: Iterator[tuple[np.ufunc, int]]) -> Iterator[None]:
+def spying(library: str, loops: Iterator[Loop]) -> Iterator[None]:
     """A loop that a switch replaces meanwhile is left to the switch."""
     placed = []
     try:
         with COMPILE_LOCK:
-            for ufunc, position in loops:
-                table = ctypes.cast(
-                    _Head.from_address(id(ufunc)).functions_and_data[0], ctypes.POINTER(ctypes.c_void_p)
-                )
-                if (loop := table[position]) and _is_in_a_file(loop):
-                    placed.append((table, position, loop, spy := _spy(library, ufunc, position, loop)))
-                    table[position] = spy
+            for loop in loops:
+                if _is_in_a_file(original := loop.address()):
+                    placed.append((loop, original, spy := _spy(library, loop, original)))
+                    loop.replace(spy)
         yield
     finally:
         with COMPILE_LOCK:
-            for table, position, loop, spy in placed:
-                if table[position] == spy:
-                    table[position] = loop
+            for loop, original, spy in placed:
+                if loop.address() == spy:
+                    loop.replace(original)
 
 
 def _is_in_a_file(address: int) -> bool:
@@ -68,10 +80,10 @@ def _is_in_a_file(address: int) -> bool:
 
 
 @cache
-def _spy(library: str, ufunc: np.ufunc, position: int, loop: int) -> int:
+def _spy(library: str, loop: Loop, original: int) -> int:
     """It is never freed, since a thread may be inside it, or a switch may keep it as the library's own loop."""
-    operation = f"{ufunc.__name__} of {np.dtype(ufunc.types[position][0])}"
-    return place_for_ever(_kernel(), {"loop": loop}, partial(_notice, library, operation))
+    operation = f"{loop.ufunc.__name__} of {np.dtype(loop.types[0])}"
+    return place_for_ever(_kernel(), {"loop": original}, partial(_notice, library, operation))
 
 
 def _notice(library: str, operation: str, _: int) -> None:
