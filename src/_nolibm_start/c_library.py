@@ -24,9 +24,11 @@ class UnavailableError(Exception):
 
 
 def folder() -> Path:
-    given = os.environ.get("NOLIBM_CACHE_DIR")
-    cache = Path(os.path.expanduser(given)) if given else platformdirs.user_cache_path("nolibm", appauthor=False)
-    return cache.absolute() / "libm"
+    if given := os.environ.get("NOLIBM_CACHE_DIR"):
+        return Path(os.path.abspath(os.path.expanduser(given)), "libm")
+    if not (own := platformdirs.user_cache_path("nolibm", appauthor=False)).is_absolute():
+        raise FileNotFoundError("this user has no home folder")
+    return own / "libm"
 
 
 def libraries() -> list[Path]:

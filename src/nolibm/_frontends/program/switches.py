@@ -31,7 +31,7 @@ def install(*, ulp: float = 1, exclude: str | Iterable[str] = ()) -> AbstractCon
 
     A library whose version cannot be served raises RuntimeError, here or when it is imported.
 
-    >>> with nolibm.install(exclude=["tinygrad"]):
+    >>> with nolibm.install():
     ...     float(np.sin(1e22))
     -0.8522008497671888
     """
