@@ -39,7 +39,10 @@ def install(*, ulp: float = 1, exclude: str | Iterable[str] = ()) -> AbstractCon
 
 
 def uninstall() -> None:
-    """Turn off every switch, however it was turned on. Harmless if none is on."""
+    """Turn off every switch, however it was turned on. Harmless if none is on.
+
+    >>> nolibm.uninstall()
+    """
     _change(dict.fromkeys(HOSTS))
     inside.release_subprocesses()
 
