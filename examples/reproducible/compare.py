@@ -8,7 +8,6 @@ import argparse
 import os
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +16,7 @@ FOLDER = Path(__file__).parent
 PROGRAMS = sorted(path.stem for path in FOLDER.glob("*.py") if path.stem != "compare")
 STOCK = [sys.executable]
 NOLIBM = [sys.executable, "-c", "from _nolibm_start.command import main; main()", "run"]  # the `nolibm` command's code
+ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 POORER = {
     "NPY_DISABLE_CPU_FEATURES": " ".join(np._core._multiarray_umath.__cpu_dispatch__),
     "OPENBLAS_CORETYPE": "Prescott",
@@ -25,8 +25,7 @@ POORER = {
     "NUMBA_CPU_NAME": "nehalem",
     "NUMBA_CPU_FEATURES": "",
     "DEV": "CPU:CLANG:x86_64,core2",
-    "OMP_NUM_THREADS": "1",
-    "OPENBLAS_NUM_THREADS": "1",
+    **ONE_THREAD,
 }
 
 
@@ -41,12 +40,12 @@ def hashes(command, program):
 
 
 def least_times(program, rounds):
-    """The runs are interleaved, and the first round only fills the caches."""
+    """CPU seconds on one thread. The runs are interleaved, and the first round only fills the caches."""
     times = np.empty((rounds + 1, 2))
     for k, side in np.ndindex(times.shape):
-        start = time.perf_counter()
-        run((STOCK, NOLIBM)[side], program, 1)
-        times[k, side] = time.perf_counter() - start
+        start = sum(os.times()[2:4])
+        run((STOCK, NOLIBM)[side], program, 1, ONE_THREAD)
+        times[k, side] = sum(os.times()[2:4]) - start
     return times[1:].min(axis=0)
 
 

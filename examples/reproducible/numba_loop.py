@@ -1,4 +1,4 @@
-"""Chaotic driven pendulums in a Numba loop, on the workers of multiprocessing's fork server."""
+"""Chaotic driven pendulums in a Numba loop, on multiprocessing's spawned workers."""
 
 import hashlib
 import math
@@ -21,5 +21,5 @@ def swing(angles):
 
 
 if __name__ == "__main__":
-    with multiprocessing.get_context("forkserver").Pool(int(sys.argv[1])) as pool:
+    with multiprocessing.get_context("spawn").Pool(int(sys.argv[1])) as pool:
         print(hashlib.sha256(np.array(pool.map(swing, np.linspace(0, 3, 4000).reshape(4, -1)))).hexdigest()[:12])
