@@ -31,7 +31,7 @@ def install(*, ulp: float = 1, exclude: str | Iterable[str] = ()) -> AbstractCon
 
     A library whose version cannot be served raises RuntimeError, here or when it is imported.
 
-    >>> with nolibm.install(exclude=["tinygrad"]):
+    >>> with nolibm.install():
     ...     float(np.sin(1e22))
     -0.8522008497671888
     """
@@ -39,7 +39,10 @@ def install(*, ulp: float = 1, exclude: str | Iterable[str] = ()) -> AbstractCon
 
 
 def uninstall() -> None:
-    """Turn off every switch, however it was turned on. Harmless if none is on."""
+    """Turn off every switch, however it was turned on. Harmless if none is on.
+
+    >>> nolibm.uninstall()
+    """
     _change(dict.fromkeys(HOSTS))
     inside.release_subprocesses()
 
