@@ -325,3 +325,9 @@ def test_compiled_and_exported_training_keeps_eager_modes_bits():
         torch.testing.assert_close(compiled, right, rtol=0, atol=0)
         exported = torch.export.export(make(), (random(5, 4, 9, 9),)).module()
     assert torch.equal(exported(random(5, 4, 9, 9)), right[0])
+
+
+def test_a_python_integer_beyond_int64():
+    x = torch.full((3, 2), 5.0).T
+    with nolibm.torch.install():
+        assert torch.equal(torch.remainder(x, 2**63), x)

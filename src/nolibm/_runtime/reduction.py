@@ -68,7 +68,7 @@ def reduce(
         elif copies and how in ("sum", "mean") and arrays[0].dtype == plan.dtypes[0] in (np.float32, np.float64):
             results = add_up(arrays[0], axes, dtype, threads=plan.threads)
         else:
-            results = _reduce_pieces(plan, arrays, shape, axes, _FOLDS.get(how, _add))
+            results = _reduce_pieces(plan, arrays, shape, axes, FOLDS[how])
         return np.asarray(results / max(length - ddof, 0) if how == "mean" else results).reshape(kept)
 
 
@@ -89,7 +89,7 @@ def _extreme(choose: np.ufunc, negative: Callable[..., Any]) -> Fold:
     return fold
 
 
-_FOLDS = {"max": _extreme(np.maximum, np.all), "min": _extreme(np.minimum, np.any)}
+FOLDS = {"sum": _add, "mean": _add, "max": _extreme(np.maximum, np.all), "min": _extreme(np.minimum, np.any)}
 
 
 def _reduce_pieces(plan: Plan, arrays: list[Array], shape: Sequence[int], axes: Sequence[int], fold: Fold) -> Array:

@@ -22,7 +22,7 @@ from nolibm._frontends.fuse.stages import FormulaFunction, Reduction, StagedPlan
 from nolibm._frontends.ufunc_view import Run
 from nolibm._runtime.mode import default_mode
 from nolibm._runtime.operands import convert_number, is_number, warn_caller
-from nolibm._runtime.reduction import _FOLDS, Reducer, _add, parse_axes, reduced_shape
+from nolibm._runtime.reduction import FOLDS, Reducer, parse_axes, reduced_shape
 
 
 def map_stages(run: Run, plan: StagedPlan, operands: Sequence[Any]) -> list[Any]:
@@ -93,7 +93,7 @@ def _reduce(terms: Any, how: Reducer, axes: tuple[int, ...], divisor: float) -> 
 
 def _fold(how: Reducer, rows: Array) -> Array:
     with default_mode(), np.errstate(all="ignore"):
-        return _FOLDS.get(how, _add)(rows.reshape(-1, rows.shape[-1], 1)).reshape(rows.shape[:-1])
+        return FOLDS[how](rows.reshape(-1, rows.shape[-1], 1)).reshape(rows.shape[:-1])
 
 
 def _fold_runs(how: Reducer, rows: Array) -> Array:

@@ -16,7 +16,8 @@ from numba.core.types import Generator
 
 from nolibm._frontends.numba import setting
 from nolibm._frontends.numba.internals import find
-from nolibm._frontends.numba.setting import Setting, is_stale
+from nolibm._frontends.numba.setting import digest, is_stale
+from nolibm._frontends.setting import Setting
 
 Method = Callable[..., Any]
 _IDENTITY = "core.bytecode:FunctionIdentity"
@@ -31,7 +32,7 @@ def change_setting(new: Setting | None) -> None:
         return
     identity = find(_IDENTITY)
     _numberings[setting.current] = identity._unique_ids
-    identity._unique_ids = _numberings.get(new) or itertools.count(int(new.digest[:8], 16) << 30 if new else 1)
+    identity._unique_ids = _numberings.get(new) or itertools.count(int(digest(new)[:8], 16) << 30 if new else 1)
     cpu_target.target_context.cached_internal_func.clear()
     setting.current = new
 
@@ -71,13 +72,13 @@ def _renew_ufunc(find_ewise_function: Method, ufunc: Any, types: Any) -> Any:
 
 def _key_by_setting(magic_tuple: Method, codegen: Any) -> Any:
     """This is part of every key on disk. Stock Numba's keys stay as they are, and it can read an index with ours."""
-    return (*magic_tuple(codegen), f"nolibm {setting.current.digest}") if setting.current else magic_tuple(codegen)
+    return (*magic_tuple(codegen), f"nolibm {digest(setting.current)}") if setting.current else magic_tuple(codegen)
 
 
 def _name_by_setting(data_name: Method, index: Any, number: int) -> Any:
     """Otherwise two processes that save at the same moment could write one file."""
     name = data_name(index, number)
-    return name.replace(".nbc", f".{setting.current.digest}.nbc") if setting.current else name
+    return name.replace(".nbc", f".{digest(setting.current)}.nbc") if setting.current else name
 
 
 def _save_unless_mixed(save_overload: Method, cache: Any, signature: Any, compiled: Any) -> None:

@@ -14,7 +14,7 @@ from nolibm._core.formats import FLOAT32, FLOAT64
 from nolibm._frontends.numba.constants import Constants
 from nolibm._frontends.numba.functions import function_behind, routine_of
 from nolibm._frontends.numba.linking import Entry, inline_entry, kernel_callers, machine_of, simd_entry
-from nolibm._frontends.numba.setting import Setting
+from nolibm._frontends.setting import Setting
 from nolibm._math.functions import FUNCTIONS
 
 _FORMATS = {"float": FLOAT32, "double": FLOAT64}

@@ -2,28 +2,22 @@
 
 import hashlib
 import uuid
-from typing import Any, NamedTuple
+from typing import Any
 from weakref import WeakKeyDictionary
 
+from nolibm._frontends.setting import Setting
 from nolibm._runtime.cache import source_fingerprint
 
 _PROCESS = uuid.uuid4().hex  # stands for a source that has been edited since it was imported
 
 
-class Setting(NamedTuple):
-    """Wherever a setting is expected, None stands for stock Numba."""
-
-    ulp: float
-    excluded: frozenset[str]
-
-    @property
-    def digest(self) -> str:
-        """It differs between any two settings, and between versions of nolibm."""
-        described = source_fingerprint() or _PROCESS, self.ulp, sorted(self.excluded)
-        return hashlib.sha256(repr(described).encode()).hexdigest()[:16]
+def digest(setting: Setting) -> str:
+    """A name that differs between any two settings, and between versions of nolibm."""
+    described = source_fingerprint() or _PROCESS, setting.ulp, sorted(setting.excluded)
+    return hashlib.sha256(repr(described).encode()).hexdigest()[:16]
 
 
-current: Setting | None = None  # it changes only under Numba's compiler lock
+current: Setting | None = None  # None stands for stock Numba. It changes only under Numba's compiler lock.
 of_library: WeakKeyDictionary[Any, Setting | None] = WeakKeyDictionary()
 
 

@@ -12,7 +12,7 @@ from nolibm._frontends.numba.caches import Method
 from nolibm._frontends.numba.calls import redirect
 from nolibm._frontends.numba.functions import FORMULAS, KNOWN_NAMES, TAKEN
 from nolibm._frontends.numba.internals import extend
-from nolibm._frontends.numba.setting import Setting
+from nolibm._frontends.setting import Setting
 from nolibm._frontends.switch import parse_exclude, parse_tier
 from nolibm._math.functions import FUNCTIONS
 

@@ -12,12 +12,11 @@ import torch
 from nolibm._frontends.torch.direct import dense_address, threads_for
 from nolibm._frontends.torch.formulas import Body, wide
 from nolibm._frontends.torch.pointwise import Pointwise, _kernel, constant
-from nolibm._frontends.torch.takeover import FLOATS, Takeover, with_writers, working
+from nolibm._frontends.torch.takeover import FLOATS, Takeover, as_tensor, with_writers, working
 from nolibm._runtime.scheduler import run_job
 
 aten = torch.ops.aten
 _Tensor, _CPU = torch.Tensor, torch.DispatchKeySet(torch.DispatchKey.CPU)
-_EXACT_DTYPES = {bool: torch.bool, int: torch.int64, float: torch.float64, complex: torch.complex128}
 
 
 def _add(m: Any, a: Any, b: Any, alpha: Any) -> Any:
@@ -67,32 +66,14 @@ def _prepared(body: Body, ulp: float, dtype: Any, others: int, number: float) ->
     return kernel, constant(number, working(dtype)), [*[dtype.itemsize] * (others + 1), 0, dtype.itemsize]
 
 
-def _as_tensor(number: Any, other: Any) -> Any:
-    """The dispatcher hands Python the number that a tensor stood for, and PyTorch's kernel wants a tensor again."""
-    with torch._C.DisableTorchFunction():
-        if type(number) is bool:
-            return _number(number, "", torch.bool)
-        is_float = isinstance(other, _Tensor) and other.dtype in FLOATS and type(number) is not complex
-        dtype = other.dtype if is_float else torch.result_type(other, number)
-        return _number(number, "" if number else repr(number), dtype)
-
-
-@lru_cache(maxsize=64, typed=True)
-def _number(value: Any, zero: str, dtype: Any) -> Any:
-    """`zero` tells -0.0 from 0.0, which are equal as keys."""
-    with torch.inference_mode(False):
-        exact = torch.uint64 if type(value) is int and value >> 63 > 0 else _EXACT_DTYPES[type(value)]
-        return torch.tensor(value, dtype=exact, device="cpu").to(dtype)
-
-
 class _Addition(Takeover):
     """Without `alpha` an addition is exact. That is nearly every call, and it goes straight to PyTorch's kernel."""
 
-    def run(self, ulp: float, a: Any, b: Any, **options: Any) -> Any:  # type: ignore[override]
+    def run(self, ulp: float, a: Any, b: Any, **options: Any) -> Any:
         if not isinstance(b, _Tensor):
-            b = _as_tensor(b, a)
+            b = as_tensor(b, a)
         if not isinstance(a, _Tensor):
-            a = _as_tensor(a, b)
+            a = as_tensor(a, b)
         if options and options.get("alpha", 1) != 1:
             return super().run(ulp, a, b, **options)
         return self.original.call_boxed(_CPU, a, b, **options)

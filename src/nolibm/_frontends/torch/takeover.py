@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
-import numpy as np
 import torch
 
 from nolibm._core.locking import cached_property
@@ -13,6 +13,7 @@ FLOATS = (torch.float16, torch.bfloat16, torch.float32, torch.float64)
 COMPOSITE = "CompositeImplicitAutograd"  # the key of an operation that is made of others, on every device
 TARGETS = ("out", "grad_input")  # the options that name a tensor to write
 _CPU = torch.DispatchKeySet(torch.DispatchKey.CPU)
+_EXACT_DTYPES = {bool: torch.bool, int: torch.int64, float: torch.float64, complex: torch.complex128}
 _AFFIXES = re.compile(r"^aten::_?(special_|native_|fused_|foreach_)?|(_backward|_forward)?(_data)?_?$")
 
 
@@ -42,17 +43,33 @@ class Takeover:
 
             return decomposition_table[self.op](*arguments, **options)
         if self._takes_two and not all(isinstance(x, torch.Tensor) for x in arguments):
-            dtype = torch.result_type(*arguments)  # the dispatcher unwraps a tensor that stood for a Python number
-            arguments = tuple(
-                x if isinstance(x, torch.Tensor) else torch.as_tensor(np.array(x), device="cpu").to(dtype)
-                for x in arguments
-            )
+            a, b = arguments
+            b = b if isinstance(b, torch.Tensor) else as_tensor(b, a)
+            arguments = a if isinstance(a, torch.Tensor) else as_tensor(a, b), b
         return self.original.call_boxed(_CPU, *arguments, **options)
 
     def run(self, ulp: float, *arguments: Any, **options: Any) -> Any:
         with torch._C.DisableTorchFunction():  # no subclass or mode sees the inside of a kernel
             results = self.ours(self, ulp, *arguments, **options)
             return self.stock(*arguments, **options) if results is None else results
+
+
+def as_tensor(number: Any, other: Any) -> Any:
+    """The dispatcher hands Python the number that a tensor stood for, and PyTorch's kernel wants a tensor again."""
+    with torch._C.DisableTorchFunction():
+        if type(number) is bool:
+            return _number(number, "", torch.bool)
+        is_float = isinstance(other, torch.Tensor) and other.dtype in FLOATS and type(number) is not complex
+        dtype = other.dtype if is_float else torch.result_type(other, number)
+        return _number(number, "" if number else repr(number), dtype)
+
+
+@lru_cache(maxsize=64, typed=True)
+def _number(value: Any, zero: str, dtype: Any) -> Any:
+    """`zero` tells -0.0 from 0.0, which are equal as keys."""
+    with torch.inference_mode(False):
+        exact = torch.uint64 if type(value) is int and value >> 63 > 0 else _EXACT_DTYPES[type(value)]
+        return torch.tensor(value, dtype=exact, device="cpu").to(dtype)
 
 
 def is_composed(op: Any) -> bool:

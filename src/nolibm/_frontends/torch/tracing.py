@@ -33,7 +33,7 @@ _OPENED = re.compile(
     r"|special_(erf|erfc|erfinv|exp2|expm1|expit|log1p|gammaln|logsumexp|ndtr)"
     r"|(bi)?linear|(linalg_|chain_)?matmul|einsum|inner|tensordot|linalg_multi_dot|(linalg_)?matrix_power"
     r"|conv(_transpose)?[123]d|_convolution_mode|adaptive_avg_pool[123]d|l1_loss|kl_div|nll_loss(_nd|2d)?"
-    r"|log_sigmoid|linalg_norm)"
+    r"|log_sigmoid|linalg_norm|_batch_norm_impl_index)"
 )
 
 

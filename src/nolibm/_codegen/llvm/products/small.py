@@ -64,7 +64,7 @@ class SmallProduct:
         header = Header[Word | int](way, *sizes_and_parts, RUN, 0, 0, out.rows, 0, 0, *places)
         words: list[Word | int] = [*header]
         for axis in axes:
-            words += 1, *axis
+            words += [1, *axis]
         for k, word in enumerate(words):
             self.plan[k] = word
         pointers, count, data, suspicion = (self.arguments + 8 * k for k in (0, 7, 8, 10))
