@@ -36,8 +36,8 @@ class Recording(NamedTuple):
     def elementwise(self) -> "Recording":
         if self.stages:
             raise OperandError(
-                f"{self.formula.function} takes a sum, mean, max or min, so it is no single graph and takes only plain "
-                "NumPy arrays; convert the operands, or reduce outside it"
+                f"{self.formula.function} takes a sum, mean, max or min, so it is no single graph and takes only NumPy "
+                "and Dask arrays; convert the operands, or reduce outside it"
             )
         return self
 
