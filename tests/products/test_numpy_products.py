@@ -47,7 +47,7 @@ def test_only_a_large_product_enters_python(monkeypatch):
 
 
 def test_an_interrupt_inside_a_large_product_is_raised(monkeypatch):
-    monkeypatch.setattr(products, "multiply", lambda *arguments: signal.raise_signal(signal.SIGINT))
+    monkeypatch.setattr(products, "multiply", lambda *arguments: signal.default_int_handler(signal.SIGINT, None))
     with install(), pytest.raises(KeyboardInterrupt):
         np.ones((2, 1, 300, 300)) @ np.ones((3, 300, 300))
 
