@@ -23,7 +23,7 @@ class Type:
     """A scalar type, under NumPy's name. There is one instance of each."""
 
     name: str
-    kind: Literal["bool", "int", "uint", "float"]
+    kind: Literal["bool", "int", "uint", "float", "complex"]
     bits: int
 
     def __repr__(self) -> str:
@@ -163,6 +163,13 @@ class Format(Type):
         return sign | min(((exponent - self.emin) << self.mantissa_bits) + mantissa, self.overflow_bits)
 
 
+@dataclass(frozen=True, repr=False, eq=False)
+class Complex(Type):
+    """The type of an operand that holds two floats side by side. No operation of a graph has it."""
+
+    part: Format
+
+
 BOOL = Type("bool", "bool", 1)
 INT8, INT16, INT32, INT64 = (Type(f"int{bits}", "int", bits) for bits in (8, 16, 32, 64))
 UINT8, UINT16, UINT32, UINT64 = (Type(f"uint{bits}", "uint", bits) for bits in (8, 16, 32, 64))
@@ -172,11 +179,14 @@ FLOAT16 = Format("float16", "float", 16, precision=11)
 BFLOAT16 = Format("bfloat16", "float", 16, precision=8)
 FLOAT32 = Format("float32", "float", 32, precision=24)
 FLOAT64 = Format("float64", "float", 64, precision=53)
+COMPLEX64, COMPLEX128 = Complex("complex64", "complex", 64, FLOAT32), Complex("complex128", "complex", 128, FLOAT64)
 
 FORMATS = {f.name: f for f in (FLOAT8_E4M3FN, FLOAT8_E5M2, FLOAT16, BFLOAT16, FLOAT32, FLOAT64)}
 NARROW_FORMATS = tuple(f for f in FORMATS.values() if f.is_narrow)
 TYPES: dict[str, Type] = {t.name: t for t in (BOOL, INT8, INT16, INT32, INT64, UINT8, UINT16, UINT32, UINT64)}
 TYPES.update(FORMATS)
+COMPLEX_TYPES = {t.name: t for t in (COMPLEX64, COMPLEX128)}
+OPERAND_TYPES: dict[str, Type] = {**TYPES, **COMPLEX_TYPES}
 
 _ALIASES = {
     FLOAT8_E4M3FN: ("e4m3", "e4m3fn", "fp8e4m3"),
@@ -188,6 +198,24 @@ _ALIASES = {
 }
 
 
+def complex_of(type: Type) -> Complex:
+    """The narrowest complex type that holds a complex type or a float format."""
+    return COMPLEX128 if type in (FLOAT64, COMPLEX128) else COMPLEX64
+
+
+def parts_of(type: Type) -> tuple[Type, ...]:
+    """The types of the values by which an operand enters or leaves a graph."""
+    return (type.part, type.part) if isinstance(type, Complex) else (type,)
+
+
+def parse_number_type(spec: object) -> Format | Complex:
+    """The format or the complex type that a name, a NumPy dtype or a scalar type stands for."""
+    name = np.dtype(spec).name if isinstance(spec, np.dtype | type) else spec
+    if isinstance(name, str) and name.strip().lower() in COMPLEX_TYPES:
+        return COMPLEX_TYPES[name.strip().lower()]
+    return spec if isinstance(spec, Complex) else parse_format(spec)
+
+
 def parse_format(spec: object) -> Format:
     """The format that a name, a NumPy dtype or a scalar type stands for."""
     if isinstance(spec, Format):
@@ -196,4 +224,6 @@ def parse_format(spec: object) -> Format:
     for fmt, aliases in _ALIASES.items():
         if isinstance(name, str) and name.strip().lower() in (fmt.name, *aliases):
             return fmt
+    if str(name) in COMPLEX_TYPES:
+        raise RequestError(f"this takes only real formats, not {name}; they are {', '.join(FORMATS)}")
     raise RequestError(f"unknown format {name!r}; the formats are {', '.join(FORMATS)}")

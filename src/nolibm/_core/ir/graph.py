@@ -4,20 +4,44 @@ from __future__ import annotations
 
 import hashlib
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
+from nolibm._core.formats import Complex, Type, complex_of, parts_of
 from nolibm._core.ir.nodes import LEAVES, Node
 from nolibm._core.locking import cached_property
 
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator
+    from collections.abc import Callable, Iterator, Sequence
 
-    from nolibm._core.formats import Type
     from nolibm._core.ir.accuracy import Accuracy
     from nolibm._core.ir.opset import OpSet
     from nolibm._core.ir.tracer import Value
 
 T = TypeVar("T")
+
+
+class Pairs(NamedTuple):
+    """The positions of the inputs and of the outputs that are real parts. Each has its imaginary part after it."""
+
+    inputs: tuple[int, ...] = ()
+    outputs: tuple[int, ...] = ()
+
+    @staticmethod
+    def of(operands: Sequence[Type], results: Sequence[Type]) -> Pairs:
+        def real_parts(types: Sequence[Type]) -> tuple[int, ...]:
+            complexes = [k for k, type in enumerate(types) if isinstance(type, Complex)]
+            return tuple(k + earlier for earlier, k in enumerate(complexes))
+
+        return Pairs(real_parts(operands), real_parts(results))
+
+
+def split_types(types: Sequence[Type]) -> list[Type]:
+    """The types of the real values that stand for these operands in a graph."""
+    return [part for type in types for part in parts_of(type)]
+
+
+def _joined_types(types: Sequence[Type], real_parts: Sequence[int]) -> tuple[Type, ...]:
+    return tuple(complex_of(type) if k in real_parts else type for k, type in enumerate(types) if k - 1 not in real_parts)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -29,6 +53,7 @@ class Graph:
     outputs: tuple[int, ...]
     accuracy: Accuracy | None = None
     ops: OpSet | None = None
+    pairs: Pairs = Pairs()  # noqa: RUF009 (a tuple cannot change)
 
     def __len__(self) -> int:
         """The number of nodes, inputs and constants included."""
@@ -45,13 +70,13 @@ class Graph:
         return hash((self.nodes, self.outputs))
 
     def __repr__(self) -> str:
-        return f"<Graph {self.function}({', '.join(map(str, self.input_types))}): {self.operations} operations>"
+        return f"<Graph {self.function}({', '.join(map(str, self.operand_types))}): {self.operations} operations>"
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), self.fields()
 
     def fields(self) -> tuple[Any, ...]:
-        return self.function, self.nodes, self.outputs, self.accuracy, self.ops
+        return self.function, self.nodes, self.outputs, self.accuracy, self.ops, self.pairs
 
     @cached_property
     def input_types(self) -> tuple[Type, ...]:
@@ -61,6 +86,15 @@ class Graph:
     @property
     def output_types(self) -> tuple[Type, ...]:
         return tuple(self.nodes[output].type for output in self.outputs)
+
+    @property
+    def operand_types(self) -> tuple[Type, ...]:
+        """The types of the arrays that it takes, where a pair of inputs is one complex operand."""
+        return _joined_types(self.input_types, self.pairs.inputs)
+
+    @property
+    def result_types(self) -> tuple[Type, ...]:
+        return _joined_types(self.output_types, self.pairs.outputs)
 
     @cached_property
     def operations(self) -> int:
@@ -108,7 +142,7 @@ class Graph:
         return [values[output] for output in self.outputs]
 
     def with_nodes_of(self, other: Graph) -> Graph:
-        """Another graph's computation, under this one's name, accuracy and op set."""
+        """Another graph's computation, under this one's name, accuracy, op set and pairs."""
         return replace(self, nodes=other.nodes, outputs=other.outputs)
 
 

@@ -8,9 +8,9 @@ from dataclasses import asdict, replace
 from typing import Any, TypeVar
 
 from nolibm._core.errors import OperandError, RequestError
-from nolibm._core.formats import TYPES, Type
+from nolibm._core.formats import FLOAT32, FLOAT64, TYPES, Type
 from nolibm._core.ir.accuracy import Accuracy
-from nolibm._core.ir.graph import Graph
+from nolibm._core.ir.graph import Graph, Pairs
 from nolibm._core.ir.nodes import STRUCTURES, Node
 from nolibm._core.ir.operations import check_node
 from nolibm._core.ir.opset import parse_ops
@@ -34,6 +34,8 @@ def to_json(graph: Graph) -> str:
         head["accuracy"] = stated
     if graph.ops:
         head["ops"] = str(graph.ops)
+    if any(graph.pairs):
+        head["complex"] = graph.pairs._asdict()
     places = {body: k for k, body in enumerate(graph.bodies)}
 
     def whole(head: dict[str, Any], graph: Graph, bodies: str = "") -> str:
@@ -83,7 +85,20 @@ def from_json(text: str | bytes) -> Graph:
     bodies = _read_bodies(_field(document, "bodies", list)) if version > 1 and "bodies" in document else []
     graph = _read_graph(document, bodies)
     accuracy = _read_accuracy(_field(document, "accuracy", dict)) if "accuracy" in document else None
+    if "complex" in document:
+        stated = _field(document, "complex", dict)
+        sides = ("inputs", graph.input_types), ("outputs", graph.output_types)
+        graph = replace(graph, pairs=Pairs(*(_read_real_parts(stated, *side) for side in sides)))
     return replace(graph, accuracy=accuracy, ops=parse_ops(document["ops"]) if "ops" in document else None)
+
+
+def _read_real_parts(stated: dict[str, Any], side: str, types: Sequence[Type]) -> tuple[int, ...]:
+    positions, end = _indices(stated, side), 0
+    for k in positions:
+        if k < end or tuple(types[k : k + 2]) not in ((FLOAT32, FLOAT32), (FLOAT64, FLOAT64)):
+            raise RequestError(f"the graph's complex {side} must be pairs of float32 or float64, in order and apart")
+        end = k + 2
+    return tuple(positions)
 
 
 def _read_bodies(entries: list[Any]) -> list[Graph]:

@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 
-from nolibm._core.formats import Format, Type, parse_format
+from nolibm._core.formats import Complex, Format, Type, parse_number_type
 from nolibm._core.ir import Accuracy, Graph, OpSet, parse_ops
 from nolibm._core.locking import COMPILE_LOCK
+from nolibm._math.catalog.complex import build_complex, complex_function
 from nolibm._math.catalog.integers import taking
 from nolibm._math.catalog.selector import choose, ladders
 from nolibm._math.emulation import legalize
-from nolibm._math.functions import Function, parse_function
+from nolibm._math.functions import Function, parse_function, parse_name
 from nolibm._math.functions.recipe import ROUNDED, Setting, Ulps
 
 __all__ = ["best_ulp", "build", "build_for", "graph"]
@@ -30,12 +31,17 @@ def graph(
 
     With `atol` or `rtol` in place of `ulp`, it is the cheapest whose error is within `atol + rtol * |true value|`.
     `domain=(low, high)` promises that every input lies there, and removes whatever only other inputs need.
+    In complex64 and complex128, the graph takes and gives each complex number as its real and its imaginary part.
 
     >>> nolibm.graph("exp2", "float32", ops="minimal").to_json()[:25]
     '{"format": "nolibm-graph"'
     """
-    accuracy = Accuracy.parse(ulp, atol, rtol, domain)
-    return build(parse_function(function), parse_format(format), accuracy, parse_ops(ops))
+    accuracy, name, fmt = Accuracy.parse(ulp, atol, rtol, domain), parse_name(function), parse_number_type(format)
+    if not isinstance(fmt, Complex):
+        return build(parse_function(name), fmt, accuracy, parse_ops(ops))
+    record = complex_function(name)
+    accuracy = Accuracy.parse(record.bound if ulp is None and accuracy.ulp else ulp, atol, rtol, domain)
+    return build_complex(record, fmt, accuracy, parse_ops(ops))
 
 
 def best_ulp(function: Function, fmt: Format, ulp: float) -> float:

@@ -49,15 +49,15 @@ def _row(f: Curve, centre: Real, low: Real, high: Real, fewest: int, aim: Real) 
 
     for terms in count(fewest):
         nodes = points(terms, 0.499)  # off the middle, where the quotient has no value
-        row = [head, *_through(nodes, [(f(centre + d) - head) / d for d in nodes])]
+        row = [head, *through(nodes, [(f(centre + d) - head) / d for d in nodes])]
         error = max(abs(evaluate(row, d) / f(centre + d) - 1) for d in [*points(terms, 0.001), middle - radius])
         if error < aim:
             break
     return row, error
 
 
-def _through(nodes: list[Real], values: list[Real]) -> list[Real]:
-    """Returns Newton's divided differences, multiplied out."""
+def through(nodes: list[Real], values: list[Real]) -> list[Real]:
+    """Returns the polynomial through these points, by Newton's divided differences."""
     for order in range(1, len(nodes)):
         values[order:] = [(values[k] - values[k - 1]) / (nodes[k] - nodes[k - order]) for k in range(order, len(nodes))]
     polynomial: list[Real] = []

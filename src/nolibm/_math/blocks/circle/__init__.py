@@ -1,7 +1,7 @@
 """Reducing an angle: x = n steps + r, where a step is a quarter or half of a turn, and |r| is at most about half one.
 
 Cody and Waite's method serves ordinary arguments and Payne and Hanek's the rest. A `phase` of 1 adds a quarter turn
-to x, which makes a sine into a cosine.
+to x, which makes a sine into a cosine. With the `unit` "2", x and r count in units of ln(2) radians.
 """
 
 import math
@@ -62,18 +62,20 @@ class Fits:
     wider = Stored(Wide)  # and here to 2**-40
 
 
-def reduce_to_quarter(x: Value, offset: int = 0, table: Stored[CodyWaite] = Fits.quarter) -> tuple[Double, Value]:
+def reduce_to_quarter(
+    x: Value, offset: int = 0, table: Stored[CodyWaite] = Fits.quarter, unit: str = ""
+) -> tuple[Double, Value]:
     """Returns r as a double-word, and a count of quarter turns whose low bits hold n + offset.
 
     -0.0 stays so in both words.
     """
-    c = table(x)
+    c = table(x, unit)
     n, count = round_to_step(x, times=c.inverse, offset=offset)
     subtract = _subtract_long_pieces if table is Fits.far_quarter else _subtract_short_pieces
     hi, lo = subtract(exact(subtract_multiple(x, n, c.exact)), n, c.rest)
 
     def reduce_huge() -> tuple[Value, Value, Value]:
-        r, count = _payne_hanek(x, 0.25, 0, offset)
+        r, count = _payne_hanek(x, 0.25, 0, offset, unit)
         return *fast_two_sum(*r), count
 
     hi, lo, count = rare(abs(x) > c.limit, (hi, lo, count), reduce_huge)
@@ -101,7 +103,7 @@ def _subtract_long_pieces(x: Value, n: Value, pieces: Sequence[float]) -> Double
 
 
 def reduce_plainly(
-    x: Value, c: CodyWaite, step: float, phase: int = 0, largest: float = math.inf
+    x: Value, c: CodyWaite, step: float, phase: int = 0, largest: float = math.inf, unit: str = ""
 ) -> tuple[Value, Value]:
     """Returns r as one float, good to about an ulp, and a count of steps, given in turns.
 
@@ -110,7 +112,7 @@ def reduce_plainly(
     n, count = nearest_zero(x, c.inverse, 1.0, phase)
 
     def reduce_huge() -> tuple[Value, Value]:
-        r, count = _payne_hanek(x, step, phase)
+        r, count = _payne_hanek(x, step, phase, unit=unit)
         return r.hi + r.lo, count
 
     usual = subtract_multiple(x, n, c.exact + c.rest), count
@@ -136,9 +138,10 @@ def reduce_in_float64(x: Value, phase: int = 0, table: Stored[Wide] = Fits.wide)
     return rare(abs(wide) > c.limit, (r, count), reduce_huge)
 
 
-def reduce_in_words(x: Value, offset: int = 0) -> tuple[Words, Value]:
-    """Reduces a float64 x, and returns r in turns, as three words good to 2**-150 of r, and a count of quarter turns
-    plus `offset`.
+def reduce_in_words(x: Value, offset: int = 0, depth: int = 3) -> tuple[Words, Value]:
+    """Returns r in turns, and a count of quarter turns plus `offset`.
+
+    Three words of float64 are good to 2**-150 of r, and four to 2**-206 of a turn.
     """
     c = Fits.words(x)
     y, row = _move_to_first_row(x, c)
@@ -147,7 +150,7 @@ def reduce_in_words(x: Value, offset: int = 0) -> tuple[Words, Value]:
     (whole,), top, *lower = product_levels([where(small, x, y)], pieces, len(pieces))
     top = [whole - rint(whole), *top]
     n, count = round_to_step(top[0] + top[1] + top[2], 0.25, offset=offset)
-    r = distil(collect([[-n, *top], *lower]))
+    r = distil(collect([[-n, *top], *lower]), depth)
     state(Angle(x, r, count, offset, (rint(whole), n), 2.0, *_WORDS_BOUNDS, in_turns=True))
     return r, count
 
@@ -192,13 +195,13 @@ def nearest_zero(x: Value, times: float | None, half_turn: float, phase: int) ->
     return Rounded(n - quarter, count)
 
 
-def _payne_hanek(x: Value, step: float, phase: int, offset: int = 0) -> tuple[Double, Value]:
+def _payne_hanek(x: Value, step: float, phase: int, offset: int = 0, unit: str = "") -> tuple[Double, Value]:
     """Reduces an x with |x| >= 2 by a step that is given in turns.
 
     x's row holds the bits of 1 / (2 pi) that do not merely add whole turns, as four floats c0 to c3. With q the ulp
     of x times the last place of c0, every quantity down to `head` is a multiple of q below 2**precision q, so exact.
     """
-    c = Fits.huge(x)
+    c = Fits.huge(x, unit)
     y, (c0, c1, c2, c3) = _move_to_first_row(x, c)
     p0, p1, p2 = two_product(y, c0), two_product(y, c1), two_product(y, c2)
     fraction = exact(exact(p0.hi - rint(p0.hi)) + p0.lo)

@@ -13,29 +13,33 @@ _PRECISION = 1600  # the largest float64 needs 1 / (2 pi) to about 1,200 bits
 
 def constants() -> Entries:
     with gmpy2.context(precision=_PRECISION):
+        turn = 2 * gmpy2.const_pi()
+        binary_turn = turn / gmpy2.const_log2()
         for fmt, fused, quarter_bits, half_bits in (
             (FLOAT32, True, 13, 16),
             (FLOAT32, False, 12, 9),
             (FLOAT64, True, 20, 40),
             (FLOAT64, False, 20, 21),
         ):
-            quarter = _cody_waite(fmt, 4, quarter_bits, compensated=2 if fmt is FLOAT32 else 1, fused=fused)
-            yield Fits.quarter.entry(fmt, quarter, fused=fused)
-            yield Fits.half.entry(fmt, _cody_waite(fmt, 2, half_bits, compensated=0, fused=fused), fused=fused)
+            for unit, whole in (("", turn), ("2", binary_turn)):
+                quarter = _cody_waite(fmt, whole, 4, quarter_bits, compensated=2 if fmt is FLOAT32 else 1, fused=fused)
+                yield Fits.quarter.entry(fmt, quarter, unit, fused=fused)
+            yield Fits.half.entry(fmt, _cody_waite(fmt, turn, 2, half_bits, compensated=0, fused=fused), fused=fused)
         yield Fits.far_quarter.entry(FLOAT32, _far(4))
         yield Fits.far_half.entry(FLOAT32, _far(2))
         for fmt in (FLOAT32, FLOAT64):
             yield Fits.inverse_pi.entry(fmt, InversePi(expansion(lifted_half_turn(fmt) / gmpy2.const_pi(), fmt, 2)))
-        yield Fits.huge.entry(FLOAT32, _payne_hanek(FLOAT32, row_bits=3))
-        yield Fits.huge.entry(FLOAT64, _payne_hanek(FLOAT64, row_bits=5))
-        yield Fits.words.entry(FLOAT64, _payne_hanek(FLOAT64, row_bits=5, pieces=6))
+        for fmt, row_bits in ((FLOAT32, 3), (FLOAT64, 5)):
+            yield Fits.huge.entry(fmt, _payne_hanek(fmt, turn, row_bits))
+            yield Fits.huge.entry(fmt, _payne_hanek(fmt, binary_turn, row_bits), "2")
+            yield Fits.words.entry(fmt, _payne_hanek(fmt, turn, row_bits, pieces=6))
         yield Fits.wide.entry(FLOAT32, _wide(exact=2, limit_bits=22))
         yield Fits.wider.entry(FLOAT32, _wide(exact=3, limit_bits=12))
 
 
-def _cody_waite(fmt: Format, steps: int, limit_bits: int, *, compensated: int, fused: bool) -> CodyWaite:
-    """Returns pieces of 2 pi / steps for |x| <= 2**limit_bits, where n has at most limit_bits bits."""
-    step = 2 * gmpy2.const_pi() / steps
+def _cody_waite(fmt: Format, turn: Real, steps: int, limit_bits: int, *, compensated: int, fused: bool) -> CodyWaite:
+    """Returns pieces of turn / steps for |x| <= 2**limit_bits, where n has at most limit_bits bits."""
+    step = turn / steps
     width = fmt.precision - limit_bits  # so that n times a piece is exact
     top = gmpy2.get_exp(step)
     last_exact = top - fmt.precision  # down to here, x - n * pieces fits one float
@@ -47,8 +51,8 @@ def _cody_waite(fmt: Format, steps: int, limit_bits: int, *, compensated: int, f
     pieces = cut_at(step, fmt, places)
     # n times the last piece is rounded, so it must stay well below the closest that any x comes to n steps.
     for exponent in range(limit_bits):
-        if 2.0 ** (exponent + 1) / step * pieces[-1] > closest_approach(gmpy2.const_pi() / 2, fmt, exponent) / 2:
-            raise ArithmeticError(f"{fmt} needs more pieces of 2 pi / {steps} from 2**{exponent}")
+        if 2.0 ** (exponent + 1) / step * pieces[-1] > closest_approach(turn / 4, fmt, exponent) / 2:
+            raise ArithmeticError(f"{fmt} needs more pieces of a turn / {steps} from 2**{exponent}")
     return CodyWaite(2.0**limit_bits, fmt.round(1 / step), pieces[:exact], pieces[exact:])
 
 
@@ -60,12 +64,12 @@ def _far(steps: int) -> CodyWaite:
     return CodyWaite(2.0**20, FLOAT32.round(1 / step), (first,), tuple(rest))
 
 
-def _turns_per_ulp(fmt: Format, exponent: int) -> Real:
+def _turns_per_ulp(fmt: Format, turn: Real, exponent: int) -> Real:
     """Returns the turns in one ulp of 2**exponent.
 
     Whole turns are dropped, since every float from there up has whole ulps.
     """
-    return gmpy2.frac(scaled(1 / (2 * gmpy2.const_pi()), exponent - fmt.mantissa_bits))
+    return gmpy2.frac(scaled(1 / turn, exponent - fmt.mantissa_bits))
 
 
 def _row_exponents(fmt: Format, row_bits: int) -> range:
@@ -73,19 +77,19 @@ def _row_exponents(fmt: Format, row_bits: int) -> range:
     return range(1, fmt.emax + 1, 1 << row_bits)
 
 
-def _payne_hanek(fmt: Format, row_bits: int, pieces: int = 4) -> PayneHanek:
+def _payne_hanek(fmt: Format, turn: Real, row_bits: int, pieces: int = 4) -> PayneHanek:
     """Builds rows of pieces, to multiply an x whose exponent has been brought into the first row.
 
     The second and third borrow a unit from the piece before, so that neither is less than that unit.
     """
     rows = []
     for exponent in _row_exponents(fmt, row_bits):
-        rest, row = scaled(_turns_per_ulp(fmt, exponent), fmt.mantissa_bits - 1), []
+        rest, row = scaled(_turns_per_ulp(fmt, turn, exponent), fmt.mantissa_bits - 1), []
         for place in (-2, -2 - fmt.mantissa_bits):
             row.append(exactly(scaled(gmpy2.floor(scaled(rest, -place)) - 1, place), fmt))
             rest -= row[-1]
         rows.append([*row, *expansion(rest, fmt, pieces - 2)])
-    return PayneHanek(row_bits, tuple(zip(*rows, strict=True)), expansion(2 * gmpy2.const_pi(), fmt, 2))
+    return PayneHanek(row_bits, tuple(zip(*rows, strict=True)), expansion(turn, fmt, 2))
 
 
 def _wide(exact: int, limit_bits: int) -> Wide:
@@ -93,7 +97,7 @@ def _wide(exact: int, limit_bits: int) -> Wide:
     row_bits, width = 5, FLOAT64.precision - FLOAT32.precision
     rows = []
     for exponent in _row_exponents(FLOAT32, row_bits):
-        turns, row = _turns_per_ulp(FLOAT32, exponent), []
+        turns, row = _turns_per_ulp(FLOAT32, 2 * gmpy2.const_pi(), exponent), []
         rest = turns - gmpy2.rint(turns)
         for _ in range(exact):
             row.append(gmpy2.mpfr(rest, width))

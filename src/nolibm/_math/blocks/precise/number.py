@@ -126,6 +126,8 @@ class Precise:
         """Computes the root of a positive number. Each of Newton's steps adds a word."""
         a = self.tidy()
         root = square_root(a.hi)
+        if self.depth == 1:
+            return self.of(root)
         slope = reciprocal(root + root)
         words = [root, sum(a.words[1:2], remainder(a.hi, root, root)) * slope]
         while len(words) < self.depth:

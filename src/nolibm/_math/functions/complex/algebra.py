@@ -1,0 +1,68 @@
+"""The product and the quotient. As Annex G asks, an operand with an infinite part is infinite even beside a NaN."""
+
+import math
+
+from nolibm._core.ir import Value, rare, where
+from nolibm._math.functions.complex.arithmetic import Arithmetic, Pair, is_finite, is_infinite, overriding
+from nolibm._math.functions.complex.exponentials import signed
+
+
+def plain_product(a: Value, b: Value, c: Value, d: Value) -> Pair:
+    """Each product is rounded, so the factors commute, z times its conjugate is real, and FMA changes no bit."""
+    return a * c - b * d, a * d + b * c
+
+
+def multiply(a: Value, b: Value, c: Value, d: Value) -> Pair:
+    """(a + ib)(c + id) = (ac - bd) + i (ad + bc)."""
+    real, imag = plain_product(a, b, c, d)
+    return rare(~is_finite(real + imag), (real, imag), lambda: _repaired_product(a, b, c, d))
+
+
+def _repaired_product(a: Value, b: Value, c: Value, d: Value) -> Pair:
+    """A part that has overflowed on the way is found again from smaller factors, whose products cannot overflow."""
+    plain, step = plain_product(a, b, c, d), 2.0 ** (a.format.emax // 2 + 2)
+    smaller = plain_product(*(part * (1 / step) for part in (a, b, c, d)))
+    real, imag = (where(is_finite(p), p, s * step * step) for p, s in zip(plain, smaller, strict=True))
+    is_lost = (real != real) & (imag != imag) & (_has_infinity(a, b) | _has_infinity(c, d))
+    directed = plain_product(*_direction(a, b), *_direction(c, d))
+    return where(is_lost, directed[0] * math.inf, real), where(is_lost, directed[1] * math.inf, imag)
+
+
+def _has_infinity(x: Value, y: Value) -> Value:
+    return is_infinite(x) | is_infinite(y)
+
+
+def _direction(x: Value, y: Value) -> Pair:
+    """Returns an infinite number as parts of size 1 or 0, and any other with 0 for a NaN."""
+
+    def part(v: Value) -> Value:
+        return where(_has_infinity(x, y), signed(where(is_infinite(v), 1.0, 0.0, v.type), v), where(v != v, 0.0, v))
+
+    return part(x), part(y)
+
+
+def divide(m: Arithmetic, a: Value, b: Value, c: Value, d: Value) -> Pair:
+    """(a + ib) / (c + id) = ((ac + bd) + i (bc - ad)) / (c**2 + d**2), with exact products."""
+    by_zero = (c == 0) & (d == 0)
+    m.avoid(by_zero)
+    p, q, r, s = map(m.number, (a, b, c, d))
+    bottom = (r * r).plus(s * s)
+    real, imag = m.rounded((p * r + q * s) / bottom), m.rounded((q * r - p * s) / bottom)
+    # A zero has the sign that the formula gives in floats, which decides the side of a later branch cut.
+    plain = a * c + b * d, b * c - a * d
+    real, imag = (where((part == 0) & (top == 0), top, part) for part, top in zip((real, imag), plain, strict=True))
+    if not m.guards_range:
+        return real, imag
+    top_is_finite, bottom_is_finite = is_finite(a) & is_finite(b), is_finite(c) & is_finite(d)
+    (e, f), (g, h) = _direction(a, b), _direction(c, d)
+
+    def special(part: Value, own: Value, directed: Value) -> Value:
+        return overriding(
+            part,
+            (~(top_is_finite & bottom_is_finite), math.nan),
+            (_has_infinity(a, b) & bottom_is_finite, directed * math.inf),
+            (top_is_finite & _has_infinity(c, d), signed(part.const(0), directed)),
+            (by_zero, signed(own * math.inf, c)),
+        )
+
+    return special(real, a, e * g + f * h), special(imag, b, f * g - e * h)
