@@ -4,8 +4,10 @@ import textwrap
 
 import numpy as np
 
+from nolibm._analysis.check.complex_measure import true_values
 from nolibm._analysis.check.reference import correctly_rounded
-from nolibm._math.functions import ALIASES, FUNCTIONS, Function
+from nolibm._core.formats import FLOAT64
+from nolibm._math.functions import ALIASES, COMPLEX, FUNCTIONS, ComplexFunction, Function
 
 _HEAD = '''"""The public functions, as an editor sees them. `public` gives each its body.
 
@@ -35,22 +37,26 @@ def {name}({parameters}, out: Any = None, *,
 
 
 def api_text() -> str:
-    names = ", ".join(f'"{name}"' for name in (*FUNCTIONS, *ALIASES))
+    records = {**FUNCTIONS, **{name: function for name, function in COMPLEX.items() if name not in FUNCTIONS}}
+    names = ", ".join(f'"{name}"' for name in (*records, *ALIASES))
     aliases = "".join(f"{alias} = {name}\n" for alias, name in ALIASES.items())
     rows = textwrap.indent(textwrap.fill(f"{names},", 116), "    ")
-    functions = "".join(map(_definition, FUNCTIONS.values()))
+    functions = "".join(map(_definition, records.values()))
     return _HEAD.format(names=rows) + f"{functions}\n\n{aliases}"
 
 
-def _definition(function: Function) -> str:
-    """Writes a public function. Its example's result is MPFR's, so running the docstring tests the function."""
+def _definition(function: Function | ComplexFunction) -> str:
+    """Writes a public function. Its example's result is MPFR's or MPC's, so running the docstring tests the function."""
     operands = ["x"] if function.arity == 1 else [f"x{k + 1}" for k in range(function.arity)]
-    several = len(function.outputs) > 1
-    right = correctly_rounded(function.name, np.float64, *function.example)
+    if isinstance(function, ComplexFunction):
+        parts = true_values(function, FLOAT64, tuple(np.array([x]) for x in function.example)).right[0]
+        right, aliases = parts.copy().view(complex if len(parts) == 2 else float).reshape(()), ()
+    else:
+        right, aliases = correctly_rounded(function.name, np.float64, *function.example), function.aliases
     return _FUNCTION.format(
         name=function.name,
         parameters=", ".join(f"{x}: Any" for x in operands),
-        doc=function.doc + "".join(f" Also called {alias}." for alias in function.aliases),
+        doc=function.doc + "".join(f" Also called {alias}." for alias in aliases),
         example=", ".join(map(repr, function.example)),
-        result=repr(tuple(y[()] for y in right) if several else right[()]),
+        result=repr(tuple(y[()] for y in right) if isinstance(right, tuple) else right[()]),
     )

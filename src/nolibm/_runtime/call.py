@@ -11,10 +11,11 @@ import numpy as np
 from numpy import ndarray
 
 from nolibm._codegen.llvm.machine import host
-from nolibm._core.formats import BOOL, Format, parse_format
+from nolibm._core.errors import OperandError
+from nolibm._core.formats import BOOL, Complex, Format, Type, parse_number_type
 from nolibm._core.ir import OpSet, parse_ops
 from nolibm._runtime.mode import default_mode, mode_is_default
-from nolibm._runtime.operands import Kind, kind_of, warn_caller
+from nolibm._runtime.operands import Kind, is_complex, kind_of, warn_caller
 from nolibm._runtime.plan import Plan, Program, Runner
 from nolibm._runtime.scheduler import parse_threads
 
@@ -61,9 +62,12 @@ class Call:
 
     def operand_kinds(self, kinds: Sequence[Kind]) -> tuple[Kind, ...]:
         """What `dtype=` makes of the operands. Bools beside numbers stay, since they may be conditions."""
+        if isinstance(self.format, Format) and any(map(is_complex, kinds)):
+            raise OperandError(f"dtype={self.format} would drop the imaginary part of an operand of {self.function.name}")
+        own = self.function.operand_type(self.format) if self.format else None
         conditions = any(kind is not BOOL for kind in kinds)
         kept = [k in self.function.integers or (conditions and kind is BOOL) for k, kind in enumerate(kinds)]
-        return tuple(kind if keep or not self.format else self.format for kind, keep in zip(kinds, kept, strict=True))
+        return tuple(kind if keep or not own else own for kind, keep in zip(kinds, kept, strict=True))
 
     def program(self, kinds: Sequence[Kind]) -> Program:
         """The program for such operands on this processor."""
@@ -95,8 +99,8 @@ def _types(operands: Sequence[Any]) -> tuple[Any, ...]:
     return tuple([x.dtype if type(x) is ndarray else type(x) for x in operands])
 
 
-def _parse_dtype(dtype: Any) -> Format:
+def _parse_dtype(dtype: Any) -> Format | Complex:
     with suppress(TypeError, ValueError):
-        if not isinstance(dtype, Format):
+        if not isinstance(dtype, Type):
             dtype = np.dtype(dtype)
-    return parse_format(str(dtype).removeprefix("torch.") if type(dtype).__module__ == "torch" else dtype)
+    return parse_number_type(str(dtype).removeprefix("torch.") if type(dtype).__module__ == "torch" else dtype)

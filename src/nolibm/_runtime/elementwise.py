@@ -4,24 +4,27 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
 import numpy as np
 
 from nolibm._core.errors import OperandError
-from nolibm._core.formats import FLOAT64, INT64, UINT64, Format, Type
+from nolibm._core.formats import FLOAT64, INT64, UINT64, Complex, Format, Type
 from nolibm._core.ir import Accuracy, Graph, OpSet
+from nolibm._core.ir.graph import Pairs
 from nolibm._math.catalog import build_for
+from nolibm._math.catalog.complex import build_complex, build_on_reals
 from nolibm._math.emulation import legalize
-from nolibm._math.functions import FUNCTIONS
+from nolibm._math.functions import COMPLEX, FUNCTIONS
 from nolibm._runtime.call import Call
 from nolibm._runtime.dispatcher import Dispatcher
 from nolibm._runtime.kernels import Kernel
-from nolibm._runtime.operands import Kind, holds, is_rounded, likely_kind, promote, too_many_digits
+from nolibm._runtime.operands import Kind, holds, is_complex, is_rounded, likely_kind, promote, promote_to_complex, too_many_digits
 from nolibm._runtime.plan import Feed, Program, Runner
 
-__all__ = ["CatalogFunction", "Elementwise", "GraphFunction", "Program", "library_call"]
+__all__ = ["CatalogFunction", "ComplexCatalogFunction", "Elementwise", "GraphFunction", "Program", "library_call", "library_function"]
 
 
 class Elementwise(Dispatcher):
@@ -39,6 +42,10 @@ class Elementwise(Dispatcher):
     def compile(self, kinds: tuple[Kind, ...], ops: OpSet) -> tuple[Kernel, Feed | None]:
         """The kernel for such operands, and what makes its inputs from them, if they are not its inputs already."""
         return self.specialise(kinds, ops).compiled()
+
+    def operand_type(self, dtype: Type) -> Type:
+        """The type to which `dtype=` converts the operands."""
+        return dtype
 
     def in_stages(self, call: Call, kinds: Sequence[Kind]) -> Runner | None:
         """The runner of a function that reduces, and so is no single program. Any other function has none."""
@@ -78,6 +85,14 @@ class CatalogFunction(Elementwise):
     def __reduce__(self) -> tuple[Any, ...]:
         return CatalogFunction, (self.name, self.accuracy, self.stated)
 
+    def on_complex(self, kinds: Sequence[Kind]) -> ComplexCatalogFunction | None:
+        """The complex function of this name, if any of these operands is complex."""
+        if not any(map(is_complex, kinds)):
+            return None
+        if self.name not in COMPLEX:
+            raise OperandError(f"{self.name} takes real numbers, not complex ones; these take both: {', '.join(COMPLEX)}")
+        return ComplexCatalogFunction(self.name, self.accuracy, self.stated)
+
     def format_for(self, kinds: Sequence[Kind]) -> Format:
         """The format in which such operands are computed. Those whose type is fixed have no say in it."""
         self.check_count(kinds)
@@ -104,7 +119,7 @@ class CatalogFunction(Elementwise):
         Beside an array of float32 or narrower it stays, and adopts that format as any Python number does.
         """
         kinds = [likely_kind(x) for x in operands]
-        if any(isinstance(kind, Format) and kind is not FLOAT64 for kind in kinds):
+        if any(is_complex(kind) or (isinstance(kind, Format) and kind is not FLOAT64) for kind in kinds):
             return operands
         fmt, kept = self.format_for(kinds), list(operands)
         for k, n in enumerate(operands):
@@ -116,12 +131,53 @@ class CatalogFunction(Elementwise):
         return kept
 
     def specialise(self, kinds: tuple[Kind, ...], ops: OpSet) -> Program:
+        if function := self.on_complex(kinds):
+            return function.specialise(kinds, ops)
         return Program(build_for(self.record, self.format_for(kinds), self.types_for(kinds)[0], self.accuracy, ops))
 
     def compile(self, kinds: tuple[Kind, ...], ops: OpSet) -> tuple[Kernel, None]:
         """The request settles the graph, so a cached kernel needs no tracing."""
+        if function := self.on_complex(kinds):
+            return function.compile(kinds, ops)
         request = "library", self.name, self.format_for(kinds), self.types_for(kinds)[0], self.accuracy, ops
         return Kernel.of_request(request, lambda: self.specialise(kinds, ops).graph), None
+
+
+class ComplexCatalogFunction(Elementwise):
+    """One of the library's complex functions. Unless an accuracy was `stated`, it keeps at least its own bound."""
+
+    def __init__(self, name: str, accuracy: Accuracy, stated: bool = True) -> None:
+        self.name, self.record, self.accuracy, self.stated = name, COMPLEX[name], accuracy, stated
+        self.arity, self.result_count = self.record.arity, 1
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return ComplexCatalogFunction, (self.name, self.accuracy, self.stated)
+
+    def operand_type(self, dtype: Type) -> Type:
+        return dtype.part if isinstance(dtype, Complex) and self.record.real == "argument" else dtype
+
+    def type_for(self, kinds: Sequence[Kind]) -> Format | Complex:
+        """The type in which such operands are computed. It is real if they are, and the result then is too."""
+        self.check_count(kinds)
+        takes_reals, has_complex = self.record.real == "argument", any(map(is_complex, kinds))
+        if takes_reals and has_complex:
+            raise OperandError(f"{self.name} takes real numbers, not complex ones; use exp(1j * z)")
+        return promote_to_complex(kinds) if takes_reals or has_complex else promote(kinds)
+
+    def specialise(self, kinds: tuple[Kind, ...], ops: OpSet) -> Program:
+        if not isinstance(type := self.type_for(kinds), Complex):
+            return Program(build_on_reals(self.record, type, self.accuracy, ops))
+        own = Accuracy(self.record.bound) if self.record.bound and not self.stated else self.accuracy
+        return Program(build_complex(self.record, type, own, ops))
+
+    def compile(self, kinds: tuple[Kind, ...], ops: OpSet) -> tuple[Kernel, None]:
+        request = "complex", self.name, self.type_for(kinds), self.accuracy, self.stated, ops
+        return Kernel.of_request(request, lambda: self.specialise(kinds, ops).graph), None
+
+
+def library_function(name: str, accuracy: Accuracy, stated: bool = True) -> CatalogFunction | ComplexCatalogFunction:
+    """The function behind a public name."""
+    return (CatalogFunction if name in FUNCTIONS else ComplexCatalogFunction)(name, accuracy, stated)
 
 
 @cache
@@ -135,16 +191,27 @@ class GraphFunction(Elementwise):
 
     def __init__(self, graph: Graph) -> None:
         self.name, self.fixed = graph.function, graph
-        self.arity, self.result_count = len(graph.input_types), len(graph.outputs)
+        self.arity, self.result_count = len(graph.operand_types), len(graph.result_types)
+
+    def graph_for(self, count: int) -> Graph:
+        """A graph that is given the parts of its complex operands gives the parts of its results."""
+        by_parts = self.fixed.pairs.inputs and count == len(self.fixed.input_types)
+        return replace(self.fixed, pairs=Pairs()) if by_parts else self.fixed
+
+    def count_results(self, likely_kinds: tuple[Kind, ...]) -> int:
+        return len(self.graph_for(len(likely_kinds)).result_types)
 
     def types_for(self, kinds: Sequence[Kind]) -> tuple[Sequence[Type], Sequence[Type]]:
-        self.check_count(kinds)
-        for kind, type in zip(kinds, self.fixed.input_types, strict=True):
-            if not (holds(type, kind) if isinstance(kind, Type) else kind is int or type.kind == "float"):
-                given = kind if isinstance(kind, Type) else "a Python float"
+        if (graph := self.graph_for(len(kinds))) is self.fixed:
+            self.check_count(kinds)
+        for kind, type in zip(kinds, graph.operand_types, strict=True):
+            adopts = kind is int or type.kind == "complex" or (kind is float and type.kind == "float")
+            if not (holds(type, kind) if isinstance(kind, Type) else adopts):
+                given = kind if isinstance(kind, Type) else f"a Python {kind.__name__}"
                 raise OperandError(f"{self.name} was made for {type}, which cannot hold {given}; convert the operand")
-        return self.fixed.input_types, self.fixed.output_types
+        return graph.operand_types, graph.result_types
 
     def specialise(self, kinds: tuple[Kind, ...], ops: OpSet) -> Program:
         self.types_for(kinds)
-        return Program(self.fixed if ops == OpSet.STANDARD else legalize(self.fixed, ops))
+        graph = self.graph_for(len(kinds))
+        return Program(graph if ops == OpSet.STANDARD else legalize(graph, ops))

@@ -19,7 +19,7 @@ from nolibm._codegen.llvm.jit import link
 from nolibm._codegen.llvm.machine import Machine, host
 from nolibm._codegen.llvm.memory import Code, Image
 from nolibm._codegen.llvm.strided import LOOP, loop_module
-from nolibm._core.formats import TYPES, Type
+from nolibm._core.formats import OPERAND_TYPES, Type
 from nolibm._core.ir import Graph
 from nolibm._core.locking import COMPILE_LOCK, cached_property
 from nolibm._core.ufunc import make_ufunc
@@ -70,7 +70,7 @@ class Kernel:
     @staticmethod
     def of_graph(graph: Graph, machine: Machine | None = None) -> Kernel:
         """The graph as the inner loop of a ufunc."""
-        return Kernel.of_request(("graph", graph.digest), lambda: graph, machine)
+        return Kernel.of_request(("graph", graph.digest, *graph.pairs), lambda: graph, machine)
 
     @staticmethod
     def of_request(description: tuple[Any, ...], build: Callable[[], Graph], machine: Machine | None = None) -> Kernel:
@@ -78,7 +78,7 @@ class Kernel:
 
         def write() -> Source:
             graph = build()
-            signature = Signature(graph.input_types, graph.output_types, graph.operations)
+            signature = Signature(graph.operand_types, graph.result_types, graph.operations)
             return Source(str(loop_module(graph, machine or host())), LOOP, signature)
 
         return Kernel.find(description, write, machine)
@@ -130,5 +130,6 @@ def _read(key: str) -> Kernel | None:
         return None
     header, _, content = stored.partition(b"\n")
     entry, slots, inputs, outputs, cost, per_row = json.loads(header)
-    signature = Signature(tuple(TYPES[t] for t in inputs), tuple(TYPES[t] for t in outputs), cost, tuple(per_row))
+    inputs, outputs = (tuple(OPERAND_TYPES[name] for name in names) for names in (inputs, outputs))
+    signature = Signature(inputs, outputs, cost, tuple(per_row))
     return Kernel(key, Image(content, entry, slots), signature)

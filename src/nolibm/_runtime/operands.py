@@ -11,11 +11,11 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from nolibm._core.errors import NumberError, OperandError, RequestError
-from nolibm._core.formats import BOOL, FLOAT16, FLOAT32, FLOAT64, FORMATS, TYPES, Array, Format, Type
+from nolibm._core.formats import BOOL, FLOAT16, FLOAT32, FLOAT64, FORMATS, OPERAND_TYPES, TYPES, Array, Complex, Format, Type, complex_of
 from nolibm._math.functions import FUNCTIONS
 
-# What promotion knows of an operand. `int` and `float` stand for Python numbers, which adopt the others' format.
-Kind: TypeAlias = Type | type[int] | type[float]
+# What promotion knows of an operand. Python's own types stand for its numbers, which adopt the others' format.
+Kind: TypeAlias = Type | type[int] | type[float] | type[complex]
 
 _EXACT = 1 << FLOAT64.precision  # float64 holds every integer up to here
 _OVERLAP_EFFORT = 1000  # candidates that NumPy may try before two arrays are taken to overlap
@@ -23,7 +23,7 @@ _OVERLAP_EFFORT = 1000  # candidates that NumPy may try before two arrays are ta
 
 def as_operand(name: str, x: Any) -> Any:
     """A plain array, unless x is a Python number."""
-    if type(x) in (np.ndarray, float, int):
+    if type(x) in (np.ndarray, float, int, complex):
         return x
     try:
         array = np.asarray(x)
@@ -31,7 +31,7 @@ def as_operand(name: str, x: Any) -> Any:
             needs_every_digit = name in FUNCTIONS and FUNCTIONS[name].needs_every_digit
             if needs_every_digit and any(is_rounded(n, FLOAT64) for n in array.flat):
                 raise too_many_digits(name)
-            return array.astype(np.float64)  # it holds integers beyond 64 bits
+            return array.astype(complex if complex in map(type, array.flat) else float)  # for integers beyond 64 bits
     except (ValueError, OverflowError) as error:
         raise OperandError(f"{name} cannot make an array of this {type(x).__name__}: {error}") from None
     return array
@@ -51,11 +51,17 @@ def too_many_digits(name: str) -> OperandError:
 
 def kind_of(name: str, key: Any) -> Kind:
     """The kind for a dtype, or for the type of a Python number."""
-    return key if key is int or key is float else type_of(name, key)
+    if key is int or key is float or key is complex:
+        return key  # type: ignore[no-any-return]
+    return OPERAND_TYPES.get(key.name) or type_of(name, key)
+
+
+def is_complex(kind: Kind) -> bool:
+    return kind is complex or isinstance(kind, Complex)
 
 
 def type_of(name: str, key: Any) -> Type:
-    """The type for a dtype."""
+    """The type for a dtype, which must be real."""
     if key.name in TYPES:
         return TYPES[key.name]
     what = {"c": f"complex numbers ({key})", "O": "Python objects"}.get(key.kind, "text" if key.kind in "SUT" else key)
@@ -64,6 +70,10 @@ def type_of(name: str, key: Any) -> Type:
 
 def holds(wide: Type, type: Type) -> bool:
     """Whether `wide` has every value of `type`. As in NumPy, float64 is deemed to hold every integer."""
+    if isinstance(wide, Complex):
+        return holds(wide.part, type.part if isinstance(type, Complex) else type)
+    if isinstance(type, Complex):
+        return False
     if wide is type or wide is FLOAT64 or type.kind == "bool":
         return True
     if not isinstance(wide, Format):
@@ -82,12 +92,19 @@ def promote(kinds: Sequence[Kind]) -> Format:
     return next(fmt for fmt in (*formats, FLOAT16, FLOAT32, FLOAT64) if all(holds(fmt, type) for type in types))
 
 
+def promote_to_complex(kinds: Sequence[Kind]) -> Complex:
+    """The narrowest complex type that holds such operands."""
+    return complex_of(promote([kind.part if isinstance(kind, Complex) else float if kind is complex else kind for kind in kinds]))
+
+
 def convert_number(value: Any, type: Type) -> Array:
     """A Python number, rounded once to a type."""
+    if isinstance(type, Complex):
+        return np.array([convert_number(part, type.part) for part in (value.real, value.imag)]).view(type.dtype).reshape(())
     if type.bits >= 32 and type.kind == "float" and value.__class__ in (float, int) and -_EXACT <= value <= _EXACT:
         return np.asarray(value, type.dtype)
     if isinstance(value, complex):
-        raise OperandError(f"arithmetic on the Python numbers gave {value}, but nolibm takes only real numbers")
+        raise OperandError(f"arithmetic on the Python numbers gave {value}, where a real number is needed")
     if type.is_integer and isinstance(value, float):
         raise OperandError(f"arithmetic on the Python integers gave {value}, which is no {type}; pass floats")
     if isinstance(type, Format):
@@ -157,7 +174,7 @@ def as_outputs(name: str, out: Any, types: Sequence[Type]) -> tuple[Array | None
 
 def check_holds(name: str, out: np.dtype[Any], result: Type) -> None:
     if not _can_take(out, result):
-        choices = ", ".join(t.name for t in TYPES.values() if t.kind == result.kind and holds(t, result))
+        choices = ", ".join(t.name for t in OPERAND_TYPES.values() if t.kind == result.kind and holds(t, result))
         raise OperandError(f"out is {out}, which cannot hold {name}'s {result} result; use {choices}")
 
 
@@ -192,14 +209,14 @@ def broadcasts_to(shape: Sequence[int], target: Sequence[int]) -> bool:
 
 
 def is_number(x: Any) -> bool:
-    return type(x) in (int, float)
+    return type(x) in (int, float, complex)
 
 
 def types_in(x: Any) -> list[Type]:
     """The type of an array, or the types of a table's columns."""
     dtypes = [x.dtype] if hasattr(type(x), "dtype") else x.dtypes if hasattr(type(x), "dtypes") else []
     names = (str(getattr(dtype, "numpy_dtype", dtype)).removeprefix("torch.") for dtype in dtypes)
-    return [TYPES[name] for name in names if name in TYPES]
+    return [OPERAND_TYPES[name] for name in names if name in OPERAND_TYPES]
 
 
 def likely_kind(x: Any) -> Kind:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy import ndarray
 
 from nolibm._core.errors import RequestError
-from nolibm._core.formats import TYPES, Array, Format, Type
+from nolibm._core.formats import OPERAND_TYPES, Array, Type
 from nolibm._core.ir import Graph
 from nolibm._core.locking import cached_property
 from nolibm._runtime.hoisting import hoist
@@ -32,7 +32,7 @@ class Program(NamedTuple):
 
     def compiled(self) -> tuple[Kernel, Feed | None]:
         """The kernel and its feed, into which the work on those scalars has moved."""
-        count = len(self.graph.input_types) + len(self.graph.outputs)
+        count = len(self.graph.operand_types) + len(self.graph.result_types)
         if (room := _MAX_OPERANDS - count) < 0:
             raise RequestError(f"{self.graph.function} has {count} operands and results; the limit is {_MAX_OPERANDS}")
         if not (self.scalars and room and (parts := hoist(self.graph, self.scalars, room))):
@@ -41,7 +41,7 @@ class Program(NamedTuple):
 
         def feed(operands: Sequence[Any]) -> list[Any]:
             inputs = self.feed(operands) if self.feed else list(operands)
-            for k, type in zip(self.scalars, prologue.input_types, strict=True):
+            for k, type in zip(self.scalars, prologue.operand_types, strict=True):
                 inputs[k] = as_input(inputs[k], type)
             results = kernel(*(inputs[k] for k in self.scalars))
             return [*inputs, *map(np.asarray, results if len(prologue.outputs) > 1 else [results])]
@@ -75,13 +75,13 @@ class Plan:
         feed: Feed | None,
         operands: Sequence[Any],
         threads: int | None,
-        fmt: Format | None,
+        fmt: Type | None,
     ) -> None:
         self.name, self.threads, self.feed = name, threads, feed
         self.kernel, self.ufunc = kernel, kernel.ufunc(name)
         self.inputs, self.outputs, self.cost, _ = kernel.signature
         self.dtypes = tuple(type.dtype for type in (*self.inputs, *self.outputs))
-        arrays = {k: TYPES[dtype.name] for k, dtype in enumerate(operands) if isinstance(dtype, np.dtype)}
+        arrays = {k: OPERAND_TYPES[dtype.name] for k, dtype in enumerate(operands) if isinstance(dtype, np.dtype)}
         kept = [] if feed else [k for k, type in enumerate(self.inputs) if type.is_integer]
         self.rounded = [(k, fmt) for k, type in arrays.items() if fmt and not holds(fmt, type) and k not in kept]
         self._converts_numbers = feed is not None or len(arrays) < len(operands)

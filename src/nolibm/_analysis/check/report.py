@@ -18,16 +18,23 @@ FAULTS = {
 }
 
 
+def in_hex(x: float | complex) -> str:
+    if not isinstance(x, complex):
+        return x.hex()
+    imag = x.imag.hex()
+    return f"{x.real.hex()}{'' if imag.startswith('-') else '+'}{imag}j"
+
+
 @dataclass(frozen=True)
 class Example:
     """One input, the result for it and the correctly rounded value."""
 
-    input: tuple[float, ...]
-    result: float
-    right: float
+    input: tuple[Any, ...]
+    result: Any  # a float, or a complex number
+    right: Any
 
     def to_dict(self) -> dict[str, Any]:
-        return {"input": [x.hex() for x in self.input], "result": self.result.hex(), "right": self.right.hex()}
+        return {"input": list(map(in_hex, self.input)), "result": in_hex(self.result), "right": in_hex(self.right)}
 
 
 @dataclass(frozen=True)

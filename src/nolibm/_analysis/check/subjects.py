@@ -67,7 +67,7 @@ class Subject:
         array = np.asarray(value)
         if array.shape != shape:
             raise OperandError(f"{self.name} returned shape {array.shape} for arguments of shape {shape}")
-        if array.dtype.kind != "i" if type else array.dtype != self.fmt.dtype:
+        if array.dtype.kind != "i" if type and type.is_integer else array.dtype != (type or self.fmt).dtype:
             raise OperandError(
                 f"{self.name} returned {array.dtype} for {self.fmt} arguments; "
                 f"round its result with .astype, or check it in another format"

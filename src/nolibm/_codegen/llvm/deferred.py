@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 
 from nolibm._codegen.llvm.operations import stored_size, stored_type
 from nolibm._codegen.llvm.text import Builder, Register
-from nolibm._core.formats import Type
+from nolibm._core.formats import Type, parts_of
 
 WIDEST = 64  # lanes in a block; a longer one is noted in parts
 _ROOM, _MOST, _FEWEST = 1 << 14, 32, 4  # bytes of stack for the inputs; blocks
@@ -54,7 +54,8 @@ class Queue:
         for value, at in ((i, place), (lanes.name, bits), (code.let(f"add i64 {count}, 1"), queue)):
             code.do(f"store i64 {value}, ptr {at}")
         for type, array, copy in zip(self.inputs, arrays, copies, strict=False):
-            whole = f"<{self.block} x {stored_type(type)}>"  # volatile, lest the inputs be kept in registers for this
+            parts = parts_of(type)  # the load is volatile, lest the inputs be kept in registers for this
+            whole = f"<{self.block * len(parts)} x {stored_type(parts[0])}>"
             code.do(f"store {whole} {code.let(f'load volatile {whole}, ptr {array}, align 1')}, ptr {copy}, align 1")
 
     def empty(

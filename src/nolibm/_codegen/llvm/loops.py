@@ -2,6 +2,7 @@
 
 It alternates between two loops. The usual loop holds no rare code at all, and defers a block's few lanes that need
 some. It stops at a block with many. The general loop, which branches to the repairs, then takes a short stretch.
+An array of complex numbers holds their parts in turn, which are separated as they are loaded.
 """
 
 from collections.abc import Sequence
@@ -14,7 +15,7 @@ from nolibm._codegen.llvm.interleaving import tuned_copies
 from nolibm._codegen.llvm.machine import Machine
 from nolibm._codegen.llvm.operations import Copies, Evaluator, prepare, stored_size, stored_type
 from nolibm._codegen.llvm.text import Builder, Module, Register, vector_type
-from nolibm._core.formats import BOOL, Type
+from nolibm._core.formats import BOOL, Complex, Type, parts_of
 from nolibm._core.ir import Graph
 from nolibm._core.ir.nodes import LEAVES
 from nolibm._core.ir.schedule import usual_nodes
@@ -104,15 +105,15 @@ class _Loops:
         if copies:
             shape = Shape(shape.lanes, copies, min(copies, shape.general))
         self.module, self.graph, self.machine, self.name, self.shape = new_module(machine), graph, machine, name, shape
-        self.types = (*graph.input_types, *graph.output_types)
-        self.arity = len(graph.input_types)
+        self.types = (*graph.operand_types, *graph.result_types)
+        self.arity = len(graph.operand_types)
         self.pointers = [f"%p{k}" for k in range(len(self.types))]
         self.width = max(shape.lanes, 1)
-        queue = Queue(graph.input_types, graph.output_types, min(self.width * shape.usual, WIDEST))
+        queue = Queue(graph.operand_types, graph.result_types, min(self.width * shape.usual, WIDEST))
         defers = machine.arch in ("x86_64", "aarch64") and any(node.rare for node in graph.nodes)
         self.queue = queue if defers and queue.is_worthwhile() else None
         fills_registers = shape.lanes * self.types[-1].bits >= 128
-        self.streams = machine.arch == "x86_64" and len(graph.outputs) == 1 and fills_registers
+        self.streams = machine.arch == "x86_64" and len(graph.result_types) == 1 and fills_registers
 
     def write(self) -> Module:
         size = "i32" if self.machine.arch == "wasm32" else "i64"
@@ -262,28 +263,35 @@ class _Loops:
 
     def _prefetch(self, code: Builder, pointers: list[str], block: int) -> None:
         """Worth about a tenth on arrays beyond the caches. A prefetch is only a hint, so it may pass an array's end."""
-        for type, pointer in zip(self.graph.input_types, pointers, strict=False):
+        for type, pointer in zip(self.graph.operand_types, pointers, strict=False):
             for line in range(0, block * stored_size(type), _CACHE_LINE):
                 code.prefetch(code.offset(pointer, "i8", _PREFETCH_DISTANCE + line))
 
     def _load(self, code: Builder, pointers: list[str], copies: int) -> Evaluator:
-        def load(type: Type, pointer: str, copy: int) -> Register:
-            element, lanes = stored_type(type), self.shape.lanes
-            address = code.offset(pointer, element, copy * self.width)
-            name = code.let(f"load {vector_type(element, lanes)}, ptr {address}, align {stored_size(type)}")
+        def load(type: Type, pointer: str, copy: int) -> list[Register]:
+            part, address = parts_of(type)[0], code.offset(pointer, stored_type(type), copy * self.width)
+            element, lanes = stored_type(part), 2 * self.width if isinstance(type, Complex) else self.shape.lanes
+            name = code.let(f"load {vector_type(element, lanes)}, ptr {address}, align {stored_size(part)}")
             value = Register(element, lanes, name)
-            return code.binary("icmp ne", value, 0) if type is BOOL else value
+            if isinstance(type, Complex):
+                return [code.shuffle(value, value, range(first, lanes, 2)) for first in (0, 1)]
+            return [code.binary("icmp ne", value, 0) if type is BOOL else value]
 
-        inputs = list(zip(self.graph.input_types, pointers, strict=False))
-        return Evaluator(code, self.graph, self.machine, [[load(*x, copy) for x in inputs] for copy in range(copies)])
+        operands = list(zip(self.graph.operand_types, pointers, strict=False))
+        inputs = [[part for x in operands for part in load(*x, copy)] for copy in range(copies)]
+        return Evaluator(code, self.graph, self.machine, inputs)
 
     def _store(self, code: Builder, pointers: list[str], outputs: Copies, *, streamed: bool = False) -> None:
-        for copy, results in enumerate(outputs):
-            for type, pointer, result in zip(self.graph.output_types, pointers[self.arity :], results, strict=True):
-                value = code.convert("zext", result, stored_type(type))
-                address = code.offset(pointer, value.element, copy * self.width)
+        in_turn = [lane + side for lane in range(self.width) for side in (0, self.width)]
+        for copy, results in enumerate(map(iter, outputs)):
+            for type, pointer in zip(self.graph.result_types, pointers[self.arity :], strict=True):
+                if isinstance(type, Complex):
+                    value = code.shuffle(next(results), next(results), in_turn)
+                else:
+                    value = code.convert("zext", next(results), stored_type(type))
+                address = code.offset(pointer, stored_type(type), copy * self.width)
                 if streamed:  # volatile, so that LLVM does not merge it with its plain twin
                     align = min(self.width * stored_size(type), _CACHE_LINE)
                     code.do(f"store volatile {value}, ptr {address}, align {align}, !nontemporal !{{i32 1}}")
                 else:
-                    code.do(f"store {value}, ptr {address}, align {stored_size(type)}")
+                    code.do(f"store {value}, ptr {address}, align {stored_size(parts_of(type)[0])}")

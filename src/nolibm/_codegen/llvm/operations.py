@@ -281,7 +281,7 @@ class Evaluator:
 
 
 def stored_type(type: Type) -> str:
-    """How an element lies in memory: a bool takes a byte."""
+    """How an element lies in memory: a bool takes a byte, and a complex number is one integer of its width."""
     return "i8" if type is BOOL else element_type(type)
 
 

@@ -22,7 +22,7 @@ def loop_module(graph: Graph, machine: Machine) -> Module:
 def add_ufunc_loop(module: Module, graph: Graph, machine: Machine, array_function: str, name: str) -> None:
     """Add `void name(char **pointers, intp *count, intp *strides, void *)`."""
     code = module.function(f"void @{name}({LOOP_PARAMETERS})")
-    types, arity = (*graph.input_types, *graph.output_types), len(graph.input_types)
+    types, arity = (*graph.operand_types, *graph.result_types), len(graph.operand_types)
     buffers = [code.let(f"alloca [{_BUFFER} x {stored_type(type)}], align 64") for type in types]
     sizes = [str(stored_size(type)) for type in types]
     n = code.let("load i64, ptr %count")

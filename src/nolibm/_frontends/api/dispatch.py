@@ -20,7 +20,7 @@ from nolibm._runtime.dispatcher import Dispatcher
 from nolibm._runtime.mode import default_mode
 from nolibm._runtime.operands import as_operand, is_number
 
-_PLAIN, _ONLY_ARRAYS = frozenset({ndarray, float, int}), frozenset({ndarray})
+_PLAIN, _ONLY_ARRAYS = frozenset({ndarray, float, int, complex}), frozenset({ndarray})
 _ADAPTED = {"torch": "Tensor", "dask.array": "Array", "jax": "Array"}  # each library's module, and its class of arrays
 _lone_adapters: dict[type, Callable[..., Any]] = {}  # for PyTorch's own classes, once a lone operand has had them
 

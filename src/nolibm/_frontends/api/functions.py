@@ -14,7 +14,8 @@ __all__ = [  # noqa: RUF022 (in the order of the families)
     "log2p1", "log10p1", "pow", "sinh", "cosh", "tanh", "sigmoid", "asinh", "acosh", "atanh", "erf", "sqrt", "rsqrt",
     "cbrt", "hypot", "erfc", "ndtr", "logaddexp", "softplus", "silu", "gelu", "gelu_tanh", "erfinv", "ndtri", "lgamma",
     "tgamma", "floor", "ceil", "trunc", "rint", "copysign", "nextafter", "fmod", "remainder", "ldexp", "frexp", "modf",
-    "fma", "arcsin", "arccos", "arctan", "arctan2", "power", "arcsinh", "arccosh", "arctanh",
+    "fma", "absolute", "angle", "cis", "multiply", "divide", "arcsin", "arccos", "arctan", "arctan2", "power",
+    "arcsinh", "arccosh", "arctanh",
 ]
 
 
@@ -645,6 +646,56 @@ def fma(x1: Any, x2: Any, x3: Any, out: Any = None, *,
 
     >>> nolibm.fma(0.1, 10.0, -1.0)
     np.float64(5.551115123125783e-17)
+    """
+
+
+@public
+def absolute(x: Any, out: Any = None, *,
+    ulp: float = ONE, ops: str | OpSet = "standard", threads: int | None = None, **more: Unpack[MoreOptions]) -> Any:
+    """The magnitude of a complex number, with no overflow or underflow on the way.
+
+    >>> nolibm.absolute((3+4j))
+    np.float64(5.0)
+    """
+
+
+@public
+def angle(x: Any, out: Any = None, *,
+    ulp: float = ONE, ops: str | OpSet = "standard", threads: int | None = None, **more: Unpack[MoreOptions]) -> Any:
+    """The angle of a complex number, from -pi to pi.
+
+    >>> nolibm.angle(1j)
+    np.float64(1.5707963267948966)
+    """
+
+
+@public
+def cis(x: Any, out: Any = None, *,
+    ulp: float = ONE, ops: str | OpSet = "standard", threads: int | None = None, **more: Unpack[MoreOptions]) -> Any:
+    """cos(x) + i sin(x), for a real x.
+
+    >>> nolibm.cis(1.0)
+    np.complex128(0.5403023058681398+0.8414709848078965j)
+    """
+
+
+@public
+def multiply(x1: Any, x2: Any, out: Any = None, *,
+    ulp: float = ONE, ops: str | OpSet = "standard", threads: int | None = None, **more: Unpack[MoreOptions]) -> Any:
+    """The product, within 2.25 ULP of its magnitude if it is complex.
+
+    >>> nolibm.multiply((1+2j), (3-1j))
+    np.complex128(5+5j)
+    """
+
+
+@public
+def divide(x1: Any, x2: Any, out: Any = None, *,
+    ulp: float = ONE, ops: str | OpSet = "standard", threads: int | None = None, **more: Unpack[MoreOptions]) -> Any:
+    """The quotient, within 1 ULP of its magnitude, with no overflow or underflow on the way.
+
+    >>> nolibm.divide((5+5j), (3-1j))
+    np.complex128(1+2j)
     """
 
 

@@ -12,9 +12,10 @@ from nolibm._core.errors import OperandError
 from nolibm._core.ir import Accuracy
 from nolibm._core.locking import COMPILE_LOCK
 from nolibm._frontends.api.dispatch import enter, torch_is_compiling
+from nolibm._math.functions import COMPLEX
 from nolibm._runtime.call import Call
 from nolibm._runtime.dispatcher import Dispatcher
-from nolibm._runtime.elementwise import CatalogFunction
+from nolibm._runtime.elementwise import CatalogFunction, library_function
 from nolibm._runtime.mode import default_mode
 from nolibm._runtime.plan import Plan
 
@@ -99,7 +100,9 @@ class LibraryDispatcher(Dispatcher):
 
     def _keeping_integers(self, options: tuple[Any, ...], operands: tuple[Any, ...]) -> tuple[Any, ...]:
         call = self.find_call(*options)
-        return operands if call.format else tuple(cast(CatalogFunction, call.function).keeping_integers(operands))
+        if call.format or not isinstance(call.function, CatalogFunction):
+            return operands
+        return tuple(call.function.keeping_integers(operands))
 
     def _add_shortcut(self, call: Call, operands: Any, out: Any, options: tuple[Any, ...], more: Any) -> None:
         """Compile a shortcut for this form of call.
@@ -131,7 +134,7 @@ class LibraryDispatcher(Dispatcher):
             raise OperandError(f"{self._name} has no option {min(unknown)!r}; it has {known}")
         with default_mode():
             stated = ulp is not None or any(value is not None for value in accuracy.values())
-            function = CatalogFunction(self._name, Accuracy.parse(ulp, **accuracy), stated)
+            function = library_function(self._name, Accuracy.parse(ulp, **accuracy), stated)
             return Call(function, ops, threads, dtype)
 
 
@@ -178,7 +181,8 @@ def public(declared: Public) -> Public:
     function.__code__ = function.__code__.replace(co_name=name, co_qualname=name)  # for tracebacks and profiles
     function.__name__ = function.__qualname__ = name
     given = "broadcast and promoted as by NumPy." if operands[1:] else "whose format the result has."
-    parameters = _PARAMETERS.format(operands=f"{', '.join(operands)} : array_like\n    Real numbers, {given}")
+    numbers = "Real or complex" if name in COMPLEX and COMPLEX[name].real != "argument" else "Real"
+    parameters = _PARAMETERS.format(operands=f"{', '.join(operands)} : array_like\n    {numbers} numbers, {given}")
     summary, _, example = cleandoc(declared.__doc__ or "").partition(">>>")
     function.__doc__ = f"{summary.strip()}\n{parameters}\nExamples\n--------\n>>>{example}\n"
     function.__module__ = "nolibm"  # where pickle finds it

@@ -7,11 +7,11 @@ from functools import lru_cache
 from nolibm._core.formats import Complex, Format, Type, parse_number_type
 from nolibm._core.ir import Accuracy, Graph, OpSet, parse_ops
 from nolibm._core.locking import COMPILE_LOCK
-from nolibm._math.catalog.complex import build_complex, complex_function
+from nolibm._math.catalog.complex import build_complex, build_on_reals, complex_function
 from nolibm._math.catalog.integers import taking
 from nolibm._math.catalog.selector import choose, ladders
 from nolibm._math.emulation import legalize
-from nolibm._math.functions import Function, parse_function, parse_name
+from nolibm._math.functions import FUNCTIONS, Function, parse_name
 from nolibm._math.functions.recipe import ROUNDED, Setting, Ulps
 
 __all__ = ["best_ulp", "build", "build_for", "graph"]
@@ -37,9 +37,11 @@ def graph(
     '{"format": "nolibm-graph"'
     """
     accuracy, name, fmt = Accuracy.parse(ulp, atol, rtol, domain), parse_name(function), parse_number_type(format)
-    if not isinstance(fmt, Complex):
-        return build(parse_function(name), fmt, accuracy, parse_ops(ops))
+    if name in FUNCTIONS and not isinstance(fmt, Complex):
+        return build(FUNCTIONS[name], fmt, accuracy, parse_ops(ops))
     record = complex_function(name)
+    if not isinstance(fmt, Complex):
+        return build_on_reals(record, fmt, accuracy, parse_ops(ops))
     accuracy = Accuracy.parse(record.bound if ulp is None and accuracy.ulp else ulp, atol, rtol, domain)
     return build_complex(record, fmt, accuracy, parse_ops(ops))
 

@@ -4,8 +4,8 @@ from dataclasses import replace
 from functools import lru_cache
 
 from nolibm._core.errors import RequestError
-from nolibm._core.formats import Complex
-from nolibm._core.ir import Accuracy, Graph, OpSet, trace
+from nolibm._core.formats import FLOAT32, Complex, Format
+from nolibm._core.ir import Accuracy, Graph, OpSet, Value, trace
 from nolibm._core.ir.graph import Pairs, split_types
 from nolibm._core.locking import COMPILE_LOCK
 from nolibm._math.catalog.selector import choose
@@ -31,15 +31,35 @@ def least_bound(function: ComplexFunction) -> float:
     return min(row.bound.ulp for row in _rows(function))
 
 
-@lru_cache(maxsize=128)
-def build_complex(function: ComplexFunction, type: Complex, accuracy: Accuracy, ops: OpSet) -> Graph:
+def _bound_of(accuracy: Accuracy, function: ComplexFunction, type: Format | Complex) -> float:
     """A tolerance or a domain is refused, since neither says what it means for two parts."""
     if accuracy.ulp is None or accuracy.domain:
         raise RequestError(f"{function.name} in {type} takes no atol, rtol or domain; give it ulp")
-    s = Setting.of(type.part, ops)
-    if not (rows := [row for row in _rows(function) if row.bound.ulp <= accuracy.ulp and row.serves(s)]):
+    return accuracy.ulp
+
+
+def build_on_reals(function: ComplexFunction, fmt: Format, accuracy: Accuracy, ops: OpSet) -> Graph:
+    """Returns the correctly rounded graph of a function that is real wherever its arguments are.
+
+    float32 has over twice the digits of a narrow format, so rounding a product or a quotient twice does no harm.
+    """
+    _bound_of(accuracy, function, fmt)
+    if (formula := function.on_reals) is None:
+        raise RequestError(f"{function.name} has a complex result, so its formats are complex64 and complex128")
+
+    def body(*inputs: Value) -> Value:
+        return formula(*(x.cast(FLOAT32) if fmt.is_narrow else x for x in inputs)).cast(fmt)
+
+    with COMPILE_LOCK:
+        return legalize(replace(trace(function.name, body, [fmt] * function.arity, ops), accuracy=Accuracy(0.5)), ops)
+
+
+@lru_cache(maxsize=128)
+def build_complex(function: ComplexFunction, type: Complex, accuracy: Accuracy, ops: OpSet) -> Graph:
+    s, ulp = Setting.of(type.part, ops), _bound_of(accuracy, function, type)
+    if not (rows := [row for row in _rows(function) if row.bound.ulp <= ulp and row.serves(s)]):
         bound = least_bound(function)
-        raise RequestError(f"{function.name} has no {type} recipe at ulp={accuracy.ulp:g}; its bound is {bound:g} ULP")
+        raise RequestError(f"{function.name} has no {type} recipe at ulp={ulp:g}; its bound is {bound:g} ULP")
     row, (operands, results) = rows[0], function.types(type)
     with COMPILE_LOCK:
         if "kernel" in row.options:

@@ -3,10 +3,13 @@
 The folder's `recipes.py` has their rows and its `truth.py` their true values, both under the function's name.
 """
 
+import math
+import operator
 from collections.abc import Callable
 from typing import Any, Literal, NamedTuple
 
 from nolibm._core.formats import Complex, Type
+from nolibm._core.ir import Value, where
 from nolibm._math.functions.record import LN2, LN10
 
 
@@ -22,6 +25,8 @@ class ComplexFunction(NamedTuple):
     """This says which side is real, if one is."""
     bound: float | None = None
     """A function of two arguments has a bound of its own, in units in the last place of the result's magnitude."""
+    on_reals: Callable[..., Value] | None = None
+    """This serves real arguments, where no real function has the same name."""
     mkl: str = ""
     """This is its name in MKL, if that has it."""
 
@@ -29,6 +34,10 @@ class ComplexFunction(NamedTuple):
         """Returns the types of its operands and of its result."""
         operand, result = (type.part if self.real == side else type for side in ("argument", "result"))
         return [operand] * self.arity, [result]
+
+
+def _angle_of_real(x: Value) -> Value:
+    return where(x != x, x, where(x.signed_bits < 0, x.format.round(math.pi), 0.0, x.type))
 
 
 def _secant_squared(m: Any, cosine: Any) -> Any:
@@ -81,6 +90,7 @@ _RECORDS = [
         "The magnitude of a complex number, with no overflow or underflow on the way.",
         (3 + 4j,),
         real="result",
+        on_reals=abs,
         mkl="Abs",
     ),
     ComplexFunction(
@@ -89,6 +99,7 @@ _RECORDS = [
         "The angle of a complex number, from -pi to pi.",
         (1j,),
         real="result",
+        on_reals=_angle_of_real,
         mkl="Arg",
     ),
     ComplexFunction(
@@ -106,6 +117,7 @@ _RECORDS = [
         (1 + 2j, 3 - 1j),
         arity=2,
         bound=2.25,  # Brent, Percival and Zimmermann prove sqrt(5)
+        on_reals=operator.mul,
         mkl="Mul",
     ),
     ComplexFunction(
@@ -115,6 +127,7 @@ _RECORDS = [
         (5 + 5j, 3 - 1j),
         arity=2,
         bound=1.0,
+        on_reals=operator.truediv,
         mkl="Div",
     ),
     ComplexFunction("pow", _power_slopes, arity=2, bound=8.0, mkl="Pow"),  # 3 sqrt(5) + 1 for the power -4

@@ -10,7 +10,7 @@ from typing import Any
 from nolibm._core.formats import FLOAT64, Format
 from nolibm._core.ir import Value
 from nolibm._math.functions.complex import COMPLEX, algebra, exponentials, inverses, power
-from nolibm._math.functions.complex.arithmetic import FINER, SPARE_BITS, Arithmetic, Formula, Pair, Precision
+from nolibm._math.functions.complex.arithmetic import FINER, SPARE_BITS, Formula, Pair, Precision
 from nolibm._math.functions.complex.exponentials import mirrored
 from nolibm._math.functions.complex.ranged import evaluate
 from nolibm._math.functions.recipe import F32, LOOSE, ROUNDED, STRICT, WIDE, Row, Ulps, row
@@ -59,11 +59,10 @@ def _own(name: str) -> Ulps:
     return Ulps(COMPLEX[name].bound or 1.0)
 
 
-def _reciprocal_of_moderate(*parts: Value) -> Pair:
-    """This is `divide` without its rare path."""
-    fmt = parts[0].format
-    is_wide = fmt is not FLOAT64 and parts[0].can("float64") and parts[0].can("int64")
-    return algebra.divide(Arithmetic(parts[0], (in_float64 if is_wide else in_two_words)(fmt)), *parts)
+def _power_rows() -> list[Row]:
+    """A negative whole power is a quotient, which comes from the matching row of `divide`."""
+    rows = zip(_strict(power.by_logarithm, FINER, _own("pow")), _strict(algebra.divide), strict=True)
+    return [each._replace(body=partial(power.power, each.body, divide=quotient.body)) for each, quotient in rows]
 
 
 _exp2 = partial(exponentials.exp, unit="2")
@@ -94,5 +93,5 @@ RECIPES = {
     "cis": _as_real(exponentials.cis, "sincos"),
     "multiply": [row(_own("multiply"), WIDE, "", algebra.multiply)],
     "divide": _strict(algebra.divide, bound=_own("divide")),
-    "pow": _wrapped(power.power, _strict(power.by_logarithm, FINER, _own("pow")), divide=_reciprocal_of_moderate),
+    "pow": _power_rows(),
 }
