@@ -26,7 +26,7 @@ def aligned(values, dtype):
 
 
 def in_mkl(function, type, arrays):
-    """Finds MKL's most accurate kernel for this processor. Most functions have one only for an older instruction set."""
+    """Finds MKL's most accurate kernel for this processor. Most are written for an older instruction set."""
     has_avx512 = host().vector_bits == 512
     library = libraries.mkl("avx512" if has_avx512 else "avx2") if function.mkl else None
     for tag in ("Z0", "L9", "EX") if library else ():

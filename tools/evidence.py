@@ -4,9 +4,9 @@ import json
 from pathlib import Path
 from typing import Any
 
-from nolibm._analysis.check.records import Records
+from nolibm._analysis.check.records import Records, complex_key
 from nolibm._core.files import write_atomically
-from nolibm._math.functions import FUNCTIONS
+from nolibm._math.functions import COMPLEX, FUNCTIONS
 
 ACCURACY = Path(__file__).parents[1] / "evidence" / "accuracy"
 
@@ -28,7 +28,7 @@ def summary_text() -> str:
 
     It names each request and each field once, and gives the values in rows.
     """
-    everything = [load(function) for function in sorted(FUNCTIONS)]
+    everything = [load(function) for function in (*sorted(FUNCTIONS), *map(complex_key, sorted(COMPLEX)))]
     requests = list(dict.fromkeys(request for records in everything for request in records.requests))
     fields = list(dict.fromkeys(name for records in everything for found in records.graphs.values() for name in found))
     entries: dict[str, Any] = {"requests": requests, "fields": fields}

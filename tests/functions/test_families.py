@@ -27,6 +27,7 @@ MAY_LIST = {
     "_analysis/bench": "the functions that are timed by default",
     "_analysis/prove/statements.py": "the blocks that state a claim",
     "_core/ir/claims.py": "the blocks that state a claim",
+    "_math/functions/complex": "the family of the complex functions",
     "_math/oracle.py": "MPFR's names for two of C's",
     "_codegen/libm/aliases.py": "the extra symbols of glibc and macOS",
     "_codegen/libm/arm.py": "the vector symbols of Arm's library",

@@ -4,7 +4,8 @@ from typing import Annotated
 
 import typer
 
-from nolibm._analysis.bench.request import parse_functions
+from nolibm._analysis.bench.request import split_words
+from nolibm._math.functions import COMPLEX, FUNCTIONS, parse_name
 from tools.command import run
 from tools.refresh.everything import refresh
 
@@ -22,9 +23,9 @@ def main(
     If interrupted, the same command goes on from there.
     """
     gc.set_threshold(100_000)  # the cached graphs hold millions of tuples, which every full collection walks again
-    raise typer.Exit(
-        not refresh(parse_functions(functions or ["all"]), check=check, quick=quick, hard_cases=hard_cases)
-    )
+    words = split_words(functions or ["all"])
+    names = [*{**FUNCTIONS, **COMPLEX}] if "all" in words else [*dict.fromkeys(map(parse_name, words))]
+    raise typer.Exit(not refresh(names, check=check, quick=quick, hard_cases=hard_cases))
 
 
 run(main)

@@ -46,7 +46,7 @@ def api_text() -> str:
 
 
 def _definition(function: Function | ComplexFunction) -> str:
-    """Writes a public function. Its example's result is MPFR's or MPC's, so running the docstring tests the function."""
+    """Writes a public function. Its example's result is the true one, so running the docstring tests the function."""
     operands = ["x"] if function.arity == 1 else [f"x{k + 1}" for k in range(function.arity)]
     if isinstance(function, ComplexFunction):
         parts = true_values(function, FLOAT64, tuple(np.array([x]) for x in function.example)).right[0]

@@ -5,12 +5,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from nolibm._analysis import hashes
-from nolibm._analysis.check.records import SUMMARY
+from nolibm._analysis.check.records import SUMMARY, complex_key
 from nolibm._core.files import write_atomically
+from nolibm._core.formats import COMPLEX_TYPES
 from nolibm._math.catalog.narrow import tuning_file
 from nolibm._math.constants import read
-from nolibm._math.functions import FUNCTIONS, folder_of
+from nolibm._math.functions import COMPLEX, FUNCTIONS, folder_of
 from tools import evidence
+from tools.refresh import complex as complex_records
 from tools.refresh import margins, proofs, records
 from tools.refresh.api import api_text
 from tools.refresh.constants import PACKAGE, as_text, constants_text, folders
@@ -19,30 +21,32 @@ from tools.site.tables import pages
 
 
 def refresh(names: Sequence[str], *, check: bool, quick: bool = False, hard_cases: Path | None = None) -> bool:
-    """Refreshes these functions.
+    """Refreshes these functions, both real and complex.
 
     With `check` nothing is written. Returns whether all is now up to date, and every graph keeps its bound.
     """
-    stale = _write(_sources(names), check)
+    names, complex_names = ([name for name in names if name in known] for known in (FUNCTIONS, COMPLEX))
+    stale = _write(_sources(names, bool(complex_names)), check)
     for name in () if check or quick else names:  # a graph that has its proof has its margin
         for request in proofs.stale(name)[0].values():
             if request.ulp < 1:
                 margins.refresh(request)
     faults = sum(_evidence(name, check, quick, hard_cases) for name in names)
+    faults += sum(_complex_evidence(name, check, quick) for name in complex_names)
     stale += _write([(SUMMARY, evidence.summary_text())], check)
     faults += sum(_proofs(name, check, quick) for name in names)
     stale += _write(pages(), check)
     return not faults and not (check and stale)
 
 
-def _sources(names: Sequence[str]) -> Iterator[tuple[Path, str]]:
+def _sources(names: Sequence[str], has_complex: bool) -> Iterator[tuple[Path, str]]:
     """Yields each generated source file with its text.
 
     Each is made only once those before it are written, since tuning needs the constants.
     """
     own = {folder_of(FUNCTIONS[name]) for name in names}
     for folder in folders():
-        if folder in own or len(names) == len(FUNCTIONS):
+        if folder in own or (has_complex and folder.name == "complex") or len(names) == len(FUNCTIONS):
             yield folder / "constants.json", constants_text(folder)
     for function in (FUNCTIONS[name] for name in names):
         if found := tunings(function):
@@ -79,6 +83,23 @@ def _evidence(name: str, check: bool, quick: bool, hard_cases: Path | None) -> i
                 print(report, flush=True)
         print(f"{name}: took {time.process_time() - start:.0f} CPU s", flush=True)
     failed = sum(not findings["passed"] for findings in evidence.load(name).graphs.values())
+    return failed + 1 if check and behind else failed
+
+
+def _complex_evidence(name: str, check: bool, quick: bool) -> int:
+    """Does for a complex function what `_evidence` does for a real one."""
+    graphs, known = complex_records.shipped(name), evidence.load(complex_key(name))
+    stale = complex_records.stale(graphs, known)
+    behind = bool(stale) or known.requests != records.listed(graphs)
+    if behind and check:
+        print(f"stale: the records of complex {name}", *stale.values(), sep="\n  ")
+    elif behind:
+        changed = hashes.refresh_pins(hashes.cases([name], COMPLEX_TYPES.values()))
+        print(f"complex {name}: {changed} pinned hashes changed; measuring {len(stale)} graphs", flush=True)
+        for report in complex_records.refresh(name, quick):
+            if not report.passed:
+                print(report, flush=True)
+    failed = sum(not findings["passed"] for findings in evidence.load(complex_key(name)).graphs.values())
     return failed + 1 if check and behind else failed
 
 

@@ -64,7 +64,7 @@ def _bound(graphs: dict[Offering, Graph], graph: Graph) -> float:
     return min(g.accuracy.ulp for g in graphs.values() if g.digest == graph.digest and g.accuracy and g.accuracy.ulp)
 
 
-def _record(report: Report, graph: Graph, hard_cases: Batch | None) -> Findings:
+def findings(report: Report, graph: Graph, hard_cases: Batch | None) -> Findings:
     entries = report.to_dict() | {"operations": graph.operations, "hard_cases": len(hard_cases[0]) if hard_cases else 0}
     kept = ("passed", "exhaustive", "max_ulp")
     record = {name: value for name, value in entries.items() if (value or name in kept) and name not in _OMITTED}
@@ -101,6 +101,6 @@ def refresh(function: str, hard_cases: Path | None = None, quick: bool = False) 
         space = Space.of(REFERENCES[function][0], fmt)
         reports = measure(function, space, REFERENCES[function], subjects, replace(plan, extra=extra, settle_all=True))
         for graph, report in zip(group, reports, strict=True):
-            records.graphs[graph.digest] = _record(report, graph, extra)
+            records.graphs[graph.digest] = findings(report, graph, extra)
         evidence.save(records)
         yield from reports

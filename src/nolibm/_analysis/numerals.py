@@ -1,9 +1,12 @@
-"""Numbers as users write them: decimal or hexadecimal floats, inf and nan."""
+"""Numbers as users write them: decimal or hexadecimal floats, inf and nan, and complex numbers made of those."""
 
+import math
 import re
 from typing import Any
 
 import gmpy2
+
+from nolibm._core.formats import Format
 
 MAX_LENGTH = 2048  # characters; the longest float64 has 1,077 in decimal
 
@@ -15,6 +18,21 @@ _NUMERAL = re.compile(
 def is_numeral(text: str) -> bool:
     """Returns whether the text, which must be in lower case, is a number."""
     return bool(_NUMERAL.fullmatch(text))
+
+
+def complex_parts(text: str) -> tuple[str, str] | None:
+    """Returns the numerals of both parts, if the text in lower case is a number such as 1.5, -2j or (1e3+infj)."""
+    if text.startswith("(") and text.endswith(")"):
+        text = text[1:-1]
+    if len(text) > 2 * MAX_LENGTH or not text.endswith("j"):
+        return (text, "0") if len(text) <= MAX_LENGTH and is_numeral(text) else None
+    cuts = [("0", text[:-1]), *((text[:k], text[k:-1]) for k, sign in enumerate(text) if k and sign in "+-")]
+    return next((parts for parts in cuts if all(len(part) <= MAX_LENGTH and is_numeral(part) for part in parts)), None)
+
+
+def nearest(numeral: str, fmt: Format) -> float:
+    """Rounds a numeral once, and not by way of float64. A NaN keeps its sign too."""
+    return math.copysign(fmt.round(value_of(numeral)), -1 if numeral.startswith("-") else 1)
 
 
 def value_of(numeral: str) -> Any:

@@ -2,11 +2,12 @@
 
 import json
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import redirect_stdout
 from dataclasses import replace
 from functools import partial
-from typing import Annotated, Any
+from pathlib import Path
+from typing import Annotated, Any, NoReturn
 
 import typer
 from rich import box
@@ -14,11 +15,12 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from nolibm._analysis.check.complex_request import compare_complex, complex_subject
 from nolibm._analysis.check.inputs import Cases, read_cases
 from nolibm._analysis.check.measure import MAX_INPUTS, Coverage, Interrupted
 from nolibm._analysis.check.plot import draw_errors
-from nolibm._analysis.check.report import FAULTS, Report
-from nolibm._analysis.check.request import bound_for, compare, identify, subject_for
+from nolibm._analysis.check.report import FAULTS, Report, in_hex
+from nolibm._analysis.check.request import bound_for, compare, complex_bound, complex_type_for, identify, subject_for
 from nolibm._analysis.check.samples import Space
 from nolibm._analysis.check.subjects import Subject
 from nolibm._analysis.check.wide import Reference
@@ -41,7 +43,9 @@ _REFERENCE = "What the function should compute, in x (and y and z), such as 'x *
 
 def check(
     function: Annotated[str, typer.Argument(help=_FUNCTION)],
-    format: Annotated[str | None, typer.Argument(help="A float format.", show_default="all")] = None,
+    format: Annotated[
+        str | None, typer.Argument(help="A float format, complex64 or complex128.", show_default="all floats")
+    ] = None,
     of: Annotated[list[str] | None, typer.Option(metavar="NAME", help=_OF, show_default="nolibm")] = None,
     reference: Annotated[str | None, typer.Option(metavar="FORMULA", help=_REFERENCE)] = None,
     ulp: Ulp = None,
@@ -63,11 +67,25 @@ def check(
     plot: Plot = None,
     as_json: Json = False,
 ) -> None:
-    """Measure a function's error against MPFR. Exits with 1 if it breaks its bound."""
+    """Measure a function's error against MPFR or MPC. Exits with 1 if it breaks its bound."""
     count = int(samples) if samples is not None and samples.is_integer() else samples
     coverage = Coverage(exhaustive, count, seed, threads=threads, profile=plot is not None)  # type: ignore[arg-type]
     graph = read_saved_graph(function) if is_saved_graph(function) else None
     names: list[Any] = list(dict.fromkeys(name for entry in of or () for name in entry.split(",")))
+    if complex_type := complex_type_for(function, format, graph, reference):
+        if plot:
+            raise RequestError(f"--plot draws errors along the real axis, so it cannot show {complex_type}")
+        name, asked = graph.function if graph else function, complex_bound(graph, ulp, atol, rtol, domain)
+        with redirect_stdout(sys.stderr):
+            every = [graph, *names] if graph else names or ["nolibm"]
+            subjects = [complex_subject(each, name, complex_type, asked, op_set(ops, without)) for each in every]
+
+            def run(show: Callable[..., None]) -> list[Report]:
+                own = replace(coverage, progress=partial(show, f"{name} {complex_type}"))
+                return compare_complex(name, complex_type, subjects, own, inputs)
+
+            reports, interrupted = _measure([run])
+        _finish(reports, interrupted, as_json, None)
     if graph is not None:
         function, names = graph.function, [graph, *names]
         format = format or next((type.name for type in graph.input_types), None)
@@ -82,7 +100,12 @@ def check(
     with redirect_stdout(sys.stderr):  # what a checked function prints must not spoil the JSON
         groups = _subjects(names or ["nolibm"], function, format, bound, op_set(ops, without), references)
         cases = None if inputs is None else read_cases(inputs, references[0].arity)
-        reports, interrupted = _measure(function, references, groups, coverage, cases)
+        runs = [partial(_compare, function, references, group, coverage, cases, len(groups) == 1) for group in groups]
+        reports, interrupted = _measure(runs)
+    _finish(reports, interrupted, as_json, plot)
+
+
+def _finish(reports: list[Report], interrupted: bool, as_json: bool, plot: Path | None) -> NoReturn:
     if as_json:
         print(json.dumps([report.to_dict() for report in reports], indent=2))
     elif reports:
@@ -118,18 +141,28 @@ def _subjects(
     return [group for group in groups.values() if group]
 
 
-def _measure(
-    function: str, references: Sequence[Reference], groups: list[list[Subject]], coverage: Coverage, cases: Cases | None
-) -> tuple[list[Report], bool]:
-    """Returns the reports, and whether Ctrl-C cut them short."""
+def _compare(
+    function: str,
+    references: Sequence[Reference],
+    group: list[Subject],
+    coverage: Coverage,
+    cases: Cases | None,
+    is_only_format: bool,
+    show: Callable[..., None],
+) -> list[Report]:
+    space = Space.of(references[0], group[0].fmt, group[0].bound.domain)
+    exhaustive = coverage.exhaustive and (is_only_format or space.size <= MAX_INPUTS)
+    own = replace(coverage, exhaustive=exhaustive, progress=partial(show, f"{function} {space.fmt}"))
+    return compare(function, references, group, own, cases)
+
+
+def _measure(runs: Sequence[Callable[..., list[Report]]]) -> tuple[list[Report], bool]:
+    """Returns the reports, and whether Ctrl-C cut them short. Each run takes what shows its progress."""
     reports: list[Report] = []
     try:
         with progress_bar() as show:
-            for group in groups:
-                space = Space.of(references[0], group[0].fmt, group[0].bound.domain)
-                exhaustive = coverage.exhaustive and (len(groups) == 1 or space.size <= MAX_INPUTS)
-                own = replace(coverage, exhaustive=exhaustive, progress=partial(show, f"{function} {space.fmt}"))
-                reports += compare(function, references, group, own, cases)
+            for run in runs:
+                reports += run(show)
     except KeyboardInterrupt as stop:
         print("interrupted; this is what was found so far", file=sys.stderr)
         return reports + (stop.reports if isinstance(stop, Interrupted) else []), True
@@ -169,7 +202,7 @@ def _details(report: Report) -> Text:
         text.append(" (interrupted)")
     if report.worst:
         text.append(f"\n  worst: {report.describe(report.worst)}")
-        text.append(f"\n         at {', '.join(x.hex() for x in report.worst.input)}", "dim")
+        text.append(f"\n         at {', '.join(map(in_hex, report.worst.input))}", "dim")
     for name, fault in report.faults.items():
         example = f", such as {report.describe(fault.example)}" if fault.example else ""
         text.append(f"\n  {FAULTS[name]}: {fault.count:,}{example}", "red" if name in report.failures else "dim")

@@ -11,7 +11,7 @@ from nolibm._cli.options import Atol, Domain, Ops, Rtol, Ulp, Without
 from nolibm._codegen.target import targets
 from nolibm._core.errors import RequestError
 from nolibm._core.files import write_atomically
-from nolibm._core.formats import Format, parse_format
+from nolibm._core.formats import Type, parse_number_type
 from nolibm._core.ir import Graph
 
 _WORDS = "Functions (or all, GRAPH.json or FILE.py:NAME), then formats. Every function is emitted in every format."
@@ -67,23 +67,23 @@ def emit(
         sys.stdout.buffer.write(code)
 
 
-def _sort_words(words: list[str], *, needs_format: bool) -> tuple[list[str | Graph], list[Format]]:
+def _sort_words(words: list[str], *, needs_format: bool) -> tuple[list[str | Graph], list[Type]]:
     """Splits the words into functions and formats.
 
     The last of several words must be a format unless it is a file, so that a misspelt format is reported as one.
     """
     items = [item for word in words for item in ([word] if is_graph_file(word) else word.split(",")) if item]
-    formats: list[Format] = []
+    formats: list[Type] = []
     if needs_format and len(items) > 1 and not is_graph_file(items[-1]):
-        formats.append(parse_format(items.pop()))
+        formats.append(parse_number_type(items.pop()))
     while len(items) > 1 and (fmt := _as_format(items[-1])):
         formats.insert(0, fmt)
         items.pop()
     return [read_graph(item) if is_graph_file(item) else item for item in items], formats
 
 
-def _as_format(word: str) -> Format | None:
+def _as_format(word: str) -> Type | None:
     try:
-        return parse_format(word)
+        return parse_number_type(word)
     except RequestError:
         return None

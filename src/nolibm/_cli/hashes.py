@@ -7,8 +7,8 @@ import typer
 from nolibm._analysis.hashes import cases, confirm, refresh_pins, row_of
 from nolibm._cli.options import Functions
 from nolibm._core.errors import RequestError
-from nolibm._core.formats import FORMATS, parse_format
-from nolibm._math.functions import FUNCTIONS, parse_function
+from nolibm._core.formats import COMPLEX_TYPES, FORMATS, parse_number_type
+from nolibm._math.functions import COMPLEX, FUNCTIONS, parse_name
 
 
 def hashes(
@@ -18,8 +18,8 @@ def hashes(
 ) -> None:
     """Confirm that this machine gets the same bits as every other. Exits with 1 if it does not."""
 
-    names = [parse_function(name).name for name in functions or FUNCTIONS]
-    chosen = cases(names, [parse_format(name) for name in formats or FORMATS])
+    names = [parse_name(name) for name in functions or {**FUNCTIONS, **COMPLEX}]
+    chosen = cases(names, [parse_number_type(name) for name in formats or (*FORMATS, *COMPLEX_TYPES)])
     if refresh:
         print(f"{refresh_pins(chosen)} pinned hashes changed")
         return

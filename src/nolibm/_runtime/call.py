@@ -63,7 +63,9 @@ class Call:
     def operand_kinds(self, kinds: Sequence[Kind]) -> tuple[Kind, ...]:
         """What `dtype=` makes of the operands. Bools beside numbers stay, since they may be conditions."""
         if isinstance(self.format, Format) and any(map(is_complex, kinds)):
-            raise OperandError(f"dtype={self.format} would drop the imaginary part of an operand of {self.function.name}")
+            raise OperandError(
+                f"dtype={self.format} would drop the imaginary part of an operand of {self.function.name}"
+            )
         own = self.function.operand_type(self.format) if self.format else None
         conditions = any(kind is not BOOL for kind in kinds)
         kept = [k in self.function.integers or (conditions and kind is BOOL) for k, kind in enumerate(kinds)]

@@ -21,10 +21,27 @@ from nolibm._math.functions import COMPLEX, FUNCTIONS
 from nolibm._runtime.call import Call
 from nolibm._runtime.dispatcher import Dispatcher
 from nolibm._runtime.kernels import Kernel
-from nolibm._runtime.operands import Kind, holds, is_complex, is_rounded, likely_kind, promote, promote_to_complex, too_many_digits
+from nolibm._runtime.operands import (
+    Kind,
+    holds,
+    is_complex,
+    is_rounded,
+    likely_kind,
+    promote,
+    promote_to_complex,
+    too_many_digits,
+)
 from nolibm._runtime.plan import Feed, Program, Runner
 
-__all__ = ["CatalogFunction", "ComplexCatalogFunction", "Elementwise", "GraphFunction", "Program", "library_call", "library_function"]
+__all__ = [
+    "CatalogFunction",
+    "ComplexCatalogFunction",
+    "Elementwise",
+    "GraphFunction",
+    "Program",
+    "library_call",
+    "library_function",
+]
 
 
 class Elementwise(Dispatcher):
@@ -90,7 +107,9 @@ class CatalogFunction(Elementwise):
         if not any(map(is_complex, kinds)):
             return None
         if self.name not in COMPLEX:
-            raise OperandError(f"{self.name} takes real numbers, not complex ones; these take both: {', '.join(COMPLEX)}")
+            raise OperandError(
+                f"{self.name} takes real numbers, not complex ones; these take both: {', '.join(COMPLEX)}"
+            )
         return ComplexCatalogFunction(self.name, self.accuracy, self.stated)
 
     def format_for(self, kinds: Sequence[Kind]) -> Format:

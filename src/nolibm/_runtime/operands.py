@@ -11,7 +11,20 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from nolibm._core.errors import NumberError, OperandError, RequestError
-from nolibm._core.formats import BOOL, FLOAT16, FLOAT32, FLOAT64, FORMATS, OPERAND_TYPES, TYPES, Array, Complex, Format, Type, complex_of
+from nolibm._core.formats import (
+    BOOL,
+    FLOAT16,
+    FLOAT32,
+    FLOAT64,
+    FORMATS,
+    OPERAND_TYPES,
+    TYPES,
+    Array,
+    Complex,
+    Format,
+    Type,
+    complex_of,
+)
 from nolibm._math.functions import FUNCTIONS
 
 # What promotion knows of an operand. Python's own types stand for its numbers, which adopt the others' format.
@@ -94,13 +107,19 @@ def promote(kinds: Sequence[Kind]) -> Format:
 
 def promote_to_complex(kinds: Sequence[Kind]) -> Complex:
     """The narrowest complex type that holds such operands."""
-    return complex_of(promote([kind.part if isinstance(kind, Complex) else float if kind is complex else kind for kind in kinds]))
+    return complex_of(
+        promote([kind.part if isinstance(kind, Complex) else float if kind is complex else kind for kind in kinds])
+    )
 
 
 def convert_number(value: Any, type: Type) -> Array:
     """A Python number, rounded once to a type."""
     if isinstance(type, Complex):
-        return np.array([convert_number(part, type.part) for part in (value.real, value.imag)]).view(type.dtype).reshape(())
+        return (
+            np.array([convert_number(part, type.part) for part in (value.real, value.imag)])
+            .view(type.dtype)
+            .reshape(())
+        )
     if type.bits >= 32 and type.kind == "float" and value.__class__ in (float, int) and -_EXACT <= value <= _EXACT:
         return np.asarray(value, type.dtype)
     if isinstance(value, complex):

@@ -107,7 +107,11 @@ class _Findings:
             sizes = np.hypot.reduce(right, axis=1, keepdims=True) if self.function.bound else abs(right)
             relative = np.where(sizes >= self.fmt.smallest_normal, absolute / sizes, 0.0)
         self.max_abs, self.max_rel = max(self.max_abs, absolute.max()), max(self.max_rel, np.nanmax(relative))
-        self.inputs, self.parts, self.total = self.inputs + len(right), self.parts + right.size, self.total + measured.sum()
+        self.inputs, self.parts, self.total = (
+            self.inputs + len(right),
+            self.parts + right.size,
+            self.total + measured.sum(),
+        )
         self.rounded += int(((results == right) | np.isnan(results) & np.isnan(right)).sum())
 
     def _faults(self, batch: Batch, results: Array, truth: Truth, errors: Array) -> dict[str, Array]:

@@ -1,4 +1,4 @@
-"""Complex inputs for a check: every magnitude, both sides of each branch cut, and each curve on which a part cancels."""
+"""Complex inputs for a check: every magnitude, both sides of each cut, and each curve on which a part cancels."""
 
 from collections.abc import Callable
 from itertools import product
@@ -69,7 +69,7 @@ class _Sampler:
         """On this curve e**x cos y is 1. Some points are moved a little off it."""
         turns = 2 * np.pi * np.rint(self._sizes(0, 12))
         y = self._rounded(np.choose(self._among(0, 1, 2), [self._small(), self._sizes(-1, 60), turns]))
-        x = -0.5 * np.where(abs(np.sin(y)) < 0.5, np.log1p(-np.sin(y) ** 2), np.log(np.cos(y) ** 2))
+        x = -0.5 * np.where(abs(np.sin(y)) < 0.5, np.log1p(-(np.sin(y) ** 2)), np.log(np.cos(y) ** 2))
         return x * (1 + self._among(0, 1) * self._sizes(-24, 0)), y
 
     def on_a_parabola(self) -> Parts:
@@ -92,7 +92,7 @@ _KINDS: list[Callable[[_Sampler], Parts]] = [kind for name, kind in vars(_Sample
 
 
 def joined(type: Complex, x: Array, y: Array) -> Array:
-    """Returns complex numbers with these parts, each rounded once. Arithmetic would lose zeros' signs and infinities."""
+    """Returns complex numbers with these parts, each rounded once. x + 1j * y would lose signs and infinities."""
     with np.errstate(all="ignore"):
         return np.stack([x, y], axis=-1).astype(type.part.dtype).view(type.dtype)[..., 0]
 
@@ -122,7 +122,7 @@ def _partners(type: Complex, rng: np.random.Generator, z: Array) -> Array:
             near.conj(),
             rng.integers(-12, 13, count) / rng.choice([1, 1, 2], count),
             rng.uniform(-4, 4, count) + 1j * rng.uniform(-4, 4, count),
-            rng.uniform(-700, 700, count) / np.log(z),
+            (rng.uniform(-1, 1, count) * type.part.emax + 1j * 2 ** rng.uniform(0, 17, count)) / np.log(z),
         ]
         return np.asarray(np.choose(rng.integers(0, len(choices), count), choices).astype(type.dtype))
 

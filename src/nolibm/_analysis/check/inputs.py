@@ -4,9 +4,9 @@ import io
 import json
 import os
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -19,6 +19,8 @@ from nolibm._core.formats import FORMATS, Array, Format
 MAX_BYTES = 1 << 28
 _LONGEST_LINE = 1 << 18  # characters
 _BLOCK = 1 << 18  # numbers rounded at a time, which bounds the temporary arrays
+
+Parsed = TypeVar("Parsed")
 
 
 @dataclass(frozen=True)
@@ -61,13 +63,23 @@ def read_cases(source: Any, arity: int) -> Cases:
         if isinstance(source, tuple) and len(source) == arity:
             return _from_arrays(source, "inputs")
         return _from_table(np.asarray(source), arity, "inputs")
-    name = "standard input" if source == "-" else os.fspath(source)
+    found = read_source(source, lambda lines, name: parse_text(lines, arity, name))
+    return found if isinstance(found, Cases) else _from_table(found, arity, _name_of(source))
+
+
+def _name_of(source: str | os.PathLike[str]) -> str:
+    return "standard input" if source == "-" else os.fspath(source)
+
+
+def read_source(source: str | os.PathLike[str], parse: Callable[[Iterator[str], str], Parsed]) -> Parsed | Array:
+    """Returns the array in a .npy file, or else what `parse` makes of the file's lines and its name."""
+    name = _name_of(source)
     try:
         with open(sys.stdin.fileno() if source == "-" else source, "rb", closefd=source != "-") as file:
             _check_size(os.fstat(file.fileno()).st_size, name)
             if file.peek().startswith(np.lib.format.MAGIC_PREFIX) or name.lower().endswith(".npy"):
-                return _from_table(_load_npy(file.read(MAX_BYTES + 1), name), arity, name)
-            return parse_text(_lines(file, name), arity, name)
+                return _load_npy(file.read(MAX_BYTES + 1), name)
+            return parse(_lines(file, name), name)
     except OSError as error:
         raise RequestError(f"cannot read {name}: {error.strerror}") from error
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cache, partial
+from numbers import Integral
 
 import numpy as np
 
@@ -56,6 +57,11 @@ class Coverage:
     progress: Progress | None = None
     settle_all: bool = False
     """If set, MPFR settles every doubtful result, however long that takes."""
+
+    def validate(self) -> None:
+        for name, value, least in (("samples", self.samples, 0), ("seed", self.seed, 0), ("threads", self.threads, 1)):
+            if value is not None and not (isinstance(value, Integral) and least <= value <= MAX_INPUTS):
+                raise RequestError(f"{name} must be a whole number from {least} to 2**32, not {value!r}")
 
 
 @cache

@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 from nolibm._codegen.target import targets
 from nolibm._core.errors import RequestError
-from nolibm._core.formats import FLOAT32, FLOAT64, FORMATS, Format
+from nolibm._core.formats import COMPLEX128, COMPLEX_TYPES, FLOAT32, FLOAT64, FORMATS, Complex, Format
 from nolibm._core.ir import Graph, OpSet
 from nolibm._core.ir.opset import numeric_variants
 from nolibm._math import catalog
+from nolibm._math.functions import COMPLEX
 
 TIERS = (0.5, 1.0, 3.5)
 MAIN_OP_SETS = (OpSet.STANDARD, OpSet.MINIMAL)
@@ -23,7 +24,7 @@ _OTHER_OP_SETS = (
 
 class Offering(NamedTuple):
     function: str
-    fmt: Format
+    fmt: Format | Complex
     ulp: float
     ops: OpSet
 
@@ -31,9 +32,12 @@ class Offering(NamedTuple):
         return f"{self.fmt}, ulp {self.ulp:g}, {self.ops}"
 
     def graph(self) -> Graph | None:
-        """Returns the graph, or None if there is no such recipe or the op set cannot express it."""
+        """Returns the graph, or None if there is no such recipe or the op set cannot express it.
+
+        The tier 1 stands for the default, which for some complex functions is a bound of their own.
+        """
         try:
-            return catalog.graph(self.function, self.fmt, ulp=self.ulp, ops=self.ops)
+            return catalog.graph(self.function, self.fmt, ulp=None if self.ulp == 1 else self.ulp, ops=self.ops)
         except RequestError:
             if self.ulp >= 1 and self.is_default:
                 raise
@@ -42,7 +46,7 @@ class Offering(NamedTuple):
     @property
     def is_default(self) -> bool:
         """Says whether its op set is one that users get by name, or from some target without asking."""
-        return self.ops in _default_op_sets() and (self.fmt is not FLOAT64 or "float64" in self.ops)
+        return self.ops in _default_op_sets() and (self.fmt not in (FLOAT64, COMPLEX128) or "float64" in self.ops)
 
 
 def offerings(function: str, formats: Iterable[Format] = FORMATS.values()) -> Iterator[Offering]:
@@ -53,6 +57,15 @@ def offerings(function: str, formats: Iterable[Format] = FORMATS.values()) -> It
     for fmt, ops, ulp in product(formats, (*MAIN_OP_SETS, *_OTHER_OP_SETS), TIERS):
         if ulp == 1 or ops in MAIN_OP_SETS or not fmt.is_narrow:
             yield Offering(function, fmt, ulp, ops)
+
+
+def complex_offerings(function: str, types: Iterable[Complex] = COMPLEX_TYPES.values()) -> Iterator[Offering]:
+    """Yields a complex function's offerings: the default bound in each default op set, and 3.5 ULP in `standard`."""
+    for type, ops in product(types, (*MAIN_OP_SETS, *_OTHER_OP_SETS)):
+        if (offering := Offering(function, type, 1.0, ops)).is_default:
+            yield offering
+        if ops == OpSet.STANDARD and not COMPLEX[function].bound:
+            yield offering._replace(ulp=3.5)
 
 
 @cache

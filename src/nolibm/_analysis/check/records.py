@@ -20,6 +20,11 @@ Findings = dict[str, Any]
 """Findings are a report's JSON form, without what is zero or follows from the request."""
 
 
+def complex_key(function: str) -> str:
+    """Returns the name under which a complex function's records are kept."""
+    return f"complex-{function}"
+
+
 @dataclass
 class Records:
     """The records of one function."""
@@ -53,7 +58,7 @@ class Records:
     def rows(self, requests: Iterable[Offering]) -> list[dict[str, Any]]:
         """Returns a flat entry for each of the requests that has a record."""
         return [
-            {"function": self.function, "format": request.fmt.name, "ulp": request.ulp, "ops": str(request.ops)}
+            {"function": request.function, "format": request.fmt.name, "ulp": request.ulp, "ops": str(request.ops)}
             | {"digest": self.digest(request), **record}
             for request in requests
             if (record := self.find(request))

@@ -2,23 +2,23 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from numbers import Integral
 from typing import Any
 
+from nolibm._analysis.check.complex_request import compare_complex, complex_subject
 from nolibm._analysis.check.expression import reference_for
 from nolibm._analysis.check.inputs import read_cases
-from nolibm._analysis.check.measure import MAX_INPUTS, Coverage, measure
+from nolibm._analysis.check.measure import Coverage, measure
 from nolibm._analysis.check.report import Report
 from nolibm._analysis.check.samples import Space
 from nolibm._analysis.check.subjects import Subject, foreign, from_graph
 from nolibm._analysis.check.wide import REFERENCES, Reference
 from nolibm._core.errors import RequestError
-from nolibm._core.formats import FLOAT32, Format, parse_format
+from nolibm._core.formats import COMPLEX64, FLOAT32, Complex, Format, parse_format, parse_number_type
 from nolibm._core.ir import Graph, OpSet
 from nolibm._core.ir.accuracy import Accuracy
 from nolibm._core.ir.opset import parse_ops
 from nolibm._math import catalog
-from nolibm._math.functions import parse_function
+from nolibm._math.functions import COMPLEX, FUNCTIONS, parse_function
 from nolibm._math.oracle import FORMULA_PRECISION
 from nolibm._runtime.elementwise import Elementwise
 
@@ -40,12 +40,12 @@ def check(
     threads: int | None = None,
     reference: str | Callable[..., Any] | Reference | None = None,
 ) -> Report:
-    """Measure the error of an implementation against MPFR. `report.passed` says whether it keeps the contract.
+    """Measure the error of an implementation against MPFR or MPC. `report.passed` says if it keeps the contract.
 
     Args:
         function: A function's name, or a graph, which brings its own format, bound and domain. Or a fused function,
             with a `reference`; or a formula, with `of`.
-        format: float32 unless given.
+        format: float32 unless given. In complex64 and complex128, `ulp` is the only bound, and there is no `reference`.
         of: What to check in place of nolibm's own: an array function, a graph, "MODULE:NAME", a shared library's
             symbol such as "libm.so.6:sinf", or one of "numpy", "torch", "jax" and "tinygrad".
         ulp, atol, rtol, domain: The bound to hold it to (1 ULP unless given), and where. With `ops`, they also choose
@@ -63,14 +63,40 @@ def check(
     """
     if isinstance(function, Graph) or callable(function):
         function, of = name_of(function, reference), function if of is None else of
+    plan = Coverage(exhaustive=exhaustive, samples=samples, seed=seed, threads=threads)
+    if type := complex_type_for(function, format, of, reference):
+        asked = complex_bound(of, ulp, atol, rtol, domain)
+        return compare_complex(
+            function, type, [complex_subject(of, function, type, asked, parse_ops(ops))], plan, inputs
+        )[0]
     if isinstance(of, Graph):
         format = of.input_types[0] if format is None and of.input_types else format
     bound = bound_for(of, ulp, atol, rtol, domain)
     name, references = identify(function, of, reference)
     fmt = FLOAT32 if format is None else parse_format(format)
     subject = subject_for(of, name, fmt, bound, parse_ops(ops), references)
-    plan = Coverage(exhaustive=exhaustive, samples=samples, seed=seed, threads=threads)
     return compare(name, references, [subject], plan, inputs)[0]
+
+
+def complex_type_for(function: object, format: object, of: object, reference: object) -> Complex | None:
+    """Returns the complex type that a check is in, if it is in one. A function that is only complex has complex64."""
+    name = function.strip().lower() if isinstance(function, str) else None
+    if format is not None:
+        types = [parse_number_type(format)]
+    elif isinstance(of, Graph):
+        types = [*of.operand_types, *of.result_types]  # type: ignore[list-item]
+    else:
+        types = [COMPLEX64] if name in COMPLEX and name not in FUNCTIONS and reference is None else []
+    found = next((type for type in types if isinstance(type, Complex)), None)
+    if found and reference is not None:
+        raise RequestError(f"a check in {found} takes no reference; it knows only {', '.join(COMPLEX)}")
+    return found
+
+
+def complex_bound(of: object, *asked: Any) -> Accuracy | None:
+    """Returns the bound that the caller or a graph states, if either does."""
+    is_stated = any(each is not None for each in asked) or (isinstance(of, Graph) and of.accuracy is not None)
+    return bound_for(of, *asked) if is_stated else None
 
 
 def name_of(function: Graph | Callable[..., Any], reference: object) -> str:
@@ -145,9 +171,7 @@ def compare(
     function: str, references: Sequence[Reference], subjects: Sequence[Subject], plan: Coverage, inputs: Any = None
 ) -> list[Report]:
     """Check subjects of one format and domain on the same inputs."""
-    for name, value, least in (("samples", plan.samples, 0), ("seed", plan.seed, 0), ("threads", plan.threads, 1)):
-        if value is not None and not (isinstance(value, Integral) and least <= value <= MAX_INPUTS):
-            raise RequestError(f"{name} must be a whole number from {least} to 2**32, not {value!r}")
+    plan.validate()
     space = Space.of(references[0], subjects[0].fmt, subjects[0].bound.domain)
     if inputs is not None:
         if plan.exhaustive:

@@ -103,7 +103,7 @@ def _torch(find: Finder, fmt: Format) -> Any:
     function, dtype = find(torch), getattr(torch, fmt.name)
 
     def tensor(x: Array) -> Any:
-        return torch.from_numpy(x) if x.dtype.kind == "i" else torch.from_numpy(x.view(fmt.signed.dtype)).view(dtype)
+        return torch.from_numpy(x) if x.dtype.kind in "ic" else torch.from_numpy(x.view(fmt.signed.dtype)).view(dtype)
 
     def array(y: Any) -> Any:
         return y.view(getattr(torch, fmt.signed.name)).numpy().view(fmt.dtype) if y.dtype is dtype else y.numpy()

@@ -5,20 +5,20 @@ The reference interpreter makes the pins and the JIT confirms them, so neither v
 
 import hashlib
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from nolibm._analysis.check.offerings import Offering, offerings
+from nolibm._analysis.check.offerings import Offering, complex_offerings, offerings
 from nolibm._analysis.hashes.inputs import pinned_exponents, pinned_inputs
 from nolibm._core.files import write_atomically
-from nolibm._core.formats import FORMATS, Array, Format
-from nolibm._core.ir import Graph
+from nolibm._core.formats import FORMATS, Array, Complex, Format
+from nolibm._core.ir import Graph, OpSet
 from nolibm._core.ir.interpreter import interpret
-from nolibm._math.functions import FUNCTIONS
+from nolibm._math.functions import COMPLEX, FUNCTIONS
 from nolibm._runtime.kernels import compile_graph
 
 PINS = Path(__file__).with_name("pinned.json")
@@ -50,10 +50,15 @@ def hash_results(fmt: Format, results: Iterable[Array]) -> str:
     return digest.hexdigest()[:16]
 
 
-def cases(functions: Iterable[str], formats: Iterable[Format] = FORMATS.values()) -> Iterator[Offering]:
-    """Returns the offerings that are pinned."""
-    everything = (case for function in functions for case in offerings(function, formats))
-    return (case for case in everything if case.is_default and (case.ulp == 1 or not case.fmt.is_narrow))
+def cases(functions: Iterable[str], formats: Collection[Format | Complex] = FORMATS.values()) -> Iterator[Offering]:
+    """Yields the offerings that are pinned. A complex function's graphs are long, so only `standard` has pins."""
+    real, others = [f for f in formats if isinstance(f, Format)], [f for f in formats if isinstance(f, Complex)]
+    for function in functions:
+        for case in offerings(function, real) if function in FUNCTIONS else ():
+            if case.is_default and (case.ulp == 1 or not case.fmt.is_narrow):
+                yield case
+        if function in COMPLEX:
+            yield from (case for case in complex_offerings(function, others) if case.ops == OpSet.STANDARD)
 
 
 def read_pins() -> dict[str, dict[str, str]]:
@@ -71,7 +76,7 @@ def confirm(chosen: Iterable[Offering]) -> Iterator[Confirmation]:
 
 def refresh_pins(chosen: Iterable[Offering]) -> int:
     """Rewrite these pins from the present recipes. Returns how many changed."""
-    new = {row: hashes for row, hashes in read_pins().items() if row.split()[0] in FUNCTIONS}
+    new = {row: hashes for row, hashes in read_pins().items() if row.split()[0] in (*FUNCTIONS, *COMPLEX)}
     changed = 0
     for case in chosen:
         hashes, ops, graph = new.setdefault(row_of(case), {}), str(case.ops), case.graph()
@@ -92,7 +97,8 @@ def _bare(graph: Graph) -> Graph:
 
 
 @cache
-def _hash(graph: Graph, fmt: Format, *, compiled: bool) -> str:
+def _hash(graph: Graph, kind: Format | Complex, *, compiled: bool) -> str:
+    fmt = kind.part if isinstance(kind, Complex) else kind
     inputs = pinned_inputs(fmt, sum(type is fmt for type in graph.input_types))
     inputs += [pinned_exponents(fmt, len(inputs[0])) for type in graph.input_types if type is not fmt]
     results = compile_graph(graph)(*inputs) if compiled else interpret(graph, *inputs)

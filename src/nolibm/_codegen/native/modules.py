@@ -15,7 +15,7 @@ from nolibm._core.locking import COMPILE_LOCK
 
 def array_functions(routines: Sequence[Routine], machine: Machine) -> str:
     """LLVM IR with each routine's array function: the loops that the JIT runs."""
-    return join(array_module(routine.graph, machine, routine.array_name) for routine in routines)
+    return join(array_module(routine.by_parts, machine, routine.array_name) for routine in routines)
 
 
 def join(modules: Iterable[Module]) -> str:

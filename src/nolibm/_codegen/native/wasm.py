@@ -60,7 +60,7 @@ def emit_wasm(routines: Sequence[Routine], options: Options) -> bytes:
 
 def _module(routine: Routine) -> Module:
     """The array function, and the scalar one. WebAssembly passes whatever is narrower than 32 bits in an i32."""
-    module, graph = array_module(routine.graph, MACHINE, routine.array_name), prepare(routine.graph, MACHINE)
+    module, graph = array_module(routine.by_parts, MACHINE, routine.array_name), prepare(routine.graph, MACHINE)
     passed = [Register(_passed(type), 0, f"%{x}") for x, type in zip(routine.inputs, graph.input_types, strict=True)]
     pointers = [f"ptr %{y}" for y in routine.outputs] if len(graph.outputs) > 1 else []
     returned = "void" if pointers else _passed(graph.output_types[0])

@@ -41,7 +41,9 @@ def split_types(types: Sequence[Type]) -> list[Type]:
 
 
 def _joined_types(types: Sequence[Type], real_parts: Sequence[int]) -> tuple[Type, ...]:
-    return tuple(complex_of(type) if k in real_parts else type for k, type in enumerate(types) if k - 1 not in real_parts)
+    return tuple(
+        complex_of(type) if k in real_parts else type for k, type in enumerate(types) if k - 1 not in real_parts
+    )
 
 
 @dataclass(frozen=True, repr=False, eq=False)

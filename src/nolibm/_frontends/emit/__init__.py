@@ -10,7 +10,7 @@ from nolibm._codegen.target import Options, Target, targets
 from nolibm._core.errors import OperandError, RequestError
 from nolibm._core.ir import OpSet
 from nolibm._frontends.emit.routines import collect_graphs, limit_branches, name_routines, parse_prefix
-from nolibm._math.functions import FUNCTIONS
+from nolibm._math.functions import COMPLEX, FUNCTIONS
 
 __all__ = ["emit"]
 
@@ -104,5 +104,8 @@ def _listed(items: object) -> list[Any]:
 
 def _by_name(function: Any) -> Any:
     """nolibm.sin stands for "sin". Anything but one of the library's functions stays as it is."""
-    is_own = getattr(function, "__module__", None) == "nolibm" and getattr(function, "__name__", None) in FUNCTIONS
+    is_own = getattr(function, "__module__", None) == "nolibm" and getattr(function, "__name__", None) in (
+        *FUNCTIONS,
+        *COMPLEX,
+    )
     return function.__name__ if is_own else function

@@ -7,13 +7,13 @@ from typing import Any
 from nolibm._codegen.routine import Routine, identifier
 from nolibm._codegen.target import Target
 from nolibm._core.errors import OperandError, RequestError
-from nolibm._core.formats import FLOAT64, Format, Type, parse_format
+from nolibm._core.formats import COMPLEX128, FLOAT64, Complex, Format, Type, parse_format, parse_number_type
 from nolibm._core.ir import Graph, OpSet, parse_ops
 from nolibm._core.ir.structure import replace_nodes
 from nolibm._core.legalize import missing_features
 from nolibm._math import catalog
 from nolibm._math.emulation import legalize
-from nolibm._math.functions import FUNCTIONS
+from nolibm._math.functions import COMPLEX, FUNCTIONS
 
 MAX_ROUTINES = 512
 MAX_PREFIX = 64
@@ -40,14 +40,12 @@ def collect_graphs(
     accuracy: dict[str, Any],
 ) -> list[Graph]:
     """A graph for every function in every format."""
-    functions = [each for item in functions for each in (FUNCTIONS if _means_all(item) else [item])]
-    formats = [None if item is None else parse_format(item) for item in formats]
-    if not 1 <= len(functions) * len(formats) <= MAX_ROUTINES:
-        raise RequestError(
-            f"emit takes 1 to {MAX_ROUTINES} functions, counting each format, not {len(functions) * len(formats)}"
-        )
+    formats = [None if item is None else parse_number_type(item) for item in formats]
+    requests = [request for item in functions for request in _requests(item, formats)]
+    if not 1 <= len(requests) <= MAX_ROUTINES:
+        raise RequestError(f"emit takes 1 to {MAX_ROUTINES} functions, counting each format, not {len(requests)}")
     asked = None if ops is None else parse_ops(ops)
-    graphs = [_graph(each, fmt, target, asked, without, accuracy) for each in functions for fmt in formats]
+    graphs = [_graph(each, fmt, target, asked, without, accuracy) for each, fmt in requests]
     for graph in graphs:
         if (count := len(graph.input_types) + len(graph.outputs)) > MAX_OPERANDS:
             raise RequestError(f"this graph has {count} inputs and outputs; the limit is {MAX_OPERANDS}")
@@ -72,18 +70,22 @@ def limit_branches(graph: Graph) -> Graph:
     return replace_nodes(graph, lambda node, _: node._replace(rare=False))
 
 
-def _means_all(item: object) -> bool:
-    return isinstance(item, str) and item.strip().lower() == "all"
+def _requests(item: object, formats: list[Any]) -> list[tuple[Any, Any]]:
+    """A function in each format. The word "all" stands for the real functions, or in a complex type for the complex."""
+    if not (isinstance(item, str) and item.strip().lower() == "all"):
+        return [(item, fmt) for fmt in formats]
+    everything = ((name, fmt) for name in {**FUNCTIONS, **COMPLEX} for fmt in formats)
+    return [(name, fmt) for name, fmt in everything if name in (COMPLEX if isinstance(fmt, Complex) else FUNCTIONS)]
 
 
 def _format_of(graph: Graph) -> Type:
-    types = (*graph.input_types, *graph.output_types)
-    return next((type for type in types if type.kind == "float"), types[0])
+    types = (*graph.operand_types, *graph.result_types)
+    return next((type for kind in ("complex", "float") for type in types if type.kind == kind), types[0])
 
 
 def _graph(
     function: Any,
-    fmt: Format | None,
+    fmt: Format | Complex | None,
     target: Target,
     ops: OpSet | None,
     without: Sequence[str],
@@ -104,7 +106,7 @@ def _graph(
         if getattr(function, "format", None) is None or isinstance(function, str):
             raise RequestError("emit needs a format after the function, such as float32")
         fmt = parse_format(function.format)
-    ops = (ops or target.default_ops(fmt)).without(*without)
+    ops = (ops or target.default_ops(fmt.part if isinstance(fmt, Complex) else fmt)).without(*without)
     if isinstance(function, str):
         return catalog.graph(function, fmt, ops=ops, **accuracy)
     graph = function.graph(fmt.name, ops=ops)
@@ -117,7 +119,7 @@ def _adapt(graph: Graph, target: Target, ops: OpSet | None, without: Sequence[st
     """A graph keeps its bits. Only a fit is made anew, where the op set or the target would have to emulate it."""
     asked, fmt = (ops or graph.ops or OpSet.STANDARD).without(*without), _format_of(graph)
     # A target that is not even sure of int64 is a shader, which runs all that it leaves out in soft-float.
-    emulated = target.optional if "int64" in target.optional and fmt is not FLOAT64 else target.lacking
+    emulated = target.optional if "int64" in target.optional and fmt not in (FLOAT64, COMPLEX128) else target.lacking
     able = asked if ops else asked.without(*emulated)
     if missing_features(graph, able):
         from nolibm._analysis.fit import refit

@@ -5,8 +5,9 @@ from functools import lru_cache
 
 from nolibm._core.errors import RequestError
 from nolibm._core.formats import FLOAT32, Complex, Format
-from nolibm._core.ir import Accuracy, Graph, OpSet, Value, trace
+from nolibm._core.ir import Accuracy, Graph, OpSet, Value, flatten, trace
 from nolibm._core.ir.graph import Pairs, split_types
+from nolibm._core.ir.interpreter import fold_constants
 from nolibm._core.locking import COMPILE_LOCK
 from nolibm._math.catalog.selector import choose
 from nolibm._math.emulation import legalize
@@ -67,3 +68,16 @@ def build_complex(function: ComplexFunction, type: Complex, accuracy: Accuracy, 
             row = row._replace(options={**row.options, "kernel": real.expand})
         traced = trace(function.name, row.recipe(s), split_types(operands), ops)
         return legalize(replace(traced, accuracy=Accuracy(row.bound.ulp), pairs=Pairs.of(operands, results)), ops)
+
+
+@lru_cache(maxsize=32)
+def with_constant_exponent(power: Graph, exponent: float) -> Graph:
+    """Returns a graph of complex pow for one real exponent, which it then ignores. It keeps every bit.
+
+    A small whole power loses the logarithm and the exponential from its usual path.
+    """
+
+    def body(x: Value, y: Value, *ignored: Value) -> tuple[Value, ...]:
+        return x.tracer.inline(flatten(power), [x, y, x.const(exponent), x.const(0.0)], fold_constants)
+
+    return power.with_nodes_of(trace(power.function, body, power.input_types))

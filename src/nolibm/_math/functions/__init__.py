@@ -10,9 +10,21 @@ from nolibm._core.errors import RequestError
 from nolibm._math.functions.complex import COMPLEX, ComplexFunction
 from nolibm._math.functions.record import Family, Function
 
-__all__ = ["ALIASES", "COMPLEX", "FAMILIES", "FUNCTIONS", "ComplexFunction", "Function", "folder_of", "parse_function", "parse_name"]
+__all__ = [
+    "ALIASES",
+    "COMPLEX",
+    "FAMILIES",
+    "FUNCTIONS",
+    "ComplexFunction",
+    "Function",
+    "folder_of",
+    "parse_function",
+    "parse_name",
+]
 
-_FOLDERS = [path for path in Path(__file__).parent.iterdir() if (path / "__init__.py").exists() and path.name != "complex"]
+_FOLDERS = [
+    path for path in Path(__file__).parent.iterdir() if (path / "__init__.py").exists() and path.name != "complex"
+]
 _FOUND: dict[Path, Family] = {folder: import_module(f"{__name__}.{folder.name}").FAMILY for folder in _FOLDERS}
 
 FAMILIES = dict(sorted(_FOUND.items(), key=lambda item: (item[1].place, item[0])))

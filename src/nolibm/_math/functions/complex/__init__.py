@@ -80,9 +80,7 @@ _RECORDS = [
     ComplexFunction("acos", lambda m, z, y: -_arcsine_slope(m, z), mkl="Acos"),
     ComplexFunction("atan", lambda m, z, y: 1 / ((z + 1j) * (z - 1j)), mkl="Atan"),
     ComplexFunction("asinh", lambda m, z, y: _arcsine_slope(m, _turned(m, z)), mkl="Asinh"),
-    ComplexFunction(
-        "acosh", lambda m, z, y: 1 / (m.sqrt(z - 1) * m.sqrt(m.complex(z.real + 1, z.imag))), mkl="Acosh"
-    ),
+    ComplexFunction("acosh", lambda m, z, y: 1 / (m.sqrt(z - 1) * m.sqrt(m.complex(z.real + 1, z.imag))), mkl="Acosh"),
     ComplexFunction("atanh", lambda m, z, y: 1 / ((1 - z) * (1 + z)), mkl="Atanh"),
     ComplexFunction(
         "absolute",

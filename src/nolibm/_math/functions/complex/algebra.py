@@ -1,10 +1,30 @@
-"""The product and the quotient. As Annex G asks, an operand with an infinite part is infinite even beside a NaN."""
+"""The magnitude, the product and the quotient.
+
+As Annex G asks, an operand with an infinite part is infinite even beside a NaN.
+"""
 
 import math
+from collections.abc import Callable
 
-from nolibm._core.ir import Value, rare, where
+from nolibm._core.ir import Value, fma, rare, where
+from nolibm._math.blocks.bits import is_outside
+from nolibm._math.blocks.estimates import inverse_root_estimate
 from nolibm._math.functions.complex.arithmetic import Arithmetic, Pair, is_finite, is_infinite, overriding
 from nolibm._math.functions.complex.exponentials import signed
+
+
+def absolute(x: Value, y: Value, kernel: Callable[..., tuple[Value]]) -> Value:
+    """Two of Newton's steps find the root, and the second makes good the rounding of y**2.
+
+    That of the sum costs up to 0.36 ULP, so the error stays under 0.95. The slower hypot serves the range's ends.
+    """
+    fmt, square = x.format, y * y
+    total = fma(x, x, square)
+    inverse, reach = inverse_root_estimate(total, 2), 2.0 ** (fmt.emax - 2 * fmt.precision)
+    rough, slope = total * inverse, inverse * 0.5
+    root = fma(rough, fma(-rough, slope, 0.5), rough)
+    usual = fma(fma(-root, root, total) + fma(y, y, -square), slope, root)
+    return rare(is_outside(total, 1 / reach, reach), usual, lambda: kernel(x, y)[0])
 
 
 def plain_product(a: Value, b: Value, c: Value, d: Value) -> Pair:
@@ -22,7 +42,8 @@ def _repaired_product(a: Value, b: Value, c: Value, d: Value) -> Pair:
     """A part that has overflowed on the way is found again from smaller factors, whose products cannot overflow."""
     plain, step = plain_product(a, b, c, d), 2.0 ** (a.format.emax // 2 + 2)
     smaller = plain_product(*(part * (1 / step) for part in (a, b, c, d)))
-    real, imag = (where(is_finite(p), p, s * step * step) for p, s in zip(plain, smaller, strict=True))
+    overflowed = is_finite(a) & is_finite(b) & is_finite(c) & is_finite(d)
+    real, imag = (where(overflowed & ~is_finite(p), s * step * step, p) for p, s in zip(plain, smaller, strict=True))
     is_lost = (real != real) & (imag != imag) & (_has_infinity(a, b) | _has_infinity(c, d))
     directed = plain_product(*_direction(a, b), *_direction(c, d))
     return where(is_lost, directed[0] * math.inf, real), where(is_lost, directed[1] * math.inf, imag)
@@ -48,6 +69,8 @@ def divide(m: Arithmetic, a: Value, b: Value, c: Value, d: Value) -> Pair:
     p, q, r, s = map(m.number, (a, b, c, d))
     bottom = (r * r).plus(s * s)
     real, imag = m.rounded((p * r + q * s) / bottom), m.rounded((q * r - p * s) / bottom)
+    if m.precision.depth == 1 and not m.guards_range:
+        return real, imag
     # A zero has the sign that the formula gives in floats, which decides the side of a later branch cut.
     plain = a * c + b * d, b * c - a * d
     real, imag = (where((part == 0) & (top == 0), top, part) for part, top in zip((real, imag), plain, strict=True))

@@ -11,7 +11,7 @@ from operator import or_
 from typing import Any, NamedTuple, TypeAlias
 
 from nolibm._core.formats import Format
-from nolibm._core.ir import Value, where
+from nolibm._core.ir import Value, maximum, minimum, where
 from nolibm._math.blocks.bits import frexp_normal, sign_of
 from nolibm._math.blocks.precise.number import Precise, select
 from nolibm._math.constants import Stored
@@ -97,24 +97,29 @@ class Arithmetic:
         self.one = Precise([like.const(1, precision.working)], precision.depth)
         self.series = Fits.series(precision.working, precision.variant)
         self._unserved: list[Value] = []
+        self._parts: dict[int, Value] = {}  # the sizes of those that have become numbers
 
     def avoid(self, condition: Value) -> None:
         """Leaves the arguments for which this holds to the rare path."""
         self._unserved.append(condition)
 
     def unserved(self) -> Value:
-        return reduce(or_, self._unserved)
+        """Returns the condition for the rare path. The sizes' bit patterns are ordered, and a NaN's is greatest."""
+        fmt, patterns = self.stored, [size.signed_bits for size in self._parts.values()]
+        if self.precision.working is not fmt:
+            return reduce(or_, self._unserved, reduce(maximum, patterns) >= fmt.overflow_bits)
+        reach = 2.0 ** (fmt.bias // 5)  # neither a part's fourth power nor the low word of that leaves the range
+        is_large = reduce(maximum, patterns) >= fmt.encode(reach)
+        is_small = reduce(minimum, (pattern.bits - 1 for pattern in patterns)) < fmt.encode(1 / reach)  # 0 wraps round
+        return reduce(or_, self._unserved, is_large | is_small)
 
     def widened(self, x: Value) -> Value:
         return x.cast(self.precision.working)
 
     def number(self, x: Value) -> Number:
-        """Returns a part of an argument. Neither its fourth power nor the low word of that may leave the range."""
-        if self.precision.working is not self.stored:
-            self.avoid(~is_finite(x))
-        else:
-            size, reach = abs(x), 2.0 ** (self.stored.bias // 5)
-            self.avoid(~(size < reach) | ((size < 1 / reach) & (x != 0)))
+        """Returns a part of an argument."""
+        size = x if x.node.op == "abs" else abs(x)
+        self._parts[size.id] = size
         return self.one.of(self.widened(x))
 
     def of(self, term: Any) -> Number:

@@ -60,7 +60,7 @@ def log_in_base(m: Arithmetic, x: Value, y: Value, base: int) -> Pair:
 
 
 def log1p(m: Arithmetic, x: Value, y: Value) -> Pair:
-    """|1 + z|**2 - 1 is 2x + y**2 + x**2. Left of -1/2, where 1 + x is exact near the circle, it is found as for log."""
+    """|1 + z|**2 - 1 is 2x + y**2 + x**2. Left of -1/2, 1 + x is exact near the circle, and it is found as in log."""
     is_pole = (x == -1) & (y == 0)
     m.avoid(is_pole)
     shifted, height = m.number(x) + 1, m.number(abs(y))

@@ -32,15 +32,17 @@ def by_logarithm(m: Arithmetic, x: Value, y: Value, c: Value, d: Value) -> Pair:
 
 
 def power(general: Callable[..., Pair], x: Value, y: Value, c: Value, d: Value, divide: Callable[..., Pair]) -> Pair:
-    """Whole powers up to the fourth are products, unless a product on the way could leave the range."""
+    """Whole powers up to the fourth are products, unless a product on the way could leave the range.
+
+    Each side is the other's rare path, so a constant exponent leaves only the one that it needs on the usual path.
+    """
     size, reach = maximum(abs(x), abs(y)), 2.0 ** (x.format.bias // (MOST_FACTORS + 1))
     is_small = (d == 0) & (rint(c) == c) & (abs(c) <= MOST_FACTORS)
 
     def where_small() -> Pair:
         is_moderate = (size < reach) & (size > 1 / reach)
         serves = is_moderate | ((c >= 0) & ((c <= 2) | ~is_finite(x) | ~is_finite(y)))
-        real, imag = _by_products(x, y, c, divide)
-        return where(serves, real, usual[0]), where(serves, imag, usual[1])
+        return rare(~serves, _by_products(x, y, c, divide), lambda: usual)
 
     usual = general(x, y, c, d)
     return rare(is_small, usual, where_small)

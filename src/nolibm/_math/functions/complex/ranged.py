@@ -67,7 +67,9 @@ class Ranged:
         """Adds a term. Only a sum that is not `ordered` may cancel."""
         other = self.of(term)
         exponent = maximum(self.exponent, other.exponent)
-        a, b = (x.value.scaled(power_of_two(maximum(x.exponent - exponent, -exponent.format.bias))) for x in (self, other))
+        a, b = (
+            x.value.scaled(power_of_two(maximum(x.exponent - exponent, -exponent.format.bias))) for x in (self, other)
+        )
         return Ranged(a.plus(b, ordered=True), exponent) if ordered else Ranged(a + b, exponent).normalised()
 
     __add__ = plus
@@ -130,7 +132,9 @@ class RangedArithmetic(Arithmetic):
         return Ranged(mantissa, k.const(0)), where(abs(k) < INFINITE / 2, k, k * math.inf)
 
     def select(self, condition: Value, then: Number, otherwise: Number) -> Ranged:
-        return Ranged(select(condition, then.value, otherwise.value), where(condition, then.exponent, otherwise.exponent))
+        return Ranged(
+            select(condition, then.value, otherwise.value), where(condition, then.exponent, otherwise.exponent)
+        )
 
     def is_less(self, a: Number, b: Number, times: float = 1.0) -> Value:
         reach = self.precision.working.precision  # beyond, the values no longer matter

@@ -68,14 +68,20 @@ def _power_rows() -> list[Row]:
 _exp2 = partial(exponentials.exp, unit="2")
 
 RECIPES = {
-    "exp": _wrapped(exponentials.exp_with_cis, [*_loose(exponentials.exp), *_strict(exponentials.exp)], kernel="sincos"),
+    "exp": _wrapped(
+        exponentials.exp_with_cis, [*_loose(exponentials.exp), *_strict(exponentials.exp)], kernel="sincos"
+    ),
     "exp2": [*_loose(_exp2), *_strict(_exp2)],
     "expm1": _strict(exponentials.expm1, FINER),
     "log": _strict(inverses.log, kernel="atan2"),
     "log2": _strict(inverses.log_in_base, base=2),
     "log10": _strict(inverses.log_in_base, base=10),
     "log1p": _strict(inverses.log1p),
-    "sqrt": [*_loose(inverses.sqrt), *_strict(inverses.sqrt)],
+    "sqrt": [
+        *_loose(inverses.sqrt),
+        row(STRICT, WIDE, "fma", partial(_traced, inverses.sqrt, in_two_words, 0)),  # float32's divider is far quicker
+        *_strict(inverses.sqrt),
+    ],
     "sin": [*_loose(mirrored(exponentials.sinh)), *_strict(mirrored(exponentials.sinh))],
     "cos": [*_loose(exponentials.cos), *_strict(exponentials.cos)],
     "tan": _strict(mirrored(exponentials.tanh)),
@@ -88,7 +94,10 @@ RECIPES = {
     "asinh": _strict(mirrored(inverses.asin)),
     "acosh": _strict(inverses.acosh),
     "atanh": _strict(inverses.atanh),
-    "absolute": _as_real(lambda x, y, kernel: kernel(x, y), "hypot"),
+    "absolute": [
+        row(STRICT, WIDE, "fma", algebra.absolute, kernel="hypot"),
+        *_as_real(lambda x, y, kernel: kernel(x, y), "hypot")[1:],
+    ],
     "angle": _as_real(lambda x, y, kernel: kernel(y, x), "atan2"),
     "cis": _as_real(exponentials.cis, "sincos"),
     "multiply": [row(_own("multiply"), WIDE, "", algebra.multiply)],

@@ -1,4 +1,4 @@
-"""The true values of the complex functions, from MPC. Each takes `mpc` numbers and works in the active gmpy2 context."""
+"""The true values of the complex functions, from MPC. They take `mpc` numbers and work in the active gmpy2 context."""
 
 from collections.abc import Callable
 from typing import Any
