@@ -41,7 +41,7 @@ def test_names(spec, fmt):
     assert parse_format(spec) is fmt
 
 
-@pytest.mark.parametrize("spec", ["float128", "int32", np.complex64, 32, None])
+@pytest.mark.parametrize("spec", ["float128", "int32", np.clongdouble, 32, None])
 def test_an_unknown_format_is_refused_with_the_choices(spec):
     with pytest.raises(ValueError, match=r"unknown format.*bfloat16, float32, float64"):
         parse_format(spec)

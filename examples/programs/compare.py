@@ -1,4 +1,4 @@
-"""Run the five programs as they are, under `install()` and fused: check that they agree, and time them."""
+"""Run some programs as they are, under `install()` and fused: check that they agree, and time them."""
 
 import argparse
 import hashlib
@@ -44,13 +44,14 @@ def compare(program, size, rounds):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("programs", nargs="*", default=PROGRAMS, help="by default the five that have real numbers")
     parser.add_argument("--size", type=int, default=10**6)
     parser.add_argument("--rounds", type=int, default=15)
     parser.add_argument("--digests", action="store_true", help="print digests of the results in place of times")
     options = parser.parse_args()
     print("| Program | NumPy and SciPy | under `install()` | fused |\n|---|---|---|---|")
     gains = []
-    for name in PROGRAMS:
+    for name in options.programs:
         times, digests = compare(import_module(name), options.size, options.rounds)
         gains.append(times[0] / times[1:])
         cells = digests if options.digests else [f"{times[0] * 1e3:.1f} ms", *(f"{gain:.1f}x" for gain in gains[-1])]

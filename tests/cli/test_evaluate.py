@@ -63,7 +63,7 @@ def test_a_graph_file(run, tmp_path):
         ("sin 1 --ops tiny", "the op sets are"),
         ("sin 1 --ulp 0.1", "0.5"),
         ("sin 1 --fromat f32", "unknown option --fromat"),
-        ("sin 1 1+2j", "'1+2j' is not a number"),
+        ("sin 1 1+2", "'1+2' is not a number"),
         ("sin .", "not a number"),
         ("sin 0x", "not a number"),
         ("sin " + "1" * 5000, "at most 2048 characters"),

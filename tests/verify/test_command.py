@@ -127,5 +127,6 @@ def test_list(run):
     assert status == 0
     assert {line.split()[0] for line in out.splitlines() if line.strip()} >= set(FUNCTIONS)
     rows = json.loads(run("list exp2 --ulp 1 --ops minimal --json")[1])
-    assert [row["digest"] for row in rows] == [nolibm.graph("exp2", fmt, ops="minimal").digest for fmt in FORMATS]
-    assert len(json.loads(run("list exp2 --ulp 1 --without fma --json")[1])) == len(FORMATS)
+    formats = *FORMATS, "complex64", "complex128"
+    assert [row["digest"] for row in rows] == [nolibm.graph("exp2", fmt, ops="minimal").digest for fmt in formats]
+    assert len(json.loads(run("list exp2 --ulp 1 --without fma --json")[1])) == len(formats)

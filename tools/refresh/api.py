@@ -37,7 +37,8 @@ def {name}({parameters}, out: Any = None, *,
 
 
 def api_text() -> str:
-    records = {**FUNCTIONS, **{name: function for name, function in COMPLEX.items() if name not in FUNCTIONS}}
+    records: dict[str, Function | ComplexFunction] = {**FUNCTIONS}
+    records |= {name: function for name, function in COMPLEX.items() if name not in FUNCTIONS}
     names = ", ".join(f'"{name}"' for name in (*records, *ALIASES))
     aliases = "".join(f"{alias} = {name}\n" for alias, name in ALIASES.items())
     rows = textwrap.indent(textwrap.fill(f"{names},", 116), "    ")
@@ -50,9 +51,10 @@ def _definition(function: Function | ComplexFunction) -> str:
     operands = ["x"] if function.arity == 1 else [f"x{k + 1}" for k in range(function.arity)]
     if isinstance(function, ComplexFunction):
         parts = true_values(function, FLOAT64, tuple(np.array([x]) for x in function.example)).right[0]
-        right, aliases = parts.copy().view(complex if len(parts) == 2 else float).reshape(()), ()
+        right = parts.copy().view(complex if len(parts) == 2 else float).reshape(())
     else:
-        right, aliases = correctly_rounded(function.name, np.float64, *function.example), function.aliases
+        right = correctly_rounded(function.name, np.float64, *function.example)
+    aliases = [alias for alias, name in ALIASES.items() if name == function.name]
     return _FUNCTION.format(
         name=function.name,
         parameters=", ".join(f"{x}: Any" for x in operands),

@@ -8,7 +8,7 @@ from nolibm._analysis.check.offerings import Offering, complex_offerings
 from nolibm._analysis.check.records import Records, complex_key
 from nolibm._analysis.check.report import Report
 from nolibm._core.formats import COMPLEX_TYPES
-from nolibm._core.ir import Graph
+from nolibm._core.ir import Graph, OpSet
 from tools import evidence
 from tools.refresh.records import findings, listed
 
@@ -32,8 +32,8 @@ def refresh(function: str, quick: bool) -> Iterator[Report]:
     records.requests = listed(graphs)
     records.graphs = {digest: found for digest, found in records.graphs.items() if digest in digests}
     for type in COMPLEX_TYPES.values():
-        if group := [graphs[request] for request in stale(graphs, records).values() if request.fmt is type]:
-            subjects = [complex_subject(graph, function, type, graph.accuracy, graph.ops) for graph in group]
+        if group := [graphs[request] for request in stale(graphs, records).values() if request.type is type]:
+            subjects = [complex_subject(graph, function, type, graph.accuracy, OpSet.STANDARD) for graph in group]
             reports = compare_complex(
                 function, type, subjects, Coverage(samples=QUICK_SAMPLES if quick else SAMPLES), None
             )

@@ -66,7 +66,8 @@ def _complex_table(everything: dict[str, Records], tier: float, ops: OpSet) -> T
     for name, records in everything.items():
         cells = [name]
         for type in COMPLEX_TYPES.values():
-            record = records.find(Offering(name, type, min(tier, 1) if COMPLEX[name].bound else tier, ops))
+            ulp = min(tier, 1) if COMPLEX[name].bound else tier
+            record = records.find(Offering(name, type.part, ulp, ops, is_complex=True))
             cells += [error_text(record), coverage_text([record]), str(record["operations"]) if record else "-"]
         table.add_row(*cells)
     return table

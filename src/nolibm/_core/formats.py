@@ -169,6 +169,10 @@ class Complex(Type):
 
     part: Format
 
+    def encode(self, value: complex) -> int:
+        """The bit pattern as it lies in little-endian memory."""
+        return self.part.encode(value.real) | self.part.encode(value.imag) << self.part.bits
+
 
 BOOL = Type("bool", "bool", 1)
 INT8, INT16, INT32, INT64 = (Type(f"int{bits}", "int", bits) for bits in (8, 16, 32, 64))

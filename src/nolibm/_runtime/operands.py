@@ -65,7 +65,9 @@ def too_many_digits(name: str) -> OperandError:
 def kind_of(name: str, key: Any) -> Kind:
     """The kind for a dtype, or for the type of a Python number."""
     if key is int or key is float or key is complex:
-        return key  # type: ignore[no-any-return]
+        return key
+    if key.kind == "c" and key.name not in OPERAND_TYPES:
+        raise OperandError(f"{name} takes no {key}; nolibm's complex types are complex64 and complex128")
     return OPERAND_TYPES.get(key.name) or type_of(name, key)
 
 
@@ -123,7 +125,7 @@ def convert_number(value: Any, type: Type) -> Array:
     if type.bits >= 32 and type.kind == "float" and value.__class__ in (float, int) and -_EXACT <= value <= _EXACT:
         return np.asarray(value, type.dtype)
     if isinstance(value, complex):
-        raise OperandError(f"arithmetic on the Python numbers gave {value}, where a real number is needed")
+        raise OperandError(f"arithmetic on the Python numbers gave {value}, where only real numbers will do")
     if type.is_integer and isinstance(value, float):
         raise OperandError(f"arithmetic on the Python integers gave {value}, which is no {type}; pass floats")
     if isinstance(type, Format):
@@ -144,7 +146,9 @@ def warn_if_rounded(name: str, x: Array, fmt: Type) -> None:
     with np.errstate(all="ignore"):
         for part in np.nditer(x, ["external_loop", "buffered", "zerosize_ok"]):
             values: Any = part
-            if not np.array_equal(values.astype(fmt.dtype).astype(values.dtype), values, equal_nan=True):
+            rounded = values.astype(fmt.dtype)
+            rounded = rounded if values.dtype.kind == "c" else rounded.real
+            if not np.array_equal(rounded.astype(values.dtype), values, equal_nan=True):
                 advice = "round the result instead, or convert the operand yourself"
                 warn_caller(f"dtype={fmt} rounds {name}'s {x.dtype} operand first; {advice}")
                 return

@@ -27,7 +27,8 @@ class _Sampler:
 
     def _sizes(self, low: float, high: float) -> Array:
         """Returns numbers of either sign from 2**low to 2**high, with each binade as likely as any other."""
-        return self._among(-1, 1) * np.ldexp(self._uniform(1, 2), np.floor(self._uniform(low, high)).astype(int))
+        mantissas = self._among(-1, 1) * self._uniform(1, 2)
+        return np.asarray(np.ldexp(mantissas, np.floor(self._uniform(low, high)).astype(int)))
 
     def _small(self) -> Array:
         """Returns numbers under 1, of which half are near enough to show in a sum with 1."""

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from nolibm._codegen.target import targets
 from nolibm._core.errors import RequestError
-from nolibm._core.formats import COMPLEX128, COMPLEX_TYPES, FLOAT32, FLOAT64, FORMATS, Complex, Format
+from nolibm._core.formats import COMPLEX_TYPES, FLOAT32, FLOAT64, FORMATS, Complex, Format, complex_of
 from nolibm._core.ir import Graph, OpSet
 from nolibm._core.ir.opset import numeric_variants
 from nolibm._math import catalog
@@ -24,12 +24,17 @@ _OTHER_OP_SETS = (
 
 class Offering(NamedTuple):
     function: str
-    fmt: Format | Complex
+    fmt: Format  # of each part, if it is complex
     ulp: float
     ops: OpSet
+    is_complex: bool = False
+
+    @property
+    def type(self) -> Format | Complex:
+        return complex_of(self.fmt) if self.is_complex else self.fmt
 
     def __str__(self) -> str:
-        return f"{self.fmt}, ulp {self.ulp:g}, {self.ops}"
+        return f"{self.type}, ulp {self.ulp:g}, {self.ops}"
 
     def graph(self) -> Graph | None:
         """Returns the graph, or None if there is no such recipe or the op set cannot express it.
@@ -37,7 +42,7 @@ class Offering(NamedTuple):
         The tier 1 stands for the default, which for some complex functions is a bound of their own.
         """
         try:
-            return catalog.graph(self.function, self.fmt, ulp=None if self.ulp == 1 else self.ulp, ops=self.ops)
+            return catalog.graph(self.function, self.type, ulp=None if self.ulp == 1 else self.ulp, ops=self.ops)
         except RequestError:
             if self.ulp >= 1 and self.is_default:
                 raise
@@ -46,7 +51,7 @@ class Offering(NamedTuple):
     @property
     def is_default(self) -> bool:
         """Says whether its op set is one that users get by name, or from some target without asking."""
-        return self.ops in _default_op_sets() and (self.fmt not in (FLOAT64, COMPLEX128) or "float64" in self.ops)
+        return self.ops in _default_op_sets() and (self.fmt is not FLOAT64 or "float64" in self.ops)
 
 
 def offerings(function: str, formats: Iterable[Format] = FORMATS.values()) -> Iterator[Offering]:
@@ -62,7 +67,7 @@ def offerings(function: str, formats: Iterable[Format] = FORMATS.values()) -> It
 def complex_offerings(function: str, types: Iterable[Complex] = COMPLEX_TYPES.values()) -> Iterator[Offering]:
     """Yields a complex function's offerings: the default bound in each default op set, and 3.5 ULP in `standard`."""
     for type, ops in product(types, (*MAIN_OP_SETS, *_OTHER_OP_SETS)):
-        if (offering := Offering(function, type, 1.0, ops)).is_default:
+        if (offering := Offering(function, type.part, 1.0, ops, is_complex=True)).is_default:
             yield offering
         if ops == OpSet.STANDARD and not COMPLEX[function].bound:
             yield offering._replace(ulp=3.5)

@@ -58,7 +58,7 @@ class Records:
     def rows(self, requests: Iterable[Offering]) -> list[dict[str, Any]]:
         """Returns a flat entry for each of the requests that has a record."""
         return [
-            {"function": request.function, "format": request.fmt.name, "ulp": request.ulp, "ops": str(request.ops)}
+            {"function": request.function, "format": request.type.name, "ulp": request.ulp, "ops": str(request.ops)}
             | {"digest": self.digest(request), **record}
             for request in requests
             if (record := self.find(request))

@@ -31,7 +31,7 @@ class Confirmation(NamedTuple):
 
 
 def row_of(case: Offering) -> str:
-    return f"{case.function} {case.fmt} ulp={case.ulp:g}"
+    return f"{case.function} {case.type} ulp={case.ulp:g}"
 
 
 def hash_results(fmt: Format, results: Iterable[Array]) -> str:
@@ -97,8 +97,7 @@ def _bare(graph: Graph) -> Graph:
 
 
 @cache
-def _hash(graph: Graph, kind: Format | Complex, *, compiled: bool) -> str:
-    fmt = kind.part if isinstance(kind, Complex) else kind
+def _hash(graph: Graph, fmt: Format, *, compiled: bool) -> str:
     inputs = pinned_inputs(fmt, sum(type is fmt for type in graph.input_types))
     inputs += [pinned_exponents(fmt, len(inputs[0])) for type in graph.input_types if type is not fmt]
     results = compile_graph(graph)(*inputs) if compiled else interpret(graph, *inputs)

@@ -43,7 +43,9 @@ def choose_shape(graph: Graph, machine: Machine) -> Shape:
     # Where enough of the work is on 32-bit values, they fill a register, and each 64-bit value takes two.
     mixed = wide and sum(node.type.bits == 32 and node.op != "cast" for node in hot) >= 3
     # Four chains cover a multiply-add's latency; long graphs have parallelism of their own, and would only spill.
-    usual = 4 if len(hot) <= 96 else 2 if len(hot) <= 400 else 1
+    # A complex function has little, since its steps in two words each wait for the one before.
+    is_complex = any(any(each.pairs) for each in (graph, *graph.bodies))
+    usual = 4 if len(hot) <= 96 else 2 if len(hot) <= 400 or is_complex else 1
     cost = graph.operations * (1 + mixed)  # the general loop's copies are limited by the time to compile them
     general = min(usual, 4 if cost <= 128 else 2 if cost <= 256 else 1)
     return Shape(machine.vector_bits // (64 if wide and not mixed else 32), usual, general)

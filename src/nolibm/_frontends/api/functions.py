@@ -674,8 +674,8 @@ def cis(x: Any, out: Any = None, *,
     ulp: float = ONE, ops: str | OpSet = "standard", threads: int | None = None, **more: Unpack[MoreOptions]) -> Any:
     """cos(x) + i sin(x), for a real x.
 
-    >>> nolibm.cis(1.0)
-    np.complex128(0.5403023058681398+0.8414709848078965j)
+    >>> nolibm.cis(0.0)
+    np.complex128(1+0j)
     """
 
 

@@ -57,9 +57,7 @@ def _dot(a: Any, b: Any, out: Any = None) -> Any:
     if out is None:
         owner = b if type(a) is not type(b) and b.__array_priority__ > a.__array_priority__ else a
         return ndarray.__array_wrap__(owner, result) if result.ndim else result
-    if not (
-        isinstance(out, ndarray) and out.flags.carray and (out.shape, out.dtype) == (result.shape, result.dtype)
-    ):
+    if not (isinstance(out, ndarray) and out.flags.carray and (out.shape, out.dtype) == (result.shape, result.dtype)):
         return _DOT(a, b, out)
     np.asarray(out)[...] = result
     return out if out.ndim else result

@@ -100,7 +100,9 @@ def _numba(frame: FrameType) -> str | None:
 def _built_in(frame: FrameType, function: Any) -> tuple[str, str] | None:
     owner = getattr(function, "__self__", None)
     if owner is math:
-        return ("math", function.__name__) if function.__name__ in _INEXACT_MATH and "libm" not in inside.pinned else None
+        return (
+            ("math", function.__name__) if function.__name__ in _INEXACT_MATH and "libm" not in inside.pinned else None
+        )
     if owner is cmath:
         return None if function.__name__.startswith("is") else ("cmath", function.__name__)
     if issubclass(type(owner), np.ndarray):

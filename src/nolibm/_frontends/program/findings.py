@@ -63,5 +63,7 @@ def _is_installed(file: str) -> bool:
 
 @cache
 def _installation() -> tuple[str, ...]:
-    packages = [folder for folder in (*site.getsitepackages(), site.getusersitepackages()) if folder.endswith("packages")]
+    packages = [
+        folder for folder in (*site.getsitepackages(), site.getusersitepackages()) if folder.endswith("packages")
+    ]
     return "<frozen ", *(os.path.join(folder, "") for folder in (sysconfig.get_path("stdlib"), *packages))

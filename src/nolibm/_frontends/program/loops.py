@@ -45,7 +45,9 @@ def spying(library: str, loops: Iterator[tuple[np.ufunc, int]]) -> Iterator[None
     try:
         with COMPILE_LOCK:
             for ufunc, position in loops:
-                table = ctypes.cast(_Head.from_address(id(ufunc)).functions_and_data[0], ctypes.POINTER(ctypes.c_void_p))
+                table = ctypes.cast(
+                    _Head.from_address(id(ufunc)).functions_and_data[0], ctypes.POINTER(ctypes.c_void_p)
+                )
                 if (loop := table[position]) and _is_in_a_file(loop):
                     placed.append((table, position, loop, spy := _spy(library, ufunc, position, loop)))
                     table[position] = spy

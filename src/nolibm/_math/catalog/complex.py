@@ -1,7 +1,7 @@
 """From a request for a complex function to a legal graph over pairs of reals."""
 
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from nolibm._core.errors import RequestError
 from nolibm._core.formats import FLOAT32, Complex, Format
@@ -12,7 +12,7 @@ from nolibm._core.locking import COMPILE_LOCK
 from nolibm._math.catalog.selector import choose
 from nolibm._math.emulation import legalize
 from nolibm._math.functions import COMPLEX, FUNCTIONS, ComplexFunction
-from nolibm._math.functions.recipe import Row, Setting
+from nolibm._math.functions.recipe import Row, Setting, Ulps
 
 
 def complex_function(name: str) -> ComplexFunction:
@@ -37,6 +37,10 @@ def _bound_of(accuracy: Accuracy, function: ComplexFunction, type: Format | Comp
     if accuracy.ulp is None or accuracy.domain:
         raise RequestError(f"{function.name} in {type} takes no atol, rtol or domain; give it ulp")
     return accuracy.ulp
+
+
+def _real_function(s: Setting, name: str, *arguments: Value) -> tuple[Value, ...]:
+    return choose(FUNCTIONS[name], s, 1.0).graph().expand(*arguments)
 
 
 def build_on_reals(function: ComplexFunction, fmt: Format, accuracy: Accuracy, ops: OpSet) -> Graph:
@@ -64,9 +68,13 @@ def build_complex(function: ComplexFunction, type: Complex, accuracy: Accuracy, 
     row, (operands, results) = rows[0], function.types(type)
     with COMPILE_LOCK:
         if "kernel" in row.options:
-            real = choose(FUNCTIONS[row.options["kernel"]], s, row.bound.ulp).graph()
-            row = row._replace(options={**row.options, "kernel": real.expand})
-        traced = trace(function.name, row.recipe(s), split_types(operands), ops)
+            real = choose(FUNCTIONS[row.options["kernel"]], s, ulp)
+            assert isinstance(real.recipe.bound, Ulps)
+            options = {**row.options, "kernel": real.graph().expand}
+            row = row._replace(bound=max(row.bound, real.recipe.bound), options=options)
+        if "real" in row.options:
+            row = row._replace(options={**row.options, "real": partial(_real_function, s)})
+        traced = trace(function.name, row.recipe(s).body, split_types(operands), ops)
         return legalize(replace(traced, accuracy=Accuracy(row.bound.ulp), pairs=Pairs.of(operands, results)), ops)
 
 

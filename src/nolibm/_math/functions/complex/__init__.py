@@ -12,6 +12,8 @@ from nolibm._core.formats import Complex, Type
 from nolibm._core.ir import Value, where
 from nolibm._math.functions.record import LN2, LN10
 
+MOST_FACTORS = 4  # of a whole power that is a product; each further one would add sqrt(5) ULP to the bound
+
 
 class ComplexFunction(NamedTuple):
     name: str
@@ -27,6 +29,8 @@ class ComplexFunction(NamedTuple):
     """A function of two arguments has a bound of its own, in units in the last place of the result's magnitude."""
     on_reals: Callable[..., Value] | None = None
     """This serves real arguments, where no real function has the same name."""
+    has_poles: bool = False
+    """This says whether an infinite result of a finite argument is a pole, and no overflow."""
     mkl: str = ""
     """This is its name in MKL, if that has it."""
 
@@ -65,10 +69,10 @@ _RECORDS = [
     ComplexFunction("exp", lambda m, z, y: y, mkl="Exp"),
     ComplexFunction("exp2", lambda m, z, y: LN2 * y),
     ComplexFunction("expm1", lambda m, z, y: m.exp(z)),
-    ComplexFunction("log", lambda m, z, y: 1 / z, mkl="Ln"),
-    ComplexFunction("log2", lambda m, z, y: 1 / LN2 / z),
-    ComplexFunction("log10", lambda m, z, y: 1 / LN10 / z, mkl="Log10"),
-    ComplexFunction("log1p", lambda m, z, y: 1 / (1 + z)),
+    ComplexFunction("log", lambda m, z, y: 1 / z, has_poles=True, mkl="Ln"),
+    ComplexFunction("log2", lambda m, z, y: 1 / LN2 / z, has_poles=True),
+    ComplexFunction("log10", lambda m, z, y: 1 / LN10 / z, has_poles=True, mkl="Log10"),
+    ComplexFunction("log1p", lambda m, z, y: 1 / (1 + z), has_poles=True),
     ComplexFunction("sqrt", lambda m, z, y: 0.5 / y, mkl="Sqrt"),
     ComplexFunction("sin", lambda m, z, y: m.cos(z), mkl="Sin"),
     ComplexFunction("cos", lambda m, z, y: -m.sin(z), mkl="Cos"),
@@ -78,10 +82,10 @@ _RECORDS = [
     ComplexFunction("tanh", lambda m, z, y: _secant_squared(m, m.cosh(z)), mkl="Tanh"),
     ComplexFunction("asin", lambda m, z, y: _arcsine_slope(m, z), mkl="Asin"),
     ComplexFunction("acos", lambda m, z, y: -_arcsine_slope(m, z), mkl="Acos"),
-    ComplexFunction("atan", lambda m, z, y: 1 / ((z + 1j) * (z - 1j)), mkl="Atan"),
+    ComplexFunction("atan", lambda m, z, y: 1 / ((z + 1j) * (z - 1j)), has_poles=True, mkl="Atan"),
     ComplexFunction("asinh", lambda m, z, y: _arcsine_slope(m, _turned(m, z)), mkl="Asinh"),
     ComplexFunction("acosh", lambda m, z, y: 1 / (m.sqrt(z - 1) * m.sqrt(m.complex(z.real + 1, z.imag))), mkl="Acosh"),
-    ComplexFunction("atanh", lambda m, z, y: 1 / ((1 - z) * (1 + z)), mkl="Atanh"),
+    ComplexFunction("atanh", lambda m, z, y: 1 / ((1 - z) * (1 + z)), has_poles=True, mkl="Atanh"),
     ComplexFunction(
         "absolute",
         lambda m, z, y: m.where(y == 0, 0, z / y),
@@ -93,7 +97,7 @@ _RECORDS = [
     ),
     ComplexFunction(
         "angle",
-        lambda m, z, y: m.where(z == 0, 0, _turned(m, m.conjugate(1 / z))),
+        lambda m, z, y: m.where(z == 0, 0, _turned(m, (1 / z).conjugate())),
         "The angle of a complex number, from -pi to pi.",
         (1j,),
         real="result",
@@ -104,7 +108,7 @@ _RECORDS = [
         "cis",
         lambda m, x, y: _turned(m, y),
         "cos(x) + i sin(x), for a real x.",
-        (1.0,),
+        (0.0,),
         real="argument",
         mkl="CIS",
     ),

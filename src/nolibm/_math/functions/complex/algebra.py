@@ -24,7 +24,8 @@ def absolute(x: Value, y: Value, kernel: Callable[..., tuple[Value]]) -> Value:
     rough, slope = total * inverse, inverse * 0.5
     root = fma(rough, fma(-rough, slope, 0.5), rough)
     usual = fma(fma(-root, root, total) + fma(y, y, -square), slope, root)
-    return rare(is_outside(total, 1 / reach, reach), usual, lambda: kernel(x, y)[0])
+    is_zero = (x.bits | y.bits) & (fmt.sign_bit - 1) == 0  # the estimate is finite there, so the steps give 0
+    return rare(is_outside(total, 1 / reach, reach) & ~is_zero, usual, lambda: kernel(x, y)[0])
 
 
 def plain_product(a: Value, b: Value, c: Value, d: Value) -> Pair:

@@ -9,7 +9,7 @@ from nolibm._math.functions.complex.arithmetic import Arithmetic, Formula, Pair,
 from nolibm._math.functions.complex.cancelling import cancelled_real_part
 from nolibm._math.functions.complex.elementary import exponential, of_radians
 
-_CANCELS = 2.0**-8  # of the terms of expm1's real part; their errors then grow to 2**-9 ULP times this inverse
+_CANCELS = 2.0**-8  # of its terms; expm1's real part then loses 8 of the 12 further bits that they have
 
 
 def signed(x: Value, by: Value) -> Value:
@@ -36,14 +36,10 @@ def exp(m: Arithmetic, x: Value, y: Value, unit: str = "") -> Pair:
     return real, signed(imag, y)
 
 
-def exp_with_cis(body: Callable[..., Pair], x: Value, y: Value, kernel: Callable[..., Pair]) -> Pair:
-    """On the imaginary axis exp has the bits of `cis`, so a fused function can call that alone."""
-    return rare(x == 0, body(x, y), lambda: cis(y, kernel))
-
-
-def cis(y: Value, kernel: Callable[..., Pair]) -> Pair:
-    sine, cosine = kernel(y)
-    return cosine, sine
+def exp_with_cis(body: Callable[..., Pair], x: Value, y: Value, real: Callable[..., Pair]) -> Pair:
+    """On the imaginary axis, which is not rare, exp has the bits of `cis`. A fused function can call that alone."""
+    (sine, cosine), parts = real("sincos", y), body(x, y)
+    return where(x == 0, cosine, parts[0]), where(x == 0, sine, parts[1])
 
 
 def expm1(m: Arithmetic, x: Value, y: Value) -> Pair:

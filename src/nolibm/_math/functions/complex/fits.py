@@ -11,7 +11,7 @@ from nolibm._math.constants.minimax import Curve, Real, evaluate
 from nolibm._math.constants.pieces import cut_at, expansion, scaled
 from nolibm._math.functions.complex.arithmetic import FINER, Cancelling, Fits, LogTwo, Precision, Series, Terms
 from nolibm._math.functions.complex.elementary import LOWEST, TILT
-from nolibm._math.functions.complex.recipes import in_float64, in_one_word, in_two_words
+from nolibm._math.functions.complex.recipes import in_float64, in_two_words
 
 _SLACK = 1.002  # a reduction picks its step from a rounded estimate
 _FACTORIALS = 64
@@ -21,7 +21,7 @@ def constants() -> Entries:
     ln2 = gmpy2.const_log2()
     precisions = {in_float64(FLOAT32), in_float64(FLOAT32, FINER)}
     for fmt in (FLOAT32, FLOAT64):
-        precisions |= {in_one_word(fmt), in_two_words(fmt), in_two_words(fmt, FINER)}
+        precisions |= {in_two_words(fmt), in_two_words(fmt, FINER)}
         # e**x sin y can be finite until 2**n spans the whole range, so n has one bit more than an exponent.
         yield Fits.log_two.entry(fmt, LogTwo(cut_at(ln2, fmt, [fmt.bits + 1 - 2 * fmt.precision])))
         with gmpy2.context(precision=400):

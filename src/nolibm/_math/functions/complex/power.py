@@ -5,14 +5,13 @@ from collections.abc import Callable
 
 from nolibm._core.ir import Value, call, maximum, rare, rint, trace, where
 from nolibm._math.blocks.precise.tables import numbers
+from nolibm._math.functions.complex import MOST_FACTORS
 from nolibm._math.functions.complex.algebra import multiply
 from nolibm._math.functions.complex.arithmetic import Arithmetic, Pair, is_finite, overriding
 from nolibm._math.functions.complex.elementary import angle, constant, exponential, of_quarter_turns
 from nolibm._math.functions.complex.exponentials import signed
 from nolibm._math.functions.complex.inverses import log_of_size
 from nolibm._math.functions.complex.ranged import INFINITE
-
-MOST_FACTORS = 4  # each further product would add sqrt(5) ULP to the bound
 
 
 def by_logarithm(m: Arithmetic, x: Value, y: Value, c: Value, d: Value) -> Pair:

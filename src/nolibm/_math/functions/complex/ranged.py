@@ -152,8 +152,8 @@ class RangedArithmetic(Arithmetic):
         return (total(v.value) * power_of_two(first) * power_of_two(last)).cast(self.stored)
 
 
-def evaluate(formula: Formula, parts: tuple[Value, ...], usual: Precision, beyond: Precision) -> Pair:
+def evaluate(formula: Formula, parts: tuple[Value, ...], precision: Precision) -> Pair:
     """Traces a formula for the usual path, and again for the arguments that this leaves."""
-    m = Arithmetic(parts[0], usual)
+    m = Arithmetic(parts[0], precision)
     real, imag = formula(m, *parts)
-    return rare(m.unserved(), (real, imag), lambda: formula(RangedArithmetic(parts[0], beyond), *parts))
+    return rare(m.unserved(), (real, imag), lambda: formula(RangedArithmetic(parts[0], precision), *parts))

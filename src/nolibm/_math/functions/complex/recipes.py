@@ -1,6 +1,7 @@
 """The recipes of the complex functions. A row's formats are those of the parts.
 
-A row's `kernel` names a real function, and the body gets that function's graph at the same bound.
+A row's `kernel` names a real function, and the body gets that function's graph at the bound that was asked for. With
+`real`, the body gets every real function under 1 ULP, by name.
 """
 
 from collections.abc import Callable
@@ -8,11 +9,11 @@ from functools import partial
 from typing import Any
 
 from nolibm._core.formats import FLOAT64, Format
-from nolibm._core.ir import Value
-from nolibm._math.functions.complex import COMPLEX, algebra, exponentials, inverses, power
+from nolibm._core.ir import Value, rare
+from nolibm._math.functions.complex import COMPLEX, algebra, exponentials, inverses, loose, power
 from nolibm._math.functions.complex.arithmetic import FINER, SPARE_BITS, Formula, Pair, Precision
 from nolibm._math.functions.complex.exponentials import mirrored
-from nolibm._math.functions.complex.ranged import evaluate
+from nolibm._math.functions.complex.ranged import RangedArithmetic, evaluate
 from nolibm._math.functions.recipe import F32, LOOSE, ROUNDED, STRICT, WIDE, Row, Ulps, row
 
 
@@ -24,15 +25,8 @@ def in_two_words(fmt: Format, more: int = 0) -> Precision:
     return Precision(fmt, 2, fmt.precision + SPARE_BITS + more)
 
 
-def in_one_word(fmt: Format, more: int = 0) -> Precision:
-    return Precision(fmt, 1, fmt.precision + 3)
-
-
-def _traced(formula: Formula, usual: Callable[..., Precision], more: int, *parts: Value, **options: Any) -> Pair:
-    """The rare path has bits to spare at any bound."""
-    fmt = parts[0].format
-    beyond = in_float64 if usual is in_float64 else in_two_words
-    return evaluate(partial(formula, **options), parts, usual(fmt, more), beyond(fmt, more))
+def _traced(formula: Formula, precision: Callable[..., Precision], more: int, *parts: Value, **options: Any) -> Pair:
+    return evaluate(partial(formula, **options), parts, precision(parts[0].format, more))
 
 
 def _strict(formula: Formula, more: int = 0, bound: Ulps = STRICT, **options: Any) -> list[Row]:
@@ -43,20 +37,28 @@ def _strict(formula: Formula, more: int = 0, bound: Ulps = STRICT, **options: An
     ]
 
 
-def _loose(formula: Formula, **options: Any) -> list[Row]:
-    return [row(LOOSE, WIDE, "fma div", partial(_traced, formula, in_one_word, 0), **options)]
+def _loose(usual: Callable[..., tuple[Pair, Value]], formula: Formula, needs: str = "fma div") -> Row:
+    """The strict formula serves what the usual path leaves."""
+
+    def body(x: Value, y: Value, real: loose.Real) -> Pair:
+        parts, is_beyond = usual(real, x, y)
+        return rare(is_beyond, parts, lambda: formula(RangedArithmetic(x, in_two_words(x.format)), x, y))
+
+    return row(LOOSE, WIDE, needs, body, real=True)
 
 
-def _wrapped(outer: Callable[..., Pair], rows: list[Row], **options: Any) -> list[Row]:
-    return [each._replace(body=partial(outer, each.body), options=options) for each in rows]
-
-
-def _as_real(body: Callable[..., Any], kernel: str) -> list[Row]:
-    return [row(bound, WIDE, "", body, kernel=kernel) for bound in (LOOSE, STRICT, ROUNDED)]
+def _both(usual: Callable[..., tuple[Pair, Value]], formula: Formula) -> list[Row]:
+    return [_loose(usual, formula), *_strict(formula)]
 
 
 def _own(name: str) -> Ulps:
     return Ulps(COMPLEX[name].bound or 1.0)
+
+
+def _exp_rows() -> list[Row]:
+    strict = _strict(exponentials.exp, real=True)
+    with_cis = (each._replace(body=partial(exponentials.exp_with_cis, each.body)) for each in strict)
+    return [_loose(loose.exp, exponentials.exp), *with_cis]
 
 
 def _power_rows() -> list[Row]:
@@ -65,28 +67,24 @@ def _power_rows() -> list[Row]:
     return [each._replace(body=partial(power.power, each.body, divide=quotient.body)) for each, quotient in rows]
 
 
-_exp2 = partial(exponentials.exp, unit="2")
-
 RECIPES = {
-    "exp": _wrapped(
-        exponentials.exp_with_cis, [*_loose(exponentials.exp), *_strict(exponentials.exp)], kernel="sincos"
-    ),
-    "exp2": [*_loose(_exp2), *_strict(_exp2)],
+    "exp": _exp_rows(),
+    "exp2": _strict(exponentials.exp, unit="2"),
     "expm1": _strict(exponentials.expm1, FINER),
     "log": _strict(inverses.log, kernel="atan2"),
     "log2": _strict(inverses.log_in_base, base=2),
     "log10": _strict(inverses.log_in_base, base=10),
     "log1p": _strict(inverses.log1p),
     "sqrt": [
-        *_loose(inverses.sqrt),
+        _loose(loose.square_root, inverses.sqrt, "fma div sqrt"),
         row(STRICT, WIDE, "fma", partial(_traced, inverses.sqrt, in_two_words, 0)),  # float32's divider is far quicker
         *_strict(inverses.sqrt),
     ],
-    "sin": [*_loose(mirrored(exponentials.sinh)), *_strict(mirrored(exponentials.sinh))],
-    "cos": [*_loose(exponentials.cos), *_strict(exponentials.cos)],
+    "sin": _both(loose.sin, mirrored(exponentials.sinh)),
+    "cos": _both(loose.cos, exponentials.cos),
     "tan": _strict(mirrored(exponentials.tanh)),
-    "sinh": [*_loose(exponentials.sinh), *_strict(exponentials.sinh)],
-    "cosh": [*_loose(exponentials.cosh), *_strict(exponentials.cosh)],
+    "sinh": _both(loose.sinh, exponentials.sinh),
+    "cosh": _both(loose.cosh, exponentials.cosh),
     "tanh": _strict(exponentials.tanh),
     "asin": _strict(inverses.asin),
     "acos": _strict(inverses.acos),
@@ -96,10 +94,10 @@ RECIPES = {
     "atanh": _strict(inverses.atanh),
     "absolute": [
         row(STRICT, WIDE, "fma", algebra.absolute, kernel="hypot"),
-        *_as_real(lambda x, y, kernel: kernel(x, y), "hypot")[1:],
+        row(ROUNDED, WIDE, "", lambda x, y, kernel: kernel(x, y), kernel="hypot"),
     ],
-    "angle": _as_real(lambda x, y, kernel: kernel(y, x), "atan2"),
-    "cis": _as_real(exponentials.cis, "sincos"),
+    "angle": [row(ROUNDED, WIDE, "", lambda x, y, kernel: kernel(y, x), kernel="atan2")],
+    "cis": [row(ROUNDED, WIDE, "", lambda x, kernel: kernel(x)[::-1], kernel="sincos")],
     "multiply": [row(_own("multiply"), WIDE, "", algebra.multiply)],
     "divide": _strict(algebra.divide, bound=_own("divide")),
     "pow": _power_rows(),
