@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 from nolibm._codegen.llvm.text import Builder, Module, Register
@@ -64,7 +64,7 @@ class Word:
         return Word(self.code, self.code.word(self.pointer, str(k)))
 
     def reload(self, k: int) -> Word:
-        """Word k, loaded each time. In a loop LLVM would otherwise keep and step more addresses than it has registers."""
+        """Word k, loaded each time. A loop would otherwise keep and step more addresses than it has registers."""
         return Word(self.code, self.code.let(f"load volatile i64, ptr {(self + 8 * k).pointer}"))
 
     def __setitem__(self, k: Word | int, value: Word | int) -> None:
@@ -112,6 +112,16 @@ def chunks(count: Word, most: Word | int) -> Iterator[tuple[Word, Word]]:
     """Run the block's code for the start and size of each chunk of `count` elements."""
     with count.code.chunks(count.name, str(most)) as (start, size):
         yield Word(count.code, start), Word(count.code, size)
+
+
+@contextmanager
+def stretches(count: Word, most: Callable[[Word], Word]) -> Iterator[tuple[Word, Word]]:
+    """Like `chunks`, where the greatest size of each chunk is worked out from its start."""
+    code, size = count.code, count.code.fresh("%size")
+    with code.each(count.name, size) as i:
+        start = Word(code, i)
+        code.smaller((count - start).name, most(start).name, name=size)
+        yield start, Word(code, size)
 
 
 @contextmanager

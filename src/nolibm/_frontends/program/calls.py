@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from _nolibm_start import inside, settings
+from nolibm._frontends.numpy import dot
 from nolibm._frontends.program.findings import library_callers, listeners, module_of, package_of, report
 
 # From the frame of a function that is starting, the operation to report, if any.
@@ -29,6 +30,7 @@ _EXACT_JAX = frozenset(
     "dynamic_update_slice ffi_call gather jit neg pad pjit reshape rev scan select_n slice split squeeze "
     "stop_gradient transpose while".split()
 )
+_SORTS = "numpy._core.fromnumeric"
 _STABLE = ("stable", "mergesort")
 
 
@@ -37,7 +39,7 @@ def profile(frame: FrameType, event: str, function: Any) -> None:
         if not listeners:  # this thread has outlived the audit
             sys.setprofile(None)
         elif (rule := _rule_of(frame)) and (operation := rule(frame)) and not is_internal(frame.f_back):
-            report(package_of(frame), operation, frame)
+            report(package_of(frame).replace("nolibm", "numpy"), operation, frame)  # the switch has `ndarray.dot`
     elif event == "c_call" and (found := _built_in(frame, function)) and not is_internal(frame):
         report(*found, frame)
 
@@ -73,11 +75,20 @@ def _transform(frame: FrameType) -> str | None:
     return None if frame.f_code.co_name.endswith(_NOT_TRANSFORMS) else _public(frame)
 
 
-def _on_floats(frame: FrameType) -> str | None:
-    """An operand that is no array, such as a list, may hold floats too."""
+def _dtypes(frame: FrameType) -> set[str]:
+    """The letters of the operands' dtypes. A list is taken to hold float64."""
     values = [x for value in frame.f_locals.values() for x in (value if type(value) is tuple else [value])]
-    is_inexact = any(x.dtype.kind in "fc" if isinstance(x, np.ndarray) else type(x) is list for x in values)
-    return frame.f_code.co_name if is_inexact else None
+    return {x.dtype.char if isinstance(x, np.ndarray) else "d" for x in values if isinstance(x, np.ndarray | list)}
+
+
+def _on_floats(frame: FrameType) -> str | None:
+    return frame.f_code.co_name if _dtypes(frame) & set("efdgFDG") else None
+
+
+def _product(frame: FrameType) -> str | None:
+    """The switch serves real products, except in long double."""
+    name = frame.f_code.co_name.replace("_method", "dot")
+    return name if _dtypes(frame) & set("gFDG" if dot.Installed.is_on else "efdgFDG") else None
 
 
 def _xla(frame: FrameType) -> str | None:
@@ -98,14 +109,14 @@ def _numba(frame: FrameType) -> str | None:
 
 
 def _built_in(frame: FrameType, function: Any) -> tuple[str, str] | None:
-    owner = getattr(function, "__self__", None)
+    owner: Any = getattr(function, "__self__", None)
     if owner is math:
         return (
             ("math", function.__name__) if function.__name__ in _INEXACT_MATH and "libm" not in inside.pinned else None
         )
     if owner is cmath:
         return None if function.__name__.startswith("is") else ("cmath", function.__name__)
-    if issubclass(type(owner), np.ndarray):
+    if issubclass(type(owner), np.ndarray) and module_of(frame) != _SORTS:  # NumPy's functions have their own rules
         name = function.__name__
         if name == "dot" and owner.dtype.kind in "fc":
             return "numpy", name
@@ -116,24 +127,36 @@ def _built_in(frame: FrameType, function: Any) -> tuple[str, str] | None:
     return None
 
 
+def _argsort(frame: FrameType) -> str | None:
+    given = frame.f_locals
+    if given["kind"] in _STABLE or given["stable"] or not isinstance(given["a"], np.ndarray | list | tuple):
+        return None  # an object of another class sorts itself, and is seen then
+    try:
+        x = np.asarray(given["a"])
+    except ValueError:  # NumPy is about to raise this itself
+        return None
+    return "argsort with ties" if _has_ties(x.ravel() if given["axis"] is None else x) else None
+
+
+def _partition(frame: FrameType) -> str | None:
+    return None if _serves_a_quantile(frame) else frame.f_code.co_name
+
+
 def _asks_for_stable(frame: FrameType) -> bool:
     """The hook is not shown a built-in's arguments. So this reads the names and constants inside the call."""
-    if module_of(frame) == "numpy._core.fromnumeric":  # np.argsort has passed its options on
-        options = frame.f_locals.get("kwds", {})
-        return options.get("kind") in _STABLE or bool(options.get("stable"))
     places = list(frame.f_code.co_positions())[frame.f_lasti // 2]
     start, end = (places[0], places[2] or 0), (places[1], places[3] or math.inf)
-    words: list[Any] = []
+    names, words = {**frame.f_globals, **frame.f_locals}, list[Any]()
     for step in dis.get_instructions(frame.f_code):
         if step.positions and step.positions.lineno and start <= (step.positions[0], step.positions[2] or 0) < end:
             is_constant = step.opcode in dis.hasconst
-            word = frame.f_code.co_consts[step.arg or 0] if is_constant else frame.f_locals.get(str(step.argval))
+            word = frame.f_code.co_consts[step.arg or 0] if is_constant else names.get(str(step.argval))
             words += word if type(word) is tuple else [word]
     return any(type(word) is str and word in _STABLE for word in words)
 
 
 def _has_ties(x: Any) -> bool:
-    """Along any axis, since the one that is sorted is unknown. NaNs tie with each other."""
+    """Along any axis, since a method does not show which it sorts. NaNs tie with each other."""
     for axis in range(x.ndim if x.dtype.kind in "biufmM" else 0):  # NumPy has one sort for the other types
         ordered = np.moveaxis(np.sort(x, axis), axis, 0)
         if ((ordered[:-1] == ordered[1:]) | (ordered[:-1] != ordered[:-1])).any():
@@ -153,8 +176,11 @@ _PACKAGES: dict[str, Rule] = {
 _WHOLE = (_linear_algebra, _transform)
 _FUNCTIONS: dict[tuple[str | None, str], Rule] = {
     # NumPy runs these Python functions to learn the operands of the built-in ones.
-    **{("numpy._core.multiarray", name): _on_floats for name in ("dot", "vdot", "inner")},
+    **{("numpy._core.multiarray", name): _product for name in ("dot", "vdot", "inner")},
+    (dot.__name__, "_method"): _product,
     **{("numpy._core.numeric", name): _on_floats for name in ("convolve", "correlate")},
+    (_SORTS, "argsort"): _argsort,
+    **{(_SORTS, name): _partition for name in ("partition", "argpartition")},
     ("numpy._core.einsumfunc", "einsum"): _on_floats,
     ("jax._src.core", "Primitive.bind"): _xla,
     ("numba.core.dispatcher", "Dispatcher.compile"): _numba,

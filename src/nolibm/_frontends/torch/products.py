@@ -1,7 +1,7 @@
 """ATen's matrix products, which `linear`, `matmul` and `einsum` are composed of, in nolibm's order of summation."""
 
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 import torch
@@ -29,10 +29,11 @@ class Planned(NamedTuple):
     def __call__(self, a: Any, b: Any, addend: Any = None) -> Any:
         """The result as a new, contiguous tensor in the working format."""
         product, shape, dtype, spans = self
-        result = torch.empty(*shape or [()], dtype=dtype, device=a.device)
+        result = a.new_empty(*shape) if shape and a.dtype is dtype else a.new_empty(shape, dtype=dtype)
+        left, right = checked_address(a, spans[0]), checked_address(b, spans[1])
         added = 0 if addend is None else checked_address(addend, spans[2])
-        addresses = checked_address(a, spans[0]), checked_address(b, spans[1]), result.data_ptr(), added
-        product.run(*addresses, *(threads_for(product.work, 0) if product.most_threads > 1 else ()))
+        threads, team = threads_for(product.work, 0) if product.most_threads > 1 else (1, 0)
+        product.run(left, right, result.data_ptr(), added, threads, team)
         return result
 
 
@@ -104,8 +105,9 @@ def _plain(*ranks: int) -> Any:
 
 def _scaled(addend: Any, beta: Any) -> Any:
     """As in BLAS, an addend that is multiplied by 0 is not read."""
-    addend = as_addend(addend)
-    return addend if beta == 1 else torch.full_like(addend, -0.0) if beta == 0 else addend * beta
+    if beta != 1:
+        addend = torch.full_like(addend, -0.0) if beta == 0 else rounded(addend, working(addend.dtype)) * beta
+    return as_addend(addend)
 
 
 def _with_addend(*ranks: int) -> Any:
@@ -113,8 +115,11 @@ def _with_addend(*ranks: int) -> Any:
         dtype = a.dtype
         if addend.dtype is not dtype or dtype not in FLOATS or type(alpha) is complex or type(beta) is complex:
             return None
-        addend = _scaled(addend, beta)
-        planned = _plan(form_of(a), form_of(b), form_of(addend), alpha, ranks)
+        strides = addend.stride()
+        if beta != 1 or dtype.itemsize < 4 or strides[-1:] != (1,):  # a layer's bias needs none of this
+            strides = (addend := _scaled(addend, beta)).stride()
+        forms = (dtype, a.shape, a.stride()), (b.dtype, b.shape, b.stride()), (addend.dtype, addend.shape, strides)
+        planned = _plan(*forms, alpha, ranks)
         return planned and rounded(planned(a, b, addend), dtype)
 
     return compute
@@ -130,6 +135,16 @@ def _addbmm(own: Takeover, ulp: float, addend: Any, a: Any, b: Any, **factors: A
     return _addmm(own, ulp, addend, a.transpose(0, 1).flatten(1), b.flatten(0, 1), **factors)
 
 
+def _write(functional: Takeover, own: Takeover, ulp: float, *arguments: Any, **options: Any) -> Any:
+    """An in-place or `out=` form. If the target fits as it is, PyTorch's kernel need not run to check it."""
+    target = options.get("out", arguments[0])
+    result = functional.ours(functional, ulp, *arguments, **{key: options[key] for key in options.keys() - {"out"}})
+    if result is None:
+        return None
+    fits = target.is_cpu and target.dtype is result.dtype and target.shape == result.shape
+    return (target if fits else own.stock(*arguments, **options)).copy_(result)
+
+
 def takeovers() -> Iterator[Takeover]:
     ways = {
         aten.dot.default: _plain(1, 1),
@@ -143,4 +158,6 @@ def takeovers() -> Iterator[Takeover]:
         aten.addbmm.default: _addbmm,
     }
     for op, ours in ways.items():
-        yield from with_writers(Takeover(op, ours, name="matmul"))
+        functional, *writers = with_writers(Takeover(op, ours, name="matmul"))
+        yield functional
+        yield from (Takeover(own.op, partial(_write, functional), functional=op, name="matmul") for own in writers)

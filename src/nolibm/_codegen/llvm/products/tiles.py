@@ -6,6 +6,7 @@ Meanwhile each tile prefetches a few rows that later tiles or the next packing w
 work at the same time.
 """
 
+from functools import partial
 from itertools import product
 
 from nolibm._codegen.llvm.products.packing import Side, pack
@@ -20,7 +21,18 @@ from nolibm._codegen.llvm.products.plan import (
 )
 from nolibm._codegen.llvm.products.vectors import Vectors, prefetch
 from nolibm._codegen.llvm.text import Builder, Module
-from nolibm._codegen.llvm.words import Word, both, carrying, choose, chunks, each, invoke, on_stack, procedure
+from nolibm._codegen.llvm.words import (
+    Word,
+    both,
+    carrying,
+    choose,
+    chunks,
+    each,
+    invoke,
+    on_stack,
+    procedure,
+    stretches,
+)
 
 HEIGHT = 6  # rows of a tile
 STRIP = 48  # rows of a that are packed at once: whole tiles, and whole vectors on every machine
@@ -38,7 +50,12 @@ def tile_width(vectors: Vectors) -> int:
 
 def tiles_room(vectors: Vectors, columns: int) -> int:
     """The bytes of scratch space for a part with so many columns, in whole tiles: a strip, and then the panels."""
-    return ((STRIP + columns) * RUN + vectors.lanes * tile_width(vectors)) * vectors.size
+    return _strip_room(vectors) + (columns * RUN + vectors.lanes * tile_width(vectors)) * vectors.size
+
+
+def _strip_room(vectors: Vectors) -> int:
+    """It includes the rows that packing may spill into."""
+    return (STRIP + vectors.lanes) * RUN * vectors.size
 
 
 def write_tiles(module: Module, vectors: Vectors) -> None:
@@ -49,7 +66,7 @@ def write_tiles(module: Module, vectors: Vectors) -> None:
         plan, a, b, out, first_row, rows, first_column, columns, strip = words
         lefts, column_table, depth_table = (on_stack(code, 8 * n) for n in (STRIP + _FETCHED, MOST_COLUMNS, RUN))
         queue = _Queue(vectors, code)
-        header, panels = read_header(plan), strip + STRIP * RUN * size
+        header, panels = read_header(plan), strip + _strip_room(vectors)
         is_packed = contiguous_length(header.a_depth, size) < header.depth
         is_packed = "true" if vectors.stored.is_narrow else is_packed
         later = choose(code, header.run.equals(RUN), _ADD, _CONTINUE)
@@ -57,25 +74,31 @@ def write_tiles(module: Module, vectors: Vectors) -> None:
         with chunks(header.depth, RUN) as (first, depth):
             mode = choose(code, first.equals(0), _WRITE, later)
             list_offsets(header.b_depth, first, depth, depth_table)
-            sides = Side(depth_table, depth, header.b_depth), Side(column_table, columns, header.b_columns)
-            pack(panels, width, b, *sides)
+            terms = Side(depth_table, depth, header.b_depth, first)
+            pack(panels, width, b, terms, Side(column_table, columns, header.b_columns, first_column))
             queue.fill(header, b, first + depth, first_column)
             with code.when(is_packed):
                 list_offsets(header.a_depth, first, depth, depth_table)
             with chunks(rows, STRIP) as (top, height):
                 list_offsets(header.a_rows, first_row + top, height + _FETCHED, lefts)
                 with code.when(is_packed):
-                    pack(strip, RUN, a, Side(lefts, height, header.a_rows), Side(depth_table, depth, header.a_depth))
+                    strip_rows = Side(lefts, height, header.a_rows, first_row + top)
+                    pack(strip, RUN, a, strip_rows, terms._replace(axis=header.a_depth))
                 with each(height + _FETCHED) as i:
                     lefts[i] = choose(code, is_packed, strip + i * (RUN * size), a + lefts[i] + first * size)
                 lefts[height] = lefts[choose(code, (height & 1).equals(0), height, 0)]  # a tile's height is even
-                with chunks(height, HEIGHT) as (i, tall), chunks(columns, width) as (j, wide):
+                with stretches(height, partial(_tile_height, height)) as (i, tall), chunks(columns, width) as (j, wide):
                     corner = out + (top + i) * header.out_row_stride + j * size
                     # The queue waits for the last strips, since the cache would not keep its rows for long.
                     queued = queue.take(both(code, j > 0, rows - top < 3 * STRIP + 1), depth)
                     ahead = choose(code, j > 0, queued, lefts + (i + tall) * 8)
                     operands = lefts + i * 8, panels + j * depth * size, ahead, depth, corner, header.out_row_stride
                     invoke(code, "tile", *operands, mode, tall, wide)
+
+
+def _tile_height(rows: Word, done: Word) -> Word:
+    """Eight rows are quicker as two tiles of four than as one of six and one of two."""
+    return choose(rows.code, (rows - done).equals(8), 4, HEIGHT)
 
 
 class _Queue:
