@@ -140,7 +140,6 @@ def test_dtype_warns_where_it_changes_an_operand():
 @pytest.mark.parametrize(
     ("x", "options", "error", "message"),
     [
-        (1j, {}, TypeError, "not complex numbers.*float32"),
         ("1.0", {}, TypeError, "not text"),
         ([b"1"], {}, TypeError, "not text"),
         (None, {}, TypeError, "not Python objects"),

@@ -28,7 +28,7 @@ def switched():
 def test_every_inexact_complex_loop_is_taken_over():
     from nolibm._frontends.program.loops import numpys
 
-    inexact = {(ufunc, ufunc.types[k][0]) for ufunc, k in numpys() if ufunc.types[k][0] in "FD" and not ufunc.signature}
+    inexact = {(ufunc, types[0]) for ufunc, types in numpys() if types[0] in "FD" and not ufunc.signature}
     assert {(slot.ufunc, slot.type.dtype.char) for slot in complex_slots()} == inexact
 
 

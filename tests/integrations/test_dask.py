@@ -47,7 +47,7 @@ def test_out_where_masks_and_unknown_sizes():
 def test_errors_come_at_once():
     x = da.from_array(X, 10)
     for call, message in [
-        (lambda: nolibm.sin(x.astype(complex)), "complex"),
+        (lambda: nolibm.erf(x.astype(complex)), "complex"),
         (lambda: nolibm.sin(x, out=np.empty_like(X)), "Dask array too"),
         (lambda: nolibm.sin(x, out=x.astype("f2")), "cannot hold"),
         (lambda: nolibm.pow(x, x.T), "cannot broadcast"),

@@ -5,13 +5,13 @@ from functools import lru_cache
 from typing import Any
 
 from nolibm._core.formats import Type
-from nolibm._core.ir import Graph, trace
+from nolibm._core.ir import Graph
 from nolibm._frontends.fuse.formula import lower, within
 from nolibm._frontends.fuse.formula_text import from_text, to_text
 from nolibm._frontends.fuse.function import record
 from nolibm._frontends.fuse.gradient import differentiate
+from nolibm._frontends.fuse.parts import converting
 from nolibm._frontends.fuse.stages import FormulaFunction
-from nolibm._frontends.fuse.steps import convert
 from nolibm._runtime.call import Call, runnable_ops
 from nolibm._runtime.kernels import Kernel
 from nolibm._runtime.mode import default_mode
@@ -52,9 +52,7 @@ def kernel_of(formula: str, types: Sequence[Type]) -> Kernel:
 
     def build() -> Graph:
         own = lower(function_of(formula).formula, ops)
-        if tuple(types) == own.input_types:
-            return own
-        return trace(own.function, lambda *x: own.expand(*map(convert, x, own.input_types)), types)
+        return own if tuple(types) == own.operand_types else converting(own, types, own.result_types)
 
     with default_mode():
         return Kernel.of_request(("formula", formula, *types), build)

@@ -48,7 +48,7 @@ def reduced_shape(shape: Sequence[int], axes: Sequence[int], keepdims: bool) -> 
 def reduce(
     plan: Plan, operands: Sequence[Any], how: Reducer, axis: Any, keepdims: bool, ddof: float = 0, copies: bool = False
 ) -> Array:
-    """Reduce the plan's one result over some axes. For a sum of floats that result is float64.
+    """Reduce the plan's result over some axes. For a sum of floats it is float64, and two are a complex number's parts.
 
     A mean divides by `ddof` less than the number of terms. `copies` says that the plan only widens its operand.
     """
@@ -64,12 +64,17 @@ def reduce(
         warn_caller(f"{plan.name} takes {what}, which is not finite", RuntimeWarning)
     with np.errstate(all="ignore"):
         if not math.prod(shape):
-            results = np.zeros(kept, dtype)
+            results = np.zeros((len(plan.outputs), *kept), dtype)
         elif copies and how in ("sum", "mean") and arrays[0].dtype == plan.dtypes[0] in (np.float32, np.float64):
             results = add_up(arrays[0], axes, dtype, threads=plan.threads)
         else:
             results = _reduce_pieces(plan, arrays, shape, axes, _FOLDS.get(how, _add))
-        return np.asarray(results / max(length - ddof, 0) if how == "mean" else results).reshape(kept)
+        results = np.asarray(results / max(length - ddof, 0) if how == "mean" else results)
+        return results.reshape(kept) if len(plan.outputs) == 1 else join_parts(*results.reshape(2, *kept))
+
+
+def join_parts(real: Array, imag: Array) -> Array:
+    return np.stack([real, imag], -1).view(complex)[..., 0]
 
 
 def _add(terms: Array) -> Array:
@@ -106,30 +111,31 @@ def _reduce_pieces(plan: Plan, arrays: list[Array], shape: Sequence[int], axes: 
     band = min(columns, max(_TILE // run // LANES, 1) * LANES)
     height = min(max(RUN // (run * band), 1), groups)
     bands, stacks = -(-columns // band), -(-groups // height)
-    partial = np.empty((groups, runs, columns), plan.dtypes[-1])
+    partial = np.empty((len(plan.outputs), groups, runs, columns), plan.dtypes[-1])
 
     def task(numbers: Sequence[Array]) -> None:
         with default_mode(), np.errstate(all="ignore"):
-            buffer, filled = np.empty(height * run * band, partial.dtype), None
+            buffer, filled = np.empty((len(partial), height * run * band), partial.dtype), None
             for piece in numbers[0].tolist():
                 left, group, k = piece // (stacks * runs) * band, piece // runs % stacks * height, piece % runs
                 sizes = min(height, groups - group), min(RUN, length - k * RUN), min(band, columns - left)
                 if left != filled:
                     parts = [x[..., left : left + band] if x.ndim and has_columns else x for x in views]
                     fill, filled = _filler(plan, parts), left
-                fill((group * length + k * RUN) * sizes[2], terms := buffer[: math.prod(sizes)])
-                partial[group : group + height, k, left : left + band] = fold(terms.reshape(sizes))
+                fill((group * length + k * RUN) * sizes[2], terms := buffer[:, : math.prod(sizes)])
+                for totals, part in zip(partial, terms, strict=True):
+                    totals[group : group + height, k, left : left + band] = fold(part.reshape(sizes))
 
     pieces, size = np.arange(bands * stacks * runs), math.prod(shape)
     if size < LARGE:
         task([pieces])
     else:
         run_in_parts(task, [pieces], plan.cost, plan.threads or default_threads(), weight=size // len(pieces))
-    return fold(partial) if runs > 1 else partial
+    return fold(partial.reshape(-1, runs, columns)) if runs > 1 else partial
 
 
 def _filler(plan: Plan, arrays: list[Array]) -> Callable[[int, Array], None]:
-    """A function that fills a buffer with the elements from a position in C order on."""
+    """A function that fills a row of a buffer for each result, with the elements from a position in C order on."""
     inputs = [x if x.ndim else as_input(x, type) for x, type in zip(arrays, plan.inputs, strict=True)]
     walked = [k for k, x in enumerate(inputs) if x.ndim] or [0]
     flags: Any = ["external_loop", "buffered", "grow_inner", "ranged"]
@@ -137,12 +143,12 @@ def _filler(plan: Plan, arrays: list[Array]) -> Callable[[int, Array], None]:
     walk: Any = np.nditer([inputs[k] for k in walked], flags, None, dtypes, "C", "unsafe", buffersize=RUN)
 
     def fill(start: int, buffer: Array) -> None:
-        walk.iterrange = start, start + len(buffer)
+        walk.iterrange = start, start + buffer.shape[1]
         for parts in walk:
             for k, part in zip(walked, parts if len(walked) > 1 else [parts], strict=True):
                 inputs[k] = part
             count = len(inputs[walked[0]])
-            plan.ufunc(*inputs, buffer[:count])
-            buffer = buffer[count:]
+            plan.ufunc(*inputs, *buffer[:, :count])
+            buffer = buffer[:, count:]
 
     return fill

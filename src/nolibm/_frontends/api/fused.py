@@ -16,7 +16,7 @@ from typing import Any, overload
 from numpy import dtype, generic, ndarray
 
 from nolibm._core.errors import OperandError, RequestError
-from nolibm._core.formats import TYPES, parse_format
+from nolibm._core.formats import TYPES, parse_number_type
 from nolibm._core.ir import Accuracy, OpSet, parse_ops
 from nolibm._frontends.api.dispatch import enter
 from nolibm._frontends.api.graphs import Graph
@@ -84,11 +84,11 @@ class Fused(PythonFunction):
     def graph(self, format: object, ops: str | OpSet = "standard") -> Graph:
         """The graph for operands of one format, or of a tuple of types, one for each."""
         if isinstance(format, tuple | list):
-            kinds = tuple(TYPES[t] if isinstance(t, str) and t in TYPES else parse_format(t) for t in format)
+            kinds = tuple(TYPES[t] if isinstance(t, str) and t in TYPES else parse_number_type(t) for t in format)
         elif self.arity is None:
             raise RequestError(f"{self.name} takes any number of operands, so give a tuple of formats, one for each")
         else:
-            kinds = (parse_format(format),) * self.arity
+            kinds = (parse_number_type(format),) * self.arity
         with default_mode():
             return Graph.of(self.specialise(kinds, parse_ops(ops)).graph)
 
@@ -104,7 +104,7 @@ def _subclass(x: Any) -> type | None:
 def _form(x: Any) -> str:
     if isinstance(x, _STATIC_TYPES):
         return STATIC
-    if isinstance(x, (generic, int, float)):
+    if isinstance(x, (generic, int, float, complex)):
         return OperandForm.SCALAR.value
     return (OperandForm.ZERO_DIMENSIONAL if type(x) is ndarray and not x.ndim else OperandForm.ARRAY).value
 

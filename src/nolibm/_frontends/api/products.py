@@ -8,7 +8,7 @@ from nolibm._core.errors import OperandError, RequestError
 from nolibm._core.formats import Array, Format
 from nolibm._runtime.matmul import multiply, result_shape
 from nolibm._runtime.mode import default_mode
-from nolibm._runtime.operands import as_operand, as_outputs, kind_of, overlap, promote
+from nolibm._runtime.operands import as_operand, as_outputs, overlap, promote, type_of
 from nolibm._runtime.scheduler import parse_threads
 
 _formats: dict[tuple[Any, Any], Format] = {}  # by the operands' dtypes
@@ -47,7 +47,7 @@ def matmul(a: Any, b: Any, /, *, out: Any = None, threads: int | None = None) ->
 
 
 def _format_of(*dtypes: Any) -> Format:
-    return _formats.setdefault((dtypes[0], dtypes[1]), promote([kind_of("matmul", dtype) for dtype in dtypes]))
+    return _formats.setdefault((dtypes[0], dtypes[1]), promote([type_of("matmul", dtype) for dtype in dtypes]))
 
 
 def _as_array(x: Any) -> Array:

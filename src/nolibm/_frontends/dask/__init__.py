@@ -22,7 +22,7 @@ def apply(run: Run, call: Call, operands: Sequence[Any], outs: Sequence[Any], wh
     kinds = kinds_of(name, operands)
     with default_mode():
         plan = None if call.elementwise() is call else call.function.in_stages(call, kinds)
-    types = plan.outputs if isinstance(plan, StagedPlan) else call.program(kinds).graph.output_types
+    types = plan.outputs if isinstance(plan, StagedPlan) else call.program(kinds).graph.result_types
     if not all(y is None or isinstance(y, da.Array) for y in outs):
         raise OperandError(f"with Dask arrays, {name}'s out must be a Dask array too; or use dask.array.store")
     as_outputs(name, tuple(None if y is None else np.empty(0, y.dtype) for y in outs) or None, types)

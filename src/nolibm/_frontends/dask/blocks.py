@@ -24,7 +24,7 @@ def check_known_shapes(name: str, arrays: Sequence[Any], outs: Sequence[Any]) ->
 def map_call(run: Run, call: Call, operands: Sequence[Any], outs: Sequence[Any] = ()) -> list[Any]:
     """The call's results, which must fit `outs`. They are lazy unless every operand is a Python number."""
     name = call.function.name
-    dtypes = [type.dtype for type in call.program(kinds_of(name, operands)).graph.output_types]
+    dtypes = [type.dtype for type in call.program(kinds_of(name, operands)).graph.result_types]
     arrays = [da.asanyarray(x) for x in operands if not is_number(x)]
     check_known_shapes(name, arrays, outs)
     # Dask already runs a task on each processor.
@@ -35,7 +35,7 @@ def map_call(run: Run, call: Call, operands: Sequence[Any], outs: Sequence[Any] 
     axes = tuple(range(max(x.ndim for x in arrays)))
     indexed = [item for x in arrays for item in (x, axes[len(axes) - x.ndim :])]
     blocks = max((x._meta for x in arrays), key=lambda meta: getattr(meta, "__array_priority__", 0))
-    metas = [da.utils.meta_from_array(blocks, len(axes), dtype) for dtype in dtypes]
+    metas = [da.utils.meta_from_array(blocks.real, len(axes), dtype) for dtype in dtypes]
     whole = da.blockwise(task, axes, *indexed, meta=metas[0], token=name)
     if len(dtypes) == 1:
         return [whole]

@@ -22,7 +22,7 @@ from nolibm._frontends.fuse.stages import FormulaFunction, Reduction, StagedPlan
 from nolibm._frontends.ufunc_view import Run
 from nolibm._runtime.mode import default_mode
 from nolibm._runtime.operands import convert_number, is_number, warn_caller
-from nolibm._runtime.reduction import _FOLDS, Reducer, _add, parse_axes, reduced_shape
+from nolibm._runtime.reduction import _FOLDS, Reducer, _add, join_parts, parse_axes, reduced_shape
 
 
 def map_stages(run: Run, plan: StagedPlan, operands: Sequence[Any]) -> list[Any]:
@@ -49,7 +49,8 @@ def _take_step(run: Run, plan: StagedPlan, step: Any, values: list[Any]) -> Any:
     operands, (ddof, *named) = values[:count], values[count:]
     if any(map(is_dask_collection, (ddof, *named))):
         raise RequestError(f"{plan.name} computes an axis or ddof from a Dask array; pass it as a number")
-    (terms,) = _map(run, plan, step.function, operands)
+    parts = _map(run, plan, step.function, operands)
+    terms = parts[0]
     if math.isnan(terms.size):
         raise RequestError(f"the order of {plan.name}'s {step.how} depends on the shape; call compute_chunk_sizes()")
     if not terms.size:  # NumPy's arrays have the rules for this, and nothing has to be computed
@@ -60,7 +61,9 @@ def _take_step(run: Run, plan: StagedPlan, step: Any, values: list[Any]) -> Any:
     length = math.prod(terms.shape[k] for k in axes)
     if step.how == "mean" and length <= ddof:
         warn_caller(f"{plan.name} takes a variance of {length} elements with ddof={ddof}", RuntimeWarning)
-    results = _reduce(terms, step.how, axes, max(length - ddof, 0))
+    results, *imag = (_reduce(part, step.how, axes, max(length - ddof, 0)) for part in parts)
+    if imag:
+        results = da.map_blocks(join_parts, results, *imag, dtype=complex)
     return results[tuple(None if k in axes else slice(None) for k in range(terms.ndim))] if step.keepdims else results
 
 

@@ -18,6 +18,7 @@ from nolibm._core.ir import Accuracy, Graph, Node, OpSet, Value, call, rare, tra
 from nolibm._core.ir.opset import NUMERIC_FEATURES
 from nolibm._core.ir.schedule import without_repairs
 from nolibm._core.legalize import missing_features
+from nolibm._frontends.fuse.parts import called, graph_of_call, in_parts
 from nolibm._frontends.fuse.steps import convert, exact_power, perform
 from nolibm._math.catalog import build_for
 from nolibm._math.emulation import legalize
@@ -39,6 +40,8 @@ class Applied(NamedTuple):
     def graph(self, types: Sequence[Type]) -> Graph:
         """A fit that the op set cannot express is made anew. Any other graph keeps its bits."""
         if isinstance(self.function, str):
+            if called(self.function):
+                return graph_of_call(self.function, types[0], self.accuracy or Accuracy.parse(), self.ops)
             fmt = types[0] if isinstance(types[0], Format) else FLOAT64
             return build_for(parse_function(self.function), fmt, types, self.accuracy or Accuracy.parse(), self.ops)
         if missing_features(self.function, self.ops):
@@ -101,23 +104,30 @@ def check_size(name: str, operations: int) -> None:
 
 @lru_cache(maxsize=16)  # a function whose constants vary gives the same formula again and again
 def lower(formula: Formula, ops: OpSet) -> Graph:
-    """The graph of primitive operations. If that would be too large, the functions' rare paths stay calls."""
-    formula = within(formula, ops)
+    """The graph of primitive operations. If that would be too large, the functions' rare paths stay calls.
+
+    So do those of several complex functions, which are long.
+    """
+    formula = within(in_parts(formula), ops)
     steps = (step for step in map(step_of, formula.nodes) if step and step.name == "call")
-    graphs = [step.applied.graph(step.input_types) for step in steps if step.applied]
+    graphs = [
+        step.applied.graph(step.input_types) for step in steps if step.applied and not called(step.applied.function)
+    ]
     is_large = sum(map(len, graphs)) + len(formula) > _MAX_OPERATIONS // 2
+    applied = ((step.applied, node.args) for node in formula.nodes if (step := step_of(node)) and step.applied)
+    is_complex = len({(each.function, args) for each, args in applied if called(each.function)}) > 1
 
     def expand(node: Node, args: list[Value]) -> Value | None:
         if not (step := step_of(node)):
             return None
         check_size(formula.function, len(args[0].tracer.nodes))
-        if is_large and step.name == "call" and step.applied:
+        if step.name == "call" and step.applied and (is_large or (is_complex and called(step.applied.function))):
             return _calling_when_rare(step.applied.graph(step.input_types))(*args)[step.applied.result]
         return step.expand(*args)[0]
 
     flat = trace(formula.function, lambda *x: x[0].tracer.inline(formula, x, expand), formula.input_types, ops)
     check_size(formula.function, len(flat))
-    return legalize(flat, ops)
+    return legalize(replace(flat, pairs=formula.pairs), ops)
 
 
 @lru_cache(maxsize=64)

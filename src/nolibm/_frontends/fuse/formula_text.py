@@ -9,7 +9,7 @@ from dataclasses import asdict
 from typing import Any
 
 from nolibm._core.errors import RequestError
-from nolibm._core.formats import TYPES
+from nolibm._core.formats import OPERAND_TYPES
 from nolibm._core.ir import Accuracy, Graph, Node, parse_ops
 from nolibm._core.ir.serialize import from_json, to_json
 from nolibm._frontends.fuse.formula import Applied, Formula, Step, step_of
@@ -48,11 +48,12 @@ def _entry(node: Node) -> list[Any]:
 
 
 def _node(earlier: list[Node], name: str, type: str, args: list[int], detail: Any) -> Node:
+    own = OPERAND_TYPES[type]
     if name in ("input", "const"):
-        return Node(name, TYPES[type], position=detail) if name == "input" else Node(name, TYPES[type], bits=detail)
+        return Node(name, own, position=detail) if name == "input" else Node(name, own, bits=detail)
     if detail is not None:
         function, accuracy, ops, result = detail
         function = function if isinstance(function, str) else from_json(json.dumps(function))
         detail = Applied(function, accuracy and Accuracy.parse(**accuracy), parse_ops(ops), result)
-    step = Step(name, tuple(earlier[arg].type for arg in args), (TYPES[type],), detail)
-    return Node("call", TYPES[type], tuple(args), callee=step)
+    step = Step(name, tuple(earlier[arg].type for arg in args), (own,), detail)
+    return Node("call", own, tuple(args), callee=step)

@@ -1,7 +1,8 @@
 """Reverse-mode differentiation of a formula. The result is itself a formula: one kernel, and differentiable.
 
 It repeats the forward steps in their own types, so it takes the branches that they took. Its own arithmetic is in
-float32 at least, so the gradient of a narrow format is rounded only once.
+float32 at least, so the gradient of a narrow format is rounded only once. That by a complex value x + iy is
+d/dx + i d/dy, as in PyTorch.
 """
 
 from collections.abc import Callable, Sequence
@@ -12,9 +13,10 @@ from nolibm._core.errors import RequestError
 from nolibm._core.formats import FLOAT32, Type
 from nolibm._core.ir import Accuracy
 from nolibm._frontends.fuse.formula import Formula, Step, step_of
+from nolibm._frontends.fuse.parts import called
 from nolibm._frontends.fuse.trace import Trace
 from nolibm._frontends.fuse.values import Element, OperandForm
-from nolibm._math.functions import FUNCTIONS
+from nolibm._math.functions import FUNCTIONS, ComplexFunction
 
 
 class Calculus:
@@ -25,6 +27,10 @@ class Calculus:
 
     def __getattr__(self, function: str) -> Callable[..., Any]:
         return partial(self._trace.call, function)
+
+    def complex(self, real: Any, imag: Any) -> Element:
+        own = real.kind if isinstance(real, Element) else imag.kind
+        return self._trace.complex.join(self._trace.element(real, own), self._trace.element(imag, own))
 
     def times(self, a: Element, b: Element) -> Element:
         """a * b, but 0 if either is 0, even beside an infinity."""
@@ -62,6 +68,9 @@ def _larger(m: Calculus, g: Any, a: Any, b: Any) -> Any:
 # For each step but a call: from the result's gradient g and the operands, each operand's gradient.
 _RULES: dict[str, Callable[..., tuple[Any, ...]]] = {
     "astype": lambda m, g, x: (g,),
+    "real": lambda m, g, z: (m.complex(g, 0),),
+    "imag": lambda m, g, z: (m.complex(0, g),),
+    "complex": lambda m, g, x, y: (g.real, g.imag),
     "positive": lambda m, g, x: (g,),
     "negative": lambda m, g, x: (-g,),
     "absolute": lambda m, g, x: (m.where(x == 0, 0, m.where(x < 0, -g, g)),),
@@ -101,7 +110,7 @@ def differentiate(formula: Formula, used: Sequence[int], wanted: Sequence[tuple[
         else:
             values.append(trace.record(node, [values[arg] for arg in node.args]))
             varies = not varying.isdisjoint(node.args)
-        if varies and node.type.kind == "float":
+        if varies and node.type.kind in ("float", "complex"):
             varying.add(i)
     gradients: dict[int, Element] = {}
 
@@ -124,6 +133,22 @@ def _working(type: Type) -> Type:
     return FLOAT32 if type.is_narrow else type
 
 
+def _complex_parts(
+    trace: Trace, function: ComplexFunction, side: int, g: Element, parts: list[Element]
+) -> Sequence[Element]:
+    """By the equations of Cauchy and Riemann, a derivative a + ib gives the slopes of either side by either part."""
+    m = Calculus(trace)
+    arguments = parts if function.real == "argument" else list(map(m.complex, parts[::2], parts[1::2]))
+    slopes = function.derivative(m, *arguments, trace.call(function.name, *arguments))
+    found = []
+    for a, b in map(trace.complex.parts, slopes if isinstance(slopes, tuple) else (slopes,)):
+        if function.real:
+            found += [a, b] if function.real == "result" else [(a, b)[side]]
+        else:
+            found += [b, a] if side else [a, -b]
+    return [m.chain(g, slope) for slope in found]
+
+
 def _parts(trace: Trace, step: Step, g: Element, operands: list[Element]) -> Sequence[Element | None]:
     m = Calculus(trace)
     if step.name in _RULES:
@@ -132,6 +157,9 @@ def _parts(trace: Trace, step: Step, g: Element, operands: list[Element]) -> Seq
     assert applied is not None
     if not isinstance(applied.function, str):
         raise RequestError(f"the graph {applied.function.function} has no derivative; detach its operands")
+    if function := called(applied.function):
+        trace.ops = applied.ops
+        return _complex_parts(trace, function, applied.result, g, operands)
     inputs, output = FUNCTIONS[applied.function].inputs, FUNCTIONS[applied.function].outputs[applied.result]
     if step.output_types[0].is_narrow:  # the result is taken again, with float32's accuracy
         applied = applied._replace(accuracy=Accuracy.parse())

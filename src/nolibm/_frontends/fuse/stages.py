@@ -1,16 +1,16 @@
 """Parts of a fused function that run before the rest: reductions, and scalars that Python's `math` is to see."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from nolibm._core.formats import FLOAT64
-from nolibm._core.ir import OpSet, trace
+from nolibm._core.formats import FLOAT64, OPERAND_TYPES
+from nolibm._core.ir import OpSet
 from nolibm._frontends.fuse.formula import Formula, lower
 from nolibm._frontends.fuse.numbers import Feed, Stage
-from nolibm._frontends.fuse.steps import convert
+from nolibm._frontends.fuse.parts import converting
 from nolibm._runtime.call import Call
 from nolibm._runtime.elementwise import Elementwise, Program
 from nolibm._runtime.operands import (
@@ -22,7 +22,6 @@ from nolibm._runtime.operands import (
     convert_number,
     holds,
     overlap,
-    type_of,
     warn_if_rounded,
 )
 from nolibm._runtime.plan import Plan
@@ -37,11 +36,12 @@ class FormulaFunction(Elementwise):
         self.scalars, self.widened, self.result_count = scalars, widened, len(formula.outputs)
 
     def specialise(self, kinds: tuple[Kind, ...], ops: OpSet) -> Program:
-        """The results are widened here, since the op set need not have float64."""
+        """The results are widened here, since the op set need not have float64. A complex one becomes two."""
         self.check_count(kinds)
-        graph = own = lower(self.formula, ops)
+        graph = lower(self.formula, ops)
         if self.widened:
-            graph = trace(self.name, lambda *x: [convert(y, FLOAT64) for y in own.expand(*x)], own.input_types)
+            graph = replace(graph, pairs=graph.pairs._replace(outputs=()))
+            graph = converting(graph, graph.operand_types, [FLOAT64] * len(graph.outputs))
         return Program(graph, scalars=self.scalars)
 
     def run(self, values: Sequence[Any], ops: OpSet, threads: int | None, out: Any = None, where: Any = True) -> Any:
@@ -102,7 +102,7 @@ class StagedPlan:
         outs, fmt = as_outputs(self.name, out, self.outputs), self.call.format
         masks = [] if where is True else [as_mask(where)]
         for x in operands:
-            if fmt and isinstance(x, np.ndarray) and not holds(fmt, type_of(self.name, x.dtype)):
+            if fmt and isinstance(x, np.ndarray) and not holds(fmt, OPERAND_TYPES[x.dtype.name]):
                 warn_if_rounded(self.name, x, fmt)
         values, written = self.feed.values(operands, self.ops, self.call.threads), list[Any]()
         for stage in self.stages:

@@ -7,12 +7,23 @@ from functools import reduce
 import numpy as np
 
 from nolibm._core.errors import OperandError
-from nolibm._core.formats import BOOL, FLOAT16, FLOAT32, FLOAT64, INT8, NARROW_FORMATS, TYPES, Format, Type
+from nolibm._core.formats import (
+    BOOL,
+    FLOAT16,
+    FLOAT32,
+    FLOAT64,
+    INT8,
+    NARROW_FORMATS,
+    OPERAND_TYPES,
+    TYPES,
+    Format,
+    Type,
+)
 from nolibm._core.ir import Value, rint, where
 from nolibm._frontends.fuse.integers import floor_divide, fmod, left_shift, remainder, right_shift, saturate
 from nolibm._math.blocks.narrowing import round_to_odd
 from nolibm._math.blocks.simple_powers import with_simple_powers
-from nolibm._runtime.operands import Kind, holds, promote
+from nolibm._runtime.operands import Kind, holds, is_complex, promote, promote_to_complex
 
 ML_DTYPES = frozenset(NARROW_FORMATS) - {FLOAT16}
 COMPARISONS: dict[str, Callable[..., Value]] = {
@@ -63,18 +74,20 @@ _ON_BOOLS = {"add": "bitwise_or", "multiply": "bitwise_and", "maximum": "bitwise
 
 def common_type(kinds: Sequence[Kind]) -> Type:
     """The narrowest type that holds the operands. It is NumPy's choice too, as long as none is of ml_dtypes."""
+    if any(map(is_complex, kinds)):
+        return promote_to_complex(kinds)
     return promote(kinds) if any(kind is float or isinstance(kind, Format) for kind in kinds) else result_type(kinds)
 
 
 def result_type(kinds: Sequence[Kind]) -> Type:
     """The type that `numpy.where` gives to such operands."""
-    return TYPES[np.result_type(*(np.empty(1, k.dtype) if isinstance(k, Type) else k(1) for k in kinds)).name]
+    return OPERAND_TYPES[np.result_type(*(np.empty(1, k.dtype) if isinstance(k, Type) else k(1) for k in kinds)).name]
 
 
 def ufunc_type(kinds: Sequence[Kind]) -> Type:
     """The type to which NumPy converts the operands of arithmetic."""
     types = [kind for kind in kinds if isinstance(kind, Type)]
-    if len(set(types)) < 2 or ML_DTYPES.isdisjoint(types):
+    if any(map(is_complex, kinds)) or len(set(types)) < 2 or ML_DTYPES.isdisjoint(types):
         return common_type(kinds)
     return TYPES[reduce(lambda a, b: np.add.resolve_dtypes((a, b, None))[0], (type.dtype for type in types)).name]
 

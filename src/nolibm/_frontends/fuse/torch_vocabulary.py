@@ -7,6 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from nolibm._core.errors import OperandError
+from nolibm._core.formats import complex_of
 from nolibm._frontends.fuse.steps import common_type
 from nolibm._frontends.fuse.vocabulary import apply_checked, from_numpy
 from nolibm._math.functions import ALIASES, FUNCTIONS
@@ -15,11 +16,13 @@ if TYPE_CHECKING:
     from nolibm._frontends.fuse.trace import Trace
 
 _CASTS = {"float": "float32", "double": "float64", "half": "float16", "bfloat16": "bfloat16", "bool": "bool"}
-_CASTS |= {"int": "int32", "long": "int64", "short": "int16"}
+_CASTS |= {"int": "int32", "long": "int64", "short": "int16", "cfloat": "complex64", "cdouble": "complex128"}
 _RENAMED = {"sub": "subtract", "mul": "multiply", "div": "divide", "true_divide": "divide", "neg": "negative"}
 _RENAMED |= {"abs": "absolute", "pow": "power", "round": "rint", "expit": "sigmoid", "gammaln": "lgamma"}
+_RENAMED |= {"conj": "conjugate", "conj_physical": "conjugate", "sgn": "sign"}
 _RENAMED |= {"eq": "equal", "ne": "not_equal", "lt": "less", "le": "less_equal", "gt": "greater", "ge": "greater_equal"}
-_UNARY = "absolute negative square reciprocal sign signbit isnan isinf isfinite logical_not deg2rad rad2deg".split()
+_UNARY = """absolute negative conjugate square reciprocal sign signbit isnan isinf isfinite logical_not deg2rad
+    rad2deg""".split()
 _BINARY = """add subtract multiply divide floor_divide maximum minimum fmax fmin logical_and logical_or logical_xor
     equal not_equal less less_equal greater greater_equal""".split()
 _ARITY = {name: f.arity for name, f in FUNCTIONS.items()} | dict.fromkeys(_UNARY, 1) | dict.fromkeys(_BINARY, 2)
@@ -61,6 +64,11 @@ _FORMULAS: dict[str, Callable[..., Any]] = {
     "softplus": _softplus,
     "silu": _activation(lambda t, x: t.call("silu", x)),
     "relu": _activation(lambda t, x: t.select(x <= 0, 0, x)),
+    "real": lambda t, input: input.real,
+    "imag": lambda t, input: input.imag,
+    "angle": lambda t, input: t.call("angle", input),
+    "complex": lambda t, real, imag: t.complex.join(*t.as_numpy_does((real, imag), complex_of(real.kind).part)),
+    "polar": lambda t, abs, angle: t.complex.polar(abs, angle),
     "clone": lambda t, input: input.copy(),
     "contiguous": lambda t, input: input,
     "detach": lambda t, input: t.add("held", input.kind, [input]),

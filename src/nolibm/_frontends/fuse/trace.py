@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nolibm._core.errors import OperandError
-from nolibm._core.formats import BOOL, FLOAT32, FLOAT64, INT64, TYPES, UINT64, Format, Type
+from nolibm._core.formats import BOOL, COMPLEX128, FLOAT32, FLOAT64, INT64, OPERAND_TYPES, UINT64, Complex, Format, Type
 from nolibm._core.ir import Accuracy, Node, OpSet, Tracer, Value
 from nolibm._core.ir.schedule import usual_nodes
+from nolibm._frontends.fuse.complex import ComplexSteps
 from nolibm._frontends.fuse.formula import Applied, Formula, Step, check_size, restrict
 from nolibm._frontends.fuse.numbers import Feed
 from nolibm._frontends.fuse.stages import Evaluation, FormulaFunction, LastStage, Reduction
@@ -20,9 +21,15 @@ from nolibm._frontends.fuse.values import Element, Number, OperandForm, Traced, 
 from nolibm._frontends.fuse.varying import History
 from nolibm._math.catalog import best_ulp
 from nolibm._runtime.call import Call
-from nolibm._runtime.elementwise import CatalogFunction, Elementwise, GraphFunction
+from nolibm._runtime.elementwise import (
+    CatalogFunction,
+    ComplexCatalogFunction,
+    Elementwise,
+    GraphFunction,
+    library_function,
+)
 from nolibm._runtime.hoisting import part
-from nolibm._runtime.operands import Kind, convert_number, is_rounded, promote, too_many_digits, type_of
+from nolibm._runtime.operands import Kind, convert_number, is_complex, is_rounded, promote, too_many_digits
 from nolibm._runtime.reduction import Reducer
 
 
@@ -52,7 +59,7 @@ class Trace:
         self.name, self.ops, self.accuracy = name, OpSet.STANDARD, Accuracy.parse()
         self._reduces = False
         self._scalars: set[int] = set()
-        self.tracer = Tracer()
+        self.tracer, self.complex = Tracer(), ComplexSteps(self)
         self._feed = Feed(len(kinds))
         self._fed: dict[tuple[int, Type], int] = {}
         self._computed: dict[tuple[Any, ...], int] = {}
@@ -125,8 +132,12 @@ class Trace:
         """Floats are reduced in float64, which the caller rounds. Integers are summed in 64 bits, as by NumPy."""
         self.refuse_if_redefined(how, [x])
         self._reduces, own = True, x.kind
-        in_floats = own.kind == "float" or how == "mean"
+        in_floats = own.kind in ("float", "complex") or how == "mean"
         inner = FLOAT64 if in_floats else own if how != "sum" else UINT64 if own.kind == "uint" else INT64
+        if isinstance(own, Complex):
+            if how in ("max", "min"):
+                raise OperandError(f"complex numbers have no {how}; take their .real or their abs")
+            inner = COMPLEX128
         function, values = self._stage([(x if in_floats else self.element(x, inner)).index], widened=in_floats)
         values += [k.index if isinstance(k, Number) else self._feed.constant(k) for k in (ddof, *(axes or ()))]
         value = self._feed.apply(Reduction(function, how, axes is None, keepdims), values)
@@ -139,7 +150,7 @@ class Trace:
         if x.form is OperandForm.ARRAY:
             raise OperandError("math's functions take scalars, and this value is an array; use NumPy's")
         function, values = self._stage([x.index])
-        python_type = {"float": float, "bool": bool}.get(x.kind.kind, int)
+        python_type = {"float": float, "complex": complex, "bool": bool}.get(x.kind.kind, int)
         return Number(self, self._feed.apply(Evaluation(function), values), python_type)
 
     def results(self, returned: Any) -> list[Element]:
@@ -153,20 +164,18 @@ class Trace:
             if x.trace is not self:
                 raise OperandError("a traced value was used outside the call of the fused function that made it")
             return x.kind
-        if type(x) in (int, float):
+        if type(x) in (int, float, complex):
             return type(x)
-        if isinstance(x, complex | np.complexfloating):
-            raise OperandError(
-                f"{self.name} uses the complex number {x}, but a fused function computes only with reals"
-            )
         if np.ndim(x):
             raise OperandError(f"{self.name} uses an array that is not among its arguments; pass it as one")
-        if np.asarray(x).dtype.name not in TYPES:
-            raise OperandError(f"{self.name} computes with {x!r:.60}, which is no real number")
-        return type_of(self.name, np.asarray(x).dtype)
+        if np.asarray(x).dtype.name not in OPERAND_TYPES:
+            raise OperandError(f"{self.name} computes with {x!r:.60}, which is no number of a type that nolibm has")
+        return OPERAND_TYPES[np.asarray(x).dtype.name]
 
     def add(self, name: str, type: Type, operands: Sequence[Element], applied: Applied | None = None) -> Element:
         """Record a step whose operands have the types that it needs."""
+        if isinstance(type, Complex) and name != "complex":
+            return self.complex.part_by_part(name, operands)
         step = Step(name, tuple(x.kind for x in operands), (type,), applied)
         return self.record(Node("call", type, callee=step), operands)
 
@@ -179,6 +188,8 @@ class Trace:
     def element(self, x: Any, type: Type) -> Element:
         """Any operand, converted to a type. A Python number is rounded once."""
         kind = self.kind(x)
+        if is_complex(kind) or isinstance(type, Complex):
+            return self.complex.convert(x, type)
         if isinstance(x, Element):
             return x if kind is type else self.add("astype", type, [x])
         if isinstance(x, Number):
@@ -198,8 +209,10 @@ class Trace:
             self._computed[key] = self._feed.apply(python, values)
             check_size(self.name, len(self._computed))
         result = result or type(python(*(x.python_type(1) if isinstance(x, Number) else type(x)(1) for x in operands)))
-        inverts = python is operator.pow and not isinstance(operands[1], Number) and operands[1] < 0
-        return Number(self, self._computed[key], float if inverts else result)
+        inverts = python is operator.pow and result is int and not isinstance(operands[1], Number) and operands[1] < 0
+        number = Number(self, self._computed[key], float if inverts else result)
+        self.complex.note(python, operands, number)
+        return number
 
     def step(self, name: str, *operands: Any) -> Any:
         """One of `STEPS`, with NumPy's promotion."""
@@ -233,7 +246,7 @@ class Trace:
 
     def call(self, name: str, *operands: Any) -> Any:
         """One of the library's functions, at the accuracy that `fuse` was given."""
-        return self.apply(CatalogFunction(name, self.accuracy, stated=False), self.ops, operands)
+        return self.apply(library_function(name, self.accuracy, stated=False), self.ops, operands)
 
     def inline(self, call: Call, operands: Sequence[Any]) -> Any:
         """A call of one of nolibm's functions, or of another fused one. Both op sets restrict it."""
@@ -245,7 +258,13 @@ class Trace:
         return self.apply(call.function, restrict(call.ops, self.ops), operands)
 
     def apply(self, function: Elementwise, ops: OpSet, operands: Sequence[Any]) -> Any:
-        if isinstance(function, CatalogFunction | GraphFunction):
+        if isinstance(function, CatalogFunction):
+            function = function.on_complex([self.kind(x) for x in operands]) or function
+        if isinstance(function, ComplexCatalogFunction):
+            results = self.complex.call(function, ops, operands)
+        elif isinstance(function, GraphFunction) and any(function.fixed.pairs):
+            results = self.complex.call_graph(function, ops, operands)
+        elif isinstance(function, CatalogFunction | GraphFunction):
             results = self._call(function, ops, operands)
         else:  # its steps are recorded here, so they can be differentiated
             # It cannot change its arguments, as it could not when called on arrays.
@@ -286,7 +305,7 @@ class Trace:
 
     def as_numpy_does(self, operands: Sequence[Any], type: Type) -> list[Element]:
         """NumPy takes a Python integer to a float by way of float64, and ml_dtypes any number by way of float32."""
-        rounded: dict[Kind, Callable[..., float]] = {int: float} if type.kind == "float" else {}
+        rounded: dict[Kind, Callable[..., float]] = {int: float} if type.kind in ("float", "complex") else {}
         if type in ML_DTYPES:
             rounded = dict.fromkeys((int, float), FLOAT32.round)
         first = (self.compute(rounded[kind], x) if (kind := self.kind(x)) in rounded else x for x in operands)
@@ -306,6 +325,8 @@ class Trace:
 
         Its `**` makes a square root of an array to the Python number 0.5.
         """
+        if self.complex.involves(base, exponent):
+            return self.complex.power(base, exponent, as_operator=as_operator)
         kinds = [self.kind(base), self.kind(exponent)]
         common = common_type(kinds)
         constant = None if isinstance(exponent, Traced) else exponent
@@ -348,8 +369,10 @@ def _label(python: Any) -> str:
     return re.sub(r" at 0x\w+", "", repr(python))
 
 
-def _spelling(number: float) -> str:
+def _spelling(number: Any) -> str:
     """A number as text that tells 0.0 from -0.0, and has no limit on an integer's length."""
+    if isinstance(number, complex):
+        return f"{number.real.hex()} {number.imag.hex()}"
     return number.hex() if isinstance(number, float) else hex(number)
 
 

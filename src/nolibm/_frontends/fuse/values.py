@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 import numpy as np
 
 from nolibm._core.errors import OperandError
-from nolibm._core.formats import BOOL, TYPES, Type, parse_format
+from nolibm._core.formats import BOOL, OPERAND_TYPES, Complex, Type, parse_format
 from nolibm._frontends.fuse.torch_vocabulary import apply_method, apply_torch, is_known
 from nolibm._frontends.fuse.vocabulary import apply_function, apply_named, apply_ufunc, from_numpy
 from nolibm._frontends.ufunc_view import UfuncView
@@ -22,9 +22,26 @@ if TYPE_CHECKING:
     from nolibm._frontends.fuse.trace import Trace
 
 
-_METHODS = ("dtype", "astype", "view", "copy", "clip", "round", "sum", "mean", "max", "min", "var", "std")
+_METHODS = (
+    "dtype",
+    "real",
+    "imag",
+    "astype",
+    "view",
+    "copy",
+    "conj",
+    "clip",
+    "round",
+    "sum",
+    "mean",
+    "max",
+    "min",
+    "var",
+    "std",
+)
 _OF_SHAPES = ("shape", "size", "ndim", "T", "reshape", "ravel", "flatten")
 _REDUCERS = {np.add: "sum", np.maximum: "max", np.minimum: "min"}
+_REAL, _IMAG, _CONJUGATE = operator.attrgetter("real"), operator.attrgetter("imag"), operator.methodcaller("conjugate")
 
 
 class OperandForm(StrEnum):
@@ -59,7 +76,7 @@ def form_of(operands: Sequence[Any]) -> OperandForm:
 
 
 def is_python_number(x: Any) -> bool:
-    return type(x) in (Number, int, float, bool)
+    return type(x) in (Number, int, float, complex, bool)
 
 
 class Traced:
@@ -125,7 +142,7 @@ class Traced:
 
     def __getattr__(self, name: str) -> Any:
         """`hasattr` must not answer no where the plain function would hear yes."""
-        if type(self) is Element and "torch" in sys.modules and is_known(name.removesuffix("_")):
+        if isinstance(self, Element) and "torch" in sys.modules and is_known(name.removesuffix("_")):
             return partial(apply_method, self.trace, name, self)
         real = not name.startswith("_") and hasattr(self.__class__, name)
         reason = "one kernel serves every shape" if name in _OF_SHAPES else f"it has {', '.join(_METHODS)}"
@@ -155,6 +172,21 @@ class Traced:
 
 def _method(name: str) -> Callable[..., Any]:
     return lambda self, *arguments, **options: apply_named(self.trace, name, (self, *arguments), options)
+
+
+def _part(side: str) -> property:
+    def read(z: Element) -> Any:
+        if isinstance(z.kind, Complex):
+            return z.trace.complex.part(z, side) if z.form is OperandForm.SCALAR else _Part(z, side)
+        return z if side == "real" else z.trace.add("like", z.kind, [z, z.trace.element(0, z.kind)]).alias(z.form)
+
+    def write(z: Element, value: Any) -> None:
+        if z.form is OperandForm.SCALAR or (side == "imag" and not isinstance(z.kind, Complex)):
+            raise OperandError(f"the {side} part of a scalar or of a real array cannot be assigned")
+        part = read(z)
+        part.assign(z.trace.add("like", part.kind, [z, z.trace.element(value, part.kind)]))
+
+    return property(read, write)
 
 
 class Element(Traced):
@@ -192,7 +224,13 @@ class Element(Traced):
         return self.alias()
 
     __copy__ = copy
-    clip, round, sum, mean, max, min, var, std = map(_method, _METHODS[4:])
+    clip, round, sum, mean, max, min, var, std = map(_method, _METHODS[7:])
+
+    def conjugate(self) -> Any:
+        return from_numpy(self.trace, "conjugate", self)
+
+    conj = conjugate
+    real, imag = _part("real"), _part("imag")
 
     def __round__(self, digits: int | None = None) -> Any:
         if self.form is not OperandForm.SCALAR:
@@ -205,8 +243,8 @@ class Element(Traced):
 
     def view(self, dtype: Any) -> Element:
         type = _parse_type(dtype)
-        if type.bits != self.kind.bits or BOOL in (type, self.kind):
-            raise OperandError(f"view needs two number types of one width, not {self.kind} and {type}")
+        if type.bits != self.kind.bits or not {type.kind, self.kind.kind}.isdisjoint(("bool", "complex")):
+            raise OperandError(f"view needs two real number types of one width, not {self.kind} and {type}")
         viewed = self.trace.add("view", type, [self]).alias(self.form)
         self.viewed = viewed.viewed = True
         return viewed
@@ -222,6 +260,24 @@ class Element(Traced):
         return self
 
 
+class _Part(Element):
+    """The real or the imaginary part of a complex array. It is a view, so assigning to either changes the other."""
+
+    def __init__(self, whole: Element, side: str) -> None:
+        self._whole, self._side, self.trace, self.form = whole, side, whole.trace, whole.form
+        self.kind = whole.trace.complex.part(whole, side).kind
+
+    @property
+    def index(self) -> int:
+        return self.trace.complex.part(self._whole, self._side).index
+
+    @index.setter
+    def index(self, index: int) -> None:
+        steps, own = self.trace.complex, Element(self.trace, index, self.form)
+        parts = [own if side == self._side else steps.part(self._whole, side) for side in ("real", "imag")]
+        self._whole.index = steps.join(*parts).index
+
+
 def _parse_type(dtype: Any) -> Type:
     if type(dtype).__module__ == "torch":
         dtype = str(dtype).removeprefix("torch.")
@@ -229,9 +285,9 @@ def _parse_type(dtype: Any) -> Type:
         known = np.dtype(dtype)
     except TypeError:
         return parse_format(dtype)
-    if known.name not in TYPES:
-        raise OperandError(f"a fused function cannot convert to {known}; its types are {', '.join(TYPES)}")
-    return TYPES[known.name]
+    if known.name not in OPERAND_TYPES:
+        raise OperandError(f"a fused function cannot convert to {known}; its types are {', '.join(OPERAND_TYPES)}")
+    return OPERAND_TYPES[known.name]
 
 
 class Number(Traced):
@@ -247,6 +303,17 @@ class Number(Traced):
     @property  # type: ignore[misc]
     def __class__(self) -> Any:
         return self.python_type
+
+    @property
+    def real(self) -> Any:
+        return self.trace.compute(_REAL, self)
+
+    @property
+    def imag(self) -> Any:
+        return self.trace.compute(_IMAG, self)
+
+    def conjugate(self) -> Any:
+        return self.trace.compute(_CONJUGATE, self)
 
     def __copy__(self) -> Number:
         return self

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from nolibm._core.errors import OperandError
-from nolibm._core.formats import BOOL, FLOAT32, FLOAT64, Format, Type
+from nolibm._core.formats import BOOL, FLOAT32, FLOAT64, Complex, Format, Type
 from nolibm._frontends.fuse.steps import ML_DTYPES, ON_INTEGERS, STEPS, common_type, result_type, ufunc_type
 from nolibm._math.functions import ALIASES, FUNCTIONS
 from nolibm._runtime.operands import promote, type_of
@@ -45,6 +45,8 @@ def apply_ufunc(t: Trace, ufunc: np.ufunc, operands: Sequence[Any]) -> Any:
 
 def from_numpy(t: Trace, name: str, *operands: Any) -> Any:
     """What NumPy's ufunc of this name gives."""
+    if t.complex.involves(*operands) and not name.startswith("logical_"):
+        return t.complex.ufunc(name, *operands)
     if name in _FORMULAS:
         return _FORMULAS[name](t, *operands)
     own = ALIASES.get(name, name)
@@ -154,6 +156,7 @@ def _times_log(logarithm: str) -> Callable[..., Any]:
 _FORMULAS: dict[str, Callable[..., Any]] = {
     "power": lambda t, a, b: t.power(a, b),
     "float_power": lambda t, a, b: t.call("pow", t.element(a, FLOAT64), t.element(b, FLOAT64)),
+    "conjugate": lambda t, x: _own(t, x).fresh(),
     "floor_divide": _floor_divide,
     "divmod": lambda t, a, b: (_floor_divide(t, a, b), from_numpy(t, "remainder", a, b)),
     "sign": _sign,
@@ -216,6 +219,8 @@ def _round(t: Trace, a: Any, decimals: int = 0) -> Any:
     if type(decimals) is not int:
         raise OperandError("inside a fused function, round needs a constant number of decimals")
     x, factor = _own(t, a), math.prod([10.0] * min(abs(decimals), 400))
+    if isinstance(x.kind, Complex):
+        return t.complex.join(*(_round(t, part, decimals) for part in t.complex.parts(x)))
     if x.kind.is_integer:
         return x.fresh() if decimals >= 0 else t.element(t.step("rint", x / factor) * factor, x.kind)
     if decimals == 0:
@@ -235,6 +240,9 @@ def _select(t: Trace, condlist: Sequence[Any], choicelist: Sequence[Any], defaul
 
 def _nan_to_num(t: Trace, x: Any, copy: bool = True, nan: Any = 0.0, posinf: Any = None, neginf: Any = None) -> Any:
     own = _own(t, x)
+    if isinstance(own.kind, Complex):
+        mended = t.complex.join(*(_nan_to_num(t, part, True, nan, posinf, neginf) for part in t.complex.parts(own)))
+        return mended if copy else own.assign(mended)
     if not isinstance(own.kind, Format) or own.kind in ML_DTYPES:  # NumPy leaves those as they are
         return own.fresh()
     most = own.kind.largest
@@ -274,7 +282,7 @@ def _axes(t: Trace, name: str, axis: Any) -> list[Any] | None:
 def _reduce(how: Any, t: Trace, a: Any, axis: Any = None, dtype: Any = None, *, keepdims: bool = False) -> Any:
     x = _own(t, a) if dtype is None else _own(t, a).astype(dtype)
     result = t.reduce(x, how, _axes(t, how, axis), bool(keepdims))
-    return t.element(result, x.kind) if x.kind.kind == "float" or dtype is not None else result
+    return t.element(result, x.kind) if x.kind.kind in ("float", "complex") or dtype is not None else result
 
 
 def _spread(
@@ -285,10 +293,19 @@ def _spread(
     t.refuse_if_redefined(name, [x])
     if t.kind(ddof) not in (int, float):
         raise OperandError(f"{name}'s ddof must be a Python number, not {ddof!r}")
-    deviation = t.element(x, FLOAT64) - t.reduce(x, "mean", axes, True)
-    variance = t.reduce(deviation * deviation, "mean", axes, bool(keepdims), ddof=ddof)
+    deviation = x - t.reduce(x, "mean", axes, True)
+    parts = t.complex.parts(deviation) if isinstance(x.kind, Complex) else [deviation]
+    squares = [part * part for part in parts]
+    variance = t.reduce(sum(squares[1:], squares[0]), "mean", axes, bool(keepdims), ddof=ddof)
     result = t.call("sqrt", variance) if name == "std" else variance
+    if isinstance(x.kind, Complex):
+        return t.element(result, x.kind.part)
     return t.element(result, x.kind) if x.kind.kind == "float" or dtype is not None else result
+
+
+def _angle(t: Trace, z: Any, deg: bool = False) -> Any:
+    radians = t.call("angle", _own(t, z))
+    return radians * (180 / math.pi) if deg else radians
 
 
 def _asarray(t: Trace, a: Any, dtype: Any = None, *, copy: bool | None = None) -> Any:
@@ -302,6 +319,13 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "clip": _clip,
     "round": _round,
     "around": _round,
+    "real": lambda t, val: val.real,
+    "imag": lambda t, val: val.imag,
+    "angle": _angle,
+    "iscomplexobj": lambda t, x: t.complex.involves(x),
+    "isrealobj": lambda t, x: not t.complex.involves(x),
+    "iscomplex": lambda t, x: _own(t, x).imag != 0,
+    "isreal": lambda t, x: _own(t, x).imag == 0,
     "fix": lambda t, x: from_numpy(t, "trunc", x),
     "select": _select,
     "nan_to_num": _nan_to_num,

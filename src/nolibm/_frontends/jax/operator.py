@@ -14,14 +14,14 @@ import numpy as np
 from jax.custom_derivatives import SymbolicZero
 
 from nolibm._core.errors import OperandError, RequestError
-from nolibm._core.formats import FLOAT32, Format, Type
+from nolibm._core.formats import FLOAT32, OPERAND_TYPES, Complex, Format, Type, complex_of
 from nolibm._core.locking import COMPILE_LOCK
 from nolibm._frontends.formulas import REMEMBERED, formula_of, function_of, gradient_of, kernel_of, line_up
 from nolibm._frontends.jax.handler import MAJOR, make_handler
 from nolibm._runtime.call import Call
-from nolibm._runtime.elementwise import CatalogFunction
+from nolibm._runtime.elementwise import CatalogFunction, ComplexCatalogFunction
 from nolibm._runtime.mode import default_mode
-from nolibm._runtime.operands import Kind, as_operand, check_shapes, kind_of, promote, type_of
+from nolibm._runtime.operands import Kind, as_operand, check_shapes, kind_of, promote
 from nolibm._runtime.plan import as_input
 
 _targets: dict[str, object] = {}  # XLA has no way to forget a handler, so its code must stay
@@ -66,12 +66,19 @@ def _needs_x64(typed: Sequence[Any]) -> bool:
 def _kinds(call: Call, operands: Sequence[Any]) -> tuple[Kind, ...]:
     """A weakly typed number, which is what `jit` makes of a Python one, adopts the others' format. In a fused
     function an integer stays one, since it may be a count."""
-    name, adopting = call.function.name, "fi" if isinstance(call.function, CatalogFunction) else "f"
+    name, adopting = (
+        call.function.name,
+        "fci" if isinstance(call.function, CatalogFunction | ComplexCatalogFunction) else "fc",
+    )
     kinds = [kind_of(name, getattr(x, "dtype", type(x))) for x in operands]
     weak = {k for k, x in enumerate(operands) if isinstance(x, jax.Array) and x.weak_type and x.dtype.kind in adopting}
     weak -= set(call.function.integers)
-    strong = [kind for k, kind in enumerate(kinds) if k not in weak and isinstance(kind, Format)]
-    return tuple(promote(strong) if k in weak and strong else kind for k, kind in enumerate(kinds))
+    strong = [kind for k, kind in enumerate(kinds) if k not in weak and isinstance(kind, Format | Complex)]
+    if not strong:
+        return tuple(kinds)
+    fmt = promote([kind.part if isinstance(kind, Complex) else kind for kind in strong])
+    adopted = [complex_of(fmt) if isinstance(kind, Complex) else fmt for kind in kinds]
+    return tuple(adopted[k] if k in weak else kind for k, kind in enumerate(kinds))
 
 
 def _formula(call: Call, kinds: tuple[Any, ...], traced: bool) -> tuple[str, Sequence[Type], Any]:
@@ -99,7 +106,7 @@ def _interface_version() -> int:
 @lru_cache(maxsize=REMEMBERED)
 def _target(formula: str, dtypes: tuple[np.dtype[Any], ...]) -> str:
     """The name of a handler for operands of these types. The kernel converts them, since XLA would flush."""
-    kernel = kernel_of(formula, [type_of("a JAX call", dtype) for dtype in dtypes])
+    kernel = kernel_of(formula, [OPERAND_TYPES[dtype.name] for dtype in dtypes])
     name = f"nolibm_{hashlib.sha256(kernel.key.encode()).hexdigest()[:16]}"
     with COMPILE_LOCK:
         if name not in _targets:
@@ -131,14 +138,17 @@ def _forward(formula: str, *primals: Any) -> tuple[list[Any], Any]:
 
 
 def _backward(formula: str, saved: Any, given: Sequence[Any]) -> tuple[Any, ...]:
+    """A complex cotangent in JAX is the conjugate of the gradient that a formula takes and gives."""
     inputs, marks = saved
     used = tuple(k for k, g in enumerate(given) if not isinstance(g, SymbolicZero) and g.dtype != jax.float0)
-    types = [type_of("a JAX call", x.dtype) for x in inputs]
-    wanted = tuple((k, type) for k, type in enumerate(types) if marks[k] is not None and type.kind == "float")
+    types = [OPERAND_TYPES[x.dtype.name] for x in inputs]
+    wanted = tuple(
+        (k, type) for k, type in enumerate(types) if marks[k] is not None and type.kind in ("float", "complex")
+    )
     if not used or not wanted:
         return (None,) * len(inputs)
-    parts = _evaluate(gradient_of(formula, used, wanted), *inputs, *(given[k] for k in used))
-    summed = {k: _sum_to(part, inputs[k].shape) for (k, _), part in zip(wanted, parts, strict=True)}
+    parts = _evaluate(gradient_of(formula, used, wanted), *inputs, *(given[k].conj() for k in used))
+    summed = {k: _sum_to(part.conj(), inputs[k].shape) for (k, _), part in zip(wanted, parts, strict=True)}
     return tuple(map(summed.get, range(len(inputs))))
 
 

@@ -32,14 +32,14 @@ _CHUNK, _SCAN = 4096, 32  # elements whose flags are kept at once, and are teste
 def flagged_loop(graph: Graph, machine: Machine, detours: Sequence[float]) -> Source:
     """A call whose second operand is the scalar `detours[k]` goes to another loop, whose address is named `detourK`."""
     module = loop_module(graph, machine)
-    code, count = module.function(f"void @flagged({LOOP_PARAMETERS})"), len(graph.input_types) + 1
+    code, count = module.function(f"void @flagged({LOOP_PARAMETERS})"), len(graph.operand_types) + 1
     part_pointers, part_strides, part_count = (code.let(f"alloca [{count + 1} x i64]") for _ in range(3))
     flags, seen = code.let(f"alloca [{_CHUNK + _SCAN} x i8], align 64"), code.let(f"alloca <{_SCAN} x i8>")
     code.do("%sink = alloca double")
     n = code.let("load i64, ptr %count")
     pointers, strides = ([code.word(array, k) for k in range(count)] for array in ("%pointers", "%strides"))
     if detours:
-        _take_detour(code, graph.input_types[1], detours, n, pointers[1], strides[1])
+        _take_detour(code, graph.operand_types[1], detours, n, pointers[1], strides[1])
     for k, stride in enumerate([*strides, "1"]):
         code.set_word(part_strides, k, stride)
     code.set_word(part_pointers, count, flags, "ptr")

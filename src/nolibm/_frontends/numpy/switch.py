@@ -12,11 +12,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nolibm._codegen.llvm.machine import host
-from nolibm._core.formats import FLOAT16, FLOAT32, FLOAT64, Format
+from nolibm._core.formats import FLOAT16, FLOAT32, FLOAT64, Format, Type, parts_of
 from nolibm._core.ir import Accuracy, Value
 from nolibm._core.locking import COMPILE_LOCK
 from nolibm._core.ufunc import replace_loop
 from nolibm._frontends.numpy import dot
+from nolibm._frontends.numpy.complex import complex_loop, complex_slots
 from nolibm._frontends.numpy.flagged import flagged_loop, with_flags
 from nolibm._frontends.numpy.lazy import lazy_loop
 from nolibm._frontends.numpy.products import SIGNATURES, product_loop
@@ -34,7 +35,7 @@ _LEFT = frozenset({"sqrt", "floor", "ceil", "trunc", "rint", "copysign", "nextaf
 # As scalar exponents these have loops of their own, which are quicker and give the same bits.
 _CONSTANT_POWERS: dict[float, Callable[[Value], Value]] = {**SIMPLE_POWERS, 0: lambda x: x.const(1), 1: lambda x: x}
 _installed: Setting | None = None
-_originals: dict[tuple[np.ufunc, Format], int] = {}
+_originals: dict[tuple[np.ufunc, Type], int] = {}
 _FORMATS = FLOAT16, FLOAT32, FLOAT64
 _PRODUCTS = [(getattr(np, name), fmt) for name in SIGNATURES if hasattr(np, name) for fmt in _FORMATS]
 
@@ -55,6 +56,7 @@ def slots() -> list[Slot]:
 
 def install(ulp: Any, exclude: Any = ()) -> Restorer:
     names = {name: [slot.function.name] for slot in slots() for name in (slot.ufunc.__name__, slot.function.name)}
+    names |= {name: [slot.function] for slot in complex_slots() for name in (slot.ufunc.__name__, slot.function)}
     excluded = parse_exclude(exclude, names | {"matmul": ["matmul"]})
     served = [(slot.ufunc.__name__, slot.function) for slot in slots() if slot.function.name not in excluded]
     return Restorer(partial(switch_to, switch_to(Setting(parse_tier(ulp, served), excluded))))
@@ -65,22 +67,30 @@ def switch_to(setting: Setting | None) -> Setting | None:
     global _installed
     with COMPILE_LOCK:
         if setting and not _originals:
-            places = [*((slot.ufunc, slot.fmt) for slot in slots()), *_PRODUCTS]
+            places: list[tuple[np.ufunc, Type]] = [*((slot.ufunc, slot.fmt) for slot in slots()), *_PRODUCTS]
+            places += [(slot.ufunc, slot.type) for slot in complex_slots()]
             _originals.update({place: _find_original(*place) for place in places})
         loops, has_products = dict(_originals), setting is not None and "matmul" not in setting.excluded
         if setting:
             served = (slot for slot in slots() if slot.function.name not in setting.excluded)
             loops |= {(slot.ufunc, slot.fmt): _loop(slot, setting.ulp) for slot in served}
+            in_complex = (slot for slot in complex_slots() if slot.function not in setting.excluded)
+            loops |= {(slot.ufunc, slot.type): complex_loop(slot, setting.ulp) for slot in in_complex}
         if has_products:
             loops |= {(ufunc, fmt): product_loop(ufunc.__name__, fmt) for ufunc, fmt in _PRODUCTS}
         dot.switch_to(has_products)
         for (ufunc, fmt), loop in loops.items():
-            replace_loop(ufunc, fmt.dtype, loop)
+            _replace(ufunc, fmt, loop)
         before, _installed = _installed, setting
     return before
 
 
-def _find_original(ufunc: np.ufunc, fmt: Format) -> int:
+def _replace(ufunc: np.ufunc, fmt: Type, loop: int) -> int | None:
+    """The magnitude of a complex number is the one result that differs in type from its operand."""
+    return replace_loop(ufunc, [fmt.dtype, parts_of(fmt)[0].dtype] if ufunc is np.absolute else fmt.dtype, loop)
+
+
+def _find_original(ufunc: np.ufunc, fmt: Type) -> int:
     """NumPy's own loop. A probe first shows that the ufunc calls a replacement even after it has run."""
     operands, calls = [np.ones((2, 2), fmt.dtype)] * ufunc.nin, []
 
@@ -91,11 +101,11 @@ def _find_original(ufunc: np.ufunc, fmt: Format) -> int:
 
     with np.errstate(all="ignore"):
         ufunc(*operands)
-        if original := replace_loop(ufunc, fmt.dtype, lazy_loop(pass_on)):
+        if original := _replace(ufunc, fmt, lazy_loop(pass_on)):
             try:
                 ufunc(*operands)
             finally:
-                replace_loop(ufunc, fmt.dtype, original)
+                _replace(ufunc, fmt, original)
     if not (original and calls):
         raise RuntimeError(
             f"NumPy {np.__version__} does not let the {fmt} loop of {ufunc.__name__} be replaced, so "

@@ -7,6 +7,7 @@ import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
+from nolibm._frontends.torch import complex as complex_kernels
 from nolibm._frontends.torch import switch, training
 from nolibm._frontends.torch.direct import PLAIN
 from nolibm._frontends.torch.takeover import FLOATS, is_composed
@@ -100,10 +101,16 @@ def _outsider(op: Any, name: str, tensors: list[Any], arguments: Any, options: A
     floats = [x for x in tensors if (x.is_floating_point() or x.is_complex()) and x.numel()]
     if not floats or op.is_view or torch.Tag.inplace_view in op.tags:
         return None
-    on_cpu = all(x.is_cpu and x.layout is torch.strided and not x.is_complex() for x in floats)
+    on_cpu = all(x.is_cpu and x.layout is torch.strided for x in floats)
     taken = op in switch.Installed.takeovers and all(x.dtype in FLOATS for x in floats)
     if on_cpu and (taken or op.namespace == "nolibm"):
         return None
+    if any(x.is_complex() for x in floats):
+        is_served = name in complex_kernels.served and all(x.dtype is not torch.complex32 for x in floats)
+        if on_cpu and (is_served or name in ("complex", "conj_physical", "_conj_physical")):
+            return None
+        if name in complex_kernels.NAMES or name in training.EXACT:
+            return name
     # With `alpha` a multiplication may be fused, and `rounding_mode` and `decimals` take several steps.
     scaled = options.get("alpha", 1) != 1 or options.get("rounding_mode") or options.get("decimals")
     scaled = scaled or (name in ("add", "sub") and len(arguments) > 2 and arguments[2] != 1)

@@ -10,12 +10,12 @@ import torch
 from torch.autograd import forward_ad
 
 from nolibm._core.errors import RequestError
-from nolibm._core.formats import TYPES
+from nolibm._core.formats import OPERAND_TYPES
 from nolibm._frontends.formulas import kernel_of
 from nolibm._runtime.kernels import Kernel
 from nolibm._runtime.scheduler import TEAM_SHARE, run_job
 
-TYPE_OF = {getattr(torch, name): type for name, type in TYPES.items()}
+TYPE_OF = {getattr(torch, name): type for name, type in OPERAND_TYPES.items()}
 DTYPE_OF = {type: dtype for dtype, type in TYPE_OF.items()}
 PLAIN = (torch.Tensor, torch.nn.Parameter)
 _CPU = torch.device("cpu")
@@ -40,7 +40,7 @@ def is_watched() -> bool:
 def plain_address(x: Any) -> int:
     """The address of a contiguous CPU tensor whose memory holds its values as they are, or 0 for any other."""
     try:
-        return dense_address(x) if x.is_cpu and not (x.is_neg() or x.is_nested) else 0
+        return dense_address(x) if x.is_cpu and not (x.is_neg() or x.is_conj() or x.is_nested) else 0
     except RuntimeError:  # it is sparse, or has no storage
         return 0
 

@@ -16,7 +16,7 @@ from torch._functorch.pyfunctorch import retrieve_current_functorch_interpreter
 from torch.autograd import forward_ad
 
 from nolibm._core.errors import OperandError, RequestError
-from nolibm._core.formats import BOOL, FORMATS, TYPES, Array, Type
+from nolibm._core.formats import BOOL, FORMATS, OPERAND_TYPES, Array, Type
 from nolibm._core.ir import OpSet
 from nolibm._frontends.formulas import REMEMBERED, formula_of, function_of, gradient_of, line_up
 from nolibm._frontends.torch.direct import (
@@ -91,7 +91,9 @@ def _as_operand(name: str, x: Any) -> Any:
     if x.layout is not torch.strided or x.is_nested:
         raise OperandError(f"{name} takes dense tensors, not sparse or nested ones; convert it first")
     if x.dtype not in TYPE_OF:
-        raise OperandError(f"{name} takes real numbers, not {x.dtype}; give it {', '.join(FORMATS)} or integers")
+        raise OperandError(
+            f"{name} takes no {x.dtype}; give it {', '.join(FORMATS)}, complex64, complex128 or integers"
+        )
     return x
 
 
@@ -99,7 +101,7 @@ def _array(x: Any) -> Any:
     """A view of a tensor's memory, where `numpy()` would bar resizing it for ever. Anything else passes through."""
     if not isinstance(x, torch.Tensor):
         return x
-    dtype, x = TYPE_OF[x.dtype].dtype, x.detach().resolve_neg()
+    dtype, x = TYPE_OF[x.dtype].dtype, x.detach().resolve_conj().resolve_neg()
     if not x.numel():
         return np.empty(x.shape, dtype)
     last = sum((length - 1) * stride for length, stride in zip(x.shape, x.stride(), strict=True))
@@ -115,7 +117,7 @@ def _array(x: Any) -> Any:
 
 def _tensor(array: Array) -> Any:
     """A copy, in memory of PyTorch's own."""
-    type = TYPES[array.dtype.name]
+    type = OPERAND_TYPES[array.dtype.name]
     return torch.from_numpy(array.view(type.signed.dtype) if type.is_narrow else array).view(DTYPE_OF[type]).clone()
 
 
@@ -124,8 +126,10 @@ def _threads(asked: int | None) -> int:
 
 
 def _write(call: Call, operands: Sequence[Any], outs: Sequence[Any], mask: Any) -> list[Any]:
-    if any(y is not None and y.is_neg() for y in outs):
-        raise RequestError("out is a negated view, whose memory cannot take the result; pass a plain tensor")
+    if any(y is not None and (y.is_neg() or y.is_conj()) for y in outs):
+        raise RequestError(
+            "out is a negated or conjugated view, whose memory cannot take the result; pass a plain tensor"
+        )
     arrays, mask = [_array(x) for x in operands], True if mask is None else _array(mask)
     shared = call.function.find_call(call.ops, _threads(call.threads), call.format)
     results = shared.run(arrays, tuple(map(_array, outs)), mask)
@@ -190,9 +194,10 @@ def _chain(ctx: Any, used: tuple[int, ...], wanted: Any, inputs: Sequence[Any], 
         return _run(gradient_of(ctx.formula, used, wanted), ctx.threads, [*inputs, *given])
     # `is_grads_batched` passes tensors that no operator of ours can take, so PyTorch does the multiplying.
     terms = []
-    for k, g in zip(used, given, strict=True):
-        slopes = _chain(ctx, (k,), wanted, inputs, [torch.ones((), dtype=g.dtype, device="cpu")])
-        terms.append([torch.where(g == 0, 0, g * slope).to(slope.dtype) for slope in slopes])
+    for k, whole in zip(used, given, strict=True):
+        for unit, g in ((1, whole.real), (1j, whole.imag)) if whole.is_complex() else ((1, whole),):
+            slopes = _chain(ctx, (k,), wanted, inputs, [torch.full((), unit, dtype=whole.dtype, device="cpu")])
+            terms.append([torch.where(g == 0, 0, g * slope).to(slope.dtype) for slope in slopes])
     return [sum(parts[1:], parts[0]) for parts in zip(*terms, strict=True)]
 
 
@@ -223,17 +228,32 @@ def beneath_transform(compute: Callable[..., Any], *tensors: Any) -> Any:
     return torch._C._functorch._wrap_for_grad(result, transform.level())
 
 
-def _tangents(ctx: Any, inputs: Sequence[Any], given: Sequence[Any]) -> tuple[Any, ...]:
-    """The results' tangents.
+def _tangent(ctx: Any, k: int, type: Type, i: int, inputs: Sequence[Any], tangent: Any) -> Any:
+    """What the tangent of input i gives result k, which has this type.
 
-    Element by element, a tangent times a derivative is what the gradient's kernel computes.
+    Between reals, a tangent times a derivative is what the gradient's kernel computes. Otherwise each part of the
+    result has a gradient, whose dot product with the tangent is that part's share.
     """
+    dtype = DTYPE_OF[type]
+    if not (tangent.is_complex() or dtype.is_complex):
+        return _chain(ctx, (k,), ((i, type),), inputs, [tangent.to(dtype)])[0]
+    shares = []
+    for unit in (1, 1j) if dtype.is_complex else (1,):
+        given = torch.full((), unit, dtype=dtype, device="cpu")
+        (slope,) = _chain(ctx, (k,), ((i, TYPE_OF[tangent.dtype]),), inputs, [given])
+        share = slope.real * tangent.real + slope.imag * tangent.imag if slope.is_complex() else slope * tangent
+        shares.append(share.to(dtype.to_real()))
+    return torch.complex(*shares) if dtype.is_complex else shares[0]
+
+
+def _tangents(ctx: Any, inputs: Sequence[Any], given: Sequence[Any]) -> tuple[Any, ...]:
+    """The results' tangents."""
     tangents = []
     for k, type in enumerate(function_of(ctx.formula).formula.output_types):
         parts = [
-            _chain(ctx, (k,), ((i, type),), inputs, [tangent.to(DTYPE_OF[type])])[0]
+            _tangent(ctx, k, type, i, inputs, tangent)
             for i, tangent in enumerate(given)
-            if tangent is not None and tangent.is_floating_point() and type.kind == "float"
+            if tangent is not None and {TYPE_OF[tangent.dtype].kind, type.kind} <= {"float", "complex"}
         ]
         tangents.append(sum(parts[1:], parts[0]) if parts else None)
     return tuple(tangents)

@@ -23,6 +23,7 @@ from nolibm._frontends.torch import (
     tracing,
     training,
 )
+from nolibm._frontends.torch import complex as complex_kernels
 from nolibm._frontends.torch.operator import apply
 from nolibm._frontends.torch.takeover import COMPOSITE, FLOATS, Takeover
 from nolibm._runtime.elementwise import library_call
@@ -62,6 +63,7 @@ def takeovers() -> dict[Any, Takeover]:
     composed = Takeover(ndtr.default, _ndtr, COMPOSITE), Takeover(ndtr.out, _ndtr_into, COMPOSITE)
     modules = pointwise, normalise, products, convolution, attention, training
     found = {own.op: own for own in chain(*(module.takeovers() for module in modules), composed)}
+    found |= {own.op: own for own in complex_kernels.takeovers(found)}
     for own in found.values():
         own.original  # noqa: B018
     return found
@@ -79,7 +81,8 @@ def is_supported() -> bool:
 def install(ulp: Any, exclude: Any = ()) -> Restorer:
     if not is_supported():
         raise RuntimeError(f"nolibm.torch.install needs PyTorch {_OLDEST} or later, and this is {torch.__version__}")
-    excluded = parse_exclude(exclude, {own.name: [own.name] for own in takeovers().values()})
+    names = complex_kernels.NAMES | {own.name for own in takeovers().values()}
+    excluded = parse_exclude(exclude, {name: [name] for name in names})
     served = [(name, function) for name, function in pointwise.functions() if function.name not in excluded]
     return Restorer(partial(switch_to, switch_to(Setting(parse_tier(ulp, served), excluded))))
 
@@ -93,6 +96,7 @@ def switch_to(setting: Setting | None) -> Setting | None:
         if Installed.library:
             Installed.library._destroy()
             torch.backends.mha.set_fastpath_enabled(Installed.had_fast_attention)
+        complex_kernels.switch_to(setting)
         Installed.takeovers = {
             op: own for op, own in takeovers().items() if setting and own.name not in setting.excluded
         }
