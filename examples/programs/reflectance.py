@@ -12,8 +12,8 @@ def compute(wavelength, angle):
     below, reflected = np.sqrt(SILICON**2 - tangential), 0
     for index, thickness in reversed([(1 + 0j, 0.0), *FILMS]):
         normal = np.sqrt(index**2 - tangential)
-        interface = (normal - below) / (normal + below)
-        reflected = (interface + reflected) / (1 + interface * reflected)
+        step, total = normal - below, normal + below  # Fresnel's coefficient is their quotient
+        reflected = (step + total * reflected) / (total + step * reflected)
         if thickness:
             reflected = reflected * np.exp(4j * np.pi * thickness / wavelength * normal)
         below = normal

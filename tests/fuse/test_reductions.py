@@ -221,7 +221,7 @@ def test_sums_of_special_values_down_columns():
         (np.ones((2, 2)), {"axis": (0, -2)}, ValueError, "same axis twice"),
         (np.ones((2, 2)), {"axis": 1.0}, TypeError, "axis must be"),
         (np.ones(2), {"threads": 0}, ValueError, "threads"),
-        (np.ones(2, complex), {}, TypeError, "complex"),
+        (np.array(["1"]), {}, TypeError, "text"),
         (np.ma.masked_less([1.0, 2.0], 2), {}, TypeError, "mask"),
     ],
 )

@@ -59,7 +59,7 @@ def test_what_jax_cannot_express_goes_numpys_way_or_is_refused():
     for function, message in [
         (lambda a: nolibm.sin(a, out=out), "no out or where"),
         (lambda a: nolibm.sin(a, dtype="float64"), "jax_enable_x64"),
-        (lambda a: nolibm.sin(a * 1j), "real numbers"),
+        (lambda a: nolibm.erf(a * 1j), "real numbers"),
         (lambda a: nolibm.pow(a, jnp.ones(3)), "cannot broadcast"),
         (nolibm.fuse(lambda a: a.sum()), "reduce outside"),
     ]:

@@ -225,7 +225,7 @@ def test_autograd_notices_a_write_through_out():
     [
         (lambda: nolibm.sin(torch.ones(2, device="meta")), "is on meta.*nolibm emit"),
         (lambda: nolibm.sin(torch.ones(2).to_sparse()), "dense"),
-        (lambda: nolibm.sin(torch.ones(2) * 1j), "real numbers"),
+        (lambda: nolibm.erf(torch.ones(2) * 1j), "real numbers"),
         (lambda: nolibm.sin(leaf(1.0), out=torch.ones(1).double()), "no_grad"),
         (lambda: nolibm.sin(torch.ones(2), out=torch.ones(2).half()), "cannot hold"),
         (lambda: nolibm.sin(torch.ones(2), out=np.ones(2)), "tensor too"),

@@ -20,6 +20,7 @@ from nolibm._frontends.numpy.flagged import raise_flags
 from nolibm._runtime.kernels import Source
 
 _COPIES = 8  # vectors whose products share one test
+_AHEAD = 1024  # bytes, for prefetching
 
 
 class _Operand(NamedTuple):
@@ -112,6 +113,9 @@ class _Writer:
             *places, end = (code.let(f"add i64 {start}, {k * self.width}") for k in range(copies + 1))
             products = []
             for i in places:
+                for x in operands:
+                    if x.stride == self.size:
+                        code.prefetch(code.offset(self._addresses(x, i)[0], "i8", _AHEAD))
                 z = self._gather(sources[0], i)
                 products.append(self._product(z, scalar or (self._gather(sources[1], i) if sources[1:] else z)))
             total = reduce(partial(code.binary, "fadd"), products)

@@ -65,18 +65,17 @@ def _direction(x: Value, y: Value) -> Pair:
 
 def divide(m: Arithmetic, a: Value, b: Value, c: Value, d: Value) -> Pair:
     """(a + ib) / (c + id) = ((ac + bd) + i (bc - ad)) / (c**2 + d**2), with exact products."""
-    by_zero = (c == 0) & (d == 0)
-    m.avoid(by_zero)
     p, q, r, s = map(m.number, (a, b, c, d))
     bottom = (r * r).plus(s * s)
-    real, imag = m.rounded((p * r + q * s) / bottom), m.rounded((q * r - p * s) / bottom)
-    if m.precision.depth == 1 and not m.guards_range:
+    # A part whose sum cancels need not be normalised, since its error counts beside the other part.
+    real, imag = (m.rounded(top / bottom) for top in ((p * r).plus(q * s), (q * r).plus(-(p * s))))
+    if not m.guards_range:
+        m.avoid(bottom.hi == 0)
         return real, imag
     # A zero has the sign that the formula gives in floats, which decides the side of a later branch cut.
+    by_zero = (c == 0) & (d == 0)
     plain = a * c + b * d, b * c - a * d
     real, imag = (where((part == 0) & (top == 0), top, part) for part, top in zip((real, imag), plain, strict=True))
-    if not m.guards_range:
-        return real, imag
     top_is_finite, bottom_is_finite = is_finite(a) & is_finite(b), is_finite(c) & is_finite(d)
     (e, f), (g, h) = _direction(a, b), _direction(c, d)
 
