@@ -9,7 +9,11 @@ from array_checks import run_python
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/program.py"))
 # What a later release took away on purpose. CHANGELOG.md must give the upgrade step.
-REMOVED = {"/commands/bench --help/--report": "--report", "/commands/bench --help/--target": "--target"}
+REMOVED = {
+    "/with_torch/audit": "`audit()`",
+    "/commands/bench --help/--report": "--report",
+    "/commands/bench --help/--target": "--target",
+}
 
 
 def lost(then, now, path=""):

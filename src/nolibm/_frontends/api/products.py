@@ -14,18 +14,17 @@ from nolibm._runtime.scheduler import parse_threads
 _formats: dict[tuple[Any, Any], Format] = {}  # by the operands' dtypes
 
 
-def matmul(a: Any, b: Any, /, *, out: Any = None, threads: int | None = None) -> Any:
+def matmul(x1: Any, x2: Any, /, *, out: Any = None, threads: int | None = None) -> Any:
     """The matrix product, with the shapes and broadcasting of `np.matmul`.
 
-    An element's bits depend only on its row of `a` and its column of `b`. Its terms are summed by fused multiply-adds
+    An element's bits depend only on its row of `x1` and its column of `x2`. Its terms are summed by fused multiply-adds
     in runs of 256, and the runs are added in order. Narrow formats are summed in float32 and rounded once. Types
     promote as for nolibm's other functions, so integers give floats.
 
     >>> nolibm.matmul([[1.0, 2.0], [3.0, 4.0]], [1.0, 0.5])
     array([2., 5.])
     """
-    if type(a) is not np.ndarray or type(b) is not np.ndarray:
-        a, b = _as_array(a), _as_array(b)
+    a, b = (x1, x2) if type(x1) is type(x2) is np.ndarray else (_as_array(x1), _as_array(x2))
     fmt = _formats.get((a.dtype, b.dtype)) or _format_of(a.dtype, b.dtype)
     threads = None if threads is None else parse_threads(threads)
     if a.dtype != fmt.dtype or b.dtype != fmt.dtype:

@@ -21,7 +21,6 @@ from nolibm._frontends.numpy.complex import complex_loop, complex_slots
 from nolibm._frontends.numpy.flagged import flagged_loop, with_flags
 from nolibm._frontends.numpy.lazy import lazy_loop
 from nolibm._frontends.numpy.products import SIGNATURES, product_loop
-from nolibm._frontends.restorer import Restorer
 from nolibm._frontends.setting import Setting
 from nolibm._frontends.switch import parse_exclude, parse_tier
 from nolibm._math.blocks.simple_powers import SIMPLE_POWERS, with_simple_powers
@@ -34,7 +33,6 @@ from nolibm._runtime.kernels import Kernel
 _LEFT = frozenset({"sqrt", "floor", "ceil", "trunc", "rint", "copysign", "nextafter", "ldexp", "frexp", "modf"})
 # As scalar exponents these have loops of their own, which are quicker and give the same bits.
 _CONSTANT_POWERS: dict[float, Callable[[Value], Value]] = {**SIMPLE_POWERS, 0: lambda x: x.const(1), 1: lambda x: x}
-_installed: Setting | None = None
 _originals: dict[tuple[np.ufunc, Type], int] = {}
 _FORMATS = FLOAT16, FLOAT32, FLOAT64
 _PRODUCTS = [(getattr(np, name), fmt) for name in SIGNATURES if hasattr(np, name) for fmt in _FORMATS]
@@ -54,17 +52,16 @@ def slots() -> list[Slot]:
     return [*every, Slot(np.float_power, FUNCTIONS["pow"], FLOAT64)]
 
 
-def install(ulp: Any, exclude: Any = ()) -> Restorer:
+def install(ulp: Any, exclude: Any = ()) -> None:
     names = {name: [slot.function.name] for slot in slots() for name in (slot.ufunc.__name__, slot.function.name)}
     names |= {name: [slot.function] for slot in complex_slots() for name in (slot.ufunc.__name__, slot.function)}
     excluded = parse_exclude(exclude, names | {"matmul": ["matmul"]})
     served = [(slot.ufunc.__name__, slot.function) for slot in slots() if slot.function.name not in excluded]
-    return Restorer(partial(switch_to, switch_to(Setting(parse_tier(ulp, served), excluded))))
+    switch_to(Setting(parse_tier(ulp, served), excluded))
 
 
-def switch_to(setting: Setting | None) -> Setting | None:
-    """Install the switch, or remove it for None. Returns the setting that held before."""
-    global _installed
+def switch_to(setting: Setting | None) -> None:
+    """Install the switch, or remove it for None."""
     with COMPILE_LOCK:
         if setting and not _originals:
             places: list[tuple[np.ufunc, Type]] = [*((slot.ufunc, slot.fmt) for slot in slots()), *_PRODUCTS]
@@ -81,8 +78,6 @@ def switch_to(setting: Setting | None) -> Setting | None:
         dot.switch_to(has_products)
         for (ufunc, fmt), loop in loops.items():
             _replace(ufunc, fmt, loop)
-        before, _installed = _installed, setting
-    return before
 
 
 def _replace(ufunc: np.ufunc, fmt: Type, loop: int) -> int | None:

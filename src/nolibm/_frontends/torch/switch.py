@@ -10,7 +10,6 @@ from typing import Any
 
 import torch
 
-from nolibm._frontends.restorer import Restorer
 from nolibm._frontends.setting import Setting
 from nolibm._frontends.switch import parse_exclude, parse_tier
 from nolibm._frontends.torch import (
@@ -78,21 +77,20 @@ def is_supported() -> bool:
     return hasattr(torch.library, "get_kernel")
 
 
-def install(ulp: Any, exclude: Any = ()) -> Restorer:
+def install(ulp: Any, exclude: Any = ()) -> None:
     if not is_supported():
         raise RuntimeError(f"nolibm.torch.install needs PyTorch {_OLDEST} or later, and this is {torch.__version__}")
     names = complex_kernels.NAMES | {own.name for own in takeovers().values()}
     excluded = parse_exclude(exclude, {name: [name] for name in names})
     served = [(name, function) for name, function in pointwise.functions() if function.name not in excluded]
-    return Restorer(partial(switch_to, switch_to(Setting(parse_tier(ulp, served), excluded))))
+    switch_to(Setting(parse_tier(ulp, served), excluded))
 
 
-def switch_to(setting: Setting | None) -> Setting | None:
-    """Install the switch, or remove it for None. Returns the setting that held before."""
+def switch_to(setting: Setting | None) -> None:
+    """Install the switch, or remove it for None."""
     with _lock:
-        before = Installed.setting
-        if setting == before:
-            return before
+        if setting == Installed.setting:
+            return
         if Installed.library:
             Installed.library._destroy()
             torch.backends.mha.set_fastpath_enabled(Installed.had_fast_attention)
@@ -102,7 +100,6 @@ def switch_to(setting: Setting | None) -> Setting | None:
         }
         Installed.setting, Installed.library = setting, _replace(setting.ulp) if setting else None
         tracing.switch_to(setting, Installed.takeovers)
-    return before
 
 
 def _replace(ulp: float) -> Any:
