@@ -67,7 +67,7 @@ class Subject:
         array = np.asarray(value)
         if array.shape != shape:
             raise OperandError(f"{self.name} returned shape {array.shape} for arguments of shape {shape}")
-        if array.dtype.kind != "i" if type else array.dtype != self.fmt.dtype:
+        if array.dtype.kind != "i" if type and type.is_integer else array.dtype != (type or self.fmt).dtype:
             raise OperandError(
                 f"{self.name} returned {array.dtype} for {self.fmt} arguments; "
                 f"round its result with .astype, or check it in another format"
@@ -103,7 +103,7 @@ def _torch(find: Finder, fmt: Format) -> Any:
     function, dtype = find(torch), getattr(torch, fmt.name)
 
     def tensor(x: Array) -> Any:
-        return torch.from_numpy(x) if x.dtype.kind == "i" else torch.from_numpy(x.view(fmt.signed.dtype)).view(dtype)
+        return torch.from_numpy(x) if x.dtype.kind in "ic" else torch.from_numpy(x.view(fmt.signed.dtype)).view(dtype)
 
     def array(y: Any) -> Any:
         return y.view(getattr(torch, fmt.signed.name)).numpy().view(fmt.dtype) if y.dtype is dtype else y.numpy()
