@@ -38,8 +38,9 @@ def test_audit_names_what_may_differ():
     layer, x = torch.nn.TransformerEncoderLayer(8, 2, 16, activation="gelu", batch_first=True).eval(), random(1, 4, 8)
     for mode in (torch.no_grad, torch.inference_mode):
         with install(), mode(), audit() as outside:
-            functional.elu(layer(x)).add(x, alpha=3).cumsum(0).sum().cfloat().exp()
-        assert outside.keys() - {"_to_copy"} == {"elu", "cumsum", "exp"}
+            z = functional.elu(layer(x)).add(x, alpha=3).cumsum(0).sum(0).cfloat()
+            z @ z.T
+        assert outside.keys() - {"_to_copy"} == {"elu", "cumsum", "mm"}
     with install(exclude=["matmul", "attention"]), torch.no_grad(), audit() as outside:
         layer(x)
     assert outside.keys() - {"mm"} == {"addmm", "_scaled_dot_product_flash_attention_for_cpu"}

@@ -68,7 +68,8 @@ class SmallProduct:
         for k, word in enumerate(words):
             self.plan[k] = word
         pointers, count, data, suspicion = (self.arguments + 8 * k for k in (0, 7, 8, 10))
-        for k, word in enumerate((0, self.plan, a.start, b.start, out.start, 0, suspicion)):
+        words = [0, self.plan, a.start, b.start, out.start, 0, suspicion]
+        for k, word in enumerate(words):
             pointers[k] = word
         count[0], data[1], suspicion[0] = (columns + width - 1) // width, scratch, 0
         foreign_call(
