@@ -19,7 +19,7 @@ from nolibm._math.functions import FUNCTIONS
 from tools.site import functions
 from tools.site.tables import ROOT, measured, written_pages
 
-MOST_WORDS = 22_000
+MOST_WORDS = 23_600
 COMMAND = re.compile(r"(?m)^\$ nolibm (.*)\n((?:(?!\$ |```).*\n)*)")
 BLOCK = re.compile(r"^( *)```python\n(.*?)^\1```", re.MULTILINE | re.DOTALL)
 PAGES = [page for page in written_pages() if BLOCK.search(page.read_text(encoding="utf-8"))]

@@ -15,7 +15,7 @@ __all__ = ["audit", "install", "uninstall"]
 
 
 def install(*, ulp: float = 1, exclude: str | _Iterable[str] = ()) -> _Context[None]:
-    """From now on CPU tensors use nolibm's functions, softmax, norms and attention, in every thread, also backward.
+    """From now on CPU tensors use nolibm's functions, products, sums, norms and attention, in every thread.
 
     `ulp` is the error bound of each function. At 0.5, one that has no correctly rounded kernel stays under 1 ULP, and
     a warning names those. `exclude` names operations that are left to PyTorch. A second call replaces the first. Used
@@ -35,9 +35,9 @@ def audit() -> _Iterator[_Counter[str]]:
     """Count this thread's operations that run outside nolibm and whose bits may differ by machine, by ATen's names.
 
     >>> with nolibm.torch.install(), nolibm.torch.audit() as outside:
-    ...     y = torch.eye(2).softmax(-1) @ torch.eye(2)
+    ...     y = torch.eye(2).softmax(-1).cumsum(0)
     >>> dict(outside)
-    {'mm': 1}
+    {'cumsum': 1}
     """
     with _Audit() as mode:
         yield mode.outside

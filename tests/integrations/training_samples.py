@@ -18,11 +18,13 @@ import nolibm.torch
 PLAIN = """
     sum mean var std var_mean std_mean linalg.vector_norm norm add sub rsub lerp addcmul addcdiv xlogy uniform normal
     bernoulli randn rand_like randn_like native_batch_norm _native_batch_norm_legit native_dropout_backward
+    mm bmm addmm baddbmm addbmm mv addmv dot vdot matmul einsum inner tensordot
 """
 FUNCTIONAL = """
     batch_norm group_norm instance_norm normalize embedding embedding_bag dropout dropout2d logsigmoid nll_loss
     cross_entropy mse_loss l1_loss smooth_l1_loss huber_loss binary_cross_entropy binary_cross_entropy_with_logits
     kl_div soft_margin_loss avg_pool1d avg_pool2d avg_pool3d adaptive_avg_pool2d adaptive_avg_pool3d adaptive_max_pool2d
+    linear conv1d conv2d conv3d conv_transpose1d conv_transpose2d conv_transpose3d scaled_dot_product_attention
 """
 NAMES = {*PLAIN.split(), *(f"nn.functional.{name}" for name in FUNCTIONAL.split())}
 FOREACH = {f"_foreach_{name}" for name in ("add", "sub", "lerp", "addcmul", "addcdiv", "norm")}
