@@ -13,7 +13,6 @@ import numpy as np
 from nolibm._codegen.llvm.machine import host
 from nolibm._core.formats import COMPLEX_TYPES, UINT8, Complex
 from nolibm._core.ir import Graph, Value, rare, trace, where
-from nolibm._core.locking import COMPILE_LOCK
 from nolibm._frontends.numpy.complex_products import product_loop
 from nolibm._frontends.numpy.flagged import DIVIDE, INVALID, OVERFLOW, flagged_loop
 from nolibm._frontends.numpy.lazy import lazy_loop
@@ -43,13 +42,7 @@ def complex_slots() -> list[ComplexSlot]:
 @cache
 def complex_loop(slot: ComplexSlot, ulp: float, exponent: int | None = None) -> int:
     """The address of a slot's loop at one bound, or of `power`'s for one scalar exponent."""
-    compile_once = cache(partial(_compile, slot, ulp, exponent))
-
-    def find() -> int:
-        with COMPILE_LOCK, np.errstate(all="ignore"):
-            return compile_once()
-
-    return lazy_loop(find)
+    return lazy_loop(partial(_compile, slot, ulp, exponent))
 
 
 def _compile(slot: ComplexSlot, ulp: float, exponent: int | None) -> int:

@@ -8,33 +8,50 @@ import ctypes
 from collections.abc import Callable, Mapping
 from functools import cache
 
+import numpy as np
+
 from nolibm._codegen.llvm.control import in_default_mode
 from nolibm._codegen.llvm.machine import host
 from nolibm._codegen.llvm.strided import LOOP_PARAMETERS
 from nolibm._codegen.llvm.text import Builder, Module, foreign_call
+from nolibm._core.locking import COMPILE_LOCK
 from nolibm._runtime.kernels import Kernel
 
-_PYTHON = ("PyGILState_Ensure", "PyGILState_Release", "PyErr_Occurred", "PyObject_CallNoArgs", "Py_DecRef")
-_MORE_PYTHON = ("PyLong_FromVoidPtr", "PyObject_CallOneArg", "PyMem_RawMalloc", "PyMem_RawFree")
+_PYTHON = (
+    "PyGILState_Ensure",
+    "PyGILState_Release",
+    "PyErr_Occurred",
+    "Py_DecRef",
+    "PyLong_FromVoidPtr",
+    "PyObject_CallOneArg",
+    "PyMem_RawMalloc",
+    "PyMem_RawFree",
+)
 
 
-def lazy_loop(find: Callable[[], int]) -> int:
-    """The address of such a loop. `find` gives the other's. Neither is ever freed, since a thread may be inside."""
+def lazy_loop(compile_loop: Callable[[], int]) -> int:
+    """The address of such a loop. `compile_loop` gives the other's, once, and holds the lock for compiling meanwhile.
+
+    Neither loop is ever freed, since a thread may be inside.
+    """
     target = ctypes.c_uint64()
+
+    def find() -> None:
+        with COMPILE_LOCK, np.errstate(all="ignore"):
+            target.value = target.value or compile_loop()
 
     def resolve(_: int) -> None:
         try:
-            target.value = find()
+            find()
         finally:  # After Ctrl-C the call is finished before it raises, as NumPy's own are. A second Ctrl-C gives up.
-            target.value = target.value or find()
+            find()
 
     return place_for_ever(_kernel(), {"target": ctypes.addressof(target)}, resolve)
 
 
 def place_for_ever(kernel: Kernel, addresses: Mapping[str, int], function: Callable[[int], None]) -> int:
     """Map a kernel that may use Python's own functions, and call this one through `call_python`."""
-    names = *_PYTHON, *_MORE_PYTHON
-    python = {name: ctypes.cast(getattr(ctypes.pythonapi, name), ctypes.c_void_p).value or 0 for name in names}
+    python = {name: ctypes.cast(getattr(ctypes.pythonapi, name), ctypes.c_void_p).value or 0 for name in _PYTHON}
     code = kernel.place({**python, **addresses, "function": id(function)})
     ctypes.pythonapi.Py_IncRef(ctypes.py_object((code, function)))
     return code.address

@@ -18,7 +18,6 @@ from nolibm._codegen.llvm.strided import LOOP_PARAMETERS
 from nolibm._codegen.llvm.text import Module, Register, foreign_call
 from nolibm._codegen.llvm.words import Word, both, on_stack
 from nolibm._core.formats import Array, Format
-from nolibm._core.locking import COMPILE_LOCK
 from nolibm._frontends.numpy.flagged import INVALID, OVERFLOW, raise_flags
 from nolibm._frontends.numpy.lazy import call_python, lazy_loop, place_for_ever
 from nolibm._runtime.kernels import Kernel
@@ -50,17 +49,12 @@ _Call = ctypes.c_int64 * 17
 def product_loop(name: str, fmt: Format) -> int:
     """The address of the loop for one of the ufuncs."""
 
-    @cache
-    def compile_once() -> int:
+    def compile_loop() -> int:
         product, vectors = product_kernel(fmt)
         kernel = Kernel.of_text(_loop_module(SIGNATURES[name], vectors), "loop")
         return place_for_ever(kernel, {"product": product.address}, partial(_in_python, fmt))
 
-    def find() -> int:
-        with COMPILE_LOCK:
-            return compile_once()
-
-    return lazy_loop(find)
+    return lazy_loop(compile_loop)
 
 
 def _loop_module(signature: _Signature, vectors: Vectors) -> Module:

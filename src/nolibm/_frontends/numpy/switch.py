@@ -90,9 +90,8 @@ def _find_original(ufunc: np.ufunc, fmt: Type) -> int:
     operands, calls = [np.ones((2, 2), fmt.dtype)] * ufunc.nin, []
 
     def pass_on() -> int:
-        with COMPILE_LOCK:  # another thread waits here until `original` is known
-            calls.append(True)
-            return original or 0
+        calls.append(True)  # another thread waits for the lock, which this one holds until `original` is known
+        return original or 0
 
     with np.errstate(all="ignore"):
         ufunc(*operands)
@@ -112,13 +111,7 @@ def _find_original(ufunc: np.ufunc, fmt: Type) -> int:
 @cache
 def _loop(slot: Slot, ulp: float, exponent: float | None = None) -> int:
     """The address of a slot's loop at one bound, or of `power`'s for one scalar exponent."""
-    compile_once = cache(partial(_compile, slot, ulp, exponent))
-
-    def find() -> int:
-        with COMPILE_LOCK, np.errstate(all="ignore"):
-            return compile_once()
-
-    return lazy_loop(find)
+    return lazy_loop(partial(_compile, slot, ulp, exponent))
 
 
 def _compile(slot: Slot, ulp: float, exponent: float | None) -> int:
