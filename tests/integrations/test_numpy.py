@@ -189,6 +189,7 @@ def test_an_interrupt_while_a_first_call_compiles_is_raised_and_an_error_writes_
     code = f"""
         import signal, numpy as np, nolibm
         from nolibm._frontends.numpy import switch
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # a job in the background starts with it ignored
         nolibm.numpy.install()
         n = np.arange(1, 30_001)
         x, out, compile = n * 1.0, np.zeros(len(n)), switch.flagged_loop

@@ -22,7 +22,7 @@ HYPOT = Offering("hypot", FLOAT64, 0.5, OpSet.STANDARD)
 
 
 def keys_of(function):
-    return [claim.key for claim in trace_of(FUNCTIONS[function], *HYPOT[1:]).claims_of(Brackets)]
+    return [claim.key for claim in trace_of(FUNCTIONS[function], HYPOT.fmt, HYPOT.ulp, HYPOT.ops).claims_of(Brackets)]
 
 
 @pytest.fixture
@@ -91,4 +91,4 @@ def test_too_small_a_margin_is_rejected(store):
     (key,) = keys_of("hypot")
     store({key: {"function": "hypot", "factor": read(ziv.MARGINS)[key]["factor"] / 2}})
     with pytest.raises(ProofError, match="the bound there is"):
-        prove(FUNCTIONS["hypot"], *HYPOT[1:])
+        prove(FUNCTIONS["hypot"], HYPOT.fmt, HYPOT.ulp, HYPOT.ops)

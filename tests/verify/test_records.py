@@ -76,7 +76,7 @@ def test_a_changed_graph_is_stale_until_refreshed(tmp_path, monkeypatch):
     for module in (records, everything):
         monkeypatch.setattr(module, "SUMMARY", tmp_path / "summary.json")
     monkeypatch.setattr(everything, "pages", list)
-    monkeypatch.setattr(everything, "_sources", lambda names: [])
+    monkeypatch.setattr(everything, "_sources", lambda *arguments: [])
     monkeypatch.setattr(hashes, "refresh_pins", lambda cases: 0)
     monkeypatch.setattr(refresh, "shipped", lambda function: graphs)
     assert [everything.refresh(["exp2"], check=check) for check in (True, False, True)] == [False, True, True]

@@ -16,7 +16,6 @@ from nolibm._core.ir.opset import OpSet
 # A Python number stands for a constant of the other operands' type, which must hold it exactly.
 Operand: TypeAlias = "Value | float"
 Merged = TypeVar("Merged", bound="Value | tuple[Value, ...]")
-_SIMPLIFIED = frozenset({"cast", "bitcast", "neg", "where"})  # the operations that `_simplify` has identities for
 
 
 class Tracer:
@@ -36,7 +35,7 @@ class Tracer:
 
     def add(self, node: Node) -> Value:
         if (number := self._known.get(node)) is None:
-            if node.op in _SIMPLIFIED and (simpler := self._simplify(node)) is not None:
+            if (simpler := self._simplify(node)) is not None:
                 return simpler
             check_node(node, self.nodes)
             number = self._known[node] = len(self.nodes)
