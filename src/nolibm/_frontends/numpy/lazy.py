@@ -51,10 +51,14 @@ def lazy_loop(compile_loop: Callable[[], int]) -> int:
 
 def place_for_ever(kernel: Kernel, addresses: Mapping[str, int], function: Callable[[int], None]) -> int:
     """Map a kernel that may use Python's own functions, and call this one through `call_python`."""
-    python = {name: ctypes.cast(getattr(ctypes.pythonapi, name), ctypes.c_void_p).value or 0 for name in _PYTHON}
-    code = kernel.place({**python, **addresses, "function": id(function)})
+    code = kernel.place({**_python_addresses(), **addresses, "function": id(function)})
     ctypes.pythonapi.Py_IncRef(ctypes.py_object((code, function)))
     return code.address
+
+
+@cache
+def _python_addresses() -> dict[str, int]:
+    return {name: ctypes.cast(getattr(ctypes.pythonapi, name), ctypes.c_void_p).value or 0 for name in _PYTHON}
 
 
 def call_python(code: Builder, word: str) -> None:
