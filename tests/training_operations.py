@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from integrations.exact_operations import Names
 from torch.nn import functional
-from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
 import nolibm.torch
@@ -68,16 +68,6 @@ def results(dtype):
     yield "uniform", (a.clone().uniform_(-0.3, 1.4), torch.rand_like(a))
     yield "normal", (torch.randn_like(a), torch.normal(1, 2, [50], dtype=dtype), torch.randn(9, dtype=dtype))
     yield "dropout", (both_ways(lambda x: aten.native_dropout(x, 0.3, True)[0], a), functional.dropout(a, 0.3))
-
-
-class Names(TorchDispatchMode):
-    def __init__(self):
-        super().__init__()
-        self.ran = set()
-
-    def __torch_dispatch__(self, op, types, arguments=(), options=None):
-        self.ran.add(op._schema.name.removeprefix("aten::").rstrip("_"))
-        return op(*arguments, **options or {})
 
 
 def operations(*formats):

@@ -12,11 +12,10 @@ import torch
 from nolibm._frontends.torch.direct import dense_address, threads_for
 from nolibm._frontends.torch.formulas import Body, wide
 from nolibm._frontends.torch.pointwise import Pointwise, _kernel, constant
-from nolibm._frontends.torch.takeover import FLOATS, Takeover, as_tensor, with_writers, working
+from nolibm._frontends.torch.takeover import CPU_KEYS, FLOATS, Takeover, as_tensors, with_writers, working
 from nolibm._runtime.scheduler import run_job
 
 aten = torch.ops.aten
-_Tensor, _CPU = torch.Tensor, torch.DispatchKeySet(torch.DispatchKey.CPU)
 
 
 def _add(m: Any, a: Any, b: Any, alpha: Any) -> Any:
@@ -70,20 +69,17 @@ class _Addition(Takeover):
     """Without `alpha` an addition is exact. That is nearly every call, and it goes straight to PyTorch's kernel."""
 
     def run(self, ulp: float, a: Any, b: Any, **options: Any) -> Any:
-        if not isinstance(b, _Tensor):
-            b = as_tensor(b, a)
-        if not isinstance(a, _Tensor):
-            a = as_tensor(a, b)
+        a, b = as_tensors(a, b)
         if options and options.get("alpha", 1) != 1:
             return super().run(ulp, a, b, **options)
-        return self.original.call_boxed(_CPU, a, b, **options)
+        return self.original.call_boxed(CPU_KEYS, a, b, **options)
 
 
 def is_unscaled(op: Any, arguments: Any, options: Any) -> bool:
     """Whether this is an addition or a subtraction that is exact, and may be left to a compiler."""
     if op.overloadpacket not in (aten.add, aten.add_, aten.sub, aten.sub_):
         return False
-    return options.get("alpha", 1) == 1 or not all(isinstance(x, _Tensor) for x in arguments)
+    return options.get("alpha", 1) == 1 or not all(isinstance(x, torch.Tensor) for x in arguments)
 
 
 def _forms(op: Any, body: Body, count: int, keyword: str = "", kind: type[Takeover] = Takeover) -> Iterator[Takeover]:

@@ -17,7 +17,7 @@ from nolibm._frontends.formulas import formula_of
 from nolibm._frontends.torch.direct import PLAIN, TYPE_OF, is_watched
 from nolibm._frontends.torch.operator import beneath_transform, with_derivative
 from nolibm._frontends.torch.pointwise import functions
-from nolibm._frontends.torch.takeover import FLOATS, Takeover, overloads
+from nolibm._frontends.torch.takeover import CPU_KEYS, FLOATS, Takeover, overloads
 from nolibm._math.catalog import best_ulp
 from nolibm._math.functions import FUNCTIONS, Function
 from nolibm._runtime.elementwise import library_call
@@ -32,7 +32,6 @@ _LEFT = frozenset(
 _UNSAVED = frozenset({"tan", "exp2", "expm1", "tanh", "sigmoid", "rsqrt", "ndtr", "ndtri", "fmod", "remainder"})
 _PLAIN_KEYS = torch._C._dispatch_keys(torch.empty(0, device="cpu"))
 _BELOW = torch._C._after_autograd_keyset
-_ONLY_CPU = torch.DispatchKeySet(torch.DispatchKey.CPU)
 
 
 class Recorder:
@@ -45,7 +44,7 @@ class Recorder:
     def run(self, ulp: float, keys: Any, *arguments: Any, **options: Any) -> Any:
         recording = torch.is_grad_enabled() and torch._C._any_requires_grad(*arguments)
         differentiating = recording or forward_ad._current_level >= 0
-        if not differentiating and keys & _BELOW == _ONLY_CPU:  # so the call passes through Python only once
+        if not differentiating and keys & _BELOW == CPU_KEYS:  # so the call passes through Python only once
             return self.own.run(ulp, *arguments, **options)
         tensors = [x for x in arguments if isinstance(x, torch.Tensor)]
         is_plain = not is_watched() and all(

@@ -10,6 +10,7 @@ import torch
 from nolibm._frontends.torch.direct import TYPE_OF, checked_address, threads_for
 from nolibm._frontends.torch.formulas import Body
 from nolibm._frontends.torch.pointwise import _kernel, constant
+from nolibm._frontends.torch.products import in_bytes, span_of
 from nolibm._frontends.torch.takeover import FLOATS, Takeover
 from nolibm._runtime.reduction import reduced_shape
 from nolibm._runtime.summation import Summation
@@ -46,8 +47,8 @@ def _plan(shape: Any, strides: Any, own: Any, dims: Any, keepdim: bool, dtype: A
         return lambda x: total(x.float(), dims, keepdim, dtype, is_mean)
     if dtype not in _WIDE:
         return lambda x: computed(_same, 1, dtype, total(x, dims, keepdim, torch.float64, is_mean))
-    steps, divisor = [stride * own.itemsize for stride in strides], math.prod(shape[k] for k in axes if is_mean)
-    span = own.itemsize + sum((n - 1) * step for n, step in zip(shape, steps, strict=True))
+    form, divisor = (own, shape, strides), math.prod(shape[k] for k in axes if is_mean)
+    steps, span = in_bytes(form)[1], span_of(form)
     summation = Summation(shape, steps, axes, (TYPE_OF[own], TYPE_OF[dtype]), divisor)
     kept = reduced_shape(shape, axes, keepdim)
 

@@ -12,7 +12,7 @@ from nolibm._core.locking import cached_property
 FLOATS = (torch.float16, torch.bfloat16, torch.float32, torch.float64)
 COMPOSITE = "CompositeImplicitAutograd"  # the key of an operation that is made of others, on every device
 TARGETS = ("out", "grad_input")  # the options that name a tensor to write
-_CPU = torch.DispatchKeySet(torch.DispatchKey.CPU)
+CPU_KEYS = torch.DispatchKeySet(torch.DispatchKey.CPU)
 _EXACT_DTYPES = {bool: torch.bool, int: torch.int64, float: torch.float64, complex: torch.complex128}
 _AFFIXES = re.compile(r"^aten::_?(special_|native_|fused_|foreach_)?|(_backward|_forward)?(_data)?_?$")
 
@@ -42,11 +42,9 @@ class Takeover:
             from torch._decomp import decomposition_table
 
             return decomposition_table[self.op](*arguments, **options)
-        if self._takes_two and not all(isinstance(x, torch.Tensor) for x in arguments):
-            a, b = arguments
-            b = b if isinstance(b, torch.Tensor) else as_tensor(b, a)
-            arguments = a if isinstance(a, torch.Tensor) else as_tensor(a, b), b
-        return self.original.call_boxed(_CPU, *arguments, **options)
+        if self._takes_two:
+            arguments = as_tensors(*arguments)
+        return self.original.call_boxed(CPU_KEYS, *arguments, **options)
 
     def run(self, ulp: float, *arguments: Any, **options: Any) -> Any:
         with torch._C.DisableTorchFunction():  # no subclass or mode sees the inside of a kernel
@@ -54,8 +52,13 @@ class Takeover:
             return self.stock(*arguments, **options) if results is None else results
 
 
-def as_tensor(number: Any, other: Any) -> Any:
+def as_tensors(a: Any, b: Any) -> tuple[Any, Any]:
     """The dispatcher hands Python the number that a tensor stood for, and PyTorch's kernel wants a tensor again."""
+    b = b if isinstance(b, torch.Tensor) else _as_tensor(b, a)
+    return a if isinstance(a, torch.Tensor) else _as_tensor(a, b), b
+
+
+def _as_tensor(number: Any, other: Any) -> Any:
     with torch._C.DisableTorchFunction():
         if type(number) is bool:
             return _number(number, "", torch.bool)
