@@ -93,6 +93,9 @@ class Function:
     outgrows_integers: bool = False
     """This says whether it overflows the format that holds a small integer type. All integers are then computed in
     float64."""
+    special: bool = False
+    """This says whether it is one of the special functions, whose graphs are long. Fewer of them are measured and
+    pinned, and `all` leaves them out."""
     aliases: tuple[str, ...] = ()
     called: Mapping[str, str] = field(default_factory=dict)
     """This is its name in "c", "numpy", "scipy", "torch", "jax", "svml" or "mkl", where that is not ours. A path may be
