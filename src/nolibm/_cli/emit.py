@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -21,6 +21,9 @@ def emit(
     words: Annotated[list[str], typer.Argument(metavar="FUNCTION... FORMAT...", help=_WORDS, show_default=False)],
     to: Annotated[str, typer.Option(help=f"One of {', '.join(targets())}, libm.")],
     output: Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write to this file.")] = None,
+    package: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="For libm, rust and js: write a whole package into this folder.")
+    ] = None,
     ulp: Ulp = None,
     atol: Atol = None,
     rtol: Rtol = None,
@@ -40,23 +43,15 @@ def emit(
     """Write a function as source or machine code. --ops standard gives Python's default bits on every target."""
     from nolibm._frontends import emit as _emit
 
-    functions, formats = _sort_words(words, needs_format=not _emit.is_libm(to))
-    code = _emit.emit(
-        functions,
-        formats or None,
-        to=to,
-        ulp=ulp,
-        atol=atol,
-        rtol=rtol,
-        domain=domain,
-        ops=ops,
-        without=",".join(without or ()),
-        target=target,
-        cpu=cpu,
-        prefix=prefix,
-        header_only=header_only,
-        soft_float=soft_float,
-    )
+    functions, formats = _sort_words(words, needs_format=not (package or _emit.is_libm(to)))
+    options: dict[str, Any] = {"to": to, "ulp": ulp, "atol": atol, "rtol": rtol, "domain": domain, "ops": ops}
+    options |= {"target": target, "cpu": cpu, "prefix": prefix, "header_only": header_only, "soft_float": soft_float}
+    if package is not None:
+        from nolibm._frontends.emit.package import emit_package
+
+        emit_package(package, functions, formats or None, **options, without=without or None, output=output)
+        return
+    code = _emit.emit(functions, formats or None, **options, without=",".join(without or ()))
     if output is not None and str(output) != "-":
         write_atomically(output, code.encode() if isinstance(code, str) else code)
     elif isinstance(code, str):
