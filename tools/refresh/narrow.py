@@ -13,7 +13,7 @@ from nolibm._core.ir import Graph, Node
 from nolibm._core.ir.interpreter import interpret
 from nolibm._core.ir.opset import numeric_variants
 from nolibm._math.catalog.narrow import apply_tuning
-from nolibm._math.catalog.selector import choose
+from nolibm._math.catalog.selector import choose, numerics
 from nolibm._math.functions import Function
 from nolibm._math.functions.recipe import TUNED, Recipe, Setting
 
@@ -26,8 +26,9 @@ _WATCHED = 300  # inputs nearest a midpoint, on which the candidates are compare
 def tunings(function: Function) -> dict[str, dict[str, Any]]:
     """Returns a tuning for the digest of each graph whose recipe asks for one."""
     entries: dict[str, dict[str, Any]] = {}
+    variants = dict.fromkeys(numerics(function, ops) for ops in numeric_variants())
     for fmt in NARROW_FORMATS:
-        choices = (choose(function, Setting.of(fmt, ops), 0.5) for ops in numeric_variants())
+        choices = (choose(function, Setting.of(fmt, ops), 0.5) for ops in variants)
         if tuned := {choice.traced.digest: choice for choice in choices if choice.recipe.bound == TUNED}:
             x = np.arange(1 << fmt.bits, dtype=fmt.unsigned.dtype).view(fmt.dtype)
             right = tuple(to_format(fmt, y.truth(fmt, [x]).right) for y in REFERENCES[function.name])

@@ -14,12 +14,13 @@ from nolibm._analysis.check.samples import Batch, Space
 from nolibm._analysis.check.subjects import from_graph
 from nolibm._analysis.check.wide import REFERENCES
 from nolibm._core.formats import FLOAT32, FLOAT64, Format
-from nolibm._core.ir import Accuracy, Graph
+from nolibm._core.ir import Accuracy, Graph, OpSet
 from nolibm._math.functions import FUNCTIONS
 from tools import evidence
 
 EXHAUSTIVE = Coverage(exhaustive=True)
 SHALLOW = Coverage(samples=1 << 18)
+_WITHOUT_FAST_REFERENCE = Coverage(samples=1 << 13)  # Arb gives every value
 _MOST_USED = ("sin", "cos", "exp", "exp2", "log", "log2")
 _OMITTED = ("function", "format", "implementation", "domain", "bound_used", "worst_result", "worst_right")
 
@@ -37,6 +38,10 @@ def wanted(function: str, request: Offering) -> Coverage:
     """Returns how deeply an offering's graph is to be checked."""
     size = Space.of(REFERENCES[function][0], request.fmt).size
     swept = request.is_default if request.fmt is FLOAT32 else request.ops in MAIN_OP_SETS
+    if FUNCTIONS[function].special and size > 1 << 16:
+        if FUNCTIONS[function].arity > 1:
+            return _WITHOUT_FAST_REFERENCE
+        return EXHAUSTIVE if size <= MAX_INPUTS and request.ops == OpSet.STANDARD else SHALLOW
     if size <= 1 << 16 or (size <= MAX_INPUTS and swept):
         return EXHAUSTIVE
     if request.ops not in MAIN_OP_SETS:

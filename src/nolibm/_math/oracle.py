@@ -3,6 +3,7 @@
 import ctypes
 import math
 import sys
+import threading
 from collections.abc import Callable
 from functools import cache
 from typing import Any, NamedTuple
@@ -10,11 +11,14 @@ from typing import Any, NamedTuple
 import gmpy2
 import numpy as np
 
+from nolibm._core.errors import RequestError
 from nolibm._core.formats import Array
 from nolibm._core.ufunc import from_c_function
 
 # A formula of several steps needs more bits than one MPFR call does: twice those that any known hard case needs.
 FORMULA_PRECISION = 320
+_ARB_LIMIT = 1 << 16  # of the working precision
+_ARB_LOCK = threading.RLock()  # all threads share that precision
 
 
 class Oracle(NamedTuple):
@@ -48,6 +52,33 @@ def inexact(value: Any) -> Any:
     """Marks the value of a formula as truncated, whatever its last step did."""
     gmpy2.get_context().inexact = True
     return value
+
+
+def by_arb(formula: Callable[..., Any], *arguments: Any) -> Any:
+    """Evaluates a formula of Arb's balls at finite `mpfr` arguments, to the precision of the active context.
+
+    The working precision doubles until the ball is narrow enough. Edge values are the caller's to settle first.
+    """
+    try:
+        from flint import arb, ctx
+    except ImportError:
+        raise RequestError("the true values of special functions come from Arb: pip install python-flint") from None
+    wanted = gmpy2.get_context().precision
+    precision = wanted + 32
+    with _ARB_LOCK:
+        while precision <= _ARB_LIMIT:
+            with ctx.workprec(precision):
+                ball = formula(*(arb(tuple(map(int, gmpy2.mpfr(x, 0).as_mantissa_exp()))) for x in arguments))
+                if ball.is_finite() and ball.rel_accuracy_bits() >= wanted:
+                    mantissa, exponent = map(int, ball.mid().man_exp())
+                    break
+            precision *= 2
+        else:
+            raise ArithmeticError(f"{_ARB_LIMIT} bits of Arb do not settle the value at {arguments}")
+    # Far outside every format's range, only the sign and the direction count.
+    exponent = max(-_ARB_LIMIT * 16, min(_ARB_LIMIT * 16, exponent))
+    value = gmpy2.mpfr(mantissa) * gmpy2.exp2(exponent)
+    return value if ball.is_exact() else inexact(value)
 
 
 def erf(x: Any) -> Any:

@@ -11,7 +11,7 @@ from nolibm._core.formats import COMPLEX_TYPES, FLOAT32, FLOAT64, FORMATS, Compl
 from nolibm._core.ir import Graph, OpSet
 from nolibm._core.ir.opset import numeric_variants
 from nolibm._math import catalog
-from nolibm._math.functions import COMPLEX
+from nolibm._math.functions import COMPLEX, FUNCTIONS
 
 TIERS = (0.5, 1.0, 3.5)
 MAIN_OP_SETS = (OpSet.STANDARD, OpSet.MINIMAL)
@@ -57,10 +57,15 @@ class Offering(NamedTuple):
 def offerings(function: str, formats: Iterable[Format] = FORMATS.values()) -> Iterator[Offering]:
     """Yields a function's offerings, the main op sets first.
 
-    A narrow format has one graph for every tier, so only they list all three.
+    A narrow format has one graph for every tier, so only they list all three. A special function lists only its
+    default bound, in the main op sets, and its narrow formats only in `standard`.
     """
     for fmt, ops, ulp in product(formats, (*MAIN_OP_SETS, *_OTHER_OP_SETS), TIERS):
-        if ulp == 1 or ops in MAIN_OP_SETS or not fmt.is_narrow:
+        if FUNCTIONS[function].special:
+            listed = ulp == 1 and (ops == OpSet.STANDARD or (ops == OpSet.MINIMAL and not fmt.is_narrow))
+        else:
+            listed = ulp == 1 or ops in MAIN_OP_SETS or not fmt.is_narrow
+        if listed:
             yield Offering(function, fmt, ulp, ops)
 
 

@@ -71,11 +71,15 @@ def limit_branches(graph: Graph) -> Graph:
 
 
 def _requests(item: object, formats: list[Any]) -> list[tuple[Any, Any]]:
-    """A function in each format. The word "all" stands for the real functions, or in a complex type for the complex."""
+    """Returns a function in each format.
+
+    The word "all" stands for the real functions that are not special, or in a complex type for the complex.
+    """
     if not (isinstance(item, str) and item.strip().lower() == "all"):
         return [(item, fmt) for fmt in formats]
-    everything = ((name, fmt) for name in {**FUNCTIONS, **COMPLEX} for fmt in formats)
-    return [(name, fmt) for name, fmt in everything if name in (COMPLEX if isinstance(fmt, Complex) else FUNCTIONS)]
+    real = {name: function for name, function in FUNCTIONS.items() if not function.special}
+    everything = ((name, fmt) for name in {**real, **COMPLEX} for fmt in formats)
+    return [(name, fmt) for name, fmt in everything if name in (COMPLEX if isinstance(fmt, Complex) else real)]
 
 
 def _format_of(graph: Graph) -> Type:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from nolibm._core.errors import RequestError
 from nolibm._core.formats import FLOAT16, FLOAT32, FLOAT64, Format
-from nolibm._core.ir import Graph, Value, trace
+from nolibm._core.ir import Graph, OpSet, Value, trace
 from nolibm._core.legalize import missing_features
 from nolibm._math.blocks.formula import Rounding, Stages
 from nolibm._math.catalog.narrow import make_correctly_rounded
@@ -101,7 +101,17 @@ def trace_recipe(function: Function, s: Setting, recipe: Recipe) -> Graph:
         results = (results,) if isinstance(results, Value) else results
         return [y.cast(type) for y, type in zip(results, outputs, strict=True)]
 
-    return trace(function.name, body, inputs, s.ops)
+    return trace(function.name, body, inputs, numerics(function, s.ops))
+
+
+def numerics(function: Function, ops: OpSet) -> OpSet:
+    """Returns the op set that a function's recipe adapts to.
+
+    A special function uses FMA, division and square root together or not at all. So the graphs of `standard` and
+    `minimal`, which are the ones measured, give the bits of the other op sets too.
+    """
+    together = ("fma", "div", "sqrt")
+    return ops.without(*together) if function.special and not all(name in ops for name in together) else ops
 
 
 def choose(function: Function, s: Setting, ulp: float) -> Choice:
