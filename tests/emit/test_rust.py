@@ -7,7 +7,7 @@ from emit.cases import batches, emit_all, in_both_op_sets, program, run
 from emit.loaders import check_at, symbol
 
 import nolibm
-from nolibm._codegen.source.rust import _DIALECT
+from nolibm._codegen.source.rust import DIALECT
 
 CRATE = """#![no_std]
 #![deny(warnings)]
@@ -22,7 +22,7 @@ def for_c(routine):
     """The array function, and a loop over the scalar one, under C's calling convention."""
     graph, name = routine.graph, routine.name
     operands = list(zip([*routine.inputs, *routine.outputs], (*graph.input_types, *graph.output_types), strict=True))
-    parameters = "".join(f"{x}: *mut {_DIALECT.stored_name(type)}, " for x, type in operands)
+    parameters = "".join(f"{x}: *mut {DIALECT.stored_name(type)}, " for x, type in operands)
     slices = ", ".join(f"core::slice::from_raw_parts_mut({x}, n)" for x, _ in operands)
     inputs, outputs = (", ".join(f"*{x}.add(i)" for x in names) for names in (routine.inputs, routine.outputs))
     outputs = f"({outputs})" if len(routine.outputs) > 1 else outputs

@@ -29,6 +29,7 @@ MAY_LIST = {
     "_core/ir/claims.py": "the blocks that state a claim",
     "_math/functions/complex": "the family of the complex functions",
     "_math/oracle.py": "MPFR's names for two of C's",
+    "_codegen/packages": "the functions of Rust's libm crate and of JavaScript's Math",
     "_codegen/libm/aliases.py": "the extra symbols of glibc and macOS",
     "_codegen/libm/arm.py": "the vector symbols of Arm's library",
     "_codegen/libm/names.py": "the names that are new in C23",

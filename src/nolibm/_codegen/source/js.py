@@ -16,7 +16,7 @@ from nolibm._core.formats import BOOL, FLOAT32, FLOAT64, INT32, TYPES, Type
 from nolibm._core.ir import Graph
 from nolibm._core.ir.schedule import without_repairs
 
-_VIEWS = """\
+VIEWS = """\
 const $double = new Float64Array(1);
 const $single = new Float32Array($double.buffer);
 const $words = new Int32Array($double.buffer);
@@ -33,16 +33,20 @@ _HELPERS = {
     "    $binades[high >>> 20] + $lastPlaces[high >>> 20] * ((high & 0xfffff) * 2 ** 32 + (low >>> 0))",
 }
 
+# A bundler drops an unused table only if it is marked as pure.
 _TABLES = {
+    "byBinade": """\
+/** @type {(entry: (high: number) => number) => Float64Array} */
+const $byBinade = (entry) => new Float64Array(4096).map((_, k) => entry(k << 20));""",
     "binades": """\
 // The doubles whose last 52 bits are 0, by their first 12.
-const $binades = new Float64Array(4096).map((_, k) => $stored(0, k << 20));""",
+const $binades = /* @__PURE__ */ $byBinade((high) => $stored(0, high));""",
     "lastPlaces": """\
 // What a double's last bit is worth, with its sign, by its first 12 bits. It is finite even for infinity.
-const $lastPlaces = new Float64Array(4096).map((_, k) => $stored(1, k << 20) - $stored(0, k << 20) || 0);""",
+const $lastPlaces = /* @__PURE__ */ $byBinade((high) => $stored(1, high) - $stored(0, high) || 0);""",
 }
 
-_DIALECT = Dialect(
+DIALECT = Dialect(
     types={name: "bigint" if type.is_integer and type.bits == 64 else "number" for name, type in TYPES.items()}
     | {"bool": "boolean"},
     operations=OPERATIONS
@@ -105,7 +109,7 @@ _NOTES = (
 )
 
 
-class _JavaScriptPrinter(Printer):
+class JavaScriptPrinter(Printer):
     def prepare(self, graph: Graph) -> Graph:
         from nolibm._codegen.source.js_words import in_words
 
@@ -124,7 +128,8 @@ class _JavaScriptPrinter(Printer):
     def table(self, type: Type, entries: Sequence[int], name: str) -> str:
         texts = [self.literal(type, bits).code + "," for bits in entries]
         rows = indent(" ".join(texts[k : k + 4]) for k in range(0, len(texts), 4))
-        return "\n".join([f"const {name} = new {_array(INT32 if type.is_integer else type)}([", *rows, "]);"])
+        head = f"const {name} = /* @__PURE__ */ new {_array(INT32 if type.is_integer else type)}(["
+        return "\n".join([head, *rows, "]);"])
 
     def define(self, routine: Routine, graph: Graph, attributes: str, passed: Passing) -> str:
         """Engines inline only short functions, and box the doubles of any other call. So rare paths are kept apart."""
@@ -147,10 +152,10 @@ class _JavaScriptPrinter(Printer):
 
 
 def emit_js(routines: Sequence[Routine], options: Options) -> str:
-    printer, functions = _JavaScriptPrinter(_DIALECT), []
+    printer, functions = JavaScriptPrinter(DIALECT), []
     for routine in routines:
         functions += [printer.function(routine, "export "), _array_function(printer, routine)]
-    return printer.assemble(options.prefix, header(routines, _NOTES, "//"), [_VIEWS], functions)
+    return printer.assemble(options.prefix, header(routines, _NOTES, "//"), [VIEWS], functions)
 
 
 def _array(type: Type) -> str:
@@ -176,4 +181,4 @@ def _array_function(printer: Printer, routine: Routine) -> str:
     return printer.compose(_comment([*parameters, "@param {number} [n]"]) + head, body)
 
 
-TARGETS = [Target("js", emit_js, lacking=_DIALECT.emulated)]
+TARGETS = [Target("js", emit_js, lacking=DIALECT.emulated)]

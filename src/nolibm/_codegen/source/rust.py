@@ -13,7 +13,7 @@ from nolibm._codegen.target import Options, Target
 
 _BLOCK = 64  # elements that go through the usual path before any is repaired
 
-_DIALECT = Dialect(
+DIALECT = Dialect(
     types={"bool": "bool", "float32": "f32", "float64": "f64"}
     | {f"{kind}{bits}": f"{kind[0]}{bits}" for kind in ("int", "uint") for bits in (8, 16, 32, 64)},
     operations=OPERATIONS
@@ -68,7 +68,7 @@ macro_rules! cast { ($x:expr, $to:ty) => { $x as $to }; }
 
 
 def emit_rust(routines: Sequence[Routine], options: Options) -> str:
-    printer, functions = Printer(_DIALECT), []
+    printer, functions = Printer(DIALECT), []
     for routine in routines:
         functions += [
             printer.function(routine, f"/// `{routine.name}` of one element.\n#[inline]\npub "),
@@ -105,4 +105,4 @@ def _array_function(printer: Printer, routine: Routine) -> str:
     return printer.compose(head, body)
 
 
-TARGETS = [Target("rust", emit_rust, lacking=_DIALECT.emulated)]
+TARGETS = [Target("rust", emit_rust, lacking=DIALECT.emulated)]
