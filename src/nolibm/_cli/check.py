@@ -27,7 +27,7 @@ from nolibm._analysis.check.wide import Reference
 from nolibm._analysis.figures import require_plotting
 from nolibm._analysis.progress import progress_bar
 from nolibm._cli.graph_files import is_saved_graph, read_saved_graph
-from nolibm._cli.options import Atol, Domain, Json, Ops, Plot, Rtol, Ulp, Without, op_set
+from nolibm._cli.options import Atol, Domain, Json, Ops, Plot, Rounding, Rtol, Ulp, Without, op_set
 from nolibm._core.errors import NolibmError, RequestError
 from nolibm._core.formats import FORMATS, Format, parse_format
 from nolibm._core.ir import Accuracy, OpSet
@@ -52,6 +52,7 @@ def check(
     atol: Atol = None,
     rtol: Rtol = None,
     domain: Domain = None,
+    rounding: Rounding = None,
     ops: Ops = None,
     without: Without = None,
     inputs: Annotated[
@@ -75,7 +76,7 @@ def check(
     if complex_type := complex_type_for(function, format, graph, reference):
         if plot:
             raise RequestError(f"--plot draws errors along the real axis, so it cannot show {complex_type}")
-        name, asked = graph.function if graph else function, complex_bound(graph, ulp, atol, rtol, domain)
+        name, asked = graph.function if graph else function, complex_bound(graph, ulp, atol, rtol, domain, rounding)
         with redirect_stdout(sys.stderr):
             every = [graph, *names] if graph else names or ["nolibm"]
             subjects = [complex_subject(each, name, complex_type, asked, op_set(ops, without)) for each in every]
@@ -94,7 +95,7 @@ def check(
             raise RequestError(f"to check {function}, give the formula that it should compute, as --reference")
         names = [function, *names]
     function, references = identify(function, None if names in ([], ["nolibm"]) else names[0], reference)
-    bound = bound_for(graph, ulp, atol, rtol, domain)
+    bound = bound_for(graph, ulp, atol, rtol, domain, rounding)
     if plot:
         require_plotting(plot)
     with redirect_stdout(sys.stderr):  # what a checked function prints must not spoil the JSON

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from nolibm._cli.graph_files import is_graph_file, read_graph
-from nolibm._cli.options import Atol, Domain, Ops, Rtol, Ulp, Without
+from nolibm._cli.options import Atol, Domain, Ops, Rounding, Rtol, Ulp, Without
 from nolibm._codegen.target import targets
 from nolibm._core.errors import RequestError
 from nolibm._core.files import write_atomically
@@ -28,6 +28,7 @@ def emit(
     atol: Atol = None,
     rtol: Rtol = None,
     domain: Domain = None,
+    rounding: Rounding = None,
     ops: Ops = None,
     without: Without = None,
     target: Annotated[str | None, typer.Option(help="For bin, obj, llvm and asm: x86-64, aarch64 or riscv64.")] = None,
@@ -46,6 +47,7 @@ def emit(
     functions, formats = _sort_words(words, needs_format=not (package or _emit.is_libm(to)))
     options: dict[str, Any] = {"to": to, "ulp": ulp, "atol": atol, "rtol": rtol, "domain": domain, "ops": ops}
     options |= {"target": target, "cpu": cpu, "prefix": prefix, "header_only": header_only, "soft_float": soft_float}
+    options["rounding"] = rounding
     if package is not None:
         from nolibm._frontends.emit.package import emit_package
 

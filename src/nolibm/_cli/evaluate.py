@@ -42,19 +42,22 @@ def evaluate(
     atol: options.Atol = None,
     rtol: options.Rtol = None,
     domain: options.Domain = None,
+    rounding: options.Rounding = None,
     ops: options.Ops = None,
     without: options.Without = None,
     as_hex: Annotated[bool, typer.Option("--hex", help="Print hexadecimal floats.")] = False,
 ) -> None:
     """Evaluate a function, and print one line for each input."""
     if unknown := [word for word in (function, *values) if word.startswith("--")]:
-        known = "--format, --ulp, --atol, --rtol, --domain, --ops, --without and --hex"
+        known = "--format, --ulp, --atol, --rtol, --domain, --rounding, --ops, --without and --hex"
         raise RequestError(f"unknown option {unknown[0]}; the options are {known}")
-    accuracy: dict[str, Any] = {"ulp": ulp, "atol": atol, "rtol": rtol, "domain": domain}
+    accuracy: dict[str, Any] = {"ulp": ulp, "atol": atol, "rtol": rtol, "domain": domain, "rounding": rounding}
     op_set = options.op_set(ops, without)
     if is_saved_graph(function):
         if any(value is not None for value in accuracy.values()):
-            raise RequestError("a graph's accuracy is fixed, so it takes no --ulp, --atol, --rtol or --domain")
+            raise RequestError(
+                "a graph's accuracy is fixed, so it takes no --ulp, --atol, --rtol, --domain or --rounding"
+            )
         graph = read_saved_graph(function)
         if format and parse_number_type(format) not in graph.operand_types:
             raise RequestError(f"{function} takes {', '.join(map(str, graph.operand_types))}, not {format}")

@@ -11,6 +11,7 @@ Ulp = Annotated[float | None, typer.Option(help="The error bound: 0.5 (correctly
 Atol = Annotated[float | None, typer.Option(help="An absolute tolerance, in place of --ulp.")]
 Rtol = Annotated[float | None, typer.Option(help="A relative tolerance, in place of --ulp.")]
 Domain = Annotated[tuple[float, float] | None, typer.Option(metavar="A B", help="The inputs lie between A and B.")]
+Rounding = Annotated[str | None, typer.Option(help="Round correctly: up, down, zero or nearest.")]
 Ops = Annotated[str | None, typer.Option(help="The op set: standard or minimal.")]
 Without = Annotated[
     list[str] | None,

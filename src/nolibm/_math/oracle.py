@@ -41,6 +41,8 @@ class Oracle(NamedTuple):
     """For a sum that may cancel, this gives the size of its first term, with which the error of `wide` grows."""
     takes_format: bool = False
     """This says whether `exact` and `wide` need the format, as their keyword `fmt`."""
+    zero_downward: Callable[..., Array] | None = None
+    """This gives the exact zeros when the rounding is down, if their signs are then others."""
 
 
 def formula_context(rounding: int = gmpy2.RoundToZero) -> Any:
@@ -169,10 +171,13 @@ def in_half_turns(radians: Oracle) -> Oracle:
     """
 
     def exact(*arguments: Any) -> Any:
-        with formula_context(gmpy2.RoundToNearest):
+        # The result may lie as near to 1/2 or 1 as the arguments are unlike.
+        exponents = [gmpy2.get_exp(x) for x in (*arguments, gmpy2.mpfr(1))[:2] if gmpy2.is_regular(x)]
+        with formula_context(gmpy2.RoundToNearest) as context:
+            context.precision += max(exponents, default=0) - min(exponents, default=0)
             turns = radians.exact(*arguments) / gmpy2.const_pi()
             nearest = gmpy2.rint(4 * turns) / 4
             simple = not all(map(gmpy2.is_regular, arguments)) or abs(arguments[0]) == abs([*arguments, 1][1])
-        return nearest if simple or not gmpy2.is_regular(turns) else inexact(turns)
+        return nearest if simple or not gmpy2.is_regular(turns) else inexact(+turns)
 
     return Oracle(exact, lambda *x: radians.wide(*x) / wide_pi(x[0]))

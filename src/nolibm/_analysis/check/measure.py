@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from numbers import Integral
 
@@ -173,13 +173,19 @@ def measure(
     function: str, space: Space, references: Sequence[Reference], subjects: Sequence[Subject], plan: Coverage
 ) -> list[Report]:
     """Returns one report for each subject, all from the same inputs. Ctrl-C raises `Interrupted`."""
-    fast = all(reference.is_fast(space.fmt) for reference in references)
+    directed = any(subject.bound.rounding for subject in subjects)
+    references = [replace(reference, sided=directed) for reference in references]
+    fast = not directed and all(reference.is_fast(space.fmt) for reference in references)
     samples = (1 << 20 if fast else 1 << 16) if plan.samples is None else plan.samples
     exhaustive = plan.inputs is None and (plan.exhaustive or space.size <= max(samples, _ALWAYS_ENUMERATED))
     if exhaustive and space.size > MAX_INPUTS:
         raise RequestError(
             f"{function} has {space.size:.2g} inputs in {space.fmt}, and an exhaustive check takes at most 2**32; "
             "narrow the domain, or raise the number of samples"
+        )
+    if exhaustive and directed and space.arity > 1 and space.size > MAX_INPUTS >> 8:
+        raise RequestError(
+            f"too many results of {function} are near a float to try them all in a direction; take samples"
         )
     tallies = [Tally(space.fmt, s.bound, plan.settle_all, profile=[] if plan.profile else None) for s in subjects]
     run = _Run(space, references, subjects, plan, tallies, space.size if exhaustive else samples)

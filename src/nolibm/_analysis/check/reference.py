@@ -12,6 +12,7 @@ import gmpy2
 import numpy as np
 
 from nolibm._core.formats import FLOAT64, Array, Format, Type, parse_format
+from nolibm._core.ir.accuracy import Direction
 from nolibm._math.functions import parse_function
 from nolibm._math.functions.record import Output
 from nolibm._math.oracle import FORMULA_PRECISION
@@ -21,6 +22,7 @@ Exact = Callable[..., Any]
 
 # A result that MPFR rounds toward zero, with a sticky bit added, rounds rightly to any shorter format.
 PRECISION = 120
+_UNDER_ONE = math.nextafter(1, 0)
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,8 @@ class Truth:
     right: Array
     """The correctly rounded value, as float64."""
     offset: Array
-    """The offset lies between -1/2 and 1/2, and is 0 where `right` is not finite."""
+    """The offset lies between -1/2 and 1/2, and where `right` is not finite it is 0, or else points back from an
+    overflow."""
     ulp: Array
     """The unit in the last place of the true value."""
     doubt: Array
@@ -42,6 +45,19 @@ class Truth:
     def __setitem__(self, index: Any, other: Truth) -> None:
         for field in fields(self):
             getattr(self, field.name)[index] = getattr(other, field.name)
+
+    def toward(self, direction: Direction, fmt: Format) -> Truth:
+        """Returns the same values rounded in a direction. The sign of each offset must be certain."""
+        overflowed = ~np.isfinite(self.right) & (self.offset != 0)
+        negative = np.where(overflowed, self.offset > 0, np.signbit(self.right))
+        step = {"up": 1.0, "down": -1.0, "zero": np.where(negative, 1.0, -1.0)}[direction]
+        moves = self.offset * step > 0
+        with np.errstate(all="ignore"):
+            size = np.where(overflowed, fmt.largest, abs(self.right + step * self.ulp))
+            size[size > fmt.largest] = np.inf if fmt.has_infinity else np.nan
+        right = np.where(moves, np.where(negative, -size, size), self.right)
+        offset = np.where(overflowed, 0.0, np.clip(self.offset - moves * step, -_UNDER_ONE, _UNDER_ONE))
+        return Truth(right, offset, self.ulp, np.zeros(len(right)))
 
 
 def widen(array: Array) -> Array:
@@ -63,7 +79,7 @@ def round_parts(fmt: Format, high: Array, low: Array | float, exponent: Array) -
         right = np.ldexp(units, place)
         beyond = np.copysign(np.inf, right) if fmt.has_infinity else np.nan
         right = np.where(abs(right) > fmt.largest, beyond, right)
-        offset = np.where(np.isfinite(right), (high - units) + low, 0.0)
+        offset = np.where(np.isfinite(right), (high - units) + low, np.where(np.isfinite(high), -np.sign(high) / 4, 0))
         return Truth(right, offset, np.ldexp(1.0, place), np.zeros(len(right)))
 
 

@@ -99,7 +99,9 @@ class Report:
         worst = self.worst.to_dict() if self.worst else {"input": [], "result": None, "right": None}
         return {
             **{name: getattr(self, name) for name in ("function", "format", "implementation", "passed")},
-            "bound": {name: value for name in ("ulp", "atol", "rtol") if (value := getattr(self.bound, name))},
+            "bound": {
+                name: value for name in ("ulp", "atol", "rtol", "rounding") if (value := getattr(self.bound, name))
+            },
             "domain": [end.hex() for end in self.bound.domain] if self.bound.domain else None,
             **{name: getattr(self, name) for name in ("inputs", "exhaustive", "interrupted", "max_ulp", "mean_ulp")},
             **{name: getattr(self, name) for name in ("max_abs", "max_rel", "bound_used", "correctly_rounded")},

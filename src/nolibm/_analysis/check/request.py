@@ -33,6 +33,7 @@ def check(
     atol: float | None = None,
     rtol: float | None = None,
     domain: tuple[float, float] | None = None,
+    rounding: str | None = None,
     inputs: Any = None,
     exhaustive: bool = False,
     samples: int | None = None,
@@ -50,6 +51,7 @@ def check(
             symbol such as "libm.so.6:sinf", or one of "numpy", "torch", "jax" and "tinygrad".
         ulp, atol, rtol, domain: The bound to hold it to (1 ULP unless given), and where. With `ops`, they also choose
             nolibm's recipe.
+        rounding: "up", "down", "zero" or "nearest": hold it to correct rounding in that direction.
         inputs: Try these and no others: an array, a tuple with an array for each argument, or a file.
         exhaustive: Try every input, up to 2**32 of them. A small set, such as a 16-bit format, always is.
         samples, seed: The number of random inputs besides the chosen hard ones, and their seed.
@@ -65,13 +67,13 @@ def check(
         function, of = name_of(function, reference), function if of is None else of
     plan = Coverage(exhaustive=exhaustive, samples=samples, seed=seed, threads=threads)
     if type := complex_type_for(function, format, of, reference):
-        asked = complex_bound(of, ulp, atol, rtol, domain)
+        asked = complex_bound(of, ulp, atol, rtol, domain, rounding)
         return compare_complex(
             function, type, [complex_subject(of, function, type, asked, parse_ops(ops))], plan, inputs
         )[0]
     if isinstance(of, Graph):
         format = of.input_types[0] if format is None and of.input_types else format
-    bound = bound_for(of, ulp, atol, rtol, domain)
+    bound = bound_for(of, ulp, atol, rtol, domain, rounding)
     name, references = identify(function, of, reference)
     fmt = FLOAT32 if format is None else parse_format(format)
     subject = subject_for(of, name, fmt, bound, parse_ops(ops), references)
@@ -96,7 +98,10 @@ def complex_type_for(function: object, format: object, of: object, reference: ob
 def complex_bound(of: object, *asked: Any) -> Accuracy | None:
     """Returns the bound that the caller or a graph states, if either does."""
     is_stated = any(each is not None for each in asked) or (isinstance(of, Graph) and of.accuracy is not None)
-    return bound_for(of, *asked) if is_stated else None
+    bound = bound_for(of, *asked) if is_stated else None
+    if bound and bound.rounding:
+        raise RequestError("a complex result cannot be checked for rounding up, down or toward zero")
+    return bound
 
 
 def name_of(function: Graph | Callable[..., Any], reference: object) -> str:
@@ -110,15 +115,14 @@ def name_of(function: Graph | Callable[..., Any], reference: object) -> str:
     return name
 
 
-def bound_for(of: object, ulp: Any, atol: Any, rtol: Any, domain: Any) -> Accuracy:
+def bound_for(of: object, ulp: Any, atol: Any, rtol: Any, domain: Any, rounding: Any = None) -> Accuracy:
     """Returns the bound that the caller asks for, or else the one that a graph states."""
-    asked = Accuracy.parse(ulp, atol, rtol, domain)
+    asked = Accuracy.parse(ulp, atol, rtol, domain, rounding)
     stated = of.accuracy if isinstance(of, Graph) else None
     if stated is None:
         return asked
-    return replace(
-        stated if ulp is None and atol is None and rtol is None else asked, domain=asked.domain or stated.domain
-    )
+    is_asked = any(each is not None for each in (ulp, atol, rtol, rounding))
+    return replace(asked if is_asked else stated, domain=asked.domain or stated.domain)
 
 
 def identify(function: object, of: object = None, reference: object = None) -> tuple[str, Sequence[Reference]]:

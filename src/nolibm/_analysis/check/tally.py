@@ -116,6 +116,8 @@ class Tally:
         def case(index: int) -> Example:
             return Example(tuple(float(x[index]) for x in arguments), float(result[index]), float(truth.right[index]))
 
+        if self.bound.rounding:
+            truth = reference.toward(self.bound.rounding, self.fmt, arguments, truth)
         with np.errstate(all="ignore"):
             result = widen(result)
             finite = np.isfinite(result) & np.isfinite(truth.right)
@@ -148,7 +150,7 @@ class Tally:
         rounded_up = np.flatnonzero((error == abs(steps)) & (steps * truth.offset > 0))
         error[rounded_up] = np.nextafter(error[rounded_up], 0)
         if self.bound.ulp is not None:
-            return error, np.full(len(error), self.bound.ulp)
+            return error, np.full(len(error), 1.0 if self.bound.rounding else self.bound.ulp)
         # No relative tolerance can hold where the subnormals thin out, so their spacing is always granted.
         relative = (self.bound.rtol or 0) * abs(truth.right / truth.ulp + truth.offset)
         return error, np.where(finite, ((self.bound.atol or 0) + self.fmt.smallest) / truth.ulp + relative, 1.0)

@@ -10,6 +10,7 @@ import numpy as np
 
 from nolibm._analysis.check.reference import PRECISION, Exact, Truth, exact_truth, round_parts, widen
 from nolibm._core.formats import FLOAT64, Array, Format, Type
+from nolibm._core.ir.accuracy import Direction
 from nolibm._math.functions import FUNCTIONS
 from nolibm._math.functions.record import Output
 
@@ -42,11 +43,14 @@ class Reference:
     smooth: bool = True
     scale: Any = None
     takes_format: bool = False
+    zero_downward: Any = None
     reduced_by: str | None = None
     precision: int = PRECISION
     """`exact` computes with this many bits. A formula of several steps needs more than one MPFR call does."""
     special_values: bool = True
     """If set, a tolerance also promises signed zeros and exact limits. A user's fit does not."""
+    sided: bool = False
+    """If set, `truth` is also certain on which side of its nearest float each value lies."""
 
     def in_format(self, fmt: Format) -> "Reference":
         if not self.takes_format:
@@ -84,6 +88,14 @@ class Reference:
         truth[index] = settled
         return truth
 
+    def toward(self, direction: Direction, fmt: Format, arguments: Sequence[Array], truth: Truth) -> Truth:
+        """Rounds sided true values in a direction."""
+        truth = truth.toward(direction, FLOAT64 if self.type else fmt)
+        if direction == "down" and self.zero_downward:
+            zeros = np.flatnonzero((truth.right == 0) & (truth.offset == 0))
+            truth.right[zeros] = self.zero_downward(*(widen(x[zeros]) for x in arguments))
+        return truth
+
     def _guess(self, fmt: Format, arguments: Sequence[Array]) -> tuple[Truth, Array]:
         """Returns the fast reference's values, and a mask of those whose rounding is in doubt."""
         assert self.wide
@@ -94,7 +106,11 @@ class Reference:
             truth.doubt[:] *= np.fmax(1, np.where(np.isfinite(values), self.scale(*wide) / abs(values), 1))
         # A value near a tie may round either way. So may one near overflow, whose offset has been lost.
         doubtful = abs(truth.offset) >= 0.5 - truth.doubt
-        return truth, doubtful & ~np.asarray(self.sure(*wide)) if self.sure and fmt is not FLOAT64 else doubtful
+        if self.sided:
+            doubtful |= ((abs(truth.offset) <= truth.doubt) | ~np.isfinite(truth.right)) & ~np.isnan(values)
+        # With one argument, a function that is not smooth is exact.
+        trusted = self.sure and fmt is not FLOAT64 and not (self.sided and (self.smooth or self.arity > 1))
+        return truth, doubtful & ~np.asarray(self.sure(*wide)) if trusted else doubtful
 
 
 def _disagree(guess: Truth, settled: Truth) -> bool:

@@ -13,6 +13,7 @@ __all__ = ["emit_libm"]
 _WHOLE_RANGE = "its functions take every argument and state their error in ULP"
 _ANY_PROCESSOR = "the C compiler chooses the processor, and -DNOLIBM_NO_FMA leaves out FMA"
 _REFUSALS = dict.fromkeys(("atol", "rtol", "domain"), _WHOLE_RANGE)
+_REFUSALS["rounding"] = "a C program chooses the direction with fesetround"
 
 
 def emit_libm(

@@ -5,9 +5,12 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 from numbers import Real
-from typing import Any
+from typing import Any, Literal, TypeAlias, get_args
 
 from nolibm._core.errors import RequestError
+
+Direction: TypeAlias = Literal["up", "down", "zero"]
+DIRECTIONS: tuple[Direction, ...] = get_args(Direction)
 
 
 @dataclass(frozen=True)
@@ -18,10 +21,19 @@ class Accuracy:
     atol: float | None = None
     rtol: float | None = None
     domain: tuple[float, float] | None = None
+    rounding: Direction | None = None  # of a correctly rounded result, unless it is to nearest
 
     @classmethod
-    def parse(cls, ulp: Any = None, atol: Any = None, rtol: Any = None, domain: Any = None) -> Accuracy:
+    def parse(
+        cls, ulp: Any = None, atol: Any = None, rtol: Any = None, domain: Any = None, rounding: Any = None
+    ) -> Accuracy:
         """Validate a caller's arguments. With no bound given, it is 1 ULP."""
+        if rounding is not None:
+            if not isinstance(rounding, str) or rounding not in ("nearest", *DIRECTIONS):
+                raise RequestError(f'rounding must be "nearest", "up", "down" or "zero", not {rounding!r}')
+            if (ulp is not None and _number("ulp", ulp) != 0.5) or atol is not None or rtol is not None:
+                raise RequestError("rounding implies correct rounding, so it takes no ulp but 0.5, and no atol or rtol")
+            ulp, rounding = 0.5, None if rounding == "nearest" else rounding
         if ulp is not None and (atol is not None or rtol is not None):
             raise RequestError("give either ulp or a tolerance (atol, rtol), not both")
         if atol is None and rtol is None:
@@ -35,11 +47,13 @@ class Accuracy:
             atol, rtol = _tolerance("atol", atol), _tolerance("rtol", rtol)
             if not atol and not rtol:
                 raise RequestError("atol or rtol must be above 0; for correct rounding, use ulp=0.5")
-        return cls(ulp, atol, rtol, None if domain is None else _interval(domain))
+        return cls(ulp, atol, rtol, None if domain is None else _interval(domain), rounding)
 
     def __str__(self) -> str:
         if self.ulp is None:
             bound = "within " + " + ".join(f"{n} {v:g}" for n, v in (("atol", self.atol), ("rtol", self.rtol)) if v)
+        elif self.rounding:
+            bound = "correctly rounded " + ("toward zero" if self.rounding == "zero" else self.rounding)
         else:
             bound = "correctly rounded" if self.ulp == 0.5 else f"under {self.ulp:g} ULP"
         return bound + (f" for inputs in [{self.domain[0]!r}, {self.domain[1]!r}]" if self.domain else "")

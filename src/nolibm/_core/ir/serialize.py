@@ -192,7 +192,7 @@ def _read_accuracy(entry: dict[str, Any]) -> Accuracy:
         domain = [float.fromhex(end) for end in _field(entry, "domain", list)] if "domain" in entry else None
     except (TypeError, ValueError, OverflowError):
         raise RequestError('"domain" must be a list of two hex floats') from None
-    return Accuracy.parse(entry.get("ulp"), entry.get("atol"), entry.get("rtol"), domain)
+    return Accuracy.parse(entry.get("ulp"), entry.get("atol"), entry.get("rtol"), domain, entry.get("rounding"))
 
 
 def _indices(entry: dict[str, Any], key: str) -> tuple[int, ...]:

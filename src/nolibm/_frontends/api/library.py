@@ -44,6 +44,8 @@ atol, rtol : float, optional
     In place of `ulp`, bound the error by `atol + rtol * abs(true value)`.
 domain : (low, high), optional
     A promise that the inputs lie in this range.
+rounding : "up", "down", "zero" or "nearest", optional
+    Round correctly, in this direction.
 """
 
 
@@ -62,6 +64,7 @@ class MoreOptions(TypedDict, total=False):
     atol: float | None
     rtol: float | None
     domain: tuple[float, float] | None
+    rounding: str | None
 
 
 class LibraryDispatcher(Dispatcher):
@@ -130,7 +133,7 @@ class LibraryDispatcher(Dispatcher):
         accuracy = dict(more)
         dtype = accuracy.pop("dtype", None)
         if unknown := accuracy.keys() - MoreOptions.__annotations__.keys():
-            known = "out, ulp, ops, threads, where, dtype, atol, rtol and domain"
+            known = "out, ulp, ops, threads, where, dtype, atol, rtol, domain and rounding"
             raise OperandError(f"{self._name} has no option {min(unknown)!r}; it has {known}")
         with default_mode():
             stated = ulp is not None or any(value is not None for value in accuracy.values())

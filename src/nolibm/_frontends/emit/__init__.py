@@ -26,6 +26,7 @@ def emit(
     atol: float | None = None,
     rtol: float | None = None,
     domain: tuple[float, float] | None = None,
+    rounding: str | None = None,
     target: str | None = None,
     cpu: str | None = None,
     prefix: str = "nolibm",
@@ -52,7 +53,7 @@ def emit(
         raise OperandError(f"soft_float must be True or False, not {soft_float!r}")
     prefix = parse_prefix(prefix)
     removed = without.lower().replace(",", " ").split() if isinstance(without, str) else without
-    accuracy: dict[str, Any] = {"ulp": ulp, "atol": atol, "rtol": rtol, "domain": domain}
+    accuracy: dict[str, Any] = {"ulp": ulp, "atol": atol, "rtol": rtol, "domain": domain, "rounding": rounding}
     functions = [_by_name(each) for each in _listed(function)]
     if is_libm(to):
         if soft_float:

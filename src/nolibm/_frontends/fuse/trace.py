@@ -286,7 +286,8 @@ class Trace:
         if isinstance(function, CatalogFunction):
             applied = Applied(function.name, self._accuracy_of(function, function.format_for(kinds)), ops)
             operands = list(operands)
-            for k in function.record.needs_every_digit:
+            floats = [k for k in range(len(kinds)) if k not in function.integers]
+            for k in floats if function.accuracy.rounding else function.record.needs_every_digit:
                 if kinds[k] is int and not any(isinstance(kind, Format) and kind is not FLOAT64 for kind in kinds):
                     operands[k] = self.compute(partial(_held, function.name, inputs[k]), operands[k])
         else:

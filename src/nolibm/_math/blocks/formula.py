@@ -17,6 +17,7 @@ from nolibm._core.ir import Value, rare, rint, where
 from nolibm._core.ir.claims import Approaches, state
 from nolibm._math.blocks import ziv
 from nolibm._math.blocks.bits import flip_sign, is_outside
+from nolibm._math.blocks.directed import Flat
 from nolibm._math.blocks.doubleword import fast_two_sum
 from nolibm._math.blocks.multiword import Words, distil, round_sum
 from nolibm._math.blocks.narrowing import round_to_odd
@@ -77,10 +78,17 @@ class Rounding(NamedTuple):
     short: Callable[[Value], Short] | None = None
     """This is a first stage for float32 that is quicker than the ordinary float64 kernel."""
     guarded: Callable[["Stages", Value], Value] | None = None
-    """This runs the stages and answers for special values, in place of the limits above and the ordinary kernel."""
+    """This runs the stages and answers for special values, in place of the limits above and the ordinary kernel. It
+    serves only rounding to nearest."""
     distils: bool = True
     """This says whether the slow path's words may overlap or cancel, so that they must be distilled before they are
     rounded."""
+    flats: Callable[..., Sequence[Flat]] | None = None
+    """Rounding in a direction needs this. From the float64 arguments and the ordinary kernel's result, it lists where
+    the true value hugs a float. That must include every inexact result outside the formula's limits."""
+    exact: Callable[..., Value] | None = None
+    """From the arguments and the slow path's leading word, this says where the true value may be a float. If it is not
+    one there, it must stay far from one. A slow path that makes no error on such inputs needs none."""
 
     @property
     def tiny(self) -> float:
@@ -97,8 +105,7 @@ class Stages(NamedTuple):
         if f.guarded:
             return f.guarded(self, x)
         if x.type is FLOAT32 and f.float32_limit and x.can("fma"):
-            least = f.tiny and max(f.tiny, _TINY_FLOAT32)
-            return ziv.tried_first(self.fast(x), _beyond(f, x, least, f.float32_limit), partial(self.run, inputs))
+            return ziv.tried_first(self.fast(x), self.beyond_float32(x), partial(self.run, inputs))
         if x.type is FLOAT32:
             return self.run(inputs)
         unusual, settled = self.limits(*inputs)
@@ -170,12 +177,18 @@ class Stages(NamedTuple):
             field = lowered if field is None else field + lowered
         words = distil(value.words, len(value.words)) if f.distils else value.words
         if f.midpoints:
-            words = _without_noise(words, f.midpoints(*inputs), value.depth)
+            words = without_noise(words, f.midpoints(*inputs), value.depth)
         return Result(Precise(words, value.depth), field, sign)
 
     def _evaluate(self, inputs: Sequence[Value], depth: int) -> Result:
         seed = [self.ordinary(*inputs)] if self.formula.refines else []
         return self.formula.evaluate(*(Precise([x], depth) for x in (*inputs, *seed)))
+
+    def beyond_float32(self, x: Value) -> Value:
+        """Returns where the fast path does not hold in float32 words."""
+        f = self.formula
+        assert f.float32_limit
+        return _beyond(f, x, f.tiny and max(f.tiny, _TINY_FLOAT32), f.float32_limit)
 
     def limits(self, *inputs: Value) -> tuple[Value, Value]:
         """Returns where the fast path does not hold, and where neither path does."""
@@ -231,7 +244,7 @@ def _any(*conditions: Value | None) -> Value:
     return reduce(or_, [condition for condition in conditions if condition is not None])
 
 
-def _without_noise(words: Words, may_be_exact: Value, depth: int) -> Words:
+def without_noise(words: Words, may_be_exact: Value, depth: int) -> Words:
     """Clears the words that can only be the slow path's own error."""
     noise = where(may_be_exact, abs(words[0]) * 2.0 ** (_SPARE_BITS - depth * FLOAT64.precision), 0.0)
     return [words[0], *(where(abs(word) < noise, 0.0, word) for word in words[1:])]

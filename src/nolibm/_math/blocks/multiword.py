@@ -97,7 +97,13 @@ def distil(terms: Words, count: int = 3) -> Words:
 
 
 def round_sum(terms: Words) -> Value:
-    """Returns the sum of three or more terms that cancel little, rounded once.
+    """Returns the sum of three or more terms that cancel little, rounded once."""
+    first, tail = odd_sum(terms)
+    return first + tail
+
+
+def odd_sum(terms: Words) -> Double:
+    """Returns two words that round, in any direction, as the sum of three or more terms that cancel little does.
 
     All but the leading word are rounded to odd, which keeps them on their side of every midpoint (Boldo, Melquiond).
     """
@@ -105,7 +111,7 @@ def round_sum(terms: Words) -> Value:
     *upper, tail = _gather(rest)
     for word in reversed(upper):
         tail = make_odd(two_sum(word, tail))
-    return first + tail
+    return Double(first, tail)
 
 
 def _gather(terms: Words) -> list[Value]:

@@ -26,23 +26,27 @@ def graph(
     atol: float | None = None,
     rtol: float | None = None,
     domain: tuple[float, float] | None = None,
+    rounding: str | None = None,
 ) -> Graph:
     """Returns the graph of primitive operations for a function in a format, under 1 ULP unless told otherwise.
 
     With `atol` or `rtol` in place of `ulp`, it is the cheapest whose error is within `atol + rtol * |true value|`.
     `domain=(low, high)` promises that every input lies there, and removes whatever only other inputs need.
+    `rounding` is "up", "down", "zero" or "nearest", and implies correct rounding.
     In complex64 and complex128, the graph takes and gives each complex number as its real and its imaginary part.
 
     >>> nolibm.graph("exp2", "float32", ops="minimal").to_json()[:25]
     '{"format": "nolibm-graph"'
     """
-    accuracy, name, fmt = Accuracy.parse(ulp, atol, rtol, domain), parse_name(function), parse_number_type(format)
+    accuracy = Accuracy.parse(ulp, atol, rtol, domain, rounding)
+    name, fmt = parse_name(function), parse_number_type(format)
     if name in FUNCTIONS and not isinstance(fmt, Complex):
         return build(FUNCTIONS[name], fmt, accuracy, parse_ops(ops))
     record = complex_function(name)
     if not isinstance(fmt, Complex):
         return build_on_reals(record, fmt, accuracy, parse_ops(ops))
-    accuracy = Accuracy.parse(record.bound if ulp is None and accuracy.ulp else ulp, atol, rtol, domain)
+    if ulp is None and rounding is None and accuracy.ulp:
+        accuracy = Accuracy.parse(record.bound, domain=domain)
     return build_complex(record, fmt, accuracy, parse_ops(ops))
 
 
@@ -57,15 +61,20 @@ def best_ulp(function: Function, fmt: Format, ulp: float) -> float:
 
 @lru_cache(maxsize=512)
 def build(function: Function, fmt: Format, accuracy: Accuracy, ops: OpSet) -> Graph:
-    """The modules for tolerances and domains are imported late, so that a default call does not wait for them."""
+    """The modules for other requests are imported late, so that a default call does not wait for them."""
     with COMPILE_LOCK:
         if accuracy.ulp is None:
             from nolibm._math.catalog.tolerance import within_tolerance
 
             return legalize(within_tolerance(function, fmt, accuracy, ops), ops)
-        choice = choose(function, Setting.of(fmt, ops), accuracy.ulp)
-        assert isinstance(choice.recipe.bound, Ulps)
-        traced, kept = choice.graph(), Accuracy(choice.recipe.bound.ulp, domain=accuracy.domain)
+        if accuracy.rounding:
+            from nolibm._math.catalog.directed import directed_graph
+
+            traced, kept = directed_graph(function, Setting.of(fmt, ops), accuracy.rounding), accuracy
+        else:
+            choice = choose(function, Setting.of(fmt, ops), accuracy.ulp)
+            assert isinstance(choice.recipe.bound, Ulps)
+            traced, kept = choice.graph(), Accuracy(choice.recipe.bound.ulp, domain=accuracy.domain)
         if accuracy.domain:
             from nolibm._math.catalog.domain import restrict
 

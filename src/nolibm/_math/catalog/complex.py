@@ -34,6 +34,8 @@ def least_bound(function: ComplexFunction) -> float:
 
 def _bound_of(accuracy: Accuracy, function: ComplexFunction, type: Format | Complex) -> float:
     """A tolerance or a domain is refused, since neither says what it means for two parts."""
+    if accuracy.rounding:
+        raise RequestError(f"{function.name} in {type} cannot be rounded up, down or toward zero; leave out rounding")
     if accuracy.ulp is None or accuracy.domain:
         raise RequestError(f"{function.name} in {type} takes no atol, rtol or domain; give it ulp")
     return accuracy.ulp

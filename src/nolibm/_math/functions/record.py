@@ -6,7 +6,8 @@ imported when it is first needed. Each table below maps the name of a function, 
     truth.py       an `Oracle`, named after each result
     recipes.py     RECIPES, by function: the rows for a bound in ULP
     tolerant.py    LADDERS, by function: what yields the ladders for a tolerance (optional)
-    rounded.py     ROUNDINGS, by result: the formula for correct rounding; and LARGE_INTEGERS (optional)
+    rounded.py     ROUNDINGS, by result: the formula for correct rounding; LARGE_INTEGERS (optional); and DIRECTED,
+                   by function: what rounds one with no formula in a direction, or None if it is always exact
     fixed.py       FIXED, by function: a shorter formula for some constant second arguments (optional)
     proof.py       STATEMENTS, by result: what `nolibm prove` needs (optional)
 

@@ -1,8 +1,10 @@
 """The formulas for correct rounding."""
 
+import math
 from functools import partial
 
 from nolibm._math.blocks.bits import sign_of
+from nolibm._math.blocks.directed import Flat, like_x
 from nolibm._math.blocks.formula import Result, Rounding
 from nolibm._math.blocks.precise.arcs import of_sine
 from nolibm._math.blocks.precise.number import Precise
@@ -16,9 +18,14 @@ def _acos(x: Precise, half_turns: bool) -> Result:
     return Result(of_sine(abs(x)).mirrored().from_x_axis(half_turns=half_turns, backward=x.hi < 0))
 
 
-ROUNDINGS = {
-    "asin": Rounding(partial(_asin, half_turns=False), -1, 1, near_zero="x"),
-    "asinpi": Rounding(partial(_asin, half_turns=True), -1, 1, near_zero="linear"),
-    "acos": Rounding(partial(_acos, half_turns=False), -1, 1),
-    "acospi": Rounding(partial(_acos, half_turns=True), -1, 1),
+_UNIT = partial(Rounding, low=-1, high=1)
+ROUNDINGS = {  # the float nearest to pi lies below it
+    "asin": _UNIT(
+        partial(_asin, half_turns=False),
+        near_zero="x",
+        flats=lambda x, y: [like_x(x, x), Flat(abs(x) == 1, x * (math.pi / 2), x)],
+    ),
+    "asinpi": _UNIT(partial(_asin, half_turns=True), near_zero="linear", flats=lambda x, y: []),
+    "acos": _UNIT(partial(_acos, half_turns=False), flats=lambda x, y: [Flat(x == -1, math.pi, 1)]),
+    "acospi": _UNIT(partial(_acos, half_turns=True), flats=lambda x, y: [Flat(abs(x) < 2.0**-54, 0.5, -x)]),
 }

@@ -1,10 +1,12 @@
 """The formulas for correct rounding. With two arguments the hardest cases are harder, and take four words."""
 
+import math
 from functools import partial
 
 from nolibm._core.formats import FLOAT64
 from nolibm._core.ir import Value, maximum, minimum, where
-from nolibm._math.blocks.bits import is_outside, sign_of, two_to, unpack
+from nolibm._math.blocks.bits import copy_sign, is_outside, sign_of, two_to, unpack
+from nolibm._math.blocks.directed import Flat, levels_off, like_x
 from nolibm._math.blocks.division import divide
 from nolibm._math.blocks.formula import Result, Rounding, unless_settled
 from nolibm._math.blocks.precise.arcs import of_point
@@ -48,10 +50,29 @@ def _of_integers(ordinary: Value, y: Precise, x: Precise, half_turns: bool) -> V
     return unless_settled(ordinary, _atan2(y, x, half_turns))
 
 
+def _atan_flats(x: Value, y: Value) -> list[Flat]:
+    """The float nearest to pi / 2 lies 2**-53.9 below it."""
+    return [like_x(x, -x), Flat(abs(x) > 2.0**55, copy_sign(x.const(math.pi / 2), x), x)]
+
+
+def _atan2_flats(y: Value, x: Value, angle: Value) -> list[Flat]:
+    """Special arguments give a multiple of pi / 4. Unless that is 0, its nearest float lies nearer 0."""
+    special = is_outside(abs(y), FLOAT64.smallest, FLOAT64.largest) | is_outside(
+        abs(x), FLOAT64.smallest, FLOAT64.largest
+    )
+    return [Flat(special, angle, angle)]
+
+
 ROUNDINGS = {
-    "atan": Rounding(partial(_atan, half_turns=False), near_zero="x"),
-    "atanpi": Rounding(partial(_atan, half_turns=True), near_zero="linear"),
-    "atan2": Rounding(partial(_atan2, half_turns=False), depth=4),
-    "atan2pi": Rounding(partial(_atan2, half_turns=True), depth=4),
+    "atan": Rounding(partial(_atan, half_turns=False), near_zero="x", flats=_atan_flats),
+    "atanpi": Rounding(
+        partial(_atan, half_turns=True),
+        near_zero="linear",
+        flats=lambda x, y: [levels_off(x, 2.0**54, 0.5), Flat(abs(x) == 1, x * 0.25, 0)],
+    ),
+    "atan2": Rounding(partial(_atan2, half_turns=False), depth=4, flats=_atan2_flats),
+    "atan2pi": Rounding(
+        partial(_atan2, half_turns=True), depth=4, flats=lambda y, x, angle: [Flat(abs(y) == abs(x), angle, 0)]
+    ),
 }
 LARGE_INTEGERS = {"atan2": partial(_of_integers, half_turns=False), "atan2pi": partial(_of_integers, half_turns=True)}

@@ -17,7 +17,15 @@ def in_float64(a: Value, b: Value, c: Value, result: Format) -> Value:
 
 
 def from_parts(a: Value, b: Value, c: Value, result: Format) -> Value:
-    """The mantissas are multiplied and added, and the exponent is applied last.
+    """The mantissas are multiplied and added, and the exponent is applied last."""
+    total, exponent = sum_of_parts(a, b, c)
+    rounded = round_to_odd(total, result) if result.is_narrow else _rounded_for(total, exponent)
+    regular = (a != 0) & (b != 0) & (abs(a) < math.inf) & (abs(b) < math.inf)
+    return where(regular, where(abs(c) < math.inf, scale_by(rounded, exponent), c), a * b + c)
+
+
+def sum_of_parts(a: Value, b: Value, c: Value) -> tuple[Double, Value]:
+    """Returns a b + c as a double-word that rounds as it does, and an exponent. All must be finite, and a b not 0.
 
     A term that lies wholly below the other's last place only breaks ties, so it is moved up to stay in range.
     """
@@ -27,10 +35,7 @@ def from_parts(a: Value, b: Value, c: Value, result: Format) -> Value:
     addend = where(c == 0, c, mc * two_to(maximum(ec - exponent, -2 * fmt.precision - 4), fmt))
     product = two_product(ma, mb)
     head = two_sum(addend, product.hi)
-    total = two_sum(head.hi, make_odd(two_sum(head.lo, product.lo)))
-    rounded = round_to_odd(total, result) if result.is_narrow else _rounded_for(total, exponent)
-    regular = (a != 0) & (b != 0) & (abs(a) < math.inf) & (abs(b) < math.inf)
-    return where(regular, where(abs(c) < math.inf, scale_by(rounded, exponent), c), a * b + c)
+    return two_sum(head.hi, make_odd(two_sum(head.lo, product.lo))), exponent
 
 
 def _rounded_for(total: Double, exponent: Value) -> Value:

@@ -11,17 +11,17 @@ from nolibm._math.blocks.polynomial import mul_add
 
 
 def fmod(x: Value, y: Value, divide: Callable[[Value, Value], Value] = division.divide) -> Value:
-    return copy_sign(_modulo(abs(x), abs(y), divide), x)
+    return copy_sign(modulo(abs(x), abs(y), divide), x)
 
 
 def remainder(x: Value, y: Value, divide: Callable[[Value, Value], Value] = division.divide) -> Value:
     """Where the signs differ, the subtraction may round."""
-    rest = _modulo(abs(x), abs(y), divide)
+    rest = modulo(abs(x), abs(y), divide)
     opposed = ((x.signed_bits ^ y.signed_bits) < 0) & (rest > 0)
     return copy_sign(abs(where(opposed, abs(y) - rest, rest)), y)
 
 
-def _modulo(x: Value, y: Value, divide: Callable[[Value, Value], Value]) -> Value:
+def modulo(x: Value, y: Value, divide: Callable[[Value, Value], Value]) -> Value:
     """Computes x mod y, for x, y >= 0. While the quotient is short, it is found to within 1, and the rest is exact."""
     fmt = x.format
     quotient = divide(x, y)

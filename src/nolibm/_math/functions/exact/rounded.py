@@ -9,7 +9,7 @@ from nolibm._math.blocks.division import reciprocal
 from nolibm._math.blocks.doubleword import two_product
 from nolibm._math.blocks.multiword import Words, add_words, cancelled_sum, collect, distil, product_levels, round_sum
 from nolibm._math.blocks.precise.number import Precise
-from nolibm._math.functions.exact import remainders
+from nolibm._math.functions.exact import directed, remainders
 
 _STEPS = 20  # each takes 50 bits or more off the quotient, which has at most 971
 _HUGE, _ROOM = 2.0**900, 2.0**-128
@@ -74,3 +74,9 @@ def fma(ordinary: Value, a: Precise, b: Precise, c: Precise) -> Value:
 
 
 LARGE_INTEGERS = {"fmod": fmod, "remainder": remainder, "fma": fma}
+DIRECTED = {
+    **dict.fromkeys(("floor", "ceil", "trunc", "rint", "copysign", "nextafter", "fmod", "frexp", "modf")),
+    "ldexp": directed.ldexp,
+    "remainder": directed.remainder,
+    "fma": directed.multiply_add,
+}

@@ -103,4 +103,4 @@ exponent = _exactly(
     lambda x: np.where(np.isfinite(x), np.frexp(x)[1], 0).astype(x.dtype),
 )
 fraction = _exactly(_fraction, lambda x: np.modf(x)[0])
-fma = _exactly(gmpy2.fma, _wide_fma)
+fma = _exactly(gmpy2.fma, _wide_fma, zero_downward=lambda a, b, c: -(-(a * b) - c))

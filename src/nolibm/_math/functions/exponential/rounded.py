@@ -3,11 +3,13 @@
 import math
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 from nolibm._core.formats import FLOAT32, FLOAT64
 from nolibm._core.ir import Value, maximum, rare, where
 from nolibm._math.blocks import exponential as block
-from nolibm._math.blocks.bits import is_whole
+from nolibm._math.blocks.bits import is_whole, round_to_step, two_to
+from nolibm._math.blocks.directed import Flat, beyond
 from nolibm._math.blocks.doubleword import Double, two_product
 from nolibm._math.blocks.exponential import BaseName, Reduction
 from nolibm._math.blocks.formula import Result, Rounding, Stages
@@ -16,6 +18,8 @@ from nolibm._math.blocks.precise import powers, tables
 from nolibm._math.blocks.precise.number import FAST, Precise
 from nolibm._math.blocks.ziv import Short, ShortSeries, scale_normal, tried_first
 from nolibm._math.constants import Stored
+
+_FLAT = 2.0**-56  # below it, each power is within half an ulp of 1
 
 
 class RoundedFits:
@@ -73,15 +77,54 @@ def _less_one(x: Precise, base: BaseName, lowest: float) -> Result:
     return Result(*powers.expm1(_exponent(x.of(maximum(lowest, x.hi)), base)))
 
 
+def _power_flats(x: Value, y: Value, low: float, high: float) -> list[Flat]:
+    return [Flat(abs(x) < _FLAT, 1, x), beyond(x, low, 0, 1), beyond(x, high, math.inf, -1)]
+
+
+def _less_one_flats(x: Value, y: Value, low: float, high: float) -> list[Flat]:
+    return [beyond(x, low, -1, 1), beyond(x, high, math.inf, -1)]
+
+
+def _expm1_flats(x: Value, y: Value) -> list[Flat]:
+    return [Flat(abs(x) < _FLAT, x, abs(x)), *_less_one_flats(x, y, -38, 710)]
+
+
+def _exp2m1_flats(x: Value, y: Value) -> list[Flat]:
+    """For a whole x above 53, the result is just under the float 2**x. At 1024 that is infinity."""
+    power = two_to(round_to_step(x).counter.signed_bits, FLOAT64)
+    return [*_less_one_flats(x, y, -54, 1024), Flat(is_whole(x) & (x > 53) & (x <= 1024), power, -1)]
+
+
+def _own_stages(evaluate: Callable[[Precise], Result], base: BaseName, **limits: Any) -> Rounding:
+    return Rounding(
+        evaluate, short=partial(_short, base=base), guarded=partial(_guarded, base=base), distils=False, **limits
+    )
+
+
 # Only a whole x has a rational power, and 10**23, 2**54 - 1 and 10**16 - 1 are midpoints.
-_LESS_ONE = partial(Rounding, near_zero="linear", midpoints=is_whole)
+_RATIONAL = partial(Rounding, midpoints=is_whole, exact=lambda x, y: is_whole(x))
+_LESS_ONE = partial(_RATIONAL, near_zero="linear")
 ROUNDINGS = {
-    "exp": Rounding(_exp, short=partial(_short, base="e"), guarded=partial(_guarded, base="e"), distils=False),
-    "exp2": Rounding(_exp2, short=partial(_short, base="2"), guarded=partial(_guarded, base="2"), distils=False),
-    "exp10": Rounding(_exp10, -330, 310, fast_limit=300, midpoints=is_whole, float32_limit=37),
-    "expm1": Rounding(
-        partial(_less_one, base="e", lowest=-45), high=712, fast_limit=700, near_zero="x", float32_limit=86
+    "exp": _own_stages(_exp, "e", fast_limit=700, float32_limit=85, flats=partial(_power_flats, low=-746, high=710)),
+    "exp2": _own_stages(
+        _exp2, "2", fast_limit=1010, float32_limit=123, flats=partial(_power_flats, low=-1076, high=1024)
     ),
-    "exp2m1": _LESS_ONE(partial(_less_one, base="2", lowest=-64), high=1025, fast_limit=1000),
-    "exp10m1": _LESS_ONE(partial(_less_one, base="10", lowest=-20), high=310, fast_limit=300),
+    "exp10": _RATIONAL(
+        _exp10, -330, 310, fast_limit=300, float32_limit=37, flats=partial(_power_flats, low=-324, high=309)
+    ),
+    "expm1": Rounding(
+        partial(_less_one, base="e", lowest=-45),
+        high=712,
+        fast_limit=700,
+        near_zero="x",
+        float32_limit=86,
+        flats=_expm1_flats,
+    ),
+    "exp2m1": _LESS_ONE(partial(_less_one, base="2", lowest=-64), high=1025, fast_limit=1000, flats=_exp2m1_flats),
+    "exp10m1": _LESS_ONE(
+        partial(_less_one, base="10", lowest=-20),
+        high=310,
+        fast_limit=300,
+        flats=partial(_less_one_flats, low=-17, high=309),
+    ),
 }

@@ -1,11 +1,13 @@
 """The formulas for correct rounding. Both rest on log |Gamma| with an absolute margin, since its terms cancel."""
 
+import math
 from typing import NamedTuple
 
 from nolibm._core.formats import FLOAT64
 from nolibm._core.ir import Value, minimum, rare, where
 from nolibm._core.ir.claims import Allowance, Computes, state
-from nolibm._math.blocks.bits import sign_of
+from nolibm._math.blocks.bits import copy_sign, is_whole, scale_by, sign_of, unpack
+from nolibm._math.blocks.directed import Flat, beyond, out_of_range
 from nolibm._math.blocks.division import reciprocal
 from nolibm._math.blocks.formula import Result, Rounding, of_integers
 from nolibm._math.blocks.polynomial import horner, mul_add
@@ -93,8 +95,18 @@ def _tgamma(x: Precise) -> Result:
     return Result(*power, sign, power.margin(drift), pole | ~(abs(v.hi) < 700), pole)
 
 
+def _tgamma_flats(x: Value, y: Value) -> list[Flat]:
+    """Near 0 the function is 1 / x - 0.577, which hugs a float if x is a power of two."""
+    mantissa, exponent = unpack(x)
+    inverse = scale_by(copy_sign(x.const(1), x), 1 - exponent)
+    regular = (x != 0) & (abs(x) < math.inf)
+    return [*out_of_range(y, regular), Flat(regular & (abs(x) < 2.0**-54) & (abs(mantissa) == 0.5), inverse, -1)]
+
+
 ROUNDINGS = {
-    "lgamma": Rounding(_lgamma, -(2.0**52), 2.0**1016, fast_limit=_HUGE),
-    "tgamma": Rounding(_tgamma, -190, 172),
+    "lgamma": Rounding(
+        _lgamma, -(2.0**52), 2.0**1016, fast_limit=_HUGE, flats=lambda x, y: [beyond(x, 2.0**1015, math.inf, -1)]
+    ),
+    "tgamma": Rounding(_tgamma, -190, 172, flats=_tgamma_flats, exact=lambda x, y: is_whole(x)),
 }
 LARGE_INTEGERS = {"lgamma": of_integers(lambda x: Result(_of_positive(x, None)[0]))}

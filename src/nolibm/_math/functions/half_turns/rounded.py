@@ -3,6 +3,8 @@
 from functools import partial
 
 from nolibm._core.ir import Value, where
+from nolibm._math.blocks.bits import is_whole
+from nolibm._math.blocks.directed import Flat
 from nolibm._math.blocks.formula import Result, Rounding, is_odd
 from nolibm._math.blocks.precise.number import Precise
 from nolibm._math.blocks.precise.sines import of_half_turns
@@ -26,8 +28,8 @@ def _negated_if_odd(ordinary: Value, x: Precise) -> Value:
 
 
 ROUNDINGS = {
-    "sinpi": Rounding(partial(_sine, phase=0), near_zero="linear"),
-    "cospi": Rounding(partial(_sine, phase=1)),
-    "tanpi": Rounding(_tangent, near_zero="linear"),
+    "sinpi": Rounding(partial(_sine, phase=0), near_zero="linear", flats=lambda x, y: []),
+    "cospi": Rounding(partial(_sine, phase=1), flats=lambda x, y: [Flat(abs(x) < 2.0**-29, 1, -abs(x))]),
+    "tanpi": Rounding(_tangent, near_zero="linear", flats=lambda x, y: [], exact=lambda x, y: is_whole(x * 4)),
 }
 LARGE_INTEGERS = {"cospi": _negated_if_odd, "tanpi": _negated_if_odd}

@@ -1,7 +1,10 @@
 """The formulas for correct rounding. With e**|x| = 2**n P, the number 1 is worth u = 2**-n beside P."""
 
+import math
+
 from nolibm._core.ir import Value, minimum
 from nolibm._math.blocks.bits import sign_of
+from nolibm._math.blocks.directed import Flat, beyond, levels_off, like_x
 from nolibm._math.blocks.formula import Result, Rounding
 from nolibm._math.blocks.precise.number import FAST, Precise
 from nolibm._math.blocks.precise.powers import Scaled, exp, expm1, logistic
@@ -34,9 +37,15 @@ def _tanh(x: Precise) -> Result:
     return Result(d / d.plus(grown.unit(v) * 2), sign=sign_of(x.hi))
 
 
+def _cosh_flats(x: Value, y: Value) -> list[Flat]:
+    return [Flat(abs(x) < 2.0**-27, 1, abs(x)), beyond(abs(x), 711, math.inf, -1)]
+
+
 ROUNDINGS = {
-    "sinh": Rounding(_sinh, -712, 712, fast_limit=700, near_zero="x"),
-    "cosh": Rounding(_cosh, -712, 712, fast_limit=700, float32_limit=86),
-    "tanh": Rounding(_tanh, near_zero="x"),
+    "sinh": Rounding(
+        _sinh, -712, 712, fast_limit=700, near_zero="x", flats=lambda x, y: [like_x(x, x), levels_off(x, 711, math.inf)]
+    ),
+    "cosh": Rounding(_cosh, -712, 712, fast_limit=700, float32_limit=86, flats=_cosh_flats),
+    "tanh": Rounding(_tanh, near_zero="x", flats=lambda x, y: [like_x(x, -x), levels_off(x, _FLAT, 1)]),
     "sigmoid": Rounding(lambda x: Result(logistic(x)), depth=FAST),
 }

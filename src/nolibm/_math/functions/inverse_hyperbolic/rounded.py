@@ -3,6 +3,7 @@
 from nolibm._core.formats import FLOAT64
 from nolibm._core.ir import Value, maximum
 from nolibm._math.blocks.bits import sign_of
+from nolibm._math.blocks.directed import like_x
 from nolibm._math.blocks.division import reciprocal
 from nolibm._math.blocks.formula import Result, Rounding, of_integers
 from nolibm._math.blocks.precise.logarithms import log, log1p, single_margin
@@ -45,9 +46,18 @@ def _far_out(x: Precise, quarter: float) -> Result:
 
 
 ROUNDINGS = {
-    "asinh": Rounding(_asinh, fast_limit=2.0**500, near_zero="x", least=_STRAIGHT, float32_limit=2.0**30),
-    "acosh": Rounding(_acosh, low=1, fast_limit=2.0**500, float32_limit=2.0**30),
-    "atanh": Rounding(_atanh, -1, 1, near_zero="x", least=_STRAIGHT, float32_limit=1),
+    "asinh": Rounding(
+        _asinh,
+        fast_limit=2.0**500,
+        near_zero="x",
+        least=_STRAIGHT,
+        float32_limit=2.0**30,
+        flats=lambda x, y: [like_x(x, -x)],
+    ),
+    "acosh": Rounding(_acosh, low=1, fast_limit=2.0**500, float32_limit=2.0**30, flats=lambda x, y: []),
+    "atanh": Rounding(
+        _atanh, -1, 1, near_zero="x", least=_STRAIGHT, float32_limit=1, flats=lambda x, y: [like_x(x, x)]
+    ),
 }
 LARGE_INTEGERS = {
     "asinh": of_integers(lambda x: _far_out(x, 1 / 4)),

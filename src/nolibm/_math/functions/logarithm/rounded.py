@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from nolibm._core.formats import FLOAT32, FLOAT64
 from nolibm._core.ir import Value, rare, where
-from nolibm._math.blocks.bits import frexp, is_not_positive_normal
+from nolibm._math.blocks.bits import frexp, is_not_positive_normal, is_whole, unpack
+from nolibm._math.blocks.directed import Flat
 from nolibm._math.blocks.formula import Result, Rounding, Stages, of_integers
 from nolibm._math.blocks.precise import logarithms
 from nolibm._math.blocks.precise.number import Precise
@@ -59,12 +60,36 @@ def _one_plus(x: Precise, name: LogName) -> Result:
     return _in_base(logarithms.log1p(x), name)
 
 
+def _at_powers_of_two(x: Value, y: Value, least: float, side: float) -> list[Flat]:
+    mantissa, exponent = unpack(x)
+    return [Flat((mantissa == 0.5) & (x >= least) & (x < math.inf), (exponent - 1).cast(FLOAT64), side)]
+
+
+def _rational(x: Value, y: Value) -> Value:
+    """A logarithm is rational only where it is whole."""
+    return is_whole(y)
+
+
+_OF_X = partial(Rounding, low=0, float32_limit=FLOAT32.largest, flats=lambda x, y: [Flat(x == 1, 0, 0)])
+_OWN_STAGES = partial(_OF_X, guarded=_guarded, distils=False)
+_OF_ONE_PLUS = partial(Rounding, low=-1, fast_limit=2.0**1000, near_zero="linear")
 ROUNDINGS = {
-    "log": Rounding(partial(_logarithm, name="e"), short=partial(_short, name="e"), guarded=_guarded, distils=False),
-    "log2": Rounding(partial(_logarithm, name="2"), short=partial(_short, name="2"), guarded=_guarded, distils=False),
-    "log10": Rounding(lambda x: _in_base(logarithms.log(x), "10"), low=0, float32_limit=FLOAT32.largest),
-    "log1p": Rounding(partial(_one_plus, name="e"), low=-1, fast_limit=2.0**1000, near_zero="x", float32_limit=2.0**60),
-    "log2p1": Rounding(partial(_one_plus, name="2"), low=-1, fast_limit=2.0**1000, near_zero="linear"),
-    "log10p1": Rounding(partial(_one_plus, name="10"), low=-1, fast_limit=2.0**1000, near_zero="linear"),
+    "log": _OWN_STAGES(partial(_logarithm, name="e"), short=partial(_short, name="e")),
+    "log2": _OWN_STAGES(
+        partial(_logarithm, name="2"),
+        short=partial(_short, name="2"),
+        flats=partial(_at_powers_of_two, least=FLOAT64.smallest, side=0),
+    ),
+    "log10": _OF_X(lambda x: _in_base(logarithms.log(x), "10"), exact=_rational),
+    "log1p": _OF_ONE_PLUS(
+        partial(_one_plus, name="e"),
+        near_zero="x",
+        float32_limit=2.0**60,
+        flats=lambda x, y: [Flat(abs(x) < 2.0**-54, x, -abs(x))],
+    ),
+    "log2p1": _OF_ONE_PLUS(
+        partial(_one_plus, name="2"), flats=partial(_at_powers_of_two, least=2.0**53, side=1), exact=_rational
+    ),
+    "log10p1": _OF_ONE_PLUS(partial(_one_plus, name="10"), flats=lambda x, y: [], exact=_rational),
 }
 LARGE_INTEGERS = {name: of_integers(formula.evaluate) for name, formula in ROUNDINGS.items()}

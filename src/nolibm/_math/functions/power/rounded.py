@@ -1,8 +1,11 @@
 """The formula for correct rounding: e**(y log |x|), and a test for the powers that may be midpoints."""
 
+import math
+
 from nolibm._core.formats import FLOAT64
 from nolibm._core.ir import Value, rare, where
 from nolibm._math.blocks.bits import flip_sign, is_not_positive_normal, is_outside, is_whole, sign_of, unpack
+from nolibm._math.blocks.directed import Flat, out_of_range
 from nolibm._math.blocks.division import remainder
 from nolibm._math.blocks.formula import Result, Rounding, is_odd, unless_settled
 from nolibm._math.blocks.precise.logarithms import absolute_error, log
@@ -39,10 +42,19 @@ def _may_be_midpoint(x: Value, y: Value) -> Value:
     return ((y > 0) & (y <= _HIGHEST) & (is_whole(y) | rooted)) | ((mantissa == 0.5) & is_whole(y * 1024))
 
 
+def _flats(x: Value, y: Value, power: Value) -> list[Flat]:
+    """|log x| is under 2**10, so a power with |y| under 2**-64 hugs 1."""
+    regular = (x != 0) & (abs(x) < math.inf) & (abs(y) < math.inf)
+    near_one = regular & (x > 0) & (abs(y) < 2.0**-64)
+    return [Flat(near_one, 1, flip_sign(where(y == 0, 0, x - 1), sign_of(y))), *out_of_range(power, regular)]
+
+
 def _of_integers(ordinary: Value, x: Precise, y: Precise) -> Value:
     power = unless_settled(ordinary, _pow(x, y))
     return where(is_odd(y), flip_sign(power, sign_of(x.hi)), power)
 
 
-ROUNDINGS = {"pow": Rounding(_pow, midpoints=_may_be_midpoint)}
+ROUNDINGS = {
+    "pow": Rounding(_pow, midpoints=_may_be_midpoint, flats=_flats, exact=lambda x, y, power: _may_be_midpoint(x, y))
+}
 LARGE_INTEGERS = {"pow": _of_integers}

@@ -17,13 +17,13 @@ from nolibm._math.blocks.roots import square_root
 _ROUGH_HALF = 15 / 32  # a quotient of bit patterns errs upward by up to an eighth, so this centres it on 1/2
 
 
-def _is_extreme(size: Value) -> Value:
+def is_extreme(size: Value) -> Value:
     """Says whether a value is so near the ends of the range that the low words of its products could leave it."""
     reach = 2.0 ** (size.format.emax - 2 * size.format.precision - 4)
     return is_outside(size, 1 / reach, reach)
 
 
-def _moderate(x: Value, n: int) -> tuple[Value, Value]:
+def moderate(x: Value, n: int) -> tuple[Value, Value]:
     """Returns an extreme x as m / s**n, with s a power of two. m is 1 where x is zero or not finite."""
     fmt, size = x.format, abs(x)
     shift = -(-(3 * fmt.precision + 6) // n)
@@ -34,11 +34,11 @@ def _moderate(x: Value, n: int) -> tuple[Value, Value]:
 
 def rsqrt(x: Value, root: Callable[[Value], Value]) -> Value:
     def repair() -> tuple[Value, Value]:
-        m, scale = _moderate(x, 2)
+        m, scale = moderate(x, 2)
         pole = (x.bits | x.format.overflow_bits).bitcast(x.type)  # at a zero, the infinity of its sign
         return abs(m), where(x > 0, where(x < math.inf, scale, 0.0), where(x != 0, math.nan, pole))
 
-    m, scale = rare(_is_extreme(x), (x, x.const(1.0)), repair)
+    m, scale = rare(is_extreme(x), (x, x.const(1.0)), repair)
     return root(m) * scale
 
 
@@ -47,11 +47,11 @@ def cbrt(x: Value, result: Format) -> Value:
     fmt = x.format
 
     def repair() -> tuple[Value, Value]:
-        m, scale = _moderate(x, 3)
+        m, scale = moderate(x, 3)
         inverse = (2 * fmt.encode(1.0) - scale.bits).bitcast(fmt)
         return m, where(is_outside(abs(x), fmt.smallest, fmt.largest), x, inverse)
 
-    m, scale = rare(_is_extreme(abs(x)), (x, x.const(1.0)), repair)
+    m, scale = rare(is_extreme(abs(x)), (x, x.const(1.0)), repair)
     y = inverse_root_estimate(abs(m), 3)
     w = y * y
     t = m * w

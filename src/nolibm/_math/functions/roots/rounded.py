@@ -1,12 +1,18 @@
 """The formulas for correct rounding. rsqrt and cbrt correct the ordinary kernel's result by a binomial series."""
 
+import math
+from functools import partial
+
 from nolibm._core.formats import FLOAT64
-from nolibm._core.ir import Value, maximum, minimum, where
+from nolibm._core.ir import Value, maximum, minimum, rare, where
 from nolibm._math.blocks.bits import is_outside, scale_by, unpack
-from nolibm._math.blocks.division import divide
+from nolibm._math.blocks.directed import Flat, Sided, Toward
+from nolibm._math.blocks.division import divide, remainder
 from nolibm._math.blocks.formula import Result, Rounding, of_integers, rounded_result
 from nolibm._math.blocks.precise.number import Precise
 from nolibm._math.blocks.precise.tables import numbers
+from nolibm._math.blocks.roots import square_root
+from nolibm._math.functions.roots.kernels import is_extreme, moderate
 
 _SMALL, _LARGE = 2.0**-400, 2.0**400
 _SHIFT = 600  # a multiple of 2 and of 3
@@ -55,6 +61,24 @@ def _hypot(x: Precise, y: Precise) -> Result:
     return Result(value, field, doubt=doubt, settled=settled)
 
 
+def _hypot_flats(x: Value, y: Value, root: Value) -> list[Flat]:
+    """A side under 2**-27 of the other adds less than a quarter of an ulp."""
+    large, small = maximum(abs(x), abs(y)), minimum(abs(x), abs(y))
+    return [Flat((abs(x) < math.inf) & (abs(y) < math.inf) & (small * 2.0**27 < large), large, small)]
+
+
+def _directed_sqrt(toward: Toward, x: Value) -> Value:
+    """What is left of x after taking the root's square has the right sign, unless it underflows."""
+    root = square_root(x)
+
+    def rescaled() -> Value:
+        m, scale = moderate(x, 2)
+        return where((x > 0) & (x < math.inf), remainder(m, root * scale, root * scale), 0.0)
+
+    rest = rare(is_extreme(x), remainder(x, root, root), rescaled)
+    return Sided(root, rest).rounded(toward)
+
+
 def _cbrt_of_integers(ordinary: Value, x: Precise) -> Value:
     return rounded_result(_cbrt(x, x.of(ordinary)))
 
@@ -63,11 +87,16 @@ def _hypot_of_integers(ordinary: Value, x: Precise, y: Precise) -> Value:
     return where(ordinary < _LARGE, rounded_result(Result((x * x + y * y).sqrt())), ordinary)
 
 
+# An exact root comes exact from the ordinary kernel, and its correction is then 0.
+_ROOT = partial(Rounding, fast_limit=_LARGE, least=_SMALL, refines=True, float32_limit=2.0**60, flats=lambda x, y: [])
 ROUNDINGS = {
-    "rsqrt": Rounding(_rsqrt, low=0, fast_limit=_LARGE, least=_SMALL, refines=True, float32_limit=2.0**60),
-    "cbrt": Rounding(_cbrt, fast_limit=_LARGE, least=_SMALL, refines=True, float32_limit=2.0**60),
-    "hypot": Rounding(_hypot, midpoints=lambda x, y: x == x, depth=4),
+    "rsqrt": _ROOT(_rsqrt, low=0),
+    "cbrt": _ROOT(_cbrt),
+    "hypot": Rounding(
+        _hypot, midpoints=lambda x, y: x == x, depth=4, flats=_hypot_flats, exact=lambda x, y, root: x == x
+    ),
 }
+DIRECTED = {"sqrt": _directed_sqrt}
 LARGE_INTEGERS = {
     "sqrt": of_integers(lambda x: Result(x.sqrt())),
     "rsqrt": of_integers(lambda x: Result(x.of(1) / x.sqrt())),
