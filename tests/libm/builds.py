@@ -27,7 +27,8 @@ VECTOR_BITS = {"b": 128, "c": 256, "d": 256, "e": 512, "n": 128}
 OUTCOME = np.dtype([("y", "u8"), ("z", "u8"), ("flags", "i4"), ("error", "i4")])
 _SCRATCH = tempfile.TemporaryDirectory()
 
-# The result, then the parameters. r is the function's own real type, and a capital is a pointer to a second result.
+# The result, then the parameters. r is the function's own real type, and z is its complex type, and a capital is
+# a pointer to a second result.
 SIGNATURES = {
     "r r": "floor ceil trunc round roundeven nearbyint rint fabs logb nextup nextdown sqrt logp1",
     "r rr": "fmod remainder copysign nextafter fdim fmax fmin fmaximum fminimum fmaximum_mag fminimum_mag powr "
@@ -51,6 +52,9 @@ SIGNATURES = {
     "i Rr": "setpayload setpayloadsig",
     "r s": "nan",
     "v rYR": "sincos",
+    "r z": "cabs carg creal cimag",
+    "z z": "cexp clog csqrt csin ccos ctan csinh ccosh ctanh casin cacos catan casinh cacosh catanh conj cproj",
+    "z zz": "cpow",
 }
 
 
@@ -114,7 +118,7 @@ class Driver(NamedTuple):
     def call(self, name, *columns, modes=((0, False),), raised=False):
         """For each mode, the outcomes. A vector's flags and errno are with its first lane."""
         count = len(columns[0])
-        words = np.zeros((count + -count % 16, 3), "u8")
+        words = np.zeros((count + -count % 16, 4), "u8")
         for k, column in enumerate(columns):
             words[:, k] = np.resize(column.view(f"u{column.itemsize}"), len(words))
         heads = [struct.pack("5i", self.thunks.index(name), *mode, raised, len(words)) for mode in modes]
@@ -150,20 +154,25 @@ def _scalar_thunk(name):
     result, parameters, real = signature(name)
     types = {"d": "double", "f": "float", "i": "int", "l": "long", "v": "void", "q": "long double", "s": "const char *"}
     types |= {"I": "int *", "R": f"{types[real]} *", "Y": f"{types[real]} *", "p": f"const {types[real]} *"}
-    # A long double is the sum of two of the function's reals, and a string lies in all three words.
+    # A long double is the sum of two of the function's reals, and a string lies in all the words.
     forms = {"I": "&out->z.i", "R": f"&out->z.{real}", "Y": f"&out->y.{real}", "s": "(const char *)in"}
     forms["q"] = f"in->c.l ? (long double)in->b.{real} + in->c.{real} : wide"
-    words = iter("abc")
-    arguments = [
-        forms.get(x) or (f"&in->{next(words)}.{real}" if x == "p" else f"in->{next(words)}.{x}") for x in parameters
-    ]
-    call = f"{name}({', '.join(arguments)});"
+    types["z"], words = f"{types[real]} _Complex", iter("abcd")
+
+    def argument(x):
+        if x == "z":
+            return f"__builtin_complex(in->{next(words)}.{real}, in->{next(words)}.{real})"
+        return forms.get(x) or (f"&in->{next(words)}.{real}" if x == "p" else f"in->{next(words)}.{x}")
+
+    call = f"{name}({', '.join(map(argument, parameters))});"
+    split = f"{types['z']} z = {call} out->y.{real} = __real__ z, out->z.{real} = __imag__ z;"
+    call = {"v": call, "z": split}.get(result, f"out->y.{result} = {call}")
     before = f"const long double wide = in->b.{real};" if "q" in parameters else ""
     after = "extern int signgam; out->z.i = signgam;" if name in ("lgamma", "lgammaf") else ""
     return (
         f"{types[result]} {name}({', '.join(types[x] for x in parameters)});\n"
         f"static int call_{name}(const Call *in, Outcome *out) "
-        f"{{ {before} {f'out->y.{result} = ' if result != 'v' else ''}{call} {after} return 1; }}"
+        f"{{ {before} {call} {after} return 1; }}"
     )
 
 

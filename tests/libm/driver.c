@@ -6,7 +6,7 @@
 #include <string.h>
 
 typedef union { double d; float f; int i; long l; } Word;
-typedef struct { Word a, b, c; } Call;
+typedef struct { Word a, b, c, d; } Call;
 typedef struct { Word y, z; int32_t flags, error; } Outcome;
 enum { LANES = 16, MODE_CHANGED = 32 };
 

@@ -29,13 +29,11 @@ from libm.samples import COUNT, bits, signals
 from selection import EVERYTHING
 
 from nolibm._analysis.hashes.inputs import pinned_exponents, pinned_inputs
-from nolibm._codegen.libm.kernels import STANDARDS
-from nolibm._codegen.libm.names import choose_names, exports
+from nolibm._codegen.libm.names import choose_names, exports, is_approximate
 from nolibm._core.formats import FLOAT32, FLOAT64
 
 pytestmark = needs_x86_linux
-DERIVED = ("compoundn", "pown", "powr", "rootn", "logp1", "lgamma_r")
-EXACT = tuple(dict.fromkeys(x.function for x in exports().values() if x.function not in (*STANDARDS, *DERIVED)))
+EXACT = tuple(dict.fromkeys(x.function for name, x in exports().items() if not is_approximate(name)))
 DIRECTIONS = [(direction, False) for direction in range(4)]
 TAGS = [
     b"",
@@ -66,7 +64,7 @@ def arguments(name):
     fmt, random = exports()[name].format, np.random.default_rng(0)
     if parameters == "s":
         return list(np.frombuffer(b"".join(tag.ljust(24, b"\0") for tag in TAGS), "u8").reshape(-1, 3).T.copy())
-    reals = sum(x in (real, "p", "q") for x in parameters)
+    reals = sum(x in (real, "p", "q") for x in parameters.replace("z", 2 * real))
     columns = pinned_inputs(fmt, reals, 8 * COUNT)
     with np.errstate(all="ignore"):
         x = np.ldexp(random.integers(-64, 64, COUNT) / 8, random.integers(-1, 65, COUNT)).astype(fmt.dtype)

@@ -7,14 +7,15 @@ import pytest
 import nolibm
 from nolibm._codegen.libm.names import exports
 
-# The real functions of C23's 7.12 and F.10, apart from those that take or give only long double or decimal types.
+# The functions of C23's 7.3, 7.12 and F.10, apart from those that take or give only long double or decimal types.
 C23 = """acos asin atan atan2 cos sin tan acospi asinpi atanpi atan2pi cospi sinpi tanpi acosh asinh atanh cosh sinh
 tanh exp exp10 exp10m1 exp2 exp2m1 expm1 frexp ilogb ldexp llogb log log10 log10p1 log1p logp1 log2 log2p1 logb modf
 scalbn scalbln cbrt compoundn fabs hypot pow pown powr rootn rsqrt sqrt erf erfc lgamma tgamma ceil floor nearbyint rint
 lrint llrint round lround llround roundeven trunc fromfp ufromfp fromfpx ufromfpx fmod remainder remquo copysign nan
 nextafter nexttoward nextup nextdown canonicalize fdim fmax fmin fmaximum fminimum fmaximum_mag fminimum_mag
 fmaximum_num fminimum_num fmaximum_mag_num fminimum_mag_num fma totalorder totalordermag getpayload setpayload
-setpayloadsig""".split()
+setpayloadsig cacos casin catan ccos csin ctan cacosh casinh catanh ccosh csinh ctanh cexp clog cabs cpow csqrt carg
+cimag conj cproj creal""".split()
 
 
 def defined(*request, **options):
@@ -36,7 +37,7 @@ def test_a_list_of_names_gives_a_subset():
     ("request_", "options", "cause"),
     [
         (["sinl"], {}, "leaves out long double"),
-        (["j0"], {}, "Bessel"),
+        (["jn"], {}, "Bessel"),
         (["gelu"], {}, "not in C's <math.h>"),
         (["sine"], {}, "no function 'sine'"),
         ([[]], {}, "at least one"),

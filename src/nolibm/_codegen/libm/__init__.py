@@ -3,7 +3,7 @@
 from typing import Any
 
 from nolibm._codegen.libm.declarations import write_header
-from nolibm._codegen.libm.library import write_library
+from nolibm._codegen.libm.library import Library
 from nolibm._codegen.libm.names import choose_names
 from nolibm._core.errors import RequestError
 from nolibm._core.ir import Accuracy
@@ -26,4 +26,4 @@ def emit_libm(
     asked = Accuracy.parse(0.5 if ulp is None else ulp).ulp or 0
     bound = 0.5 if asked < 1 else asked  # no recipe lies between
     names = choose_names(functions, formats)
-    return (write_header(names) if header_only else write_library(names, bound)).replace("$", prefix)
+    return (write_header(names) if header_only else Library(names, bound).one_file()).replace("$", prefix)

@@ -1,9 +1,10 @@
-"""The header that lets a compiler call the vector variants."""
+"""The header, which declares what <math.h> may lack, and lets a compiler call the vector variants."""
 
+import re
 from collections.abc import Sequence
 
 from nolibm._codegen.libm.kernels import STANDARDS
-from nolibm._codegen.libm.names import NEW_IN_C23, exports
+from nolibm._codegen.libm.names import NEW_IN_C23, exports, fixed_pieces
 from nolibm._codegen.libm.pieces import c_type, in_format
 from nolibm._codegen.libm.variants import UNVECTORISED
 from nolibm._codegen.source.c_file import with_c_linkage
@@ -14,7 +15,8 @@ _HEADER = """\
 // <math.h>, for a program that is linked with the file from `nolibm emit --to libm`. With it, gcc vectorises loops
 // that call the marked functions. clang does so for those that it knows, given -fveclib=libmvec (on aarch64, =SLEEF).
 // C++ also needs -fno-math-errno, since <cmath> goes round these declarations.
-// A compiler may now move or drop a call, so read errno and the flags only in files that do not include this one.
+// A compiler may now move or drop a call, so read errno and the flags, or change the rounding direction, only in files
+// that do not include this one.
 #ifndef $LIBM_H
 #define $LIBM_H
 #include <math.h>
@@ -24,7 +26,9 @@ _HEADER = """\
 {renamings}
 #endif
 
-#if defined(__GNUC__) && !defined(__clang__) && defined(__ELF__) && (defined(__x86_64__) || defined(__aarch64__))
+#if !defined(__GNUC__) || defined(__ROUNDING_MATH__)
+#define $VECTORISED
+#elif !defined(__clang__) && defined(__ELF__) && (defined(__x86_64__) || defined(__aarch64__))
 #define $VECTORISED __attribute__((const, noplt, simd("notinbranch")))
 #else
 #define $VECTORISED __attribute__((const))
@@ -40,8 +44,8 @@ _HEADER = """\
 
 _SELF_TEST = "// How many of the library's functions a compiler setting has changed.\nint $self_test(void);"
 
-# The parameters of the functions that have no vector variant, and that a <math.h> from before C23 lacks.
-_RECENT = {"logp1": "REAL", "powr": "REAL, REAL"} | dict.fromkeys(("compoundn", "pown", "rootn"), "REAL, long long")
+_EXTENSIONS = re.compile("exp10f?|sincosf?|lgammaf?_r|[jy][01]f")  # GNU's, which not every <math.h> has
+_NOT_IN_OLD_GLIBC = ("logp1", "powr", "compoundn", "pown", "rootn")  # of those that have no vector variant
 
 _APART = """\
 // gcc would merge sin(x) and {name}(x) into sincos, which it cannot vectorise.
@@ -54,17 +58,31 @@ extern __inline __attribute__((gnu_inline, always_inline)) {real} {name}({real} 
 
 
 def write_header(names: Sequence[str]) -> str:
-    lines = []
+    always: list[str] = []
+    unless: dict[str, list[str]] = {"_WIN32": [], "__GLIBC__": []}  # their own declarations might clash with these
     for name in names:
-        function, fmt = exports()[name]
+        function = exports()[name].function
+        may_be_lacking = function in NEW_IN_C23 or _EXTENSIONS.fullmatch(name)
         if function in STANDARDS and function not in UNVECTORISED:
-            parameters = ", ".join([c_type(fmt)] * len(STANDARDS[function].reaches))
-            lines.append(f"$VECTORISED {c_type(fmt)} {name}({parameters}) $NO_THROW;")
-        elif function in _RECENT:
-            lines.append(f"{c_type(fmt)} {name}({in_format(_RECENT[function], fmt)}) $NO_THROW;")
+            (always if may_be_lacking else unless["_WIN32"]).append(f"$VECTORISED {_head(name)} $NO_THROW;")
+        elif may_be_lacking:
+            (always if function in _NOT_IN_OLD_GLIBC else unless["__GLIBC__"]).append(f"{_head(name)} $NO_THROW;")
+    lines = [*always, *(line for macro, some in unless.items() for line in (f"#ifndef {macro}", *some, "#endif"))]
     cosines = [name for name in names if exports()[name].function == "cos"]
     apart = [_APART.format(name=name, real=c_type(exports()[name].format)) for name in cosines]
     recent = (name for name in names if exports()[name].function in NEW_IN_C23)
     renamings = "\n".join(f"#pragma redefine_extname {name} $c23_{name}" for name in recent)
     declarations = with_c_linkage("\n".join(lines), *apart, _SELF_TEST)
     return _HEADER.format(renamings=renamings, declarations="\n\n".join(declarations))
+
+
+def _head(name: str) -> str:
+    """A function's result, name and parameters."""
+    function, fmt = exports()[name]
+    real = c_type(fmt)
+    if function == "sincos":
+        return f"void {name}({real}, {real} *, {real} *)"
+    if function in STANDARDS:
+        return f"{real} {name}({', '.join([real] * len(STANDARDS[function].reaches))})"
+    head = in_format(fixed_pieces()[function], fmt).partition("$PUBLIC ")[2].partition(" {")[0]
+    return re.sub(r"\$FROMFP\((\w+), \w+\)", r"\1", head)

@@ -37,6 +37,18 @@ def exports() -> dict[str, Export]:
     }
 
 
+def is_approximate(name: str) -> bool:
+    """Whether an export comes from a graph of ours, so that another library may give it other bits."""
+    function = exports()[name].function
+    return function in STANDARDS or bool(re.search(r"\w+@_(general|scalar)", fixed_pieces().get(function, "")))
+
+
+@cache
+def fixed_pieces() -> dict[str, str]:
+    """The template of each fixed piece, by its name for double."""
+    return {in_format(names[0], FLOAT64): text for names, text in templates()}
+
+
 def choose_names(functions: list[object], formats: list[object] | None) -> list[str]:
     """`sin` stands for itself and sinf, as far as the formats allow, and `sinf` for itself alone."""
     formats = list(SUFFIXES if formats is None else map(parse_format, formats))
@@ -66,6 +78,6 @@ def _unknown(word: str) -> RequestError:
     if word in FUNCTIONS:
         return RequestError(f"{word} is not in C's <math.h>; --to c emits it")
     if word.removesuffix("l") in exports() or re.fullmatch("[jy][01n]f?", word):
-        return RequestError(f"libm leaves out long double and the Bessel functions, and so {word}")
+        return RequestError(f"libm leaves out long double and the Bessel functions of any order, and so {word}")
     offered = dict.fromkeys(export.function for name, export in exports().items() if not name.startswith("_"))
     return RequestError(f"libm has no function {word[:80]!r}; it has {', '.join(offered)}")

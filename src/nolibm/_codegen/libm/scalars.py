@@ -9,6 +9,7 @@ from nolibm._codegen.source.dialect import C_TYPES, OPERATIONS, Dialect
 from nolibm._codegen.source.portable import defined_cast, may_be_fused
 from nolibm._codegen.source.printer import Printer
 from nolibm._core.ir import Graph, Node, Value
+from nolibm._core.ir.graph import Pairs
 from nolibm._core.ir.structure import retrace, transform_each
 from nolibm._core.legalize import SPELLINGS
 
@@ -36,6 +37,12 @@ PLAIN = Dialect(
 FUSED = replace(
     PLAIN, callee_name="$fused_{}", callee_attributes="$FUSED $APART ", guard="#ifdef $FUSED\n{text}\n#endif"
 )
+
+
+def padded(graph: Graph, count: int) -> Graph:
+    """The graph with unused inputs up to that count, so that one type of pointer serves functions of any arity."""
+    unused = (Node("input", graph.input_types[0], position=k) for k in range(len(graph.input_types), count))
+    return replace(graph, nodes=(*graph.nodes, *unused), pairs=Pairs())
 
 
 class ScalarPrinter(Printer):

@@ -15,7 +15,7 @@ def write_self_test(kernels: Sequence[Variants]) -> str:
     lines = ["int faults = $CHOOSE($is_inexact_with_fma, $is_inexact)();"]
     for kernel in tested:
         hashes = f"{expected_hash(kernel.plain):#x}u"
-        if kernel.ulp > 0.5:
+        if kernel.owes_to_fma:
             hashes = f"$CHOOSE({expected_hash(kernel.fused):#x}u, {hashes})"
         functions = f"${kernel.name}_scalar, NULL" if len(kernel.inputs) == 1 else f"NULL, ${kernel.name}_scalar"
         lines.append(f"faults += $hash{SUFFIXES[kernel.fmt]}({functions}) != {hashes};")

@@ -6,12 +6,11 @@ the function's edge, which runs the whole graph `$carefully`. A vector gets ther
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from nolibm._codegen.libm.kernels import Reach, standard_for
 from nolibm._codegen.libm.lanes import Pool, Registers, VectorPrinter
 from nolibm._codegen.libm.pieces import SUFFIXES, c_type, in_format
-from nolibm._codegen.libm.scalars import FUSED, PLAIN, ScalarPrinter
+from nolibm._codegen.libm.scalars import FUSED, PLAIN, ScalarPrinter, padded
 from nolibm._codegen.libm.usual import out_of_reach, usual_path, without_single_stage
 from nolibm._codegen.routine import Routine
 from nolibm._codegen.source.c_file import if_defined
@@ -19,7 +18,7 @@ from nolibm._codegen.source.definitions import Definitions
 from nolibm._codegen.source.dialect import Dialect
 from nolibm._codegen.source.printer import Body, Printer, Text, indent
 from nolibm._core.formats import BOOL, FLOAT32, Format
-from nolibm._core.ir import Graph, Node, OpSet, trace
+from nolibm._core.ir import Graph, OpSet, trace
 from nolibm._core.locking import cached_property
 from nolibm._math import catalog
 
@@ -36,8 +35,9 @@ def _leave_if(condition: str, leave: str) -> str:
 
 
 class Variants:
-    def __init__(self, function: str, fmt: Format, ulp: float, definitions: Definitions) -> None:
-        self.function, self.fmt, self.ulp, self.definitions = function, fmt, ulp, definitions
+    def __init__(self, function: str, fmt: Format, ulp: float, ops: OpSet, definitions: Definitions) -> None:
+        self.function, self.fmt, self.ulp, self.ops, self.definitions = function, fmt, ulp, ops, definitions
+        self.owes_to_fma = ulp > 0.5 and "fma" in ops  # whether its bits depend on the processor
         self.standard, self.name = standard_for(function, ulp), function + SUFFIXES[fmt]
         self.inputs = ["x", "y"][: len(self.standard.reaches)]
         self.outputs = ["sine", "cosine"] if function == "sincos" else []
@@ -45,11 +45,12 @@ class Variants:
 
     @cached_property
     def plain(self) -> Graph:
-        return catalog.graph(self.function, self.fmt, ulp=self.ulp, ops=OpSet.STANDARD.without("fma"))
+        return catalog.graph(self.function, self.fmt, ulp=self.ulp, ops=self.ops.without("fma"))
 
     @cached_property
     def fused(self) -> Graph:
-        return catalog.graph(self.function, self.fmt, ulp=self.ulp)
+        """The graph for processors that have FMA, and for all vectors."""
+        return catalog.graph(self.function, self.fmt, ulp=self.ulp, ops=self.ops)
 
     def define(self, attributes: str, name: str, lines: Sequence[str], type: str | None = None) -> str:
         """Define a C function with this one's parameters, which are numbers unless a vector's type is given."""
@@ -76,7 +77,7 @@ class Variants:
             if_defined("$PLAIN", self.define("$INLINE", f"{own}_plain", self._in_scalars(plain))),
             if_defined("$X86", pool.definition(), on_x86, "#elif defined($FUSED)", elsewhere),
             if_defined("$PLAIN", self.define("$APART", f"{own}_slower", [slower])),
-            self.entry("$HELPER", f"{own}_scalar"),
+            self.entry("$BARE $SHARED", f"{own}_scalar"),
         ]
         return "\n\n".join(parts)
 
@@ -119,22 +120,18 @@ class Variants:
         return f"{{ {to}({self.arguments}); return; }}" if self.outputs else f"return {to}({self.arguments});"
 
     def _edge(self) -> str:
-        """Define NAME_edge, which takes any argument.
-
-        Correctly rounded results owe nothing to FMA, so one whole graph serves both variants.
-        """
-        own = f"${self.name}"
+        """Define NAME_edge, which takes any argument."""
+        own, apart = f"${self.name}", "__attribute__((noinline)) $BARE $SHARED"
         if self.outputs:
             both = in_format("*sine = $sin@_edge(x), *cosine = $cos@_edge(x);", self.fmt)
-            return self.define("$APART", f"{own}_edge", [both])
+            return self.define(apart, f"{own}_edge", [both])
 
         def whole(name: str, graph: Graph, dialect: Dialect) -> str:
             """`$carefully` passes two arguments to any function."""
-            unused = (Node("input", self.fmt, position=k) for k in range(len(self.inputs), 2))
-            of_two = replace(graph, nodes=(*graph.nodes, *unused))
-            return ScalarPrinter(dialect, self.definitions).function(Routine(name, of_two), dialect.callee_attributes)
+            routine = Routine(name, padded(graph, 2))
+            return ScalarPrinter(dialect, self.definitions).function(routine, dialect.callee_attributes)
 
-        if self.ulp == 0.5:
+        if not self.owes_to_fma:
             general, parts = f"{own}_whole", [whole(f"{own}_whole", self.plain, PLAIN)]
         else:
             general = f"$CHOOSE({own}_whole_fused, {own}_whole)"
@@ -151,7 +148,7 @@ class Variants:
         }[self.standard.tiny]
         traits = " | ".join(f"${trait}" for trait in self.standard.traits) or 0
         lines = [*shortcut, f"return $carefully@({general}, x, {self.inputs[-1]}, {traits});"]
-        return "\n".join([*parts, self.define("$APART", f"{own}_edge", [in_format(line, self.fmt) for line in lines])])
+        return "\n".join([*parts, self.define(apart, f"{own}_edge", [in_format(line, self.fmt) for line in lines])])
 
     def _guard(self, probe: str) -> str:
         tests = [test for pair in zip(self.inputs, self.standard.reaches, strict=True) for test in self._beyond(*pair)]

@@ -15,8 +15,8 @@ class Definitions:
         for name in names:
             self._makers.setdefault(name, maker)
 
-    def gather(self, names: Iterable[str]) -> list[str]:
-        """The definitions of those names that have one, each after whatever it needs."""
+    def gather(self, names: Iterable[str], amend: Callable[[str, str], str] = lambda name, text: text) -> list[str]:
+        """The definitions of those names that have one, each after whatever it needs once it is amended."""
         ordered: list[str] = []
         seen: set[Callable[[], str]] = set()
 
@@ -24,7 +24,7 @@ class Definitions:
             for name in names:
                 if (maker := self._makers.get(name)) and maker not in seen:
                     seen.add(maker)
-                    text = maker()
+                    text = amend(name, maker())
                     visit(mentioned(text))
                     ordered.append(text)
 

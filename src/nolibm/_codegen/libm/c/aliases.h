@@ -8,6 +8,12 @@ $PUBLIC REAL __lgamma@_r_finite(REAL x, int *sign) { return lgamma@_r(x, sign); 
 // Under -ffast-math, glibc's header before 2.31 called this.
 $PUBLIC REAL __gamma@_r_finite(REAL x, int *sign) { return *sign = 0, $tgamma@_scalar(x); }
 
+//: $hypot@_aliases
+#ifdef _WIN32  // whose <math.h> may call this
+$PUBLIC REAL _hypot@(REAL x, REAL y) { return $hypot@_scalar(x, y); }
+$IMPORTABLE(_hypot@)
+#endif
+
 //: $Pair@
 // Apple's compilers and headers call __exp10, __sinpi and the like, of which some return a pair.
 typedef struct { REAL sine, cosine; } $Pair@;

@@ -16,7 +16,8 @@ $INLINE int $gamma_sign@(REAL x) {
 __attribute__((visibility("default"))) int __signgam;
 extern int signgam __attribute__((weak, alias("__signgam"), visibility("default")));
 #else
-__attribute__((visibility("default"))) int signgam;
+$VISIBILITY("default") int signgam;
+$IMPORTABLE(signgam)
 #endif
 #define $signgam signgam
 

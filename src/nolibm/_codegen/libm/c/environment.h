@@ -101,11 +101,11 @@ $APART void $report($Event event) {
 }
 #endif
 
-//: $is_fused $CHOOSE $QUICKEST
+//: $cpu_has_fma $cpu_look
 #if defined($FUSED) && defined($PLAIN)
 // 1 with AVX2 and FMA, 0 without, and -1 until the first look: another library's constructor may call before ours runs.
-static int $has_fma = -1;
-__attribute__((constructor)) $APART void $look_for_fma(void) {
+$SHARED int $cpu_has_fma = -1;
+__attribute__((constructor, noinline)) $BARE $SHARED void $cpu_look(void) {
     const uint32_t fma_xsave_avx = 1u << 12 | 1u << 27 | 1u << 28;
     uint32_t a, b, c, d;
     __asm__("cpuid" : "=a"(a), "=b"(b), "=c"(c), "=d"(d) : "0"(1), "2"(0));
@@ -116,11 +116,15 @@ __attribute__((constructor)) $APART void $look_for_fma(void) {
         __asm__("cpuid" : "=a"(a), "=b"(b), "=c"(c), "=d"(d) : "0"(7), "2"(0));
         found = found && (b >> 5 & 1);
     }
-    __atomic_store_n(&$has_fma, found, __ATOMIC_RELAXED);
+    __atomic_store_n(&$cpu_has_fma, found, __ATOMIC_RELAXED);
 }
-#define $KNOWN_FUSED __builtin_expect(__atomic_load_n(&$has_fma, __ATOMIC_RELAXED) > 0, 1)
+#endif
+
+//: $is_fused $KNOWN_FUSED $CHOOSE $QUICKEST
+#if defined($FUSED) && defined($PLAIN)
+#define $KNOWN_FUSED __builtin_expect(__atomic_load_n(&$cpu_has_fma, __ATOMIC_RELAXED) > 0, 1)
 $INLINE bool $is_fused(void) {
-    if ($UNLIKELY(__atomic_load_n(&$has_fma, __ATOMIC_RELAXED) < 0)) $look_for_fma();
+    if ($UNLIKELY(__atomic_load_n(&$cpu_has_fma, __ATOMIC_RELAXED) < 0)) $cpu_look();
     return $KNOWN_FUSED;
 }
 // This is no ifunc, which the dynamic linker cannot resolve in a preloaded library for those that it binds earlier.

@@ -40,6 +40,9 @@ $PUBLIC REAL scalbln@(REAL x, long n) { return $scale@(x, n); }
     (defined(__GLIBC__) && !defined(__x86_64__) && !defined(__i386__))
 #define $LOGB_OF_ZERO(greatest) (-(greatest))
 #define $LOGB_OF_NAN(greatest) (greatest)
+#elif defined(_WIN32)
+#define $LOGB_OF_ZERO(greatest) (-(greatest) - 1)
+#define $LOGB_OF_NAN(greatest) (greatest)
 #else
 #define $LOGB_OF_ZERO(greatest) (-(greatest) - 1)
 #define $LOGB_OF_NAN(greatest) (-(greatest) - 1)

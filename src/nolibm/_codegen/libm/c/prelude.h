@@ -1,5 +1,5 @@
-#ifndef __GNUC__
-#error "this file needs gcc or clang"
+#if !defined(__GNUC__) && !defined(__clang__)
+#error "this file needs gcc, clang or clang-cl"
 #endif
 #ifndef NOLIBM_FREESTANDING
 #include <errno.h>
@@ -35,16 +35,28 @@
 #if defined($X86) || (defined($NEON_ABI) && defined($FUSED))
 #define $VECTORS
 #endif
-#if defined($X86) && defined(NOLIBM_FREESTANDING) && !defined(__clang__)
-#define _MM_MALLOC_H_INCLUDED  // or gcc's intrinsics would bring in <stdlib.h>
-#endif
-#ifdef $X86
-#include <immintrin.h>
-#elif defined($VECTORS)
+#if defined($VECTORS) && !defined($X86)
 #include <arm_neon.h>
 #endif
 
-#define $PUBLIC __attribute__((visibility("default"), aligned(64))) $BARE
+#ifdef _WIN32
+#define $VISIBILITY(kind)
+#else
+#define $VISIBILITY(kind) __attribute__((visibility(kind)))
+#endif
+#define $PUBLIC $VISIBILITY("default") __attribute__((aligned(64))) $BARE
+// What one function needs of another. In a package they lie in different files.
+#ifdef $IN_PACKAGE
+#define $SHARED $VISIBILITY("hidden")
+#else
+#define $SHARED static
+#endif
+// Windows' headers declare many functions as a DLL's, which are called through such a pointer.
+#ifdef _WIN64
+#define $IMPORTABLE(name) __typeof__(name) *__imp_##name = &name;
+#else
+#define $IMPORTABLE(name)
+#endif
 // For the names that are new in C23. Only ELF lets one library's function capture another's calls.
 #if !defined(__ELF__)
 #define $YIELDING $PUBLIC

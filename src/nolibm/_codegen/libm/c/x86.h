@@ -1,4 +1,13 @@
 #ifdef $X86
+#if defined(NOLIBM_FREESTANDING) || defined(_WIN32)  // or the intrinsics would bring in <stdlib.h>
+#define _MM_MALLOC_H_INCLUDED
+#define __MM_MALLOC_H
+#endif
+// With this macro, clang-cl declares only the intrinsics that the whole file may use.
+#pragma push_macro("_MSC_VER")
+#undef _MSC_VER
+#include <immintrin.h>
+#pragma pop_macro("_MSC_VER")
 #ifndef __OPTIMIZE__  // where some of gcc's intrinsics are macros, which draw this warning
 #pragma GCC diagnostic ignored "-Wsign-conversion"
 #endif
