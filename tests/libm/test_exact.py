@@ -105,6 +105,8 @@ def comparable(name, outcomes):
         outcomes["z"] = np.fmod(outcomes["z"].astype(np.int32), 8) * ~failed
     if function in ("remquo", "logb", "fma", "ffma"):  # glibc sets no errno for these
         outcomes["error"] = 0
+    if function == "cproj":  # which only classifies, and so need not signal
+        outcomes["flags"][np.any([signals(x) for x in columns], axis=0)] = 0
     if function in ("fmax", "fmin"):  # either zero
         outcomes["y"][(columns[0] == 0) & (columns[1] == 0)] = 0
     if function in ("fma", "ffma"):  # 0 * inf + NaN may be invalid
@@ -217,7 +219,7 @@ def test_powers_by_integers(name):
         np.concatenate([n, n, ends * len(few)]),
     )
     x, n = x[~signals(x)], n[~signals(x)]
-    functions = DERIVED[:4] if EVERYTHING else (name,)
+    functions = ("compoundn", "pown", "powr", "rootn") if EVERYTHING else (name,)
     caller = driver(functions, compiled(emitted(functions), "gcc", "-O2" if EVERYTHING else "-O0", *WARNINGS))
     values, flags = [], []
     for base, count in zip(x.tolist(), n.tolist(), strict=True):

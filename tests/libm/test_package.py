@@ -12,9 +12,9 @@ from libm import test_kernels
 from libm.builds import HERE, WARNINGS, driver, folder, linked, needs_x86_linux, signature
 from selection import EVERYTHING, slow
 
-from nolibm._cli import main
 from nolibm._codegen.libm.kernels import STANDARDS
 from nolibm._codegen.libm.names import choose_names
+from nolibm._frontends.emit.package import emit_package
 
 pytestmark = needs_x86_linux
 # Among them are one that is new in C23, one that Windows imports from a DLL, and some that need another's file.
@@ -24,7 +24,7 @@ project(caller C)
 find_package(nolibm 0.1 REQUIRED)
 foreach(kind static shared)
     add_executable(${kind} hashes.c)
-    target_link_libraries(${kind} nolibm::${kind})
+    target_link_libraries(${kind} nolibm::${kind} m)
 endforeach()
 """
 # Visual Studio's headers and libraries cannot be had on Linux, so this header and mingw's libraries stand in.
@@ -39,14 +39,14 @@ MINGW = ("-DCMAKE_SYSTEM_NAME=Windows", "-DCMAKE_C_COMPILER=x86_64-w64-mingw32-g
 @cache
 def package(functions=FUNCTIONS):
     place = folder() / "package"
-    assert not main(["emit", *functions, "--to", "libm", "--package", str(place)])
+    emit_package(place, list(functions), None, "libm", None, "nolibm")
     return place
 
 
 def built(source, *options):
     place = folder()
     run(program("cmake"), "-S", source, "-B", place, *options)
-    run("cmake", "--build", place)
+    run("sh", "-c", f"cmake --build {place} >&2")
     return place
 
 
@@ -93,7 +93,9 @@ def test_it_gives_pythons_bits_without_fma_on_every_processor():
     calls = driver(functions, native() / "lib" / "libnolibm.a", test_kernels.ISAS)
     test_kernels.assert_as_c_requires(calls, functions, 1, "standard without fma")
     test_kernels.assert_vectors_match_scalars(calls, functions, test_kernels.ISAS)
-    test_kernels.assert_as_c_requires(calls.under("qemu-x86_64", "-cpu", "Nehalem"), functions, 1, "standard without fma")
+    test_kernels.assert_as_c_requires(
+        calls.under("qemu-x86_64", "-cpu", "Nehalem"), functions, 1, "standard without fma"
+    )
 
 
 def test_cmake_and_pkg_config_find_it():
@@ -116,7 +118,7 @@ def test_a_static_link_takes_only_what_is_used():
 
 @slow
 def test_std_complex_has_one_hash_with_and_without_glibcs_fma():
-    prefix = native() if EVERYTHING else installed(functions=("cexp", "clog", "cabs", "carg", "float64"))
+    prefix = native() if EVERYTHING else installed(functions=("cexp", "clog", "cabs", "carg", "atan2"))
     flags = ["-O2", *["-DEVERYTHING"] * EVERYTHING, HERE / "std_complex.cpp"]
     without_fma = os.environ | {"GLIBC_TUNABLES": "glibc.cpu.hwcaps=-AVX2,-FMA,-AVX2_Usable,-FMA_Usable"}
 
@@ -150,7 +152,7 @@ def test_clang_cl_gives_the_same_bits_under_wine():
     (tools / "clang-cl").symlink_to(program("clang-19"))
     (tools / "errno.h").write_text(ERRNO)
     (tools / "used.c").write_text("int _fltused;")
-    run(tools / "clang-cl", "/c", "used.c", cwd=tools)
+    run(tools / "clang-cl", "/c", "/Zl", "used.c", cwd=tools)
     prefix = installed(
         "-DCMAKE_SYSTEM_NAME=Windows",
         "-DCMAKE_BUILD_TYPE=Release",
@@ -172,14 +174,18 @@ def test_clang_cl_gives_the_same_bits_under_wine():
 def test_it_builds_for_macos(arch):
     if not (zig := find_spec("ziglang")):
         pytest.skip("the ziglang package, which has macOS's headers, is not installed")
-    system = Path(zig.origin).parent / "lib" / "libc"
+    system, stubs = Path(zig.origin).parent / "lib" / "libc", folder()
+    text = (system / "darwin" / "libSystem.tbd").read_text()
+    for name in ("libSystem.tbd", "libm.tbd"):  # without the processors that lld 19 does not know
+        (stubs / name).write_text(re.sub(r",\s*arm64e\.[\w-]+", "", text))
     options = (
         "-DCMAKE_SYSTEM_NAME=Darwin",
+        "-DCMAKE_SYSTEM_VERSION=22.0",
         f"-DCMAKE_C_COMPILER={program('clang-19')}",
         f"-DCMAKE_C_COMPILER_TARGET={arch}-apple-macos13",
         f"-DCMAKE_C_FLAGS=-isystem {system}/include/any-darwin-any -Wall -Wextra -Werror",
         f"-DCMAKE_INSTALL_NAME_TOOL={program('llvm-install-name-tool-19')}",
-        *(f"-DCMAKE_{kind}_LINKER_FLAGS=-fuse-ld=lld -L{system}/darwin" for kind in ("EXE", "SHARED")),
+        *(f"-DCMAKE_{kind}_LINKER_FLAGS=-fuse-ld=lld -L{stubs}" for kind in ("EXE", "SHARED")),
     )
     prefix = installed(*options)
     programs = built(caller(), *options, f"-DCMAKE_PREFIX_PATH={prefix}")

@@ -37,6 +37,9 @@ foreach(kind static shared)
     target_compile_options(nolibm_${kind} INTERFACE "$<$<COMPILE_LANG_AND_ID:Fortran,GNU>:-ffp-contract=off>")
 endforeach()
 set_target_properties(nolibm_shared PROPERTIES SOVERSION 1)
+if(NOT MSVC)  # or the linker might add code that makes the whole process flush subnormals
+    target_link_options(nolibm_shared PRIVATE ${own_options} -fno-unsafe-math-optimizations)
+endif()
 if(WIN32)
     target_sources(nolibm_shared PRIVATE src/nolibm.def)
     set_target_properties(nolibm_static PROPERTIES PREFIX lib)  # since nolibm.lib belongs to the DLL
