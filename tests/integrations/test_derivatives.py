@@ -129,17 +129,3 @@ def test_the_exact_functions(name, point, slopes):
     y = getattr(nolibm, name)(*xs)
     (y[0] + y[1] if isinstance(y, tuple) else y).backward()
     assert [x.grad.item() for x in xs if x.requires_grad] == slopes
-
-
-@pytest.mark.parametrize("dtype", ["float32", "float64"])
-def test_digamma_keeps_its_stated_bound(dtype):
-    """In ULP of the largest of 1, its value, and for a negative x the logarithm that cancels there."""
-    random = np.random.default_rng(0)
-    x = np.concatenate([random.uniform(-30, 30, 3000), np.exp2(random.uniform(-60, 60, 1000))]).astype(dtype)
-    leaf = torch.tensor(x, requires_grad=True)
-    nolibm.lgamma(leaf).sum().backward()
-    with gmpy2.context(precision=100):
-        right = [gmpy2.digamma(each) for each in x.tolist()]
-        errors = np.array([float(abs(found - true)) for found, true in zip(leaf.grad.tolist(), right, strict=True)])
-    scale = np.maximum(np.abs(np.array(right, float)), np.maximum(1, np.log1p(abs(x))))
-    assert np.max(errors / np.spacing(scale.astype(dtype))) < 8

@@ -29,6 +29,8 @@ class Oracle(NamedTuple):
     """This is the same function on float64 or long double arrays, in the type of its arguments."""
     from_angle: Callable[[Callable[[], Array], Callable[[], Array]], Array] | None = None
     """This gives the function from x's sine and cosine. A sweep gets those by angle addition."""
+    amplitudes: Callable[[Array], tuple[Array, Array]] | None = None
+    """For |x| >= 4, this gives a and b that vary slowly, where the function is a sin x + b cos x. It needs `scale`."""
     mirrors: tuple[Callable[[Array, Array], Array], Callable[[Array], Array]] | None = None
     """With two arguments and a finite a > 0, these give f(-a, b) from f(a, b) and b; and f(a, -b) from f(a, b), where b
     >= 0."""

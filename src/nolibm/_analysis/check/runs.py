@@ -47,7 +47,14 @@ def float32_values(reference: Reference, start: int, length: int) -> tuple[Fille
     first = abs(FLOAT32.decode(start))
     if reference.from_angle and _ROTATE_FROM <= first < math.inf:
         return _rotated(reference, starts), _ROTATED
-    return (_interpolated if reference.smooth else _one_by_one)(reference, starts), EVERYWHERE
+    trusted = EVERYWHERE
+    if reference.scale:  # the error of a sum that cancels is absolute
+        with np.errstate(all="ignore"):
+            scales = reference.scale(widen(from_bits(starts)))
+        trusted = _ROTATED[0] * float(np.max(scales, initial=0, where=np.isfinite(scales))), math.inf
+    if reference.amplitudes and _ROTATE_FROM <= first < math.inf:
+        return _modulated(reference, starts), trusted
+    return (_interpolated if reference.smooth else _one_by_one)(reference, starts), trusted
 
 
 def _one_by_one(reference: Reference, starts: Array) -> Filler:
@@ -105,6 +112,22 @@ def _rotated(reference: Reference, starts: Array) -> Filler:
 
     def fill(chunk: int, out: Array) -> None:
         out[:] = reference.from_angle(lambda: for_sine[chunk] @ turns, lambda: for_cosine[chunk] @ turns).ravel()
+
+    return fill
+
+
+def _modulated(reference: Reference, starts: Array) -> Filler:
+    """Computes a sin x + b cos x, with a cubic for each amplitude and angle addition for the rest."""
+    x = widen(from_bits(np.add.outer(_NODES, starts)))
+    with np.errstate(all="ignore"):
+        a, b = (np.vstack([values[:1], values[1:] - values[0]]) for values in reference.amplitudes(x))
+    steps = widen(from_bits(starts[0] + np.arange(RUN))) - x[0, 0]
+    turns = np.vstack([_basis() * np.cos(steps), _basis() * np.sin(steps)])
+    sine, cosine = np.sin(x[0]), np.cos(x[0])
+    weights = np.vstack([a * sine + b * cosine, a * cosine - b * sine]).T.reshape(-1, CHUNK // RUN, len(turns))
+
+    def fill(chunk: int, out: Array) -> None:
+        np.matmul(weights[chunk], turns, out=out.reshape(-1, RUN))
 
     return fill
 

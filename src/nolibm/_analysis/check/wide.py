@@ -38,6 +38,7 @@ class Reference:
     integers: tuple[int, ...] = ()
     """The positions of the arguments that are int32."""
     from_angle: Any = None
+    amplitudes: Any = None
     mirrors: Any = None
     sure: Any = None
     smooth: bool = True

@@ -14,8 +14,9 @@ __all__ = [  # noqa: RUF022 (in the order of the families)
     "log2p1", "log10p1", "pow", "sinh", "cosh", "tanh", "sigmoid", "asinh", "acosh", "atanh", "erf", "sqrt", "rsqrt",
     "cbrt", "hypot", "erfc", "ndtr", "logaddexp", "softplus", "silu", "gelu", "gelu_tanh", "erfinv", "ndtri", "lgamma",
     "tgamma", "floor", "ceil", "trunc", "rint", "copysign", "nextafter", "fmod", "remainder", "ldexp", "frexp", "modf",
-    "fma", "absolute", "angle", "cis", "multiply", "divide", "arcsin", "arccos", "arctan", "arctan2", "power",
-    "arcsinh", "arccosh", "arctanh",
+    "fma", "digamma", "trigamma", "erfcx", "erfcinv", "log_ndtr", "logit", "log_expit", "j0", "j1", "y0", "y1", "sinc",
+    "i0", "i1", "i0e", "i1e", "k0", "k1", "k0e", "k1e", "exp1", "expi", "ellipk", "ellipe", "absolute", "angle", "cis",
+    "multiply", "divide", "arcsin", "arccos", "arctan", "arctan2", "power", "arcsinh", "arccosh", "arctanh",
 ]
 
 
@@ -646,6 +647,246 @@ def fma(x1: Any, x2: Any, x3: Any, out: Any = None, *,
 
     >>> nolibm.fma(0.1, 10.0, -1.0)
     np.float64(5.551115123125783e-17)
+    """
+
+
+@public
+def digamma(x: Any, out: Any = None, *,
+    ulp: float = ONE, ops: str | OpSet = "standard", threads: int | None = None, **more: Unpack[MoreOptions]) -> Any:
+    """The derivative of lgamma.
+
+    >>> nolibm.digamma([1.0, -0.5040830082644554])
+    array([-5.77215665e-01,  7.28976390e-17])
+    """
+
+
+@public
+def trigamma(x: Any, out: Any = None, *,
+    ulp: float = ONE, ops: str | OpSet = "standard", threads: int | None = None, **more: Unpack[MoreOptions]) -> Any:
+    """The derivative of digamma, which SciPy calls polygamma(1, x).
+
+    >>> nolibm.trigamma([1.0, -0.5])
+    array([1.64493407, 8.9348022 ])
+    """
+
+
+@public
+def erfcx(x: Any, out: Any = None, *,
+    ulp: float = ONE, ops: str | OpSet = "standard", threads: int | None = None, **more: Unpack[MoreOptions]) -> Any:
+    """exp(x**2) * erfc(x), which does not underflow.
+
+    >>> nolibm.erfcx([1.0, 1e+300])
+    array([4.27583576e-001, 5.64189584e-301])
+    """
+
+
+@public
+def erfcinv(x: Any, out: Any = None, *,
+    ulp: float = ONE, ops: str | OpSet = "standard", threads: int | None = None, **more: Unpack[MoreOptions]) -> Any:
+    """The inverse of erfc.
+
+    >>> nolibm.erfcinv([0.5, 1e-300])
+    array([ 0.47693628, 26.20946996])
+    """
+
+
+@public
+def log_ndtr(x: Any, out: Any = None, *,
+    ulp: float = ONE, ops: str | OpSet = "standard", threads: int | None = None, **more: Unpack[MoreOptions]) -> Any:
+    """The logarithm of ndtr, accurate in both tails.
+
+    >>> nolibm.log_ndtr([-100.0, 10.0])
+    array([-5.00552421e+03, -7.61985302e-24])
+    """
+
+
+@public
+def logit(x: Any, out: Any = None, *,
+    ulp: float = ONE, ops: str | OpSet = "standard", threads: int | None = None, **more: Unpack[MoreOptions]) -> Any:
+    """log(x / (1 - x)), the inverse of sigmoid.
+
+    >>> nolibm.logit([0.25, 0.5])
+    array([-1.09861229,  0.        ])
+    """
+
+
+@public
+def log_expit(x: Any, out: Any = None, *,
+    ulp: float = ONE, ops: str | OpSet = "standard", threads: int | None = None, **more: Unpack[MoreOptions]) -> Any:
+    """The logarithm of sigmoid, which is -softplus(-x).
+
+    >>> nolibm.log_expit([-1000.0, 100.0])
+    array([-1.00000000e+03, -3.72007598e-44])
+    """
+
+
+@public
+def j0(x: Any, out: Any = None, *,
+    ulp: float = ONE, ops: str | OpSet = "standard", threads: int | None = None, **more: Unpack[MoreOptions]) -> Any:
+    """The Bessel function of the first kind and order 0.
+
+    >>> nolibm.j0([1.0, 36.917175397041404])
+    array([7.65197687e-01, 1.01176822e-05])
+    """
+
+
+@public
+def j1(x: Any, out: Any = None, *,
+    ulp: float = ONE, ops: str | OpSet = "standard", threads: int | None = None, **more: Unpack[MoreOptions]) -> Any:
+    """The Bessel function of the first kind and order 1.
+
+    >>> nolibm.j1([1.0, 36.917175397041404])
+    array([ 0.44005059, -0.13132435])
+    """
+
+
+@public
+def y0(x: Any, out: Any = None, *,
+    ulp: float = ONE, ops: str | OpSet = "standard", threads: int | None = None, **more: Unpack[MoreOptions]) -> Any:
+    """The Bessel function of the second kind and order 0.
+
+    >>> nolibm.y0([1.0, 36.917175397041404])
+    array([ 0.08825696, -0.13131246])
+    """
+
+
+@public
+def y1(x: Any, out: Any = None, *,
+    ulp: float = ONE, ops: str | OpSet = "standard", threads: int | None = None, **more: Unpack[MoreOptions]) -> Any:
+    """The Bessel function of the second kind and order 1.
+
+    >>> nolibm.y1([1.0, 36.917175397041404])
+    array([-0.78121282, -0.00178827])
+    """
+
+
+@public
+def sinc(x: Any, out: Any = None, *,
+    ulp: float = ONE, ops: str | OpSet = "standard", threads: int | None = None, **more: Unpack[MoreOptions]) -> Any:
+    """sin(pi x) / (pi x), which is 1 at 0.
+
+    >>> nolibm.sinc([0.0, 0.5, 3.0])
+    array([1.        , 0.63661977, 0.        ])
+    """
+
+
+@public
+def i0(x: Any, out: Any = None, *,
+    ulp: float = ONE, ops: str | OpSet = "standard", threads: int | None = None, **more: Unpack[MoreOptions]) -> Any:
+    """The modified Bessel function of the first kind and order 0.
+
+    >>> nolibm.i0([1.0, 713.0])
+    array([1.26606588e+000, 6.70512826e+307])
+    """
+
+
+@public
+def i1(x: Any, out: Any = None, *,
+    ulp: float = ONE, ops: str | OpSet = "standard", threads: int | None = None, **more: Unpack[MoreOptions]) -> Any:
+    """The modified Bessel function of the first kind and order 1.
+
+    >>> nolibm.i1([1.0, 713.0])
+    array([5.65159104e-001, 6.70042456e+307])
+    """
+
+
+@public
+def i0e(x: Any, out: Any = None, *,
+    ulp: float = ONE, ops: str | OpSet = "standard", threads: int | None = None, **more: Unpack[MoreOptions]) -> Any:
+    """The modified Bessel function of the first kind and order 0, times exp(-|x|).
+
+    >>> nolibm.i0e([1.0, 713.0])
+    array([0.46575961, 0.01494313])
+    """
+
+
+@public
+def i1e(x: Any, out: Any = None, *,
+    ulp: float = ONE, ops: str | OpSet = "standard", threads: int | None = None, **more: Unpack[MoreOptions]) -> Any:
+    """The modified Bessel function of the first kind and order 1, times exp(-|x|).
+
+    >>> nolibm.i1e([1.0, 713.0])
+    array([0.20791042, 0.01493264])
+    """
+
+
+@public
+def k0(x: Any, out: Any = None, *,
+    ulp: float = ONE, ops: str | OpSet = "standard", threads: int | None = None, **more: Unpack[MoreOptions]) -> Any:
+    """The modified Bessel function of the second kind and order 0.
+
+    >>> nolibm.k0([1.0, 700.0])
+    array([4.21024438e-001, 4.66977643e-306])
+    """
+
+
+@public
+def k1(x: Any, out: Any = None, *,
+    ulp: float = ONE, ops: str | OpSet = "standard", threads: int | None = None, **more: Unpack[MoreOptions]) -> Any:
+    """The modified Bessel function of the second kind and order 1.
+
+    >>> nolibm.k1([1.0, 700.0])
+    array([6.0190723e-001, 4.6731108e-306])
+    """
+
+
+@public
+def k0e(x: Any, out: Any = None, *,
+    ulp: float = ONE, ops: str | OpSet = "standard", threads: int | None = None, **more: Unpack[MoreOptions]) -> Any:
+    """The modified Bessel function of the second kind and order 0, times exp(x).
+
+    >>> nolibm.k0e([1.0, 700.0])
+    array([1.14446308, 0.04736237])
+    """
+
+
+@public
+def k1e(x: Any, out: Any = None, *,
+    ulp: float = ONE, ops: str | OpSet = "standard", threads: int | None = None, **more: Unpack[MoreOptions]) -> Any:
+    """The modified Bessel function of the second kind and order 1, times exp(x).
+
+    >>> nolibm.k1e([1.0, 700.0])
+    array([1.63615349, 0.04739619])
+    """
+
+
+@public
+def exp1(x: Any, out: Any = None, *,
+    ulp: float = ONE, ops: str | OpSet = "standard", threads: int | None = None, **more: Unpack[MoreOptions]) -> Any:
+    """The exponential integral E1: that of exp(-t) / t from x to infinity.
+
+    >>> nolibm.exp1([1.0, 700.0])
+    array([2.19383934e-001, 1.40651877e-307])
+    """
+
+
+@public
+def expi(x: Any, out: Any = None, *,
+    ulp: float = ONE, ops: str | OpSet = "standard", threads: int | None = None, **more: Unpack[MoreOptions]) -> Any:
+    """The exponential integral Ei: the principal value of that of exp(t) / t up to x.
+
+    >>> nolibm.expi([-1.0, 0.3725074107813666])
+    array([-2.19383934e-01, -5.11969894e-17])
+    """
+
+
+@public
+def ellipk(x: Any, out: Any = None, *,
+    ulp: float = ONE, ops: str | OpSet = "standard", threads: int | None = None, **more: Unpack[MoreOptions]) -> Any:
+    """The complete elliptic integral of the first kind, where x is the square of the modulus.
+
+    >>> nolibm.ellipk([0.5, -1.0])
+    array([1.85407468, 1.31102878])
+    """
+
+
+@public
+def ellipe(x: Any, out: Any = None, *,
+    ulp: float = ONE, ops: str | OpSet = "standard", threads: int | None = None, **more: Unpack[MoreOptions]) -> Any:
+    """The complete elliptic integral of the second kind, where x is the square of the modulus.
+
+    >>> nolibm.ellipe([0.5, 1.0])
+    array([1.35064388, 1.        ])
     """
 
 

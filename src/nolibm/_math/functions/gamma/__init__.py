@@ -1,26 +1,16 @@
 """The records of lgamma and tgamma."""
 
-from typing import Any
-
 from nolibm._math.functions.record import Function, Input, Output, family
 from nolibm._math.functions.standard import Reach, Standard
 
 _REACH = Reach((2.0**-28, 2.0**-50), (2.0**28, 2.0**50), floor=0)  # a series in 1 / x is evaluated for every x
-
-
-def _digamma(m: Any, x: Any) -> Any:
-    """Only a gradient needs this module, so `import nolibm` does not wait for it."""
-    from nolibm._math.functions.gamma.digamma import digamma
-
-    return digamma(m, x)
-
 
 lgamma = Function(
     "lgamma",
     "The logarithm of the gamma function's magnitude.",
     ([2.0, 1000.0, -2.4570247382208006],),
     [Input((-4, 8), logarithmic=True)],
-    [Output(lambda m, x, y: _digamma(m, x), cancels=True)],
+    [Output(lambda m, x, y: m.digamma(x), cancels=True)],
     reduced_by="1",
     libm=Standard((_REACH,), traits=("POLES_UP_TO_ZERO", "EXACT_ZEROS")),
     large_integers=True,
@@ -31,7 +21,7 @@ tgamma = Function(
     "The gamma function: for a whole x, the factorial of x - 1.",
     ([0.5, 6.0],),
     [Input((-4, 3), logarithmic=True)],
-    [Output(lambda m, x, y: m.times(y, _digamma(m, x)))],
+    [Output(lambda m, x, y: m.times(y, m.digamma(x)))],
     reduced_by="1",
     libm=Standard((_REACH._replace(greatest=(32, 168)),), traits=("POLE_AT_ZERO",)),
     outgrows_integers=True,

@@ -1,4 +1,4 @@
-"""The rows of the three R, a series at each negative zero of lgamma, and the series of sinc and digamma."""
+"""The rows of the three R, a series at each negative zero of lgamma, and the series of sinc."""
 
 from functools import partial
 from itertools import pairwise
@@ -13,7 +13,6 @@ from nolibm._math.constants.minimax import Real
 from nolibm._math.constants.pieces import expansion
 from nolibm._math.constants.piecewise import FittedPiece, as_columns, fit_piece, row_ends
 from nolibm._math.constants.series import U, taylor_words
-from nolibm._math.functions.gamma import digamma
 from nolibm._math.functions.gamma.kernels import FIRST, LAST, PRODUCT, SHIFT, STIRLING, WINDOW, Fits, Sinc, Zeros
 from nolibm._math.functions.gamma.rounded import STIRLING_FROM, RoundedFits, Stirling
 
@@ -28,9 +27,6 @@ def constants() -> Entries:
         yield Fits.sinc.entry(fmt, _sinc(fmt))
     yield from piece_entries(RoundedFits.ratio, _ratio, binades=4)
     yield RoundedFits.stirling.entry(FLOAT64, _stirling_series())
-    for fmt, shift, terms in ((FLOAT32, 5, 4), (FLOAT64, 10, 9)):
-        bernoulli = (-gmpy2.zeta(1 - 2 * k) for k in range(1, terms + 1))
-        yield digamma.Fits.series.entry(fmt, digamma.Asymptotic(shift, tuple(map(fmt.round, bernoulli))))
 
 
 def _lgamma(x: Real) -> Real:
