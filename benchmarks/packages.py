@@ -33,14 +33,23 @@ edition = "2021"
 nolibm = {{ path = "package" }}
 libm = {libm}
 """
+CLEARING = ", ".join(f'"xorps xmm{k}, xmm{k}"' for k in range(16))
 RUST = f"""
 use std::{{hint::black_box, time::Instant}};
 
-// The barriers keep the loop from being vectorised, and each result from being dropped.
+// Some of SSE's instructions wait for their destination's old value. That chains independent calls by accident, and
+// can make either side five times as slow. Clearing the registers prevents it.
+#[inline(always)]
+fn clear_registers() {{
+    #[cfg(target_arch = "x86_64")]
+    unsafe {{ std::arch::asm!({CLEARING}, clobber_abi("C")) }}
+}}
+
+// The barrier keeps the loop from being vectorised, and each result from being dropped.
 #[inline(never)]
 fn time<T: Copy, R>(rows: &[T], f: impl Fn(T) -> R) -> f64 {{
     let start = Instant::now();
-    for &row in rows {{ black_box(f(row)); }}
+    for row in rows {{ clear_registers(); black_box(f(*row)); }}
     start.elapsed().as_secs_f64() * 1e9 / rows.len() as f64
 }}
 

@@ -41,7 +41,7 @@ def loop(name, method, takes, gives):
     scope="module",
     params=[
         pytest.param((None, "-Copt-level=0", '--cfg=feature="force-soft-floats"'), id="debug"),  # overflow would panic
-        pytest.param((None, "-Copt-level=3"), id="release", marks=slow),
+        pytest.param((None, "-Copt-level=3"), id="release", marks=slow),  # with the processor's square root and FMA
         pytest.param((0.5, "-Copt-level=3", "-Ctarget-cpu=native"), id="rounded", marks=everything),
         pytest.param((3.5, "-Copt-level=3", "-Ctarget-cpu=native"), id="loose", marks=everything),
     ],
@@ -85,6 +85,7 @@ MEANINGS = {
     "fmaximum": keeping_nan(gmpy2.maxnum),
     "fminimum": keeping_nan(gmpy2.minnum),
     "round": gmpy2.round_away,
+    "modf": lambda x: gmpy2.modf(x)[::-1],
     "roundeven": gmpy2.rint,
     "ilogb": ilogb,
     "remainder": gmpy2.remainder,
@@ -105,7 +106,7 @@ def test_the_exact_functions_agree_with_mpfr(crate, fmt):
     for function, meaning in MEANINGS.items():
         name = function + SUFFIXES[fmt]
         count = len(signatures()[name][1])
-        columns = [np.append(*pair) for pair in zip(pinned_inputs(fmt, count, 2048), np.meshgrid(*[close] * count))]
+        columns = list(map(np.append, pinned_inputs(fmt, count, 2048), np.meshgrid(*[close] * count)))
         wanted = np.array([meaning(*row) for row in zip(*(x.tolist() for x in columns), strict=True)], float)
         for got, right in zip(results_of(crate[0], name, columns), wanted.reshape(len(wanted), -1).T, strict=True):
             with np.errstate(over="ignore"):

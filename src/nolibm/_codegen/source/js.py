@@ -30,7 +30,8 @@ _HELPERS = {
     "high": "(x) => ($double[0] = x, $words[$HIGH])",
     "stored": "(low, high) => ($words[$LOW] = low, $words[$HIGH] = high, $double[0])",
     "f64": "(low, high) => (~high & 0x7ff00000) === 0 ? $stored(low, high) :\n"
-    "    $binades[high >>> 20] + $lastPlaces[high >>> 20] * ((high & 0xfffff) * 2 ** 32 + (low >>> 0))",
+    "    $binades[high >>> 20] + $lastPlaces[high >>> 20] * (low >>> 0) +\n"
+    "    $lastPlaces[high >>> 20] * 2 ** 32 * (high & 0xfffff)",
 }
 
 # A bundler drops an unused table only if it is marked as pure.

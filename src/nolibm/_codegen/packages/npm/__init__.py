@@ -1,17 +1,16 @@
 """`nolibm emit all --to js --package DIR`: an ES module whose exports are those of `Math`."""
 
-import json
-from dataclasses import replace
 from pathlib import Path
 from string import Template
 
-from nolibm._codegen.packages import Package, Request, licence, version
+from nolibm._codegen.packages import OPS, Package, Request, licence, version
 from nolibm._codegen.packages.scalar import scalar_graph
 from nolibm._codegen.routine import Routine
 from nolibm._codegen.source.js import DIALECT, VIEWS, JavaScriptPrinter
 from nolibm._codegen.source.printer import Body, Text
 from nolibm._core.formats import FLOAT64
-from nolibm._math.functions import FUNCTIONS
+from nolibm._core.ir import Value, call, rare, trace
+from nolibm._math.blocks.doubleword import two_product
 
 # ECMAScript lets an engine approximate these, and so they are ours.
 APPROXIMATED = """
@@ -25,7 +24,7 @@ _BY_HAND = ("hypot", "pow")  # index.js wraps these, whose special cases or argu
 _HERE = Path(__file__).parent
 _PLACES = """\
 // An engine boxes the doubles that it passes to a function too long to inline. So they travel through this array.
-const $passed = /* @__PURE__ */ new Float64Array(2);"""
+const $passed = /* @__PURE__ */ new Float64Array(new ArrayBuffer(16));"""
 
 
 def write_module(request: Request) -> dict[str, str]:
@@ -45,10 +44,27 @@ def _declaration(name: str) -> str:
     return f'export declare const {name}: Math["{name}"];'
 
 
+def _product_error(a: Value, b: Value) -> Value:
+    """This is Dekker's product on Veltkamp's halves, which need no integers. It is NaN if a factor is too large.
+
+    The halves are those of `two_product` except at a tie, so where that is exact, this is too.
+    """
+
+    def halves(x: Value) -> tuple[Value, Value]:
+        spread = x * (2.0**27 + 1)
+        high = spread - (spread - x)
+        return high, x - high
+
+    (ah, al), (bh, bl) = halves(a), halves(b)
+    error = (ah * bh - a * b) + (ah * bl + al * bh) + al * bl
+    by_bits = trace("product_error", lambda x, y: two_product(x, y).lo, [FLOAT64] * 2, OPS)
+    return rare(error != error, error, lambda: call(by_bits, a, b)[0])
+
+
 def _graphs(ulp: float) -> str:
     printer, functions = JavaScriptPrinter(DIALECT), []
     for function in APPROXIMATED:
-        graph = printer.printed(scalar_graph(function, FLOAT64, ulp))
+        graph = printer.printed(scalar_graph(function, FLOAT64, ulp, _product_error))
         inputs = Routine(function, graph).inputs
         body = Body(printer, graph, [Text(x, FLOAT64) for x in inputs])
         (result,) = body.compute(graph.outputs)

@@ -1,5 +1,19 @@
-//! The functions whose results are exact, and that have no graph of their own.
-use crate::graphs::*;
+//! The functions that need no approximation of their own.
+use crate::{graphs::*, processor};
+
+// In each format:
+
+/// The square root, correctly rounded.
+#[inline]
+pub fn sqrt@(x: FLOAT) -> FLOAT {
+    processor::sqrt@(x)
+}
+
+/// x * y + z, rounded once.
+#[inline]
+pub fn fma@(x: FLOAT, y: FLOAT, z: FLOAT) -> FLOAT {
+    processor::fma@(x, y, z)
+}
 
 /// The magnitude of x.
 #[inline]
@@ -56,6 +70,17 @@ pub fn fminimum@(x: FLOAT, y: FLOAT) -> FLOAT {
 pub fn round@(x: FLOAT) -> FLOAT {
     // The addend is the float below 1/2, since with 1/2 itself that float would round up to 1.
     copysign@(floor@(fabs@(x) + (0.5 - FLOAT::EPSILON / 4.0)), x)
+}
+
+/// The pair of x's fraction and its whole part, each with its sign.
+#[inline]
+pub fn modf@(x: FLOAT) -> (FLOAT, FLOAT) {
+    let field = (fabs@(x).to_bits() >> (FLOAT::MANTISSA_DIGITS - 1)) as i32;
+    // The mask covers the bits below the point: all but the sign under 1, and none where every float is whole.
+    let places = (field - (FLOAT::MAX_EXP - 1)).min(FLOAT::MANTISSA_DIGITS as i32);
+    let mask = if places < 0 { UNSIGNED::MAX >> 1 } else { ((1 << (FLOAT::MANTISSA_DIGITS - 1)) - 1) >> places };
+    let whole = FLOAT::from_bits(x.to_bits() & !mask);
+    (copysign@(if x.is_infinite() { 0.0 } else { x - whole }, x), whole)
 }
 
 /// The same as [`rint@`].

@@ -11,10 +11,20 @@
 mod exact;
 #[rustfmt::skip]
 mod graphs;
-#[allow(unsafe_code)]
+mod portable;
+#[cfg(not(feature = "force-soft-floats"))]
+#[cfg_attr(all(any(target_arch = "x86", target_arch = "x86_64"), target_feature = "sse2"), path = "x86.rs")]
+#[cfg_attr(all(target_arch = "aarch64", target_feature = "neon"), path = "aarch64.rs")]
+#[cfg_attr(all(target_arch = "wasm32", target_feature = "simd128"), path = "wasm.rs")]
 mod processor;
+#[cfg(feature = "force-soft-floats")]
+use portable as processor;
 
-pub use {exact::*, graphs::*, processor::*};
+// Firmware without SSE2 computes in software, which is exact.
+#[cfg(all(target_arch = "x86", not(any(target_feature = "sse2", target_os = "none", target_os = "uefi"))))]
+compile_error!("nolibm needs SSE2 on x86, since the x87 rounds differently");
+
+pub use {exact::*, graphs::*};
 
 /// Every function under its name for `f64`, as in `Libm::<f32>::sin`.
 pub struct Libm<T>(core::marker::PhantomData<T>);

@@ -3,8 +3,8 @@
 import math
 from collections.abc import Callable
 
-from nolibm._core.formats import Format
-from nolibm._core.ir import Value, maximum, minimum, rare, where
+from nolibm._core.formats import FLOAT32, FLOAT64, Format
+from nolibm._core.ir import Value, maximum, minimum, rare, sqrt, where
 from nolibm._math.blocks.bits import is_outside
 from nolibm._math.blocks.division import remainder
 from nolibm._math.blocks.doubleword import Double, fast_two_sum, two_product
@@ -86,6 +86,16 @@ def hypot(x: Value, y: Value, result: Format) -> Value:
         return where(infinite, math.inf, where(large > 0, root, large))
 
     return rare(is_outside(large, 1 / reach, reach), rounded(_root_of_squares(large, small)), rescaled)
+
+
+def hypot_in_float64(x: Value, y: Value) -> Value:
+    """The squares of float32 numbers are exact in float64, so the error is under 0.5 + 2**-28 ULP.
+
+    `hypot` settles the few results that may overflow, and the arguments that are not finite.
+    """
+    a, b = x.cast(FLOAT64), y.cast(FLOAT64)
+    root = sqrt(a * a + b * b)
+    return rare(~(root < FLOAT32.largest), root.cast(FLOAT32), lambda: hypot(x, y, FLOAT32))
 
 
 def _overflows(large: Value, small: Value, scale: float) -> Value:

@@ -2,7 +2,7 @@
 
 from nolibm._math.blocks.roots import reciprocal_root, reciprocal_root_in_one_step, square_root
 from nolibm._math.functions.recipe import ALL, F8, F32, NARROW, ROUNDED, STORED, STRICT, TUNED, WIDE, row
-from nolibm._math.functions.roots.kernels import cbrt, hypot, rsqrt
+from nolibm._math.functions.roots.kernels import cbrt, hypot, hypot_in_float64, rsqrt
 
 RECIPES = {
     "sqrt": [row(ROUNDED, WIDE, "", square_root), row(TUNED, NARROW, "", square_root)],
@@ -11,5 +11,10 @@ RECIPES = {
         row(STRICT, WIDE | F8, "", rsqrt, root=reciprocal_root),
     ],
     "cbrt": [row(STRICT, ALL, "", cbrt, result=STORED)],
-    "hypot": [row(STRICT, WIDE, "", hypot, result=STORED), row(ROUNDED, NARROW, "", hypot, result=STORED)],
+    "hypot": [
+        row(STRICT, F32, "fma", hypot, result=STORED),
+        row(STRICT, F32, "float64 sqrt", hypot_in_float64),
+        row(STRICT, WIDE, "", hypot, result=STORED),
+        row(ROUNDED, NARROW, "", hypot, result=STORED),
+    ],
 }
