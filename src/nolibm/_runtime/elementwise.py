@@ -130,8 +130,8 @@ class CatalogFunction(Elementwise):
                 inputs[k] = kind
         if self.accuracy.rounding and (large := self._large_integers(kinds)):
             raise OperandError(
-                f"{self.name} cannot round in a direction here, since float64 may not hold its {kinds[large[0]]} operand; "
-                "convert that to a float"
+                f"{self.name} cannot round in a direction here, since float64 may not hold its {kinds[large[0]]} "
+                "operand; convert that to a float"
             )
         if self.record.large_integers:  # the graph converts these itself, since float64 does not hold them all
             inputs = [kind if kind in (INT64, UINT64) else type for kind, type in zip(kinds, inputs, strict=True)]

@@ -6,6 +6,7 @@ from functools import cache, partial
 
 import numpy as np
 
+from nolibm._analysis.check.directed_sweep import sweep_piece
 from nolibm._analysis.check.reference import widen
 from nolibm._analysis.check.runs import CHUNK, EVERYWHERE, Filler, every_value, float32_values, from_bits, pair_values
 from nolibm._analysis.check.samples import Batch, Space
@@ -60,9 +61,13 @@ def sweep_tasks(
                 yield plain((from_bits(ragged),))
         while start < stop:
             length = min(PIECE - start % PIECE, stop - start)
-            yield partial(_run, partial(_consecutive, references, start, length), references, subjects)
+            if subjects[0].bound.rounding:
+                yield partial(sweep_piece, start, length, references, subjects)
+            else:
+                yield partial(_run, partial(_consecutive, references, start, length), references, subjects)
             start += length
-        yield partial(_seams, np.arange(low // CHUNK * CHUNK + CHUNK, high, CHUNK), references, subjects)
+        if not subjects[0].bound.rounding:  # there, every result must be the right one
+            yield partial(_seams, np.arange(low // CHUNK * CHUNK + CHUNK, high, CHUNK), references, subjects)
 
 
 def _consecutive(references: Sequence[Reference], start: int, length: int) -> _Piece:

@@ -8,7 +8,7 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple, TypeAlias
 
-from nolibm._core.formats import FLOAT32, FLOAT64, Format
+from nolibm._core.formats import Format
 from nolibm._core.ir import Operand, Value, maximum, minimum, where
 from nolibm._core.ir.accuracy import DIRECTIONS, Direction
 from nolibm._math.blocks.bits import copy_sign, scale_by
@@ -81,9 +81,7 @@ def scaled(words: Double, n: Value) -> Sided:
 
 
 def narrowed(y: Value, fmt: Format, toward: Toward) -> Value:
-    """Rounds to a narrower format. Rounding twice in one direction gives what rounding once would."""
-    if y.type is FLOAT64 and fmt.is_narrow:
-        y = narrowed(y, FLOAT32, toward)
+    """Rounds to the next narrower format. Rounding twice in one direction gives what rounding once would."""
     if not fmt.has_infinity:  # an overflow must not turn into NaN before its direction is known
         just_over = fmt.largest * (1 + 2.0**-8)
         y = where(abs(y) < math.inf, maximum(-just_over, minimum(just_over, y)), y)
@@ -92,15 +90,20 @@ def narrowed(y: Value, fmt: Format, toward: Toward) -> Value:
     return _step(nearest, y > back, y < back, abs(y) < abs(back), toward)
 
 
-def inexactly(y: Value, inward: Value, toward: Toward, *, positive: bool) -> Value:
-    """Rounds a true value that is no float and lies next to a normal y. `inward` is -1 if it is nearer 0, or else 0."""
-    truncated = y.signed_bits + inward
-    negative = 0 if positive else y.signed_bits >> (y.type.bits - 1)
+def inexactly(y: Value, words: Double, toward: Toward, *, positive: bool) -> Value:
+    """Rounds a true value that is no float. It lies beside the normal y as the normalised words do beside their first.
+
+    If the function is never negative, `positive` spares the work on signs.
+    """
+    bits, top = y.signed_bits, y.type.bits - 1
+    inward = words.lo.signed_bits if positive else words.lo.signed_bits ^ words.hi.signed_bits  # in its sign bit
+    truncated = bits + (inward >> top)
 
     def result(direction: Direction) -> Value:
-        if direction == "zero" or (direction == "down" and positive):
-            return truncated
-        return truncated - negative if direction == "down" else truncated + (negative + 1)
+        if positive or direction == "zero":
+            return truncated + 1 if direction == "up" else truncated
+        below = (inward ^ bits) < 0
+        return _step(y, ~below, below, inward < 0, direction).signed_bits
 
     return in_direction(toward, result).bitcast(y.type)
 

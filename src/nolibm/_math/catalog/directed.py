@@ -2,13 +2,14 @@
 
 The hard cases are now the true values near a float, and not near a midpoint. A formula declares the two kinds that its
 slow path cannot settle: the `flats`, and the results that may be `exact`. float32 and the narrow formats have one
-stage of their own, and fall back on float64's result, rounded again.
+stage of their own, and fall back on the next wider format's result, rounded again.
 """
 
 import math
 from collections.abc import Callable, Sequence
-from functools import partial
-from typing import NamedTuple
+from functools import partial, reduce
+from operator import or_
+from typing import NamedTuple, TypeAlias
 
 from nolibm._core.errors import RequestError
 from nolibm._core.formats import FLOAT32, FLOAT64, UINT32, Format
@@ -27,6 +28,7 @@ from nolibm._math.functions.record import REALS
 
 _LEAST_BESIDE_ONE = 2.0**-10
 _WINDOW = 8  # ulps; it holds the 3.5 of a loose kernel, even where those are of the next binade
+Repair: TypeAlias = Callable[["Directed"], Value]
 
 
 class Directed(NamedTuple):
@@ -37,69 +39,82 @@ class Directed(NamedTuple):
     domain: tuple[float, float] = REALS  # of the first argument
     positive: bool = False  # whether no result is negative
     factor: float = 1.0  # by which the proof of float64's margin widens its estimate
+    lanes: Value | None = None  # on a rare path, those that took it
 
     def in_float64(self, *inputs: Value) -> Value:
-        return self._from_fast_path(inputs, lambda: self._unless_flat(inputs, partial(self._carefully, inputs)))
+        return self._from_fast_path(inputs, lambda d: d._unless_flat(inputs, lambda d: d._carefully(inputs)))
 
     def in_float32(self, own: Stages, *inputs: Value) -> Value:
         """`own` holds the function's float32 stages."""
         f, x = own.formula, inputs[0]
-        if f.float32_limit and x.can("fma"):
-            if f.near_zero == "x" and f.least:  # the formula adds 1 to x, so its margin holds only further from 0
-                own = own._replace(formula=f._replace(least=_LEAST_BESIDE_ONE))
+        if f.near_zero == "x" and f.least:  # the formula adds 1 to x, so its margin holds only further from 0
+            own = own._replace(formula=f._replace(least=_LEAST_BESIDE_ONE))
+        if in_words := f.float32_limit and x.can("fma"):
             usual, unsure = self._tested(own.fast(x))
-            return rare(unsure | own.beyond_float32(x), usual, partial(self._widened, inputs))
-        if not f.short:
-            return self.from_wider(Short(own.ordinary(*(x.cast(FLOAT64) for x in inputs)), _WINDOW), inputs)
-        return self.from_wider(f.short(x), inputs, own.beyond_float32(x) if f.float32_limit else None)
+        else:
+            first = f.short(x) if f.short else Short(own.ordinary(*(x.cast(FLOAT64) for x in inputs)), _WINDOW)
+            usual, unsure = self._narrowed(first, FLOAT32)
+        if in_words or (f.short and f.float32_limit):
+            unsure |= own.beyond_float32(x)
+        return self._rare(unsure, usual, lambda d: d._widened([x.cast(FLOAT64) for x in inputs]))
 
-    def from_wider(self, first: Short, inputs: Sequence[Value], doubt: Value | None = None) -> Value:
-        """Rounds a value of the next wider format, unless the bits that are dropped read 000... or 111...
+    def in_narrow(self, own: Stages, loose: Value, *inputs: Value) -> Value:
+        """`loose` is the float32 result within 3.5 ULP."""
+        fmt, wide = inputs[0].format, [x.cast(FLOAT32) for x in inputs]
+        usual, unsure = self._narrowed(Short(loose, _WINDOW), fmt)
+        return self._rare(unsure, usual, lambda d: narrowed(d.in_float32(own, *wide), fmt, self.toward))
+
+    def _rare(self, condition: Value, usual: Value, repair: Repair) -> Value:
+        """Leaves out the lanes that an earlier stage has settled, lest one zero send its neighbours down every path."""
+        lanes = condition if self.lanes is None else condition & self.lanes
+        return rare(lanes, usual, lambda: repair(self._replace(lanes=lanes)))
+
+    def _narrowed(self, first: Short, fmt: Format) -> tuple[Value, Value]:
+        """Returns the result in a narrower format, and whether the bits that are dropped read 000... or 111...
 
         The test serves subnormal results too, since they are among the numbers that have those bits clear.
         """
-        fmt, (value, window, finish) = inputs[0].format, first
+        value, window, finish = first
         dropped = 1 << (value.format.precision - fmt.precision)
         unsure = (value.bits.cast(UINT32) + window) & (dropped - 2 * window) == 0
-        usual = finish(narrowed(value, fmt, self.toward))
-        return rare(unsure if doubt is None else unsure | doubt, usual, partial(self._widened, inputs))
+        return finish(narrowed(value, fmt, self.toward)), unsure
 
     def _widened(self, inputs: Sequence[Value]) -> Value:
-        """Flats come before float64's fast path, since they are most of what a narrower format's test rejects."""
-        wide = [x.cast(FLOAT32).cast(FLOAT64) for x in inputs]
-        y = self._unless_flat(wide, lambda: self._from_fast_path(wide, partial(self._carefully, wide)))
-        return narrowed(y, inputs[0].format, self.toward)
+        """Flats come before float64's fast path, since they are most of what float32's test rejects."""
+        y = self._unless_flat(inputs, lambda d: d._from_fast_path(inputs, lambda d: d._carefully(inputs)))
+        return narrowed(y, FLOAT32, self.toward)
 
-    def _from_fast_path(self, inputs: Sequence[Value], otherwise: Callable[[], Value]) -> Value:
+    def _from_fast_path(self, inputs: Sequence[Value], otherwise: Repair) -> Value:
         fast = self.stages.fast(*inputs)
         usual, unsure = self._tested(fast._replace(error=fast.error * self.factor))
-        return rare(unsure | self.stages.limits(*inputs)[0], usual, otherwise)
+        return self._rare(unsure | self.stages.limits(*inputs)[0], usual, otherwise)
 
     def _tested(self, a: Fast) -> tuple[Value, Value]:
         """Returns the result, and whether the float nearest to the approximation lies within its margin."""
-        nearest, rest = fast_two_sum(a.hi, a.lo)
-        error = nearest.format.round(a.error)
+        words = fast_two_sum(a.hi, a.lo)
+        error = a.hi.format.round(a.error)
         margin = error if a.scale is None else abs(a.scale) if error == 1 else abs(a.scale) * error
-        signs = rest.signed_bits if self.positive else rest.signed_bits ^ nearest.signed_bits
-        usual = inexactly(a.finish(nearest), signs >> (rest.type.bits - 1), self.toward, positive=self.positive)
-        return usual, ~(abs(rest) > margin)
+        return inexactly(a.finish(words.hi), words, self.toward, positive=self.positive), ~(abs(words.lo) > margin)
 
-    def _unless_flat(self, inputs: Sequence[Value], otherwise: Callable[[], Value]) -> Value:
+    def _unless_flat(self, inputs: Sequence[Value], otherwise: Repair) -> Value:
         """The first flat that holds gives the result."""
         x, (low, high), declared = inputs[0], self.domain, self.stages.formula.flats
         assert declared is not None
-        flats = declared(*inputs, self.stages.ordinary(*inputs))
+        flats = [*declared(*inputs, self.stages.ordinary(*inputs))]
         if len(inputs) == 1:
-            flats = [*flats, Flat(~((x >= low) & (x <= high)), math.nan, 0.0)]
-        is_flat, value, side = x.const(0) != 0, x.const(0), x.const(0)
+            flats.append(Flat(~((x >= low) & (x <= high)), math.nan, 0))
+        if not flats:
+            return otherwise(self)
+        value = side = x.const(0)
         for flat in reversed(flats):
-            is_flat = flat.holds if flat is flats[-1] else flat.holds | is_flat
             value, side = where(flat.holds, flat.value, value), where(flat.holds, flat.side, side)
-        return rare(~is_flat, Sided(value, side).rounded(self.toward), otherwise) if flats else otherwise()
+        is_flat = reduce(or_, (flat.holds for flat in flats))
+        return self._rare(~is_flat, Sided(value, side).rounded(self.toward), otherwise)
 
     def _carefully(self, inputs: Sequence[Value]) -> Value:
         """Where the formula does not hold and no flat does, the ordinary kernel is exact."""
-        return rare(~self.stages.limits(*inputs)[1], self.stages.ordinary(*inputs), partial(self._slowly, inputs))
+        settled = self.stages.limits(*inputs)[1]
+        return self._rare(~settled, self.stages.ordinary(*inputs), lambda d: d._slowly(inputs))
 
     def _slowly(self, inputs: Sequence[Value]) -> Value:
         f = self.stages.formula
@@ -130,16 +145,16 @@ def directed_results(function: Function, ops: OpSet, toward: Toward, *inputs: Va
     proved = [margin["factor"] for margin in read(MARGINS).values() if margin["function"] == function.name]
     results = []
     for k, (formula, output) in enumerate(zip(function.formula, function.outputs, strict=True)):
-        wide = stages(function, formula, Setting.of(FLOAT64, ops))
+        single, wide = (stages(function, formula, Setting.of(each, ops)) for each in (FLOAT32, FLOAT64))
         directed = Directed(wide, toward, function.inputs[0].domain, output.range[0] >= 0, max([1.0, *proved]))
         if fmt is FLOAT64:
             results.append(directed.in_float64(*inputs))
         elif fmt is FLOAT32:
-            results.append(directed.in_float32(stages(function, formula, Setting.of(fmt, ops)), *inputs))
+            results.append(directed.in_float32(single, *inputs))
         else:
             loose = choose(function, Setting.of(FLOAT32, ops), LOOSE.ulp).traced
             first = loose.expand(*(x.cast(FLOAT32) for x in inputs))[k]
-            results.append(directed.from_wider(Short(first, _WINDOW), inputs))
+            results.append(directed.in_narrow(single, first, *inputs))
     return results
 
 
