@@ -12,11 +12,11 @@ __all__ = [  # noqa: RUF022 (in the order of the families)
     "sin", "cos", "tan", "sincos", "sinpi", "cospi", "tanpi", "asin", "acos", "asinpi", "acospi", "atan", "atan2",
     "atanpi", "atan2pi", "exp", "exp2", "exp10", "expm1", "exp2m1", "exp10m1", "log", "log2", "log10", "log1p",
     "log2p1", "log10p1", "pow", "sinh", "cosh", "tanh", "sigmoid", "asinh", "acosh", "atanh", "erf", "sqrt", "rsqrt",
-    "cbrt", "hypot", "erfc", "ndtr", "logaddexp", "softplus", "silu", "gelu", "gelu_tanh", "erfinv", "ndtri", "lgamma",
-    "tgamma", "floor", "ceil", "trunc", "rint", "copysign", "nextafter", "fmod", "remainder", "ldexp", "frexp", "modf",
-    "fma", "digamma", "trigamma", "erfcx", "erfcinv", "log_ndtr", "logit", "log_expit", "j0", "j1", "y0", "y1", "sinc",
-    "i0", "i1", "i0e", "i1e", "k0", "k1", "k0e", "k1e", "exp1", "expi", "ellipk", "ellipe", "absolute", "angle", "cis",
-    "multiply", "divide", "arcsin", "arccos", "arctan", "arctan2", "power", "arcsinh", "arccosh", "arctanh",
+    "cbrt", "hypot", "erfc", "ndtr", "logaddexp", "softplus", "silu", "gelu", "gelu_tanh", "erfinv", "ndtri", "erfcinv",
+    "lgamma", "tgamma", "floor", "ceil", "trunc", "rint", "copysign", "nextafter", "fmod", "remainder", "ldexp",
+    "frexp", "modf", "fma", "digamma", "trigamma", "erfcx", "log_ndtr", "logit", "log_expit", "j0", "j1", "y0", "y1",
+    "sinc", "i0", "i1", "i0e", "i1e", "k0", "k1", "k0e", "k1e", "exp1", "expi", "ellipk", "ellipe", "absolute", "angle",
+    "cis", "multiply", "divide", "arcsin", "arccos", "arctan", "arctan2", "power", "arcsinh", "arccosh", "arctanh",
 ]
 
 
@@ -511,6 +511,16 @@ def ndtri(x: Any, out: Any = None, *,
 
 
 @public
+def erfcinv(x: Any, out: Any = None, *,
+    ulp: float = ONE, ops: str | OpSet = "standard", threads: int | None = None, **more: Unpack[MoreOptions]) -> Any:
+    """The inverse of erfc.
+
+    >>> nolibm.erfcinv([0.5, 1e-300])
+    array([ 0.47693628, 26.20946996])
+    """
+
+
+@public
 def lgamma(x: Any, out: Any = None, *,
     ulp: float = ONE, ops: str | OpSet = "standard", threads: int | None = None, **more: Unpack[MoreOptions]) -> Any:
     """The logarithm of the gamma function's magnitude.
@@ -677,16 +687,6 @@ def erfcx(x: Any, out: Any = None, *,
 
     >>> nolibm.erfcx([1.0, 1e+300])
     array([4.27583576e-001, 5.64189584e-301])
-    """
-
-
-@public
-def erfcinv(x: Any, out: Any = None, *,
-    ulp: float = ONE, ops: str | OpSet = "standard", threads: int | None = None, **more: Unpack[MoreOptions]) -> Any:
-    """The inverse of erfc.
-
-    >>> nolibm.erfcinv([0.5, 1e-300])
-    array([ 0.47693628, 26.20946996])
     """
 
 

@@ -36,6 +36,7 @@ exp1 = special(
     Input((0.01, 12), POSITIVE),
     Output(lambda m, x, y: -m.exp(-x) / abs(x), POSITIVE, monotonic=POSITIVE),
     jax="exp1",
+    mkl="ExpInt1",
 )
 expi = special(
     "expi",

@@ -1,9 +1,10 @@
-"""The records of erfinv and ndtri."""
+"""The records of erfinv, ndtri and erfcinv."""
 
 import math
 from typing import Any
 
 from nolibm._math.functions.record import REALS, UNIT, Function, Input, Output, family
+from nolibm._math.functions.special import special
 
 
 def _ndtri_slope(m: Any, p: Any, y: Any) -> Any:
@@ -39,5 +40,14 @@ ndtri = Function(
     reduced_by=None,
     called={"svml": "cdfnorminv", "mkl": "CdfNormInv", "torch": "special.ndtri"},
 )
+erfcinv = special(
+    "erfcinv",
+    "The inverse of erfc.",
+    [0.5, 1e-300],
+    Input((0.001, 1.999), (0.0, 2.0)),
+    Output(lambda m, x, y: -math.sqrt(math.pi) / 2 * m.exp(y * y), monotonic=(0.0, 2.0), cancels=True),
+    mkl="ErfcInv",
+    svml="erfcinv",
+)
 
-FAMILY = family(__name__, "Inverse error", 120, [erfinv, ndtri])
+FAMILY = family(__name__, "Inverse error", 120, [erfinv, ndtri, erfcinv])

@@ -6,8 +6,9 @@ from nolibm._core.formats import FLOAT32, FLOAT64, Format
 from nolibm._math.blocks.rows import FIRST_ROW, Rows
 from nolibm._math.constants import Entries
 from nolibm._math.constants.minimax import Real
+from nolibm._math.constants.pieces import expansion
 from nolibm._math.constants.piecewise import as_columns, fit_piece, row_ends, row_spans
-from nolibm._math.functions.inverse_error.kernels import FAR, Fits
+from nolibm._math.functions.inverse_error.kernels import FAR, Factor, Fits
 from nolibm._math.functions.inverse_error.truth import solve
 
 _TOLERANCE, _LOOSE = 0.12, 1.5  # in u
@@ -16,6 +17,7 @@ _TOLERANCE, _LOOSE = 0.12, 1.5  # in u
 def constants() -> Entries:
     for fmt, terms, far_bits, far_terms in ((FLOAT32, 6, 1, 7), (FLOAT64, 13, 2, 17)):
         root = gmpy2.sqrt(8)
+        yield Fits.root_eighth.entry(fmt, Factor(expansion(1 / root, fmt, 2)))
         yield Fits.erfinv.entry(fmt, _rows(fmt, 1, 0, fmt.precision, 2, terms))
         yield Fits.ndtri.entry(fmt, _rows(fmt, root, 0, FAR + 1, 2, terms))
         yield Fits.ndtri_far.entry(fmt, _rows(fmt, root, FAR - 1, fmt.precision - fmt.emin, far_bits, far_terms))

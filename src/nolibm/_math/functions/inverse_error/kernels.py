@@ -1,4 +1,4 @@
-"""erfinv and ndtri. With W = -log2(1 - x**2),
+"""erfinv, ndtri and erfcinv. With W = -log2(1 - x**2),
 
     erfinv x = x g(W),
 
@@ -6,11 +6,12 @@ where rows give g, which grows like sqrt(W). ndtri p is the same for x = 2 p - 1
 """
 
 import math
+from typing import NamedTuple
 
 from nolibm._core.ir import Value, fma, lookup, minimum, rare, where
 from nolibm._math.blocks.bits import copy_sign, estimate_quotient, frexp_normal
 from nolibm._math.blocks.division import remainder
-from nolibm._math.blocks.doubleword import Double, product_plus
+from nolibm._math.blocks.doubleword import Double, multiply, product_plus
 from nolibm._math.blocks.polynomial import mul_add
 from nolibm._math.blocks.rows import Rows, find_row, row_polynomial, row_value
 from nolibm._math.constants import Stored
@@ -19,7 +20,12 @@ from nolibm._math.functions.logarithm import kernels as logarithm
 FAR = 28  # the W from which ndtri takes its second table
 
 
+class Factor(NamedTuple):
+    words: tuple[float, ...]
+
+
 class Fits:
+    root_eighth = Stored(Factor)
     erfinv = Stored(Rows)
     ndtri = Stored(Rows)  # ndtri p / (p - 1/2)
     ndtri_far = Stored(Rows)  # the same, against W - FAR + 1
@@ -55,6 +61,22 @@ def ndtri(p: Value, c: Rows, *, plainly: bool = False) -> Value:
 
     usual = hi * _slope_plainly(fma(-p, p, p), -2, c) if plainly else times(_slope(q, q, q, -2, c))
     return rare(~(q > 2.0 ** -(FAR + 2)), usual, far)
+
+
+def erfcinv(x: Value, c: Rows) -> Value:
+    """This is ndtri(x / 2) / -sqrt(2), from ndtri's rows, with neither quotient rounded. As in SciPy, 1 gives -0."""
+    fmt, q, hi = x.format, minimum(2 - x, x), x - 1
+    factor, half = multiply(Double(hi, x - (hi + 1)), Fits.root_eighth(x).words), q * 0.5
+
+    def times(g: Double) -> Value:
+        return -product_plus(factor.hi, g.hi, mul_add(factor.hi, g.lo, factor.lo * (g.hi + g.lo)))
+
+    def far() -> Value:
+        lifted = q * (4.0**fmt.precision / 2)
+        usual = times(_slope(lifted, lifted, half, 2 * fmt.precision - 2 - (FAR - 1), Fits.ndtri_far(x)))
+        return where(q > 0, usual, where(q == 0, hi * -math.inf, math.nan))
+
+    return rare(~(half > 2.0 ** -(FAR + 2)), times(_slope(half, half, half, -2, c)), far)
 
 
 def _slope_plainly(total: Value, shift: int, c: Rows) -> Value:

@@ -70,6 +70,10 @@ def _ndtri(p: Any) -> Any:
     return roomy.mul(z, roomy.sqrt(2))
 
 
+def _erfcinv(x: Any) -> Any:
+    return _signed(_roomy().minus(_roomy().sub(x, 1)), min(x, _roomy().sub(2, x)))
+
+
 def _roomy() -> Any:
     return gmpy2.context(precision=gmpy2.get_context().precision + 40)
 
@@ -90,3 +94,4 @@ def _wide(x: Array, rest: Array) -> Array:
 
 erfinv = Oracle(_erfinv, lambda x: _wide(x, 1 - abs(x)))
 ndtri = Oracle(_ndtri, lambda p: np.sqrt(p.dtype.type(2)) * _wide(2 * p - 1, 2 * np.minimum(p, 1 - p)))
+erfcinv = Oracle(_erfcinv, lambda x: _wide(-(x - 1), np.minimum(x, 2 - x)))

@@ -35,15 +35,7 @@ erfcx = special(
     Input((-3, 10)),
     Output(_erfcx_slope, POSITIVE, monotonic=REALS),
     torch="special.erfcx",
-)
-erfcinv = special(
-    "erfcinv",
-    "The inverse of erfc.",
-    [0.5, 1e-300],
-    Input((0.001, 1.999), (0.0, 2.0)),
-    Output(lambda m, x, y: -math.sqrt(math.pi) / 2 * m.exp(y * y), monotonic=(0.0, 2.0), cancels=True),
-    mkl="ErfcInv",
-    svml="erfcinv",
+    mkl="Erfcx",
 )
 log_ndtr = special(
     "log_ndtr",
@@ -70,4 +62,4 @@ log_expit = special(
     Output(lambda m, x, y: m.sigmoid(-x), _NEGATIVE, monotonic=REALS),
 )
 
-FAMILY = family(__name__, "Probability", 142, [erfcx, erfcinv, log_ndtr, logit, log_expit])
+FAMILY = family(__name__, "Probability", 142, [erfcx, log_ndtr, logit, log_expit])

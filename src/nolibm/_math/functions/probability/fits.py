@@ -1,6 +1,5 @@
-"""The rows of erfcx, erfcinv, log_ndtr and logit."""
+"""The rows of erfcx, log_ndtr and logit."""
 
-import gmpy2
 from flint import arb
 
 from nolibm._core.formats import FLOAT32, FLOAT64
@@ -8,7 +7,7 @@ from nolibm._math.blocks.long_rows import Grid
 from nolibm._math.constants import Entries
 from nolibm._math.constants.long_rows import Span, curve, fit_rows, near_infinity, spans
 from nolibm._math.constants.minimax import Curve
-from nolibm._math.functions.probability.kernels import DEPTHS, NORMAL, ODDS, Fits
+from nolibm._math.functions.probability.kernels import NORMAL, ODDS, Fits
 from nolibm._math.functions.probability.truth import erfcx_ball, log_ndtr_ball
 from nolibm._math.functions.regions import GRID
 
@@ -19,7 +18,6 @@ def constants() -> Entries:
     odds = curve(lambda t: (2 - 2 * t).log())
     tables = {
         "erfcx": [*_from_zero(curve(erfcx_ball), GRID), far],
-        "erfcinv": _from_zero(lambda s: curve(lambda s: (-s).exp().erfcinv())(s) if s else gmpy2.mpfr(0), DEPTHS),
         "log_ndtr": [*_from_zero(curve(_lower), NORMAL), *_from_zero(upper, NORMAL)],
         "logit": [*_from_zero(odds, ODDS), Span(odds, ODDS.last - 1 / 64, ODDS.last + 1 / 64)],
     }

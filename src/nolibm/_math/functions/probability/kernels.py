@@ -1,4 +1,4 @@
-"""erfcx, erfcinv, log_ndtr, logit and log_expit. README.md says why each has its form."""
+"""erfcx, log_ndtr, logit and log_expit. README.md says why each has its form."""
 
 import math
 
@@ -23,7 +23,6 @@ from nolibm._math.functions.regions import (
 from nolibm._math.functions.tails import sums
 from nolibm._math.functions.tails.kernels import Tail
 
-DEPTHS = Grid(1 / 8, 1024.0)  # of -log x, for erfcinv
 NORMAL = Grid(1 / 2, 64.0)
 ODDS = Grid(1 / 16, 1 / 2)
 _UPPER = 15  # the first row of log_ndtr for a positive x
@@ -45,14 +44,6 @@ def erfcx(x: Value, rounded: Rounder) -> Value:
         return where(x > 0, 0.0, rounded(add(twice, either(up == 1, negated(y), (0, 0)))) * up)
 
     return rare((x < 0) | (x == math.inf), rounded(y) * scale, reflected)
-
-
-def erfcinv(x: Value, rounded: Rounder) -> Value:
-    """The rows hold erfcinv(exp(-s)), and erfcinv(2 - x) = -erfcinv(x). As in SciPy, erfcinv(1) is -0."""
-    tail = minimum(2 - x, x)
-    s = negated(log(tail))
-    size = with_edges(tail, rounded(evaluate(Fits.rows(x, "erfcinv"), s, DEPTHS.row(s.hi))), math.inf, math.nan)
-    return flip_sign(abs(size), sign_of(-(x - 1)))
 
 
 def log_ndtr(x: Value, rounded: Rounder) -> Value:

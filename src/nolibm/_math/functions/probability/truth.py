@@ -1,4 +1,4 @@
-"""True values, from Arb and from the oracles of erfinv and softplus."""
+"""True values, from Arb and from the oracle of softplus."""
 
 import math
 from typing import Any
@@ -26,7 +26,6 @@ def log_ndtr_ball(x: Any) -> Any:
 
 _slow_erfcx = tabulated(lambda t: erfcx_ball(t) * (1 + t))
 _slow_tail = tabulated(lambda t: erfcx_ball(t / type(t)(2).sqrt()) / 2 * (1 + t))
-_slow_inverse = tabulated(lambda s: (-s).exp().erfcinv() / s * (1 + s).sqrt())
 
 
 def _exp_of_square(t: Array, factor: float) -> Array:
@@ -48,11 +47,6 @@ def _wide_log_ndtr(x: Array) -> Array:
     return by_sign(x, lambda t: np.log1p(-tail(t) * _exp_of_square(t, -0.5)), lambda t: np.log(tail(t)) - t * (t / 2))
 
 
-def _wide_erfcinv(x: Array) -> Array:
-    s = -np.log(np.minimum(x, 2 - x))
-    return np.asarray(np.copysign(_slow_inverse(s) * s / np.sqrt(1 + s), 1 - x))
-
-
 def _wide_logit(x: Array) -> Array:
     t = np.minimum(x, 1 - x)
     return np.asarray(np.copysign(np.log1p(1 - 2 * t) - np.log(2 * t), x - 0.5))
@@ -65,7 +59,6 @@ def _log_expit(x: Any) -> Any:
 erfcx = with_limits(
     lambda x: by_arb(erfcx_ball, max(x, -_VANISHED)), _wide_erfcx, {-math.inf: math.inf, 0: 1, math.inf: 0}
 )
-erfcinv = with_limits(lambda x: by_arb(lambda x: x.erfcinv(), x), _wide_erfcinv, {0: math.inf, 1: -0.0, 2: -math.inf})
 log_ndtr = with_limits(
     lambda x: by_arb(log_ndtr_ball, min(x, _VANISHED)), _wide_log_ndtr, {-math.inf: -math.inf, math.inf: -0.0}
 )
