@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -20,6 +20,7 @@ from nolibm._math.emulation import legalize
 from nolibm._math.functions import COMPLEX, FUNCTIONS
 from nolibm._runtime.call import Call
 from nolibm._runtime.dispatcher import Dispatcher
+from nolibm._runtime.exact_integers import checking_feed
 from nolibm._runtime.kernels import Kernel
 from nolibm._runtime.operands import (
     Kind,
@@ -128,36 +129,9 @@ class CatalogFunction(Elementwise):
                 raise OperandError(f"{self.name} takes integers as its operand x{k + 1}, not {given}")
             if isinstance(kind, Type) and not holds(inputs[k], kind):
                 inputs[k] = kind
-        if self.accuracy.rounding and (large := self._large_integers(kinds)):
-            raise OperandError(
-                f"{self.name} cannot round in a direction here, since float64 may not hold its {kinds[large[0]]} "
-                "operand; convert that to a float"
-            )
-        if self.record.large_integers:  # the graph converts these itself, since float64 does not hold them all
+        if self.record.large_integers and not self.accuracy.rounding:  # the graph converts those that float64 rounds
             inputs = [kind if kind in (INT64, UINT64) else type for kind, type in zip(kinds, inputs, strict=True)]
         return inputs, outputs
-
-    def _large_integers(self, kinds: Sequence[Kind]) -> list[int]:
-        return [k for k, kind in enumerate(kinds) if kind in (INT64, UINT64) and k not in self.integers]
-
-    def _as_computed(self, kinds: tuple[Kind, ...]) -> tuple[Kind, ...]:
-        """A directed graph takes integers of 64 bits as float64, so a call makes sure that this changes none."""
-        large = self._large_integers(kinds) if self.accuracy.rounding else []
-        return tuple(FLOAT64 if k in large else kind for k, kind in enumerate(kinds))
-
-    def _refusing_rounded(self, positions: Sequence[int], operands: Sequence[Any]) -> list[Any]:
-        for x in (operands[k] for k in positions):
-            with np.errstate(invalid="ignore"):
-                wide = np.asarray(x, np.float64)
-                if np.any((wide.astype(x.dtype) != x) | (wide >= np.iinfo(x.dtype).max + 1.0)):
-                    raise self._not_held()
-        return list(operands)
-
-    def _not_held(self) -> OperandError:
-        return OperandError(
-            f"{self.name} cannot round in a direction from an integer that float64 does not hold; "
-            "convert it to a float, in the direction that you need"
-        )
 
     def keeping_integers(self, operands: Sequence[Any]) -> Sequence[Any]:
         """The operands, with each Python integer that the call's format would round made an integer of 64 bits.
@@ -172,8 +146,6 @@ class CatalogFunction(Elementwise):
             if type(n) is int and k not in self.integers and is_rounded(n, fmt):
                 if -(1 << 63) <= n < 1 << 64:
                     kept[k] = np.int64(n) if n < 1 << 63 else np.uint64(n)
-                elif self.accuracy.rounding:
-                    raise self._not_held()
                 elif k in self.record.needs_every_digit and n.bit_length() <= FLOAT64.emax + 1:
                     raise too_many_digits(self.name)
         return kept
@@ -181,16 +153,15 @@ class CatalogFunction(Elementwise):
     def specialise(self, kinds: tuple[Kind, ...], ops: OpSet) -> Program:
         if function := self.on_complex(kinds):
             return function.specialise(kinds, ops)
-        kinds = self._as_computed(kinds)
         return Program(build_for(self.record, self.format_for(kinds), self.types_for(kinds)[0], self.accuracy, ops))
 
     def compile(self, kinds: tuple[Kind, ...], ops: OpSet) -> tuple[Kernel, Feed | None]:
         """The request settles the graph, so a cached kernel needs no tracing."""
         if function := self.on_complex(kinds):
             return function.compile(kinds, ops)
-        large = self._large_integers(kinds) if self.accuracy.rounding else []
-        kinds, feed = self._as_computed(kinds), partial(self._refusing_rounded, large) if large else None
-        request = "library", self.name, self.format_for(kinds), self.types_for(kinds)[0], self.accuracy, ops
+        types = self.types_for(kinds)[0]
+        request = "library", self.name, self.format_for(kinds), types, self.accuracy, ops
+        feed = checking_feed(self.name, kinds, types) if self.accuracy.rounding else None
         return Kernel.of_request(request, lambda: self.specialise(kinds, ops).graph), feed
 
 
@@ -221,9 +192,11 @@ class ComplexCatalogFunction(Elementwise):
         own = Accuracy(self.record.bound) if self.record.bound and not self.stated else self.accuracy
         return Program(build_complex(self.record, type, own, ops))
 
-    def compile(self, kinds: tuple[Kind, ...], ops: OpSet) -> tuple[Kernel, None]:
-        request = "complex", self.name, self.type_for(kinds), self.accuracy, self.stated, ops
-        return Kernel.of_request(request, lambda: self.specialise(kinds, ops).graph), None
+    def compile(self, kinds: tuple[Kind, ...], ops: OpSet) -> tuple[Kernel, Feed | None]:
+        type = self.type_for(kinds)
+        request = "complex", self.name, type, self.accuracy, self.stated, ops
+        feed = checking_feed(self.name, kinds, [type] * len(kinds)) if self.accuracy.rounding else None
+        return Kernel.of_request(request, lambda: self.specialise(kinds, ops).graph), feed
 
 
 def library_function(name: str, accuracy: Accuracy, stated: bool = True) -> CatalogFunction | ComplexCatalogFunction:

@@ -156,11 +156,9 @@ def _parts(trace: Trace, step: Step, g: Element, operands: list[Element]) -> Seq
     applied = step.applied
     assert applied is not None
     if not isinstance(applied.function, str):
-        raise RequestError(f"the graph {applied.function.function} has no derivative; detach its operands")
-    if applied.accuracy and applied.accuracy.rounding:
-        raise RequestError(
-            f"the derivative of {applied.function} cannot be rounded in a direction; detach its operands"
-        )
+        name, accuracy = applied.function.function, applied.function.accuracy
+        subject = f"{name}, {accuracy}," if accuracy and accuracy.rounding else f"the graph {name}"
+        raise RequestError(f"{subject} has no derivative; detach its operands")
     if function := called(applied.function):
         trace.ops = applied.ops
         return _complex_parts(trace, function, applied.result, g, operands)

@@ -29,6 +29,7 @@ from nolibm._runtime.elementwise import (
     library_function,
 )
 from nolibm._runtime.hoisting import part
+from nolibm._runtime.exact_integers import refuse_large_types
 from nolibm._runtime.operands import Kind, convert_number, is_complex, is_rounded, promote, too_many_digits
 from nolibm._runtime.reduction import Reducer
 
@@ -258,6 +259,8 @@ class Trace:
         return self.apply(call.function, restrict(call.ops, self.ops), operands)
 
     def apply(self, function: Elementwise, ops: OpSet, operands: Sequence[Any]) -> Any:
+        if isinstance(function, CatalogFunction | ComplexCatalogFunction) and function.accuracy.rounding:
+            function, operands = self._directed(function, ops, operands)
         if isinstance(function, CatalogFunction):
             function = function.on_complex([self.kind(x) for x in operands]) or function
         if isinstance(function, ComplexCatalogFunction):
@@ -277,6 +280,19 @@ class Trace:
         results = [y.alias(form_of(operands)) for y in results]
         return tuple(results) if len(results) > 1 else results[0]
 
+    def _directed(
+        self, function: CatalogFunction | ComplexCatalogFunction, ops: OpSet, operands: Sequence[Any]
+    ) -> tuple[Elementwise, list[Any]]:
+        """A call that rounds in a direction is a plain graph, so that nothing simplifies or differentiates it."""
+        kinds = tuple(map(self.kind, operands))
+        refuse_large_types(function.name, [kind for k, kind in enumerate(kinds) if k not in function.integers])
+        graph = function.specialise(kinds, ops).graph
+        held = [
+            self.compute(partial(_held, function.name, type), x) if kind is int and isinstance(type, Format) else x
+            for x, kind, type in zip(operands, kinds, graph.input_types, strict=True)
+        ]
+        return GraphFunction(graph), held
+
     def _call(self, function: CatalogFunction | GraphFunction, ops: OpSet, operands: Sequence[Any]) -> list[Element]:
         kinds = [self.kind(x) for x in operands]
         inputs, outputs = function.types_for(kinds)
@@ -286,8 +302,7 @@ class Trace:
         if isinstance(function, CatalogFunction):
             applied = Applied(function.name, self._accuracy_of(function, function.format_for(kinds)), ops)
             operands = list(operands)
-            floats = [k for k in range(len(kinds)) if k not in function.integers]
-            for k in floats if function.accuracy.rounding else function.record.needs_every_digit:
+            for k in function.record.needs_every_digit:
                 if kinds[k] is int and not any(isinstance(kind, Format) and kind is not FLOAT64 for kind in kinds):
                     operands[k] = self.compute(partial(_held, function.name, inputs[k]), operands[k])
         else:

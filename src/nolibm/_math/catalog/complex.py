@@ -9,6 +9,7 @@ from nolibm._core.ir import Accuracy, Graph, OpSet, Value, flatten, trace
 from nolibm._core.ir.graph import Pairs, split_types
 from nolibm._core.ir.interpreter import fold_constants
 from nolibm._core.locking import COMPILE_LOCK
+from nolibm._math.blocks.directed import narrowed
 from nolibm._math.catalog.selector import choose
 from nolibm._math.emulation import legalize
 from nolibm._math.functions import COMPLEX, FUNCTIONS, ComplexFunction
@@ -50,15 +51,22 @@ def build_on_reals(function: ComplexFunction, fmt: Format, accuracy: Accuracy, o
 
     float32 has over twice the digits of a narrow format, so rounding a product or a quotient twice does no harm.
     """
-    _bound_of(accuracy, function, fmt)
+    _bound_of(replace(accuracy, rounding=None), function, fmt)
     if (formula := function.on_reals) is None:
         raise RequestError(f"{function.name} has a complex result, so its formats are complex64 and complex128")
 
     def body(*inputs: Value) -> Value:
-        return formula(*(x.cast(FLOAT32) if fmt.is_narrow else x for x in inputs)).cast(fmt)
+        wide = [x.cast(FLOAT32) if fmt.is_narrow else x for x in inputs]
+        if not accuracy.rounding:
+            return formula(*wide).cast(fmt)
+        from nolibm._math.functions.complex.directed import DIRECTED
+
+        y = DIRECTED[function.name](accuracy.rounding, *wide)
+        return narrowed(y, fmt, accuracy.rounding) if fmt.is_narrow else y
 
     with COMPILE_LOCK:
-        return legalize(replace(trace(function.name, body, [fmt] * function.arity, ops), accuracy=Accuracy(0.5)), ops)
+        traced = trace(function.name, body, [fmt] * function.arity, ops)
+        return legalize(replace(traced, accuracy=Accuracy(0.5, rounding=accuracy.rounding)), ops)
 
 
 @lru_cache(maxsize=128)
