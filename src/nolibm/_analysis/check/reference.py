@@ -56,7 +56,7 @@ class Truth:
             size = np.where(overflowed, fmt.largest, abs(self.right + step * self.ulp))
             size[size > fmt.largest] = np.inf if fmt.has_infinity else np.nan
         right = np.where(moves, np.where(negative, -size, size), self.right)
-        offset = np.where(overflowed, 0.0, np.clip(self.offset - moves * step, -_UNDER_ONE, _UNDER_ONE))
+        offset = np.clip(self.offset - moves * step, -_UNDER_ONE, _UNDER_ONE)
         return Truth(right, offset, self.ulp, np.zeros(len(right)))
 
 
