@@ -7,10 +7,10 @@ from functools import cache, partial
 
 from nolibm._codegen.libm.aliases import FINITE, finite_alias, kept_from_capturing
 from nolibm._codegen.libm.arm import LANEWISE, lanewise, other_widths
-from nolibm._codegen.libm.kernels import STANDARDS
+from nolibm._codegen.libm.kernels import STANDARDS, UNFUSED, directed_graph
 from nolibm._codegen.libm.names import exports
 from nolibm._codegen.libm.pieces import SUFFIXES, fixed_definitions, read
-from nolibm._codegen.libm.powers import EXPONENTS, power_graph
+from nolibm._codegen.libm.powers import EXPONENTS, directed_power_graph, power_graph
 from nolibm._codegen.libm.scalars import PLAIN, ScalarPrinter, padded
 from nolibm._codegen.libm.self_test import write_self_test
 from nolibm._codegen.libm.variants import UNVECTORISED, Variants
@@ -19,7 +19,7 @@ from nolibm._codegen.source import c_self_test
 from nolibm._codegen.source.c import CLOSING, OPENING
 from nolibm._codegen.source.c_file import INCLUDES, with_c_linkage
 from nolibm._codegen.source.definitions import mentioned
-from nolibm._core.formats import COMPLEX64, COMPLEX128, FLOAT32, Format
+from nolibm._core.formats import COMPLEX64, COMPLEX128, FLOAT32
 from nolibm._core.ir import Graph, OpSet
 from nolibm._math import catalog
 from nolibm._math.functions import COMPLEX, FUNCTIONS
@@ -37,7 +37,6 @@ _HEAD = """\
 """
 _NOTICE = _HEAD.partition("\n")[0]
 _SHARED = re.compile(r"\$SHARED ([^{=\n]+) [{=]")  # the head of a definition that other files may use
-_UNFUSED = OpSet.STANDARD.without("fma")
 
 
 class Library:
@@ -51,14 +50,18 @@ class Library:
             add([f"${kernel.name}_{part}" for part in ("scalar", "edge", "fused")], cache(kernel.scalars))
             if kernel.function != "lgamma":  # which derived.h has, with its sign
                 add([kernel.name], cache(partial(_exported, kernel)))
-        for fmt in SUFFIXES:
+        for function in STANDARDS:
+            self._offer(f"${function}_directed", partial(directed_graph, function))
+        for function in EXPONENTS:
+            self._offer(f"${function}_directed", partial(directed_power_graph, function))
+        for fmt, suffix in SUFFIXES.items():
             for function in EXPONENTS:
-                self._offer(function, fmt, partial(power_graph, function, fmt), 3)
+                self._offer(f"${function}{suffix}_general", partial(power_graph, function, fmt))
             for function in (name for name, record in FUNCTIONS.items() if record.special):
-                self._offer(function, fmt, partial(catalog.graph, function, fmt, ops=_UNFUSED), 2)
+                self._offer(f"${function}{suffix}_general", partial(catalog.graph, function, fmt, ops=UNFUSED), 2)
             for function in COMPLEX:
                 type = COMPLEX64 if fmt is FLOAT32 else COMPLEX128
-                self._offer(f"c{function}", fmt, partial(catalog.graph, function, type, ops=_UNFUSED), 4)
+                self._offer(f"$c{function}{suffix}_general", partial(catalog.graph, function, type, ops=UNFUSED), 4)
         add(["$Constant", "$BASELINE"], "\n\n".join(map(read, ("vectors.h", "x86.h", "neon.h"))))
         for name, helper in c_self_test.HELPERS.items():
             add([f"${name}"], helper.strip())
@@ -85,10 +88,9 @@ class Library:
             files[f"{unit}.c"] = _text(f'{_NOTICE}\n#include "common.h"', *_body(pieces))
         return files
 
-    def _offer(self, function: str, fmt: Format, graph: Callable[[], Graph], inputs: int) -> None:
-        """Offer NAME_general to the fixed pieces. It is a whole graph, for a function that has no quicker variant."""
-        name, printer = f"${function}{SUFFIXES[fmt]}_general", ScalarPrinter(PLAIN, self.pieces)
-        attributes = "__attribute__((noinline)) $BARE $SHARED "
+    def _offer(self, name: str, graph: Callable[[], Graph], inputs: int = 0) -> None:
+        """Offer a whole graph without FMA to the other pieces, with at least that many inputs."""
+        printer, attributes = ScalarPrinter(PLAIN, self.pieces), "__attribute__((noinline)) $BARE $SHARED "
         self.pieces.add([name], cache(lambda: printer.function(Routine(name, padded(graph(), inputs)), attributes)))
 
 

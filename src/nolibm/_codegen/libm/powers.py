@@ -3,24 +3,34 @@
 import math
 from collections.abc import Callable
 
-from nolibm._core.formats import FLOAT64, Format
-from nolibm._core.ir import Graph, OpSet, Value, trace, where
+from nolibm._codegen.libm.kernels import UNFUSED
+from nolibm._core.formats import FLOAT64, UINT32, Format
+from nolibm._core.ir import Graph, Value, trace, where
+from nolibm._math.blocks.directed import Flat
 from nolibm._math.blocks.doubleword import two_sum
 from nolibm._math.blocks.formula import Result, Rounding, Stages
 from nolibm._math.blocks.precise.logarithms import log, log1p
 from nolibm._math.blocks.precise.number import FAST, Precise
 from nolibm._math.blocks.precise.powers import exp
+from nolibm._math.catalog.directed import Directed
 
 _QUICK, _FAR = 700.0, 760.0  # of the exponent: below one the result is normal, and beyond the other 0 or infinite
 _ARITHMETIC = 2.0**-96  # holds the error of a double-word product or quotient
 _LARGE = 2.0**1000  # from here up, a logarithm of several words has no fast path
 _MIDPOINTS = 1075  # of |n|: (1/2)**1075 is the highest power that is a midpoint
+_LEAST_SHARE = 2.0**-120  # of a result; the slow path takes what is under 2**-122 for its own error
 
 
 def _log1p(x: Precise) -> Precise:
-    """A large x is scaled into the fast path's reach. The 1 then counts 2**64, far too little to show."""
+    """A large x is scaled into the fast path's reach. The 1 then counts 2**64, far too little to show.
+
+    Where the power of x alone is a float or a midpoint, the 1 decides the rounding. So it counts for a least share.
+    """
     is_large = x.hi > _LARGE
-    return log1p(x.scaled(where(is_large, 2.0**-64, 1.0, FLOAT64)), where(is_large, 64.0, 0.0, FLOAT64))
+    logarithm = log1p(x.scaled(where(is_large, 2.0**-64, 1.0, FLOAT64)), where(is_large, 64.0, 0.0, FLOAT64))
+    if x.depth == FAST:
+        return logarithm
+    return logarithm + Precise([where(x.hi > 1 / _LEAST_SHARE, _LEAST_SHARE, 0.0, FLOAT64)], x.depth)
 
 
 EXPONENTS: dict[str, Callable[[Precise, Precise], Precise]] = {
@@ -31,7 +41,19 @@ EXPONENTS: dict[str, Callable[[Precise, Precise], Precise]] = {
 
 def power_graph(name: str, fmt: Format) -> Graph:
     """The graph that raises e to the function's exponent, for a finite x inside the domain and an n other than 0."""
+    return trace(name, _stages(name).rounded, [fmt, FLOAT64, FLOAT64], UNFUSED)
 
+
+def directed_power_graph(name: str) -> Graph:
+    """The same in float64, with a direction as its last input."""
+
+    def body(x: Value, high: Value, low: Value, toward: Value) -> Value:
+        return Directed(_stages(name), toward, positive=True).in_float64(x, high, low)
+
+    return trace(name, body, [FLOAT64, FLOAT64, FLOAT64, UINT32], UNFUSED)
+
+
+def _stages(name: str) -> Stages:
     def exponent(x: Precise, high: Precise, low: Precise) -> Precise:
         return EXPONENTS[name](x, Precise(two_sum(high.hi, low.hi), x.depth))
 
@@ -49,5 +71,12 @@ def power_graph(name: str, fmt: Format) -> Graph:
     def may_be_midpoint(x: Value, high: Value, low: Value) -> Value:
         return abs(high + low) <= _MIDPOINTS
 
-    stages = Stages(Rounding(formula, midpoints=may_be_midpoint if name == "compoundn" else None), roughly)
-    return trace(name, stages.rounded, [fmt, FLOAT64, FLOAT64], OpSet.STANDARD.without("fma"))
+    def flats(x: Value, high: Value, low: Value, _: Value) -> list[Flat]:
+        v = exponent(*(Precise([each], FAST) for each in (x, high, low))).hi
+        return [Flat(v >= _FAR, math.inf, -1), Flat(v <= -_FAR, 0, 1)]
+
+    def may_be_exact(x: Value, high: Value, low: Value, _: Value) -> Value:
+        return may_be_midpoint(x, high, low)
+
+    midpoints = may_be_midpoint if name == "compoundn" else None
+    return Stages(Rounding(formula, midpoints=midpoints, flats=flats, exact=may_be_exact), roughly)

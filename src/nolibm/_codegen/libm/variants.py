@@ -2,7 +2,7 @@
 
 Its usual path is printed several times: without FMA and with it, and for each width of vector. Each copy starts with
 tests of the argument and of the rounding direction. Whatever fails those, or meets a rare condition, starts again at
-the function's edge, which runs the whole graph `$carefully`. A vector gets there lane by lane.
+the function's edge, which runs the whole graph, or the directed one, `$carefully`. A vector gets there lane by lane.
 """
 
 from collections.abc import Sequence
@@ -140,14 +140,15 @@ class Variants:
                 if_defined("$FUSED", whole(f"{own}_whole_fused", self.fused, FUSED)),
             ]
         tiny = f"$power@({_TINY[self.fmt.bits]})"
+        tiny_normal = f"$size@(x) - $LEAST_NORMAL@ < {tiny} - $LEAST_NORMAL@"
         shortcut = {
-            "x": [f"if (!$size@(x) || $size@(x) - $LEAST_NORMAL@ < {tiny} - $LEAST_NORMAL@) return x;"],
-            "1": [f"if ($size@(x) < {tiny}) return 1;"],
+            "x": [f"if (!$size@(x) || ({tiny_normal} && $rounds_to_nearest())) return x;"],
+            "1": [f"if (!$size@(x) || ($size@(x) < {tiny} && $rounds_to_nearest())) return 1;"],
             "zero": ["if (!$size@(x)) return x;"],
             None: [],
         }[self.standard.tiny]
         traits = " | ".join(f"${trait}" for trait in self.standard.traits) or 0
-        lines = [*shortcut, f"return $carefully@({general}, x, {self.inputs[-1]}, {traits});"]
+        lines = [*shortcut, f"return $carefully@({general}, ${self.function}_directed, x, {self.inputs[-1]}, {traits});"]
         return "\n".join([*parts, self.define(apart, f"{own}_edge", [in_format(line, self.fmt) for line in lines])])
 
     def _guard(self, probe: str) -> str:

@@ -38,9 +38,9 @@ $HELPER REAL $domain_error@(void) {
 typedef enum { $POLES = 1, $POLE_AT_ZERO = 2, $POLES_UP_TO_ZERO = 4, $EXACT_ZEROS = 8 } $Traits;
 
 //: $conclude@
-// Reports what a result shows to have happened, given arguments that are no NaN.
-$HELPER REAL $conclude@(REAL result, REAL x, REAL y, int traits) {
-    const BITS size = $size@(result);
+// Returns the result, and reports what `telling` shows to have happened, given arguments that are no NaN.
+$HELPER REAL $conclude@(REAL result, REAL telling, REAL x, REAL y, int traits) {
+    const BITS size = $size@(telling);
     if (size > $INFINITY@) return $domain_error@();
     if ($size@(x) == $INFINITY@ || $size@(y) == $INFINITY@) return result;
     if (size == $INFINITY@) {
@@ -52,16 +52,36 @@ $HELPER REAL $conclude@(REAL result, REAL x, REAL y, int traits) {
     return result;
 }
 
+//: $in_direction@
+// A directed graph gives a double. Rounding that again in the same direction gives what rounding once would.
+$INLINE REAL $in_direction@(double y, $Direction toward) {
+    const REAL nearest = (REAL)y;
+    const bool away = toward == ($bits(y) & $SIGN ? $DOWNWARD : $UPWARD);
+    const uint64_t size = $size((double)nearest);
+    return $is_nan(y) ? nearest : $real@($bits@(nearest) + (away && size < $size(y)) - (!away && size > $size(y)));
+}
+
+//: $may_have_overflowed@
+// An overflow that is rounded inward gives the largest number. The result to nearest then tells what has happened.
+$INLINE bool $may_have_overflowed@(REAL result) { return $size@(result) == $INFINITY@ - 1; }
+
 //: $carefully@
-// Runs a function's whole graph in the default mode, and drops the flags that its unused branches raise.
-$APART REAL $carefully@(REAL (*general)(REAL, REAL), REAL x, REAL y, int traits) {
+// Runs one of a function's whole graphs in the default mode, and drops the flags that its unused branches raise.
+$APART REAL $carefully@(
+    REAL (*nearest)(REAL, REAL), double (*directed)(double, double, uint32_t), REAL x, REAL y, int traits) {
     if ($signals@(x) || $signals@(y)) return $propagate@(x, y);
-    volatile REAL first = x, second = y, result;  // which keeps the arithmetic between the two changes of mode
+    volatile REAL first = x, second = y, result, telling;  // which keeps the arithmetic between the two changes of mode
     const $Environment saved = $enter();
-    result = general(first, second);
+    const $Direction toward = $direction_of(saved.control);
+    if (toward >= $TIES_AWAY) {
+        telling = nearest(first, second), result = telling;
+    } else {
+        result = $in_direction@(directed((double)first, (double)second, toward), toward);
+        telling = $may_have_overflowed@(result) ? nearest(first, second) : result;
+    }
     $leave(saved);
     if ($is_nan@(x) || $is_nan@(y)) return $is_nan@(result) ? $propagate@(x, y) : result;
-    return $conclude@(result, x, y, traits);
+    return $conclude@(result, telling, x, y, traits);
 }
 
 //: $negated@

@@ -43,24 +43,40 @@ $PUBLIC REAL powr@(REAL x, REAL y) {
 
 //: $by_integer@
 // Runs a graph that takes n as the exact sum of two doubles. x is finite and not zero, and so is the true result.
-$HELPER REAL $by_integer@(REAL (*general)(REAL, double, double), REAL x, long long n) {
-    volatile REAL argument = x, result;
+// The graph gives its size, so a negative result takes the opposite direction.
+$HELPER REAL $by_integer@(
+    REAL (*nearest)(REAL, double, double), double (*directed)(double, double, double, uint32_t), REAL x, long long n,
+    bool negative) {
+    volatile REAL argument = x, result, telling;
     volatile int32_t upper = (int32_t)(n >> 32);
     volatile uint32_t lower = (uint32_t)n;
     const $Environment saved = $enter();
-    result = general(argument, upper * 4294967296.0, lower);
+    const double high = upper * 4294967296.0, low = lower;
+    $Direction toward = $direction_of(saved.control);
+    if (negative && toward <= $DOWNWARD) toward = toward == $UPWARD ? $DOWNWARD : $UPWARD;
+    if (toward >= $TIES_AWAY) {
+        telling = nearest(argument, high, low), result = telling;
+    } else {
+        result = $in_direction@(directed((double)argument, high, low, toward), toward);
+        telling = $may_have_overflowed@(result) ? nearest(argument, high, low) : result;
+    }
     $leave(saved);
-    return $conclude@(result, 1, 1, 0);
+    return $conclude@($real@($bits@(result) | (negative ? $SIGN@ : 0)), telling, 1, 1, 0);
 }
 
 //: compoundn@
 $PUBLIC REAL compoundn@(REAL x, long long n) {
     if ($is_nan@(x)) return n || $signals@(x) ? $propagate@(x, x) : 1;
     if ($bits@(x) > ($SIGN@ | $power@(0))) return $domain_error@();
-    if (!n || $size@(x) < $power@(-120)) return 1;  // |n x| is under 2^-57
+    if (!n || !$size@(x)) return 1;
+    if ($size@(x) < $power@(-120)) {  // |n x| is under 2^-57, so only its sign counts
+        const uint64_t one = (uint64_t)1 << 62;
+        const $Number beside_one = {(n < 0) == ($bits@(x) > $SIGN@) ? one + 1 : one - 1, -62, $FINITE, false};
+        return $pack@(beside_one);
+    }
     if ($size@(x) == $INFINITY@) return n > 0 ? x : 0;
     if ($bits@(x) == ($SIGN@ | $power@(0))) return $pack@($special(n > 0 ? $ZERO : $DIVIDED_BY_ZERO, false));
-    return $by_integer@($compoundn@_general, x, n);
+    return $by_integer@($compoundn@_general, $compoundn_directed, x, n, false);
 }
 
 //: pown@
@@ -69,10 +85,10 @@ $PUBLIC REAL pown@(REAL x, long long n) {
     if (-exact <= n && n <= exact) return $pow@_scalar(x, n ? (REAL)(int32_t)n : 0);
     if ($is_nan@(x)) return $propagate@(x, x);
     // Outside (1/2, 2), such a power overflows or underflows. Inside, |x| - 1 is exact.
-    REAL size = $real@($size@(x));
-    if ($size@(x) <= $power@(-1) || $size@(x) >= $power@(1)) size = $pow@_scalar(size, n < 0 ? -4096 : 4096);
-    else if ($size@(x) != $power@(0)) size = $by_integer@($compoundn@_general, size - 1, n);
-    return $real@($bits@(size) | (n & 1 ? $bits@(x) & $SIGN@ : 0));
+    if ($size@(x) <= $power@(-1) || $size@(x) >= $power@(1) || $size@(x) == $power@(0))
+        return $pow@_scalar(x, (REAL)((n < 0 ? -4096 : 4096) + (int)(n & 1)));
+    const bool negative = n & 1 && $bits@(x) & $SIGN@;
+    return $by_integer@($compoundn@_general, $compoundn_directed, $real@($size@(x)) - 1, n, negative);
 }
 
 //: rootn@
@@ -83,6 +99,6 @@ $PUBLIC REAL rootn@(REAL x, long long n) {
     if ($bits@(x) > $SIGN@ && !negative) return $domain_error@();
     if (!$size@(x)) return $pack@($special(n > 0 ? $ZERO : $DIVIDED_BY_ZERO, negative));
     if ($size@(x) == $INFINITY@) return $pack@($special(n > 0 ? $INFINITE : $ZERO, negative));
-    if (n == 1) return x;
-    return $real@($bits@($by_integer@($rootn@_general, $real@($size@(x)), n)) | (negative ? $SIGN@ : 0));
+    if (n == 1 || $size@(x) == $power@(0)) return x;
+    return $by_integer@($rootn@_general, $rootn_directed, $real@($size@(x)), n, negative);
 }

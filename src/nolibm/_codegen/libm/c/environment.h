@@ -1,10 +1,10 @@
 // The floating-point environment, errno, and what the processor offers.
 
 //: $Direction
-// In the order of C23's FP_INT_UPWARD and its kin.
+// In the order of C23's FP_INT_UPWARD and its kin. A directed graph knows the first three by the same numbers.
 typedef enum { $UPWARD, $DOWNWARD, $TOWARD_ZERO, $TIES_AWAY, $TIES_TO_EVEN } $Direction;
 
-//: $Environment $enter $leave $direction $rounds_to_nearest
+//: $Environment $enter $leave $direction $direction_of $rounds_to_nearest
 // $enter sets the default mode and masks every trap. $leave puts back the caller's mode, and its flags as they were.
 typedef struct { uintptr_t control, status; } $Environment;
 #if defined(__SSE2__)
@@ -20,10 +20,11 @@ $INLINE $Environment $enter(void) {
     return saved;
 }
 $INLINE void $leave($Environment saved) { $write_mxcsr((uint32_t)saved.control); }
-$INLINE $Direction $direction(void) {
-    const uint32_t field = $read_mxcsr() >> 13 & 3;
+$INLINE $Direction $direction_of(uintptr_t control) {
+    const uintptr_t field = control >> 13 & 3;
     return field == 0 ? $TIES_TO_EVEN : field == 1 ? $DOWNWARD : field == 2 ? $UPWARD : $TOWARD_ZERO;
 }
+$INLINE $Direction $direction(void) { return $direction_of($read_mxcsr()); }
 // Reading MXCSR takes AMD's cores longer than most functions do. Only to nearest do 3/4 and 1/4 round to 1 and 0.
 __attribute__((aligned(16), unused)) static const float $quarters[4] = {0.75f, 0.25f, 0, 0};
 #define $PROBE(instruction) \
@@ -54,11 +55,14 @@ $INLINE void $leave($Environment saved) {
     if (saved.control) $WRITE_CONTROL(saved.control);
     $WRITE_STATUS(saved.status);
 }
-$INLINE $Direction $direction(void) {
-    uintptr_t word;
-    $READ_CONTROL(word);
-    const uintptr_t field = word >> 22 & 3;
+$INLINE $Direction $direction_of(uintptr_t control) {
+    const uintptr_t field = control >> 22 & 3;
     return field == 0 ? $TIES_TO_EVEN : field == 1 ? $UPWARD : field == 2 ? $DOWNWARD : $TOWARD_ZERO;
+}
+$INLINE $Direction $direction(void) {
+    uintptr_t control;
+    $READ_CONTROL(control);
+    return $direction_of(control);
 }
 $INLINE bool $rounds_to_nearest(void) { return $direction() == $TIES_TO_EVEN; }
 #elif defined(__riscv_flen)
@@ -68,11 +72,15 @@ $INLINE $Environment $enter(void) {
     return saved;
 }
 $INLINE void $leave($Environment saved) { __asm__ volatile("fscsr %0" : : "r"(saved.control) : "memory"); }
+$INLINE $Direction $direction_of(uintptr_t control) {
+    const uintptr_t field = control >> 5 & 7;
+    if (field == 0) return $TIES_TO_EVEN;
+    return field == 1 ? $TOWARD_ZERO : field == 2 ? $DOWNWARD : field == 3 ? $UPWARD : $TIES_AWAY;
+}
 $INLINE $Direction $direction(void) {
     uintptr_t field;
     __asm__ volatile("frrm %0" : "=r"(field));
-    if (field == 0) return $TIES_TO_EVEN;
-    return field == 1 ? $TOWARD_ZERO : field == 2 ? $DOWNWARD : field == 3 ? $UPWARD : $TIES_AWAY;
+    return $direction_of(field << 5);
 }
 $INLINE bool $rounds_to_nearest(void) { return $direction() == $TIES_TO_EVEN; }
 #else  // an unknown processor, or none with a mode: it is taken to be in the default one
@@ -81,6 +89,7 @@ $INLINE $Environment $enter(void) {
     return saved;
 }
 $INLINE void $leave($Environment saved) { (void)saved; }
+$INLINE $Direction $direction_of(uintptr_t control) { return (void)control, $TIES_TO_EVEN; }
 $INLINE $Direction $direction(void) { return $TIES_TO_EVEN; }
 $INLINE bool $rounds_to_nearest(void) { return true; }
 #endif
