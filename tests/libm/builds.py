@@ -30,7 +30,7 @@ _SCRATCH = tempfile.TemporaryDirectory()
 # The result, then the parameters. r is the function's own real type, and z is its complex type, and a capital is
 # a pointer to a second result.
 SIGNATURES = {
-    "r r": "floor ceil trunc round roundeven nearbyint rint fabs logb nextup nextdown sqrt logp1",
+    "r r": "floor ceil trunc round roundeven nearbyint rint fabs logb nextup nextdown sqrt logp1 j0 j1 y0 y1",
     "r rr": "fmod remainder copysign nextafter fdim fmax fmin fmaximum fminimum fmaximum_mag fminimum_mag powr "
     "fmaximum_num fminimum_num fmaximum_mag_num fminimum_mag_num",
     "r rrr": "fma",

@@ -35,6 +35,7 @@ from nolibm._core.formats import FLOAT32, FLOAT64
 pytestmark = needs_x86_linux
 EXACT = tuple(dict.fromkeys(x.function for name, x in exports().items() if not is_approximate(name)))
 DIRECTIONS = [(direction, False) for direction in range(4)]
+ROUNDINGS = [gmpy2.RoundToNearest, gmpy2.RoundUp, gmpy2.RoundDown, gmpy2.RoundToZero]
 TAGS = [
     b"",
     b"0",
@@ -205,7 +206,8 @@ def _reciprocal_root(x, n):
 
 
 @pytest.mark.parametrize("name", choose_names(["compoundn", "pown", "rootn"], None) if EVERYTHING else ["compoundn"])
-def test_powers_by_integers(name):
+@pytest.mark.parametrize("direction", range(4))
+def test_powers_by_integers(name, direction):
     (function, fmt), random = exports()[name], np.random.default_rng(0)
     (x,) = pinned_inputs(fmt, 1, COUNT)
     n = (random.choice([-1, 1], len(x)) * 2 ** random.choice([3, 3, 12, 62.9], len(x)) ** random.random(len(x))).astype(
@@ -213,7 +215,8 @@ def test_powers_by_integers(name):
     )
     near = np.expm1(random.uniform(-1.1, 1.1, len(x)) * np.minimum(fmt.emax * 0.7 / abs(n), 2)) + (function == "pown")
     ends = [0, 1, -1, 2, -2, 3, 16, 34, -150, -1075, 2**53 + 1, 2**63 - 1, -(2**63)]
-    few = np.concatenate([x[-22:], np.array([2.0**-fmt.precision, 3 * 2.0**-fmt.precision], fmt.dtype)])
+    large = [64, 2.0 ** (fmt.emax - 6), (2**27 - 1) * 2.0 ** (fmt.emax // 3)]  # their powers are floats or midpoints
+    few = np.concatenate([x[-22:], np.array([2.0**-fmt.precision, 3 * 2.0**-fmt.precision, *large], fmt.dtype)])
     x, n = (
         np.concatenate([x, near.astype(fmt.dtype), np.repeat(few, len(ends))]),
         np.concatenate([n, n, ends * len(few)]),
@@ -223,12 +226,12 @@ def test_powers_by_integers(name):
     caller = driver(functions, compiled(emitted(functions), "gcc", "-O2" if EVERYTHING else "-O0", *WARNINGS))
     values, flags = [], []
     for base, count in zip(x.tolist(), n.tolist(), strict=True):
-        with gmpy2.context(gmpy2.ieee(fmt.bits)) as context:
+        with gmpy2.context(gmpy2.ieee(fmt.bits), round=ROUNDINGS[direction]) as context:
             values.append(float(true_power(function, gmpy2.mpfr(base), count)))
         invalid = math.isnan(values[-1]) and (not math.isnan(base) or (function, count) == ("rootn", 0))
         flags.append(INVALID * invalid + DIVIDE * context.divzero + OVERFLOW * context.overflow)
     wanted = np.array(values, fmt.dtype)
-    for got in caller.call(name, x, n, modes=[(0, False), (1, True)]):
+    for got in caller.call(name, x, n, modes=[(direction, False), (direction, True)]):
         wrong = differences(got["y"].astype(fmt.unsigned.dtype).view(fmt.dtype), wanted)
         assert_alike(name, [x, n], got["y"], np.where(wrong, bits(wanted), got["y"]))
         assert_alike(f"flags of {name}", [x, n], got["flags"] & ~(UNDERFLOW | INEXACT), np.array(flags))

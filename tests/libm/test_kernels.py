@@ -27,8 +27,10 @@ from libm.builds import (
     vector_name,
 )
 from libm.samples import COUNT, arguments, bits, signals, within_reach
-from selection import EVERYTHING, slow
+from selection import EVERYTHING, SLOW, slow
 
+from nolibm._analysis.check.reference import exact_truth
+from nolibm._analysis.hashes.inputs import pinned_inputs
 from nolibm._codegen.libm import variants
 from nolibm._codegen.libm.kernels import STANDARDS
 from nolibm._codegen.libm.names import choose_names, exports
@@ -119,13 +121,30 @@ def assert_as_c_requires(caller, functions, ulp, ops="standard"):
         assert_alike(f"errno of {name}", columns, got["error"], np.where(underflows & (size == 0), ERANGE, errors))
 
 
-def assert_modes_change_nothing(caller, functions):
-    for name, _, _, columns in cases(functions):
-        usual, *others = caller.call(name, *columns, modes=[(0, False), *MODES]).copy()
-        for outcome in (usual, *others):
-            outcome["flags"] &= ~INEXACT
-        for mode, outcome in zip(MODES, others, strict=True):
-            assert_alike(f"{name} in mode {mode}", columns, outcome, usual)
+@cache
+def directed_truth(function, fmt):
+    """From MPFR, for each result."""
+    return [exact_truth(y.truth().exact, fmt, arguments(function, fmt)) for y in FUNCTIONS[function].outputs]
+
+
+def assert_modes_are_followed(caller, functions):
+    """At any bound, a direction gives the correctly rounded result. Flush-to-zero changes nothing."""
+    for name, function, fmt, columns in cases(functions):
+        outcomes = caller.call(name, *columns, modes=[(0, False), *MODES]).copy()
+        outcomes["flags"] &= ~INEXACT
+        usual, *directed, flushed, flushed_upward = outcomes
+        assert_alike(f"{name} with flush-to-zero", columns, flushed, usual)
+        assert_alike(f"{name} upward with flush-to-zero", columns, flushed_upward, directed[0])
+        flags = truth(function, fmt)[1]
+        for direction, got in zip(("up", "down", "zero"), directed, strict=True):
+            results = [each.toward(direction, fmt).right.astype(fmt.dtype) for each in directed_truth(function, fmt)]
+            for field, wanted in zip("yz", results, strict=False):
+                assert_values(f"{name} {direction}", columns, got[field], wanted)
+            overflows = np.isinf(results[0]) & np.isfinite(columns).all(0) & (flags == 0)
+            assert_alike(
+                f"flags of {name} {direction}", columns, got["flags"] & ~UNDERFLOW, flags + overflows * OVERFLOW
+            )
+            assert (got["error"][got["flags"] & OVERFLOW != 0] == ERANGE).all()
 
 
 def assert_vectors_match_scalars(caller, functions, isas):
@@ -136,13 +155,14 @@ def assert_vectors_match_scalars(caller, functions, isas):
 def assert_vector_matches_scalar(caller, name, columns, isas):
     if exports()[name].function in ("lgamma", "sincos"):
         return
-    (scalar,) = caller.call(name, *columns)
+    modes = [(0, False), (0, True), (2, True)]
+    scalars = caller.call(name, *columns, modes=modes)
     for isa in isas:
         symbol = vector_name(name, isa)
         lanes = int(symbol[6:].partition("v")[0])
         firsts = [x[::lanes] for x in columns]
-        flags = np.bitwise_or.reduce(scalar["flags"].reshape(-1, lanes), 1) & ~INEXACT
-        for vector in caller.call(symbol, *columns, modes=[(0, False), (0, True), (2, True)]):
+        for scalar, vector in zip(scalars, caller.call(symbol, *columns, modes=modes), strict=True):
+            flags = np.bitwise_or.reduce(scalar["flags"].reshape(-1, lanes), 1) & ~INEXACT
             assert_alike(symbol, columns, vector["y"], scalar["y"])
             assert_alike(f"flags of {symbol}", firsts, vector["flags"][::lanes] & ~INEXACT, flags)
 
@@ -153,8 +173,8 @@ def test_values_flags_and_errno(build):
 
 
 @each_build
-def test_other_modes_give_the_same_and_are_kept(build):
-    assert_modes_change_nothing(native(build), build[0])
+def test_other_modes_are_followed_and_kept(build):
+    assert_modes_are_followed(native(build), build[0])
 
 
 @each_build
@@ -174,7 +194,7 @@ def test_a_processor_without_fma(build):
 def test_without_fma_from_a_later_clang(functions, ulp):
     caller = native((functions, ulp, "clang-19", "-O1", "-DNOLIBM_NO_FMA"))
     assert_as_c_requires(caller, functions, ulp, "standard without fma")
-    assert_modes_change_nothing(caller, functions)
+    assert_modes_are_followed(caller, functions)
 
 
 def series_with_a_call(x):
@@ -215,6 +235,22 @@ def test_flags_that_were_raised_stay():
         assert (got["flags"] & (INVALID | DIVIDE) == INVALID | DIVIDE).all()
 
 
+@pytest.mark.parametrize("name", choose_names(["j0", "j1", "y0", "y1"], None) if SLOW else ["y1f"])
+def test_the_bessel_functions_give_pythons_bits_in_every_mode(name):
+    function, fmt = exports()[name]
+    x = np.concatenate([np.array([0, -1, fmt.smallest], fmt.dtype), *pinned_inputs(fmt, 1, COUNT)])
+    caller = driver((name,), compiled(emitted((name,)), "gcc", *WARNINGS))
+    for got in caller.call(name, x, modes=[(0, False), *MODES]):
+        assert_values(name, [x], got["y"], *interpret(nolibm.graph(function, fmt, ops="standard without fma"), x))
+        flags = {
+            "j0": [0, 0, 0],
+            "j1": [0, 0, UNDERFLOW],
+            "y0": [DIVIDE, INVALID, 0],
+            "y1": [DIVIDE, INVALID, OVERFLOW],
+        }
+        assert (got["flags"][:3] & ~INEXACT).tolist() == flags[function]
+
+
 def test_the_sign_of_gamma():
     for name in ("lgamma", "lgammaf"):
         (x,) = arguments(*exports()[name])
@@ -235,7 +271,7 @@ def test_other_processors(arch, functions, ulp):
     library = compiled(emitted(functions, ulp), *compiler, "-O2", *WARNINGS)
     caller = driver(functions, library, isas, compiler).under(f"qemu-{arch}")
     assert_as_c_requires(caller, functions, ulp)
-    assert_modes_change_nothing(caller, functions)
+    assert_modes_are_followed(caller, functions)
     assert_vectors_match_scalars(caller, functions, isas)
 
 

@@ -24,7 +24,7 @@ def defined(*request, **options):
 
 
 def test_every_function_of_c23_is_offered():
-    others = "fadd fsub fmul fdiv ffma fsqrt sincos sincosf lgamma_r lgammaf_r".split()
+    others = "fadd fsub fmul fdiv ffma fsqrt sincos sincosf lgamma_r lgammaf_r j0 j0f j1 j1f y0 y0f y1 y1f".split()
     assert {name for name in exports() if name[0] != "_"} == {*C23, *(f"{name}f" for name in C23), *others}
 
 

@@ -7,12 +7,13 @@ from functools import cache, partial
 
 from nolibm._codegen.libm.aliases import FINITE, finite_alias, kept_from_capturing
 from nolibm._codegen.libm.arm import LANEWISE, lanewise, other_widths
-from nolibm._codegen.libm.kernels import STANDARDS, UNFUSED, directed_graph
+from nolibm._codegen.libm.kernels import STANDARDS, UNFUSED
 from nolibm._codegen.libm.names import exports
 from nolibm._codegen.libm.pieces import SUFFIXES, fixed_definitions, read
 from nolibm._codegen.libm.powers import EXPONENTS, directed_power_graph, power_graph
 from nolibm._codegen.libm.scalars import PLAIN, ScalarPrinter, padded
 from nolibm._codegen.libm.self_test import write_self_test
+from nolibm._codegen.libm.slow_paths import directed_graph
 from nolibm._codegen.libm.variants import UNVECTORISED, Variants
 from nolibm._codegen.routine import Routine
 from nolibm._codegen.source import c_self_test

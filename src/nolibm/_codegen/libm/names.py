@@ -77,7 +77,7 @@ def _word(function: object) -> str:
 def _unknown(word: str) -> RequestError:
     if word in FUNCTIONS:
         return RequestError(f"{word} is not in C's <math.h>; --to c emits it")
-    if word.removesuffix("l") in exports() or re.fullmatch("[jy][01n]f?", word):
+    if word.removesuffix("l") in exports() or re.fullmatch("[jy]nf?", word):
         return RequestError(f"libm leaves out long double and the Bessel functions of any order, and so {word}")
     offered = dict.fromkeys(export.function for name, export in exports().items() if not name.startswith("_"))
     return RequestError(f"libm has no function {word[:80]!r}; it has {', '.join(offered)}")

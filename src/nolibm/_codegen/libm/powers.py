@@ -2,8 +2,10 @@
 
 import math
 from collections.abc import Callable
+from functools import cache
 
 from nolibm._codegen.libm.kernels import UNFUSED
+from nolibm._codegen.libm.slow_paths import calling, slow_path
 from nolibm._core.formats import FLOAT64, UINT32, Format
 from nolibm._core.ir import Graph, Value, trace, where
 from nolibm._math.blocks.directed import Flat
@@ -41,7 +43,7 @@ EXPONENTS: dict[str, Callable[[Precise, Precise], Precise]] = {
 
 def power_graph(name: str, fmt: Format) -> Graph:
     """The graph that raises e to the function's exponent, for a finite x inside the domain and an n other than 0."""
-    return trace(name, _stages(name).rounded, [fmt, FLOAT64, FLOAT64], UNFUSED)
+    return calling(_slow_path(name), trace(name, _stages(name).rounded, [fmt, FLOAT64, FLOAT64], UNFUSED))
 
 
 def directed_power_graph(name: str) -> Graph:
@@ -50,7 +52,12 @@ def directed_power_graph(name: str) -> Graph:
     def body(x: Value, high: Value, low: Value, toward: Value) -> Value:
         return Directed(_stages(name), toward, positive=True).in_float64(x, high, low)
 
-    return trace(name, body, [FLOAT64, FLOAT64, FLOAT64, UINT32], UNFUSED)
+    return calling(_slow_path(name), trace(name, body, [FLOAT64, FLOAT64, FLOAT64, UINT32], UNFUSED))
+
+
+@cache
+def _slow_path(name: str) -> Graph:
+    return slow_path(name, _stages(name), 3)
 
 
 def _stages(name: str) -> Stages:

@@ -11,6 +11,7 @@ from nolibm._codegen.libm.kernels import Reach, standard_for
 from nolibm._codegen.libm.lanes import Pool, Registers, VectorPrinter
 from nolibm._codegen.libm.pieces import SUFFIXES, c_type, in_format
 from nolibm._codegen.libm.scalars import FUSED, PLAIN, ScalarPrinter, padded
+from nolibm._codegen.libm.slow_paths import calling, slow_path_of
 from nolibm._codegen.libm.usual import out_of_reach, usual_path, without_single_stage
 from nolibm._codegen.routine import Routine
 from nolibm._codegen.source.c_file import if_defined
@@ -132,7 +133,8 @@ class Variants:
             return ScalarPrinter(dialect, self.definitions).function(routine, dialect.callee_attributes)
 
         if not self.owes_to_fma:
-            general, parts = f"{own}_whole", [whole(f"{own}_whole", self.plain, PLAIN)]
+            graph = calling(slow_path_of(self.function), self.plain) if self.ulp == 0.5 else self.plain
+            general, parts = f"{own}_whole", [whole(f"{own}_whole", graph, PLAIN)]
         else:
             general = f"$CHOOSE({own}_whole_fused, {own}_whole)"
             parts = [
@@ -148,7 +150,10 @@ class Variants:
             None: [],
         }[self.standard.tiny]
         traits = " | ".join(f"${trait}" for trait in self.standard.traits) or 0
-        lines = [*shortcut, f"return $carefully@({general}, ${self.function}_directed, x, {self.inputs[-1]}, {traits});"]
+        lines = [
+            *shortcut,
+            f"return $carefully@({general}, ${self.function}_directed, x, {self.inputs[-1]}, {traits});",
+        ]
         return "\n".join([*parts, self.define(apart, f"{own}_edge", [in_format(line, self.fmt) for line in lines])])
 
     def _guard(self, probe: str) -> str:

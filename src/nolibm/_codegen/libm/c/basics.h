@@ -73,7 +73,7 @@ $APART REAL $carefully@(
     volatile REAL first = x, second = y, result, telling;  // which keeps the arithmetic between the two changes of mode
     const $Environment saved = $enter();
     const $Direction toward = $direction_of(saved.control);
-    if (toward >= $TIES_AWAY) {
+    if (toward >= $TIES_AWAY || !directed) {
         telling = nearest(first, second), result = telling;
     } else {
         result = $in_direction@(directed((double)first, (double)second, toward), toward);
