@@ -18,6 +18,7 @@ import nolibm
 from nolibm._analysis.hashes.inputs import pinned_inputs
 from nolibm._codegen.packages.rust import FROM_GRAPHS, SUFFIXES
 from nolibm._codegen.routine import Routine
+from nolibm._math.functions import FUNCTIONS
 
 DTYPES = {"f32": np.float32, "f64": np.float64, "i32": np.int32}
 everything = pytest.mark.skipif(not EVERYTHING, reason="NOLIBM_TEST_SLOW=all runs it")
@@ -58,7 +59,7 @@ def crate(request, tmp_path_factory):
 def test_the_crate_gives_pythons_bits(crate, fmt):
     library, ulp = crate
     for function in [*FROM_GRAPHS, "sqrt", "fma"]:
-        graph = nolibm.graph(function, fmt, ulp=ulp, ops="standard without fma")
+        graph = nolibm.graph(function, fmt, ulp=1 if FUNCTIONS[function].special else ulp, ops="standard without fma")
         check_at(symbol(library, f"each_{function}{SUFFIXES[fmt]}"), Routine(function, graph))
 
 

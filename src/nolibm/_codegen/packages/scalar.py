@@ -11,6 +11,7 @@ from nolibm._core.formats import Format
 from nolibm._core.ir import Graph, Node, Value, call, rare, trace
 from nolibm._math import catalog
 from nolibm._math.blocks.doubleword import two_product
+from nolibm._math.functions import FUNCTIONS
 
 
 def scalar_graph(function: str, fmt: Format, ulp: float, product_error: Callable[[Value, Value], Value]) -> Graph:
@@ -19,7 +20,7 @@ def scalar_graph(function: str, fmt: Format, ulp: float, product_error: Callable
     Nothing on a usual path underflows, so the rounding error of each product is found exactly. Any exact method
     therefore gives the same bits, and `product_error` is the one that is quickest in the package's language.
     """
-    whole = catalog.graph(function, fmt, ulp=ulp, ops=OPS)
+    whole = catalog.graph(function, fmt, ulp=None if FUNCTIONS[function].special else ulp, ops=OPS)
     if function not in STANDARDS:
         return whole
     standard = standard_for(function, ulp)

@@ -20,7 +20,7 @@ from nolibm._math.functions import FUNCTIONS
 # These come from graphs. The crate's other functions are in exact.rs.
 FROM_GRAPHS = """
     acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh erf erfc exp exp10 exp2 expm1 floor fmod frexp
-    hypot ldexp lgamma log log10 log1p log2 nextafter pow rint sin sincos sinh tan tanh tgamma trunc
+    hypot j0 j1 ldexp lgamma log log10 log1p log2 nextafter pow rint sin sincos sinh tan tanh tgamma trunc y0 y1
 """.split()
 SUFFIXES = {FLOAT64: "", FLOAT32: "f"}
 # What the words in the modules' templates stand for, in float64 and in float32.

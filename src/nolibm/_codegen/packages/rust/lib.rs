@@ -4,7 +4,9 @@
 //! whole project, put `libm = { path = "THIS_FOLDER/patch" }` under `[patch.crates-io]`, and run `cargo update libm`.
 //!
 //! In Python, `nolibm.sin(x, ulp=$ulp, ops="standard without fma")` gives the same bits. The sign and payload of a NaN
-//! may differ. `jn`, `yn`, `jnf`, `ynf` and the unstable functions on `f16` and `f128` are left out.
+//! may differ. `j0`, `j1`, `y0` and `y1` have one form only, which is within 1 ULP.
+//!
+//! `jn`, `yn`, `jnf`, `ynf` and the unstable functions on `f16` and `f128` are left out.
 #![no_std]
 #![deny(unsafe_code)]
 
