@@ -25,8 +25,8 @@ class Oracle(NamedTuple):
     exact: Callable[..., Any]
     """This takes `mpfr` arguments, and works in the active gmpy2 context. It sets that context's `inexact` unless its
     result is exact."""
-    wide: Callable[..., Array]
-    """This is the same function on float64 or long double arrays, in the type of its arguments."""
+    wide: Callable[..., Array] | None
+    """This is the same function on float64 or long double arrays, in the type of its arguments, if NumPy can give it."""
     from_angle: Callable[[Callable[[], Array], Callable[[], Array]], Array] | None = None
     """This gives the function from x's sine and cosine. A sweep gets those by angle addition."""
     amplitudes: Callable[[Array], tuple[Array, Array]] | None = None
@@ -43,6 +43,9 @@ class Oracle(NamedTuple):
     """For a sum that may cancel, this gives the size of its first term, with which the error of `wide` grows."""
     takes_format: bool = False
     """This says whether `exact` and `wide` need the format, as their keyword `fmt`."""
+    draw: Callable[..., tuple[Array, ...]] | None = None
+    """This takes a format, a count and a random generator, and draws float64 arguments. It is for a function of
+    several arguments that is 0, 1 or NaN at nearly all that a check would draw by itself."""
     zero_downward: Callable[..., Array] | None = None
     """This gives the exact zeros when the rounding is down, if their signs are then others."""
 

@@ -14,7 +14,7 @@ from nolibm._core.errors import OperandError
 from nolibm._core.formats import FLOAT64, INT64, UINT64, Complex, Format, Type
 from nolibm._core.ir import Accuracy, Graph, OpSet
 from nolibm._core.ir.graph import Pairs
-from nolibm._math.catalog import build_for
+from nolibm._math.catalog import best_ulp, build_for
 from nolibm._math.catalog.complex import build_complex, build_on_reals
 from nolibm._math.emulation import legalize
 from nolibm._math.functions import COMPLEX, FUNCTIONS
@@ -153,14 +153,21 @@ class CatalogFunction(Elementwise):
     def specialise(self, kinds: tuple[Kind, ...], ops: OpSet) -> Program:
         if function := self.on_complex(kinds):
             return function.specialise(kinds, ops)
-        return Program(build_for(self.record, self.format_for(kinds), self.types_for(kinds)[0], self.accuracy, ops))
+        fmt = self.format_for(kinds)
+        return Program(build_for(self.record, fmt, self.types_for(kinds)[0], self._accuracy_in(fmt), ops))
+
+    def _accuracy_in(self, fmt: Format) -> Accuracy:
+        """Unless an accuracy was stated, a function with a bound of its own keeps that."""
+        if self.stated or not self.record.bound:
+            return self.accuracy
+        return replace(self.accuracy, ulp=best_ulp(self.record, fmt, self.accuracy.ulp or 1.0))
 
     def compile(self, kinds: tuple[Kind, ...], ops: OpSet) -> tuple[Kernel, Feed | None]:
         """The request settles the graph, so a cached kernel needs no tracing."""
         if function := self.on_complex(kinds):
             return function.compile(kinds, ops)
-        types = self.types_for(kinds)[0]
-        request = "library", self.name, self.format_for(kinds), types, self.accuracy, ops
+        fmt, types = self.format_for(kinds), self.types_for(kinds)[0]
+        request = "library", self.name, fmt, types, self._accuracy_in(fmt), ops
         feed = checking_feed(self.name, kinds, types) if self.accuracy.rounding else None
         return Kernel.of_request(request, lambda: self.specialise(kinds, ops).graph), feed
 
@@ -207,7 +214,7 @@ def library_function(name: str, accuracy: Accuracy, stated: bool = True) -> Cata
 @cache
 def library_call(name: str, ulp: float) -> Call:
     """The call of one of the library's functions at a bound, with no other option."""
-    return Call(CatalogFunction(name, Accuracy(ulp)), "standard", None, None)
+    return Call(CatalogFunction(name, Accuracy(ulp), stated=not FUNCTIONS[name].bound), "standard", None, None)
 
 
 class GraphFunction(Elementwise):

@@ -46,10 +46,12 @@ class Space:
     domain: tuple[float, float] | None = None
     integers: tuple[int, ...] = ()
     """The positions of the arguments that are int32."""
+    draw: Any = None
+    """The function's own way to draw arguments, if its oracle has one."""
 
     @staticmethod
     def of(reference: Reference, fmt: Format, domain: tuple[float, float] | None = None) -> "Space":
-        return Space(fmt, reference.arity, domain, reference.integers)
+        return Space(fmt, reference.arity, domain, reference.integers, reference.draw)
 
     @property
     def types(self) -> list[Type]:
@@ -156,6 +158,9 @@ def landmarks(space: Space, references: Sequence[Reference], constants: Sequence
     extremes = [fmt.smallest, fmt.smallest_normal, fmt.largest, *ends]
     if space.integers:
         return space.keep(_landmark_scalings(space, extremes))
+    if space.draw:
+        values = to_format(fmt, [*_SPECIALS, -1, 0.5, 1, 3, *extremes])
+        return space.keep(tuple(grid.ravel() for grid in np.meshgrid(*[values] * space.arity, indexing="ij")))
     if space.arity > 1:
         return space.keep((_landmark_pairs if space.arity == 2 else _landmark_triples)(space, extremes))
     whole = np.arange(1.0, 1100)
@@ -255,6 +260,11 @@ def random_batch(space: Space, marks: Batch, count: int, rng: np.random.Generato
     if space.integers:
         return _random_scalings(space, _random_values(space, marks[0], count, rng), rng)
     columns = [_random_values(space, column, count, rng) for column in marks]
+    if space.draw:  # one in 32 is left as it is, and so is an argument in place of one outside the domain
+        with np.errstate(all="ignore"):
+            drawn = [to_format(fmt, x) for x in space.draw(fmt, count, rng)]
+        is_drawn = np.arange(count) % 32 > 0
+        return tuple(np.where(is_drawn & space.holds(x), x, other) for x, other in zip(drawn, columns, strict=True))
     if space.arity == 3:
         return _random_triples(space, columns[0], *map(rng.permutation, columns[1:]), rng=rng)
     if space.arity == 1:

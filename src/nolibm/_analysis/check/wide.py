@@ -45,6 +45,7 @@ class Reference:
     scale: Any = None
     takes_format: bool = False
     zero_downward: Any = None
+    draw: Any = None
     reduced_by: str | None = None
     precision: int = PRECISION
     """`exact` computes with this many bits. A formula of several steps needs more than one MPFR call does."""

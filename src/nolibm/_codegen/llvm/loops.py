@@ -62,7 +62,7 @@ def new_module(machine: Machine) -> Module:
 
 def array_module(graph: Graph, machine: Machine, name: str, copies: int | None = None) -> Module:
     """A module whose first function is the array function. An output may be the same array as an input."""
-    return _Loops(graph, machine, name, copies).write()
+    return Loops(graph, machine, name, copies).write()
 
 
 def usual_module(graph: Graph, machine: Machine, copies: int | None = None) -> tuple[Module, int]:
@@ -70,7 +70,7 @@ def usual_module(graph: Graph, machine: Machine, copies: int | None = None) -> t
 
     That loop has neither a queue nor streaming stores.
     """
-    loops = _Loops(graph, machine, "array", copies)
+    loops = Loops(graph, machine, "array", copies)
     loops.queue, loops.streams = None, False
     return loops.write(), loops.width * loops.shape.usual
 
@@ -82,7 +82,7 @@ def padded_module(graph: Graph, machine: Machine, name: str) -> Module:
     in the inputs too. After the count it takes two addresses, from which the caller has just read that many elements
     and to which it will write them. It prefetches what follows the first and what lies at the second.
     """
-    loops = _Loops(graph, machine, name, choose_shape(graph, machine).usual)
+    loops = Loops(graph, machine, name, choose_shape(graph, machine).usual)
     if len(loops.graph) > 2 * len(usual_nodes(loops.graph, loops.graph.outputs)):  # most of it is rare code
         loops.shape = loops.shape._replace(general=1)
     return loops.write_padded()
@@ -100,7 +100,7 @@ def arguments(pointers: Sequence[str], count: str | int, *more: str) -> str:
     return f"({', '.join([*(f'ptr {pointer}' for pointer in pointers), f'i64 {count}', *more])})"
 
 
-class _Loops:
+class Loops:
     def __init__(self, graph: Graph, machine: Machine, name: str, copies: int | None) -> None:
         copies, graph = copies or tuned_copies(graph, machine), prepare(graph, machine)
         shape = choose_shape(graph, machine)
@@ -134,7 +134,7 @@ class _Loops:
         """The padding gets copies of the first element, so that what was there before cannot start a rare path."""
         code = self.module.function(f"void @{self.name}{arguments(self.pointers, '%n', 'ptr %read', 'ptr %write')}")
         block, element = self.width * self.shape.usual, stored_type(self.types[0])
-        for pointer, end in zip(self.pointers[: self.arity], self._at(code, "%n"), strict=False):
+        for pointer, end in zip(self.pointers[: self.arity], self.at(code, "%n"), strict=False):
             code.do(
                 f"store {code.spread(Register(element, 0, code.field(pointer, 0, element)), block)}, ptr {end}, align 1"
             )
@@ -143,7 +143,7 @@ class _Loops:
         with code.each("%n", block) as i:
             for stream, line in product(streams, range(0, block * stored_size(self.types[0]), _CACHE_LINE)):
                 code.prefetch(code.offset(code.offset(stream, element, i), "i8", line))
-            pointers = self._at(code, i)
+            pointers = self.at(code, i)
             evaluator = self._load(code, pointers, self.shape.usual)
             outputs = (
                 evaluator.run_all() if is_short else evaluator.run_usual(lambda test, _: code.divert(test, "redo"))
@@ -158,6 +158,12 @@ class _Loops:
         code.do("ret void")
         return self.module
 
+    def write_general(self, module: Module, copies: int) -> int:
+        """Write only the general loop, into a module. Returns the number of which its count must be a multiple."""
+        self.module, self.shape = module, self.shape._replace(general=copies if self.shape.lanes else 1)
+        self._general(self._define("void", "general"))
+        return self.width * self.shape.general
+
     def _define(self, result: str, part: str, *more: str) -> Builder:
         parameters = arguments(self.pointers, "%n", *more)
         return self.module.function(f"internal {result} @{self.name}.{part}{parameters}", "noinline")
@@ -165,7 +171,7 @@ class _Loops:
     def _call(self, code: Builder, part: str, pointers: Sequence[str], count: str | int, *more: str) -> None:
         code.do(f"call void @{self.name}.{part}{arguments(pointers, count, *more)}")
 
-    def _at(self, code: Builder, i: str) -> list[str]:
+    def at(self, code: Builder, i: str) -> list[str]:
         return [code.offset(pointer, stored_type(t), i) for pointer, t in zip(self.pointers, self.types, strict=True)]
 
     def _drive(self, code: Builder, n: str) -> None:
@@ -174,19 +180,19 @@ class _Loops:
         whole = code.let(f"and i64 {code.let(f'sub i64 {n}, {first}')}, {-block}")
         with code.each(whole, "%advance") as j:
             i, left = code.let(f"add i64 {first}, {j}"), code.let(f"sub i64 {whole}, {j}")
-            start, most = self._at(code, i), str(_GENERAL_STRETCH * self.width * self.shape.usual)
+            start, most = self.at(code, i), str(_GENERAL_STRETCH * self.width * self.shape.usual)
             done = code.let(f"call i64 @{self.name}.usual{arguments(start, left, f'ptr {queue}', f'i1 {stream}')}")
             if self.queue:
                 least = self.width * self.shape.usual
                 most = code.let(f"select i1 {self.queue.is_full(code, queue)}, i64 {least}, i64 {most}")
             stretch = code.smaller(code.let(f"sub i64 {left}, {done}"), most)
-            self._call(code, "general", self._at(code, code.let(f"add i64 {i}, {done}")), stretch)
+            self._call(code, "general", self.at(code, code.let(f"add i64 {i}, {done}")), stretch)
             if self.queue:  # only now, since the block that the usual loop stopped in may be in the queue
                 with code.when(code.let(f"icmp ne i64 {code.word(queue)}, 0")):
                     self._call(code, "mend", start, 0, f"ptr {queue}")
             code.let(f"add i64 {done}, {stretch}", "%advance")
         end = code.let(f"add i64 {first}, {whole}")
-        self._call(code, "few", self._at(code, end), code.let(f"sub i64 {n}, {end}"))
+        self._call(code, "few", self.at(code, end), code.let(f"sub i64 {n}, {end}"))
         if self.streams:
             with code.when(stream):
                 code.intrinsic("llvm.x86.sse.sfence", "void")
@@ -212,7 +218,7 @@ class _Loops:
         buffers = [code.let(f"alloca [{block} x {stored_type(t)}], align 16") for t in self.types]
         with code.each("%n", block) as i:
             count = code.smaller(code.let(f"sub i64 %n, {i}"), block)
-            operands = list(zip(self.types, self._at(code, i), buffers, strict=True))
+            operands = list(zip(self.types, self.at(code, i), buffers, strict=True))
             for type, array, buffer in operands[: self.arity]:
                 step = str(stored_size(type))
                 copy_elements(code, type, block, (array, "0"), (buffer, step))
@@ -228,7 +234,7 @@ class _Loops:
         block = self.width * self.shape.usual
         whole = code.let(f"and i64 %n, {-block}")
         with code.each(whole, block) as i:
-            pointers = self._at(code, i)
+            pointers = self.at(code, i)
             if self.machine.arch == "x86_64":
                 self._prefetch(code, pointers, block)
             outputs = self._load(code, pointers, self.shape.usual).run_usual(partial(self._divert, code, i))
@@ -251,7 +257,7 @@ class _Loops:
             for copy in range(0, len(lanes), count):
                 at = code.let(f"add i64 {i}, {copy * self.width}")
                 flags = code.concatenate(lanes[copy : copy + count])
-                self.queue.add(code, "%queue", at, flags, self._at(code, at), stop)
+                self.queue.add(code, "%queue", at, flags, self.at(code, at), stop)
             code.do(f"br label %{proceed}")
         code.start(stop)
         code.do(f"ret i64 {i}")
@@ -259,7 +265,7 @@ class _Loops:
 
     def _general(self, code: Builder) -> None:
         with code.each("%n", self.width * self.shape.general) as i:
-            pointers = self._at(code, i)
+            pointers = self.at(code, i)
             self._store(code, pointers, self._load(code, pointers, self.shape.general).run_all())
         code.do("ret void")
 

@@ -1,6 +1,7 @@
 """The inner loop of a NumPy ufunc around the array function: any strides, under the default floating-point mode."""
 
 from nolibm._codegen.llvm.control import in_default_mode
+from nolibm._codegen.llvm.gathered import branches, chunk_size, gathered_module
 from nolibm._codegen.llvm.loops import arguments, array_module, copy_elements
 from nolibm._codegen.llvm.machine import Machine
 from nolibm._codegen.llvm.operations import stored_size, stored_type
@@ -14,16 +15,19 @@ LOOP_PARAMETERS = "ptr %pointers, ptr %count, ptr %strides, ptr %data"
 
 def loop_module(graph: Graph, machine: Machine) -> Module:
     """A module in which the function LOOP is the graph as the inner loop of a ufunc."""
-    module = array_module(graph, machine, "array")
-    add_ufunc_loop(module, graph, machine, "array", LOOP)
+    is_sorted = bool(branches(graph))
+    module = (gathered_module if is_sorted else array_module)(graph, machine, "array")
+    add_ufunc_loop(module, graph, machine, "array", LOOP, chunk_size(graph) if is_sorted else _BUFFER)
     return module
 
 
-def add_ufunc_loop(module: Module, graph: Graph, machine: Machine, array_function: str, name: str) -> None:
+def add_ufunc_loop(
+    module: Module, graph: Graph, machine: Machine, array_function: str, name: str, room: int = _BUFFER
+) -> None:
     """Add `void name(char **pointers, intp *count, intp *strides, void *)`."""
     code = module.function(f"void @{name}({LOOP_PARAMETERS})")
     types, arity = (*graph.operand_types, *graph.result_types), len(graph.operand_types)
-    buffers = [code.let(f"alloca [{_BUFFER} x {stored_type(type)}], align 64") for type in types]
+    buffers = [code.let(f"alloca [{room} x {stored_type(type)}], align 64") for type in types]
     sizes = [str(stored_size(type)) for type in types]
     n = code.let("load i64, ptr %count")
     pointers = [code.word("%pointers", k, "ptr") for k in range(len(types))]
@@ -31,7 +35,7 @@ def add_ufunc_loop(module: Module, graph: Graph, machine: Machine, array_functio
     staged = [code.let(f"icmp ne i64 {stride}, {size}") for stride, size in zip(strides, sizes, strict=True)]
     chunk = n
     for flag in staged:
-        chunk = code.let(f"select i1 {flag}, i64 {_BUFFER}, i64 {chunk}")
+        chunk = code.let(f"select i1 {flag}, i64 {room}, i64 {chunk}")
     with in_default_mode(code, machine), code.chunks(n, chunk) as (i, count):
         arrays = [code.stepped(pointer, i, stride) for pointer, stride in zip(pointers, strides, strict=True)]
         for k in range(arity):  # a broadcast scalar fills its buffer only once

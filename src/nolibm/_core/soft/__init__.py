@@ -7,9 +7,10 @@ from nolibm._core.ir import Graph
 from nolibm._core.ir.operations import OPERATIONS
 from nolibm._core.soft.calls import WordTracer
 from nolibm._core.soft.lowering import ON_FLOATS, soften
+from nolibm._core.soft.pairs import unpair
 from nolibm._core.soft.words import WORD
 
-__all__ = ["operation", "soften"]
+__all__ = ["operation", "soften", "unpair"]
 
 
 @cache

@@ -15,8 +15,10 @@ __all__ = [  # noqa: RUF022 (in the order of the families)
     "cbrt", "hypot", "erfc", "ndtr", "logaddexp", "softplus", "silu", "gelu", "gelu_tanh", "erfinv", "ndtri", "erfcinv",
     "lgamma", "tgamma", "floor", "ceil", "trunc", "rint", "copysign", "nextafter", "fmod", "remainder", "ldexp",
     "frexp", "modf", "fma", "digamma", "trigamma", "erfcx", "log_ndtr", "logit", "log_expit", "j0", "j1", "y0", "y1",
-    "sinc", "i0", "i1", "i0e", "i1e", "k0", "k1", "k0e", "k1e", "exp1", "expi", "ellipk", "ellipe", "absolute", "angle",
-    "cis", "multiply", "divide", "arcsin", "arccos", "arctan", "arctan2", "power", "arcsinh", "arccosh", "arctanh",
+    "sinc", "i0", "i1", "i0e", "i1e", "k0", "k1", "k0e", "k1e", "exp1", "expi", "ellipk", "ellipe", "xlogy", "xlog1py",
+    "betaln", "gammainc", "gammaincc", "gammaincinv", "gammainccinv", "betainc", "betaincc", "betaincinv",
+    "betainccinv", "stdtr", "stdtrit", "absolute", "angle", "cis", "multiply", "divide", "arcsin", "arccos", "arctan",
+    "arctan2", "power", "arcsinh", "arccosh", "arctanh",
 ]
 
 
@@ -887,6 +889,136 @@ def ellipe(x: Any, out: Any = None, *,
 
     >>> nolibm.ellipe([0.5, 1.0])
     array([1.35064388, 1.        ])
+    """
+
+
+@public
+def xlogy(x1: Any, x2: Any, out: Any = None, *,
+    ulp: float = ONE, ops: str | OpSet = "standard", threads: int | None = None, **more: Unpack[MoreOptions]) -> Any:
+    """x log(y), which is 0 where x is 0, unless y is NaN.
+
+    >>> nolibm.xlogy([0.0, 3.0], [0.0, 2.0])
+    array([0.        , 2.07944154])
+    """
+
+
+@public
+def xlog1py(x1: Any, x2: Any, out: Any = None, *,
+    ulp: float = ONE, ops: str | OpSet = "standard", threads: int | None = None, **more: Unpack[MoreOptions]) -> Any:
+    """x log(1 + y), which is 0 where x is 0, unless y is NaN.
+
+    >>> nolibm.xlog1py([0.0, 3.0], [-1.0, 1e-20])
+    array([0.e+00, 3.e-20])
+    """
+
+
+@public
+def betaln(x1: Any, x2: Any, out: Any = None, *,
+    ulp: float = ONE, ops: str | OpSet = "standard", threads: int | None = None, **more: Unpack[MoreOptions]) -> Any:
+    """The logarithm of the beta function's magnitude.
+
+    >>> nolibm.betaln(2.0, 1.0)
+    np.float64(-0.6931471805599453)
+    """
+
+
+@public
+def gammainc(x1: Any, x2: Any, out: Any = None, *,
+    ulp: float = ONE, ops: str | OpSet = "standard", threads: int | None = None, **more: Unpack[MoreOptions]) -> Any:
+    """The regularised lower incomplete gamma function P(a, x), for the shape a and then x.
+
+    >>> nolibm.gammainc(1.0, 1.0)
+    np.float64(0.6321205588285577)
+    """
+
+
+@public
+def gammaincc(x1: Any, x2: Any, out: Any = None, *,
+    ulp: float = ONE, ops: str | OpSet = "standard", threads: int | None = None, **more: Unpack[MoreOptions]) -> Any:
+    """The regularised upper incomplete gamma function Q(a, x), which is 1 - P(a, x).
+
+    >>> nolibm.gammaincc(1.0, 100.0)
+    np.float64(3.720075976020836e-44)
+    """
+
+
+@public
+def gammaincinv(x1: Any, x2: Any, out: Any = None, *,
+    ulp: float = ONE, ops: str | OpSet = "standard", threads: int | None = None, **more: Unpack[MoreOptions]) -> Any:
+    """The x at which gammainc(a, x) is p, for a and then p.
+
+    >>> nolibm.gammaincinv(1.0, 0.5)
+    np.float64(0.6931471805599453)
+    """
+
+
+@public
+def gammainccinv(x1: Any, x2: Any, out: Any = None, *,
+    ulp: float = ONE, ops: str | OpSet = "standard", threads: int | None = None, **more: Unpack[MoreOptions]) -> Any:
+    """The x at which gammaincc(a, x) is q, for a and then q.
+
+    >>> nolibm.gammainccinv(1.0, 1e-100)
+    np.float64(230.25850929940458)
+    """
+
+
+@public
+def betainc(x1: Any, x2: Any, x3: Any, out: Any = None, *,
+    ulp: float = ONE, ops: str | OpSet = "standard", threads: int | None = None, **more: Unpack[MoreOptions]) -> Any:
+    """The regularised incomplete beta function I(a, b, x), for the shapes a and b and then x.
+
+    >>> nolibm.betainc(2.0, 3.0, 0.5)
+    np.float64(0.6875)
+    """
+
+
+@public
+def betaincc(x1: Any, x2: Any, x3: Any, out: Any = None, *,
+    ulp: float = ONE, ops: str | OpSet = "standard", threads: int | None = None, **more: Unpack[MoreOptions]) -> Any:
+    """The complement of the regularised incomplete beta function, 1 - betainc(a, b, x).
+
+    >>> nolibm.betaincc(1.0, 100.0, 0.5)
+    np.float64(7.888609052210118e-31)
+    """
+
+
+@public
+def betaincinv(x1: Any, x2: Any, x3: Any, out: Any = None, *,
+    ulp: float = ONE, ops: str | OpSet = "standard", threads: int | None = None, **more: Unpack[MoreOptions]) -> Any:
+    """The x at which betainc(a, b, x) is p, for a, b and then p.
+
+    >>> nolibm.betaincinv(2.0, 1.0, 0.25)
+    np.float64(0.5)
+    """
+
+
+@public
+def betainccinv(x1: Any, x2: Any, x3: Any, out: Any = None, *,
+    ulp: float = ONE, ops: str | OpSet = "standard", threads: int | None = None, **more: Unpack[MoreOptions]) -> Any:
+    """The x at which betaincc(a, b, x) is q, for a, b and then q.
+
+    >>> nolibm.betainccinv(1.0, 2.0, 0.0625)
+    np.float64(0.75)
+    """
+
+
+@public
+def stdtr(x1: Any, x2: Any, out: Any = None, *,
+    ulp: float = ONE, ops: str | OpSet = "standard", threads: int | None = None, **more: Unpack[MoreOptions]) -> Any:
+    """The distribution function of Student's t, for the degrees of freedom and then t.
+
+    >>> nolibm.stdtr(1.0, 1.0)
+    np.float64(0.75)
+    """
+
+
+@public
+def stdtrit(x1: Any, x2: Any, out: Any = None, *,
+    ulp: float = ONE, ops: str | OpSet = "standard", threads: int | None = None, **more: Unpack[MoreOptions]) -> Any:
+    """The t at which stdtr(df, t) is p, for df and then p.
+
+    >>> nolibm.stdtrit(1.0, 0.75)
+    np.float64(1.0)
     """
 
 

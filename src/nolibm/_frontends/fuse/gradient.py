@@ -6,16 +6,18 @@ d/dx + i d/dy, as in PyTorch.
 """
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 from nolibm._core.errors import RequestError
 from nolibm._core.formats import FLOAT32, Type
-from nolibm._core.ir import Accuracy
-from nolibm._frontends.fuse.formula import Formula, Step, step_of
+from nolibm._core.ir import Accuracy, Graph, OpSet
+from nolibm._core.ir import trace as trace_graph
+from nolibm._frontends.fuse.formula import Applied, Formula, Step, step_of
 from nolibm._frontends.fuse.parts import called
 from nolibm._frontends.fuse.trace import Trace
 from nolibm._frontends.fuse.values import Element, OperandForm
+from nolibm._math.emulation import legalize
 from nolibm._math.functions import FUNCTIONS, ComplexFunction
 
 
@@ -40,6 +42,11 @@ class Calculus:
         """x, taken as a constant by further differentiation."""
         return self._trace.add("held", x.kind, [x])
 
+    def kernel(self, body: Callable[..., Any], *arguments: Element) -> Element:
+        """A family's own kernel, on arguments of one format. It cannot be differentiated again."""
+        graph = _graph_of(body, arguments[0].kind, len(arguments), self._trace.ops)
+        return self._trace.add("call", arguments[0].kind, arguments, Applied(graph, None, self._trace.ops))
+
     def number(self, value: Element | float, like: Element) -> Element:
         """A constant in the type of `like`."""
         return self._trace.element(value, like.kind)
@@ -59,6 +66,11 @@ class Calculus:
     def share(self, g: Element, d: Element) -> Element:
         """g / d, but 0 if g is 0."""
         return self._trace.add("share", g.kind, [g, d])
+
+
+@lru_cache(maxsize=32)
+def _graph_of(body: Callable[..., Any], type: Type, arity: int, ops: OpSet) -> Graph:
+    return legalize(trace_graph("slope", body, [type] * arity, ops), ops)
 
 
 def _larger(m: Calculus, g: Any, a: Any, b: Any) -> Any:

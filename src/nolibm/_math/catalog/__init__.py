@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 
-from nolibm._core.formats import Complex, Format, Type, parse_number_type
+from nolibm._core.formats import FLOAT64, Complex, Format, Type, parse_number_type
 from nolibm._core.ir import Accuracy, Graph, OpSet, parse_ops
 from nolibm._core.locking import COMPILE_LOCK
 from nolibm._math.catalog.complex import build_complex, build_on_reals, complex_function
@@ -40,18 +40,23 @@ def graph(
     """
     accuracy = Accuracy.parse(ulp, atol, rtol, domain, rounding)
     name, fmt = parse_name(function), parse_number_type(format)
+    is_default = ulp is None and rounding is None and accuracy.ulp
     if name in FUNCTIONS and not isinstance(fmt, Complex):
+        if is_default:
+            accuracy = replace(accuracy, ulp=best_ulp(FUNCTIONS[name], fmt, 1.0))
         return build(FUNCTIONS[name], fmt, accuracy, parse_ops(ops))
     record = complex_function(name)
     if not isinstance(fmt, Complex):
         return build_on_reals(record, fmt, accuracy, parse_ops(ops))
-    if ulp is None and rounding is None and accuracy.ulp:
+    if is_default:
         accuracy = Accuracy.parse(record.bound, domain=domain)
     return build_complex(record, fmt, accuracy, parse_ops(ops))
 
 
 def best_ulp(function: Function, fmt: Format, ulp: float) -> float:
-    """Returns the bound asked for, or 1 where that is correct rounding and the function has no such recipe."""
+    """Returns the bound asked for, or else the least that the function offers: its own, or 1."""
+    if function.bound and fmt is FLOAT64:
+        return max(ulp, function.bound)
     if ulp >= 1 or fmt.is_narrow:
         return ulp
     with COMPILE_LOCK:

@@ -22,7 +22,9 @@ def ends_in(fmt: Format, domain: tuple[float, float]) -> tuple[float, float]:
 
 
 def restrict(graph: Graph, fmt: Format, domain: tuple[float, float]) -> Graph:
-    """Returns the graph for float arguments that all lie in the domain."""
+    """Returns the graph for float arguments that all lie in the domain. One with loops is too long to flatten."""
+    if any(node.op == "loop" for node in graph.every_node()):
+        return graph
     boxes = zip(_boxes(fmt, ends_in(fmt, domain), len(graph.input_types)), graph.input_types, strict=True)
     return specialise(graph, [x._replace(type=type).unless(np.full(len(x.low), type is not fmt)) for x, type in boxes])
 

@@ -129,6 +129,8 @@ def choose(function: Function, s: Setting, ulp: float) -> Choice:
     if lacks := [_lacking(function, s, recipe) for recipe in meeting(function)]:
         fewest = min(lacks, key=len)
         raise RequestError(f"{name} in {fmt} at ulp={ulp:g} needs {' and '.join(fewest)}, which {s.ops} lacks")
+    if function.bound and fmt is FLOAT64:
+        raise RequestError(f"{name} has no {fmt} recipe at ulp={ulp:g}; its bound is {function.bound:g} ULP")
     offered = ", ".join(other.name for other in FUNCTIONS.values() if any(meeting(other)))
     raise RequestError(f"{name} has no {fmt} recipe at ulp={ulp:g}; use ulp=1. These have one: {offered}")
 

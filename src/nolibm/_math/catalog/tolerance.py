@@ -33,7 +33,7 @@ def within_tolerance(function: Function, fmt: Format, accuracy: Accuracy, ops: O
     )
     graphs = sorted(dict.fromkeys(choice.graph() for choice in in_order), key=cost)
     if not graphs:
-        choose(function, s, 1)  # if the op set is what stands in the way, this says so
+        choose(function, s, function.bound or 1)  # if the op set is what stands in the way, this says so
         raise RequestError(_refusal(function, s, accuracy, budget))
     if accuracy.domain:
         graphs = [restrict(graph, fmt, ends) for graph in graphs[:_FINALISTS]]
@@ -47,7 +47,7 @@ def cost(graph: Graph) -> tuple[int, int]:
 
     It is taken before legalising, so that the choice, and so the bits, never depend on how operations are spelled.
     """
-    graph, width = flatten(graph), max(graph.input_types[0].bits, 32)
+    graph, width = flatten(graph, ["call"]), max(graph.input_types[0].bits, 32)
     usual = (graph.nodes[i] for i in usual_nodes(graph, graph.outputs))
     free = LEAVES | {"bitcast"}
     return sum(1 + (n.type.bits > width) for n in usual if n.op not in free and not n.rare), graph.operations

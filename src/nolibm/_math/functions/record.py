@@ -97,6 +97,8 @@ class Function:
     special: bool = False
     """This says whether it is one of the special functions, whose graphs are long. Fewer of them are measured and
     pinned, and `all` leaves them out."""
+    bound: float | None = None
+    """This is a bound of its own in float64, in ULP. It is then the default there, and asking for less is an error."""
     aliases: tuple[str, ...] = ()
     called: Mapping[str, str] = field(default_factory=dict)
     """This is its name in "c", "numpy", "scipy", "torch", "jax", "svml" or "mkl", where that is not ours. A path may be

@@ -47,7 +47,7 @@ def _of_positive(t: Precise, scale: Value | None) -> tuple[Precise, Value]:
         w = reciprocal(clamped.hi)
         series = t.of(w * horner(w * w, c.polynomial))
     else:
-        inverse = t.of(1) / clamped
+        inverse = t.of(1) / (clamped if len(t.words) == 1 else select(t.hi < 1 / _NEGLIGIBLE, t, clamped))
         series = inverse * (inverse * inverse).series(c.terms)
     weight = select(large, t.plus(-0.5, ordered=True), -1)
     rest = select(large, (-t).plus(t.of(c.constant).plus(series, ordered=True), ordered=True), shifted)
@@ -58,13 +58,15 @@ def _of_positive(t: Precise, scale: Value | None) -> tuple[Precise, Value]:
     return (weight * logarithm + rest).tidy(), margin
 
 
-def _log_gamma(x: Precise, scale: Value | None = None) -> Result:
+def log_gamma(x: Precise, scale: Value | None = None) -> Result:
     """Gamma(-t) = -pi / (t sin(pi t) Gamma(t)). For a negligible t that is -Gamma(t)."""
     t = abs(x)
     y, margin = _of_positive(t, scale)
 
     def reflected() -> tuple[Value, ...]:
         angle = of_half_turns(x)
+        if x.words[1:]:  # the reduction takes only the first word
+            angle = angle._replace(r=(angle.r + Precise(x.words[1:], x.depth).scaled(0.5)).tidy())
         sine = angle.value()
         divisor = log(abs(sine) * t * numbers().inverse_pi)
         pole = (angle.r.hi == 0) & ((angle.counter & 1) != 0)
@@ -81,15 +83,15 @@ def _log_gamma(x: Precise, scale: Value | None = None) -> Result:
 
 def _lgamma(x: Precise) -> Result:
     if x.is_fast:
-        y = _log_gamma(x)
+        y = log_gamma(x)
         assert y.settled is not None
         return y._replace(sign=None, settled=(x.hi == 1) | (x.hi == 2) | y.settled)
     scale = where(x.hi > _HUGE, 2.0**-_ROOM, 1.0, FLOAT64)
-    return Result(_log_gamma(x, scale).value, FLOAT64.encode(1.0) - scale.bits)
+    return Result(log_gamma(x, scale).value, FLOAT64.encode(1.0) - scale.bits)
 
 
 def _tgamma(x: Precise) -> Result:
-    v, _, sign, drift, pole, *_ = _log_gamma(x)
+    v, _, sign, drift, pole, *_ = log_gamma(x)
     assert drift is not None and pole is not None
     power = exp(v)
     return Result(*power, sign, power.margin(drift), pole | ~(abs(v.hi) < 700), pole)
