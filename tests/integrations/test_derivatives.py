@@ -25,6 +25,7 @@ SIZES = [0.0, 1e-30, 1e-9, 0.25, 0.3, 0.5, 1 - 2**-20, 1.0, 2.5, 8.0, 20.0, 80.0
 PAIRS = [(a, b) for a in (1e-9, 0.3, 1.0, 2.5, 1e5) for b in (0.0, 1.0, 2.0, -0.75, 3.0)] + [(0.5, 1e-9)]
 INF = math.inf
 SMOOTH = [f.name for family in FAMILIES.values() if family.title != "Exact" for f in family.functions]
+SMOOTH = [name for name in SMOOTH if not FUNCTIONS[name].special]  # those have tests of their own
 
 
 def derivatives(name, points, dtype):

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from nolibm._core.ir import Value, lookup, maximum, minimum
 from nolibm._math.blocks.doubleword import Double, fast_two_sum, multiply, two_sum
 from nolibm._math.blocks.multiword import Words, constant_words, horner_words
-from nolibm._math.blocks.polynomial import mul_add
+from nolibm._math.blocks.polynomial import horner_by_length, mul_add
 
 
 class LongRows(NamedTuple):
@@ -49,10 +49,7 @@ def evaluate(c: LongRows, t: Value | Double, row: Value | None = None) -> Double
     offset = high - entry(c.centres) if any(c.centres) else high
     d = fast_two_sum(offset, t.lo) if isinstance(t, Double) else (offset,)
     *lower, (top_high, top_low) = (term for term in c.terms if len(term) == 2)
-    *plain, (rest,) = (term for term in c.terms if len(term) == 1)
-    tail = entry(rest)
-    for (column,) in reversed(plain):
-        tail = mul_add(d[0], tail, entry(column))
+    tail = horner_by_length(d[0], [entry(term[0]) for term in c.terms if len(term) == 1], 1)
     total = Double(entry(top_high), mul_add(d[0], tail, entry(top_low)))
     for first, second in reversed(lower):
         product = multiply(total, d)

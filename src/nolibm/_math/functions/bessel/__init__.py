@@ -20,7 +20,8 @@ def _sinc_slope(m: Any, x: Any, y: Any) -> Any:
     def series(t: Any) -> Any:
         return t * polynomial(t * t, _SINC_SLOPE)
 
-    return by_cases(m, abs(x) < 0.5, x, series, lambda t: (m.cospi(t) - m.sinc(t)) / t, 0.5)
+    slope = by_cases(m, abs(x) < 0.5, x, series, lambda t: (m.cospi(t) - m.sinc(t)) / t, 0.5)
+    return m.where(abs(x) == math.inf, 0, slope)
 
 
 def _bessel(name: str, kind: str, x: Input, y: Output) -> Function:
