@@ -16,6 +16,7 @@ class Host(NamedTuple):
 
 HOSTS = {
     "numpy": Host("numpy", "nolibm._frontends.numpy.switch"),
+    "scipy": Host("scipy.special", "nolibm._frontends.scipy.switch"),
     "torch": Host("torch", "nolibm._frontends.torch.switch"),
     "numba": Host("numba", "nolibm._frontends.numba.switch"),
     "tinygrad": Host("tinygrad", "nolibm._frontends.tinygrad.switch"),

@@ -32,6 +32,7 @@ _TOOLS = {
 
 if _typing.TYPE_CHECKING:
     from nolibm import numpy as numpy
+    from nolibm import scipy as scipy
     from nolibm._analysis.check import check
     from nolibm._frontends.api.fitted import fit
     from nolibm._frontends.api.fused import fuse, where
@@ -44,9 +45,9 @@ if _typing.TYPE_CHECKING:
 else:
 
     def __getattr__(name):
-        if name == "numpy":
+        if name in ("numpy", "scipy"):
             with _COMPILE_LOCK:
-                return _import_module("nolibm.numpy")
+                return _import_module(f"nolibm.{name}")
         if name not in _TOOLS:
             raise AttributeError(f"module 'nolibm' has no attribute {name!r}")
         with _COMPILE_LOCK, _default_mode():

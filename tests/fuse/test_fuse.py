@@ -209,7 +209,7 @@ def test_what_cannot_be_fused_says_why(body, message):
 
 @pytest.mark.parametrize(
     ("module", "name", "culprit"),
-    [("scipy.special", "logsumexp", "SciPy's logsumexp"), ("jax.numpy", "tanh", "JAX's functions")],
+    [("scipy.special", "factorial", "SciPy's factorial"), ("jax.numpy", "tanh", "JAX's functions")],
 )
 def test_another_librarys_code_is_named_as_the_cause(module, name, culprit):
     function = getattr(pytest.importorskip(module), name)

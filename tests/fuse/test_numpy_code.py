@@ -1,4 +1,4 @@
-"""Functions written for NumPy and SciPy give, fused, the bits that they give under `install()`."""
+"""Functions written for NumPy give, fused, the bits that they give under `install()`."""
 
 import enum
 import math
@@ -83,19 +83,6 @@ def test_every_name_in_numpy_is_ours():
         theirs, ours = getattr(np, name), getattr(nolibm, own)
         graphs = [nolibm.fuse(lambda *x, f=f: f(*x)).graph(types) for f in (theirs, ours)]
         assert graphs[0].nodes == graphs[1].nodes, name
-
-
-def test_scipys_names():
-    special = pytest.importorskip("scipy.special")
-    names = {"gammaln": "lgamma", "gamma": "tgamma", "expit": "sigmoid"}
-    for name in ("erf", "erfc", "erfinv", "ndtr", "ndtri", "exp10", "expm1", "log1p", "cbrt", *names):
-        theirs, ours = getattr(special, name), getattr(nolibm, names.get(name, name))
-        graphs = [nolibm.fuse(lambda x, f=f: f(x)).graph("float32") for f in (theirs, ours)]
-        assert graphs[0].nodes == graphs[1].nodes, name
-    counts = np.arange(4)
-    assert_same_bits(nolibm.fuse(lambda k: special.xlogy(k, k / 2))(counts), counts * nolibm.log([1, 0.5, 1, 1.5]))
-    with pytest.raises(TypeError, match=r"scipy\.special\.j0, since nolibm does not have it"):
-        nolibm.fuse(lambda x: special.j0(x))(X)
 
 
 @pytest.mark.parametrize("dtype", ["f4", "f8", "i2"])

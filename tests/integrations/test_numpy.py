@@ -143,7 +143,7 @@ def test_switching_beside_running_threads():
 
 def test_a_numpy_that_ignores_the_new_loop_is_an_error(monkeypatch):
     monkeypatch.setattr(switch, "_originals", {})
-    monkeypatch.setattr(switch, "replace_loop", lambda ufunc, dtype, loop: 1)
+    monkeypatch.setattr(switch.Loop, "replace", lambda self, address: 1)
     with pytest.raises(RuntimeError, match="nothing was installed"):
         nolibm.numpy.install()
 

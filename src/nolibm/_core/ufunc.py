@@ -4,7 +4,7 @@ import ctypes
 from collections.abc import Sequence
 from ctypes import c_char_p, c_int, c_void_p, py_object
 from functools import cache
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -67,13 +67,26 @@ def from_c_function(function: Any, dtype: np.dtype[Any], inputs: int = 1) -> np.
     return make_ufunc(function.__name__, loop, [dtype] * (inputs + 1), inputs, function, address)
 
 
-def replace_loop(ufunc: np.ufunc, dtypes: np.dtype[Any] | list[np.dtype[Any]], loop: int) -> int | None:
-    """Make a ufunc run this loop for one dtype in all operands, or one for each. Returns its former loop, if any."""
-    each = dtypes if isinstance(dtypes, list) else [dtypes] * ufunc.nargs
-    before, signature = c_void_p(), (c_int * ufunc.nargs)(*[dtype.num for dtype in each])
-    replace = _api(_REPLACE_LOOP, c_int, py_object, c_void_p, c_void_p, c_void_p)
-    failed = replace(ufunc, loop, signature, ctypes.byref(before))
-    return None if failed else before.value
+class Loop(NamedTuple):
+    """One of a ufunc's inner loops. `types` is as in `ufunc.types`, such as "dd->d"."""
+
+    ufunc: np.ufunc
+    types: str
+
+    @property
+    def dtypes(self) -> list[np.dtype[Any]]:
+        return [np.dtype(letter) for letter in self.types.replace("->", "")]
+
+    def address(self) -> int:
+        table = ctypes.cast(_Head.from_address(id(self.ufunc)).functions_and_data[0], ctypes.POINTER(ctypes.c_size_t))
+        return int(table[self.ufunc.types.index(self.types)])
+
+    def replace(self, address: int) -> int | None:
+        """Make the ufunc run another loop for these types. Returns its former one, if it had any."""
+        before, signature = c_void_p(), (c_int * self.ufunc.nargs)(*[dtype.num for dtype in self.dtypes])
+        replace = _api(_REPLACE_LOOP, c_int, py_object, c_void_p, c_void_p, c_void_p)
+        failed = replace(self.ufunc, address, signature, ctypes.byref(before))
+        return None if failed else before.value
 
 
 @cache

@@ -1,21 +1,24 @@
-"""Stand-ins for the few functions that cannot be taught about traced values: `math`'s, and `np.asarray` and its kin.
+"""Stand-ins for the few functions that cannot be taught about traced values: `math`'s, some of SciPy's, and
+`np.asarray` and its kin.
 
 While a function is traced, they replace those that it and its module's helpers name.
 """
 
 import builtins
 import math
+import sys
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from types import CellType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
 
 from nolibm._frontends.fuse.bytecode import names_in
+from nolibm._frontends.fuse.scipy_vocabulary import SCIPY_FUNCTIONS
 from nolibm._frontends.fuse.values import Traced
-from nolibm._frontends.fuse.vocabulary import apply_named
+from nolibm._frontends.fuse.vocabulary import apply_checked, apply_named
 
 _CONVERTERS = {"asarray": {}, "asanyarray": {}, "ascontiguousarray": {}, "array": {"copy": True}}
 _WHOLE = ("floor", "ceil", "trunc", "factorial", "comb", "perm", "gcd", "lcm", "isqrt")
@@ -42,20 +45,37 @@ def _compute(name: str, *operands: Any, **options: Any) -> Any:
     )
 
 
+def _from_scipy(name: str, *arguments: Any, **options: Any) -> Any:
+    if traced := [x for x in (*arguments, *options.values()) if isinstance(x, Traced)]:
+        return apply_checked(traced[0].trace, name, SCIPY_FUNCTIONS[name], arguments, options)
+    return getattr(sys.modules["scipy.special"], name)(*arguments, **options)
+
+
 class _ModuleStandIn(ModuleType):
-    def __init__(self, module: ModuleType, functions: dict[str, Callable[..., Any]]) -> None:
+    def __init__(self, module: ModuleType, functions: dict[str, Any]) -> None:
         super().__init__(module.__name__)
         vars(self).update(functions, __getattr__=partial(getattr, module))
 
 
 _IN_MATH = [name for name, value in vars(math).items() if callable(value) and name[0] != "_" and name not in _UNSERVED]
-_OWN = {np: {name: partial(_convert, name) for name in _CONVERTERS}, math: {n: partial(_compute, n) for n in _IN_MATH}}
-_BY_IDENTITY: dict[int, Any] = {id(module): _ModuleStandIn(module, dict(own)) for module, own in _OWN.items()}
-_BY_IDENTITY |= {id(getattr(module, name)): each for module, own in _OWN.items() for name, each in own.items()}
+
+
+@cache
+def _by_identity(special: ModuleType | None) -> dict[int, Any]:
+    """The stand-in of each module and function. SciPy's join them once the program has imported `scipy.special`."""
+    groups = [(np, _convert, [*_CONVERTERS]), (math, _compute, _IN_MATH)]
+    found: dict[int, Any] = {}
+    for module, apply, names in [*groups, (special, _from_scipy, [*SCIPY_FUNCTIONS])] if special else groups:
+        own = {name: partial(apply, name) for name in names}
+        found |= {id(module): _ModuleStandIn(module, own), **{id(getattr(module, name)): own[name] for name in own}}
+    if special:
+        scipy = sys.modules["scipy"]
+        found[id(scipy)] = _ModuleStandIn(scipy, {"special": found[id(special)]})
+    return found
 
 
 def _stand_in(value: Any) -> Any:
-    return _BY_IDENTITY.get(id(value), value)
+    return _by_identity(sys.modules.get("scipy.special")).get(id(value), value)
 
 
 _BUILTINS = vars(builtins) | {"__import__": lambda *arguments, **options: _stand_in(__import__(*arguments, **options))}
@@ -77,7 +97,7 @@ def call_with_stand_ins(function: Callable[..., Any], /, *arguments: Any, **name
         assigned |= names_in(each.__code__).assigned
         own_cells = dict(zip(each.__code__.co_freevars, copies[each].__closure__ or (), strict=True))
         for name, x in values.items():
-            if (replacement := copies.get(x, x) if type(x) is FunctionType else _stand_in(x)) is x:
+            if (replacement := copies[x] if type(x) is FunctionType and x in copies else _stand_in(x)) is x:
                 continue
             if name in own_cells:
                 own_cells[name].cell_contents = replacement
@@ -108,7 +128,7 @@ def _needs_stand_ins(function: FunctionType, values: dict[str, Any]) -> bool:
     if any(_stand_in(x) is not x and not isinstance(x, ModuleType) for x in values.values()):
         return True
     uses_math = "math" in names.modules or any(x is math for x in values.values())
-    return not names.attributes.isdisjoint(_CONVERTERS) or (uses_math and not names.attributes.isdisjoint(_IN_MATH))
+    return not names.attributes.isdisjoint((*_CONVERTERS, *SCIPY_FUNCTIONS, *(_IN_MATH if uses_math else ())))
 
 
 def _copy(function: FunctionType, values: dict[str, Any], namespace: dict[str, Any]) -> FunctionType:

@@ -1,4 +1,4 @@
-"""NumPy's and SciPy's functions, as a fused function may call them. Each takes the steps that NumPy itself does."""
+"""NumPy's functions, as a fused function may call them. Each takes the steps that NumPy itself does."""
 
 from __future__ import annotations
 
@@ -13,14 +13,14 @@ import numpy as np
 
 from nolibm._core.errors import OperandError
 from nolibm._core.formats import BOOL, FLOAT32, FLOAT64, Complex, Format, Type
+from nolibm._frontends.fuse.scipy_vocabulary import apply_special
 from nolibm._frontends.fuse.steps import ML_DTYPES, ON_INTEGERS, STEPS, common_type, result_type, ufunc_type
 from nolibm._math.functions import ALIASES, FUNCTIONS
-from nolibm._runtime.operands import promote, type_of
+from nolibm._runtime.operands import promote
 
 if TYPE_CHECKING:
     from nolibm._frontends.fuse.trace import Trace
 
-_IN_SCIPY = {function.name_in("scipy"): name for name, function in FUNCTIONS.items()}
 _MIXING = frozenset(
     ("cumsum", "cumprod", "prod", "dot", "inner", "outer", "einsum", "sort", "argsort", "argmax", "argmin", "median")
 ) | {"diff", "gradient", "roll", "flip", "convolve", "concatenate", "stack", "transpose", "any", "all"}
@@ -32,15 +32,9 @@ def apply_ufunc(t: Trace, ufunc: np.ufunc, operands: Sequence[Any]) -> Any:
         raise OperandError(f"a fused function cannot use {name}, since it mixes elements")
     if getattr(np, name, None) is ufunc:
         return from_numpy(t, name, *operands)
-    if getattr(sys.modules.get("scipy.special"), name, None) is not ufunc:
+    if getattr(sys.modules.get("scipy.special._ufuncs"), name, None) is not ufunc:
         raise OperandError(f"a fused function cannot use the ufunc {name}, since nolibm does not have it")
-    if name not in _IN_SCIPY and name not in _SCIPY_FORMULAS:
-        raise OperandError(f"a fused function cannot use scipy.special.{name}, since nolibm does not have it")
-    kinds = [t.kind(x) for x in operands]
-    dtypes = tuple(kind.dtype if isinstance(kind, Type) else kind for kind in kinds)
-    type = type_of(name, ufunc.resolve_dtypes((*dtypes, None))[-1])
-    elements = [t.element(x, type) for x in operands]
-    return t.call(_IN_SCIPY[name], *elements) if name in _IN_SCIPY else _SCIPY_FORMULAS[name](t, *elements)
+    return apply_special(t, ufunc, operands)
 
 
 def from_numpy(t: Trace, name: str, *operands: Any) -> Any:
@@ -139,20 +133,6 @@ def _heaviside(t: Trace, x: Any, at_zero: Any) -> Any:
     return t.select(x == 0, at_zero, t.select(x < 0, 0, t.select(x > 0, 1, x)))
 
 
-def _times_log(logarithm: str) -> Callable[..., Any]:
-    """The formula x * log(y), which is +0 at x = 0.
-
-    The product stands there too while the logarithm is finite, so that its gradient does.
-    """
-
-    def formula(t: Trace, x: Any, y: Any) -> Any:
-        log = t.call(logarithm, y)
-        product, is_finite = t.step("multiply", x, log), from_numpy(t, "isfinite", log)
-        return t.select(x == 0, t.select(is_finite | (y != y), product + 0.0, 0), product)
-
-    return formula
-
-
 _FORMULAS: dict[str, Callable[..., Any]] = {
     "power": lambda t, a, b: t.power(a, b),
     "float_power": lambda t, a, b: t.call("pow", t.element(a, FLOAT64), t.element(b, FLOAT64)),
@@ -171,7 +151,6 @@ _FORMULAS: dict[str, Callable[..., Any]] = {
     **dict.fromkeys(("radians", "deg2rad"), _scaled(lambda pi: pi / 180)),
     **dict.fromkeys(("degrees", "rad2deg"), _scaled(lambda pi: 180 / pi)),
 }
-_SCIPY_FORMULAS = {"xlogy": _times_log("log"), "xlog1py": _times_log("log1p")}
 
 
 def apply_function(t: Trace, function: Any, arguments: Sequence[Any], options: dict[str, Any]) -> Any:
@@ -327,6 +306,8 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "iscomplex": lambda t, x: _own(t, x).imag != 0,
     "isreal": lambda t, x: _own(t, x).imag == 0,
     "fix": lambda t, x: from_numpy(t, "trunc", x),
+    "sinc": lambda t, x: t.call("sinc", *_floats(t, x * 1.0)),
+    "i0": lambda t, x: t.call("i0", *_floats(t, x * 1.0)),
     "select": _select,
     "nan_to_num": _nan_to_num,
     "polyval": _polyval,

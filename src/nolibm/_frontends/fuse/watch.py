@@ -39,6 +39,7 @@ import numpy.random
 from nolibm._core.errors import OperandError
 from nolibm._core.ir import Graph, OpSet
 from nolibm._frontends.fuse.bytecode import names_in
+from nolibm._frontends.fuse.scipy_vocabulary import SCIPY_FUNCTIONS
 from nolibm._frontends.fuse.torch_vocabulary import is_known
 from nolibm._runtime.elementwise import Elementwise
 
@@ -261,4 +262,6 @@ def _is_pure(x: Any) -> bool:
     module, name = str(x.__module__), x.__name__
     if _package(module) == "torch":
         return is_known(name.removeprefix("special_")) or name == "Tensor"
+    if module.startswith("scipy.special"):
+        return name in SCIPY_FUNCTIONS
     return _package(module) in _PURE and not module.startswith("numpy.random") and name not in _IMPURE

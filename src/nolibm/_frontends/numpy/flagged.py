@@ -44,10 +44,7 @@ def flagged_loop(graph: Graph, machine: Machine, detours: Sequence[float]) -> So
         code.set_word(part_strides, k, stride)
     code.set_word(part_pointers, count, flags, "ptr")
     code.do(f"store <{_SCAN} x i8> zeroinitializer, ptr {seen}")
-    reduces = code.let(f"icmp eq i64 {strides[-1]}, 0")
-    accumulates = code.let(f"icmp eq i64 {pointers[-1]}, {code.let(f'add i64 {pointers[0]}, {strides[0]}')}")
-    chunk = code.let(f"select i1 {code.let(f'or i1 {reduces}, {accumulates}')}, i64 1, i64 {_CHUNK}")
-    with code.chunks(n, chunk) as (i, length):
+    with code.chunks(n, chunk_length(code, count, _CHUNK)) as (i, length):
         code.do(f"store i64 {length}, ptr {part_count}")
         code.do(f"store <{_SCAN} x i8> zeroinitializer, ptr {code.offset(flags, 'i8', length)}, align 1")
         for k, (pointer, stride) in enumerate(zip(pointers, strides, strict=True)):
@@ -59,6 +56,15 @@ def flagged_loop(graph: Graph, machine: Machine, detours: Sequence[float]) -> So
     raise_flags(code, Register("i8", _SCAN, code.let(f"load <{_SCAN} x i8>, ptr {seen}")))
     code.do("ret void")
     return Source(str(module), "flagged")
+
+
+def chunk_length(code: Builder, operands: int, most: int) -> str:
+    """An inner loop may take `most` elements at once, but only one where each needs the result before it."""
+    first, last, stride = code.word("%pointers"), *(code.word(each, operands - 1) for each in ("%pointers", "%strides"))
+    reduces = code.let(f"icmp eq i64 {stride}, 0")
+    second = code.let(f"add i64 {first}, {code.word('%strides')}")
+    accumulates = code.let(f"icmp eq i64 {last}, {second}")
+    return code.let(f"select i1 {code.let(f'or i1 {reduces}, {accumulates}')}, i64 1, i64 {most}")
 
 
 def _take_detour(code: Builder, type: Type, values: Sequence[float], n: str, pointer: str, stride: str) -> None:

@@ -15,6 +15,7 @@ from nolibm._codegen.llvm.machine import host
 from nolibm._codegen.llvm.strided import LOOP_PARAMETERS
 from nolibm._codegen.llvm.text import Builder, Module, foreign_call
 from nolibm._core.locking import COMPILE_LOCK
+from nolibm._core.ufunc import Loop
 from nolibm._runtime.kernels import Kernel
 
 _PYTHON = (
@@ -47,6 +48,30 @@ def lazy_loop(compile_loop: Callable[[], int]) -> int:
             find()
 
     return place_for_ever(_kernel(), {"target": ctypes.addressof(target)}, resolve)
+
+
+def probed(loop: Loop) -> int:
+    """Returns the address of a library's own loop, once a probe has shown that its ufunc would call a replacement."""
+    ufunc, dtype = loop.ufunc, loop.dtypes[0]
+    operands, calls = [np.full((2, 2), 0.5, dtype)] * ufunc.nin, []
+
+    def pass_on() -> int:
+        calls.append(True)  # another thread waits for the lock, which this one holds until `original` is known
+        return original or 0
+
+    with np.errstate(all="ignore"):
+        ufunc(*operands)  # a ufunc might keep the loop that it has run
+        if original := loop.replace(lazy_loop(pass_on)):
+            try:
+                ufunc(*operands)
+            finally:
+                loop.replace(original)
+    if not (original and calls):
+        raise RuntimeError(
+            f"NumPy {np.__version__} does not let the {dtype} loop of {ufunc.__name__} be replaced, so "
+            "nothing was installed; call nolibm's functions, or use nolibm.fuse"
+        )
+    return original
 
 
 def place_for_ever(kernel: Kernel, addresses: Mapping[str, int], function: Callable[[int], None]) -> int:

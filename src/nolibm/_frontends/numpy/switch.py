@@ -15,11 +15,11 @@ from nolibm._codegen.llvm.machine import host
 from nolibm._core.formats import FLOAT16, FLOAT32, FLOAT64, Format, Type, parts_of
 from nolibm._core.ir import Accuracy, Value
 from nolibm._core.locking import COMPILE_LOCK
-from nolibm._core.ufunc import replace_loop
+from nolibm._core.ufunc import Loop
 from nolibm._frontends.numpy import dot
 from nolibm._frontends.numpy.complex import complex_loop, complex_slots
 from nolibm._frontends.numpy.flagged import flagged_loop, with_flags
-from nolibm._frontends.numpy.lazy import lazy_loop
+from nolibm._frontends.numpy.lazy import lazy_loop, probed
 from nolibm._frontends.numpy.products import SIGNATURES, product_loop
 from nolibm._frontends.setting import Setting
 from nolibm._frontends.switch import parse_exclude, parse_tier
@@ -66,7 +66,7 @@ def switch_to(setting: Setting | None) -> None:
         if setting and not _originals:
             places: list[tuple[np.ufunc, Type]] = [*((slot.ufunc, slot.fmt) for slot in slots()), *_PRODUCTS]
             places += [(slot.ufunc, slot.type) for slot in complex_slots()]
-            _originals.update({place: _find_original(*place) for place in places})
+            _originals.update({place: probed(_place(*place)) for place in places})
         loops, has_products = dict(_originals), setting is not None and "matmul" not in setting.excluded
         if setting:
             served = (slot for slot in slots() if slot.function.name not in setting.excluded)
@@ -77,35 +77,13 @@ def switch_to(setting: Setting | None) -> None:
             loops |= {(ufunc, fmt): product_loop(ufunc.__name__, fmt) for ufunc, fmt in _PRODUCTS}
         dot.switch_to(has_products)
         for (ufunc, fmt), loop in loops.items():
-            _replace(ufunc, fmt, loop)
+            _place(ufunc, fmt).replace(loop)
 
 
-def _replace(ufunc: np.ufunc, fmt: Type, loop: int) -> int | None:
+def _place(ufunc: np.ufunc, type: Type) -> Loop:
     """The magnitude of a complex number is the one result that differs in type from its operand."""
-    return replace_loop(ufunc, [fmt.dtype, parts_of(fmt)[0].dtype] if ufunc is np.absolute else fmt.dtype, loop)
-
-
-def _find_original(ufunc: np.ufunc, fmt: Type) -> int:
-    """NumPy's own loop. A probe first shows that the ufunc calls a replacement even after it has run."""
-    operands, calls = [np.ones((2, 2), fmt.dtype)] * ufunc.nin, []
-
-    def pass_on() -> int:
-        calls.append(True)  # another thread waits for the lock, which this one holds until `original` is known
-        return original or 0
-
-    with np.errstate(all="ignore"):
-        ufunc(*operands)
-        if original := _replace(ufunc, fmt, lazy_loop(pass_on)):
-            try:
-                ufunc(*operands)
-            finally:
-                _replace(ufunc, fmt, original)
-    if not (original and calls):
-        raise RuntimeError(
-            f"NumPy {np.__version__} does not let the {fmt} loop of {ufunc.__name__} be replaced, so "
-            "nothing was installed; call nolibm's functions, or use nolibm.fuse"
-        )
-    return original
+    result = parts_of(type)[0] if ufunc is np.absolute else type
+    return Loop(ufunc, f"{type.dtype.char * ufunc.nin}->{result.dtype.char}")
 
 
 @cache

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from _nolibm_start.settings import HOSTS
 
 # These are no part of the program, wherever they lie.
-_LIBRARIES = frozenset({*HOSTS, "nolibm", "_nolibm_start", "scipy", "jax"})
+_LIBRARIES = frozenset({*HOSTS, "nolibm", "_nolibm_start", "jax"})
 
 
 class Finding(NamedTuple):

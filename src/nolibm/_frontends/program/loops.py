@@ -5,7 +5,6 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache, partial
-from typing import NamedTuple
 
 import numpy as np
 
@@ -14,7 +13,7 @@ from nolibm._codegen.llvm.machine import host
 from nolibm._codegen.llvm.strided import LOOP_PARAMETERS
 from nolibm._codegen.llvm.text import Module, foreign_call
 from nolibm._core.locking import COMPILE_LOCK
-from nolibm._core.ufunc import _Head, replace_loop
+from nolibm._core.ufunc import Loop
 from nolibm._frontends.numpy.lazy import call_python, place_for_ever
 from nolibm._frontends.program.calls import is_internal
 from nolibm._frontends.program.findings import listeners, report
@@ -25,20 +24,6 @@ _INEXACT = (
     "log1p logaddexp logaddexp2 power float_power cbrt hypot matmul vecdot matvec vecmat"
 ).split()
 _INEXACT_IF_COMPLEX = "absolute divide multiply reciprocal sign sqrt square".split()
-
-
-class Loop(NamedTuple):
-    """One of a ufunc's inner loops. `types` is as in `ufunc.types`, such as "dd->d"."""
-
-    ufunc: np.ufunc
-    types: str
-
-    def address(self) -> int:
-        table = ctypes.cast(_Head.from_address(id(self.ufunc)).functions_and_data[0], ctypes.POINTER(ctypes.c_size_t))
-        return int(table[self.ufunc.types.index(self.types)])
-
-    def replace(self, address: int) -> None:
-        replace_loop(self.ufunc, [np.dtype(letter) for letter in self.types.replace("->", "")], address)
 
 
 def numpys() -> Iterator[Loop]:
