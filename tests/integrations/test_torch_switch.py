@@ -38,6 +38,29 @@ def test_every_function_has_nolibms_bits_in_every_form(function):
         assert_same_bits(result.numpy(), right)
 
 
+def test_the_other_twins_in_torch_special():
+    x, special = torch.from_numpy(mixed("float32", 300)), torch.special
+    p = torch.tensor([-1, 0, 0.05, 0.3, 0.5, 0.97, 1, torch.nan], requires_grad=True)
+
+    def logits():
+        results = [torch.logit(p), torch.logit(p, 0.1), special.entr(p)]
+        return [*results, *(torch.autograd.grad(y.sum(), p)[0] for y in results)]
+
+    stock = logits()
+    with install(), nolibm.torch.audit() as outside:
+        torch.testing.assert_close(logits(), stock, equal_nan=True)
+        found = special.logit(x), special.polygamma(0, x), special.polygamma(1, x), special.modified_bessel_i1(x)
+        assert not outside
+        special.polygamma(2, x)
+    assert outside == {"polygamma": 1}
+    right = (f(x.numpy()) for f in (nolibm.logit, nolibm.digamma, nolibm.trigamma, nolibm.i1))
+    assert_same_bits(tuple(y.numpy() for y in found), tuple(right))
+    assert_same_bits(nolibm.fuse(lambda x: special.bessel_j0(x))(x).numpy(), nolibm.j0(x.numpy()))
+    stock = special.bessel_j0(x)
+    with install(exclude="j0"):
+        assert_same_bits(special.bessel_j0(x).numpy(), stock.numpy())
+
+
 def test_composed_operations_gradients_and_other_threads_use_it_too():
     x, results = mixed("float32"), []
     leaf = torch.from_numpy(x).requires_grad_()

@@ -73,7 +73,7 @@ KIN = {
     "_beta_ppf": Kin("betaincinv", lambda t, p, a, b: t.call("betaincinv", a, b, p)),
 }
 _OWN = {function.name_in("scipy"): name for name, function in FUNCTIONS.items()}
-_OWN |= {"psi": "digamma", "_sinpi": "sinpi", "_cospi": "cospi"}
+_OWN |= {"_sinpi": "sinpi", "_cospi": "cospi"}
 
 
 def function_of(ufunc: str) -> Function | None:

@@ -21,6 +21,11 @@ _RENAMED = {"sub": "subtract", "mul": "multiply", "div": "divide", "true_divide"
 _RENAMED |= {"abs": "absolute", "pow": "power", "round": "rint", "expit": "sigmoid", "gammaln": "lgamma"}
 _RENAMED |= {"conj": "conjugate", "conj_physical": "conjugate", "sgn": "sign"}
 _RENAMED |= {"eq": "equal", "ne": "not_equal", "lt": "less", "le": "less_equal", "gt": "greater", "ge": "greater_equal"}
+_RENAMED |= {"psi": "digamma", "modified_bessel_i0": "i0", "modified_bessel_i1": "i1"}
+_PATHS = {function.name_in("torch"): name for name, function in FUNCTIONS.items()}
+_RENAMED |= {
+    path.removeprefix("special."): name for path, name in _PATHS.items() if path and not path.startswith("nn.")
+}
 _UNARY = """absolute negative conjugate square reciprocal sign signbit isnan isinf isfinite logical_not deg2rad
     rad2deg""".split()
 _BINARY = """add subtract multiply divide floor_divide maximum minimum fmax fmin logical_and logical_or logical_xor

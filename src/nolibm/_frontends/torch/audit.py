@@ -103,6 +103,7 @@ def _outsider(op: Any, name: str, tensors: list[Any], arguments: Any, options: A
         return None
     on_cpu = all(x.is_cpu and x.layout is torch.strided for x in floats)
     taken = op in switch.Installed.takeovers and all(x.dtype in FLOATS for x in floats)
+    taken = taken and not (name == "polygamma" and arguments[0] > 1)  # nolibm has only the first two orders
     if on_cpu and (taken or op.namespace == "nolibm"):
         return None
     if any(x.is_complex() for x in floats):

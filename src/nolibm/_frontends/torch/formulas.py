@@ -51,6 +51,21 @@ def softplus_backward(m: Any, g: Any, x: Any, beta: Any, threshold: Any) -> Any:
     return m.where((scaled := wide(x) * beta) > threshold, g, g * m.sigmoid(scaled))
 
 
+logit, POLYGAMMAS = function("logit"), (function("digamma"), function("trigamma"))
+
+
+def clamped_logit(m: Any, x: Any, eps: Any) -> Any:
+    return m.logit(m.where(x < eps, eps, m.where(x > 1 - eps, 1 - eps, x)))
+
+
+def logit_backward(m: Any, g: Any, x: Any, eps: Any, outside: Any) -> Any:
+    return m.where((x < eps) | (x > 1 - eps), outside, g / (x * (1 - wide(x))))
+
+
+def entropy(m: Any, x: Any) -> Any:
+    return m.where(x < 0, -math.inf, m.where(x == 0, 0, -m.xlogy(x, x)))
+
+
 def tanh_backward(m: Any, g: Any, y: Any) -> Any:
     return g * ((1 - wide(y)) * (1 + wide(y)))
 

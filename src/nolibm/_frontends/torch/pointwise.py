@@ -134,7 +134,18 @@ def _softplus(x: Any, beta: Any = 1, threshold: Any = 20) -> tuple[Any, ...]:
     return formulas.plain_softplus if beta == 1 else formulas.softplus, x, beta, threshold
 
 
+def _logit(x: Any, eps: float | None = None) -> tuple[Any, ...]:
+    return (formulas.logit, x) if eps is None or eps < 0 else (formulas.clamped_logit, x, eps)
+
+
+def _logit_backward(g: Any, x: Any, eps: float | None = None) -> tuple[Any, ...]:
+    return formulas.logit_backward, g, x, *((0.0, math.nan) if eps is None or eps < 0 else (eps, 0.0))
+
+
 _SPECIAL = {
+    aten.logit.default: Pointwise(_logit),
+    aten.polygamma.default: Pointwise(lambda n, x: (formulas.POLYGAMMAS[n], x) if n in (0, 1) else None),
+    aten.special_entr.default: _always(formulas.entropy),
     aten.pow.Tensor_Scalar: Pointwise(lambda x, exponent: (formulas.power_for(exponent), x, exponent)),
     aten.gelu.default: _by_approximation(formulas.function),
     aten.softplus.default: Pointwise(_softplus, promoted=1),
@@ -142,6 +153,7 @@ _SPECIAL = {
     aten.gelu_backward.default: _by_approximation(formulas.backward),
     aten.silu_backward.default: _always(formulas.backward("silu")),
     aten.softplus_backward.default: _always(formulas.softplus_backward),
+    aten.logit_backward.default: Pointwise(_logit_backward, promoted=3),
     aten.tanh_backward.default: _always(formulas.tanh_backward),
     aten.sigmoid_backward.default: _always(formulas.sigmoid_backward),
 }
@@ -152,13 +164,16 @@ def functions() -> Iterator[tuple[str, Function]]:
     for function in FUNCTIONS.values():
         if function.name not in EXACT and function.find_in("torch", torch):
             yield function.name_in("torch").split()[0].removeprefix("nn.functional.").replace(".", "_"), function
+    yield from ((f"special_modified_bessel_{name}", FUNCTIONS[name]) for name in ("i0", "i1"))  # they have two names
 
 
 def takeovers() -> Iterator[Takeover]:
     ways: dict[Any, Pointwise] = {}
+    names: dict[Any, str] = {}  # `exclude` knows the special functions by nolibm's names
     for name, function in functions():
         if name != "special_ndtr":  # it is composed of others, so switch.py takes it
             way = _always(formulas.function(function.name))
             ways |= {op: way for op in overloads(name) if not op._schema.is_mutable}
+            names |= {op: function.name for op in overloads(name) if function.special}
     for op, way in (ways | _SPECIAL).items():
-        yield from with_writers(Takeover(op, way), way.in_place)
+        yield from with_writers(Takeover(op, way, name=names.get(op, "")), way.in_place)

@@ -30,7 +30,8 @@ _TAG = re.compile(r" nolibm [0-9.]+( -\w+)*$")
 _OPENED = re.compile(
     r"aten::((special_)?(log_)?softmax|(layer|rms|batch|group|instance)_norm|scaled_dot_product_attention"
     r"|cross_entropy_loss|float_power_?|arc(sin|cos|tan)[h2]?_?"
-    r"|special_(erf|erfc|erfinv|exp2|expm1|expit|log1p|gammaln|logsumexp|ndtr)"
+    r"|special_(erf|erfc|erfinv|exp2|expm1|expit|log1p|gammaln|logsumexp|ndtr"
+    r"|psi|digamma|polygamma|logit|sinc|i0|xlogy|gammaincc?)"
     r"|(bi)?linear|(linalg_|chain_)?matmul|einsum|inner|tensordot|linalg_multi_dot|(linalg_)?matrix_power"
     r"|conv(_transpose)?[123]d|_convolution_mode|adaptive_avg_pool[123]d|l1_loss|kl_div|nll_loss(_nd|2d)?"
     r"|log_sigmoid|linalg_norm|_batch_norm_impl_index)"
