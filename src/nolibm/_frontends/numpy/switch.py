@@ -48,7 +48,7 @@ class Slot(NamedTuple):
 def slots() -> list[Slot]:
     names = {name: name for name in FUNCTIONS} | ALIASES
     found = {getattr(np, name): FUNCTIONS[own] for name, own in names.items() if own not in _LEFT and hasattr(np, name)}
-    every = [Slot(ufunc, function, fmt) for ufunc, function in found.items() for fmt in _FORMATS]
+    every = [Slot(each, f, fmt) for each, f in found.items() if isinstance(each, np.ufunc) for fmt in _FORMATS]
     return [*every, Slot(np.float_power, FUNCTIONS["pow"], FLOAT64)]
 
 
