@@ -1,10 +1,10 @@
 """Most of a slow path is the rounding errors of sums and products. As calls, they compile in a third of the time."""
 
+from dataclasses import replace
 from functools import cache
 
 from nolibm._core.formats import FLOAT64
 from nolibm._core.ir import Graph, Node, OpSet, trace
-from nolibm._core.ir.structure import replace_nodes
 from nolibm._math.blocks.doubleword import two_product, two_sum
 
 
@@ -18,16 +18,16 @@ def _idioms() -> list[Graph]:
 
 
 def outline(graph: Graph) -> Graph:
-    """Replace each occurrence of an idiom by a call."""
+    """Replace each occurrence of an idiom by a call. The graph's callees stay as they are."""
 
-    def called(node: Node, within: Graph) -> Node:
+    def called(node: Node) -> Node:
         for idiom in _idioms():
             bound: dict[int, int] = {}
-            if _matches(idiom, idiom.nodes[idiom.outputs[0]], within, node, bound):
+            if _matches(idiom, idiom.nodes[idiom.outputs[0]], graph, node, bound):
                 return Node("call", FLOAT64, (bound[0], bound[1]), callee=idiom)
         return node
 
-    return replace_nodes(graph, called)
+    return replace(graph, nodes=tuple(map(called, graph.nodes)))
 
 
 def _matches(idiom: Graph, wanted: Node, graph: Graph, node: Node, bound: dict[int, int]) -> bool:

@@ -13,7 +13,7 @@ from nolibm._core.ir.graph import Pairs
 from nolibm._core.ir.structure import retrace, transform_each
 from nolibm._core.legalize import SPELLINGS
 
-_LONG = 400  # operations; only a slow path has more
+_LONG = 400  # nodes; only a graph with a slow or a rare path has more
 _ON_FLOATS = {
     "abs": "__builtin_fabs@({0})",
     "fma": "__builtin_fma@({0}, {1}, {2})",
@@ -47,8 +47,13 @@ def padded(graph: Graph, count: int) -> Graph:
 
 class ScalarPrinter(Printer):
     def prepare(self, graph: Graph) -> Graph:
-        spelled = transform_each(graph, lambda each: self._spelled(each, bool(graph.bodies)))
-        return outline(spelled) if graph.operations > _LONG else spelled
+        def prepared(each: Graph) -> Graph:
+            if self.dialect.callee_name.format(each.function) in self.definitions:  # it will not be printed again
+                return each
+            spelled = self._spelled(each, bool(graph.bodies))
+            return outline(spelled) if len(spelled) > _LONG else spelled
+
+        return transform_each(graph, prepared)
 
     def _spelled(self, graph: Graph, has_bodies: bool) -> Graph:
         """Spell min and max, define conversions, keep negations out of FMAs, and read tables by rows.

@@ -3,13 +3,11 @@
 It is most of each graph, so this halves the time that they take to compile.
 """
 
-from dataclasses import replace
 from functools import cache
 
 from nolibm._codegen.libm.kernels import UNFUSED
 from nolibm._core.formats import FLOAT64, UINT32
-from nolibm._core.ir import Graph, Node, Value, trace
-from nolibm._core.ir.structure import retrace
+from nolibm._core.ir import Graph, Node, Tracer, Value, trace
 from nolibm._math.blocks.formula import Stages
 from nolibm._math.catalog.directed import directed_results
 from nolibm._math.catalog.selector import stages
@@ -38,17 +36,24 @@ def slow_path(function: str, own: Stages, arity: int) -> Graph:
 
 def calling(slow: Graph, graph: Graph) -> Graph:
     """The graph, with a call in the place of each node that is one of the slow path's outputs. No bit changes."""
-    arity = len(slow.input_types)
+    numbers: dict[Node, int] = {}  # equal computations get one number, in either graph
 
-    def side_by_side(*inputs: Value) -> list[Value]:
-        wide = [x.cast(FLOAT64) for x in inputs[:arity]]
-        return [*wide, *slow.expand(*wide), *graph.expand(*inputs)]
+    def numbered(each: Graph) -> list[int]:
+        own: list[int] = []
+        for node in each.nodes:
+            is_widened = node.op == "cast" and node.type is FLOAT64 and each.nodes[node.args[0]].op == "input"
+            key = each.nodes[node.args[0]]._replace(type=FLOAT64) if is_widened else node
+            own.append(numbers.setdefault(key.with_args([own[arg] for arg in key.args]), len(numbers)))
+        return own
 
-    both = trace("", side_by_side, graph.input_types)
-    nodes, count = list(both.nodes), arity + len(slow.outputs)
-    for k, i in enumerate(both.outputs[arity:count]):
-        nodes[i] = Node("call", nodes[i].type, both.outputs[:arity], position=k, callee=slow)
-    return retrace(replace(graph, nodes=tuple(nodes), outputs=both.outputs[count:]))
+    in_slow, places = numbered(slow), {number: i for i, number in enumerate(numbered(graph))}
+    tracer = Tracer()
+    tracer.nodes = list(graph.nodes)
+    for k, output in enumerate(slow.outputs):
+        if (i := places.get(in_slow[output])) is not None:
+            args = tuple(places[numbers[Node("input", FLOAT64, position=n)]] for n in range(len(slow.input_types)))
+            tracer.nodes[i] = Node("call", graph.nodes[i].type, args, position=k, callee=slow)
+    return graph.with_nodes_of(tracer.finish("", [Value(tracer, i) for i in graph.outputs]))
 
 
 def directed_graph(function: str) -> Graph:

@@ -9,6 +9,9 @@ class Definitions:
     def __init__(self) -> None:
         self._makers: dict[str, Callable[[], str]] = {}
 
+    def __contains__(self, name: str) -> bool:
+        return name in self._makers
+
     def add(self, names: Iterable[str], text: str | Callable[[], str]) -> None:
         """Define names that have no definition yet. A function is called only if its text is needed."""
         maker = text if callable(text) else lambda: text
