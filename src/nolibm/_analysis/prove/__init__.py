@@ -12,6 +12,7 @@ ASSUMPTIONS = {
     "IEEE 754": "the back end and the processor give each operation its standard result, rounding to nearest",
     "classical theorems": "rounding is odd and monotonic; Sterbenz's lemma, Fast2Sum, 2Sum and the exact product",
     "the prover": "Arb, z3, Gappa and nolibm's own walk of the graph are right; the walk is tested, not verified",
+    "overflow": "beside the largest float, a test in several words rightly chooses between it and infinity (tested)",
     "the last rounding": "the slow path's words are rounded once, and results beyond its range are right (tested)",
     "hard cases": "no true value is nearer to a midpoint than the slow path's error (searched, or a matter of chance)",
     "the slow path": "the inputs that leave the fast path are rounded rightly (tested on samples and hard cases)",

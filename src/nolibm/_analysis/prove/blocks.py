@@ -13,8 +13,9 @@ from nolibm._analysis.prove.statements import OF_BLOCKS
 from nolibm._analysis.prove.walk import Known, Walk
 from nolibm._core.ir import Node, Value
 from nolibm._core.ir.claims import Allowance, Angle, Computes
-from nolibm._math.enclosures.balls import ONE, ZERO, two_to
+from nolibm._math.enclosures.balls import ONE, ZERO, floor, two_to
 from nolibm._math.enclosures.boxes import UndecidedError
+from nolibm._math.enclosures.elementary import log_sine, magnitude
 from nolibm._math.enclosures.forms import Application, Form, M
 
 FRACTION_RANGE = -0.016, 1 - 2.0**-10  # an exponential's argument over log 2, less the n that it leaves aside
@@ -92,13 +93,22 @@ class BlockWalk(Walk):
         argument = self._argument(claim)
         if claim.argument[1:] and claim.function == "log" and (argument - 1).at_scale(0).size < _NEAR_ONE:
             return super()._evaluate(i, node)
+        if claim.regular is not None:
+            self.values[claim.regular.id] = is_regular = not self._is_whole(
+                self.finite(claim.argument[0].id), claim.regular.id
+            )
+            if i == claim.regular.id:
+                return is_regular
+            if not is_regular:
+                raise UndecidedError("nothing is claimed at a pole")
         if claim.pole is not None:
             self.values[claim.pole.id] = is_pole = bool(self.choose((claim.pole.id, "pole")))
             if i == claim.pole.id:
                 return is_pole
             if is_pole:
                 raise UndecidedError("nothing is claimed at a pole")
-        true = self._sine(claim, argument) if claim.function == "sinpi" else self._true_value(claim, argument)
+        true_value = {"sinpi": self._sine, "log sine": self._log_sine}.get(claim.function, self._true_value)
+        true = true_value(claim, argument)
         (error, *sizes), words, space = map(arb, summary.shares), claim.words, self.space
         if claim.function == "sinpi":  # its allowance is kept in proportion, since a case is so wide
             unit = true * (claim.allowance.relative + claim.allowance.floor / true.least).upper()
@@ -140,7 +150,8 @@ class BlockWalk(Walk):
         if claim.field is not None:
             shift = self.trace.format.mantissa_bits
             self.values[claim.field.id] = Integer(claim.field.type, n[1] << shift, n[0] << shift)
-        space.applied.append(Application(claim.function, argument, true))
+        name, at = ("log", magnitude(argument)) if claim.function == "log size" else (claim.function, argument)
+        space.applied.append(Application(name, at, true))
         return without_power(true, n)
 
     def _sine(self, claim: Computes, x: Form) -> Form:
@@ -157,8 +168,24 @@ class BlockWalk(Walk):
             low, high = two_to(max(top - _SINE_WIDTH, min(lowest, -1))), two_to(top)
         size = self.space.quantity(low, high)
         self.space.applied.append(Application("|sinpi|", x, size))
-        if self.trace.uses[claim.sign.id]:
-            negative = self.choose((claim.sign.id, "sign"))
+        self._choose_sign(claim, x, size)
+        return size
+
+    def _log_sine(self, claim: Computes, x: Form) -> Form:
+        """Returns log(|sin(pi x)| / pi). Where the box reaches a whole number, only bounds on it are known."""
+        nearest = floor(x.poly[0].mid() + 0.5)
+        distance, step = x - nearest, two_to(self.finite(claim.argument[0].id).quantum)
+        least = max(step, min(distance.least, (1 - distance.size).lower()))
+        value = self.space.between((2 * least / arb.pi()).log().lower(), min(distance.size.log().upper(), -ONE))
+        if distance.size <= 2 * least:
+            value = log_sine(x)
+        self.space.applied.append(Application(claim.function, x, value := value.with_noise_as_symbol()))
+        self._choose_sign(claim, x, self.space.between(2 * least, ONE))
+        return value
+
+    def _choose_sign(self, claim: Computes, x: Form, size: Form) -> None:
+        """Makes a case of each sign of the sine, whose size is given."""
+        if claim.sign is not None and self.trace.uses[claim.sign.id]:
+            negative = 1 if -1 < x.bounds[0] <= x.bounds[1] < 0 else self.choose((claim.sign.id, "sign"))
             self.values[claim.sign.id] = Integer(claim.sign.type, negative * claim.sign.type.sign_bit)
             self.space.applied.append(Application("sinpi", x, -size if negative else size))
-        return size

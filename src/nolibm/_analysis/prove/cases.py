@@ -82,7 +82,8 @@ class Decider:
         under, over = _Side(below, {key: (start, below)}), _Side(above, {key: (above, end)})
         if choice:
             under.known[choice], over.known[choice] = (-ONE, -ONE), (ONE, ONE)
-        return UndecidedError("a test goes both ways", lambda: self._cut(form, under, over, form.size * 2.0**-10))
+        slight = form.size * 2.0**-10 if self.box.region.grain is None else ZERO  # on a grid, parts must not overlap
+        return UndecidedError("a test goes both ways", lambda: self._cut(form, under, over, slight))
 
     def integer_near(self, key: Hashable, form: Form, below: arb, above: arb) -> tuple[int, int]:
         """Returns a and b, where a m + b is the integer at most `below` over the form and `above` under it."""

@@ -91,20 +91,25 @@ def uncovered(fmt: Format, boxes: Sequence[Box], others: Sequence[Span]) -> str 
 
 
 def _covered_by_ratios(boxes: Sequence[Box], fmt: Format) -> list[tuple[Span, Span]]:
-    """Returns the pairs whose larger size is in the boxes' range, if each octant holds every ratio for every m."""
+    """Returns the pairs whose larger size is in the boxes' range, if each octant holds every ratio for every m.
+
+    Unless the ratios start at 0, the pairs with a zero are left out.
+    """
     if not boxes:
         return []
     first, last = min(box.first for box in boxes), max(box.last for box in boxes)
     edges = sorted({end for box in boxes for end in (box.first, box.last)})
+    has_zeros = any(box.low.is_zero() for box in boxes)
+    least, smallest = (ZERO, ZERO) if has_zeros else (fmt.smallest * two_to(-last), arb(fmt.smallest))
     for octant in itertools.product((0, 1), itertools.product((-1, 1), repeat=2)):
         own = [box for box in boxes if (box.region.larger, box.region.signs) == octant]
         for start, end in itertools.pairwise(edges):
             spans = [(box.low, box.high) for box in own if box.first <= start and end <= box.last]
             # Unless two floats are equal, their ratio is no nearer to 1 than the float below it.
-            if not (_joined(spans, ZERO, neighbour(ONE, fmt, -1)) and any(high == 1 for _, high in spans)):
+            if not (_joined(spans, least, neighbour(ONE, fmt, -1)) and any(high == 1 for _, high in spans)):
                 return []
     inner, outer = two_to(first), two_to(last)
-    sides = [((inner, outer), (-outer, outer)), ((-outer, -inner), (-outer, outer))]
+    sides = list(itertools.product([(inner, outer), (-outer, -inner)], [(smallest, outer), (-outer, -smallest)]))
     return sides + [(y, x) for x, y in sides]
 
 

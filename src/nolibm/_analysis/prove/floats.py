@@ -137,7 +137,7 @@ class Floats(Decider):
         form = left * (left if a is b else self.known(b))
         return Finite(form, max(FINE, min(COARSE, a.quantum + b.quantum)), a.format, None)
 
-    def scaled(self, x: Finite, factor: arb, scale: int, node: int) -> Finite | None:
+    def scaled(self, x: Finite, factor: arb, scale: int, node: Hashable) -> Finite | None:
         """Returns x times a signed power of two and 2**(scale m), if that cannot round."""
         form, shift, fmt = (self.known(x) * factor).times_power(scale), floor_log2(factor), x.format
         if scale and self.box.first == self.box.last:
@@ -146,36 +146,43 @@ class Floats(Decider):
         grows = shift + self.space.exponents(form.scale - x.form.scale)[0] >= 0
         normal = min(form.least * two_to(down), self.least(x)) >= 2 * fmt.smallest_normal
         fits = grows or normal or x.quantum + shift + down >= fmt.emin - fmt.mantissa_bits
-        if not fits or form.size * two_to(up) > fmt.largest:
+        if not fits or ((shift or scale) and form.size * two_to(up) > fmt.largest):
             return None
-        keeps = normal or (not scale and not shift)
+        keeps = self.least(x) >= 2 * fmt.smallest_normal or (not scale and not shift)  # it rounded to full precision
         origin = x.origin.moved(factor, scale) if x.origin and keeps else None
         return Finite(form, min(x.quantum + shift, COARSE), fmt, node, origin)
 
     def negated(self, x: Finite, node: Hashable) -> Finite:
         return Finite(-self.known(x), x.quantum, x.format, node, x.origin and x.origin.moved(-ONE))
 
-    def _is_power(self, form: Form) -> bool:
+    def is_power(self, form: Form) -> bool:
         low, high = form.span
         return low == high and abs(parts(low)[0]) == 1 and not self.has_real_scale(form)
 
     def multiply(self, a: Finite, b: Finite, node: int) -> Float:
+        product = self.scaling_or_product(a, b, node)
+        return self.round(product, node) if product.node is None else replace(product, node=node)
+
+    def scaling_or_product(self, a: Finite, b: Finite, node: int) -> Finite:
+        """Returns the exact product, as a float if one factor only scales the other."""
         for x, y in ((a, b), (b, a)):
-            if self._is_power(y.form) and (result := self.scaled(x, y.form.span[0], y.form.scale, node)):
+            if self.is_power(y.form) and (result := self.scaled(x, y.form.span[0], y.form.scale, (node, "product"))):
                 return result
-        return self.round(self.product(a, b), node)
+        return self.product(a, b)
 
     def divide(self, a: Finite, b: Finite, node: int) -> Float:
         divisor = self.known(b)
         if divisor.least.is_zero():
             raise UndecidedError("a divisor may be 0")
-        if self._is_power(divisor) and (result := self.scaled(a, 1 / divisor.span[0], -divisor.scale, node)):
+        if self.is_power(divisor) and (result := self.scaled(a, 1 / divisor.span[0], -divisor.scale, node)):
             return result
         return self.round(Finite(self.known(a) / divisor, FINE, a.format, None), node)
 
     def add(self, a: Finite, b: Finite, node: int, *, step: float | None = None) -> Float:
         """b is a float, and a is one unless it is a product. With a step, the result is found as a whole number."""
         left, right = self.known(a), self.known(b)
+        if a is b and (doubled := self.scaled(a, arb(2), 0, node)):
+            return doubled
         if left.size.is_zero():
             return replace(b, form=right, node=node)
         if right.size.is_zero() and a.node is not None:
@@ -184,6 +191,8 @@ class Floats(Decider):
         exact = Finite(total, self.quantum_at(total.scale, a, b), b.format, None)
         if step:
             return self.count(exact, node, step)
+        if (with_constant := self._add_constant(a, b, exact, node)) is not None:
+            return with_constant
         for x, large, small in ((a, left, right), (b, right, left)):  # under a quarter of an ulp, a term is lost
             quarter_ulp = large.least * two_to(-b.format.precision - 1)
             if x.node is not None and small.scale == large.scale and small.size < quarter_ulp:
@@ -191,9 +200,27 @@ class Floats(Decider):
                 return Finite(large, x.quantum, x.format, node, Origin(total))
         # The nearest float is no farther than an operand that is one.
         limit = min(form.at_scale(total.scale).size for form in ([left] if a.node is None else [left, right]))
-        if a.node is not None and _cancel(left, right):
+        if a.node is not None and (_cancel(left, right) or _shrinks(left, b)):
             return replace(self.as_float(total, exact.quantum, b.format, node), origin=Origin(total))
         return self.round(exact, node, limit)
+
+    def _add_constant(self, a: Finite, b: Finite, exact: Finite, node: int) -> Finite | None:
+        """Finds a sum with a constant without an unknown error, in two cases where the sum keeps to one binade.
+
+        If the other term is a multiple of the ulp there, only the constant is rounded. Adding 2**52 counts ones.
+        """
+        z, fmt = exact.form, exact.format
+        constant, other = (a, b) if a.form.point is not None else (b, a)
+        if (point := constant.form.point) is None or z.scale or not 0 < z.least <= z.size <= fmt.largest / 2:
+            return None
+        place = last_place(z.least, fmt)
+        if exact.quantum >= place or place != last_place(z.size, fmt):
+            return None
+        if self.quantum_at(0, other) >= place and parts(point)[1] != place - 1:  # a tie would depend on the other
+            self.inexact.add(node)
+            return replace(self.as_float(z + (to_multiple(point, place) - point), place, fmt, node), origin=Origin(z))
+        is_shifter = point == two_to(fmt.mantissa_bits)
+        return self.to_whole(z, 0, fmt, node) if is_shifter and place == 0 else None
 
     def as_float(self, form: Form, quantum: int, fmt: Format, node: Hashable) -> Finite:
         """Wraps a number that is known to be a float, which says more of its quantum."""
@@ -215,6 +242,8 @@ class Floats(Decider):
         if (overflowed := self._overflow(z, fmt, node)) is not None:
             return overflowed
         (low, high), top = z.span, ceil_log2(z.size)
+        if exact.quantum == top - fmt.precision - 1 and not self.has_real_scale(z):  # no multiple may pass the power
+            top = ceil_log2(to_multiple(z.size, exact.quantum, -1))
         lowest = fmt.emin - fmt.mantissa_bits - self.space.exponents(z.scale)[0]
         place = max(top - fmt.precision, lowest)
         self.facts.add(RoundingFact(fmt.precision, top, place, exact.quantum >= place))
@@ -222,7 +251,7 @@ class Floats(Decider):
             return replace(self.as_float(z, exact.quantum, fmt, node), origin=Origin(z))
         self.inexact.add(node)
         unit, is_normal = two_to(-fmt.precision), z.least >= two_to(lowest + fmt.precision)
-        error = max((z.size * unit).upper(), two_to(lowest - 1)) if self.has_real_scale(z) else two_to(place - 1)
+        error = max(self.half_ulp(z, fmt), two_to(lowest - 1)) if self.has_real_scale(z) else two_to(place - 1)
         error = min(error, z.size, z.size if limit is None else limit)  # 0 is a float too
         if z.scale and (self.has_real_scale(z) or not is_normal):  # m decides how it rounds
             span = (low - error).lower(), (high + error).upper()
@@ -239,6 +268,10 @@ class Floats(Decider):
             form = self.add_rounding(z, error, span, node)
         return replace(self.as_float(form, exact.quantum, fmt, node), origin=Origin(z))
 
+    def half_ulp(self, z: Form, fmt: Format) -> arb:
+        """Bounds half an ulp of a normal number with a real scale, before that scale."""
+        return (z.size * two_to(-fmt.precision)).upper()
+
     def is_proportional(self, z: Form) -> bool:
         """Says whether its rounding error is better kept as a share of it, than as half its largest ulp."""
         return z.is_wide and 0 < 4 * z.least < z.size
@@ -251,10 +284,12 @@ class Floats(Decider):
         return self.to_whole(z, place, exact.format, node)
 
     def to_whole(self, z: Form, place: int, fmt: Format, node: int) -> Finite:
-        """Rounds z to the nearest multiple of 2**place. A tie may go either way."""
+        """Rounds z to the nearest multiple of 2**place. A tie may go either way, unless every input has it."""
         self.inexact.add(node)
-        if (point := z.point) is not None:
-            return self.as_float(self.space.constant(to_multiple(point, place)), place, fmt, node)
+        evens, rest = z.without_periods(two_to(place + 1))
+        if (point := rest.point) is not None:
+            rounded = self.space.linear(evens, 0) * two_to(place + 1) + to_multiple(point, place)
+            return self.as_float(rounded, place, fmt, node)
         whole = self.integer_near((node, "count"), z * two_to(-place), two_to(-1), two_to(-1))
         return self.as_float(self.space.linear(*whole) * two_to(place), place, fmt, node)
 
@@ -265,7 +300,7 @@ class Floats(Decider):
         if low >= edge or high <= -edge:
             return math.copysign(math.inf, low.sgn())
         if z.scale or z.least.is_zero():
-            raise self.undecided("a value may overflow")
+            raise self.undecided("a value may overflow") if z.scale else UndecidedError("a value may overflow")
         key, size = (node, "overflow"), z * low.sgn()
         if key not in self.box.known:
             raise self.split_at((node, "size"), size, edge, edge, key)
@@ -274,6 +309,13 @@ class Floats(Decider):
 
 def _unbounded(x: arb, fmt: Format) -> arb:
     return to_multiple(x, floor_log2(x) - fmt.mantissa_bits)
+
+
+def _shrinks(a: Form, b: Finite) -> bool:
+    """Says whether adding b to a float is exact, since b is a multiple of its ulp and brings it nearer to 0."""
+    if a.scale or b.form.scale or b.quantum < last_place(a.size, b.format):
+        return False
+    return bool(b.form.least > 0 > a.span[0] * b.form.span[0] and b.form.size <= a.least)
 
 
 def _cancel(a: Form, b: Form) -> bool:

@@ -1,4 +1,4 @@
-"""What is bounded in each box: the error in ULP, a fast path's error over its margin, or a slow path's error."""
+"""What is bounded in each box. The goals here are a fast path's error over its margin, and a slow path's error."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ from nolibm._analysis.prove.traces import Tracing
 from nolibm._core.formats import Format
 from nolibm._core.ir.claims import Angle, Approaches, Brackets, Computes
 from nolibm._core.locking import cached_property
-from nolibm._math.enclosures.balls import ZERO, floor_log2, last_place, parts, two_to, upward
+from nolibm._math.enclosures.balls import parts, two_to, upward
 from nolibm._math.enclosures.boxes import Box, UndecidedError
 from nolibm._math.enclosures.elementary import BeyondError
 from nolibm._math.enclosures.forms import Form, Span, Truncation
@@ -70,7 +70,7 @@ class Goal:
 
     @property
     def truncation(self) -> Truncation:
-        return Truncation(degree=17, small_degree=3, bits=75, symbols=4)
+        raise NotImplementedError
 
     @property
     def roots(self) -> list[int]:
@@ -113,7 +113,12 @@ class Goal:
             return walk, walk.inputs
         assert self.angle
         walk.assume(self.angle, region.quarters or 0)
-        return walk, [box.t(walk.space) + region.origin]
+        angle = box.t(walk.space) + region.origin
+        if self.angle.x.node.op == "input":
+            return walk, [angle]
+        if self.angle.x.node.op != "abs" or self.angle.x.operands[0].node.op != "input":
+            raise ProofError("the proof fails at the reduction: its angle is neither the input nor the input's size")
+        return walk, [-angle if region.sizes[1] < 0 else angle]
 
     def find(self, walk: BlockWalk, x: Sequence[Form]) -> ErrorBound | None:
         """Bounds the error in one box. It returns None where there is no error to bound."""
@@ -126,46 +131,6 @@ class Goal:
             condition, then, otherwise = self.trace.nodes[i].args
             i = then if walk[condition] else otherwise
         return i == result
-
-
-def _ulp(true: Form, fmt: Format) -> arb:
-    """Returns the least ulp that the true value has, before its scale."""
-    if not true.scale:
-        return two_to(min(last_place(true.least, fmt), fmt.emax - fmt.mantissa_bits))
-    down, up = true.space.exponents(true.scale)
-    if true.size * two_to(up) > fmt.largest or true.least * two_to(down) < fmt.smallest_normal:
-        return ZERO
-    return two_to(floor_log2(true.least) - fmt.mantissa_bits)
-
-
-class UlpGoal(Goal):
-    name, limit = "ulp", 8.0
-    blocks = ()  # it walks through them, and uses none of their claims
-
-    def find(self, walk: BlockWalk, x: Sequence[Form]) -> ErrorBound | None:
-        """An infinity stands for 2**(emax + 1), and is right for anything beyond."""
-        fmt, y = self.trace.format, walk[self.roots[0]]
-        if not walk.box.region.defined:
-            if y == y:
-                raise UndecidedError("the result is not NaN")
-            return None
-        if y != y:
-            raise UndecidedError("the result is NaN")
-        try:
-            true = self.statement.truth(*x)
-        except BeyondError as beyond:
-            if y != beyond.sign * math.inf:
-                raise UndecidedError("the result is not infinite") from None
-            return None
-        if not isinstance(y, Finite):
-            short = two_to(fmt.emax + 1) - true.at_scale(0) * (1 if y == math.inf else -1)
-            return ErrorBound(walk.space.between(ZERO, max(short.span[1], ZERO)), two_to(fmt.emax - fmt.mantissa_bits))
-        whole = ErrorBound((walk.known(y) - true).at_scale(true.scale), _ulp(true, fmt))
-        if not y.origin:
-            return whole
-        # From within half an ulp of the true value, rounding adds at most half of that same ulp, in any binade.
-        before = ErrorBound((y.origin.value - true).at_scale(true.scale), whole.unit, 0.5)
-        return before if before.bound < min(1, whole.bound) else whole
 
 
 @dataclass

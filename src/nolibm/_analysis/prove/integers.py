@@ -10,7 +10,7 @@ from flint import arb
 from nolibm._analysis.prove.cases import EmptyBoxError
 from nolibm._analysis.prove.floats import Finite, Float, Floats
 from nolibm._core.formats import Format, Type
-from nolibm._math.enclosures.balls import ONE, ZERO, ceil, floor, to_float, two_to
+from nolibm._math.enclosures.balls import ONE, ZERO, ceil, floor, last_place, to_float, two_to
 from nolibm._math.enclosures.boxes import UndecidedError, ValueKey
 from nolibm._math.enclosures.forms import Form, M
 
@@ -52,6 +52,7 @@ class Integers(Floats):
             return Integer(type, fmt.encode(float(point)))
         if not form.scale:
             counts = form.poly.length() < 2 and form.terms.keys() == {M} and form.noise.is_zero()
+            counts = counts and last_place(form.least, fmt) == last_place(form.size, fmt)
             return self.linearised(Integer(type, 0, pattern=x)) if counts else Integer(type, 0, pattern=x)
         up = two_to(self.space.exponents(form.scale)[1])
         is_normal = min(self.least(x), form.least) >= fmt.smallest_normal and form.size * max(up, ONE) <= fmt.largest

@@ -16,14 +16,15 @@ from nolibm._math.enclosures.layouts import Scope, Statement, in_pieces, octave_
 
 
 def left_out(statement: Statement, scope: Scope) -> list[Span]:
-    """Returns the inputs that need no box. A block gets boxes for its single points."""
-    return scope.outside() if scope.domain else [(arb(x), arb(x)) for x in statement.single_points]
+    """Returns the inputs that need no box. A block gets boxes for its single points, unless it has a pole there."""
+    if not scope.domain:
+        return [(arb(x), arb(x)) for x in statement.single_points]
+    return scope.outside() if statement.smooth else [*scope.outside(), (ZERO, ZERO)]
 
 
 def plan(statement: Statement, scope: Scope) -> list[Box]:
     """Returns the symbolic boxes, and plain ones for what those leave."""
-    fmt = scope.format
-    boxes = list(statement.pairs(fmt)) if statement.pairs else _of_one_argument(statement, scope)
+    boxes = list(statement.pairs(scope)) if statement.pairs else _of_one_argument(statement, scope)
     if statement.leaves_power and scope.summarised:
         boxes = [replace(box, first=-MOST_OCTAVES, last=MOST_OCTAVES) for box in boxes]
     return boxes
@@ -36,7 +37,7 @@ def _of_one_argument(statement: Statement, scope: Scope) -> list[Box]:
         boxes += [octave_box("tiny octaves", fmt, sign, fmt.emin + 2, TINY - 3) for sign in (-1, 1)]
     if scope.domain:
         boxes = [part for box in boxes for part in _inside(box, *scope.domain)]
-        if scope.domain[0] <= 0 <= scope.domain[1]:
+        if statement.smooth and scope.domain[0] <= 0 <= scope.domain[1]:
             boxes.append(Box(Region("zero", fmt), ZERO, ZERO))
     for low, high in gaps(fmt, [*covered_intervals(boxes), *left_out(statement, scope)]):
         defined = statement.low <= low and high <= statement.high

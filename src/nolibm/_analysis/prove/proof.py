@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from decimal import ROUND_CEILING, Context
+from functools import partial
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -19,18 +20,20 @@ from nolibm._analysis.prove.blocks import Summary
 from nolibm._analysis.prove.budget import budget_of
 from nolibm._analysis.prove.cases import ProofError
 from nolibm._analysis.prove.coverage import uncovered
-from nolibm._analysis.prove.goals import SLOW_UNIT, Goal, MarginGoal, SlowGoal, UlpGoal
+from nolibm._analysis.prove.exponents import ExponentGoal, ExponentialGoal
+from nolibm._analysis.prove.goals import SLOW_UNIT, Goal, MarginGoal, SlowGoal
 from nolibm._analysis.prove.lemmas import lemmas
 from nolibm._analysis.prove.reductions import ReductionGoal
 from nolibm._analysis.prove.scripts import Script
 from nolibm._analysis.prove.search import Search
-from nolibm._analysis.prove.statements import OF_BLOCKS, STATEMENTS
+from nolibm._analysis.prove.statements import OF_BLOCKS, OF_EXPONENTIAL, STATEMENTS
 from nolibm._analysis.prove.summaries import BlockGoal, results_of
 from nolibm._analysis.prove.traces import Tracing, trace_of
+from nolibm._analysis.prove.ulps import UlpGoal
 from nolibm._core.errors import RequestError
 from nolibm._core.formats import FLOAT32, FLOAT64, Format
 from nolibm._core.ir import OpSet
-from nolibm._core.ir.claims import Brackets, Computes
+from nolibm._core.ir.claims import Brackets, Computes, Raises
 from nolibm._core.ir.interpreter import interpret
 from nolibm._math.enclosures.balls import PRECISION
 from nolibm._math.functions import Function
@@ -104,8 +107,6 @@ def require_statement(function: Function, fmt: Format, ulp: float) -> None:
     if fmt is not FLOAT64 and (fmt is not FLOAT32 or ulp < 1):
         what = f"{fmt} at --ulp 0.5" if fmt is FLOAT32 else fmt
         raise RequestError(f"there are no proofs for {what}; try nolibm check {function.name} {fmt} --exhaustive")
-    if STATEMENTS[function.name][0].only_rounded and ulp >= 1:
-        raise RequestError(f"{function.name} has a proof only in float64 at --ulp 0.5")
 
 
 def prove(function: Function, fmt: Format, ulp: float, ops: OpSet, progress: Progress = lambda *_: None) -> Proof:
@@ -118,7 +119,7 @@ def prove_trace(trace: Tracing, ulp: float, progress: Progress = lambda *_: None
     proof = Proof(name, trace.format.name, ulp, str(trace.ops), trace.graph.digest)
     proof.assumed = ["IEEE 754", "classical theorems", "the prover"]
 
-    def bound(kind: type[Goal], what: str) -> float:
+    def bound(kind: Callable[..., Goal], what: str) -> float:
         goals = [kind(trace, statement, output) for output, statement in enumerate(STATEMENTS[name])]
         labels = [f"{what}, output {goal.output + 1}" if len(goals) > 1 else what for goal in goals]
         return max(_with_claims(goal, label, proof.stages, progress) for goal, label in zip(goals, labels, strict=True))
@@ -133,7 +134,14 @@ def prove_trace(trace: Tracing, ulp: float, progress: Progress = lambda *_: None
             else:
                 proof.assumed.append("the slow path")
         else:
-            proof.proved_ulp = max(0.5, bound(UlpGoal, "the error in ULP"))
+            kind: Callable[..., Goal] = UlpGoal
+            if raises := trace.claims_of(Raises):
+                exponential = ExponentialGoal(trace, OF_EXPONENTIAL, claim=raises[0])
+                proof.stages.append(_search(exponential, "the exponential's error in ULP", progress))
+                kind = partial(ExponentGoal, claim=raises[0], ulps=proof.stages[0].bound)
+            proof.proved_ulp = max(0.5, bound(kind, "the error in ULP"))
+            if trace.before_overflow:
+                proof.assumed.append("overflow")
         _try_single_points(trace)
         progress("the bit-level lemmas", 0, 1)
         proof.lemmas = lemmas(trace)
@@ -160,7 +168,8 @@ def _with_claims(goal: Goal, name: str, stages: list[Bounding], progress: Progre
 
     def once(key: tuple[object, ...], lemma: Goal, label: str) -> Bounding:
         if key not in _shared:
-            _shared[key] = _search(lemma, label, progress)
+            _with_claims(lemma, label, stages, progress)
+            _shared[key] = stages[-1]
         if _shared[key] not in stages:
             stages.append(_shared[key])
         return _shared[key]

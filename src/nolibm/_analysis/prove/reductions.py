@@ -61,7 +61,7 @@ class ReductionGoal(Goal):
 
     claim: Angle = field(kw_only=True)
     least: arb = field(kw_only=True)  # the size from which it is needed
-    name, walk = "reduction", _ReductionWalk
+    name, walk, angle, blocks = "reduction", _ReductionWalk, None, ()
     truncation = Truncation(degree=2, small_degree=2, bits=290, symbols=4)
 
     @property
@@ -83,6 +83,7 @@ class ReductionGoal(Goal):
         assert isinstance(walk, _ReductionWalk)
         angle, (least, most) = self.claim, walk.box.known[_REST]
         walk.angle, space = angle, walk.space
+        walk.values[angle.x.id] = walk.argument(x[0], angle.x.id)
         if angle.in_turns and not least.is_zero():  # a slow path's words must stay in proportion to it
             walk.rest = space.quantity(least, most)
             size = walk.rest * most.sgn()

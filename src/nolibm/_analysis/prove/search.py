@@ -26,6 +26,7 @@ class Assessed(NamedTuple):
     problem: UndecidedError | None = None
     mixes_scales: bool = False
     shares: Sequence[float] = ()
+    has_short_series: bool = False
     stalls: int = 0  # the cuts since the bound last fell
 
 
@@ -45,7 +46,14 @@ class Search:
             return Assessed(box, math.inf, problem.with_traceback(None), walk.space.mixes_scales)
         if not finding:
             return Assessed(box, 0.0)
-        return Assessed(box, finding.bound, None, walk.space.mixes_scales, finding.shares)
+        return Assessed(
+            box,
+            finding.bound,
+            None,
+            walk.space.mixes_scales,
+            finding.shares,
+            walk.space.has_short_series or walk.space.is_too_wide,
+        )
 
     def run(self, boxes: Iterable[Box]) -> list[Assessed]:
         """Returns pieces that cover the boxes, the worst first."""
@@ -95,7 +103,7 @@ class Search:
             return None
         if piece.problem and piece.problem.parts:
             return piece.problem.parts()
-        if box.can_cut_m and (not box.can_halve or self._m_matters(piece, bar)):
+        if box.can_cut_m and (not box.can_halve or (not piece.has_short_series and self._m_matters(piece, bar))):
             return box.halves_of_m()
         return box.halves() if box.can_halve else None
 

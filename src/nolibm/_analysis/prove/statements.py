@@ -1,6 +1,6 @@
 """The statements of all the functions that have any, and those of the blocks that state a `Computes` claim."""
 
-from nolibm._math.enclosures.elementary import exp, expm1, log, log_two, sinpi
+from nolibm._math.enclosures.elementary import exp, expm1, log, log_sine, log_two, magnitude, sinpi
 from nolibm._math.enclosures.layouts import DROPS_ONE, Statement, all_octaves, half_turns, periods
 from nolibm._math.functions import FUNCTIONS, Function
 
@@ -15,5 +15,8 @@ OF_BLOCKS = {
     "exp": Statement(exp, periods(log_two, ends=(1, 1586))),
     "expm1": Statement(expm1, periods(log_two, *DROPS_ONE, ends=(1, 1038))),
     "log": Statement(log, all_octaves, low=0),
+    "log size": Statement(lambda x: log(magnitude(x)), all_octaves, smooth=False),
     "sinpi": Statement(sinpi, half_turns),
+    "log sine": Statement(log_sine, half_turns, smooth=False),
 }
+OF_EXPONENTIAL = Statement(exp, periods(log_two))  # for a `Raises` claim

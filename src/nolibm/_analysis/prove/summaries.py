@@ -20,12 +20,16 @@ from nolibm._core.ir import Value
 from nolibm._core.ir.claims import Computes
 from nolibm._math.enclosures.balls import two_to, upward
 from nolibm._math.enclosures.boxes import Box, UndecidedError
+from nolibm._math.enclosures.elementary import sinpi
 from nolibm._math.enclosures.forms import Form, Truncation
 from nolibm._math.enclosures.layouts import Scope
 
 
 def results_of(claim: Computes) -> list[Value]:
-    return [*claim.words, *(value for value in (claim.field, claim.sign, claim.pole) if value is not None)]
+    return [
+        *claim.words,
+        *(value for value in (claim.field, claim.sign, claim.pole, claim.regular) if value is not None),
+    ]
 
 
 @dataclass
@@ -33,16 +37,22 @@ class BlockGoal(Goal):
     """This goal is the block's error, and one rounding of its last word, over the allowance."""
 
     claim: Computes = field(kw_only=True)
-    name, aim = "block", 0.7
+    name, aim, angle = "block", 0.7, None
 
     @property
     def truncation(self) -> Truncation:
-        is_fast = len(self.claim.words) == 2
+        is_fast = len(self.claim.words) == 2 or self.claim.function == "log sine"
         return Truncation(10, 3, 95, 3) if is_fast else Truncation(degree=17, small_degree=12, bits=150, symbols=2)
 
     @property
     def roots(self) -> list[int]:
         return [value.id for value in results_of(self.claim)]
+
+    @property
+    def blocks(self) -> Sequence[Computes]:
+        """Only the logarithm of a sine has another claim within it."""
+        within = super().blocks if self.claim.function == "log sine" else ()
+        return [claim for claim in within if claim.function == "log"]
 
     @property
     def scope(self) -> Scope:
@@ -64,6 +74,10 @@ class BlockGoal(Goal):
         claim, fmt = self.claim, self.trace.format
         if claim.pole is not None and walk[claim.pole.id]:
             return None
+        if claim.regular is not None and not walk[claim.regular.id]:
+            if not sinpi(x[0]).size.is_zero():
+                raise UndecidedError("the claim on the poles is not met")
+            return None
         words, true = [walk.finite(word.id).form for word in claim.words], self.statement.truth(*x)
         if claim.field is not None:
             n = walk.exponent(walk.integer(claim.field.id), fmt)
@@ -73,8 +87,10 @@ class BlockGoal(Goal):
             true = without_power(true, n)
         if claim.sign is not None:
             sign = walk.integer(claim.sign.id).value
-            if sign not in (0, fmt.sign_bit) or not (true := -true if sign else true).span[0] > 0:
+            size = sinpi(x[0]) * (-1 if sign else 1)
+            if sign not in (0, fmt.sign_bit) or not size.span[0] > 0:
                 raise UndecidedError("the claim on the sign is not met")
+            true = size if claim.function == "sinpi" else true
         lows, unit = [word.at_scale(true.scale) for word in words[1:]], allowed(claim.allowance, true, most=False)
         error = (sum(words[1:], words[0]) - true).at_scale(true.scale)
         if all(form.size.is_zero() for form in (error, *lows)):

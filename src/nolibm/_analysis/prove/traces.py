@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple, TypeAlias, TypeVar
@@ -13,7 +13,7 @@ from typing import Literal, NamedTuple, TypeAlias, TypeVar
 from nolibm._core.errors import RequestError
 from nolibm._core.formats import Format
 from nolibm._core.ir import Graph, Node, OpSet, Tracer, Value
-from nolibm._core.ir.claims import Claim, Counts, Exact, Within
+from nolibm._core.ir.claims import Claim, Counts, Exact, Overflows, Within
 from nolibm._core.ir.schedule import ancestors
 from nolibm._core.locking import cached_property
 from nolibm._math import catalog
@@ -117,6 +117,44 @@ class Tracing:
     def magnitudes(self) -> dict[int, int]:
         """Maps a node to the node that is its magnitude."""
         return {self.nodes[i].args[0]: i for i in self.live if self.nodes[i].op == "abs"}
+
+    @cached_property
+    def inputs(self) -> list[int]:
+        return [i for i, node in enumerate(self.nodes) if node.op == "input"]
+
+    @cached_property
+    def before_overflow(self) -> dict[int, int]:
+        """Maps each result whose overflow an exact test decides to the result without that test."""
+        return {claim.result.id: claim.plain.id for claim in self.claims_of(Overflows) if claim.result.id in self.live}
+
+    @cached_property
+    def sign_changes(self) -> dict[int, tuple[str, int, int]]:
+        """Maps each float that is another's bits, with an integer added or or-ed, to the operation and those two."""
+        found = {}
+        for i, step in self._from_bits():
+            if step.op in ("add", "or") and (x := self._float_in(step.args[0])) is not None:
+                found[i] = step.op, x, step.args[1]
+        return found
+
+    @cached_property
+    def reciprocal_estimates(self) -> dict[int, tuple[int, int]]:
+        """Maps each float whose bits are a constant less another's to that constant and the other."""
+        found = {}
+        for i, step in self._from_bits():
+            is_difference = step.op == "sub" and self.nodes[step.args[0]].op == "const"
+            if is_difference and (x := self._float_in(step.args[1])) is not None:
+                found[i] = self.nodes[step.args[0]].bits, x
+        return found
+
+    def _from_bits(self) -> Iterator[tuple[int, Node]]:
+        """Yields each float that is made from bits, and the step that gives those."""
+        casts = (i for i in self.live if self.nodes[i].op == "bitcast" and self.nodes[i].type is self.format)
+        return ((i, self.nodes[self.nodes[i].args[0]]) for i in casts)
+
+    def _float_in(self, i: int) -> int | None:
+        """Returns the float whose bits this node is."""
+        node = self.nodes[i]
+        return node.args[0] if node.op == "bitcast" and self.nodes[node.args[0]].type is self.format else None
 
     def may_select(self, i: int, result: int) -> bool:
         """Says whether the node is the result, or a tree of selections that holds it."""

@@ -98,6 +98,8 @@ class Walk(Integers):
             return self._arithmetic(i, node)
         if op == "cmpeq" and self.trace.nodes[node.args[0]][:3] == ("rint", source, node.args[1:]):
             return self._is_whole(self.finite(node.args[1]), i)
+        if op == "cmpne" and (half := self._rounded_half(*node.args)) is not None:
+            return not self._is_whole(half, i)
         args = [cast(Float, self[arg]) for arg in node.args]
         match op, args:
             case "bitcast", [x]:
@@ -122,6 +124,16 @@ class Walk(Integers):
         is_whole = self.quantum_at(0, x) >= 0 or (not is_fraction and bool(self.choose((i, "whole"))))
         self.space.wholes.append((form, is_whole))
         return is_whole
+
+    def _rounded_half(self, twice: int, y: int) -> Finite | None:
+        """Returns y / 2, if that is exact and the first node is 2 rint(y / 2)."""
+        nodes = self.trace.nodes
+        if nodes[twice].op != "mul" or nodes[whole := nodes[twice].args[0]].op != "rint":
+            return None
+        if nodes[half := nodes[whole].args[0]].op != "mul" or nodes[half].args[0] != y:
+            return None
+        factors = [self.finite(nodes[k].args[1]).form.point for k in (half, twice)]
+        return x if factors == [0.5, 2] and (x := self.finite(half)) and half not in self.inexact else None
 
     def _extreme(self, a: Float, b: Float, least: bool) -> Float:
         first, second = (a, b) if self.less(*((a, b) if least else (b, a))) else (b, a)
@@ -176,6 +188,8 @@ class Walk(Integers):
                 return self.plus(a, b, 1 if op == "add" else -1)
             case "neg", _:
                 return self.times(a, -1)
+            case "shl", int(constant) if constant == type.bits - 1 and a.pattern and a.pattern.quantum >= 0:
+                return Integer(type, self.choose((i, "odd")) << constant)  # each binade would be a case
             case "mul" | "shl", int(constant):
                 return self.times(a, constant if op == "mul" else 1 << constant)
             case "shr", int(constant):
@@ -228,7 +242,7 @@ class Walk(Integers):
             case "mul":
                 return self.multiply(a, b, i)
             case "fma":
-                return self.add(self.product(a, b), others[1], i, step=step)
+                return self.add(self.scaling_or_product(a, b, i), others[1], i, step=step)
             case "rint":
                 return a if self.quantum_at(0, a) >= 0 else self.to_whole(a.form, 0, fmt, i)
             case "div":

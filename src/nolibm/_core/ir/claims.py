@@ -67,16 +67,42 @@ class Computes(NamedTuple):
     """While the argument's sum lies in `domain`, the words' sum is `function` of it, within `allowance`.
 
     The words leave aside the power of two in `field`, and the `sign`. Nothing is claimed where `pole` holds.
+    "log sine" is log(|sin(pi x)| / pi). Its `sign` is the sine's, and `regular` holds exactly where x is not whole.
     """
 
     words: Sequence[Value]
-    function: Literal["exp", "expm1", "log", "sinpi"]
+    function: Literal["exp", "expm1", "log", "log size", "sinpi", "log sine"]
     argument: Sequence[Value]
     domain: tuple[float, float]
     allowance: Allowance
     field: Value | None = None
     sign: Value | None = None
     pole: Value | None = None
+    regular: Value | None = None
+
+
+class Raises(NamedTuple):
+    """`result` is e**(high + low), for a high word in `domain`, and that exponent is within `drift` of the true one.
+
+    With `steps`, a count and its step, `high` only estimates the exponent, which is their product plus `low`.
+    """
+
+    result: Value
+    high: Value
+    low: Value
+    domain: tuple[float, float]
+    drift: float
+    steps: tuple[Value, float] | None = None
+
+
+class Overflows(NamedTuple):
+    """`result` is `plain`, except that an exact test decides between infinity and the largest float.
+
+    This alone the prover does not check, and a proof lists it as an assumption.
+    """
+
+    result: Value
+    plain: Value
 
 
 class Brackets(NamedTuple):
@@ -103,7 +129,7 @@ class Approaches(NamedTuple):
     result: Value
 
 
-Claim: TypeAlias = Exact | Within | Counts | Angle | Computes | Brackets | Approaches
+Claim: TypeAlias = Exact | Within | Counts | Angle | Computes | Raises | Overflows | Brackets | Approaches
 
 
 def state(claim: Claim) -> None:

@@ -11,7 +11,7 @@ from typing import Literal
 from flint import arb, arb_poly, ctx
 
 from nolibm._core.formats import Format
-from nolibm._math.enclosures.balls import ZERO, ceil_log2, floor, floor_log2, to_float, to_multiple, two_to
+from nolibm._math.enclosures.balls import ZERO, ceil_log2, floor, floor_log2, last_place, to_float, to_multiple, two_to
 from nolibm._math.enclosures.forms import Form, Span, Unknowns
 
 
@@ -35,7 +35,7 @@ class Region:
     quarters: int | None = None  # the origin in quarter turns, if it is a multiple of pi / 2
     sizes: Span = (ZERO, ZERO)
     reach: arb = ZERO
-    grain: int | None = None  # t is a multiple of 2**grain
+    grain: int | None = None  # t is a multiple of 2**grain, and the period is whole
     other: Span | None = None
     signs: tuple[int, int] = (1, 1)
     larger: int = 0  # the argument that is 2**m
@@ -133,7 +133,10 @@ class Box:
         if r.has_floats:
             low, high = to_float(low, r.format, 1), to_float(high, r.format, -1)
         elif r.grain is not None:
-            low, high = to_multiple(low, r.grain, 1), to_multiple(high, r.grain, -1)
+            start, end = self.bounds
+            grain = max(r.grain, min(0, last_place(max(start, -end, ZERO), r.format)))  # x is a float
+            low = to_multiple(to_multiple(low, r.grain, 1) + r.origin, grain, 1) - r.origin
+            high = to_multiple(to_multiple(high, r.grain, -1) + r.origin, grain, -1) - r.origin
         elif r.quarters is not None and (r.quarters or self.first or self.last or r.kind == "reduced"):
             gap = closest_approach(r.format, ceil_log2(max(map(abs, self.bounds))))
             low, high = (max(low, gap), high) if low >= 0 else (low, min(high, -gap)) if high <= 0 else (low, high)

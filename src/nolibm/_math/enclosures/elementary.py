@@ -6,6 +6,7 @@ They owe nothing to the kernels: each is Arb's, or an identity over Arb's.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 from flint import arb, arb_series
 
@@ -17,6 +18,7 @@ Truth = Callable[..., Form]
 Series = Callable[[arb_series], arb_series]
 log_two = arb(2).log
 _NEAR = 2.0**-30
+_FAINT = 2.0**-66  # a smaller step is not worth following
 _FAR = 2000  # e**this is beyond every format
 
 
@@ -25,6 +27,21 @@ class BeyondError(Exception):
 
     def __init__(self, sign: int = 1) -> None:
         self.sign = sign
+
+
+class UndefinedError(UndecidedError):
+    """The true value is NaN."""
+
+    def __init__(self) -> None:
+        super().__init__("the true value is NaN")
+
+
+class Exponential(NamedTuple):
+    """This is a true value, as offset + sign e**exponent."""
+
+    exponent: Form
+    sign: int = 1
+    offset: int = 0
 
 
 def monotonic(value: Callable[[arb], arb], series: Series) -> Truth:
@@ -91,6 +108,8 @@ def expm1(x: Form) -> Form:
 def log(x: Form) -> Form:
     for at, value, step in _claimed("log", x):
         if (ratio := step.ratio_bound(at)) < _NEAR:
+            if ratio > _FAINT and at.size < 2 * at.least and not at.is_wide:
+                return (value + step / at).widened(ratio * ratio)
             return value + x.space.constant(0).widened(ratio * (1 + 2 * ratio))
     octaves: Form = x.space.linear(x.scale, 0) * arb.const_log2()
     return monotonic(arb.log, arb_series.log)(x.times_power(-x.scale)) + octaves
@@ -130,7 +149,8 @@ def quotient(a: Form, b: Form) -> Form:
 
 def _of_half_turns(x: Form, phase: int) -> Form:
     """The nearest multiple of 1/2 is taken away exactly, so that the zeros are exact."""
-    rest = x.without_periods(arb(2))[1]
+    is_even = not x.scale and x.least >= two_to(53)  # x is a float
+    rest = x.space.constant(0) if is_even else x.without_periods(arb(2))[1]
     quarters = 0 if rest.scale else floor(rest.poly[0].mid() * 2 + 0.5)
     wave = (sin, cos)[(quarters + phase) % 2]((rest - arb(quarters) / 2 if quarters else rest) * arb.pi())
     return -wave if (quarters + phase) % 4 > 1 else wave
@@ -153,10 +173,23 @@ def sinpi_size(x: Form) -> Form:
     return _claimed_at("|sinpi|", x) or magnitude(sinpi(x))
 
 
+def log_sine(x: Form) -> Form:
+    """Encloses log(|sin(pi x)| / pi)."""
+    return _claimed_at("log sine", x) or log(magnitude(sinpi(x)) * (1 / arb.pi()))
+
+
+def is_whole(x: Form) -> bool:
+    """Gives the case that the box has chosen, where the graph asks the same question."""
+    known = (whole for form, whole in x.space.wholes if form.equals(x))
+    if (answer := next(known, None)) is None:
+        raise UndecidedError("an argument may be whole or not")
+    return answer
+
+
 def is_negative(x: Form) -> bool:
     if x.span[0] < 0 < x.span[1]:
         raise UndecidedError("a true value may have either sign")
-    return bool(x.span[0] < 0)
+    return bool(x.span[0] < 0) or x in x.space.negative_zeros
 
 
 def magnitude(x: Form) -> Form:

@@ -48,8 +48,10 @@ class Unknowns:
         self.wide: list[int] = []  # the symbols that stand for whole quantities, rather than errors
         self.applied: list[Application] = []
         self.wholes: list[tuple[Form, bool]] = []  # numbers that are known to be whole, or not to be
+        self.negative_zeros: list[Form] = []  # the arguments that are -0.0
         self._symbols = 0
         self.is_too_wide = False  # whether a root or quotient has been too wide for a series
+        self.has_short_series = False  # whether such a series has lost more than its operand's own errors bring
         self.mixes_scales = False  # whether values of unlike scales have met, both large enough to count
 
     def symbol(self) -> tuple[int]:
@@ -168,6 +170,11 @@ class Form:
     @property
     def is_wide(self) -> bool:
         return any(symbol in key for symbol in self.space.wide for key in self.terms)
+
+    def equals(self, other: Form) -> bool:
+        """Says whether both surely stand for the same number. A ball with a radius does not cancel itself."""
+        is_shared = self.poly is other.poly and self.terms is other.terms and self.scale == other.scale
+        return (is_shared and (self.noise + other.noise).is_zero()) or bool((self - other).size.is_zero())
 
     def ratio_bound(self, other: Form) -> arb:
         """Returns a bound on the size of the quotient.
@@ -337,6 +344,7 @@ class Form:
             guess = (arb_series(x.poly.coeffs(), prec=space.truncation.degree + 1).log() * (-ONE / n)).exp()
             y = Form(space, arb_poly([c.mid() for c in guess.coeffs()]), {})
             e = 1 - math.prod([y] * n, start=x)
+            space.has_short_series |= e.noise > two_to(20 - space.truncation.bits) + 4 * x.spread / x.least
             if e.size < 0.25:
                 count = next(k for k in range(1, 7) if k == 6 or e.size**k < two_to(-space.truncation.bits))
                 series = [ONE]
@@ -351,7 +359,8 @@ class Form:
         top = self.size.sqrt().upper()
         if self.span[0] <= 0:
             return self.space.between(ZERO, top).times_power(self.scale // 2)
-        return (self * self.inverse_root(2)).within(self.span[0].sqrt().lower(), top)
+        x = self.with_noise_as_symbol()  # it appears twice, and so half cancels
+        return (x * x.inverse_root(2)).within(self.span[0].sqrt().lower(), top)
 
     def composed(self, value: Callable[[arb], arb], series: Callable[[arb_series], arb_series]) -> Form:
         """Computes an analytic function of it, with Lagrange's remainder. `series` may be off by a constant."""

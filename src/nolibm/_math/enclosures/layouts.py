@@ -5,7 +5,7 @@ In most of those boxes, m stands for many periods or octaves at once.
 
 import itertools
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from flint import arb
@@ -13,6 +13,7 @@ from flint import arb
 from nolibm._core.formats import Format
 from nolibm._math.enclosures.balls import ONE, ZERO, neighbour, to_float, two_to
 from nolibm._math.enclosures.boxes import Box, Region
+from nolibm._math.enclosures.elementary import Exponential
 from nolibm._math.enclosures.forms import Form, Span
 
 FINE_MARGIN = 118  # bits, for a margin that only holds the roundings of low words
@@ -28,6 +29,7 @@ class Scope(NamedTuple):
     summarised: bool = False  # whether claims stand for some blocks
     unscaled: bool = False  # whether a power of two is left aside, so that the range has no end
     domain: tuple[float, float] | None = None  # of a block
+    ordinary: bool = False  # whether the kernel is an ordinary one, which answers for every input itself
 
     def outside(self) -> list[Span]:
         fmt, (low, high) = self.format, self.domain or (-math.inf, math.inf)
@@ -45,8 +47,8 @@ class Statement(NamedTuple):
     smooth: bool = True  # at 0, if that is inside the domain
     bits: int = 88  # that a proof of its margin needs
     leaves_power: bool = False  # whether m is the power of two that its fast path leaves aside
-    pairs: Callable[[Format], Iterator[Box]] | None = None  # all its boxes, if it has two arguments
-    only_rounded: bool = False  # whether the prover can bound only its margin, and not its ordinary kernels
+    pairs: Callable[[Scope], Iterator[Box]] | None = None  # all its boxes, if it has two arguments
+    exponential: Callable[..., Exponential] | None = None  # the same true value, for a kernel that ends in one
     low: float = -math.inf  # The record gives these ends of the domain. They and 0 are tried singly.
     high: float = math.inf
 
@@ -104,7 +106,7 @@ def octaves(stride: int = 1, *, small: bool = True, negative: bool = False, fast
 def all_octaves(scope: Scope, sign: int) -> Iterator[Box]:
     """Lays out every octave of a logarithm."""
     fmt = scope.format
-    if sign > 0:
+    if sign > 0 or (scope.domain and scope.domain[0] < 0):
         yield octave_box("whole octaves", fmt, sign, 1, fmt.emax)
         yield octave_box("whole octaves", fmt, sign, fmt.emin, -2)
         yield octave_box("subnormal octaves", fmt, sign, fmt.emin - fmt.mantissa_bits, fmt.emin - 1)
@@ -120,6 +122,19 @@ def half_turns(scope: Scope, sign: int) -> Iterator[Box]:
 
 def from_zero(end: arb) -> Span:
     return min(ZERO, end), max(ZERO, end)
+
+
+def all_ratios(fmt: Format, reach: int, edges: Sequence[arb]) -> Iterator[Box]:
+    """Lays out every size of a function that scales with its arguments, and rescales them beyond 2**reach of 1.
+
+    The edges part the ratios under 1.
+    """
+    sizes = fmt.emin - fmt.mantissa_bits, -reach - 1, -reach, reach, reach + 1, fmt.emax + 1
+    spans = [*itertools.pairwise([*edges, neighbour(ONE, fmt, -1)]), (ONE, ONE)]
+    for larger, across, up in itertools.product((0, 1), (-1, 1), (-1, 1)):
+        region = Region("ratios", fmt, "ratios", signs=(across, up), larger=larger)
+        yield from (Box(region, *span, *m) for span in spans for m in itertools.pairwise(sizes))
+    yield Box(Region("zeros", fmt, other=(ZERO, ZERO)), ZERO, ZERO)
 
 
 def ratios(fmt: Format) -> Iterator[Box]:

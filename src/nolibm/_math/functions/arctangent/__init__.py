@@ -24,9 +24,7 @@ def _slopes(m: Any, y: Any, x: Any, angle: Any) -> tuple[Any, Any]:
 
 
 _of_slope = partial(Function, inputs=[_COORDINATE], reduced_by=None, proofs=("standard",))
-_of_point = partial(
-    Function, inputs=[_COORDINATE, _COORDINATE], reduced_by=None, libm=_OF_TWO_SIDES, large_integers=True
-)
+_of_point = partial(_of_slope, inputs=[_COORDINATE, _COORDINATE], libm=_OF_TWO_SIDES, large_integers=True)
 
 atan = _of_slope(
     "atan",

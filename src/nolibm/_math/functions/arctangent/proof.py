@@ -1,24 +1,47 @@
 """The prover takes a point by the ratio of its coordinates."""
 
+from collections.abc import Iterator
+
 from flint import arb, arb_series
 
-from nolibm._math.enclosures.elementary import magnitude, monotonic, over, quotient
+from nolibm._math.enclosures.balls import ZERO, two_to
+from nolibm._math.enclosures.boxes import Box, Region
+from nolibm._math.enclosures.elementary import is_negative, magnitude, monotonic, over, quotient
 from nolibm._math.enclosures.forms import Form
-from nolibm._math.enclosures.layouts import Statement, ratios
+from nolibm._math.enclosures.layouts import Scope, Statement, all_ratios, in_pieces, ratios
+
+_WIDTH = 40  # binades of a ratio in one box
 
 atan = monotonic(arb.atan, arb_series.atan)
 
 
 def atan2(y: Form, x: Form) -> Form:
     rise, run = magnitude(y), magnitude(x)
-    angle = atan(quotient(rise, run)) if rise.size <= run.size else arb.pi() / 2 - atan(quotient(run, rise))
-    angle = arb.pi() - angle if x.span[0] < 0 else angle
-    return -angle if y.span[0] < 0 else angle
+    if rise.size <= run.size:
+        angle = rise if rise.size.is_zero() else atan(quotient(rise, run))
+    else:
+        angle = arb.pi() / 2 - atan(quotient(run, rise))
+    angle = arb.pi() - angle if is_negative(x) else angle
+    return -angle if is_negative(y) else angle
+
+
+def _points(scope: Scope) -> Iterator[Box]:
+    """The ordinary kernels rescale beyond half the range. On the axes, a zero's sign counts."""
+    fmt = scope.format
+    if not scope.ordinary:
+        yield from ratios(fmt)
+        return
+    smallest, largest = arb(fmt.smallest), arb(fmt.largest)
+    edges = map(two_to, range(fmt.emin - 2 * fmt.mantissa_bits, 0, _WIDTH))
+    yield from all_ratios(fmt, fmt.emax // 2 - 3, [smallest * two_to(-fmt.emax - 1), *edges])
+    for span in (*in_pieces(smallest, largest, fmt), *in_pieces(-largest, -smallest, fmt)):
+        yield Box(Region("axes", fmt, other=(ZERO, ZERO)), *span)
+        yield Box(Region("axes", fmt, other=span), ZERO, ZERO)
 
 
 STATEMENTS = {
     "atan": Statement(atan),
     "atanpi": Statement(over(atan, arb.pi)),
-    "atan2": Statement(atan2, pairs=ratios, only_rounded=True),
-    "atan2pi": Statement(over(atan2, arb.pi), pairs=ratios, only_rounded=True),
+    "atan2": Statement(atan2, pairs=_points),
+    "atan2pi": Statement(over(atan2, arb.pi), pairs=_points),
 }

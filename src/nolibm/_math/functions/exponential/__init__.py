@@ -62,6 +62,7 @@ exp10m1 = _decimal(
     ([1e-20, 3.0],),
     outputs=[Output(lambda m, x, y: LN10 * m.exp10(x), (-1.0, math.inf), monotonic=REALS)],
     libm=Standard(_DECIMAL, "zero"),
+    proofs=("standard",),
     called={"torch": ""},
 )
 

@@ -11,7 +11,8 @@ import math
 from typing import NamedTuple
 
 from nolibm._core.ir import Value, lookup, maximum, minimum, rare, rint, where
-from nolibm._math.blocks import exponential, table_exp, table_log
+from nolibm._core.ir.claims import Allowance, Computes, Raises, state
+from nolibm._math.blocks import exponential, table_exp
 from nolibm._math.blocks.bits import copy_sign, flip_sign, is_outside, negate_if_odd, round_to_step, sign_of
 from nolibm._math.blocks.division import reciprocal
 from nolibm._math.blocks.doubleword import (
@@ -24,9 +25,10 @@ from nolibm._math.blocks.doubleword import (
     two_sum,
 )
 from nolibm._math.blocks.polynomial import mul_add
+from nolibm._math.blocks.precise import logarithms
+from nolibm._math.blocks.precise.number import FAST, Precise
 from nolibm._math.blocks.rows import Rows, row_polynomial, row_value
 from nolibm._math.blocks.table_exp import Steps
-from nolibm._math.blocks.table_log import add_logs, find_any_cell
 from nolibm._math.constants import Stored
 
 # y's row is that of y + SHIFT, held from FIRST to LAST. The forms change at rows' ends, and the last row takes 1 / y.
@@ -62,7 +64,9 @@ def lgamma(x: Value, c: Rows) -> Value:
         r = y - rint(y)
         hi, lo = _reflect(r, log, Double(*(word * (1 / _SHRINK) for word in shrunk)))
         value = where(abs(hi) < WINDOW, _near_zero(x), hi + lo)
-        return where(x != x, x, where(abs(r) > 0, value, math.inf))
+        result = where(x != x, x, where(abs(r) > 0, value, math.inf))
+        _claim_log_sine(x, r)
+        return result
 
     return rare(is_outside(x, fmt.smallest, fmt.largest), (shrunk.hi + shrunk.lo) * (1 / _SHRINK), beyond)
 
@@ -76,19 +80,22 @@ def tgamma(x: Value, c: Rows) -> Value:
     log = _log(y)
     positive, special = _log_gamma(y, log, c, 1), is_outside(x, fmt.smallest, fmt.largest)
     r = abs(x) - rint(abs(x))
-    usual = _exp(fast_two_sum(*rare(special, positive, lambda: _reflect(r, log, positive))))
+    exponent = fast_two_sum(*rare(special, positive, lambda: _reflect(r, log, positive)))
+    usual = _exp(exponent)
+    state(Raises(usual, *exponent, (-1400, 1400), 0.25 * 2.0**-fmt.precision))
 
     def with_sign() -> Value:
         sine = negate_if_odd(r, (abs(x) + 2.0**fmt.mantissa_bits).bits)
         pole = where(x == 0, copy_sign(x.const(math.inf), x), where(x > 0, x, math.nan))
-        return where(abs(r) > 0, flip_sign(usual, sign_of(-sine)), pole)
+        result = where(abs(r) > 0, flip_sign(usual, sign_of(-sine)), pole)
+        _claim_log_sine(x, r, sign_of(-sine))
+        return result
 
     return rare(special, usual, with_sign)
 
 
 def _log(y: Value) -> Double:
-    c = table_log.Fits.table(y)
-    return fast_two_sum(*add_logs(find_any_cell(y, c), c))
+    return fast_two_sum(*logarithms.log(Precise([y], FAST)).words)
 
 
 def _log_gamma(y: Value, log: Double, c: Rows, scale: float) -> Double:
@@ -118,12 +125,25 @@ def _add(a: Double, b: Double) -> Double:
 
 def _reflect(r: Value, log: Double, log_gamma: Double) -> Double:
     """log |Gamma(-y)| = -log Gamma(y) - log y - log(|sin pi r| / pi), where r is y less the nearest whole number."""
+    sine, correction = _sine(r)
+    hi, lo = _add(_add(log_gamma, log), _log(sine))
+    return two_sum(-hi, -(lo + correction))
+
+
+def _sine(r: Value) -> tuple[Value, Value]:
+    """Returns |sin pi r| / pi, and what its logarithm lacks."""
     fmt, size = r.format, abs(r)
     sinc = horner_double(two_product(r, r), Fits.sinc(r).terms)
     sine = multiply(sinc, (size,))
-    correction = where(size < 2.0**-fmt.precision, 0.0, sine.lo * reciprocal(sine.hi))
-    hi, lo = _add(_add(log_gamma, log), _log(sine.hi))
-    return two_sum(-hi, -(lo + correction))
+    return sine.hi, where(size < 2.0**-fmt.precision, 0.0, sine.lo * reciprocal(sine.hi))
+
+
+def _claim_log_sine(x: Value, r: Value, sign: Value | None = None) -> None:
+    """Tells the prover what the reflection's last term is. The tracer finds the steps that `_reflect` has recorded."""
+    fmt, (sine, correction) = x.format, _sine(r)
+    allowance = Allowance(absolute=2.0 ** -(fmt.precision + 11))
+    words, domain = [*_log(sine), correction], (-fmt.largest, -fmt.smallest)
+    state(Computes(words, "log sine", [x], domain, allowance, sign=sign, regular=abs(r) > 0))
 
 
 def _near_zero(x: Value) -> Value:

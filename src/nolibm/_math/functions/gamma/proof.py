@@ -1,12 +1,27 @@
 """For the prover, lgamma is Arb's series or Stirling's, and tgamma is its exponential."""
 
+from collections.abc import Iterator
+
 from flint import arb, arb_series
 
 from nolibm._math.enclosures.balls import ZERO, two_to
-from nolibm._math.enclosures.boxes import UndecidedError
-from nolibm._math.enclosures.elementary import by_ends, exp, is_negative, log, magnitude, sinpi, sinpi_size
+from nolibm._math.enclosures.boxes import Box, UndecidedError
+from nolibm._math.enclosures.elementary import (
+    BeyondError,
+    Exponential,
+    UndefinedError,
+    by_ends,
+    exp,
+    is_negative,
+    is_whole,
+    log,
+    log_sine,
+    magnitude,
+    sinpi,
+    sinpi_size,
+)
 from nolibm._math.enclosures.forms import Form, horner
-from nolibm._math.enclosures.layouts import Statement
+from nolibm._math.enclosures.layouts import Scope, Statement, octaves
 
 _STIRLING_FROM = 28
 
@@ -17,31 +32,54 @@ def _stirling(t: Form) -> Form:
     while True:
         k = len(terms) + 1
         terms.append(arb.bernoulli(2 * k) / (2 * k * (2 * k - 1)))
-        if (omitted := abs(terms[-1]) * inverse.size ** (2 * k - 1)) < two_to(-100):
+        if (omitted := abs(terms[-1]) * inverse.bounds[1] ** (2 * k - 1)) < two_to(-100):
             break
     series = inverse * horner(inverse * inverse, [*terms[:-1], ZERO])
     constant = t.space.constant((2 * arb.pi()).log() / 2)
-    return ((t - 0.5) * log(t) - t + constant + series).widened(omitted)
+    return (t - 0.5) * log(t) - t + (constant + series).at_scale(0).widened(omitted)
+
+
+def _is_pole(x: Form) -> bool:
+    return bool(x.span[0] < 0 and x.space.wholes and is_whole(x))
 
 
 def lgamma(x: Form) -> Form:
     """Encloses log |Gamma(x)|. Gamma(x) = Gamma(1 + x) / x, and Gamma(-t) = -pi / (t sin(pi t) Gamma(t))."""
     t = magnitude(x)
+    if _is_pole(x):
+        raise BeyondError
+    if x.point is not None and x.point in (1, 2):
+        return x.space.constant(0)
+    if x.span[0] < 0 and any(known.function == "log sine" for known in x.space.applied):
+        return -(lgamma(t) + log(t) + log_sine(x))
     if x.span[0] < 0 and any(known.function == "|sinpi|" for known in x.space.applied):
         return -(lgamma(t) + log(sinpi_size(x) * t * (1 / arb.pi())))
-    if x.span[0] >= _STIRLING_FROM:
+    if x.bounds[0] >= _STIRLING_FROM:
         return _stirling(t)
-    if not x.span[0] > -0.5 or t.size > 2 * _STIRLING_FROM:
+    if not x.span[0] > -0.5 or t.bounds[1] > 2 * _STIRLING_FROM:
         raise UndecidedError("the true value has no useful enclosure")
     return (x + 1).composed(arb.lgamma, by_ends(arb_series.lgamma)) - log(t)
 
 
+def _exponential(x: Form) -> Exponential:
+    negative = x.span[0] < 0 and (x.size <= two_to(-200) or is_negative(sinpi(x)))
+    return Exponential(lgamma(x), -1 if negative else 1)
+
+
 def tgamma(x: Form) -> Form:
-    size = exp(lgamma(x))
-    return -size if x.span[0] < 0 and (x.size <= two_to(-200) or is_negative(sinpi(x))) else size
+    if _is_pole(x):
+        raise UndefinedError
+    exponent, sign, _ = _exponential(x)
+    return exp(exponent) * sign
+
+
+def _octaves(scope: Scope, sign: int) -> Iterator[Box]:
+    """Cuts each octave in four, so that the logarithm's series is short. lgamma overflows a little beyond 2**1010."""
+    for box in octaves(small=False, fast_limit=1010)(scope, sign) if scope.ordinary else ():
+        yield from (quarter for half in box.halves() for quarter in half.halves())
 
 
 STATEMENTS = {
-    "lgamma": Statement(lgamma, smooth=False, bits=105, only_rounded=True),
-    "tgamma": Statement(tgamma, smooth=False, bits=105, leaves_power=True, only_rounded=True),
+    "lgamma": Statement(lgamma, _octaves, smooth=False, bits=105),
+    "tgamma": Statement(tgamma, _octaves, smooth=False, bits=105, leaves_power=True, exponential=_exponential),
 }

@@ -7,7 +7,7 @@ from nolibm._core.ir import rint
 from nolibm._math.functions.record import UNIT, Function, Input, Output, family
 from nolibm._math.functions.standard import ANGLES, Standard
 
-_of_half_turns = partial(Function, inputs=[Input((-100, 100))], reduced_by="1")
+_of_half_turns = partial(Function, inputs=[Input((-100, 100))], reduced_by="1", proofs=("standard",))
 
 sinpi = _of_half_turns(
     "sinpi",

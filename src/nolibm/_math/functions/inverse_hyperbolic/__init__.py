@@ -18,7 +18,7 @@ def _curvature(m: Any, x: Any, y: Any, d: Any) -> Any:
     return -m.times(x, d) * d * d
 
 
-_inverse = partial(Function, reduced_by=None, tinygrad="LOG2")
+_inverse = partial(Function, reduced_by=None, proofs=("standard",), tinygrad="LOG2")
 
 asinh = _inverse(
     "asinh",
@@ -45,7 +45,6 @@ acosh = _inverse(
         )
     ],
     libm=Standard((Reach(least=(1 + 2.0**-20, 1 + 2.0**-20), floor=0),), traits=("EXACT_ZEROS",), single_stage=2.0**20),
-    proofs=("standard",),
     large_integers=True,
     aliases=("arccosh",),
 )
@@ -63,7 +62,6 @@ atanh = _inverse(
         )
     ],
     libm=Standard(up_to(1, 1), "x", ("POLES",)),
-    proofs=("standard",),
     aliases=("arctanh",),
 )
 

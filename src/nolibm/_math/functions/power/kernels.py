@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from nolibm._core.formats import FLOAT32, FLOAT64, Format
 from nolibm._core.ir import Value, maximum, minimum, rare, rint, where
+from nolibm._core.ir.claims import Allowance, Computes, Raises, state
 from nolibm._math.blocks.bits import (
     flip_sign,
     frexp_normal,
@@ -83,13 +84,16 @@ def size_by_table(x: Value, y: Value, c: TableLog) -> Value:
     """The logarithm's error, magnified, costs the result under 0.2 ULP."""
     normal, shift = _normalised(x)
     cell = find_cell(normal, c)
-    log = fast_two_sum(*add_logs(cell._replace(k=cell.k + shift), c))
+    words, largest = add_logs(cell._replace(k=cell.k + shift), c), x.format.largest
+    state(Computes(words, "log size", [x], (-largest, largest), Allowance(c.error, *c.far_errors, floor=0.0)))
+    log = fast_two_sum(*words)
     hi, lo = two_product(y, log.hi)
     lo = mul_add(y, log.lo, lo)
     if x.format is FLOAT64 and x.can("fma"):
         size = by_eighths(hi, exponential.Fits.eighths(x, "e"), "e", lo)
     else:
         size = exponential_of_double(Double(hi, lo), "e")
+    state(Raises(size, hi, lo, (-(2.0**80), 2.0**80), 0.1875 * 2.0**-x.format.precision))
     return with_exact_overflow(size, hi, sum(c.log_two), x, y)
 
 

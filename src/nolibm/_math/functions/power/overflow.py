@@ -4,6 +4,7 @@ import math
 
 from nolibm._core.formats import FLOAT32, FLOAT64
 from nolibm._core.ir import Value, minimum, rare, where
+from nolibm._core.ir.claims import Overflows, state
 from nolibm._math.blocks import long_exp
 from nolibm._math.blocks.bits import scale_by
 from nolibm._math.blocks.multiword import add_words, cancelled_sum, constant_words, long_division
@@ -19,7 +20,9 @@ def with_exact_overflow(size: Value, exponent: Value, log_two: float, x: Value, 
     def settled() -> Value:
         return where(_overflows(abs(x), y), math.inf, minimum(fmt.largest, size))
 
-    return rare(exponent > near, size, lambda: rare(exponent < far, size, settled))
+    result = rare(exponent > near, size, lambda: rare(exponent < far, size, settled))
+    state(Overflows(result, size))
+    return result
 
 
 def _overflows(x: Value, y: Value) -> Value:

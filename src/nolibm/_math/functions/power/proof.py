@@ -5,37 +5,60 @@ from collections.abc import Iterator, Sequence
 
 from flint import arb
 
-from nolibm._core.formats import Format
-from nolibm._math.enclosures.balls import ZERO, two_to
-from nolibm._math.enclosures.boxes import Box, Region, UndecidedError
-from nolibm._math.enclosures.elementary import exp, log, magnitude
+from nolibm._math.enclosures.balls import ZERO, neighbour, two_to
+from nolibm._math.enclosures.boxes import Box, Region
+from nolibm._math.enclosures.elementary import (
+    BeyondError,
+    Exponential,
+    UndefinedError,
+    exp,
+    is_negative,
+    is_whole,
+    log,
+    magnitude,
+)
 from nolibm._math.enclosures.forms import Form, Span
-from nolibm._math.enclosures.layouts import Statement, in_pieces
+from nolibm._math.enclosures.layouts import Scope, Statement, in_pieces
 
 _WIDTH = 12  # binades of the exponent in one box
 
 
+def _sign(x: Form, y: Form) -> int:
+    if not is_negative(x) or y.least >= two_to(54):  # such a y is even
+        return 1
+    if not is_whole(y) and not x.size.is_zero():
+        raise UndefinedError
+    return -1 if is_whole(y) and not is_whole(y * 0.5) else 1
+
+
+def _exponential(x: Form, y: Form) -> Exponential:
+    return Exponential(y * log(magnitude(x)), _sign(x, y))
+
+
 def pow(x: Form, y: Form) -> Form:
-    def is_whole(z: Form) -> bool:
-        known = (whole for form, whole in z.space.wholes if (form - z).size.is_zero())
-        if (answer := next(known, None)) is None:
-            raise UndecidedError("the true value's sign is not known")
-        return answer
+    if y.size.is_zero():
+        return x.space.constant(1)
+    if x.size.is_zero():
+        if is_negative(y):
+            raise BeyondError(_sign(x, y))
+        return x
+    exponent, sign, _ = _exponential(x, y)
+    try:
+        return exp(exponent) * sign
+    except BeyondError:
+        raise BeyondError(sign) from None
 
-    size = exp(y * log(magnitude(x)))
-    if y.least >= two_to(54):  # so it is even
-        return size
-    if x.span[0] < 0 and not is_whole(y):
-        raise UndecidedError("the true value is NaN")
-    return -size if x.span[0] < 0 and not is_whole(y * 0.5) else size
 
-
-def _rectangles(fmt: Format) -> Iterator[Box]:
-    """An exponent matters between 2**-12 and 2**72."""
+def _rectangles(scope: Scope) -> Iterator[Box]:
+    """An exponent matters between 2**-12 and 2**72. The ordinary kernel leaves its usual path at 2**65."""
+    fmt = scope.format
     smallest, largest = arb(fmt.smallest), arb(fmt.largest)
     edges = [smallest, *map(two_to, range(-_WIDTH, 73, _WIDTH)), two_to(900), largest]
+    exponents = list(itertools.pairwise(edges))
+    if scope.ordinary:
+        exponents[-3:] = [(exponents[-3][0], neighbour(two_to(65), fmt, -1)), (two_to(65), largest)]
     bases = list(in_pieces(smallest, largest, fmt))
-    for y, x in itertools.product(_with_mirror(list(itertools.pairwise(edges))), _with_mirror(bases)):
+    for y, x in itertools.product(_with_mirror(exponents), _with_mirror(bases)):
         yield Box(Region("pairs", fmt, other=y), *x)
 
 
@@ -43,4 +66,4 @@ def _with_mirror(spans: Sequence[Span]) -> list[Span]:
     return [(ZERO, ZERO), *spans, *((-high, -low) for low, high in spans)]
 
 
-STATEMENTS = {"pow": Statement(pow, pairs=_rectangles, leaves_power=True, only_rounded=True)}
+STATEMENTS = {"pow": Statement(pow, pairs=_rectangles, leaves_power=True, exponential=_exponential)}

@@ -68,6 +68,7 @@ hypot = _root(
     [Input((-10, 10)), Input((-10, 10))],
     [Output(_hypot_slopes, POSITIVE, symmetry="even")],
     libm=Standard((Reach(), Reach())),
+    proofs=("standard",),
 )
 
 FAMILY = family(__name__, "Roots", 100, [sqrt, rsqrt, cbrt, hypot])

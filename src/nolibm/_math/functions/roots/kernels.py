@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from nolibm._core.formats import FLOAT32, FLOAT64, Format
 from nolibm._core.ir import Value, maximum, minimum, rare, sqrt, where
+from nolibm._core.ir.claims import Overflows, state
 from nolibm._math.blocks.bits import is_outside
 from nolibm._math.blocks.division import remainder
 from nolibm._math.blocks.doubleword import Double, fast_two_sum, two_product
@@ -80,8 +81,9 @@ def hypot(x: Value, y: Value, result: Format) -> Value:
         inward, outward = where(large < 1, far, 1 / far, fmt), where(large < 1, 1 / far, far, fmt)
         root = rounded(_root_of_squares(large * inward, small * inward)) * outward
         if not result.is_narrow:
-            finite = minimum(fmt.largest, root)
+            plain, finite = root, minimum(fmt.largest, root)
             root = rare(root >= fmt.largest, root, lambda: where(_overflows(large, small, 1 / far), math.inf, finite))
+            state(Overflows(root, plain))
         infinite = (large == math.inf) | (small == math.inf)
         return where(infinite, math.inf, where(large > 0, root, large))
 

@@ -1,8 +1,12 @@
 """The prover takes an n-th root by groups of n octaves."""
 
+from collections.abc import Iterator
+
+from nolibm._math.enclosures.balls import ZERO
+from nolibm._math.enclosures.boxes import Box
 from nolibm._math.enclosures.elementary import odd
 from nolibm._math.enclosures.forms import Form
-from nolibm._math.enclosures.layouts import FINE_MARGIN, Statement, octaves, ratios
+from nolibm._math.enclosures.layouts import FINE_MARGIN, Scope, Statement, all_ratios, octaves, ratios
 
 
 @odd
@@ -11,9 +15,14 @@ def cbrt(x: Form) -> Form:
     return x * inverse * inverse
 
 
+def _sides(scope: Scope) -> Iterator[Box]:
+    fmt = scope.format
+    return all_ratios(fmt, fmt.emax // 2 - fmt.precision, [ZERO]) if scope.ordinary else ratios(fmt)
+
+
 STATEMENTS = {
     "sqrt": Statement(Form.sqrt, octaves(2)),
     "rsqrt": Statement(lambda x: x.inverse_root(2), octaves(2, fast_limit=400), bits=FINE_MARGIN),
     "cbrt": Statement(cbrt, octaves(3, negative=True, fast_limit=400), smooth=False, bits=FINE_MARGIN),
-    "hypot": Statement(lambda x, y: (x * x + y * y).sqrt(), pairs=ratios, bits=FINE_MARGIN, only_rounded=True),
+    "hypot": Statement(lambda x, y: (x * x + y * y).sqrt(), pairs=_sides, bits=FINE_MARGIN),
 }

@@ -74,6 +74,7 @@ erfc = Function(
     ],
     reduced_by=None,
     libm=Standard(up_to(8, 24), "1"),
+    proofs=("standard",),
 )
 ndtr = Function(
     "ndtr",

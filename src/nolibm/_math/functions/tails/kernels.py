@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from nolibm._core.formats import Format
 from nolibm._core.ir import Value, maximum, minimum, rare, where
+from nolibm._core.ir.claims import Raises, state
 from nolibm._math.blocks.division import remainder
 from nolibm._math.blocks.doubleword import product_plus
 from nolibm._math.blocks.polynomial import mul_add
@@ -41,7 +42,9 @@ class Tail(NamedTuple):
 
 def erfc(x: Value, c: Tail) -> Value:
     t = c.clamped(x)
-    tail = _gaussian(t, t, c).rounded() * (1 / lift(x.format))
+    steps, left = _exponent(t, t, c)
+    tail = steps.exp(left).rounded() * (1 / lift(x.format))
+    state(Raises(tail, steps.x, left, (-752, 0.125), 0.34375 * 2.0**-x.format.precision, (steps.n, c.exp.step[0])))
     return where(x < 0, 2 - tail, tail)
 
 
@@ -58,11 +61,16 @@ def gelu(x: Value, c: Tail, stored: Format) -> Value:
 
 
 def _gaussian(t: Value, slope: Value, c: Tail) -> Power:
+    steps, left = _exponent(t, slope, c)
+    return steps.exp(left)
+
+
+def _exponent(t: Value, slope: Value, c: Tail) -> tuple[Steps, Value]:
     head, rest = near = by_rows(t, c.rows)
     if far := c.far:
         head, rest = rare(t > c.rows.limit, near, lambda: by_rows(t - c.rows.limit, far))
     steps = Steps(mul_add(-slope, t, head) + rest, c.exp)
-    return steps.exp(remainder(steps.subtract(0, head), slope, t) + rest)
+    return steps, remainder(steps.subtract(0, head), slope, t) + rest
 
 
 def clamped_for(stored: Format, t: Value) -> Value:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from flint import arb, arb_series
 
 from nolibm._math.enclosures.boxes import Box, Region
-from nolibm._math.enclosures.elementary import by_ends, exp, magnitude, monotonic
+from nolibm._math.enclosures.elementary import Exponential, by_ends, exp, log, magnitude, monotonic
 from nolibm._math.enclosures.forms import Form
 from nolibm._math.enclosures.layouts import Scope, Statement
 
@@ -20,6 +20,15 @@ def erfc(x: Form) -> Form:
     return 2 - tail if x.span[0] < 0 else tail
 
 
+def _erfc_exponential(x: Form) -> Exponential:
+    t = magnitude(x)
+    if t.least >= 28:
+        exponent = x.space.between((-2 * t.size**2).lower(), (-(t.least**2)).upper())
+    else:
+        exponent = log(_plain_erfc(t)) if t.scale or t.size < 1 else log(_scaled_erfc(t)) - t * t
+    return Exponential(exponent, -1, 2) if x.span[0] < 0 else Exponential(exponent)
+
+
 def _by_power_of_two(scope: Scope, sign: int) -> Iterator[Box]:
     """Where e**(-x x) is a factor of the result, or is negligible, its power of two is m."""
     if scope.summarised:
@@ -27,4 +36,4 @@ def _by_power_of_two(scope: Scope, sign: int) -> Iterator[Box]:
         yield Box(Region("any power of two", scope.format), arb(low), arb(high), -980, last)
 
 
-STATEMENTS = {"erfc": Statement(erfc, _by_power_of_two)}
+STATEMENTS = {"erfc": Statement(erfc, _by_power_of_two, exponential=_erfc_exponential)}

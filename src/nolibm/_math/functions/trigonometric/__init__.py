@@ -43,6 +43,7 @@ tan = _of_angle(
     ([0.0, 1.0],),
     outputs=[Output(lambda m, x, y: 1 + y * y, symmetry="odd", cancels=True)],
     libm=Standard(ANGLES, "x"),
+    proofs=("standard",),
     tinygrad="SIN",
 )
 sincos = _of_angle(

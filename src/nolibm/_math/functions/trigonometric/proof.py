@@ -29,5 +29,5 @@ def _turns(scope: Scope, sign: int) -> Iterator[Box]:
 STATEMENTS = {
     "sin": Statement(sin, _turns),
     "cos": Statement(cos, _turns),
-    "tan": Statement(lambda x: quotient(sin(x), cos(x)), _turns, only_rounded=True),
+    "tan": Statement(lambda x: quotient(sin(x), cos(x)), _turns),
 }
