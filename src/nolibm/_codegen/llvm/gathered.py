@@ -21,7 +21,7 @@ from nolibm._core.ir.schedule import ancestors, usual_nodes
 _LONG = 100  # operations of a callee, from which sorting costs less than running it for other lanes
 _MOST_BRANCHES = 8  # each is one bit of an element's key
 _ROOM = 1 << 15  # bytes of stack for a chunk's operands
-_COPIES = 4  # vectors that are interleaved, since each pass of a loop waits for the one before
+_COPIES = 2  # vectors that are interleaved, since each pass of a loop waits for the one before
 
 
 def branches(graph: Graph) -> list[int]:

@@ -17,6 +17,7 @@ from nolibm._math.functions.incomplete.tails import TINY
 
 REACH = 2400.0  # beyond this |w|, every result is 0, 1 or infinite
 _NORMAL = 2.0**24  # from shapes of this size, w is as good as normally distributed
+_HUGE = 2.0**900
 _ENDLESS = 200  # a gamma distribution is a beta distribution whose b is 2**this
 
 
@@ -73,12 +74,14 @@ def first_guess(p: Value, sign: Value, a: Value, b: Value | None = None) -> Prec
     c, ln2, other = Fits.quantile(p), numbers().ln2[0], a.const(2.0**_ENDLESS) if b is None else b
     least = minimum(a, other)
     p = minimum(0.5, p * where(least < TINY, 2.0**180, 1.0, FLOAT64))
-    first, second = (minimum(2.0**1000, x * where(x < TINY, 2.0**180, 1.0, FLOAT64)) for x in (a, other))
+    # A huge shape only shifts w, and a tiny one only scales the tail, so both are brought into range.
+    first, second = (x * where(x < TINY, 2.0**180, where(x > _HUGE, 2.0**-100, 1.0, FLOAT64)) for x in (a, other))
+    first_shift, second_shift = (where(x > _HUGE, 100 * ln2, 0.0, FLOAT64) for x in (a, other))
     log_p = _log(p * 2.0**64) - 64 * ln2
     t = square_root(-2 * log_p)
     z = t - divide(horner(t, c.numerator), horner(t, c.denominator))
     w = sign * _lower_guess(where(sign > 0, first, second), where(sign > 0, second, first), log_p, _log1p(-p), z)
-    w = w + _ENDLESS * ln2 if b is None else w
+    w = w + _ENDLESS * ln2 if b is None else w + (first_shift - second_shift)
 
     def near_mean() -> tuple[Value, ...]:
         centre = log(double(a)) if b is None else log(double(a)) - log(double(b))

@@ -30,7 +30,7 @@ from nolibm._math.functions.incomplete.tails import (
     tail,
 )
 
-_PASSES = 12  # after the first; README.md gives the most that a search has found
+_PASSES = 7  # after the first; README.md gives the most that a search has found
 _CONVERGED = 2.0**-14  # a step of this size leaves an error of its fourth power
 _SETTLED = 2.0**96  # from shapes of this size, the first guess is the result
 

@@ -96,8 +96,9 @@ def by_series(a: Value, b: Value | None, *point: Value) -> Sequence[Value]:
     own, scaled = (double(a.const(0)), x.times()) if b is None else (x.times(), x.times(b))
 
     def step(n: Value, power: Value, total: Value, a: Value, own: Value, scaled: Value) -> Sequence[Value]:
-        power = power * (own - divide(scaled, n + 3))
-        return divide(power, a + (n + 3)), power, total + power
+        k = n + 3
+        term = power * divide(mul_add(k, own, -scaled), k * (a + k))
+        return term, term * (a + k), mul_add(term, a + k, total)
 
     # The k-th term is (1 - b) ... (k - b) x**k / (k! (a + k)). The first three cancel, so they take two words.
     factor = -scaled if b is None else own - scaled
