@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from nolibm._core.formats import BOOL
-from nolibm._core.ir import Value, maximum, minimum, where
+from nolibm._core.ir import Value, loop, maximum, minimum, where
 from nolibm._math.blocks.bits import round_to_step
 from nolibm._math.blocks.division import divide, reciprocal
 from nolibm._math.blocks.doubleword import fast_two_sum, horner_double, two_product
@@ -26,6 +26,7 @@ from nolibm._math.functions.incomplete.stirling import NEAR, correction, double,
 
 SMALL = 1.5  # the series takes an a and a b x up to here
 LARGE, WIDTH = 24.0, 0.3  # the expansion takes shapes from here, if |d| is within this share of the smaller
+WHOLE = 64  # whole shapes up to this sum are summed outright; beyond, no value near the mean is a float
 _SERIES_TERMS = 60  # 2**-k / k must fall to the tolerance
 _FRACTION_TERMS = 80  # the slowest case is an upper tail at b x = SMALL, which takes 66
 
@@ -216,3 +217,24 @@ def by_expansion(a: Value, b: Value | None, *point: Value) -> Sequence[Value]:
     mills = double(*by_rows(within.hi, rows, within.words[1])).scaled(divide(within.hi, z.hi))
     value = double(*fast_two_sum(mills.hi, mul_add(spread * scale, polynomial, mills.words[1])))
     return Tail(*value.words, *(-deviance).words, is_upper, divide(scale, spread * value.hi), d.hi)
+
+
+@subroutine
+def by_binomial(upper: bool, a: Value, b: Value, x: Value) -> Sequence[Value]:
+    """For whole shapes, I is x**a times the sum of C(a + k - 1, k) (1 - x)**k over k < b.
+
+    In two words throughout, that gives every value which is a float exactly. It is also quicker than the regimes.
+    """
+
+    def step(k: Value, *words: Value) -> Sequence[Value]:
+        power, term, total, x, y = (double(*words[i : i + 2]) for i in range(0, 10, 2))
+        a, b = words[10:]
+        power, term = select(k <= a, power * x, power), term * (y * where(k < b, a + (k - 1), 0.0) / k)
+        return (k >= a) & (k + 1 >= b), k + 1, *power.words, *term.words, *(total + term).words
+
+    one, zero = x.const(1), x.const(0)
+    lower, higher = (x, zero), fast_two_sum(one, -x)
+    given = [*higher, *lower, b, a] if upper else [*lower, *higher, a, b]
+    _, *words = loop(WHOLE, step, [one, *[one, zero] * 3], given)
+    product = double(*words[:2]) * double(*words[4:])
+    return (product.hi + product.words[1],)

@@ -6,7 +6,7 @@ from functools import partial
 
 from nolibm._core.formats import BOOL, FLOAT64
 from nolibm._core.ir import Value, maximum, minimum, rare, where
-from nolibm._math.blocks.bits import frexp_normal, is_outside
+from nolibm._math.blocks.bits import frexp_normal, is_outside, is_whole
 from nolibm._math.blocks.doubleword import fast_two_sum
 from nolibm._math.blocks.polynomial import mul_add
 from nolibm._math.blocks.precise.number import Precise, select
@@ -15,9 +15,11 @@ from nolibm._math.blocks.precise.tables import numbers
 from nolibm._math.functions.incomplete.regimes import (
     LARGE,
     SMALL,
+    WHOLE,
     WIDTH,
     Point,
     Tail,
+    by_binomial,
     by_expansion,
     by_fraction,
     by_series,
@@ -68,8 +70,11 @@ def _tamed(a: Value, b: Value | None, x: Point) -> tuple[Value, Value, Value, Va
     return a * a_scale, other * b_scale, x.doublings + shift, where(minimum(a, other) < TINY, -180.0, 0.0, FLOAT64)
 
 
-def tail(a: Value, b: Value | None, x: Point) -> Tail:
-    """Computes the smaller tail, for positive finite shapes that are `raised`. With a b, x must be at most 1/2."""
+def tail(a: Value, b: Value | None, x: Point, unless: Value | None = None) -> Tail:
+    """Computes the smaller tail, for positive finite shapes that are `raised`. With a b, x must be at most 1/2.
+
+    Where `unless` holds, no regime runs.
+    """
     is_extreme = is_outside(a, TINY, _HUGE) if b is None else is_outside(a, TINY, _HUGE) | is_outside(b, TINY, _HUGE)
     usual = a, a if b is None else b, x.doublings, a.const(0)
     a, other, doublings, fall = rare(is_extreme, usual, partial(_tamed, a, b, x))
@@ -88,7 +93,7 @@ def tail(a: Value, b: Value | None, x: Point) -> Tail:
     ]
     found = Tail(*(a.const(0, BOOL if name == "is_upper" else FLOAT64) for name in Tail._fields))
     for applies, regime in regimes:
-        found = rare(applies, found, partial(regime, a, b, *x))
+        found = rare(applies if unless is None else applies & ~unless, found, partial(regime, a, b, *x))
     exponent = double(found.exponent, found.exponent_lo)
     hi, lo = rare(
         is_extreme, tuple(exponent.words), lambda: (exponent + exponent.of(numbers().ln2) * fall).tidy().words
@@ -96,9 +101,9 @@ def tail(a: Value, b: Value | None, x: Point) -> Tail:
     return found._replace(exponent=hi, exponent_lo=lo)
 
 
-def beta_tail(a: Value, b: Value, x: Point, is_mirrored: Value) -> Tail:
+def beta_tail(a: Value, b: Value, x: Point, is_mirrored: Value, unless: Value | None = None) -> Tail:
     """Computes the smaller tail at x, or at 1 - x where `is_mirrored` holds."""
-    found = tail(where(is_mirrored, b, a), where(is_mirrored, a, b), x)
+    found = tail(where(is_mirrored, b, a), where(is_mirrored, a, b), x, unless)
     return found._replace(
         is_upper=found.is_upper != is_mirrored, excess=where(is_mirrored, -found.excess, found.excess)
     )
@@ -147,7 +152,7 @@ def beta_arguments(a: Value, b: Value, x: Value) -> tuple[Value, Value, Value, P
 
 
 def betainc(a: Value, b: Value, x: Value, upper: bool) -> Value:
-    is_edge, *arguments = beta_arguments(a, b, x)
+    is_edge, first, second, inside, is_mirrored = beta_arguments(a, b, x)
 
     def on_edge() -> Value:
         """A shape of 0 or infinity puts all the mass at one end."""
@@ -155,7 +160,9 @@ def betainc(a: Value, b: Value, x: Value, upper: bool) -> Value:
         is_past = (x == 1) | ((x > 0) & (a < b))
         return where(is_defined, where(is_past, float(not upper), float(upper), FLOAT64), math.nan)
 
-    usual = _side(beta_tail(*arguments), upper)  # type: ignore[arg-type]
+    is_binomial = is_whole(a) & is_whole(b) & (a + b <= WHOLE) & (minimum(x, 1 - x) > 2.0**-14) & ~is_edge
+    usual = _side(beta_tail(first, second, inside, is_mirrored, unless=is_binomial | is_edge), upper)
+    usual = rare(is_binomial, usual, lambda: by_binomial(upper, *(where(is_binomial, s, 1.0) for s in (a, b)), x)[0])
     return rare(is_edge, where((a == b) & (x == 0.5), 0.5, usual), on_edge)
 
 
