@@ -32,7 +32,7 @@ def drawn(name, count, fmt=FLOAT64):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_hard_cases(name):
-    """They are the worst that `find_hard_cases_of_several.py` found, and then extremes that need scaling."""
+    """They are extremes that need scaling, and then the worst that `find_hard_cases_of_several.py` found."""
     report = nolibm.check(name, "float64", inputs=tuple(np.array(HARD_CASES[name]).T), threads=1)
     assert report.passed and report.bound.ulp == FUNCTIONS[name].bound, report
 
@@ -63,12 +63,16 @@ def test_boosts_tables(name, tables, arguments, result):
 
 @pytest.mark.parametrize("name", [*NAMES, "xlogy", "xlog1py"])
 def test_the_edge_values_are_scipys(name):
-    """Two differ on purpose. SciPy's stdtrit(df, 0) is +inf, and its betaln at a pole ignores a NaN."""
+    """Three differ on purpose. SciPy's stdtrit(df, 0) is +inf, and its betaln at a pole ignores a NaN. Its beta
+    inverses are NaN at an infinite shape too, except beside a shape of 1.
+    """
     values = [0.0, -1.0, -2.0, -1.5, 0.5, 1.0, 2.0, np.inf, -np.inf, np.nan]
     arguments = np.array(list(itertools.product(values, repeat=FUNCTIONS[name].arity))).T
     expected = getattr(pytest.importorskip("scipy.special"), name)(*arguments)
     if name == "stdtrit":
         expected[(arguments[0] > 0) & (arguments[1] == 0)] = -np.inf
+    if name in ("betaincinv", "betainccinv"):
+        expected[np.isinf(arguments[:2]).any(axis=0) & (arguments[2] == 0.5)] = np.nan
     expected[np.isnan(arguments).any(axis=0)] = np.nan
     np.testing.assert_allclose(getattr(nolibm, name)(*arguments), expected, rtol=1e-13)
 
@@ -91,7 +95,12 @@ def test_values_that_are_floats_are_exact():
 
 @pytest.mark.parametrize(
     ("name", "shapes", "scale"),
-    [("betainc", (2, 1), 1 / 32), ("betainc", (1, 3), 2.0**-80), ("betainc", (1, 0.75), 2.0**-80), ("gammainc", (2,), 2.0**-60)],
+    [
+        ("betainc", (2, 1), 1 / 32),
+        ("betainc", (1, 3), 2.0**-80),
+        ("betainc", (1, 0.75), 2.0**-80),
+        ("gammainc", (2,), 2.0**-60),
+    ],
 )
 def test_a_narrow_format_settles_ties_and_near_ties(name, shapes, scale):
     fmt = FORMATS["bfloat16"]
@@ -103,10 +112,10 @@ def test_a_bound_of_its_own_is_the_default_and_less_is_refused():
     assert nolibm.graph("gammainc", "float64").accuracy.ulp == 8
     assert nolibm.graph("gammainc", "float32").accuracy.ulp == 1
     usual = nolibm.gammainc(2.0, 3.0)
-    assert nolibm.gammainc(2.0, 3.0, domain=(1, 9)) == nolibm.gammainc(2.0, 3.0, rtol=1e-9) == usual
+    assert nolibm.gammainc(2.0, 3.0, domain=(1, 9)) == nolibm.gammainc(2.0, 3.0, atol=1e-9) == usual
     assert nolibm.fuse(lambda x: nolibm.gammainc(2.0, x))(np.array([3.0]))[0] == usual
     for less in ({"ulp": 1}, {"ulp": 3.5}):
-        with pytest.raises(nolibm.RequestError, match="its bound is 8 ULP"):
+        with pytest.raises(ValueError, match="its bound is 8 ULP"):
             nolibm.gammainc(2.0, 3.0, **less)
 
 
@@ -122,7 +131,9 @@ def test_the_oracles_series_and_integral_agree(monkeypatch):
 
     cases = [(301, None, 290), (301, None, 700), (400, None, 100), (301, 305, 0.5), (301, 1e9, 4e-7), (900, 301, 0.25)]
     with balls.ctx.workprec(300):
-        places = [balls.Place(balls.arb(a), b and balls.arb(b), balls.arb(x), 1 - balls.arb(x) * bool(b)) for a, b, x in cases]
+        places = [
+            balls.Place(balls.arb(a), b and balls.arb(b), balls.arb(x), 1 - balls.arb(x) * bool(b)) for a, b, x in cases
+        ]
         integrals = [balls.tail(place, bool(place.excess > 0), 128) for place in places]
         monkeypatch.setattr(balls, "_INTEGRATED", math.inf)
         for place, integral in zip(places, integrals, strict=True):
@@ -132,7 +143,14 @@ def test_the_oracles_series_and_integral_agree(monkeypatch):
 SLOPES = {
     "gammainc": [(1e-3, 0.5), (0.5, 1e-30), (1, 1), (3, 50), (20, 19), (100, 110), (1e6, 1.001e6), (1e6, 0.97e6)],
     "gammainccinv": [(0.01, 0.3), (2, 1e-200), (500, 0.75)],
-    "betaincc": [(1e-3, 1e-3, 0.3), (2, 3, 0.4), (0.5, 1e6, 1e-5), (1e6, 2, 0.9999), (1e5, 2e5, 0.334), (40, 0.01, 0.9)],
+    "betaincc": [
+        (1e-3, 1e-3, 0.3),
+        (2, 3, 0.4),
+        (0.5, 1e6, 1e-5),
+        (1e6, 2, 0.9999),
+        (1e5, 2e5, 0.334),
+        (40, 0.01, 0.9),
+    ],
     "betaincinv": [(2, 3, 0.4), (0.1, 300, 1e-9), (1e4, 50, 0.99)],
     "stdtr": [(1, 0.5), (0.01, -1e100), (5, -3), (30, 2), (1e6, -30)],
     "stdtrit": [(3, 0.975), (100, 1e-50)],
@@ -146,7 +164,9 @@ SLOPES = {
 def test_first_derivatives_in_every_argument(name):
     """The true slopes are central differences of Arb's values, with a step of 2**-60 of the argument."""
     torch = pytest.importorskip("torch")
-    leaves = [torch.tensor(column, dtype=torch.float64, requires_grad=True) for column in zip(*SLOPES[name], strict=True)]
+    leaves = [
+        torch.tensor(column, dtype=torch.float64, requires_grad=True) for column in zip(*SLOPES[name], strict=True)
+    ]
     slopes = torch.autograd.grad(getattr(nolibm, name)(*leaves).sum(), leaves)
     exact = FUNCTIONS[name].outputs[0].truth().exact
     with gmpy2.context(precision=400):
@@ -163,7 +183,7 @@ def test_the_density_can_be_differentiated_again_but_a_shapes_slope_cannot():
     by_shape, density = torch.autograd.grad(nolibm.gammainc(a, x), (a, x), create_graph=True)
     (bend,) = torch.autograd.grad(density, x, retain_graph=True)
     assert bend.item() == pytest.approx((5 - 12.5) * math.exp(-5), rel=1e-14)
-    with pytest.raises(nolibm.RequestError, match="has no derivative"):
+    with pytest.raises(ValueError, match="has no derivative"):
         torch.autograd.grad(by_shape, a)
 
 

@@ -20,7 +20,7 @@ from tools import evidence
 
 EXHAUSTIVE = Coverage(exhaustive=True)
 SHALLOW = Coverage(samples=1 << 18)
-_WITHOUT_FAST_REFERENCE = Coverage(samples=1 << 13)  # Arb gives every value
+_BY_ARB = {FLOAT64: 1 << 13, FLOAT32: 1 << 12}  # samples, where each value takes milliseconds
 _MOST_USED = ("sin", "cos", "exp", "exp2", "log", "log2")
 _OMITTED = ("function", "format", "implementation", "domain", "bound_used", "worst_result", "worst_right")
 
@@ -40,7 +40,8 @@ def wanted(function: str, request: Offering) -> Coverage:
     swept = request.is_default if request.fmt is FLOAT32 else request.ops in MAIN_OP_SETS
     if FUNCTIONS[function].special and size > 1 << 16:
         if FUNCTIONS[function].arity > 1:
-            return _WITHOUT_FAST_REFERENCE
+            is_fast = REFERENCES[function][0].wide is not None
+            return SHALLOW if is_fast else Coverage(samples=_BY_ARB.get(request.fmt, 1 << 11))
         return EXHAUSTIVE if size <= MAX_INPUTS and request.ops == OpSet.STANDARD else SHALLOW
     if size <= 1 << 16 or (size <= MAX_INPUTS and swept):
         return EXHAUSTIVE

@@ -112,12 +112,14 @@ def _bounds(function: Function, ops: OpSet) -> str:
         if found := records.find(offering):
             evidence = _evidence(found, proved.get(records.digest(offering) or ""))
             cells = [error_text(found), f"{found.get('operations', 0):,}", evidence]
-        rows.append([fmt.name, "any" if fmt.is_narrow else f"{ulp:g}", *cells])
+        own = function.bound if fmt is FLOAT64 else None  # the tier 1 stands for it
+        if ulp == 1 or not own:
+            rows.append([fmt.name, "any" if fmt.is_narrow else f"{own or ulp:g}", *cells])
     text = f"### In `{ops}`\n\n" + table(["Format", "`ulp`", "Largest error", "Operations", "Rests on"], rows)
     for fmt in (FLOAT64, FLOAT32):
         found = records.find(Offering(function.name, fmt, 1.0, ops))
         if found and error_text(found) != "CR":
-            text += f"\nAt `ulp=1`, the worst {fmt.name} input found is `{', '.join(found['worst_input'])}`."
+            text += f"\nAt the default bound, the worst {fmt.name} input found is `{', '.join(found['worst_input'])}`."
     return text + "\n\n"
 
 
@@ -149,7 +151,8 @@ def accuracy() -> str:
         for name in FUNCTIONS:
             found = [Records.load(name).find(Offering(name, fmt, *column)) for column in columns]
             rows.append([f"[{name}](functions/{name}.md)", *map(error_text, found), coverage_text(found)])
-        text += f"### The largest errors in {fmt.name}\n\nErrors are in ULP, and CR means correctly rounded.\n\n"
+        text += f"### The largest errors in {fmt.name}\n\nErrors are in ULP, and CR means correctly rounded. "
+        text += "A function with [a bound of its own](special.md#several-arguments) is listed under `ulp=1`.\n\n"
         text += table(["Function", *(f"`ulp={ulp:g}` {ops}" for ulp, ops in columns), "Inputs"], rows) + "\n"
     return text
 

@@ -20,7 +20,15 @@ from nolibm._analysis.check.inputs import Cases, read_cases
 from nolibm._analysis.check.measure import MAX_INPUTS, Coverage, Interrupted
 from nolibm._analysis.check.plot import draw_errors
 from nolibm._analysis.check.report import FAULTS, Report, in_hex
-from nolibm._analysis.check.request import bound_for, compare, complex_bound, complex_type_for, identify, subject_for
+from nolibm._analysis.check.request import (
+    bound_for,
+    by_default,
+    compare,
+    complex_bound,
+    complex_type_for,
+    identify,
+    subject_for,
+)
 from nolibm._analysis.check.samples import Space
 from nolibm._analysis.check.subjects import Subject
 from nolibm._analysis.check.wide import Reference
@@ -99,7 +107,8 @@ def check(
     if plot:
         require_plotting(plot)
     with redirect_stdout(sys.stderr):  # what a checked function prints must not spoil the JSON
-        groups = _subjects(names or ["nolibm"], function, format, bound, op_set(ops, without), references)
+        bounds = {fmt: bound if ulp or graph else by_default(bound, function, fmt) for fmt in FORMATS.values()}
+        groups = _subjects(names or ["nolibm"], function, format, bounds, op_set(ops, without), references)
         cases = None if inputs is None else read_cases(inputs, references[0].arity)
         runs = [partial(_compare, function, references, group, coverage, cases, len(groups) == 1) for group in groups]
         reports, interrupted = _measure(runs)
@@ -119,7 +128,12 @@ def _finish(reports: list[Report], interrupted: bool, as_json: bool, plot: Path 
 
 
 def _subjects(
-    names: list[Any], function: str, format: str | None, bound: Accuracy, ops: OpSet, references: Sequence[Reference]
+    names: list[Any],
+    function: str,
+    format: str | None,
+    bounds: dict[Format, Accuracy],
+    ops: OpSet,
+    references: Sequence[Reference],
 ) -> list[list[Subject]]:
     """Returns the subjects of each format. Each is called once, so that a wrong one is found before any measuring.
 
@@ -130,8 +144,8 @@ def _subjects(
         refusals = {}
         for fmt, group in groups.items():
             try:
-                subject = subject_for(name, function, fmt, bound, ops, references)
-                subject(Space.of(references[0], fmt, bound.domain).part(0, 1))
+                subject = subject_for(name, function, fmt, bounds[fmt], ops, references)
+                subject(Space.of(references[0], fmt, bounds[fmt].domain).part(0, 1))
                 group.append(subject)
             except NolibmError as error:
                 refusals[fmt] = error

@@ -206,6 +206,12 @@ class ComplexCatalogFunction(Elementwise):
         return Kernel.of_request(request, lambda: self.specialise(kinds, ops).graph), feed
 
 
+def is_stated(name: str, accuracy: dict[str, Any]) -> bool:
+    """Whether a call's options state an accuracy. A domain alone leaves a function the bound that is its own."""
+    has_bound = name in FUNCTIONS and FUNCTIONS[name].bound
+    return any(value is not None for option, value in accuracy.items() if not (has_bound and option == "domain"))
+
+
 def library_function(name: str, accuracy: Accuracy, stated: bool = True) -> CatalogFunction | ComplexCatalogFunction:
     """The function behind a public name."""
     return (CatalogFunction if name in FUNCTIONS else ComplexCatalogFunction)(name, accuracy, stated)

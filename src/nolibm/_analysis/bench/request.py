@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from itertools import product
 from pathlib import Path
@@ -14,6 +15,7 @@ from nolibm._analysis.bench.peers import select
 from nolibm._core.errors import RequestError
 from nolibm._core.formats import FORMATS, parse_format
 from nolibm._core.ir import OpSet
+from nolibm._math.catalog import best_ulp
 from nolibm._math.functions import FUNCTIONS, parse_function
 
 MAX_CASES = 2000
@@ -46,6 +48,8 @@ def plan(
     if (count := math.prod(map(len, axes.values()))) > MAX_CASES:
         raise RequestError(f"these settings make {count:,} cases, and one run takes at most {MAX_CASES:,}")
     cases = [Case(**dict(zip(axes, values, strict=True))) for values in product(*axes.values())]
+    if not words.get("ulp"):  # the default is a function's own bound, if it has one
+        cases = [replace(case, ulp=best_ulp(FUNCTIONS[case.function], FORMATS[case.format], 1.0)) for case in cases]
     if inputs:
         cases = [case.reading(inputs) for case in cases]
     return {case: select(split_words(peers) or ["default"], FORMATS[case.format], case.ulp) for case in cases}

@@ -76,6 +76,8 @@ def check(
     bound = bound_for(of, ulp, atol, rtol, domain, rounding)
     name, references = identify(function, of, reference)
     fmt = FLOAT32 if format is None else parse_format(format)
+    if ulp is None and not isinstance(of, Graph):
+        bound = by_default(bound, name, fmt)
     subject = subject_for(of, name, fmt, bound, parse_ops(ops), references)
     return compare(name, references, [subject], plan, inputs)[0]
 
@@ -149,6 +151,13 @@ def identify(function: object, of: object = None, reference: object = None) -> t
         return name, [reference_for(name)]
     name = parse_function(function).name
     return name, REFERENCES[name]
+
+
+def by_default(bound: Accuracy, function: str, fmt: Format) -> Accuracy:
+    """Returns the bound for a caller who gave no `ulp`. That is the function's own, if it has one."""
+    if function not in FUNCTIONS or bound.ulp != 1:
+        return bound
+    return replace(bound, ulp=catalog.best_ulp(FUNCTIONS[function], fmt, 1.0))
 
 
 def promised(bound: Accuracy, fmt: Format) -> Accuracy:

@@ -12,10 +12,10 @@ from nolibm._core.errors import OperandError
 from nolibm._core.ir import Accuracy
 from nolibm._core.locking import COMPILE_LOCK
 from nolibm._frontends.api.dispatch import enter, torch_is_compiling
-from nolibm._math.functions import COMPLEX, FUNCTIONS
+from nolibm._math.functions import COMPLEX
 from nolibm._runtime.call import Call
 from nolibm._runtime.dispatcher import Dispatcher
-from nolibm._runtime.elementwise import CatalogFunction, library_function
+from nolibm._runtime.elementwise import CatalogFunction, is_stated, library_function
 from nolibm._runtime.mode import default_mode
 from nolibm._runtime.plan import Plan
 
@@ -136,10 +136,7 @@ class LibraryDispatcher(Dispatcher):
             known = "out, ulp, ops, threads, where, dtype, atol, rtol, domain and rounding"
             raise OperandError(f"{self._name} has no option {min(unknown)!r}; it has {known}")
         with default_mode():
-            given = {name for name, value in accuracy.items() if value is not None}
-            if self._name in FUNCTIONS and FUNCTIONS[self._name].bound:  # a domain alone leaves it its own bound
-                given.discard("domain")
-            stated = ulp is not None or bool(given)
+            stated = is_stated(self._name, accuracy | {"ulp": ulp})
             function = library_function(self._name, Accuracy.parse(ulp, **accuracy), stated)
             return Call(function, ops, threads, dtype)
 

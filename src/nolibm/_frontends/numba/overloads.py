@@ -23,7 +23,7 @@ from nolibm._frontends.numba.linking import inline_entry, simd_entry
 from nolibm._frontends.numba.types import function_type
 from nolibm._math.functions import FUNCTIONS
 from nolibm._runtime.call import Call
-from nolibm._runtime.elementwise import CatalogFunction, Elementwise, GraphFunction, library_call
+from nolibm._runtime.elementwise import CatalogFunction, Elementwise, GraphFunction, is_stated, library_call
 
 
 @cache
@@ -44,7 +44,7 @@ def specialise(function: Any, ops: object, accuracy: dict[str, Any], *, simd: bo
         name = getattr(function, "__name__", "")
         if name not in FUNCTIONS or function is not getattr(api, name):
             raise OperandError(f"expected one of nolibm's functions, or a fused or fitted one, not {function!r}")
-        function = CatalogFunction(name, Accuracy.parse(**accuracy))
+        function = CatalogFunction(name, Accuracy.parse(**accuracy), is_stated(name, accuracy))
     elif any(value is not None for value in accuracy.values()):
         raise OperandError(f"{function.name} has its accuracy fixed already, so it takes only ops")
     call = Call(function, ops, None, None)

@@ -1,4 +1,4 @@
-"""Computing in float64 for any op set. One that lacks the 64-bit types does so in 32-bit integers, with the same bits."""
+"""Computing in float64 for any op set. One that lacks the 64-bit types gets the same bits from 32-bit integers."""
 
 from collections.abc import Callable
 

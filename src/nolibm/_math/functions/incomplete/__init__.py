@@ -1,4 +1,4 @@
-"""The records of the incomplete gamma and beta functions, of Student's distribution, of their inverses, and of betaln."""
+"""The records of the incomplete gamma and beta functions, Student's distribution, their inverses, and betaln."""
 
 from collections.abc import Callable
 from functools import partial

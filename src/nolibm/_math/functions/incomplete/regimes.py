@@ -92,7 +92,7 @@ def _excess(a: Value, b: Value | None, x: Point) -> Precise:
 
 @subroutine
 def by_series(a: Value, b: Value | None, *point: Value) -> Sequence[Value]:
-    """I = b / (a + b) exp(v) (1 + e), where v and e are multiples of a. So 1 - I keeps its digits however small a is."""
+    """I = b / (a + b) exp(v) (1 + e), where v and e are multiples of a. So 1 - I keeps its digits at a tiny a."""
     x = Point(*point)
     own, scaled = (double(a.const(0)), x.times()) if b is None else (x.times(), x.times(b))
 
