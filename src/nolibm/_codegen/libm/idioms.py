@@ -1,5 +1,6 @@
 """Most of a slow path is the rounding errors of sums and products. As calls, they compile in a third of the time."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from functools import cache
 
@@ -17,8 +18,8 @@ def _idioms() -> list[Graph]:
     ]
 
 
-def outline(graph: Graph) -> Graph:
-    """Replace each occurrence of an idiom by a call. The graph's callees stay as they are."""
+def outline(graph: Graph, kept: Collection[int]) -> Graph:
+    """Replace each occurrence of an idiom by a call, except at the `kept` nodes and in the graph's callees."""
 
     def called(node: Node) -> Node:
         for idiom in _idioms():
@@ -27,7 +28,7 @@ def outline(graph: Graph) -> Graph:
                 return Node("call", FLOAT64, (bound[0], bound[1]), callee=idiom)
         return node
 
-    return replace(graph, nodes=tuple(map(called, graph.nodes)))
+    return replace(graph, nodes=tuple(node if i in kept else called(node) for i, node in enumerate(graph.nodes)))
 
 
 def _matches(idiom: Graph, wanted: Node, graph: Graph, node: Node, bound: dict[int, int]) -> bool:

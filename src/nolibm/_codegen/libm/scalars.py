@@ -10,6 +10,7 @@ from nolibm._codegen.source.portable import defined_cast, may_be_fused
 from nolibm._codegen.source.printer import Printer
 from nolibm._core.ir import Graph, Node, Value
 from nolibm._core.ir.graph import Pairs
+from nolibm._core.ir.schedule import usual_nodes
 from nolibm._core.ir.structure import retrace, transform_each
 from nolibm._core.legalize import SPELLINGS
 
@@ -51,7 +52,11 @@ class ScalarPrinter(Printer):
             if self.dialect.callee_name.format(each.function) in self.definitions:  # it will not be printed again
                 return each
             spelled = self._spelled(each, bool(graph.bodies))
-            return outline(spelled) if len(spelled) > _LONG else spelled
+            if len(spelled) <= _LONG:
+                return spelled
+            return outline(
+                spelled, set(usual_nodes(spelled, spelled.outputs)) if each.function == graph.function else ()
+            )
 
         return transform_each(graph, prepared)
 
