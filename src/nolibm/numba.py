@@ -21,9 +21,8 @@ _register()
 def install(*, ulp: float = 1, exclude: str | _Iterable[str] = ()) -> _Context[None]:
     """In what Numba compiles from now on, `math.sin`, `np.sin`, `x ** y` and their kin use nolibm's kernels.
 
-    `ulp` is the error bound. At 0.5, a function that has no correctly rounded kernel stays under 1 ULP, and a warning
-    names those. `exclude` names functions that are left to Numba. A second call replaces the first. Used in a `with`
-    statement, it restores what held before. Worker processes follow the switch.
+    `ulp` is the error bound. `exclude` names functions that are left to Numba. A second call replaces the first. Used
+    in a `with` statement, it restores what held before. Worker processes follow the switch.
 
     Raises RuntimeError on a Numba whose compiler cannot be extended.
 

@@ -11,9 +11,8 @@ __all__ = ["install", "uninstall"]
 def install(*, ulp: float = 1, exclude: str | _Iterable[str] = ()) -> _Context[None]:
     """From now on `np.sin`, `x ** y` and their kin use nolibm in float16, float32 and float64, in every thread.
 
-    `ulp` is the error bound. At 0.5, a function that has no correctly rounded kernel stays under 1 ULP, and a warning
-    names those. `exclude` names functions that are left to NumPy. A second call replaces the first. Used in a `with`
-    statement, it restores what held before. Worker processes follow the switch.
+    `ulp` is the error bound. `exclude` names functions that are left to NumPy. A second call replaces the first. Used
+    in a `with` statement, it restores what held before. Worker processes follow the switch.
 
     Raises RuntimeError on a NumPy whose loops cannot be replaced.
 

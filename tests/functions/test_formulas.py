@@ -27,10 +27,11 @@ HARD_CASES = Path(__file__).parents[3] / "shared" / "hard-cases"
 LISTS = sorted(HARD_CASES.rglob("*.txt"))
 # test_rounded.py has the formulas that do without the ordinary kernel.
 FORMULAS = {name: f.formula[0] for name, f in FUNCTIONS.items() if f.formula and not f.formula[0].guarded}
-IN_FLOAT64 = [name for name, formula in FORMULAS.items() if formula.depth > 2]
 # The bits of each slow path, as docs/correct-rounding.md states them. lgamma's are of the larger of 1 and its result.
-SLOW_BITS = {"atan2": 190, "atan2pi": 190, "hypot": 174, "erfc": 140, "pow": 130, "tgamma": 130}
-BY_LOG = ("asinh", "acosh", "atanh", "lgamma")
+SLOW_BITS = {"atan2": 190, "atan2pi": 190, "hypot": 174, "pow": 130, "tgamma": 130}
+SLOW_BITS |= dict.fromkeys(("erfc", "ndtr", "gelu", "gelu_tanh", "ndtri", "erfinv"), 140)
+BY_LOG = ("asinh", "acosh", "atanh", "lgamma", "softplus")
+GATED = ("sigmoid", "silu", "gelu", "gelu_tanh", "ndtr")
 SIZES = (-52, 0), (-1074, 1023)
 main_op_sets = pytest.mark.parametrize("ops", [OpSet.STANDARD, OpSet.MINIMAL], ids=str)
 wide_formats = pytest.mark.parametrize("fmt", [FLOAT32, FLOAT64], ids=str)
@@ -52,7 +53,7 @@ def both_paths(function, ops, *inputs):
     made, one = stages(FUNCTIONS[function], FORMULAS[function], Setting.of(FLOAT64, ops)), inputs[0].const(1)
     fast, slow = made.fast(*inputs), made.accurate(*inputs)
     field = one.const(0, FLOAT64.signed) if slow.field is None else slow.field.signed_bits
-    first = fast.hi, fast.lo, abs(fast.scale) * fast.error, fast.finish(one)
+    first = fast.hi, fast.lo, abs(one if fast.scale is None else fast.scale) * fast.error, fast.finish(one)
     return *made.limits(*inputs), *first, field >> 52, slow.signed(one), *slow.value.words
 
 
@@ -78,11 +79,13 @@ def is_clamped(function, x, other=None):
     if function.startswith("atan2"):
         flattest = -69 if function == "atan2" else -109 if other < 0 else -1300
         return math.log2(abs(x)) - math.log2(abs(other)) < flattest
+    if function in GATED:
+        return abs(x) < 2.0**-60
     return abs(x) > {"erf": 5.9, "tanh": 20}.get(function, math.inf) or (function.endswith("m1") and x < -19)
 
 
 @main_op_sets
-@pytest.mark.parametrize("function", IN_FLOAT64)
+@pytest.mark.parametrize("function", FORMULAS)
 @pytest.mark.thinned
 def test_both_paths_stay_within_their_bounds(function, ops):
     share, error = measure(function, ops, 100)
@@ -101,12 +104,12 @@ def assert_rounds_correctly(function, fmt, ops, *columns):
 @pytest.mark.thinned
 def test_a_sample_with_the_edges(function):
     """The other op sets, and every float32, are in the accuracy records."""
-    for fmt in [FLOAT32, FLOAT64] if function in IN_FLOAT64 else [FLOAT32]:
+    for fmt in (FLOAT32, FLOAT64):
         report = nolibm.check(function, fmt, ulp=0.5, samples=2000, threads=1)
         assert report.passed, report
 
 
-@pytest.mark.parametrize("function", [name for name in IN_FLOAT64 if FUNCTIONS[name].arity == 1])
+@pytest.mark.parametrize("function", [name for name in FORMULAS if FUNCTIONS[name].arity == 1])
 def test_arguments_whose_series_lands_on_a_midpoint(function):
     """Short multiples of a power of two, beside 0 or 1; and those whose results are barely subnormal."""
     steps = np.outer([-3, -1, 1, 3, 5, 15], np.exp2(np.arange(-56.0, -18))).ravel()
@@ -186,7 +189,7 @@ def test_the_largest_graph_can_be_saved_and_opened():
 
 
 def test_a_refusal_names_what_is_missing():
-    with pytest.raises(ValueError, match=r"gelu has no float64 recipe at ulp=0.5.*sin, cos, tan, sincos"):
-        nolibm.gelu(1.0, ulp=0.5)
+    with pytest.raises(ValueError, match=r"j0 has no float64 recipe at ulp=0.5.*sin, cos, tan, sincos"):
+        nolibm.j0(1.0, ulp=0.5)
     with pytest.raises(ValueError, match=r"tanh in float32 at ulp=0.5 needs float64"):
         nolibm.graph("tanh", "float32", ulp=0.5, ops="standard without float64")

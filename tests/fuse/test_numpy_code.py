@@ -121,11 +121,11 @@ def test_ulp_sets_the_calls_that_state_none():
 
 
 def test_what_cannot_be_correctly_rounded_stays_under_one_ulp_with_a_warning():
-    x, fused = np.linspace(-3, 3, 500), nolibm.fuse(lambda a: (nolibm.ndtr(a), np.sin(a)), ulp=0.5)
-    with pytest.warns(UserWarning, match="no correctly rounded ndtr in float64"):
-        assert_same_bits(fused(x), (nolibm.ndtr(x), nolibm.sin(x, ulp=0.5)))
-    with pytest.raises(ValueError, match="ndtr has no float64 recipe"):
-        nolibm.fuse(lambda a: nolibm.ndtr(a, ulp=0.5))(x)
+    x, fused = np.linspace(-3, 3, 500), nolibm.fuse(lambda a: (nolibm.j0(a), np.sin(a)), ulp=0.5)
+    with pytest.warns(UserWarning, match="no correctly rounded j0 in float64"):
+        assert_same_bits(fused(x), (nolibm.j0(x), nolibm.sin(x, ulp=0.5)))
+    with pytest.raises(ValueError, match="j0 has no float64 recipe"):
+        nolibm.fuse(lambda a: nolibm.j0(a, ulp=0.5))(x)
 
 
 class Side(enum.Enum):

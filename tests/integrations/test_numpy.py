@@ -1,5 +1,4 @@
 import threading
-import warnings
 
 import numpy as np
 import pytest
@@ -108,9 +107,8 @@ def test_switching():
             assert_same_bits(np.sin(X), loose)
         assert_same_bits(np.sin(X), tight)
     assert_same_bits(np.sin(X), own)
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "nolibm has no correctly rounded")
-        nolibm.numpy.install(ulp=0.5)
+    nolibm.numpy.install(ulp=0.5)
+    assert_same_bits(np.logaddexp(X, -X), nolibm.logaddexp(X, -X, ulp=0.5))
     assert_same_bits(np.sin(X), nolibm.sin(X, ulp=0.5))
     assert_same_bits(np.tanh(X), nolibm.tanh(X, ulp=0.5))
     nolibm.numpy.uninstall()

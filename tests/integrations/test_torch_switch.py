@@ -147,9 +147,11 @@ def test_install_nests_and_uninstall_restores():
     x = random(5000)
     stock = x.tan()
     with install(ulp=3.5):
-        with pytest.warns(UserWarning, match="no correctly rounded .*logaddexp"), install(ulp=0.5):
+        with pytest.warns(UserWarning, match="no correctly rounded .*digamma"), install(ulp=0.5):
             assert torch.equal(x.sin(), nolibm.sin(x, ulp=0.5))
-            assert torch.equal(x.logaddexp(x * x), nolibm.logaddexp(x, x * x))
+            assert torch.equal(x.logaddexp(x * x), nolibm.logaddexp(x, x * x, ulp=0.5))
+            assert torch.equal(torch.special.ndtr(x), nolibm.ndtr(x, ulp=0.5))
+            assert torch.equal(x.digamma(), nolibm.digamma(x))
         assert torch.equal(x.tan(), nolibm.tan(x, ulp=3.5))
         assert not torch.equal(x.tan(), stock)
     uninstall()

@@ -217,7 +217,7 @@ def test_a_failing_proof_exits_with_1(capsys, monkeypatch):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("gelu", "no proof for gelu; these have one: acos"),
+        ("floor", "no proof for floor; these have one: acos"),
         ("sin float16", "try nolibm check sin float16 --exhaustive"),
         ("sin float32 --ulp 0.5", "no proofs for float32 at --ulp 0.5"),
         (f"sin --keep {os.devnull}/scripts", "cannot make the folder"),

@@ -21,9 +21,8 @@ def wanted(function: str) -> Iterator[Offering]:
     for ops in MAIN_OP_SETS:
         if str(ops) in FUNCTIONS[function].proofs:
             yield Offering(function, FLOAT64, 1.0, ops)
-    rounded = Offering(function, FLOAT64, 0.5, OpSet.STANDARD)
-    if FUNCTIONS[function].formula and rounded.graph() is not None:
-        yield rounded
+    if FUNCTIONS[function].formula:
+        yield Offering(function, FLOAT64, 0.5, OpSet.STANDARD)
 
 
 def load() -> dict[str, dict[str, Any]]:

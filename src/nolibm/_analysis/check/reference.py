@@ -86,7 +86,7 @@ def round_parts(fmt: Format, high: Array, low: Array | float, exponent: Array) -
 def exact_truth(exact: Exact, fmt: Format, arguments: Sequence[Array], precision: int = PRECISION) -> Truth:
     """Ask MPFR for every value. It takes 5 to 20 microseconds for each."""
     parts = []
-    roomy = gmpy2.context(precision=2 * FORMULA_PRECISION)
+    roomy = gmpy2.context(precision=4 * FORMULA_PRECISION)
     sticky = roomy.add(1, roomy.exp2(-FORMULA_PRECISION - 8))
     with gmpy2.context(precision=precision, round=gmpy2.RoundToZero):
         context = gmpy2.get_context()

@@ -140,19 +140,26 @@ class BlockWalk(Walk):
             start, end = (end / arb.const_log2() for end in argument.bounds)
             if not (box.first < start - 1 and end + 1 < box.last):
                 raise UndecidedError("the power of two may be out of range")
-            low, high = (2 ** arb(end) for end in FRACTION_RANGE)
-            n, true = (1, 0), space.quantity(low.lower(), high.upper()).times_power(1)
+            n, true = (1, 0), self._any_fraction().times_power(1)
         else:
             if claim.field is not None:
                 octaves = argument * (1 / arb.const_log2())
                 n = self.integer_near((claim.field.id, "n"), octaves, -arb(FRACTION_RANGE[0]), arb(FRACTION_RANGE[1]))
-            true = OF_BLOCKS[claim.function].truth(argument).with_noise_as_symbol()
+            if claim.function == "exp" and box.region.other:  # no cut narrows an argument that depends on y
+                true = self._any_fraction() * two_to(n[1])
+            else:
+                true = OF_BLOCKS[claim.function].truth(argument).with_noise_as_symbol()
         if claim.field is not None:
             shift = self.trace.format.mantissa_bits
             self.values[claim.field.id] = Integer(claim.field.type, n[1] << shift, n[0] << shift)
         name, at = ("log", magnitude(argument)) if claim.function == "log size" else (claim.function, argument)
         space.applied.append(Application(name, at, true))
         return without_power(true, n)
+
+    def _any_fraction(self) -> Form:
+        """Returns an exponential without its power of two, as an unknown of its own."""
+        low, high = (2 ** arb(end) for end in FRACTION_RANGE)
+        return self.space.quantity(low.lower(), high.upper())
 
     def _sine(self, claim: Computes, x: Form) -> Form:
         """Returns |sin(pi x)| as an unknown of its own.

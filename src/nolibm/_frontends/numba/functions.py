@@ -8,7 +8,7 @@ from nolibm._core.ir import Accuracy, OpSet, Value, trace
 from nolibm._frontends.numba.code import Routine, Shortcut
 from nolibm._frontends.numpy.flagged import with_flags
 from nolibm._math.blocks.simple_powers import SIMPLE_POWERS, with_simple_powers
-from nolibm._math.catalog import best_ulp, build
+from nolibm._math.catalog import build
 from nolibm._math.functions import ALIASES, FUNCTIONS
 from nolibm._runtime.mode import default_mode
 
@@ -41,7 +41,7 @@ def routine_of(name: str, fmt: Format, ulp: float) -> Routine:
     record = FUNCTIONS[name]
 
     def compute(*inputs: Value) -> Value:
-        graph = build(record, fmt, Accuracy(best_ulp(record, fmt, ulp)), OpSet.STANDARD)
+        graph = build(record, fmt, Accuracy(ulp), OpSet.STANDARD)
         (result,) = inputs[0].tracer.inline(graph, inputs)
         return with_simple_powers(inputs[0], inputs[1], result) if name == "pow" else result
 

@@ -49,7 +49,7 @@ def _ndtr(own: Takeover, ulp: float, x: Any) -> Any:
     if torch._C._are_functorch_transforms_active():
         return derivatives.ndtr_in_one_transform(ulp, x)
     kept = x.clone() if x.requires_grad else x  # a program may overwrite x later
-    return apply(library_call("ndtr", max(ulp, 1.0)), [kept], (), True)
+    return apply(library_call("ndtr", ulp), [kept], (), True)
 
 
 def _ndtr_into(own: Takeover, ulp: float, x: Any, *, out: Any) -> Any:

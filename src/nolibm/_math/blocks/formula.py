@@ -70,7 +70,7 @@ class Rounding(NamedTuple):
     midpoints: Callable[..., Value] | None = None
     """This says where the true value may be a midpoint. If it is not one there, it must stay far from one."""
     depth: int = 3
-    """The slow path has this many words. With 2 there is none, and the formula serves float32 only."""
+    """The slow path has this many words."""
     refines: bool = False
     """This says whether `evaluate` also takes the ordinary kernel's result."""
     float32_limit: float | None = None

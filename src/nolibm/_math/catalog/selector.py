@@ -55,7 +55,7 @@ def tolerant_ladders(function: Function, s: Setting) -> Iterator[Ladder]:
 
 def _from_formula(function: Function, s: Setting) -> Ladder:
     formulas = function.formula
-    if not formulas or (s.format is FLOAT64 and formulas[0].depth == 2):
+    if not formulas:
         return []
 
     def body(*inputs: Value) -> list[Value]:

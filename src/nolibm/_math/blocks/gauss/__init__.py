@@ -1,6 +1,7 @@
 """erf and erfc of `Precise` numbers, for correct rounding."""
 
 from nolibm._core.ir import where
+from nolibm._math.blocks.precise.gates import Gate, away_from_zero
 from nolibm._math.blocks.precise.number import Precise, select
 from nolibm._math.blocks.precise.pieces import Pieces, by_pieces
 from nolibm._math.blocks.precise.powers import Scaled, exp
@@ -23,7 +24,7 @@ def erfc(x: Precise) -> Scaled:
     return Scaled(select(negative, rest, tail), where(negative, 0, bell.field))
 
 
-def ndtr(x: Precise) -> Precise:
-    """Computes the normal distribution function, for |x| under 30."""
-    twice = erfc(-x * numbers().root_half)
-    return twice.value.scaled(twice.power() * 0.5)
+def ndtr(x: Precise) -> Gate:
+    """Computes the normal distribution function, for x from -42 to 36. A fast path takes |x| up to 30."""
+    twice = erfc(-away_from_zero(x) * numbers().root_half)
+    return Gate(twice.value.scaled(twice.power() * 0.5)) if x.is_fast else Gate(twice.value.scaled(0.5), twice.field)

@@ -10,7 +10,7 @@ from nolibm._math.blocks.doubleword import Double, add_product, fast_two_sum, tw
 from nolibm._math.blocks.exponential import Reduction
 from nolibm._math.blocks.multiword import add_words, distil
 from nolibm._math.blocks.polynomial import horner, mul_add
-from nolibm._math.blocks.precise.number import FAST, Precise, select
+from nolibm._math.blocks.precise.number import FAST, Precise
 from nolibm._math.blocks.precise.tables import FastExp, Fits
 from nolibm._math.blocks.ziv import scale_normal
 
@@ -72,12 +72,6 @@ def decay(v: Precise) -> Precise:
     """Computes e**-|v| as a number, for |v| under 600."""
     shrunk = exp(-abs(v))
     return shrunk.value.tidy().scaled(shrunk.power())
-
-
-def logistic(v: Precise) -> Precise:
-    """Computes 1 / (1 + e**-v), for |v| under 600."""
-    small = decay(v)
-    return select(v.hi < 0, small, 1) / v.of(1).plus(small, ordered=True)
 
 
 def times_exp(power: Value, r: Double, c: FastExp) -> Double:

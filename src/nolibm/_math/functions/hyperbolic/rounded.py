@@ -6,8 +6,9 @@ from nolibm._core.ir import Value, minimum
 from nolibm._math.blocks.bits import sign_of
 from nolibm._math.blocks.directed import Flat, beyond, levels_off, like_x
 from nolibm._math.blocks.formula import Result, Rounding
-from nolibm._math.blocks.precise.number import FAST, Precise
-from nolibm._math.blocks.precise.powers import Scaled, exp, expm1, logistic
+from nolibm._math.blocks.precise.gates import logistic
+from nolibm._math.blocks.precise.number import Precise
+from nolibm._math.blocks.precise.powers import Scaled, exp, expm1
 
 _FLAT = 20.0  # from here tanh is 1
 
@@ -41,11 +42,15 @@ def _cosh_flats(x: Value, y: Value) -> list[Flat]:
     return [Flat(abs(x) < 2.0**-27, 1, abs(x)), beyond(abs(x), 711, math.inf, -1)]
 
 
+def _sigmoid_flats(x: Value, y: Value) -> list[Flat]:
+    return [Flat(abs(x) < 2.0**-54, 0.5, x), beyond(x, 38, 1, -1), beyond(x, -746, 0, 1)]
+
+
 ROUNDINGS = {
     "sinh": Rounding(
         _sinh, -712, 712, fast_limit=700, near_zero="x", flats=lambda x, y: [like_x(x, x), levels_off(x, 711, math.inf)]
     ),
     "cosh": Rounding(_cosh, -712, 712, fast_limit=700, float32_limit=86, flats=_cosh_flats),
     "tanh": Rounding(_tanh, near_zero="x", flats=lambda x, y: [like_x(x, -x), levels_off(x, _FLAT, 1)]),
-    "sigmoid": Rounding(lambda x: Result(logistic(x)), depth=FAST),
+    "sigmoid": Rounding(lambda x: Result(*logistic(x)), -760, 760, fast_limit=600, flats=_sigmoid_flats),
 }

@@ -70,6 +70,7 @@ def constants() -> Entries:
         yield logistic.Fits.logistic.entry(fmt, logistic.Logistic(silu, gelu, *slopes))
         yield from _ladders(fmt)
     yield sums.Fits.precise.entry(FLOAT32, _long_series())
+    yield logistic.Fits.slopes.entry(FLOAT64, logistic.Slopes(*(expansion(c, FLOAT64, 3) for c in _gelu_slopes())))
 
 
 def _beyond(h: Curve, start: float, t: Real) -> Real:

@@ -25,8 +25,16 @@ class Logistic(NamedTuple):
     cubic: tuple[float, ...]
 
 
+class Slopes(NamedTuple):
+    """These are v's coefficients in three words, for correct rounding."""
+
+    linear: tuple[float, ...]
+    cubic: tuple[float, ...]
+
+
 class Fits:
     logistic = Stored(Logistic)
+    slopes = Stored(Slopes)
 
 
 class Gate(NamedTuple):

@@ -20,6 +20,11 @@ _TINY = 2.0**-100
 _HUGE = 2.0**64  # from here the tail is far below what MPFR can hold, and marking a value inexact would overstate it
 
 
+def _beside(x: Any, side: int) -> Any:
+    """Stands for a huge x plus a tail of this sign, at the least distance that a check can still see."""
+    return gmpy2.context(precision=1200).fma(gmpy2.set_sign(x, side < 0), 2.0**-1070, x)
+
+
 def _ndtr(x: Any) -> Any:
     """MPFR's erfc slows sharply with the precision, so this takes only 40 bits more than it is asked for."""
     if not gmpy2.is_regular(x):
@@ -38,8 +43,10 @@ def _logaddexp(a: Any, b: Any) -> Any:
     if gmpy2.is_unordered(a, b):
         return gmpy2.nan()
     high, low = max(a, b), min(a, b)
-    if gmpy2.is_infinite(high) or gmpy2.is_infinite(low) or (abs(high) > _HUGE and low < high):
+    if gmpy2.is_infinite(high) or gmpy2.is_infinite(low):
         return high + 0
+    if abs(high) > _HUGE and low < high:
+        return _beside(high, 1)
     with formula_context():
         total = high + gmpy2.log1p(gmpy2.exp(max(low - high, -(10**6))))
     return inexact(total)
@@ -75,9 +82,9 @@ def _gated(gate: Callable[[Any], Any], wide_gate: Callable[[Array], Array]) -> O
     """Returns the oracle of x times a gate."""
 
     def exact(x: Any) -> Any:
-        if not gmpy2.is_regular(x) or x > _HUGE:
+        if not gmpy2.is_regular(x):
             return gmpy2.mpfr("-0") if x < 0 else x
-        return inexact(formula_context().mul(x, gate(x)))
+        return _beside(x, -1) if x > _HUGE else inexact(formula_context().mul(x, gate(x)))
 
     def wide(x: Array) -> Array:
         """x / 2 may be a tie, and a tiny x gives a little more."""
