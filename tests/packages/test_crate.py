@@ -11,8 +11,8 @@ import numpy as np
 import pytest
 from emit.cases import differences, inputs, program, run
 from emit.loaders import call, check_at, symbol
-from packages.written import crate_library, package
-from selection import EVERYTHING, slow
+from packages.written import crate_library, everything, package
+from selection import slow
 
 import nolibm
 from nolibm._analysis.hashes.inputs import pinned_inputs
@@ -21,7 +21,6 @@ from nolibm._codegen.routine import Routine
 from nolibm._math.functions import FUNCTIONS
 
 DTYPES = {"f32": np.float32, "f64": np.float64, "i32": np.int32}
-everything = pytest.mark.skipif(not EVERYTHING, reason="NOLIBM_TEST_SLOW=all runs it")
 
 
 def signatures():
@@ -126,6 +125,14 @@ def test_lgamma_r_and_scalbn(crate, fmt):
     assert set(sign[~has_sign]) == {1}
     columns = inputs(nolibm.graph("ldexp", fmt))
     assert not differences(results_of(library, f"scalbn{f}", columns)[0], nolibm.ldexp(*columns)).any()
+
+
+def test_sinf_is_rounded_as_glams_tests_need(crate):
+    """They interpolate between two vectors, and the true sine of this angle is 0.003 ULP from a midpoint."""
+    if crate[1] > 1:
+        pytest.skip("a looser crate may round either way")
+    x = np.array([0.1128632], np.float32)
+    assert results_of(crate[0], "sinf", [x])[0] == np.float32(gmpy2.sin(float(x[0])))
 
 
 def test_every_function_is_tried_above():

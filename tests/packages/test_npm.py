@@ -7,7 +7,7 @@ import gmpy2
 import numpy as np
 import pytest
 from emit.cases import assert_same_bits, inputs, program, run
-from packages.written import package
+from packages.written import everything, package
 from selection import slow
 
 import nolibm
@@ -54,7 +54,7 @@ def apply(project, calls):
     return [np.fromfile(project / call[1]) for call in listed]
 
 
-@pytest.mark.parametrize("ulp", [None, pytest.param(0.5, marks=slow), pytest.param(3.5, marks=slow)])
+@pytest.mark.parametrize("ulp", [None, pytest.param(0.5, marks=slow), pytest.param(3.5, marks=everything)])
 def test_the_package_gives_pythons_bits(ulp, tmp_path):
     graphs = {name: nolibm.graph(name, "float64", ulp=ulp, ops="standard without fma") for name in APPROXIMATED}
     results = apply(installed(tmp_path, ulp), [(name, inputs(graph)) for name, graph in graphs.items()])

@@ -6,9 +6,11 @@ from pathlib import Path
 
 import pytest
 from emit.cases import program, run
+from selection import EVERYTHING
 
 from nolibm._cli import main
 
+everything = pytest.mark.skipif(not EVERYTHING, reason="NOLIBM_TEST_SLOW=all runs it")
 _FOLDER = tempfile.TemporaryDirectory(prefix="nolibm-packages-")
 
 

@@ -33,8 +33,9 @@ def constants() -> Entries:
     yield Fits.far_quarter.entry(FLOAT32, _quarter(FLOAT32, 3, _FAR_MARGIN))
     yield Fits.far_half.entry(FLOAT32, Polynomial(_sine_deficit(FLOAT32, 4, gmpy2.const_pi() / 2, _FAR_HALF_MARGIN)))
     yield TangentFits.far_cotangent.entry(FLOAT32, _cotangent(FLOAT32, 4, _FAR_MARGIN))
-    in_turns = fit_in_square(*relative(_slope_in_turns), 0.25 * _MARGIN, 5, FLOAT64)
-    yield Fits.in_turns.entry(FLOAT64, Polynomial(in_turns))
+    for stored, terms in ((Fits.in_turns, 5), (Fits.finer_in_turns, 6)):
+        in_turns = fit_in_square(*relative(_slope_in_turns), 0.25 * _MARGIN, terms, FLOAT64)
+        yield stored.entry(FLOAT64, Polynomial(in_turns))
     yield RoundedFits.short.entry(FLOAT64, ShortSeries(*short_series(in_square(_slope_in_turns), (0, 0.2501**2), 7)))
     yield TolerantFits.turns.entry(FLOAT32, _turns())
 

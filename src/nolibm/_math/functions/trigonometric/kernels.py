@@ -25,6 +25,7 @@ class Fits:
     far_quarter = Stored(QuarterPolynomials)  # on the wider intervals that the far reductions leave
     far_half = Stored(Polynomial)
     in_turns = Stored(Polynomial)
+    finer_in_turns = Stored(Polynomial)
 
 
 def sine_by_halves(x: Value, c: Polynomial, phase: int, result: Format, steps: Stored[CodyWaite]) -> Value:

@@ -9,18 +9,23 @@ from nolibm._core.ir import Value
 from nolibm._math.blocks import circle
 from nolibm._math.functions.recipe import ALL, F32, F64, LOOSE, NARROW, STORED, STRICT, TUNED, WIDE, Row, row
 from nolibm._math.functions.trigonometric import kernels, tangent
-from nolibm._math.functions.trigonometric.kernels import Fits, sine_by_halves
+from nolibm._math.functions.trigonometric.kernels import Fits, sine_by_halves, sine_in_float64
 from nolibm._math.functions.trigonometric.tangent import TangentFits
 
 
 def _sine(with_fma: Callable[..., Value], **options: Any) -> list[Row]:
-    """In float32 without FMA, double-words cost three times as much as float64 does."""
+    """In float32 without FMA, double-words cost three times as much as float64 does.
+
+    With div, that is the op set of the packages. Programs that move to them from another library may count on its
+    nearly correctly rounded sinf, as glam's tests do, so there the polynomial has one more term.
+    """
     return [
         row(LOOSE, F32, "fma", sine_by_halves, Fits.far_half, steps=circle.Fits.far_half, result=STORED, **options),
         row(LOOSE, ALL, "", sine_by_halves, Fits.half, steps=circle.Fits.half, result=STORED, **options),
         row(STRICT, F32, "fma", with_fma, Fits.far_quarter, **options),
         row(STRICT, F64, "fma", with_fma, Fits.quarter, **options),
-        row(STRICT, F32, "float64 int64", kernels.sine_in_float64, Fits.in_turns.pick(fmt=FLOAT64), **options),
+        row(STRICT, F32, "float64 int64 div", sine_in_float64, Fits.finer_in_turns.pick(fmt=FLOAT64), **options),
+        row(STRICT, F32, "float64 int64", sine_in_float64, Fits.in_turns.pick(fmt=FLOAT64), **options),
         row(STRICT, WIDE, "", kernels.sine_by_quarters, Fits.quarter, **options),
     ]
 
