@@ -40,19 +40,33 @@ def tabulated(formula: Callable[[Any], Any]) -> Callable[[Array], Array]:
     def in_cell(cell: int, v: Array) -> Array:
         middle, radius, terms = series(cell)
         count = np.flatnonzero(abs(terms) >= abs(terms).max() * np.finfo(v.dtype).eps / 8)[-1] + 1
-        return np.polynomial.chebyshev.chebval((v - middle) / radius, terms[:count].astype(v.dtype))  # type: ignore
+        return _clenshaw((v - middle) / radius, terms[:count].astype(v.dtype))
 
     def wide(t: Array) -> Array:
         v, values = np.log(t), np.full(t.shape, np.nan, t.dtype)
-        cells = np.floor(np.arcsinh(v.astype(np.float64)) * _CELLS_PER_UNIT)
-        if (finite := np.isfinite(cells)).all() and cells.size and cells.min() == cells.max():
-            return in_cell(int(cells.min()), v)
-        for cell in np.flatnonzero(np.bincount(cells[finite].astype(int) + 64)) - 64:
+        if v.size and np.isfinite(first := _cell_of(v.min())) and first == _cell_of(v.max()):
+            return in_cell(int(first), v)
+        cells = _cell_of(v)
+        for cell in np.flatnonzero(np.bincount(cells[np.isfinite(cells)].astype(int) + 64)) - 64:
             chosen = cells == cell
             values[chosen] = in_cell(int(cell), v[chosen])
         return values
 
     return wide
+
+
+def _cell_of(v: Array) -> Array:
+    return np.asarray(np.floor(np.arcsinh(v.astype(np.float64)) * _CELLS_PER_UNIT))
+
+
+def _clenshaw(s: Array, terms: Array) -> Array:
+    """Sums a Chebyshev series. It works in place, which takes a third of the time of NumPy's own."""
+    twice, last, before, spare = 2 * s, np.zeros_like(s), np.zeros_like(s), np.empty_like(s)
+    for term in terms[:0:-1]:
+        np.subtract(np.multiply(twice, last, out=spare), before, out=before)
+        before += term
+        last, before = before, last
+    return np.asarray((s * last - before) + terms[0])
 
 
 def _long_double(value: Any) -> Any:
@@ -73,6 +87,18 @@ def by_sign(x: Array, positive: Callable[[Array], Array], negative: Callable[[Ar
         if chosen.any():
             values[chosen] = function(abs(x[chosen]))
     return values
+
+
+def with_slope_of_half(oracle: Oracle, side: int) -> Oracle:
+    """Settles the ties of a function that is x / 2 for a tiny x. `side` is 1 if it is larger in size, and else -1."""
+
+    def is_tiny(x: Array) -> Array:
+        return abs(x) < 2.0**-100
+
+    def wide(x: Array) -> Array:
+        return np.where(is_tiny(x), x * (0.5 + side * np.finfo(x.dtype).eps), oracle.wide(x))
+
+    return oracle._replace(wide=wide, sure=is_tiny)
 
 
 def with_limits(

@@ -9,7 +9,7 @@ import numpy as np
 
 from nolibm._core.formats import Array
 from nolibm._math.oracle import Oracle, by_arb, wide_pi
-from nolibm._math.special_oracle import tabulated, with_limits
+from nolibm._math.special_oracle import tabulated, with_limits, with_slope_of_half
 
 
 def hankel(order: int, t: Any) -> Any:
@@ -60,7 +60,7 @@ _j1_over_t = tabulated(lambda t: t.bessel_j(1) / t)
 _y1_times_t = tabulated(lambda t: t.bessel_y(1) * t)
 
 j0 = _bessel("j0", tabulated(lambda t: t.bessel_j(0)), 1, "even")
-j1 = _bessel("j1", lambda t: _j1_over_t(t) * t, 0, "odd")
+j1 = with_slope_of_half(_bessel("j1", lambda t: _j1_over_t(t) * t, 0, "odd"), -1)
 y0 = _bessel("y0", tabulated(lambda t: t.bessel_y(0)), -math.inf)
 y1 = _bessel("y1", lambda t: _y1_times_t(t) / t, -math.inf)
 sinc = with_limits(_sinc, _wide_sinc, {0: 1, math.inf: 0}, "even")

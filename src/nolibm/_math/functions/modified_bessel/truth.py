@@ -9,7 +9,7 @@ import numpy as np
 
 from nolibm._core.formats import Array
 from nolibm._math.oracle import Oracle, by_arb
-from nolibm._math.special_oracle import tabulated, with_limits
+from nolibm._math.special_oracle import tabulated, with_limits, with_slope_of_half
 
 _VANISHED = 2000  # beyond it, an unscaled function is far outside every format's range
 
@@ -43,5 +43,6 @@ def _pair(
 
 i0, i0e = _pair(partial(first_kind, 0), 0, 1, 1, "even")
 i1, i1e = _pair(partial(first_kind, 1), 1, 1, 0, "odd")
+i1, i1e = with_slope_of_half(i1, 1), with_slope_of_half(i1e, -1)
 k0, k0e = _pair(partial(second_kind, 0), 0, -1, math.inf)
 k1, k1e = _pair(partial(second_kind, 1), -1, -1, math.inf)
