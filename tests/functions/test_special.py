@@ -92,7 +92,7 @@ def test_edge_values_are_scipys(name):
     ("name", "tables", "order"),
     [
         ("digamma", "digamma_data digamma_neg_data digamma_root_data digamma_small_data", None),
-        ("erfcinv", "erfc_inv_data erfc_inv_big_data", None),
+        ("erfcinv", "erfc_inv_data", None),  # the arguments of erfc_inv_big_data are not floats
         ("expi", "expinti_data expinti_data_double expinti_data_long", None),
         ("exp1", "expint_1_data expint_data expint_small_data", 1),
         ("ellipk", "ellint_k_data", None),
@@ -109,8 +109,6 @@ def test_boosts_tables_in_scipys_wheel(name, tables, order):
     with np.load(path) as data:
         rows = np.vstack([data[f"{table}_ipp-{table}"] for table in tables.split()])
     x, right = (rows if order is None else rows[rows[:, 0] == order, 1:]).T
-    if name == "erfcinv":  # some of its arguments are too small for float64
-        x, right = (column[x >= FLOAT64.smallest_normal] for column in (x, right))
     ours = getattr(nolibm, name)(x * x if name.startswith("ellip") else x)
     assert len(x) >= 14 and np.max(abs(ours.view(np.int64) - right.copy().view(np.int64))) <= 1
 

@@ -21,6 +21,7 @@ from nolibm._math.blocks.doubleword import Double, fast_two_sum, multiply, two_p
 from nolibm._math.blocks.long_rows import Grid, LongRows, evaluate
 from nolibm._math.blocks.narrowing import make_odd
 from nolibm._math.blocks.polynomial import mul_add
+from nolibm._math.blocks.precise.number import Precise
 from nolibm._math.blocks.roots import reciprocal_root
 from nolibm._math.functions.recipe import NARROW, STRICT, WIDE, Row, row
 
@@ -38,6 +39,20 @@ def recipes(body: Callable[..., Value], **options: Any) -> list[Row]:
         row(STRICT, WIDE, "", body, rounded=lambda y: y.hi + y.lo, **options),
         row(STRICT, NARROW, "", body, rounded=lambda y: make_odd(fast_two_sum(*y)), **options),
     ]
+
+
+def as_power(body: Callable[..., Value], degree: float, **options: Any) -> Callable[[Value, Precise], Value]:
+    """Makes an entry of LARGE_INTEGERS for a kernel whose function is about a multiple of |x|**degree beyond 2**53.
+
+    The integer's low word then changes the result by a known share, which is added before the rounding.
+    """
+
+    def of_integer(ordinary: Value, x: Precise) -> Value:
+        high, low = x.words
+        share = low * reciprocal(high) * degree
+        return body(high, rounded=lambda y: y.hi + mul_add(y.hi, share, y.lo), **options)
+
+    return of_integer
 
 
 def add(a: Double, b: Double) -> Double:

@@ -1,15 +1,17 @@
 """What the records of the special functions of one argument share."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from nolibm._math.functions.record import Function, Input, Output
 
 
-def special(name: str, doc: str, example: list[float], x: Input, y: Output, **called: str) -> Function:
+def special(
+    name: str, doc: str, example: list[float], x: Input, y: Output, called: Mapping[str, str] = {}, **fields: Any
+) -> Function:
     """Builds a record. SciPy has the function under our name, and no other library has it unless `called` names it."""
-    names = {"numpy": "", "torch": "", "jax": "", "mkl": "", "svml": "", "c": ""} | called
-    return Function(name, doc, (example,), [x], [y], reduced_by=None, special=True, called=names)
+    names = {"numpy": "", "torch": "", "jax": "", "mkl": "", "svml": "", "c": "", **called}
+    return Function(name, doc, (example,), [x], [y], special=True, called=names, **{"reduced_by": None, **fields})
 
 
 def polynomial(t: Any, coefficients: Sequence[float]) -> Any:

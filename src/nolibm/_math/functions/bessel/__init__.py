@@ -1,7 +1,6 @@
 """The records of the Bessel functions of orders 0 and 1, and of sinc, which is a spherical one."""
 
 import math
-from dataclasses import replace
 from typing import Any
 
 from nolibm._math.functions.record import POSITIVE, UNIT, Function, Input, Output, family
@@ -24,27 +23,25 @@ def _sinc_slope(m: Any, x: Any, y: Any) -> Any:
     return m.where(abs(x) == math.inf, 0, slope)
 
 
-def _bessel(name: str, kind: str, x: Input, y: Output) -> Function:
+def _bessel(name: str, kind: str, y: Output) -> Function:
     doc = f"The Bessel function of the {kind} kind and order {name[1]}."
     called = {"torch": f"special.bessel_{name}", "mkl": name.upper(), "c": name}
-    return replace(
-        special(name, doc, [1.0, 36.917175397041404], x, y._replace(cancels=True), **called), reduced_by="pi"
-    )
+    x, y = Input((-50, 50)) if kind == "first" else Input((0.01, 50), POSITIVE), y._replace(cancels=True)
+    example = [1.0, 36.917175397041404]
+    return special(name, doc, example, x, y, called, reduced_by="pi", large_integers=True, needs_every_digit=(0,))
 
 
-_ANY, _POSITIVE = Input((-50, 50)), Input((0.01, 50), POSITIVE)
-
-j0 = _bessel("j0", "first", _ANY, Output(lambda m, x, y: -m.j1(x), UNIT, symmetry="even"))
-j1 = _bessel("j1", "first", _ANY, Output(_j1_slope, UNIT, symmetry="odd"))
-y0 = _bessel("y0", "second", _POSITIVE, Output(lambda m, x, y: -m.y1(x)))
-y1 = _bessel("y1", "second", _POSITIVE, Output(lambda m, x, y: m.where(x == 0, math.inf, m.y0(x) - y / x)))
+j0 = _bessel("j0", "first", Output(lambda m, x, y: -m.j1(x), UNIT, symmetry="even"))
+j1 = _bessel("j1", "first", Output(_j1_slope, UNIT, symmetry="odd"))
+y0 = _bessel("y0", "second", Output(lambda m, x, y: -m.y1(x)))
+y1 = _bessel("y1", "second", Output(lambda m, x, y: m.where(x == 0, math.inf, m.y0(x) - y / x)))
 sinc = special(
     "sinc",
     "sin(pi x) / (pi x), which is 1 at 0.",
     [0.0, 0.5, 3.0],
     Input((-10, 10)),
     Output(_sinc_slope, UNIT, symmetry="even", cancels=True),
-    torch="sinc",
+    {"torch": "sinc"},
 )
 
 FAMILY = family(__name__, "Bessel", 150, [j0, j1, y0, y1, sinc])

@@ -15,7 +15,7 @@ from nolibm._math.blocks.bits import flip_sign, negate_if_odd, round_to_step, si
 from nolibm._math.blocks.division import divide_double
 from nolibm._math.blocks.doubleword import Double, multiply, two_product, two_sum
 from nolibm._math.blocks.long_rows import Grid, LongRows, evaluate
-from nolibm._math.blocks.multiword import cancelled_sum, collect
+from nolibm._math.blocks.multiword import add_words, cancelled_sum, collect
 from nolibm._math.blocks.polynomial import mul_add
 from nolibm._math.constants import Stored
 from nolibm._math.functions.regions import (
@@ -95,9 +95,23 @@ def _oscillation(t: Value, name: str) -> Double:
     in_doubt = far & ((t > c.limit) | (abs(angle.hi) < _WINDOW))
     hi, lo, quarters = rare(in_doubt, (*angle, count), lambda: _long_angle(t, order))
 
-    row = where(far, (quarters + (4 - LAGS[name])) | COSINES, where(t < NEAR.last, NEAR.row(t), count + 7))
+    row = where(far, _cosine_row(quarters, name), where(t < NEAR.last, NEAR.row(t), count + 7))
     modulus = multiply(evaluate(Fits.modulus(t, order), square), root)
     return multiply(evaluate(Fits.rows(t, name), either(far, (hi, lo), (t, 0)), row), either(far, modulus, (1, 0)))
+
+
+def of_integer(name: str, high: Value, low: Value) -> Value:
+    """Computes the function at the integer high + low, from 2**53 on. There M is its constant term."""
+    hi, lo, quarters = _long_angle(high, name[1], low)
+    cosine = evaluate(Fits.rows(high, name), Double(hi, lo), _cosine_row(quarters, name))
+    root = inverse_root(high)
+    root = Double(root.hi, mul_add(root.hi * root.hi * root.hi, low * -0.5, root.lo))
+    y = multiply(multiply(cosine, root), tuple(word for (word,) in Fits.modulus(high, name[1]).terms[0]))
+    return y.hi + y.lo
+
+
+def _cosine_row(quarters: Value, name: str) -> Value:
+    return (quarters + (4 - LAGS[name])) | COSINES
 
 
 def _subtract_quarters(t: Value, n: Value, c: Circle) -> Double:
@@ -107,13 +121,17 @@ def _subtract_quarters(t: Value, n: Value, c: Circle) -> Double:
     return Double(hi, error + mul_add(n, -c.pieces[2], product.lo))
 
 
-def _long_angle(t: Value, order: str) -> tuple[Value, Value, Value]:
-    """Returns the angle and its count of quarter turns for any t >= 32, however nearly its terms cancel.
+def _long_angle(t: Value, order: str, low: Value | None = None) -> tuple[Value, Value, Value]:
+    """Returns the angle and its count of quarter turns at t + low >= 32, however nearly its terms cancel.
 
     The reduced argument has three words. The phase is under 1 / (16 t) of a turn, so two are enough for it.
     """
     (first, second, third), count = circle.reduce_in_words(t)
     w = inverse(minimum(8.0**t.format.precision, maximum(FAR, t)))
+    if low is not None:
+        words, more = circle.reduce_in_words(low)
+        first, second, third = add_words(3, [first, second, third], words)
+        w, count = Double(w.hi, mul_add(w.hi * w.hi, -low, w.lo)), count + more
     phase = multiply(evaluate(Fits.long_phase(t, order), multiply(w, w)), w)
     below = first < 0
     turns = collect([[phase.hi, first, where(below, 0.125, -0.125, t.format)], [second, phase.lo], [third]])

@@ -35,8 +35,7 @@ exp1 = special(
     [1.0, 700.0],
     Input((0.01, 12), POSITIVE),
     Output(lambda m, x, y: -m.exp(-x) / abs(x), POSITIVE, monotonic=POSITIVE),
-    jax="exp1",
-    mkl="ExpInt1",
+    {"jax": "exp1", "mkl": "ExpInt1"},
 )
 expi = special(
     "expi",
@@ -44,7 +43,8 @@ expi = special(
     [-1.0, 0.3725074107813666],
     Input((-12, 12)),
     Output(lambda m, x, y: m.where(x == math.inf, x, m.exp(x) / x), cancels=True),
-    jax="expi",
+    {"jax": "expi"},
+    outgrows_integers=True,
 )
 ellipk = special(
     "ellipk",
@@ -52,6 +52,7 @@ ellipk = special(
     [0.5, -1.0],
     Input((0, 0.99), _UP_TO_ONE),
     Output(_ellipk_slope, POSITIVE, monotonic=_UP_TO_ONE),
+    large_integers=True,
 )
 ellipe = special(
     "ellipe",
@@ -59,6 +60,7 @@ ellipe = special(
     [0.5, 1.0],
     Input((0, 1), _UP_TO_ONE),
     Output(_ellipe_slope, (1.0, math.inf), monotonic=_UP_TO_ONE),
+    large_integers=True,
 )
 
 FAMILY = family(__name__, "Integrals", 154, [exp1, expi, ellipk, ellipe])

@@ -46,8 +46,7 @@ erfcinv = special(
     [0.5, 1e-300],
     Input((0.001, 1.999), (0.0, 2.0)),
     Output(lambda m, x, y: -math.sqrt(math.pi) / 2 * m.exp(y * y), monotonic=(0.0, 2.0), cancels=True),
-    mkl="ErfcInv",
-    svml="erfcinv",
+    {"mkl": "ErfcInv", "svml": "erfcinv"},
 )
 
 FAMILY = family(__name__, "Inverse error", 120, [erfinv, ndtri, erfcinv])

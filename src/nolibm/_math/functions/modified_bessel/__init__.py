@@ -54,16 +54,18 @@ def _k1e_slope(m: Any, x: Any, y: Any) -> Any:
 
 
 def _first(name: str, y: Output, torch: str) -> Function:
-    doc = f"The modified Bessel function of the first kind and order {name[1]}"
-    doc, x = (f"{doc}, times exp(-|x|).", Input((-50, 50))) if name[2:] else (f"{doc}.", Input((-12, 12)))
-    return special(name, doc, [1.0, 713.0], x, y, torch=torch, jax=name, mkl="" if name[2:] else name.upper())
+    doc, scaled = f"The modified Bessel function of the first kind and order {name[1]}", name.endswith("e")
+    doc, x = (f"{doc}, times exp(-|x|).", Input((-50, 50))) if scaled else (f"{doc}.", Input((-12, 12)))
+    called = {"torch": torch, "jax": name, "mkl": "" if scaled else name.upper()}
+    return special(name, doc, [1.0, 713.0], x, y, called, large_integers=scaled, outgrows_integers=not scaled)
 
 
 def _second(name: str, slope: Callable[..., Any]) -> Function:
-    doc = f"The modified Bessel function of the second kind and order {name[1]}{', times exp(x)' if name[2:] else ''}."
-    torch = f"special.{'scaled_' if name[2:] else ''}modified_bessel_{name[:2]}"
-    x = Input((0.01, 50 if name[2:] else 12), POSITIVE)
-    return special(name, doc, [1.0, 700.0], x, Output(slope, POSITIVE, monotonic=POSITIVE), torch=torch)
+    scaled = name.endswith("e")
+    doc = f"The modified Bessel function of the second kind and order {name[1]}{', times exp(x)' if scaled else ''}."
+    torch = f"special.{'scaled_' if scaled else ''}modified_bessel_{name[:2]}"
+    x, y = Input((0.01, 50 if scaled else 12), POSITIVE), Output(slope, POSITIVE, monotonic=POSITIVE)
+    return special(name, doc, [1.0, 700.0], x, y, {"torch": torch}, large_integers=scaled)
 
 
 FAMILY = family(

@@ -30,9 +30,7 @@ digamma = special(
     [1.0, -0.5040830082644554],
     Input((-4, 8), logarithmic=True),
     Output(lambda m, x, y: m.trigamma(x), cancels=True),
-    scipy="psi",
-    torch="digamma",
-    jax="digamma",
+    {"scipy": "psi", "torch": "digamma", "jax": "digamma"},
 )
 trigamma = special(
     "trigamma",
@@ -40,7 +38,8 @@ trigamma = special(
     [1.0, -0.5],
     Input((-4, 8), logarithmic=True),
     Output(_tetragamma, POSITIVE),
-    scipy="",
+    {"scipy": ""},
+    large_integers=True,
 )
 
 FAMILY = family(__name__, "Polygamma", 140, [digamma, trigamma])

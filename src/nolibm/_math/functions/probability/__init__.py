@@ -34,8 +34,9 @@ erfcx = special(
     [1.0, 1e300],
     Input((-3, 10)),
     Output(_erfcx_slope, POSITIVE, monotonic=REALS),
-    torch="special.erfcx",
-    mkl="Erfcx",
+    {"torch": "special.erfcx", "mkl": "Erfcx"},
+    large_integers=True,
+    outgrows_integers=True,
 )
 log_ndtr = special(
     "log_ndtr",
@@ -43,8 +44,8 @@ log_ndtr = special(
     [-100.0, 10.0],
     Input((-10, 5)),
     Output(_log_ndtr_slope, _NEGATIVE, monotonic=REALS),
-    torch="special.log_ndtr",
-    jax="log_ndtr",
+    {"torch": "special.log_ndtr", "jax": "log_ndtr"},
+    large_integers=True,
 )
 logit = special(
     "logit",
@@ -52,7 +53,7 @@ logit = special(
     [0.25, 0.5],
     Input((0.001, 0.999), (0.0, 1.0)),
     Output(lambda m, x, y: 1 / (x * (1 - x)), monotonic=(0.0, 1.0), cancels=True),
-    jax="logit",
+    {"jax": "logit"},
 )
 log_expit = special(
     "log_expit",
