@@ -5,10 +5,13 @@ from functools import cache, wraps
 from typing import Any, TypeVar, cast
 
 from nolibm._core.formats import FLOAT64
-from nolibm._core.ir import Graph, OpSet, Value, call, loop, trace
-from nolibm._math.blocks.division import reciprocal
+from nolibm._core.ir import Graph, OpSet, Value, call, loop, maximum, trace
+from nolibm._math.blocks.division import divide, reciprocal
 from nolibm._math.blocks.doubleword import Double, fast_two_sum
 from nolibm._math.blocks.polynomial import mul_add
+from nolibm._math.blocks.precise.number import FAST, Precise
+
+_LEVELS = 3
 
 Body = TypeVar("Body", bound=Callable[..., Sequence[Value]])
 Recurrence = Callable[..., Sequence[Value]]
@@ -35,12 +38,12 @@ def subroutine(body: Body) -> Body:
 
 
 def series(
-    limit: int, step: Recurrence, state: Sequence[Value], given: Sequence[Value], tolerance: Value
+    numbers: range, step: Recurrence, state: Sequence[Value], given: Sequence[Value], tolerance: Value
 ) -> tuple[Double, Sequence[Value]]:
     """Sums terms of falling size until one is within the tolerance, and returns the sum and the last state.
 
-    `step` takes the number of the term, from 1, then the state and what is given. It returns the term and the next
-    state. The roundings of the sum are kept in its low word. Each caller's regime needs fewer terms than its `limit`.
+    `step` takes the term's number, then the state and what is given. It returns the term and the next state. The
+    roundings of the sum are kept in its low word. Each caller's regime reaches the tolerance before the numbers end.
     """
 
     def add_term(n: Value, hi: Value, lo: Value, *rest: Value) -> Sequence[Value]:
@@ -48,17 +51,23 @@ def series(
         total = fast_two_sum(hi, term)
         return ~(abs(term) > rest[-1]), n + 1, total.hi, lo + total.lo, *following
 
-    zero = tolerance.const(0)
-    _, hi, lo, *last = loop(limit, add_term, [tolerance.const(1), zero, zero, *state], [*given, tolerance])
+    first, zero = tolerance.const(numbers.start), tolerance.const(0)
+    _, hi, lo, *last = loop(len(numbers), add_term, [first, zero, zero, *state], [*given, tolerance])
     return Double(hi, lo), last
 
 
 def continued_fraction(
-    limit: int, step: Recurrence, state: Sequence[Value], given: Sequence[Value], tolerance: Value
-) -> Double:
-    """Computes a1 / (b1 + a2 / (b2 + ...)) as the series of the differences of its convergents (Steed).
+    limit: int,
+    step: Recurrence,
+    state: Sequence[Value],
+    given: Sequence[Value],
+    tolerance: Value,
+    leading: Sequence[Precise] = (),
+) -> Precise:
+    """Computes a1 / (b1 + a2 / (b2 + ...)). `step` is as for a series, but returns a_n and b_n in place of the term.
 
-    `step` is as for a series, but returns a_n and b_n in the place of the term.
+    The later terms are summed as the differences of their convergents (Steed), which tell when to stop. The first few
+    are then applied from the bottom up, since their differences would cancel. `leading` has the first a_n in two words.
     """
 
     def difference(n: Value, ratio: Value, weight: Value, *rest: Value) -> Sequence[Value]:
@@ -67,4 +76,15 @@ def continued_fraction(
         term = (above * weight) * ratio
         return term, ratio, -term * ratio, *following
 
-    return series(limit, difference, [tolerance.const(0), tolerance.const(1), *state], given, tolerance)[0]
+    # The first terms damp an error in the rest by about the product of a_n / b_n**2, and by at least an eighth of that.
+    levels, aboves, belows = [], tolerance.const(8), tolerance.const(1)
+    for n in range(1, _LEVELS + 1):
+        above, below, *state = step(tolerance.const(n), *state, *given)
+        levels.append((leading[n - 1] if n <= len(leading) else Precise([above], FAST), below))
+        aboves, belows = aboves * above, belows * below
+    tolerance = tolerance * maximum(1, divide(belows * belows, maximum(2.0**-200, abs(aboves))))
+    start = [tolerance.const(0), tolerance.const(1), *state]
+    value = Precise(series(range(_LEVELS + 1, limit), difference, start, given, tolerance)[0], FAST)
+    for numerator, below in reversed(levels):
+        value = numerator / (value + below)
+    return value

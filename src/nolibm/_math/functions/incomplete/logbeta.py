@@ -14,7 +14,7 @@ from nolibm._math.functions.gamma.rounded import RoundedFits, log_gamma
 from nolibm._math.functions.incomplete.iterations import subroutine
 from nolibm._math.functions.incomplete.stirling import correction, double
 
-_CANCELLED = 1 / 16  # the usual path errs by up to 2**-54, which is 4 ULP of this
+_CANCELLED = 1 / 8  # the usual path errs by up to about 2**-53.5, which is 3 ULP of this
 _LIFT = 200  # doublings that bring an extreme argument within the logarithm's range
 
 

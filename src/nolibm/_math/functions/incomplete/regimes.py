@@ -27,8 +27,9 @@ from nolibm._math.functions.incomplete.stirling import NEAR, correction, double,
 SMALL = 1.5  # the series takes an a and a b x up to here
 LARGE, WIDTH = 24.0, 0.3  # the expansion takes shapes from here, if |d| is within this share of the smaller
 WHOLE = 64  # whole shapes up to this sum are summed outright; beyond, no value near the mean is a float
-_SERIES_TERMS = 60  # 2**-k / k must fall to the tolerance
-_FRACTION_TERMS = 80  # the slowest case is an upper tail at b x = SMALL, which takes 66
+_SERIES_TERMS = range(4, 64)  # 2**-k / k must fall to the tolerance
+_FRACTION_TERMS = 96  # the slowest case is an upper tail at b x = SMALL, with 78
+_CLOSE = 2.0**-57  # the terms after one of this share of the fraction add up to under three times as much
 
 
 class Expansions(NamedTuple):
@@ -96,8 +97,7 @@ def by_series(a: Value, b: Value | None, *point: Value) -> Sequence[Value]:
     x = Point(*point)
     own, scaled = (double(a.const(0)), x.times()) if b is None else (x.times(), x.times(b))
 
-    def step(n: Value, power: Value, total: Value, a: Value, own: Value, scaled: Value) -> Sequence[Value]:
-        k = n + 3
+    def step(k: Value, power: Value, total: Value, a: Value, own: Value, scaled: Value) -> Sequence[Value]:
         term = power * divide(mul_add(k, own, -scaled), k * (a + k))
         return term, term * (a + k), mul_add(term, a + k, total)
 
@@ -178,14 +178,22 @@ def by_fraction(upper: bool, a: Value, b: Value | None, *point: Value) -> Sequen
     first = ((d if upper else -d) + 1).tidy()
     if upper and b is None:
         head = first
-        rest = continued_fraction(_FRACTION_TERMS, _legendre_terms, [], [a, first.hi], head.hi * 2.0**-57)
+        rest = continued_fraction(_FRACTION_TERMS, _legendre_terms, [], [a, first.hi], head.hi * _CLOSE)
     else:
-        own, scaled = a.const(0) if b is None else x.times().hi, x.times(b).hi
-        p, s, qs = (b, 1 - own, mul_add(-a, own, a)) if upper and b is not None else (a, own, scaled)
-        head = first * p / (first.of(p) + 1)
-        given = p, s, qs, mul_add(p, s, qs), first.hi
-        rest = continued_fraction(_FRACTION_TERMS, _beta_terms, [reciprocal(p + 1)], given, head.hi * 2.0**-57)
-    hazard = (head + double(*rest)).tidy()
+        own = first.of(0.0) if b is None else x.times()
+        p, s, qs = a, own, x.times(b)
+        if upper and b is not None:
+            p, s = b, own.of(1).plus(-own, ordered=True)
+            qs = s * a
+        ns, share = qs if b is None else (s * p + qs).tidy(), first.of(p) / (first.of(p) + 1)
+        head, third = first * share, first.of(p) + 3
+        leading = [  # near the mean, their errors are hardly damped
+            share * (ns / (first.of(p) + 1)) * (qs - s),
+            (first.of(p) + 1) / third * ((ns + s) / third) * (qs - s.scaled(2)).scaled(2),
+        ]
+        given = p, s.hi, qs.tidy().hi, ns.hi, first.hi
+        rest = continued_fraction(_FRACTION_TERMS, _beta_terms, [reciprocal(p + 1)], given, head.hi * _CLOSE, leading)
+    hazard = (head + rest).tidy()
     return Tail(*(double(hi, lo) / hazard).words, exponent, exponent_lo, a.const(upper, BOOL), hazard.hi, d.hi)
 
 
@@ -214,7 +222,8 @@ def by_expansion(a: Value, b: Value | None, *point: Value) -> Sequence[Value]:
 
     rows = Fits.mills(a)  # beyond them the tail is 0, but the root finder still needs to know roughly how fast it falls
     within = select(z.hi < rows.limit, z, rows.limit)
-    mills = double(*by_rows(within.hi, rows, within.words[1])).scaled(divide(within.hi, z.hi))
+    mills = double(*by_rows(within.hi, rows, within.words[1]))
+    mills = select(z.hi < rows.limit, mills, mills.scaled(divide(within.hi, z.hi)))
     value = double(*fast_two_sum(mills.hi, mul_add(spread * scale, polynomial, mills.words[1])))
     return Tail(*value.words, *(-deviance).words, is_upper, divide(scale, spread * value.hi), d.hi)
 
