@@ -17,9 +17,9 @@ __all__ = ["audit", "install", "uninstall"]
 def install(*, ulp: float = 1, exclude: str | _Iterable[str] = ()) -> _Context[None]:
     """From now on CPU tensors use nolibm's functions, products, sums, norms and attention, in every thread.
 
-    `ulp` is the error bound of each function. At 0.5, one that has no correctly rounded kernel stays under 1 ULP, and
-    a warning names those. `exclude` names operations that are left to PyTorch. A second call replaces the first. Used
-    in a `with` statement, it restores what held before. Worker processes follow the switch.
+    `ulp` is the error bound of each function. At 0.5, one that has no correctly rounded kernel keeps its default,
+    and a warning names those. `exclude` names operations that are left to PyTorch. A second call replaces the
+    first. Used in a `with` statement, it restores what held before. Worker processes follow the switch.
     Call it while no other thread is inside PyTorch.
     """
     return _switches.turn_on("torch", ulp=ulp, exclude=exclude)

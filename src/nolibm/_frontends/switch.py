@@ -15,7 +15,7 @@ from nolibm._runtime.operands import warn_of_loosened
 
 
 def parse_tier(ulp: Any, functions: Iterable[tuple[str, Function]]) -> float:
-    """0.5, 1 or 3.5. A warning gives the host's names of the functions that cannot meet it."""
+    """0.5, 1 or 3.5. A warning gives the host's names of the functions that cannot be correctly rounded."""
     asked = Accuracy.parse(ulp).ulp or 1
     tier = max(bound for bound in (0.5, 1.0, 3.5) if bound <= asked)
     runnable_ops("standard")  # any warning about the processor belongs here
@@ -23,7 +23,7 @@ def parse_tier(ulp: Any, functions: Iterable[tuple[str, Function]]) -> float:
         lacking = {
             name if best_ulp(f, FLOAT32, tier) > tier else f"{name} in float64"
             for name, f in functions
-            if best_ulp(f, FLOAT64, tier) > tier
+            if tier < 1 <= best_ulp(f, FLOAT64, tier)
         }
     if lacking:
         warn_of_loosened(lacking)

@@ -164,7 +164,7 @@ def warn_caller(message: str, category: type[Warning] = UserWarning) -> None:
 
 def warn_of_loosened(functions: Iterable[str]) -> None:
     """Name the functions that cannot be correctly rounded, where that was asked of many at once."""
-    warn_caller(f"nolibm has no correctly rounded {', '.join(sorted(functions))}; they stay under 1 ULP")
+    warn_caller(f"nolibm has no correctly rounded {', '.join(sorted(functions))}; they keep their default bound")
 
 
 def as_mask(where: Any) -> Array:

@@ -26,30 +26,49 @@ def _poisson(tail: str, at_zero: int) -> Kin:
     return Kin(tail, formula)
 
 
-def _fisher(tail: str, other: str) -> Kin:
+def _fisher(tail: str, other: str, at_infinity: int) -> Kin:
     """The beta distribution's argument is w = x / (x + b / a). Near 1 it has lost digits, so 1 - w is used there."""
 
     def formula(t: Any, a: Any, b: Any, x: Any) -> Any:
         is_low = x < (ratio := b / a)
-        shapes = t.select(is_low, a, b) / 2, t.select(is_low, b, a) / 2
-        w = t.select(is_low, x, ratio) / (x + ratio)
-        is_valid = (x >= 0) & (a > 0) & (b > 0) & (a < math.inf) & (b < math.inf)
-        return _if(t, is_valid, t.select(is_low, t.call(tail, *shapes, w), t.call(other, *shapes, w)))
+        beta = t.select(is_low, a, b) / 2, t.select(is_low, b, a) / 2, t.select(is_low, x, ratio) / (x + ratio)
+        y = _if(t, (a < math.inf) & (b < math.inf), t.select(is_low, t.call(tail, *beta), t.call(other, *beta)))
+        return _if(t, (x >= 0) & (a > 0) & (b > 0), t.select(x == math.inf, at_infinity, y))
 
     return Kin(tail, formula)
 
 
-def _binomial(tail: str, at_end: int) -> Kin:
+def _fisher_inverse(t: Any, a: Any, b: Any, p: Any) -> Any:
+    """The result is b w / (a (1 - w)), and each of w and 1 - w has its own inverse."""
+    odds = t.call("betaincinv", a / 2, b / 2, p) / t.call("betainccinv", b / 2, a / 2, p)
+    return _if(t, (a < math.inf) & (b < math.inf), odds * (b / a))
+
+
+def _gamma_inverse(t: Any, rate: Any, shape: Any, p: Any) -> Any:
+    is_valid = (rate < math.inf) & (shape < math.inf) & ((rate != 0) | (shape != 0))
+    return _if(t, is_valid, t.call("gammaincinv", shape, p) / rate)
+
+
+def _binomial_inverse(t: Any, k: Any, n: Any, y: Any) -> Any:
+    k = t.call("floor", k)
+    return _if(t, (k >= 0) & (k < n), t.call("betainccinv", k + 1, n - k, y))
+
+
+def _binomial(tail: str, below: float, at_end: int) -> Kin:
     def formula(t: Any, k: Any, n: Any, p: Any) -> Any:
         k = t.call("floor", k)
-        is_valid = (k >= 0) & (k <= n) & (p >= 0) & (p <= 1)
-        return _if(t, is_valid, t.select(k == n, at_end, t.call(tail, k + 1, n - k, p)))
+        inside = _if(t, k <= n, t.select(k == n, at_end, t.call(tail, k + 1, n - k, p)))
+        return _if(t, (p >= 0) & (p <= 1), t.select(k < 0, below, inside))
 
     return Kin(tail, formula)
 
 
 def _negative_binomial(tail: str) -> Kin:
-    return Kin(tail, lambda t, k, n, p: _if(t, k >= 0, t.call(tail, n, k + 1, p)))
+    return Kin(tail, lambda t, k, n, p: _if(t, (k >= 0) & (n > 0), t.call(tail, n, k + 1, p)))
+
+
+def _negative_binomial_inverse(t: Any, k: Any, n: Any, y: Any) -> Any:
+    return _if(t, k >= 0, t.select((y == 0) | (y == 1), y, t.call("betaincinv", n, k + 1, y)))
 
 
 KIN = {
@@ -60,22 +79,25 @@ KIN = {
     "chdtri": Kin("gammainccinv", lambda t, v, p: 2 * t.call("gammainccinv", v / 2, p)),
     "gdtr": Kin("gammainc", lambda t, a, b, x: _if(t, x >= 0, t.call("gammainc", b, a * x))),
     "gdtrc": Kin("gammaincc", lambda t, a, b, x: _if(t, x >= 0, t.call("gammaincc", b, a * x))),
-    "gdtrix": Kin("gammaincinv", lambda t, a, b, p: _if(t, a < math.inf, t.call("gammaincinv", b, p) / a)),
+    "gdtrix": Kin("gammaincinv", _gamma_inverse),
     "pdtr": _poisson("gammaincc", 1),
     "pdtrc": _poisson("gammainc", 0),
     "pdtri": Kin("gammainccinv", lambda t, k, p: _if(t, (k >= 0) & (p < 1), t.call("gammainccinv", k + 1, p))),
-    "fdtr": _fisher("betainc", "betaincc"),
-    "fdtrc": _fisher("betaincc", "betainc"),
-    "bdtr": _binomial("betaincc", 1),
-    "bdtrc": _binomial("betainc", 0),
+    "fdtr": _fisher("betainc", "betaincc", 1),
+    "fdtrc": _fisher("betaincc", "betainc", 0),
+    "fdtri": Kin("betaincinv", _fisher_inverse),
+    "bdtri": Kin("betainccinv", _binomial_inverse),
+    "bdtr": _binomial("betaincc", math.nan, 1),
+    "bdtrc": _binomial("betainc", 1, 0),
     "nbdtr": _negative_binomial("betainc"),
     "nbdtrc": _negative_binomial("betaincc"),
+    "nbdtri": Kin("betaincinv", _negative_binomial_inverse),
     "_beta_ppf": Kin("betaincinv", lambda t, p, a, b: t.call("betaincinv", a, b, p)),
 }
-_OWN = {function.name_in("scipy"): name for name, function in FUNCTIONS.items()}
-_OWN |= {"_sinpi": "sinpi", "_cospi": "cospi"}
+_OWN = {function.name_in("scipy"): function for function in FUNCTIONS.values()}
+_OWN |= {"_sinpi": FUNCTIONS["sinpi"], "_cospi": FUNCTIONS["cospi"]}
 
 
 def function_of(ufunc: str) -> Function | None:
     """Returns the function that serves SciPy's ufunc of this name, if there is one."""
-    return FUNCTIONS.get(KIN[ufunc].function if ufunc in KIN else _OWN.get(ufunc, ""))
+    return FUNCTIONS[KIN[ufunc].function] if ufunc in KIN else _OWN.get(ufunc)

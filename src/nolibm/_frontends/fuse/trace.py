@@ -28,8 +28,8 @@ from nolibm._runtime.elementwise import (
     GraphFunction,
     library_function,
 )
-from nolibm._runtime.hoisting import part
 from nolibm._runtime.exact_integers import refuse_large_types
+from nolibm._runtime.hoisting import part
 from nolibm._runtime.operands import Kind, convert_number, is_complex, is_rounded, promote, too_many_digits
 from nolibm._runtime.reduction import Reducer
 
@@ -315,7 +315,8 @@ class Trace:
         if function.stated:
             return function.accuracy
         asked = self.accuracy.ulp or 1.0
-        if (offered := best_ulp(function.record, fmt, asked)) != asked:
+        offered = best_ulp(function.record, fmt, asked)
+        if asked < 1 <= offered:
             self.loosened.add(f"{function.name} in {fmt}")
         return Accuracy(offered)
 

@@ -8,7 +8,7 @@ import torch
 from nolibm._frontends.torch.formulas import wide
 from nolibm._frontends.torch.pointwise import Pointwise
 from nolibm._frontends.torch.sums import computed, total
-from nolibm._frontends.torch.takeover import FLOATS, Takeover, with_writers
+from nolibm._frontends.torch.takeover import FLOATS, Takeover
 
 aten = torch.ops.aten
 _NONE, _MEAN, _SUM = range(3)  # ATen's reductions
@@ -60,10 +60,6 @@ def _log_sigmoid_backward(m: Any, g: Any, x: Any) -> Any:
     return g * m.sigmoid(-wide(x))
 
 
-def _xlogy(m: Any, x: Any, y: Any) -> Any:
-    return m.where((x == 0) & (y == y), 0, x * m.log(wide(y)))
-
-
 def _huber_backward(m: Any, g: Any, x: Any, target: Any, delta: Any, count: Any) -> Any:
     d = wide(x) - target
     return m.where(d < -delta, -delta, m.where(d > delta, delta, d)) * (g / count)
@@ -80,8 +76,6 @@ def takeovers() -> Iterator[Takeover]:
     yield Takeover(aten.binary_cross_entropy.default, _binary_cross_entropy)
     yield Takeover(aten.log_sigmoid_forward.default, _log_sigmoid)
     yield Takeover(aten.log_sigmoid_backward.default, Pointwise(lambda g, x, odds: (_log_sigmoid_backward, g, x)))
-    for op in (aten.xlogy.Tensor, aten.xlogy.Scalar_Self, aten.xlogy.Scalar_Other):
-        yield from with_writers(Takeover(op, Pointwise(lambda x, y: (_xlogy, x, y))))
     for op, body in ((aten.huber_loss_backward, _huber_backward), (aten.smooth_l1_loss_backward, _smooth_l1_backward)):
 
         def choose(g: Any, x: Any, target: Any, reduction: int, width: float, body: Any = body) -> tuple[Any, ...]:

@@ -19,7 +19,6 @@ xlogy = Function(
     [Output(lambda m, x, y, z: _slopes(m, x, y, m.log(y)), cancels=True)],
     reduced_by=None,
     special=True,
-    called={"torch": "special.xlogy"},
 )
 xlog1py = Function(
     "xlog1py",
