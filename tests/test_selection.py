@@ -24,6 +24,9 @@ def test_six(function, fmt): pass
 @pytest.mark.parametrize("name", FUNCTIONS)
 def test_one(name): pass
 
+@pytest.mark.parametrize("name", [name for name in FUNCTIONS if FUNCTIONS[name].special])
+def test_special(name): pass
+
 @pytest.mark.thinned
 @pytest.mark.parametrize("flag", range(9))
 def test_flags(flag): pass
@@ -50,11 +53,14 @@ def run(tmp_path):
     return run
 
 
-@pytest.mark.parametrize(("switch", "of_six", "flags"), [("1", 2, 3), ("all", 6, 9)])
-def test_a_thinned_run_keeps_every_function_in_every_thinned_test(run, switch, of_six, flags):
+@pytest.mark.parametrize(("switch", "of_six", "flags", "one_in"), [("1", 2, 3, 5), ("all", 6, 9, 1)])
+def test_a_thinned_run_keeps_every_elementary_function_in_every_thinned_test(run, switch, of_six, flags, one_in):
     lines = run("--collect-only", NOLIBM_TEST_SLOW=switch).splitlines()
     cases = Counter(line.partition("::")[2].rstrip("]").partition("-")[0] for line in lines)
-    assert {(cases[f"test_six[{name}"], cases[f"test_one[{name}"]) for name in FUNCTIONS} == {(of_six, 1)}
+    special = {name for name, function in FUNCTIONS.items() if function.special}
+    assert {(cases[f"test_six[{name}"], cases[f"test_one[{name}"]) for name in {*FUNCTIONS} - special} == {(of_six, 1)}
+    assert sum(cases[f"test_one[{name}"] for name in special) == len(special) // one_in
+    assert all(cases[f"test_special[{name}"] for name in special)
     assert sum("test_flags" in line for line in lines) == flags
 
 

@@ -46,6 +46,8 @@ def test_kin_have_scipys_meaning_and_edge_values(name):
     with nolibm.scipy.install():
         found = loop.ufunc(*operands)
     differs = ~np.isclose(found, expected, rtol=1e-13, atol=0, equal_nan=True)
+    if name == "gdtrix":  # nolibm gives the limit at an infinite shape, and SciPy NaN
+        differs &= ~(np.isnan(expected) & (operands[1] == np.inf))
     if name == "_beta_ppf":  # where one shape is infinite, SciPy gives NaN too, unless the other is exactly 1
         differs &= np.isfinite(operands[1] + operands[2])
     assert not [(grid[k], found[k], expected[k]) for k in np.flatnonzero(differs)]

@@ -45,8 +45,7 @@ def _fisher_inverse(t: Any, a: Any, b: Any, p: Any) -> Any:
 
 
 def _gamma_inverse(t: Any, rate: Any, shape: Any, p: Any) -> Any:
-    is_valid = (rate < math.inf) & (shape < math.inf) & ((rate != 0) | (shape != 0))
-    return _if(t, is_valid, t.call("gammaincinv", shape, p) / rate)
+    return _if(t, (rate < math.inf) & ((rate != 0) | (shape != 0)), t.call("gammaincinv", shape, p) / rate)
 
 
 def _binomial_inverse(t: Any, k: Any, n: Any, y: Any) -> Any:
