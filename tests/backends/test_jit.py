@@ -86,7 +86,7 @@ def test_every_function(function, ops):
     wide = ["float32", "float64"]
     wide = wide if ops == STANDARD else [wide[len(function) % 2]]
     for fmt in FORMATS if function in ("sin", "log2", "exp2") else wide:
-        graphs = (nolibm.graph(function, fmt, ulp=ulp, ops=ops) for ulp in (1, 3.5))
+        graphs = (nolibm.graph(function, fmt, ulp=ulp, ops=ops) for ulp in (None, FUNCTIONS[function].bound or 3.5))
         for graph in {graph.digest: graph for graph in graphs}.values():
             agree(graph, compile_graph(graph))
 

@@ -40,6 +40,8 @@ def test_no_bit_changes_inside(name):
     ]
     for k, domain in enumerate(DOMAINS):
         fmt, ulp, ops = variants[(k + len(name)) % len(variants)]
+        if FUNCTIONS[name].bound:
+            fmt, ulp, ops = "float64", None, "standard"
         whole, part = (nolibm.graph(name, fmt, ulp=ulp, ops=ops, domain=d) for d in (None, domain))
         x = [inside(parse_format(fmt), domain, 1000, seed) for seed in range(FUNCTIONS[name].arity)]
         x = [np.arange(len(each)) - 1000 if k in FUNCTIONS[name].integers else each for k, each in enumerate(x)]

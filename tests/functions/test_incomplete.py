@@ -197,3 +197,10 @@ def test_sorting_the_lanes_changes_no_bit(name):
     for part in (slice(1), slice(15), slice(3, 1028), slice(None), slice(None, None, -2)):
         assert_same_bits(function(*(x[part] for x in arguments)), expected[part])
     assert_same_bits(function(*arguments, out=arguments[-1]), expected)
+
+
+def test_an_integer_that_float64_would_round_is_refused():
+    assert nolibm.gammainc(np.array([2**53]), 2.0**53)[0] == pytest.approx(0.5)
+    for shape in (2**53 + 1, np.array([2**53 + 1])):
+        with pytest.raises(TypeError, match="convert it to a float"):
+            nolibm.gammainc(shape, 2.0**53)

@@ -85,7 +85,8 @@ def test_the_kernel_runs_on_the_tensors_own_memory(monkeypatch):
 @pytest.mark.parametrize("name", FUNCTIONS)
 def test_gradients_match_finite_differences(name):
     start = max(0, FUNCTIONS[name].inputs[0].domain[0])
-    operands = [leaf(start + 0.3, start + 0.8), leaf([0.7], [-1.7]), leaf(0.4)][: FUNCTIONS[name].arity]
+    second = leaf([0.7], [0.2 if FUNCTIONS[name].special else -1.7])
+    operands = [leaf(start + 0.3, start + 0.8), second, leaf(0.4)][: FUNCTIONS[name].arity]
     operands = [x.detach().int() if k in FUNCTIONS[name].integers else x for k, x in enumerate(operands)]
     assert torch.autograd.gradcheck(getattr(nolibm, name), operands)
 

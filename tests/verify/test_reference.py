@@ -13,7 +13,7 @@ from nolibm._core.formats import FLOAT16, FLOAT32, FLOAT64, FORMATS
 from nolibm._math.functions import FUNCTIONS
 
 inf, nan = math.inf, math.nan
-SINGLE = [references[0] for references in REFERENCES.values() if len(references) == 1]
+SINGLE = [references[0] for references in REFERENCES.values() if len(references) == 1 and references[0].wide]
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""A call that rounds in a direction must not round an integer operand to nearest first."""
+"""A call must not round an integer operand first if it rounds in a direction, or would then lose its bound."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -33,7 +33,7 @@ def _checked(name: str, formats: dict[int, Format], operands: Sequence[Any]) -> 
     for k, fmt in formats.items():
         if not _holds(fmt, operands[k]):
             raise OperandError(
-                f"{name} cannot round in a direction from an integer that {fmt} does not hold; convert it to a float"
+                f"{name} would be wrong for an integer that {fmt} does not hold; convert it to a float"
             )
     return list(operands)
 
