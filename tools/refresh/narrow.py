@@ -27,7 +27,7 @@ def tunings(function: Function) -> dict[str, dict[str, Any]]:
     """Returns a tuning for the digest of each graph whose recipe asks for one."""
     entries: dict[str, dict[str, Any]] = {}
     variants = dict.fromkeys(numerics(function, ops) for ops in numeric_variants())
-    for fmt in NARROW_FORMATS:
+    for fmt in NARROW_FORMATS if function.arity == 1 else ():
         choices = (choose(function, Setting.of(fmt, ops), 0.5) for ops in variants)
         if tuned := {choice.traced.digest: choice for choice in choices if choice.recipe.bound == TUNED}:
             x = np.arange(1 << fmt.bits, dtype=fmt.unsigned.dtype).view(fmt.dtype)
