@@ -19,6 +19,7 @@ FLOATS = [0.0, -0.0, 1.0, -1.0, 0.5, 2.0, -3.0, 0.1, 1 + 2.0**-52, 1 - 2.0**-53,
 FLOATS += [1e300, -FLOAT64.largest, 1e-300, 5e-324, math.inf, -math.inf, math.nan]
 # These read a float's own bits, so an integer can only stand for its nearest float.
 CHECKED = [f for f in FUNCTIONS.values() if not f.integers and f.name not in ("nextafter", "frexp", "copysign")]
+CHECKED = [f for f in CHECKED if f.arity == 1 or not f.special]  # the others refuse an integer that float64 rounds
 
 
 def integers(dtype, count, seed=0):
@@ -92,7 +93,7 @@ def test_no_small_integer_overflows_where_float64_would_not(dtype):
         if function.outgrows_integers:
             wide = [x if k in function.integers else x.astype(float) for k, x in enumerate(operands)]
             assert_same_bits(getattr(nolibm, function.name)(*operands), getattr(nolibm, function.name)(*wide))
-        elif len(function.outputs) == 1 and dtype == "u1":
+        elif len(function.outputs) == 1 and dtype == "u1" and function.outputs[0].truth().wide:
             with np.errstate(all="ignore"):
                 true = function.outputs[0].truth().wide if function.name != "nextafter" else np.nextafter
                 assert not np.any(abs(y := true(*operands.astype(float)))[np.isfinite(y)] > 65504), function.name

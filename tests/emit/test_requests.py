@@ -163,7 +163,7 @@ def test_the_command_takes_lists_and_files(tmp_path, capsys):
     assert command("exp2,log2", "sin", "f32", "half", "--to", "cuda") == 0
     assert capsys.readouterr().out == nolibm.emit(["exp2", "log2", "sin"], ["f32", "f16"], to="cuda")
     assert command("all", "e4m3", "--to", "wgsl") == 0
-    assert capsys.readouterr().out.count("@compute") == len(FUNCTIONS)
+    assert capsys.readouterr().out.count("@compute") == sum(not f.special for f in FUNCTIONS.values())
     assert command("exp2", "f32", "--to", "json", "--without", "fma", "-o", tmp_path / "a,b.json") == 0
     assert command(tmp_path / "a,b.json", "--to", "wasm", "-o", tmp_path / "a.wasm") == 0
     assert (tmp_path / "a.wasm").read_bytes() == nolibm.emit("exp2", "f32", to="wasm")

@@ -19,6 +19,8 @@ def test_every_function_format_and_default_op_set_is_pinned():
         for fmt in FORMATS.values():
             able = [target for target in targets().values() if fmt.name not in target.lacking]
             wanted = {"minimal", *(str(target.default_ops(fmt)) for target in able)}
+            if FUNCTIONS[name].special:
+                wanted = {"standard"} if fmt.is_narrow else {"standard", "minimal"}
             assert wanted <= pins[f"{name} {fmt} ulp=1"].keys()
 
 

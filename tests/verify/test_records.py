@@ -51,9 +51,14 @@ def test_the_recorded_worst_input_still_gives_the_recorded_error(function, fmt):
 @pytest.mark.parametrize("target", targets())
 def test_float32_is_swept_in_every_targets_default_op_set(target):
     ops = targets()[target].default_ops(FLOAT32)
-    for name in (name for name, function in FUNCTIONS.items() if function.arity == 1):
+    for name in (name for name, function in FUNCTIONS.items() if function.arity == 1 and not function.special):
         found = [Records.load(name).find(Offering(name, FLOAT32, ulp, ops)) for ulp in (0.5, 1.0, 3.5)]
         assert all(found[1:]) and all(record["exhaustive"] for record in found if record), name
+
+
+def test_special_functions_of_one_argument_are_swept_in_standard():
+    for name in (name for name, function in FUNCTIONS.items() if function.arity == 1 and function.special):
+        assert Records.load(name).find(Offering(name, FLOAT32, 1.0, OpSet.STANDARD))["exhaustive"], name
 
 
 def test_the_manual_shows_the_records():

@@ -12,8 +12,9 @@ from nolibm._core.formats import FLOAT32, NARROW_FORMATS, Array, Format
 from nolibm._core.ir import Graph, Node
 from nolibm._core.ir.interpreter import interpret
 from nolibm._core.ir.opset import numeric_variants
-from nolibm._math.catalog.narrow import apply_tuning
+from nolibm._math.catalog.narrow import apply_tuning, tuning_file
 from nolibm._math.catalog.selector import choose, numerics
+from nolibm._math.constants import read
 from nolibm._math.functions import Function
 from nolibm._math.functions.recipe import TUNED, Recipe, Setting
 
@@ -24,16 +25,27 @@ _WATCHED = 300  # inputs nearest a midpoint, on which the candidates are compare
 
 
 def tunings(function: Function) -> dict[str, dict[str, Any]]:
-    """Returns a tuning for the digest of each graph whose recipe asks for one."""
+    """Returns a tuning for the digest of each graph whose recipe asks for one.
+
+    A special function's graphs are long, so one that has a tuning keeps it.
+    """
+    known = read(tuning_file(function)) if function.special else {}
     entries: dict[str, dict[str, Any]] = {}
     variants = dict.fromkeys(numerics(function, ops) for ops in numeric_variants())
     for fmt in NARROW_FORMATS if function.arity == 1 else ():
         choices = (choose(function, Setting.of(fmt, ops), 0.5) for ops in variants)
-        if tuned := {choice.traced.digest: choice for choice in choices if choice.recipe.bound == TUNED}:
+        tuned = {choice.traced.digest: choice for choice in choices if choice.recipe.bound == TUNED}
+        if tuned.keys() <= known.keys():
+            entries |= {digest: _decoded(known[digest]) for digest in tuned}
+        else:
             x = np.arange(1 << fmt.bits, dtype=fmt.unsigned.dtype).view(fmt.dtype)
             right = tuple(to_format(fmt, y.truth(fmt, [x]).right) for y in REFERENCES[function.name])
             entries |= {digest: _tune(choice.traced, choice.recipe, fmt, x, right) for digest, choice in tuned.items()}
     return entries
+
+
+def _decoded(tuning: dict[str, Any]) -> dict[str, Any]:
+    return tuning | {"misses": [(k, *map(float.fromhex, pair)) for k, *pair in tuning["misses"]]}
 
 
 def _tune(graph: Graph, recipe: Recipe, fmt: Format, x: Array, right: tuple[Array, ...]) -> dict[str, Any]:

@@ -113,7 +113,7 @@ def _bounds(function: Function, ops: OpSet) -> str:
             evidence = _evidence(found, proved.get(records.digest(offering) or ""))
             cells = [error_text(found), f"{found.get('operations', 0):,}", evidence]
         own = function.bound if fmt is FLOAT64 else None  # the tier 1 stands for it
-        if ulp == 1 or not own:
+        if (ulp == 1 or not own) and (found or not fmt.is_narrow):  # a special function has fewer records
             rows.append([fmt.name, "any" if fmt.is_narrow else f"{own or ulp:g}", *cells])
     text = f"### In `{ops}`\n\n" + table(["Format", "`ulp`", "Largest error", "Operations", "Rests on"], rows)
     for fmt in (FLOAT64, FLOAT32):

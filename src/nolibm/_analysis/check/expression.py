@@ -47,7 +47,6 @@ _OWN = {name: function for name, function in FUNCTIONS.items() if _is_of_reals(f
 _VARIABLES = ("x", "y", "z")  # a fit has only the first
 # What a formula may use besides the library's own functions.
 _CALLS: dict[str, tuple[int, Callable[..., Real]]] = {
-    **{name: (1, _periodic(getattr(gmpy2, name))) for name in ("j0", "j1")},
     "abs": (1, abs),
     "min": (2, _extreme(min)),
     "max": (2, _extreme(max)),

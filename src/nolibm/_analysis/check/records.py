@@ -12,7 +12,9 @@ from pathlib import Path
 from typing import Any
 
 from nolibm._analysis.check.offerings import MAIN_OP_SETS, Offering
+from nolibm._core.formats import FLOAT64
 from nolibm._math.constants import read
+from nolibm._math.functions import FUNCTIONS
 
 SUMMARY = Path(__file__).with_name("accuracy.json")
 
@@ -48,6 +50,10 @@ class Records:
 
     def digest(self, request: Offering) -> str | None:
         """Returns the digest of a request's graph. Those of the main op sets are on record, so they need no tracing."""
+        if not request.is_complex and FUNCTIONS[request.function].special:
+            has_own_bound = request.fmt is FLOAT64 and FUNCTIONS[request.function].bound
+            if request.fmt.is_narrow or (request.ulp > 1 and not has_own_bound):  # the default graph serves these
+                request = request._replace(ulp=1.0)
         if request.ops in MAIN_OP_SETS:
             return self.requests.get(str(request))
         return graph.digest if (graph := request.graph()) is not None else None
