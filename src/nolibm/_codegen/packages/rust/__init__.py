@@ -31,7 +31,7 @@ _SHORT = 60  # operations; a function with no more is offered for inlining
 _HERE = Path(__file__).parent
 _DIALECT = replace(
     DIALECT,
-    operations=DIALECT.operations
+    operations=dict(DIALECT.operations)
     | {f"sqrt {fmt}": f"sqrt{suffix}({{0}})" for fmt, suffix in SUFFIXES.items()}
     | {f"fma {fmt}": f"product_error{suffix}::<FUSED>({{0}}, {{1}})" for fmt, suffix in SUFFIXES.items()}
     | {f"if_less {fmt}": f"if_less{suffix}({{0}}, {{1}}, {{2}}, {{3}})" for fmt, suffix in SUFFIXES.items()},
