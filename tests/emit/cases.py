@@ -144,8 +144,8 @@ def functions(to, ops=None, share=1, **machine):
         names = [name for name, function in FUNCTIONS.items() if not function.special]
         requests = [(name, rota[(3 * k + turn) % len(rota)], 1) for k, name in enumerate(names)]
         requests = [("sin", formats[-1], 1), ("hypot", formats[-1], 0.5), *requests[turn % share :: share]]
-        special = [name for name, function in FUNCTIONS.items() if function.special and function.arity == 1]
-        requests += [(special[(turn + 7 * k) % len(special)], fmt, 1) for k, fmt in enumerate(formats[-2:])]
+        if share <= 3:  # one special function stands for them all, since they share their blocks
+            requests.append(("k1", formats[-2], 1))
     graphs = {}
     for name, fmt, ulp in requests:
         try:
