@@ -18,7 +18,7 @@ from nolibm._frontends.emit.package import emit_package
 
 pytestmark = needs_x86_linux
 # Among them are one that is new in C23, one that Windows imports from a DLL, and some that need another's file.
-FUNCTIONS = ("all",) if EVERYTHING else ("sin", "rsqrtf", "logp1", "ilogb", "cabs", "catanf")
+FUNCTIONS = ("all",) if EVERYTHING else ("sin", "rsqrtf", "logp1", "ilogb", "cabsf", "catanf")
 CALLER = """cmake_minimum_required(VERSION 3.16)
 project(caller C)
 find_package(nolibm 0.1 REQUIRED)
@@ -132,7 +132,7 @@ def test_std_complex_has_one_hash_with_and_without_glibcs_fma():
 
 def under_wine(executable, prefix):
     wine = {"WINEDEBUG": "-all", "WINEDLLOVERRIDES": "mscoree,mshtml=", "WINEPATH": f"Z:{prefix}/bin"}
-    wine["WINEPREFIX"] = os.environ.get("WINEPREFIX") or str(package().with_name("wine"))
+    wine["WINEPREFIX"] = os.environ.get("WINEPREFIX") or str(caller() / "wine")
     return run(program("wine"), executable, env=os.environ | wine, input=b"").stdout.split()
 
 

@@ -78,7 +78,8 @@ class Pool:
         return f"$POOL(${self.type}, {self.name});"
 
     def definition(self) -> str:
-        return "\n".join([f"static const ${self.type} {self.name}[] = {{", *indent(self._entries.values()), "};"])
+        entries = self._entries.values() or [f"$ALL_{self.type}(0)"]  # C has no empty array
+        return "\n".join([f"static const ${self.type} {self.name}[] = {{", *indent(entries), "};"])
 
 
 class VectorPrinter(Printer):
