@@ -27,7 +27,8 @@ SPECIAL = (
 ACTIVATIONS = ("gelu", "silu", "softplus")
 EXACT = [function.name for family in FAMILIES.values() if family.title == "Exact" for function in family.functions]
 _UNMATCHED = (*ACTIVATIONS, "gelu_tanh", "logaddexp", "exp10m1", "log10p1")  # by any vector library
-INEXACT = [name for name in FUNCTIONS if name not in EXACT]
+# A special function that SVML lacks has a benchmark of its own.
+INEXACT = [name for name, f in FUNCTIONS.items() if name not in EXACT and (not f.special or f.called.get("svml"))]
 NARROW = ("float16", "bfloat16")
 
 _PYTHON = ("numpy", "torch")
