@@ -8,6 +8,7 @@ from dataclasses import replace
 import pytest
 import z3
 from flint import arb
+from prove.planting import constant_near, traced, with_claim, with_node
 from selection import slow
 
 from nolibm._analysis.check.offerings import Offering
@@ -20,7 +21,6 @@ from nolibm._analysis.prove.lemmas import Lemma
 from nolibm._analysis.prove.proof import margin_needed, prove, prove_trace, wide_balls
 from nolibm._analysis.prove.scripts import Script
 from nolibm._analysis.prove.statements import STATEMENTS
-from nolibm._analysis.prove.traces import trace_of
 from nolibm._cli import main
 from nolibm._core.formats import FLOAT32, FLOAT64
 from nolibm._core.ir import OpSet, Value
@@ -29,23 +29,6 @@ from nolibm._core.ir.structure import loop
 from nolibm._math.functions import FUNCTIONS
 from nolibm._math.functions.recipe import STRICT, WIDE, row
 from tools.refresh import proofs
-
-
-def traced(name, fmt=FLOAT64, ulp=1, ops=OpSet.STANDARD):
-    return trace_of(FUNCTIONS[name], fmt, ulp, ops)
-
-
-def with_node(trace, i, **changes):
-    return replace(trace, nodes=(*trace.nodes[:i], trace.nodes[i]._replace(**changes), *trace.nodes[i + 1 :]))
-
-
-def with_claim(trace, kind, **changes):
-    return replace(trace, claims=[c._replace(**changes) if isinstance(c, kind) else c for c in trace.claims])
-
-
-def constant_near(trace, value):
-    floats = (i for i in trace.live if trace.nodes[i].op == "const" and trace.nodes[i].type is trace.format)
-    return min(floats, key=lambda i: abs(trace.format.decode(trace.nodes[i].bits) - value))
 
 
 @slow

@@ -8,15 +8,16 @@ import pytest
 from flint import arb
 
 from nolibm._analysis.check.reference import correctly_rounded
-from nolibm._analysis.prove.blocks import BlockWalk
 from nolibm._analysis.prove.cases import EmptyBoxError
 from nolibm._analysis.prove.floats import Finite
 from nolibm._analysis.prove.proof import wide_balls
 from nolibm._analysis.prove.statements import STATEMENTS
 from nolibm._analysis.prove.traces import trace_of
+from nolibm._analysis.prove.ulps import UlpWalk
+from nolibm._analysis.prove.words import WordsWalk
 from nolibm._core.formats import FLOAT32, FLOAT64
 from nolibm._core.ir import Graph, OpSet
-from nolibm._core.ir.claims import Brackets
+from nolibm._core.ir.claims import Approaches, Brackets
 from nolibm._core.ir.interpreter import interpret
 from nolibm._math.enclosures.balls import parts
 from nolibm._math.enclosures.boxes import Box, Region, UndecidedError, closest_approach
@@ -32,11 +33,11 @@ def _wide():
         yield
 
 
-def walks(trace, box, root, budget=60):
+def walks(trace, box, root, budget=60, kind=UlpWalk):
     """The box, cut until each part can be walked."""
     pending = [box]
     while pending and (budget := budget - 1):
-        walk = BlockWalk(trace, part := pending.pop(), TRUNCATION, set())
+        walk = kind(trace, part := pending.pop(), TRUNCATION, set())
         try:
             walk[root]
             yield walk
@@ -91,12 +92,21 @@ ORDINARY = [
     ("tanh", -3, 3),
     ("cbrt", 1, 99),
 ]
+WITH_EXACT_SUMS = [
+    ("cosh", 17, 20),
+    ("atanh", -0.2, 0.2),
+    ("atanpi", 0.25, 1),
+    ("sinpi", -99, 99),
+    ("lgamma", 1e111, 4e111),
+    ("tanpi", 4.4e-308 / math.pi, 4.5e-308 / math.pi),
+]
 
 
 @pytest.mark.parametrize(
     ("name", "low", "high", "fmt", "ulp", "ops"),
     [
         *((*case, FLOAT64, 1, ops) for case in ORDINARY for ops in (OpSet.STANDARD, OpSet.MINIMAL)),
+        *((*case, FLOAT64, 1, OpSet.STANDARD) for case in WITH_EXACT_SUMS),
         *((*case, FLOAT32, 1, OpSet.STANDARD) for case in ORDINARY[1:]),
         *((*case, FLOAT64, 0.5, OpSet.STANDARD) for case in [*ORDINARY[1:], ("exp", -9, 9), ("asin", -1, 1)]),
     ],
@@ -130,15 +140,60 @@ def test_a_box_of_periods_holds_each_value(name):
         )
 
 
+@pytest.mark.parametrize("origin", [0.5, 1.0, 1.5])
+def test_a_tie_in_every_period_goes_to_even(origin):
+    trace = trace_of(FUNCTIONS["sinpi"], FLOAT64, 1, OpSet.STANDARD)
+    region = Region("", FLOAT64, "periods", period=arb(2), origin=arb(origin), grain=-54)
+    check(trace, Box(region, arb(0), arb(0), 33, 60), [2 * 33 + origin], arb(0), 33)
+    (walk,) = walks(trace, Box(region, arb(0), arb(0), 33, 60), trace.outputs[0])
+    assert walk.finite(trace.outputs[0]).form.point == round(math.sin(math.pi * origin))
+
+
+def test_a_box_of_huge_half_turns_keeps_its_floats():
+    region = Region("", FLOAT64, "periods", period=arb(2), origin=arb(0.5), grain=-54)
+    counts = [len(Box(region, arb(-0.25), arb(0.25)).with_m(m, m + 9)) for m in (2**50, 2**51 - 20, 2**51 + 1)]
+    assert counts == [1, 1, 0]
+
+
+@pytest.mark.parametrize(("name", "x"), [("expm1", 0.14), ("sinpi", 0.2), ("tanh", 0.7), ("erf", 1.3), ("asin", 0.6)])
+def test_the_words_of_a_slow_path_add_up_to_their_enclosure(name, x):
+    trace = trace_of(FUNCTIONS[name], FLOAT64, 0.5, OpSet.STANDARD)
+    words = [word.id for word in trace.claims_of(Approaches)[0].words]
+    box = Box(Region("", FLOAT64), arb(x), arb(x + 2.0**-20))
+    walk = WordsWalk(trace, box, Truncation(9, 9, 160, 3), set())
+    total = sum((walk.finite(i).form for i in words[1:]), walk.finite(words[0]).form)
+    xs = np.random.default_rng(4).uniform(x, x + 2.0**-20, 50)
+    assert 0 < total.spread < 2.0**-140
+    assert walk.numbers
+    for t, *values in zip(xs.tolist(), *interpret(Graph("", trace.nodes, tuple(words)), xs), strict=True):
+        assert at(total, arb(t), 0, box).contains(sum(arb(float(value)) for value in values))
+
+
+@pytest.mark.parametrize("ulp", [0.5, 1])
 @pytest.mark.parametrize("name", ["hypot", "atan2"])
-def test_a_box_of_ratios_holds_each_value(name):
-    trace, rng = trace_of(FUNCTIONS[name], FLOAT64, 0.5, OpSet.STANDARD), np.random.default_rng(3)
+def test_a_box_of_ratios_holds_each_value(name, ulp):
+    trace, rng = trace_of(FUNCTIONS[name], FLOAT64, ulp, OpSet.STANDARD), np.random.default_rng(3)
     for _ in range(12):
         large = 2.0 ** rng.uniform(-300, 300)
         small = large * rng.uniform(0.002, 0.99)
         t, region = arb(small) / large, Region("", FLOAT64, "ratios", signs=(-1, 1))
         box = Box(region, arb(small / large * 0.9999), arb(small / large * 1.0001), -300, 300)
+        mantissa = arb(2 * math.frexp(small)[0])
+        box = replace(box, known={"mantissa": (mantissa, mantissa)})
         check(trace, box, [-large, small], t, arb(large).log() / arb.const_log2())
+
+
+def test_an_ulp_among_ratios_is_bounded_on_both_sides():
+    trace, rng = trace_of(FUNCTIONS["hypot"], FLOAT64, 1, OpSet.STANDARD), np.random.default_rng(5)
+    for small, ratio in zip(rng.uniform(1, 2, 40).tolist(), rng.uniform(0.5, 1, 40).tolist(), strict=True):
+        box = Box(Region("", FLOAT64, "ratios"), arb(ratio), arb(ratio), -9, 9, {"mantissa": (arb(small), arb(small))})
+        walk = UlpWalk(trace, box, TRUNCATION, set())
+        large = walk.inputs[0]
+        assert float(walk.least_ulp(large, FLOAT64)) * small / ratio == pytest.approx(
+            math.ulp(small / ratio), rel=1e-9, abs=0
+        )
+        most = float(walk.half_ulp(large * large, FLOAT64)) * (small / ratio) ** 2
+        assert most == pytest.approx(math.ulp((small / ratio) ** 2) / 2, rel=1e-9, abs=0)
 
 
 def test_a_wrong_enclosure_is_seen():

@@ -12,7 +12,16 @@ def test_no_proved_bound_is_under_a_measured_error():
     ordinary = {digest: record for digest, record in proofs.load().items() if record["ulp"] == 1}
     for digest, record in ordinary.items():
         assert Records.load(record["function"]).graphs[digest]["max_ulp"] <= record["proved_ulp"], record
-    assert sum(record["proved_ulp"] < 1 for record in ordinary.values() if record["ops"] == "standard") >= 20
+    above = {record["function"] for record in ordinary.values() if record["proved_ulp"] >= 1}
+    assert len(ordinary) >= 45 and not above
+
+
+def test_the_records_name_the_slow_paths_that_are_proved():
+    errors = {
+        record["function"]: record.get("slow_path_error") for record in proofs.load().values() if record["ulp"] < 1
+    }
+    assert {name for name in errors if errors[name]} == {f.name for f in FUNCTIONS.values() if "slow path" in f.proofs}
+    assert max(filter(None, errors.values())) < 2.0**-134
 
 
 def test_every_margin_is_proved():

@@ -131,6 +131,8 @@ def _evidence(found: Findings, proof: dict[str, Any] | None) -> str:
         parts.append(f"a proof that the fast path uses at most {math.ceil(100 * proof['margin_used'])}% of its margin")
     elif proof:
         parts.append(f"a proof that the error is at most {proof['proved_ulp']:.4f}")
+        if "overflow" in proof["assumptions"]:
+            parts[-1] += " if its test for overflow is right"
     if proof and proof.get("slow_path_error"):
         power = math.ceil(10 * math.log2(proof["slow_path_error"])) / 10
         parts.append(f"a proof that the slow path's relative error is at most 2^{power:g}")

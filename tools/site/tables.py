@@ -80,7 +80,11 @@ def assumptions() -> str:
         if all(name in record["assumptions"] for record in records):
             return "every proof"
         names = {record["function"] for record in records if name in record["assumptions"]}
-        return "`ulp=0.5` of " + (", ".join(sorted(names)) if len(names) < 10 else "the other functions")
+        if name == "the slow path":
+            return "`ulp=0.5` of the other functions"
+        return f"`ulp={1 if name == 'overflow' else 0.5}` of " + (
+            "the same" if name == "hard cases" else ", ".join(sorted(names))
+        )
 
     records = proofs.load().values()
     return table(["Assumed", "Meaning", "By"], [[name, text, users(name)] for name, text in ASSUMPTIONS.items()])

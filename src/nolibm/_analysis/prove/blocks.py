@@ -64,6 +64,7 @@ class BlockWalk(Walk):
     def assign(self, word: Value, form: Form) -> None:
         """Gives a float its enclosure, so that the walk does not evaluate it."""
         self.values[word.id] = self.as_float(form, FINE, self.trace.format, word.id)
+        self.inexact.add(word.id)
 
     def assume(self, angle: Angle, quarters: int) -> None:
         """Gives the words of a reduction what its claim says of them."""

@@ -12,12 +12,14 @@ from flint import arb
 from nolibm._analysis.prove.blocks import BlockWalk, Summary
 from nolibm._analysis.prove.cases import ProofError
 from nolibm._analysis.prove.floats import Finite, Origin, RoundingFact
+from nolibm._analysis.prove.integers import Integer
 from nolibm._analysis.prove.plans import left_out, plan
 from nolibm._analysis.prove.traces import Tracing
+from nolibm._analysis.prove.words import WordsWalk
 from nolibm._core.formats import Format
 from nolibm._core.ir.claims import Angle, Approaches, Brackets, Computes
 from nolibm._core.locking import cached_property
-from nolibm._math.enclosures.balls import parts, two_to, upward
+from nolibm._math.enclosures.balls import parts, to_float, two_to, upward
 from nolibm._math.enclosures.boxes import Box, UndecidedError
 from nolibm._math.enclosures.elementary import BeyondError
 from nolibm._math.enclosures.forms import Form, Span, Truncation
@@ -66,6 +68,7 @@ class Goal:
     aim: ClassVar[float] = 1.0  # once the bound is under this, little more work goes into it
     enough: ClassVar[float] = 1.0  # under this, a box is cut only while that helps
     limit: ClassVar[float] = 1.0  # a bound above this is a failure
+    extra_walks: ClassVar[int] = 300  # these, and a tenth of those made so far, go into lowering a bound under the aim
     walk: ClassVar[type[BlockWalk]] = BlockWalk
 
     @property
@@ -233,8 +236,8 @@ def _finish(walk: BlockWalk, low: Finite, result: Finite) -> tuple[arb, int]:
 class SlowGoal(Goal):
     """This goal is the relative error of a slow path's words."""
 
-    name, aim, enough, limit = "slow-path", 2.0**-6, 2.0**10, 2.0**10
-    truncation = Truncation(degree=31, small_degree=22, bits=150, symbols=2)
+    name, aim, enough, limit, extra_walks = "slow-path", 2.0**-6, 2.0**10, 2.0**10, 20
+    truncation, walk = Truncation(degree=31, small_degree=22, bits=150, symbols=3), WordsWalk
 
     @property
     def claim(self) -> Approaches:
@@ -242,7 +245,11 @@ class SlowGoal(Goal):
 
     @property
     def roots(self) -> list[int]:
-        return [word.id for word in self.claim.words]
+        """Where a value may be an exact midpoint, the last words may be cleared. These are the words before that."""
+        first, *others = self.claim.words
+        is_cleared = self.trace.function.formula[self.output].midpoints is not None
+        assert not is_cleared or all(word.node.op == "where" for word in others)
+        return [first.id, *(word.node.args[2] if is_cleared else word.id for word in others)]
 
     @property
     def scope(self) -> Scope:
@@ -253,6 +260,9 @@ class SlowGoal(Goal):
         if not walk.box.region.defined or not self._is_reached(walk):
             return None
         walk.values[claim.rounded.id] = walk.constant(1.0, fmt, claim.rounded.id)
+        if claim.rounded.node.op == "bitcast":  # a change of sign then starts from the bits
+            (bits,) = claim.rounded.operands
+            walk.values[bits.id] = Integer(bits.type, fmt.encode(1.0))
         total = sum((walk.finite(word).form for word in self.roots), walk.space.constant(0))
         total = total * walk.finite(claim.result.id).form
         if claim.field is not None:
@@ -260,7 +270,17 @@ class SlowGoal(Goal):
             total = (total * two_to(start)).times_power(slope)
         true = self.statement.truth(*x)
         error = (total - true).at_scale(true.scale)
-        return None if error.size.is_zero() else ErrorBound(error, true.least * two_to(SLOW_UNIT))
+        if error.size.is_zero():
+            return None
+        finding = ErrorBound(error, true.least * two_to(SLOW_UNIT))
+        return None if finding.bound > self.aim and self._has_levelled_off(walk, total, true) else finding
+
+    def _has_levelled_off(self, walk: BlockWalk, total: Form, true: Form) -> bool:
+        """Says whether the words no longer depend on the input, and still round as the true value does."""
+        if walk.box.low == walk.box.high or total.poly.length() > 1:
+            return False
+        ends = [to_float(end, self.trace.format) for end in (*total.bounds, *true.bounds)]
+        return bool(min(ends) == max(ends))
 
     def _is_reached(self, walk: BlockWalk) -> bool:
         """The rounding test is taken to fail, except on arguments so small that the words would underflow."""

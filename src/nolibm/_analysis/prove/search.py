@@ -15,7 +15,6 @@ from nolibm._math.enclosures.boxes import Box, UndecidedError
 
 MAX_WALKS = 100_000
 _MAX_DEPTH = 400
-_EXTRA_WALKS = 300  # walks, and a tenth of those made so far, that go into lowering a bound that is already good enough
 _SETTLE_AFTER = 6_000  # walks, after which any bound within the limit would do
 _MAX_STALLS = 8  # cuts in a row that may fail to lower a bound that would do
 
@@ -79,7 +78,7 @@ class Search:
                 break
             worst = heap[0][2]
             if worst.bound < bar:
-                deadline = min(deadline, 0 if settled else self.walks * 1.1 + _EXTRA_WALKS)
+                deadline = min(deadline, 0 if settled or not worst.bound else self.walks * 1.1 + self.goal.extra_walks)
                 if self.walks >= deadline:
                     break
             heapq.heappop(heap)

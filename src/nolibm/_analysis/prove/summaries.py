@@ -16,6 +16,7 @@ from nolibm._analysis.prove.blocks import (
     without_power,
 )
 from nolibm._analysis.prove.goals import ErrorBound, Goal
+from nolibm._analysis.prove.words import WordsWalk
 from nolibm._core.ir import Value
 from nolibm._core.ir.claims import Computes
 from nolibm._math.enclosures.balls import two_to, upward
@@ -37,7 +38,7 @@ class BlockGoal(Goal):
     """This goal is the block's error, and one rounding of its last word, over the allowance."""
 
     claim: Computes = field(kw_only=True)
-    name, aim, angle = "block", 0.7, None
+    name, aim, angle, walk = "block", 0.7, None, WordsWalk
 
     @property
     def truncation(self) -> Truncation:

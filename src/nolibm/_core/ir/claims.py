@@ -81,6 +81,15 @@ class Computes(NamedTuple):
     regular: Value | None = None
 
 
+class MultiplyAdds(NamedTuple):
+    """The words' sum is nearly the product of the sums of `left` and `right`, plus the sum of `terms`."""
+
+    words: Sequence[Value]
+    left: Sequence[Value]
+    right: Sequence[Value]
+    terms: Sequence[Value]
+
+
 class Raises(NamedTuple):
     """`result` is e**(high + low), for a high word in `domain`, and that exponent is within `drift` of the true one.
 
@@ -129,11 +138,13 @@ class Approaches(NamedTuple):
     result: Value
 
 
-Claim: TypeAlias = Exact | Within | Counts | Angle | Computes | Raises | Overflows | Brackets | Approaches
+Claim: TypeAlias = (
+    Exact | Within | Counts | Angle | Computes | MultiplyAdds | Raises | Overflows | Brackets | Approaches
+)
 
 
 def state(claim: Claim) -> None:
-    first = claim.words[0] if isinstance(claim, Computes | Approaches) else claim[0]
+    first = claim.words[0] if isinstance(claim, Computes | MultiplyAdds | Approaches) else claim[0]
     first.tracer.claims.append(claim)
 
 

@@ -9,6 +9,7 @@ from itertools import zip_longest
 from typing import TypeAlias
 
 from nolibm._core.ir import Value
+from nolibm._core.ir.claims import MultiplyAdds, state
 from nolibm._math.blocks.division import reciprocal
 from nolibm._math.blocks.doubleword import Double, two_product, two_sum
 from nolibm._math.blocks.narrowing import make_odd
@@ -66,7 +67,9 @@ def product_levels(a: Words, b: Words, count: int) -> list[list[Value]]:
 def multiply_add(a: Words, b: Words, c: Words, count: int = 3) -> Words:
     """Computes a * b + c in `count` words."""
     pairs = zip_longest(product_levels(a, b, count), c[:count])
-    return collect([level if word is None else [word, *level] for level, word in pairs])
+    words = collect([level if word is None else [word, *level] for level, word in pairs])
+    state(MultiplyAdds(words, tuple(a), tuple(b), tuple(c)))
+    return words
 
 
 def horner_words(x: Words, coefficients: Sequence[Words]) -> Words:

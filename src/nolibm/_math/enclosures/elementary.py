@@ -178,10 +178,13 @@ def log_sine(x: Form) -> Form:
     return _claimed_at("log sine", x) or log(magnitude(sinpi(x)) * (1 / arb.pi()))
 
 
+def wholeness(x: Form) -> bool | None:
+    """Gives the case that the box has chosen, if the graph asks whether x is whole."""
+    return next((whole for form, whole in x.space.wholes if form.equals(x)), None)
+
+
 def is_whole(x: Form) -> bool:
-    """Gives the case that the box has chosen, where the graph asks the same question."""
-    known = (whole for form, whole in x.space.wholes if form.equals(x))
-    if (answer := next(known, None)) is None:
+    if (answer := wholeness(x)) is None:
         raise UndecidedError("an argument may be whole or not")
     return answer
 

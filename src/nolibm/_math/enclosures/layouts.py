@@ -99,6 +99,10 @@ def octaves(stride: int = 1, *, small: bool = True, negative: bool = False, fast
                 yield octave_box("whole octaves", fmt, sign, start, end - 1, stride)
                 if small:
                     yield octave_box("whole octaves", fmt, sign, -end, -start - 1, stride)
+            if small and scope.unscaled:
+                yield octave_box(
+                    "subnormal octaves", fmt, sign, (fmt.emin - fmt.mantissa_bits) // stride, -most - 1, stride
+                )
 
     return boxes
 

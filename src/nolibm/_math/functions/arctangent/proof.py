@@ -7,12 +7,24 @@ from flint import arb, arb_series
 from nolibm._math.enclosures.balls import ZERO, two_to
 from nolibm._math.enclosures.boxes import Box, Region
 from nolibm._math.enclosures.elementary import is_negative, magnitude, monotonic, over, quotient
-from nolibm._math.enclosures.forms import Form
-from nolibm._math.enclosures.layouts import Scope, Statement, all_ratios, in_pieces, ratios
+from nolibm._math.enclosures.forms import TINY, Form
+from nolibm._math.enclosures.layouts import Scope, Statement, all_ratios, in_pieces, octave_box, ratios
 
 _WIDTH = 40  # binades of a ratio in one box
 
 atan = monotonic(arb.atan, arb_series.atan)
+
+
+def _of_slope(x: Form) -> Form:
+    if not x.scale or x.is_tiny:
+        return atan(x)
+    return arb.pi() / 2 * x.span[0].sgn() - atan(x.inverse_root(1))
+
+
+def _slopes(scope: Scope, sign: int) -> Iterator[Box]:
+    """A slow path needs several boxes for the reciprocal in each octave, so there large ones are taken together."""
+    if scope.unscaled:
+        yield octave_box("whole octaves", scope.format, sign, 1 - TINY, scope.format.emax)
 
 
 def atan2(y: Form, x: Form) -> Form:
@@ -40,8 +52,8 @@ def _points(scope: Scope) -> Iterator[Box]:
 
 
 STATEMENTS = {
-    "atan": Statement(atan),
-    "atanpi": Statement(over(atan, arb.pi)),
+    "atan": Statement(_of_slope, _slopes),
+    "atanpi": Statement(over(_of_slope, arb.pi), _slopes),
     "atan2": Statement(atan2, pairs=_points),
     "atan2pi": Statement(over(atan2, arb.pi), pairs=_points),
 }

@@ -24,6 +24,7 @@ tgamma = Function(
     [Output(lambda m, x, y: m.times(y, m.digamma(x)))],
     reduced_by="1",
     libm=Standard((_REACH._replace(greatest=(32, 168)),), traits=("POLE_AT_ZERO",)),
+    proofs=("standard",),
     outgrows_integers=True,
     called={"mkl": "TGamma", "scipy": "gamma", "jax": "gamma", "torch": ""},
 )

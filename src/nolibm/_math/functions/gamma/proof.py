@@ -13,12 +13,12 @@ from nolibm._math.enclosures.elementary import (
     by_ends,
     exp,
     is_negative,
-    is_whole,
     log,
     log_sine,
     magnitude,
     sinpi,
     sinpi_size,
+    wholeness,
 )
 from nolibm._math.enclosures.forms import Form, horner
 from nolibm._math.enclosures.layouts import Scope, Statement, octaves
@@ -40,7 +40,7 @@ def _stirling(t: Form) -> Form:
 
 
 def _is_pole(x: Form) -> bool:
-    return bool(x.span[0] < 0 and x.space.wholes and is_whole(x))
+    return bool(x.span[0] < 0 and wholeness(x))
 
 
 def lgamma(x: Form) -> Form:

@@ -41,6 +41,7 @@ cosh = _hyperbolic(
     [Output(lambda m, x, y: m.sinh(x), (1.0, math.inf), symmetry="even")],
     libm=Standard(EXPONENTS, "1", single_stage=28),
     outgrows_integers=True,
+    proofs=("standard", "slow path"),
 )
 tanh = _hyperbolic(
     "tanh",

@@ -18,6 +18,7 @@ pow = Function(
     [Output(_slopes)],
     reduced_by=None,
     libm=Standard((POSITIVE_NORMALS, Reach()), traits=("POLE_AT_ZERO",), leaves_range=True),
+    proofs=("standard",),
     large_integers=True,
     needs_every_digit=(1,),
     outgrows_integers=True,

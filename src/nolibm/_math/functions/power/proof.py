@@ -16,6 +16,7 @@ from nolibm._math.enclosures.elementary import (
     is_whole,
     log,
     magnitude,
+    wholeness,
 )
 from nolibm._math.enclosures.forms import Form, Span
 from nolibm._math.enclosures.layouts import Scope, Statement, in_pieces
@@ -24,7 +25,7 @@ _WIDTH = 12  # binades of the exponent in one box
 
 
 def _sign(x: Form, y: Form) -> int:
-    if not is_negative(x) or y.least >= two_to(54):  # such a y is even
+    if not is_negative(x) or y.least >= two_to(54) or wholeness(y * 0.5):  # y is even
         return 1
     if not is_whole(y) and not x.size.is_zero():
         raise UndefinedError
