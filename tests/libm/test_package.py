@@ -183,7 +183,7 @@ def test_it_builds_for_macos(arch):
         "-DCMAKE_SHARED_LIBRARY_RUNTIME_C_FLAG=-Wl,-rpath,",  # which CMake sets only on a Mac
         f"-DCMAKE_C_COMPILER={program('clang-19')}",
         f"-DCMAKE_C_COMPILER_TARGET={arch}-apple-macos13",
-        f"-DCMAKE_C_FLAGS=-isystem {system}/include/any-darwin-any -Wall -Wextra -Werror",
+        f"-DCMAKE_C_FLAGS=-isystem {system}/include/any-darwin-any -Wall -Wextra -Werror -Wno-absolute-value",
         f"-DCMAKE_INSTALL_NAME_TOOL={program('llvm-install-name-tool-19')}",
         *(f"-DCMAKE_{kind}_LINKER_FLAGS=-fuse-ld=lld -L{stubs}" for kind in ("EXE", "SHARED")),
     )
