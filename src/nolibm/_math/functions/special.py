@@ -11,7 +11,9 @@ def special(
 ) -> Function:
     """Builds a record. SciPy has the function under our name, and no other library has it unless `called` names it."""
     names = {"numpy": "", "torch": "", "jax": "", "mkl": "", "svml": "", "c": "", **called}
-    return Function(name, doc, (example,), [x], [y], special=True, called=names, **{"reduced_by": None, **fields})
+    return Function(
+        name, doc, (example,), [x], [y], fields.pop("reduced_by", None), special=True, called=names, **fields
+    )
 
 
 def polynomial(t: Any, coefficients: Sequence[float]) -> Any:

@@ -7,10 +7,10 @@ from flint import arb
 
 from nolibm._core.formats import FLOAT32, FLOAT64, Format
 from nolibm._math.constants import Entries
-from nolibm._math.constants.long_rows import Span, curve, fit_rows, near_infinity, near_zero, spans
 from nolibm._math.constants.pieces import cut_at, expansion
 from nolibm._math.functions.bessel.kernels import COSINES, FAR, LAGS, NEAR, Circle, Fits
 from nolibm._math.functions.bessel.truth import hankel
+from nolibm._math.functions.region_fits import Span, curve, fit_rows, near_infinity, near_zero, spans
 
 _REACH = 0.8  # of the angle: pi / 4, and the phase
 

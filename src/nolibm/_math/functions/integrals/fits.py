@@ -6,9 +6,9 @@ from flint import arb
 
 from nolibm._core.formats import FLOAT32, FLOAT64
 from nolibm._math.constants import Entries
-from nolibm._math.constants.long_rows import Span, curve, fit_rows, near_infinity, near_zero, spans
 from nolibm._math.functions.integrals.kernels import ELLIPTIC, Fits
 from nolibm._math.functions.integrals.truth import ellipe_ball, ellipk_ball
+from nolibm._math.functions.region_fits import Span, curve, fit_rows, near_infinity, near_zero, spans
 from nolibm._math.functions.regions import GRID
 
 

@@ -7,9 +7,9 @@ from flint import arb
 
 from nolibm._core.formats import FLOAT32, FLOAT64
 from nolibm._math.constants import Entries
-from nolibm._math.constants.long_rows import Span, curve, fit_rows, near_infinity, near_zero, spans
 from nolibm._math.functions.modified_bessel.kernels import Fits
 from nolibm._math.functions.modified_bessel.truth import first_kind, second_kind
+from nolibm._math.functions.region_fits import Span, curve, fit_rows, near_infinity, near_zero, spans
 from nolibm._math.functions.regions import GRID
 
 

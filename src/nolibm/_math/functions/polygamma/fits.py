@@ -5,9 +5,9 @@ from flint import arb
 
 from nolibm._core.formats import FLOAT32, FLOAT64
 from nolibm._math.constants import Entries
-from nolibm._math.constants.long_rows import Span, curve, fit_rows, near_infinity, near_zero, spans, zero_between
 from nolibm._math.functions.polygamma.kernels import GRID, WINDOW, ZEROS, Fits
 from nolibm._math.functions.polygamma.truth import trigamma_ball
+from nolibm._math.functions.region_fits import Span, curve, fit_rows, near_infinity, near_zero, spans, zero_between
 
 _REACH = 0.28  # of r, within the window of a zero beyond the rows
 

@@ -5,10 +5,10 @@ from flint import arb
 from nolibm._core.formats import FLOAT32, FLOAT64
 from nolibm._math.blocks.long_rows import Grid
 from nolibm._math.constants import Entries
-from nolibm._math.constants.long_rows import Span, curve, fit_rows, near_infinity, spans
 from nolibm._math.constants.minimax import Curve
 from nolibm._math.functions.probability.kernels import NORMAL, ODDS, Fits
 from nolibm._math.functions.probability.truth import erfcx_ball, log_ndtr_ball
+from nolibm._math.functions.region_fits import Span, curve, fit_rows, near_infinity, spans
 from nolibm._math.functions.regions import GRID
 
 

@@ -65,4 +65,4 @@ log_ndtr = with_limits(
 logit = with_limits(
     lambda x: by_arb(lambda x: (x / (1 - x)).log(), x), _wide_logit, {0: -math.inf, 0.5: 0, 1: math.inf}
 )
-log_expit = Oracle(_log_expit, lambda x: -softplus.wide(-x))
+log_expit = Oracle(_log_expit, lambda x: np.minimum(x, -0.0) - np.log1p(np.exp(-abs(x))))
