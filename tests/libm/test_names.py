@@ -6,6 +6,7 @@ import pytest
 
 import nolibm
 from nolibm._codegen.libm.names import exports
+from nolibm._math.functions import FUNCTIONS
 
 # The functions of C23's 7.3, 7.12 and F.10, apart from those that take or give only long double or decimal types.
 C23 = """acos asin atan atan2 cos sin tan acospi asinpi atanpi atan2pi cospi sinpi tanpi acosh asinh atanh cosh sinh
@@ -26,6 +27,10 @@ def defined(*request, **options):
 def test_every_function_of_c23_is_offered():
     others = "fadd fsub fmul fdiv ffma fsqrt sincos sincosf lgamma_r lgammaf_r j0 j0f j1 j1f y0 y0f y1 y1f".split()
     assert {name for name in exports() if name[0] != "_"} == {*C23, *(f"{name}f" for name in C23), *others}
+
+
+def test_every_elementary_function_has_the_formula_that_a_rounding_direction_needs():
+    assert not [name for name, function in FUNCTIONS.items() if function.libm and not function.formula]
 
 
 def test_a_list_of_names_gives_a_subset():

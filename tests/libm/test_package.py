@@ -180,7 +180,7 @@ def test_it_builds_for_macos(arch):
         (stubs / name).write_text(re.sub(r",\s*arm64e\.[\w-]+", "", text))
     options = (
         "-DCMAKE_SYSTEM_NAME=Darwin",
-        "-DCMAKE_SHARED_LIBRARY_RUNTIME_C_FLAG=-Wl,-rpath,",  # which CMake sets only on a Mac
+        "-D_CURRENT_OSX_VERSION=13",  # which CMake finds by itself only on a Mac
         f"-DCMAKE_C_COMPILER={program('clang-19')}",
         f"-DCMAKE_C_COMPILER_TARGET={arch}-apple-macos13",
         f"-DCMAKE_C_FLAGS=-isystem {system}/include/any-darwin-any -Wall -Wextra -Werror -Wno-absolute-value",

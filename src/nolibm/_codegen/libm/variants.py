@@ -22,6 +22,7 @@ from nolibm._core.formats import BOOL, FLOAT32, Format
 from nolibm._core.ir import Graph, OpSet, trace
 from nolibm._core.locking import cached_property
 from nolibm._math import catalog
+from nolibm._math.functions import FUNCTIONS
 
 UNVECTORISED = ("lgamma", "sincos")  # they store a second result, so gcc would call no vector variant
 _TINY = {32: -28, 64: -57}  # below 2**this, x is under a quarter of an ULP of 1, and so is x**2 beside x
@@ -150,10 +151,8 @@ class Variants:
             None: [],
         }[self.standard.tiny]
         traits = " | ".join(f"${trait}" for trait in self.standard.traits) or 0
-        lines = [
-            *shortcut,
-            f"return $carefully@({general}, ${self.function}_directed, x, {self.inputs[-1]}, {traits});",
-        ]
+        directed = f"${self.function}_directed" if FUNCTIONS[self.function].formula else "NULL"
+        lines = [*shortcut, f"return $carefully@({general}, {directed}, x, {self.inputs[-1]}, {traits});"]
         return "\n".join([*parts, self.define(apart, f"{own}_edge", [in_format(line, self.fmt) for line in lines])])
 
     def _guard(self, probe: str) -> str:

@@ -67,6 +67,7 @@ $INLINE bool $may_have_overflowed@(REAL result) { return $size@(result) == $INFI
 
 //: $carefully@
 // Runs one of a function's whole graphs in the default mode, and drops the flags that its unused branches raise.
+// A function with no directed graph rounds to nearest in every mode.
 $APART REAL $carefully@(
     REAL (*nearest)(REAL, REAL), double (*directed)(double, double, uint32_t), REAL x, REAL y, int traits) {
     if ($signals@(x) || $signals@(y)) return $propagate@(x, y);
