@@ -39,7 +39,7 @@ def test_a_ufunc_has_the_bits_of_nolibms_function(name, switched):
 @pytest.mark.parametrize("name", OTHERS)
 def test_kin_have_scipys_meaning_and_edge_values(name):
     loop = OTHERS[name]
-    floats, integers = [-np.inf, -1.5, 0, 0.25, 0.75, 1, 3, 7.5, np.inf], [-1, 0, 1, 3, 9]
+    floats, integers = [-np.inf, -1.5, 0, 0.25, 0.75, 1, 3, 7.5, np.inf], [-9, -1, 0, 1, 3, 9]
     grid = list(itertools.product(*(floats if dtype.kind == "f" else integers for dtype in loop.dtypes[:-1])))
     operands = [np.array(column, dtype) for column, dtype in zip(zip(*grid, strict=True), loop.dtypes, strict=False)]
     expected = loop.ufunc(*operands)

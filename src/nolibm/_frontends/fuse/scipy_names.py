@@ -45,7 +45,8 @@ def _fisher_inverse(t: Any, a: Any, b: Any, p: Any) -> Any:
 
 
 def _gamma_inverse(t: Any, rate: Any, shape: Any, p: Any) -> Any:
-    return _if(t, (rate < math.inf) & ((rate != 0) | (shape != 0)), t.call("gammaincinv", shape, p) / rate)
+    is_valid = (rate < math.inf) & ((rate != 0) | ((shape > 0) & (shape < math.inf)))
+    return _if(t, is_valid, t.call("gammaincinv", shape, p) / rate)
 
 
 def _binomial_inverse(t: Any, k: Any, n: Any, y: Any) -> Any:
@@ -56,8 +57,8 @@ def _binomial_inverse(t: Any, k: Any, n: Any, y: Any) -> Any:
 def _binomial(tail: str, below: float, at_end: int) -> Kin:
     def formula(t: Any, k: Any, n: Any, p: Any) -> Any:
         k = t.call("floor", k)
-        inside = _if(t, k <= n, t.select(k == n, at_end, t.call(tail, k + 1, n - k, p)))
-        return _if(t, (p >= 0) & (p <= 1), t.select(k < 0, below, inside))
+        inside = t.select(k == n, at_end, t.call(tail, k + 1, n - k, p))
+        return _if(t, (k <= n) & (p >= 0) & (p <= 1), t.select(k < 0, below, inside))
 
     return Kin(tail, formula)
 

@@ -282,6 +282,11 @@ def _spread(
     return t.element(result, x.kind) if x.kind.kind == "float" or dtype is not None else result
 
 
+def _of_float(name: str, t: Trace, x: Any) -> Any:
+    """Unlike a ufunc, such a function takes every integer to float64."""
+    return t.call(name, x if _type(t, x).kind in ("float", "complex") else t.element(x, FLOAT64))
+
+
 def _angle(t: Trace, z: Any, deg: bool = False) -> Any:
     radians = t.call("angle", _own(t, z))
     return radians * (180 / math.pi) if deg else radians
@@ -306,8 +311,7 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "iscomplex": lambda t, x: _own(t, x).imag != 0,
     "isreal": lambda t, x: _own(t, x).imag == 0,
     "fix": lambda t, x: from_numpy(t, "trunc", x),
-    "sinc": lambda t, x: t.call("sinc", *_floats(t, x * 1.0)),
-    "i0": lambda t, x: t.call("i0", *_floats(t, x * 1.0)),
+    **{name: partial(_of_float, name) for name in ("sinc", "i0")},
     "select": _select,
     "nan_to_num": _nan_to_num,
     "polyval": _polyval,
