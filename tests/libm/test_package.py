@@ -178,9 +178,10 @@ def test_it_builds_for_macos(arch):
     text = (system / "darwin" / "libSystem.tbd").read_text()
     for name in ("libSystem.tbd", "libm.tbd"):  # without the processors that lld 19 does not know
         (stubs / name).write_text(re.sub(r",\s*arm64e\.[\w-]+", "", text))
+    (stubs / "on_a_mac.cmake").write_text('set(CMAKE_SHARED_LIBRARY_RUNTIME_C_FLAG "-Wl,-rpath,")')
     options = (
         "-DCMAKE_SYSTEM_NAME=Darwin",
-        "-D_CURRENT_OSX_VERSION=13",  # which CMake finds by itself only on a Mac
+        f"-DCMAKE_USER_MAKE_RULES_OVERRIDE={stubs}/on_a_mac.cmake",
         f"-DCMAKE_C_COMPILER={program('clang-19')}",
         f"-DCMAKE_C_COMPILER_TARGET={arch}-apple-macos13",
         f"-DCMAKE_C_FLAGS=-isystem {system}/include/any-darwin-any -Wall -Wextra -Werror -Wno-absolute-value",
