@@ -1,5 +1,6 @@
-"""Times the special functions of one argument against SciPy, in float64 on one thread, and prints a CSV table.
+"""Times the special functions against SciPy, in float64 on one thread, and prints a CSV table.
 
+It takes those of one argument, or with --several the others; names select among them.
 The arguments are shuffled, so that neighbouring elements lie in different regimes.
 """
 
@@ -43,13 +44,28 @@ ARGUMENTS = {
 }
 
 
+def several_arguments() -> dict[str, tuple[np.ndarray, ...]]:
+    """Each element has shapes of its own. Its x is a quantile of that distribution, so that no result is trivial."""
+    a, b, p = sizes(0.1, 1000), sizes(0.1, 1000), probabilities()
+    p = np.where(RANDOM.random(SIZE) < 0.5, p, 1 - np.maximum(p, 1e-15))
+    return {
+        "xlogy xlog1py betaln": (a, b),
+        "gammainc gammaincc": (a, nolibm.gammaincinv(a, p)),
+        "gammaincinv gammainccinv stdtrit": (a, p),
+        "betainc betaincc": (a, b, nolibm.betaincinv(a, b, p)),
+        "betaincinv betainccinv": (a, b, p),
+        "stdtr": (a, nolibm.stdtrit(a, p)),
+    }
+
+
 def main() -> None:
-    ratios, out = [], np.empty(SIZE)
+    ratios, out, chosen = [], np.empty(SIZE), [word for word in sys.argv[1:] if word != "--several"]
+    cases = several_arguments() if "--several" in sys.argv else {names: (x,) for names, x in ARGUMENTS.items()}
     print("function,nolibm ns,SciPy ns,ratio")
-    for names, x in ARGUMENTS.items():
-        for name in (name for name in names.split() if name in (sys.argv[1:] or [name])):
+    for names, x in cases.items():
+        for name in (name for name in names.split() if name in (chosen or [name])):
             theirs = partial(scipy.special.zeta, 2) if name == "trigamma" else getattr(scipy.special, name)
-            calls = partial(getattr(nolibm, name), x, out, threads=1), partial(theirs, x)
+            calls = partial(getattr(nolibm, name), *x, out, threads=1), partial(theirs, *x)
             rounds = [[timeit.timeit(call, number=1) for call in calls] for _ in range(9)]
             ours, scipys = np.min(rounds, axis=0) * 1e9 / SIZE
             ratios.append(scipys / ours)

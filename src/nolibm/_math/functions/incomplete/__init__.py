@@ -32,6 +32,12 @@ def _inverse_slopes(distribution: str, sign: int) -> Callable[..., Any]:
     return derivative
 
 
+def _betaln_slopes(m: Any, a: Any, b: Any, y: Any) -> tuple[Any, Any]:
+    from nolibm._math.functions.incomplete.slopes import betaln_slope
+
+    return betaln_slope(m, a, b), betaln_slope(m, b, a)
+
+
 def _called(torch: str = "", jax: str = "") -> dict[str, str]:
     return {"torch": torch, "jax": jax}
 
@@ -46,7 +52,7 @@ FUNCTIONS = [
         "The logarithm of the beta function's magnitude.",
         (2.0, 1.0),
         [Input(_SHAPE.typical, REALS, logarithmic=True)] * 2,
-        [Output(lambda m, a, b, y: (m.digamma(a) - m.digamma(a + b), m.digamma(b) - m.digamma(a + b)), cancels=True)],
+        [Output(_betaln_slopes, cancels=True)],
         called=_called(jax="betaln"),
     ),
     _function(

@@ -20,7 +20,7 @@ from nolibm._math.blocks.roots import square_root
 from nolibm._math.blocks.widening import in_float64
 from nolibm._math.functions.incomplete import tails
 from nolibm._math.functions.incomplete.regimes import Tail
-from nolibm._math.functions.incomplete.stirling import double
+from nolibm._math.functions.incomplete.stirling import correction_slope, double
 
 # A central difference of order 8 takes these steps, with these weights.
 _STEPS = [side * k for k in range(1, 5) for side in (1, -1)]
@@ -148,3 +148,20 @@ def slopes(m: Any, distribution: str, *arguments: Any) -> tuple[Any, ...]:
     *by_shapes, density = (m.kernel(_kernel(distribution, k), *arguments) for k in range(len(arguments)))
     formula = _DISTRIBUTIONS[distribution][1](m, *arguments)
     return *by_shapes, m.held(density) * m.exp(m.where(abs(formula) < math.inf, formula - m.held(formula), 0))
+
+
+def _digamma_rise(a: Value, b: Value) -> Value:
+    """Computes digamma(a + b) - digamma(a) for positive a and b, by Stirling's formula at 1 + a, without cancelling."""
+    c, d = a + 1, a + b + 1
+    rest = divide(divide(b, d), c * 2) + (correction_slope(d, d) - correction_slope(c, c))
+    return divide(divide(b, a + b), a) + (log1p(double(divide(b, c))).tidy().hi + rest)
+
+
+_DIGAMMA_RISE = partial(in_float64, body=_digamma_rise)
+
+
+def betaln_slope(m: Any, a: Any, b: Any) -> Any:
+    """Returns betaln's slope in a. The plain formula gives its own derivatives, and serves where it does not cancel."""
+    formula = m.digamma(a) - m.digamma(a + b)
+    sharpened = (formula - m.held(formula)) - m.held(m.kernel(_DIGAMMA_RISE, a, b))
+    return m.where((b > 0) & (b < a) & (abs(formula) < math.inf), sharpened, formula)
