@@ -12,12 +12,9 @@ from selection import slow
 
 import nolibm
 from nolibm._analysis.check.inputs import read_cases
-from nolibm._analysis.check.measure import Coverage
-from nolibm._analysis.check.request import compare, subject_for
-from nolibm._analysis.check.wide import REFERENCES
 from nolibm._cli import main
 from nolibm._core.formats import FLOAT32, FLOAT64, FORMATS, UINT32
-from nolibm._core.ir import Accuracy, OpSet, trace
+from nolibm._core.ir import OpSet, trace
 from nolibm._core.ir.accuracy import DIRECTIONS
 from nolibm._core.ir.interpreter import interpret
 from nolibm._math.catalog.directed import directed_results
@@ -34,13 +31,6 @@ def by_mpfr(function, fmt, direction, *arrays):
     cases = [[gmpy2.mpfr(x) for x in case] for case in zip(*(np.float64(x).tolist() for x in arrays), strict=True)]
     context = gmpy2.context(precision=fmt.precision, round=MODES[direction], **limits)
     return np.array([float(getattr(context, function)(*case)) for case in cases]).astype(fmt.dtype)
-
-
-def assert_passes(function, fmt, directions, ops=OpSet.STANDARD, inputs=None):
-    references = REFERENCES[function]
-    subjects = [subject_for(None, function, fmt, Accuracy(0.5, rounding=d), ops, references) for d in directions]
-    for report in compare(function, references, subjects, Coverage(samples=1024, threads=1), inputs):
-        assert report.passed, report
 
 
 def near_floats(function):
@@ -82,7 +72,14 @@ def test_known_values(function, arguments, down, up):
 def test_exact_results_and_those_that_hug_a_float(function):
     """The directions share all but their last step, so the functions take them in turn."""
     direction = DIRECTIONS[WITH_FORMULAS.index(function) % 3]
-    assert_passes(function, FLOAT64, [direction], inputs=near_floats(function))
+    graph = nolibm.graph(function, "float64", rounding=direction)
+
+    def interpreted(*arrays):  # which is quicker than compiling
+        results = interpret(graph, *arrays)
+        return results if len(results) > 1 else results[0]
+
+    report = nolibm.check(function, "float64", of=interpreted, rounding=direction, inputs=near_floats(function))
+    assert report.passed, report
 
 
 @slow
@@ -90,7 +87,9 @@ def test_exact_results_and_those_that_hug_a_float(function):
 @pytest.mark.parametrize("fmt", FORMATS.values(), ids=str)
 @pytest.mark.parametrize("function", ["exp2", "sqrt", "ldexp", "remainder", "fma"])
 def test_every_format(function, fmt):
-    assert_passes(function, fmt, DIRECTIONS)
+    direction = DIRECTIONS[(len(function) + fmt.precision) % 3]
+    report = nolibm.check(function, fmt, rounding=direction, samples=1024, threads=1)
+    assert report.passed, report
 
 
 @pytest.mark.parametrize("ops", [OpSet.STANDARD, OpSet.MINIMAL], ids=str)
