@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 from flint import arb, arb_series
 
-from nolibm._core.formats import Format
 from nolibm._math.enclosures.boxes import Box, Region
 from nolibm._math.enclosures.elementary import Exponential, by_ends, exp, log, log1p, log_two, magnitude, monotonic
 from nolibm._math.enclosures.forms import Form
@@ -62,8 +61,9 @@ def _by_power_of_two(*spans: tuple[float, float, int]) -> Layout:
     return boxes
 
 
-def _rectangles(fmt: Format) -> Iterator[Box]:
+def _rectangles(scope: Scope) -> Iterator[Box]:
     """The margin is absolute, so all the pairs of the fast path fit in one box."""
+    fmt = scope.format
     edges = [arb(edge) for edge in (-fmt.largest, -(2.0**33), 2.0**33, fmt.largest)]
     for x, y in itertools.product(itertools.pairwise(edges), repeat=2):
         yield Box(Region("pairs", fmt, other=y), *x)
