@@ -81,7 +81,7 @@ def test_wrong_calls(run, words, message):
     ("typed", "offered"),
     [
         ("nolibm ev", ["eval"]),
-        ("nolibm eval exp1", ["exp10", "exp10m1"]),
+        ("nolibm eval exp1", ["exp10", "exp10m1", "exp1"]),
         ("nolibm eval sin 1 --format b", ["bfloat16"]),
     ],
 )
