@@ -64,11 +64,14 @@ def test_an_edited_fast_path_loses_its_margin(store):
 
 @slow
 def test_a_margin_is_generated_afresh(store):
-    shipped = {key: read(ziv.MARGINS)[key] for key in keys_of("hypot")}
+    """A margin is kept until its fast path changes, so the shipped one may be wider than the prover now needs."""
+    (key,) = keys_of("hypot")
+    shipped, fresh = read(ziv.MARGINS)[key], {"function": "hypot", "factor": 0.017}
+    assert fresh["factor"] <= shipped["factor"] <= 1.2 * fresh["factor"]
     others = {"of another function": {"function": "sin", "factor": 0.5}}
     store(others | {"of an earlier graph": {"function": "hypot", "factor": 0.5}})
     margins.refresh(HYPOT)
-    assert read(ziv.MARGINS) == others | shipped
+    assert read(ziv.MARGINS) == others | {key: fresh}
     assert list(proofs.load()) == [HYPOT.graph().digest]
 
 

@@ -161,7 +161,11 @@ class Floats(Decider):
 
     def multiply(self, a: Finite, b: Finite, node: int) -> Float:
         product = self.scaling_or_product(a, b, node)
-        return self.round(product, node) if product.node is None else replace(product, node=node)
+        if product.node is not None:
+            return replace(product, node=node)
+        fmt, is_scaling = a.format, self.is_power(a.form) or self.is_power(b.form)  # then only an underflow rounds
+        underflow = two_to(fmt.emin - fmt.precision - self.space.exponents(product.form.scale)[0])
+        return self.round(product, node, underflow if is_scaling else None)
 
     def scaling_or_product(self, a: Finite, b: Finite, node: int) -> Finite:
         """Returns the exact product, as a float if one factor only scales the other."""

@@ -15,7 +15,7 @@ from nolibm._math.enclosures.boxes import Box, UndecidedError
 
 MAX_WALKS = 100_000
 _MAX_DEPTH = 400
-_SETTLE_AFTER = 6_000  # walks, after which any bound within the limit would do
+_SETTLE_AFTER = 30_000  # walks, after which any bound within the limit would do
 _MAX_STALLS = 8  # cuts in a row that may fail to lower a bound that would do
 
 

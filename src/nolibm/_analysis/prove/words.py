@@ -45,7 +45,7 @@ def expand(trace: Tracing, claim: MultiplyAdds) -> Expansion | None:
     """Returns None unless the words are made from the operands by sums, products and their exact errors alone."""
     left, right, terms = ([word.id for word in words] for words in claim[1:])
     products = {frozenset(pair): pair for pair in itertools.product(left, right)}
-    steps = []
+    steps: list[tuple[int, str, int, int]] = []
 
     @cache
     def atoms(i: int) -> tuple[tuple[Atom, int], ...]:
@@ -63,7 +63,7 @@ def expand(trace: Tracing, claim: MultiplyAdds) -> Expansion | None:
         if node.op != "add":
             raise KeyError(i)
         found = *atoms(node.args[0]), *atoms(node.args[1]), (("rounding", i, i), 1)
-        steps.append((i, "add", *node.args))
+        steps.append((i, "add", node.args[0], node.args[1]))
         return found
 
     residue: Counter[Atom] = Counter()

@@ -18,7 +18,7 @@ atan = monotonic(arb.atan, arb_series.atan)
 def _of_slope(x: Form) -> Form:
     if not x.scale or x.is_tiny:
         return atan(x)
-    return arb.pi() / 2 * x.span[0].sgn() - atan(x.inverse_root(1))
+    return x.space.constant(arb.pi() / 2 * x.span[0].sgn()) - atan(x.inverse_root(1))
 
 
 def _slopes(scope: Scope, sign: int) -> Iterator[Box]:

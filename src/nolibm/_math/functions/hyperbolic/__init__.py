@@ -32,6 +32,7 @@ sinh = _hyperbolic(
     [Output(lambda m, x, y: m.cosh(x), monotonic=REALS, symmetry="odd")],
     libm=Standard(EXPONENTS, "x"),
     outgrows_integers=True,
+    proofs=("standard", "slow path"),
 )
 cosh = _hyperbolic(
     "cosh",

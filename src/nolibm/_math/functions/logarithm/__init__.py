@@ -36,7 +36,7 @@ log10 = _of_positive(
     "The logarithm to base 10.",
     (1000.0,),
     outputs=[Output(lambda m, x, y: 1 / LN10 / x, monotonic=REALS, cancels=True)],
-    proofs=("standard",),
+    proofs=("standard", "slow path"),
 )
 log1p = _of_one_plus(
     "log1p",
