@@ -1,9 +1,9 @@
 """Which tests a run takes. NOLIBM_TEST_SLOW is the one switch.
 
 Unset, the run is quick: it skips the tests marked `slow`. With 1, as in CI, it takes them. A run of the whole
-suite takes only some cases of a test that is marked `thinned`, but at least one for each function. The special functions
-are slow to compile, so they take turns in the tests that try every function. A run that names a file takes every case.
-With "all", tests also try every function, format and tier, for hours.
+suite takes only some cases of a test that is marked `thinned`, but at least one for each function. The special
+functions are slow to compile, so they take turns in the tests that try every function. A run that names a file takes
+every case. With "all", tests also try every function, format and tier, for hours.
 """
 
 import os
@@ -44,5 +44,5 @@ def left_out(items, functions):
 
 
 def _beyond_share(choices, one_in, label):
-    """Returns all but one in so many, and leaves at least one. The order is a hash's, so that the choices take turns."""
+    """Returns all but one in so many, and leaves at least one. They are in a hash's order, so they take turns."""
     return sorted(choices, key=lambda choice: zlib.crc32(label(choice).encode()))[max(1, len(choices) // one_in) :]

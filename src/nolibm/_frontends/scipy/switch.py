@@ -27,7 +27,7 @@ _originals: dict[Loop, int] = {}
 def served() -> dict[Loop, Function]:
     """Returns each loop that the switch replaces, with the function that it is made of."""
     ufuncs = {each for each in vars(special._ufuncs).values() if isinstance(each, np.ufunc)}
-    found = {}
+    found: dict[Loop, Function] = {}
     for ufunc in sorted(ufuncs, key=lambda each: each.__name__):
         if function := function_of(ufunc.__name__):
             real = [types for types in ufunc.types if types[-1] in "fd" and "g" not in types.lower()]
