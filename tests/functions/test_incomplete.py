@@ -10,6 +10,7 @@ import gmpy2
 import numpy as np
 import pytest
 from array_checks import assert_same_bits
+from selection import slow
 
 import nolibm
 from nolibm._analysis.check.reference import correctly_rounded
@@ -119,6 +120,7 @@ def test_a_bound_of_its_own_is_the_default_and_less_is_refused():
             nolibm.gammainc(2.0, 3.0, **less)
 
 
+@slow
 def test_an_op_set_without_64_bit_types_gives_the_same_bits():
     graph = nolibm.graph("gammainc", "float32", ops=nolibm.OpSet.STANDARD.without("float64", "int64"))
     arguments = drawn("gammainc", 64, FLOAT32)
@@ -160,7 +162,9 @@ SLOPES = {
 }
 
 
-@pytest.mark.parametrize("name", [pytest.param(name, marks=pytest.mark.thinned) for name in SLOPES])
+@pytest.mark.parametrize(
+    "name", [name if name in ("gammainc", "xlogy") else pytest.param(name, marks=slow) for name in SLOPES]
+)
 def test_first_derivatives_in_every_argument(name):
     """The true slopes are central differences of Arb's values, with a step of 2**-60 of the argument."""
     torch = pytest.importorskip("torch")
@@ -177,6 +181,7 @@ def test_first_derivatives_in_every_argument(name):
             assert abs(slopes[k][i].item() - right) <= 1e-11 * abs(right), (point, k, slopes[k][i], float(right))
 
 
+@slow
 def test_the_density_can_be_differentiated_again_but_a_shapes_slope_cannot():
     torch = pytest.importorskip("torch")
     a, x = (torch.tensor([value], dtype=torch.float64, requires_grad=True) for value in (3.0, 5.0))

@@ -33,7 +33,8 @@ def test_every_record_is_within_its_bound(function):
         assert record["max_ulp"] <= record["bound"]["ulp"], digest
     for request in offerings(function):
         if request.ops in MAIN_OP_SETS and (record := known.find(request)):
-            assert record["bound"]["ulp"] <= (0.5 if request.fmt.is_narrow else request.ulp), request
+            own = FUNCTIONS[function].bound if request.fmt.bits == 64 else None
+            assert record["bound"]["ulp"] <= (0.5 if request.fmt.is_narrow else own or request.ulp), request
         if request.ops == OpSet.STANDARD and (graph := request.graph()) is not None:
             assert known.digest(request) == graph.digest in known.graphs, REFRESH
 

@@ -17,7 +17,8 @@ from nolibm._math.functions import COMPLEX, FUNCTIONS, parse_name
 _LEGEND = (
     "Largest error in ULP; CR is correctly rounded. Inputs says how many were tried;\n"
     "ops counts the operations of the graph, its rare paths included.\n"
-    "Narrow is float16, bfloat16, float8_e4m3fn and float8_e5m2."
+    "Narrow is float16, bfloat16, float8_e4m3fn and float8_e5m2.\n"
+    "A special function of several arguments may have a float64 bound of 8 or 16."
 )
 
 
