@@ -25,8 +25,8 @@ class Oracle(NamedTuple):
     exact: Callable[..., Any]
     """This takes `mpfr` arguments, and works in the active gmpy2 context. It sets that context's `inexact` unless its
     result is exact."""
-    wide: Callable[..., Array] | None
-    """This is the same function on float64 or long double arrays, in the type of its arguments, if NumPy has it."""
+    wide: Any
+    """This is the same function on float64 or long double arrays, in the type of its arguments, or else None."""
     from_angle: Callable[[Callable[[], Array], Callable[[], Array]], Array] | None = None
     """This gives the function from x's sine and cosine. A sweep gets those by angle addition."""
     amplitudes: Callable[[Array], tuple[Array, Array]] | None = None

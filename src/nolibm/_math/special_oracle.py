@@ -96,8 +96,8 @@ def with_slope_of_half(oracle: Oracle, side: int) -> Oracle:
         return abs(x) < 2.0**-100
 
     def wide(x: Array) -> Array:
-        assert oracle.wide
-        return np.where(is_tiny(x), x * (0.5 + side * np.finfo(x.dtype).eps), oracle.wide(x))
+        values: Array = np.where(is_tiny(x), x * (0.5 + side * np.finfo(x.dtype).eps), oracle.wide(x))
+        return values
 
     return oracle._replace(wide=wide, sure=is_tiny)
 

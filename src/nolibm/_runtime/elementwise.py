@@ -168,7 +168,7 @@ class CatalogFunction(Elementwise):
             return function.compile(kinds, ops)
         fmt, types = self.format_for(kinds), self.types_for(kinds)[0]
         request = "library", self.name, fmt, types, self._accuracy_in(fmt), ops
-        is_sensitive = self.record.special and self.arity > 1 and not {INT64, UINT64}.isdisjoint(kinds)
+        is_sensitive = self.record.special and self.record.arity > 1 and not {INT64, UINT64}.isdisjoint(kinds)
         feed = checking_feed(self.name, kinds, types) if self.accuracy.rounding or is_sensitive else None
         return Kernel.of_request(request, lambda: self.specialise(kinds, ops).graph), feed
 

@@ -32,9 +32,7 @@ def refuse_large_types(name: str, kinds: Sequence[Kind]) -> None:
 def _checked(name: str, formats: dict[int, Format], operands: Sequence[Any]) -> list[Any]:
     for k, fmt in formats.items():
         if not _holds(fmt, operands[k]):
-            raise OperandError(
-                f"{name} would be wrong for an integer that {fmt} does not hold; convert it to a float"
-            )
+            raise OperandError(f"{name} would be wrong for an integer that {fmt} does not hold; convert it to a float")
     return list(operands)
 
 

@@ -39,7 +39,7 @@ def _exp(w: Precise) -> Point:
     shift = where(w.hi < 0, LIFT, -LIFT, FLOAT64)
     doublings = where(abs(w.hi) > 2 * LIFT, rint(w.hi * numbers().inverse_ln2[0]) + shift, 0.0)
     power = exp(w - w.of(numbers().ln2) * doublings)
-    return Point(*power.value.tidy().scaled(power.power()).words, doublings)
+    return Point(*power.value.tidy().scaled(power.power()).double, doublings)
 
 
 def _nearer_end(w: Precise) -> Point:
@@ -68,7 +68,7 @@ def _improve(
 
     is_tiny = p < 2.0**-800
     ratio = select(value.hi > 2.0**-900, value, 2.0**-900) / (p * where(is_tiny, 2.0**LIFT, 1.0, FLOAT64))
-    logarithm = Point(*ratio.words, where(is_tiny, LIFT, 0.0, FLOAT64)).log(ratio)
+    logarithm = Point(*ratio.double, where(is_tiny, LIFT, 0.0, FLOAT64)).log(ratio)
     miss = (logarithm + select(is_wanted, double(found.exponent, found.exponent_lo), 0.0)).tidy().hi
 
     slope = hazard * sign
@@ -97,7 +97,7 @@ def find_root(a: Value, b: Value | None, p: Value, upper: bool) -> Precise:
     p = minimum(p, 1 - p)
     given = [p, sign, a] if b is None else [p, sign, *raised(a, b)]
     # The first step lies outside the loop, where a back end can see which regime each lane needs.
-    _, *state = _improve(*first_guess(*given).words, a.const(-REACH), a.const(REACH), *given)
+    _, *state = _improve(*first_guess(*given).double, a.const(-REACH), a.const(REACH), *given)
     return double(*loop(_PASSES, _improve, state, given)[:2])
 
 

@@ -129,7 +129,7 @@ def by_series(a: Value, b: Value | None, *point: Value) -> Sequence[Value]:
     is_upper = upper.tidy().hi < 0.5
     value = select(is_upper, upper, lower).tidy()
     hazard = divide(where(is_upper, mul_add(mass, rise.hi, mass), mass), value.hi)
-    return Tail(*value.words, *select(~is_upper, v, 0.0).words, is_upper, hazard, excess)
+    return Tail(*value.double, *select(~is_upper, v, 0.0).double, is_upper, hazard, excess)
 
 
 @subroutine
@@ -194,7 +194,7 @@ def by_fraction(upper: bool, a: Value, b: Value | None, *point: Value) -> Sequen
         given = p, s.hi, qs.tidy().hi, ns.hi, first.hi
         rest = continued_fraction(_FRACTION_TERMS, _beta_terms, [reciprocal(p + 1)], given, head.hi * _CLOSE, leading)
     hazard = (head + rest).tidy()
-    return Tail(*(double(hi, lo) / hazard).words, exponent, exponent_lo, a.const(upper, BOOL), hazard.hi, d.hi)
+    return Tail(*(double(hi, lo) / hazard).double, exponent, exponent_lo, a.const(upper, BOOL), hazard.hi, d.hi)
 
 
 @subroutine
@@ -225,7 +225,7 @@ def by_expansion(a: Value, b: Value | None, *point: Value) -> Sequence[Value]:
     mills = double(*by_rows(within.hi, rows, within.words[1]))
     mills = select(z.hi < rows.limit, mills, mills.scaled(divide(within.hi, z.hi)))
     value = double(*fast_two_sum(mills.hi, mul_add(spread * scale, polynomial, mills.words[1])))
-    return Tail(*value.words, *(-deviance).words, is_upper, divide(scale, spread * value.hi), d.hi)
+    return Tail(*value.double, *(-deviance).double, is_upper, divide(scale, spread * value.hi), d.hi)
 
 
 @subroutine

@@ -162,7 +162,8 @@ def betainc(a: Value, b: Value, x: Value, upper: bool) -> Value:
 
     is_binomial = is_whole(a) & is_whole(b) & (a + b <= WHOLE) & (minimum(x, 1 - x) > 2.0**-14) & ~is_edge
     usual = _side(beta_tail(first, second, inside, is_mirrored, unless=is_binomial | is_edge), upper)
-    usual = rare(is_binomial, usual, lambda: by_binomial(upper, *(where(is_binomial, s, 1.0) for s in (a, b)), x)[0])
+    whole = where(is_binomial, a, 1.0), where(is_binomial, b, 1.0)
+    usual = rare(is_binomial, usual, lambda: by_binomial(upper, *whole, x)[0])
     return rare(is_edge, where((a == b) & (x == 0.5), 0.5, usual), on_edge)
 
 

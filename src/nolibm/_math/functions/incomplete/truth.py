@@ -19,10 +19,12 @@ def _arb(formula: Callable[..., Any], *arguments: Any) -> Any:
     """This is `by_arb` for a formula that also takes the module `balls` and the bits to aim at."""
 
     def with_spare_bits(*values: Any) -> Any:
+        from flint import ctx
+
         from nolibm._math.functions.incomplete import balls
 
-        bits = balls.ctx.prec - 24
-        with balls.ctx.workprec(bits + 24 + 2 * balls.spare_bits(*values[:-1])):
+        bits = ctx.prec - 24
+        with ctx.workprec(bits + 24 + 2 * balls.spare_bits(*values[:-1])):
             return formula(balls, bits, *values)
 
     return by_arb(with_spare_bits, *arguments)
