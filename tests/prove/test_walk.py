@@ -204,7 +204,14 @@ def test_a_wrong_enclosure_is_seen():
         check(trace, box, [0.25005], arb(0.25005 + 2.0**-48))
 
 
-POINTS = {"acosh": 1.5, "pow": (1.7, 0.3), "atan2": (-0.3, -1.7), "atan2pi": (1.7, -0.3), "hypot": (0.3, 1.7)}
+POINTS = {
+    "acosh": 1.5,
+    "logaddexp": (0.3, 1.7),
+    "pow": (1.7, 0.3),
+    "atan2": (-0.3, -1.7),
+    "atan2pi": (1.7, -0.3),
+    "hypot": (0.3, 1.7),
+}
 
 
 @pytest.mark.parametrize("name", STATEMENTS)

@@ -6,6 +6,7 @@ from nolibm._analysis.check.records import Records
 from nolibm._cli import main
 from nolibm._math.functions import FUNCTIONS, folder_of
 from tools.refresh import proofs
+from tools.site.tables import measured
 
 
 def test_no_proved_bound_is_under_a_measured_error():
@@ -21,7 +22,9 @@ def test_the_records_name_the_slow_paths_that_are_proved():
         record["function"]: record.get("slow_path_error") for record in proofs.load().values() if record["ulp"] < 1
     }
     assert {name for name in errors if errors[name]} == {f.name for f in FUNCTIONS.values() if "slow path" in f.proofs}
-    assert max(filter(None, errors.values())) < 2.0**-134
+    for row in measured("hard-cases.csv"):
+        if errors.get(row["Function"]) and row["Closest approach"].startswith("2^"):
+            assert errors[row["Function"]] < 2.0 ** float(row["Closest approach"][2:]), row
 
 
 def test_every_margin_is_proved():

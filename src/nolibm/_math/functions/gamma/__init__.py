@@ -13,6 +13,7 @@ lgamma = Function(
     [Output(lambda m, x, y: m.digamma(x), cancels=True)],
     reduced_by="1",
     libm=Standard((_REACH,), traits=("POLES_UP_TO_ZERO", "EXACT_ZEROS")),
+    proofs=("standard",),
     large_integers=True,
     called={"mkl": "LGamma", "scipy": "gammaln", "jax": "gammaln"},
 )

@@ -51,6 +51,7 @@ tanh = _hyperbolic(
     [Input((-4, 4))],
     [Output(lambda m, x, y: 4 * _bell(m, 2 * x), UNIT, _tanh_curvature, REALS, symmetry="odd")],
     libm=Standard(tiny="x"),
+    proofs=("standard", "slow path"),
 )
 sigmoid = _hyperbolic(
     "sigmoid",
