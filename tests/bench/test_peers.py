@@ -38,6 +38,8 @@ def check_peer(peer, function, fmt, target):
         found = np.array(operands.outputs).astype(float)
         rtol = 2.0 ** (4 - fmt.precision)
         cancels = peer is PEERS["torch"] and function in ("ndtr", "gelu", "gelu_tanh", "softplus")  # in the tails
+        if FUNCTIONS[function].special:  # the peers lose many digits in these, above all beside the zeros
+            rtol, cancels = 2.0 ** -(fmt.precision // 3), True
         np.testing.assert_allclose(found, right, rtol=rtol, atol=rtol * cancels, err_msg=contender.symbol)
     return bool(contender)
 
