@@ -45,7 +45,8 @@ def choose_shape(graph: Graph, machine: Machine) -> Shape:
     # Four chains cover a multiply-add's latency; long graphs have parallelism of their own, and would only spill.
     # A complex function has little, since its steps in two words each wait for the one before.
     is_complex = any(any(each.pairs) for each in (graph, *graph.bodies))
-    usual = 4 if len(hot) <= 96 else 2 if len(hot) <= 400 or is_complex else 1
+    length = len(hot) - 8 if graph.accuracy and graph.accuracy.rounding else len(hot)  # a direction adds only a tail
+    usual = 4 if length <= 96 else 2 if length <= 400 or is_complex else 1
     cost = graph.operations * (1 + mixed)  # the general loop's copies are limited by the time to compile them
     general = min(usual, 4 if cost <= 128 else 2 if cost <= 256 else 1)
     return Shape(machine.vector_bits // (64 if wide and not mixed else 32), usual, general)
