@@ -38,9 +38,9 @@ nav:
   - Home: index.md
   - Getting started: [getting-started.md, how-it-works.md]
   - Arrays and whole programs:
-      [programs.md, arrays.md, complex.md, products.md, numpy.md, fuse.md, pytorch.md, training.md, integrations.md,
-       tolerances.md, fit.md]
-  - Compilers and other languages: [emit.md, libm.md, soft-float.md, compilers.md, tinygrad.md]
+      [programs.md, arrays.md, complex.md, products.md, special.md, numpy.md, scipy.md, fuse.md, pytorch.md, training.md,
+       integrations.md, tolerances.md, fit.md]
+  - Compilers and other languages: [emit.md, libm.md, packages.md, soft-float.md, compilers.md, tinygrad.md]
   - Accuracy and speed: [accuracy.md, correct-rounding.md, checking.md, proofs.md, speed.md, speed-tables.md, benchmark.md]
   - Functions:  # the hooks add each family
       - All functions: functions.md

@@ -19,7 +19,7 @@ from nolibm._math.functions import FUNCTIONS
 from tools.site import functions
 from tools.site.tables import ROOT, measured, written_pages
 
-MOST_WORDS = 23_600
+MOST_WORDS = 26_000
 COMMAND = re.compile(r"(?m)^\$ nolibm (.*)\n((?:(?!\$ |```).*\n)*)")
 BLOCK = re.compile(r"^( *)```python\n(.*?)^\1```", re.MULTILINE | re.DOTALL)
 PAGES = [page for page in written_pages() if BLOCK.search(page.read_text(encoding="utf-8"))]
@@ -44,7 +44,7 @@ def test_python_blocks(page, tmp_path, monkeypatch):
             raise
         pytest.skip(f"needs {error.name}")
     finally:
-        for plug_in in filter(None, map(sys.modules.get, ("nolibm.tinygrad", "nolibm.numpy"))):
+        for plug_in in filter(None, map(sys.modules.get, ("nolibm.tinygrad", "nolibm.numpy", "nolibm.scipy"))):
             plug_in.uninstall()
 
 
