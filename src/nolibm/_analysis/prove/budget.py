@@ -29,6 +29,7 @@ class Breakdown(NamedTuple):
     approximation: float  # what is left without roundings: of the polynomials, tables and constants
     others: float  # products of errors, claims that are proved apart, and what the forms drop
     last: float
+    last_step: str = ""
 
     @property
     def rest(self) -> float:
@@ -42,7 +43,7 @@ class Breakdown(NamedTuple):
     def lines(self) -> list[tuple[str, float]]:
         steps = [(term.step, upward(term.error * term.weight)) for term in self.roundings]
         rest = [("approximation", self.approximation), ("claims proved above, and products of errors", self.others)]
-        return [("the last rounding", self.last), *steps, *rest] if self.last else steps + rest
+        return [(self.last_step, self.last), *steps, *rest] if self.last else steps + rest
 
 
 def budget_of(goal: Goal, box: Box) -> Breakdown:
@@ -71,4 +72,4 @@ def budget_of(goal: Goal, box: Box) -> Breakdown:
     others = sum((size for symbol, size in error.sizes.items() if symbol not in items), error.noise)
     approximation = Form(error.space, error.poly, {}).bounded_piecewise().size
     roundings.sort(key=lambda term: -float(term.error * term.weight))
-    return Breakdown(roundings, upward(approximation / unit), upward(others / unit), finding.last)
+    return Breakdown(roundings, upward(approximation / unit), upward(others / unit), finding.last, finding.last_step)

@@ -116,7 +116,7 @@ class ExponentGoal(UlpGoal):
         if source == claim.result.id and not true.offset:
             if sign != true.sign:
                 raise UndecidedError("the result has the wrong sign")
-            return ErrorBound(walk.space.constant(0), ONE, self.ulps)
+            return ErrorBound(walk.space.constant(0), ONE, self.ulps, last_step="the exponential, as bounded above")
         power = exp(true.exponent).at_scale(0).with_noise_as_symbol()
         walk.assign(claim.result, power.widened(self.ulps * two_to(last_place(power.size, self.trace.format))))
         return self.compare(walk, power * true.sign + true.offset)

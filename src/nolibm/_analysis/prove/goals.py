@@ -36,6 +36,7 @@ class ErrorBound:
     unit: arb
     last: float = 0.0  # the result's own rounding, where that is counted apart
     lows: Sequence[Form] = ()  # other sizes to be bounded in that unit
+    last_step: str = "the last rounding"
 
     def __post_init__(self) -> None:
         self.error = self.error.bounded_piecewise()

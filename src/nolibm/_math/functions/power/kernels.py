@@ -85,7 +85,8 @@ def size_by_table(x: Value, y: Value, c: TableLog) -> Value:
     normal, shift = _normalised(x)
     cell = find_cell(normal, c)
     words, largest = add_logs(cell._replace(k=cell.k + shift), c), x.format.largest
-    state(Computes(words, "log size", [x], (-largest, largest), Allowance(c.error, *c.far_errors, floor=0.0)))
+    allowance = Allowance(c.error, c.far_errors[0], c.far_errors[1], floor=0.0)
+    state(Computes(words, "log size", [x], (-largest, largest), allowance))
     log = fast_two_sum(*words)
     hi, lo = two_product(y, log.hi)
     lo = mul_add(y, log.lo, lo)
