@@ -41,12 +41,12 @@ def test_this_machine_gives_the_pinned_bits(function, fmt):
 
 
 @slow
-@pytest.mark.parametrize("function", FUNCTIONS)
-def test_every_pin_holds(function, capsys):
-    """Among the tests, this finds many of its kernels already compiled."""
-    count = sum(len(pins) for row, pins in hashes.read_pins().items() if row.split()[0] == function)
+@pytest.mark.thinned
+@pytest.mark.parametrize(("function", "fmt"), sorted({tuple(row.split()[:2]) for row in hashes.read_pins()}))
+def test_the_pins_of_every_op_set_hold(function, fmt, capsys):
+    count = sum(len(pins) for row, pins in hashes.read_pins().items() if row.split()[:2] == [function, fmt])
     with pytest.raises(SystemExit) as stop:
-        main(["hashes", function])
+        main(["hashes", function, "--format", fmt])
     assert (stop.value.code, capsys.readouterr().out) == (0, f"this machine gives {count} of {count} pinned hashes\n")
 
 

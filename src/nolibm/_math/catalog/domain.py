@@ -12,6 +12,7 @@ from nolibm._core.ir.structure import flatten
 from nolibm._math.catalog.intervals import Span, analyse, compare, ranks
 
 _CUTS = {1: 12, 2: 3, 3: 1}  # by the number of arguments; more boxes give tighter spans
+_MOST_UNROLLED = 2000  # operations; beyond that, unrolling would cost more than a domain saves
 
 
 def ends_in(fmt: Format, domain: tuple[float, float]) -> tuple[float, float]:
@@ -22,8 +23,8 @@ def ends_in(fmt: Format, domain: tuple[float, float]) -> tuple[float, float]:
 
 
 def restrict(graph: Graph, fmt: Format, domain: tuple[float, float]) -> Graph:
-    """Returns the graph for float arguments that all lie in the domain. One with loops is too long to flatten."""
-    if any(node.op == "loop" for node in graph.every_node()):
+    """Returns the graph for float arguments that all lie in the domain. A long one with loops stays as it is."""
+    if graph.operations > _MOST_UNROLLED and any(node.op == "loop" for node in graph.every_node()):
         return graph
     boxes = zip(_boxes(fmt, ends_in(fmt, domain), len(graph.input_types)), graph.input_types, strict=True)
     return specialise(graph, [x._replace(type=type).unless(np.full(len(x.low), type is not fmt)) for x, type in boxes])
