@@ -1,9 +1,10 @@
 """Which tests a run takes. NOLIBM_TEST_SLOW is the one switch.
 
 Unset, the run is quick: it skips the tests marked `slow`. With 1, as in CI, it takes them. A run of the whole
-suite takes only some cases of a test that is marked `thinned`, but at least one for each function. The special
-functions are slow to compile, so they take turns in the tests that try every function. A run that names a file takes
-every case. With "all", tests also try every function, format and tier, for hours.
+suite takes only some cases of a test that is marked `thinned`, but at least one for each function unless the mark says
+`each_function=False`. The special functions are slow to compile, so they take turns in the tests that try every
+function. A run that names a file takes every case. With "all", tests also try every function, format and tier,
+for hours.
 """
 
 import os
@@ -29,6 +30,8 @@ def left_out(items, functions):
         values = item.callspec.params.values() if hasattr(item, "callspec") else ()
         names = (getattr(value, "name", value) for value in values)
         function = next((name for name in names if isinstance(name, str) and name in functions), None)
+        if (marker := item.get_closest_marker("thinned")) and not marker.kwargs.get("each_function", True):
+            function = None
         tests[item.path, item.originalname][function].append(item)
     dropped = set()
     for (_, test), by_function in tests.items():

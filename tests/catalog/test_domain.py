@@ -31,6 +31,7 @@ def inside(fmt, domain, count, seed):
 
 
 @pytest.mark.parametrize("name", FUNCTIONS)
+@pytest.mark.thinned(each_function=False)
 def test_no_bit_changes_inside(name):
     variants = [
         ("float32", 1, "standard"),

@@ -33,6 +33,7 @@ def require(cpu):
 
 @x86
 @pytest.mark.parametrize(("cpu", "share"), [("x86-64", 5), ("x86-64-v2", 9), ("x86-64-v3", 2), ("x86-64-v4", 2)])
+@pytest.mark.thinned(each_function=False)
 def test_x86_blobs_run_from_a_fresh_mapping(cpu, share):
     require(cpu)
     for k, routine in enumerate(routines("bin", share=share, cpu=cpu)):

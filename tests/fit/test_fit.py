@@ -46,6 +46,7 @@ def assert_within(graph, truth):
         ("atan(x)", np.arctan, (-1, 1), {"atol": 1e-5, "ops": "minimal"}, 12),
     ],
 )
+@pytest.mark.thinned(each_function=False)
 def test_fits_hold_and_are_short(text, truth, domain, options, most_operations):
     graph = nolibm.fit(text, domain=domain, **options)
     assert graph.input_types == graph.output_types == (parse_format(options.get("format", "float32")),)

@@ -32,6 +32,7 @@ def sollya(script):
 
 
 @pytest.mark.parametrize(("text", "domain", "fmt", "degree", "kind"), CASES)
+@pytest.mark.thinned(each_function=False)
 def test_within_a_tenth_of_fpminimax(text, domain, fmt, degree, kind):
     """Sollya judges both polynomials in exact arithmetic, and `check` judges both as compiled."""
     atol, rtol = (None, 1e-2) if kind == "relative" else (1e-2, None)

@@ -165,6 +165,7 @@ SLOPES = {
 @pytest.mark.parametrize(
     "name", [name if name in ("gammainc", "xlogy") else pytest.param(name, marks=slow) for name in SLOPES]
 )
+@pytest.mark.thinned(each_function=False)
 def test_first_derivatives_in_every_argument(name):
     """The true slopes are central differences of Arb's values, with a step of 2**-60 of the argument."""
     torch = pytest.importorskip("torch")

@@ -93,6 +93,7 @@ def test_the_pendulum():
 @pytest.mark.parametrize(
     "build", list(product(["gcc", "clang"], ["-O0", "-O3"], ["-march=haswell", "-DNOLIBM_NO_FMA"]))
 )
+@pytest.mark.thinned(each_function=False)
 def test_the_pendulum_from_any_compiler(build):
     assert final_state(pendulum(build[:1], *build[1:])) == FINAL_STATE
 

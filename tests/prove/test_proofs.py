@@ -34,6 +34,7 @@ from tools.refresh import proofs
 @slow
 @pytest.mark.parametrize("ops", [OpSet.STANDARD, OpSet.MINIMAL], ids=str)
 @pytest.mark.parametrize("name", ["exp2", "log2", "sin"])
+@pytest.mark.thinned(each_function=False)
 def test_the_core_is_proved_afresh(name, ops):
     proof = prove(FUNCTIONS[name], FLOAT64, 1, ops)
     assert proof.proved_ulp < 1

@@ -160,6 +160,7 @@ def test_a_graph_with_calls_and_loops(device, monkeypatch, operands, assert_bits
 
 @pytest.mark.parametrize("format", ["float32", "float64"])
 @pytest.mark.parametrize("device", ["CPU", "CL"], indirect=True)
+@pytest.mark.thinned(each_function=False)
 def test_long_rare_paths_keep_their_bits(device, format, assert_bits):
     """Every other pair cancels in logaddexp, or lies next to the overflow of pow."""
     install(force=True)
