@@ -1,6 +1,5 @@
 """The loops that stand in for NumPy's own on complex64 and complex128."""
 
-import ctypes
 import math
 from collections.abc import Sequence
 from dataclasses import replace
@@ -15,7 +14,7 @@ from nolibm._core.formats import COMPLEX_TYPES, UINT8, Complex
 from nolibm._core.ir import Graph, Value, rare, trace, where
 from nolibm._frontends.numpy.complex_products import product_loop
 from nolibm._frontends.numpy.flagged import DIVIDE, INVALID, OVERFLOW, flagged_loop
-from nolibm._frontends.numpy.lazy import lazy_loop
+from nolibm._frontends.numpy.lazy import keep_for_ever, lazy_loop
 from nolibm._math.functions import ALIASES, COMPLEX
 from nolibm._math.functions.complex import MOST_FACTORS
 from nolibm._runtime.kernels import Kernel
@@ -62,9 +61,7 @@ def _compile(slot: ComplexSlot, ulp: float, exponent: int | None) -> int:
     if slot.function == "multiply":
         front = Kernel.find((*request, "front"), lambda: product_loop(graph(), host()))
         codes.append(front.place({"flagged": codes[0].address}))
-    ctypes.pythonapi.Py_IncRef(ctypes.py_object(codes))
-    np.add(np.zeros(1), 0.0)  # this clears any flag that compiling has raised in the x87 unit, which NumPy reads too
-    return codes[-1].address
+    return keep_for_ever(*codes)
 
 
 def _with_flags(graph: Graph, function: str) -> Graph:

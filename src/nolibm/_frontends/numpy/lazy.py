@@ -7,6 +7,7 @@ floating-point flags as it found them, and every later call passes through witho
 import ctypes
 from collections.abc import Callable, Mapping
 from functools import cache
+from typing import Any
 
 import numpy as np
 
@@ -48,6 +49,13 @@ def lazy_loop(compile_loop: Callable[[], int]) -> int:
             find()
 
     return place_for_ever(_kernel(), {"target": ctypes.addressof(target)}, resolve)
+
+
+def keep_for_ever(*codes: Any) -> int:
+    """Ends the compiling of a lazy loop. It keeps each piece of placed code, and returns the last one's address."""
+    ctypes.pythonapi.Py_IncRef(ctypes.py_object(codes))
+    np.add(np.zeros(1), 0.0)  # this clears any flag that compiling has raised in the x87 unit, which NumPy reads too
+    return int(codes[-1].address)
 
 
 def probed(loop: Loop) -> int:

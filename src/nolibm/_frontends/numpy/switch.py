@@ -4,7 +4,6 @@ Each loop compiles at its first call. None is ever freed, since some thread may 
 three for each function and format, besides those for constant exponents.
 """
 
-import ctypes
 from collections.abc import Callable
 from functools import cache, partial
 from typing import Any, NamedTuple
@@ -19,7 +18,7 @@ from nolibm._core.ufunc import Loop
 from nolibm._frontends.numpy import dot
 from nolibm._frontends.numpy.complex import complex_loop, complex_slots
 from nolibm._frontends.numpy.flagged import flagged_loop, with_flags
-from nolibm._frontends.numpy.lazy import lazy_loop, probed
+from nolibm._frontends.numpy.lazy import keep_for_ever, lazy_loop, probed
 from nolibm._frontends.numpy.products import SIGNATURES, product_loop
 from nolibm._frontends.setting import Setting
 from nolibm._frontends.switch import parse_exclude, parse_tier
@@ -107,6 +106,4 @@ def _compile(slot: Slot, ulp: float, exponent: float | None) -> int:
     request = "numpy", slot.ufunc.__name__, fmt, ulp, exponent
     kernel = Kernel.find(request, lambda: flagged_loop(with_flags(body, slot.function, fmt), host(), detours))
     code = kernel.place({f"detour{k}": _loop(slot, 1.0, y) for k, y in enumerate(detours)})
-    ctypes.pythonapi.Py_IncRef(ctypes.py_object(code))
-    np.add(np.zeros(1), 0.0)  # this clears any flag that compiling has raised in the x87 unit, which NumPy reads too
-    return code.address
+    return keep_for_ever(code)

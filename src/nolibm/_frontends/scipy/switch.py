@@ -1,6 +1,5 @@
 """Replacing the inner loops of the ufuncs of `scipy.special`, as the NumPy switch does with NumPy's."""
 
-import ctypes
 from functools import cache, partial
 from typing import Any
 
@@ -13,7 +12,7 @@ from nolibm._core.ir import Graph
 from nolibm._core.locking import COMPILE_LOCK
 from nolibm._core.ufunc import Loop
 from nolibm._frontends.fuse.scipy_names import function_of
-from nolibm._frontends.numpy.lazy import lazy_loop, probed
+from nolibm._frontends.numpy.lazy import keep_for_ever, lazy_loop, probed
 from nolibm._frontends.scipy.reporting import reporting_loop
 from nolibm._frontends.setting import Setting
 from nolibm._frontends.switch import parse_exclude, parse_tier
@@ -77,6 +76,4 @@ def _compile(loop: Loop, ulp: float) -> int:
 
     kernel = Kernel.find(("scipy", loop.ufunc.__name__, loop.types, ulp), lambda: reporting_loop(graph(), host()))
     code = kernel.place({"original": _originals[loop]})
-    ctypes.pythonapi.Py_IncRef(ctypes.py_object(code))
-    np.add(np.zeros(1), 0.0)  # this clears any flag that compiling has raised in the x87 unit, which NumPy reads too
-    return code.address
+    return keep_for_ever(code)
