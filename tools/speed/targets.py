@@ -13,6 +13,7 @@ import numpy as np
 
 from nolibm._analysis.bench import isa
 from nolibm._analysis.bench.cases import MAX_SIZE, Case
+from nolibm._analysis.bench.peers import comparable
 from nolibm._analysis.bench.request import COMMON, CORE, WIDE
 from nolibm._core.errors import RequestError
 from nolibm._core.formats import FORMATS
@@ -33,6 +34,16 @@ NARROW = ("float16", "bfloat16")
 
 _PYTHON = ("numpy", "torch")
 _GLIBC, _SLEEF, _NUMPY, _TORCH = (Versus((peer,)) for peer in ("glibc", "sleef-u10", "numpy", "torch"))
+_ONE_ULP = Versus(comparable(FORMATS["float64"], 1))
+# The limits on the mean and on the worst case with AVX2. Any other target need only be level there.
+_AVX2_LIMITS = {
+    "common": (1.9, 1.2),
+    "common-ulp3.5": (1.5, 1.05),
+    "others": (None, 1),
+    "others-ulp3.5": (None, 0.95),
+    "rounded-sleef": (1.3, 0.7),
+    "rounded-mkl": (0.95, 0.5),
+}
 
 
 def targets(hard_cases: Path | None = None, **settings: Any) -> list[SpeedTarget]:
@@ -49,12 +60,15 @@ def targets(hard_cases: Path | None = None, **settings: Any) -> list[SpeedTarget
     tiers = [
         SpeedTarget("ulp1", "sin, log2, exp2 at ulp=1", cases(), mean=1.15, worst=0.9),
         SpeedTarget("ulp3.5", "sin, log2, exp2 at ulp=3.5", cases(ulp=3.5), mean=1.1, worst=0.9),
-        SpeedTarget("common", "15 common functions at ulp=1", cases(COMMON), mean=1.65, worst=1.15),
-        SpeedTarget("common-ulp3.5", "15 common functions at ulp=3.5", cases(COMMON, ulp=3.5), mean=1.4, worst=1),
+        SpeedTarget("common", "15 common functions at ulp=1", cases(COMMON), mean=1.45, worst=1),
+        SpeedTarget("common-ulp3.5", "15 common functions at ulp=3.5", cases(COMMON, ulp=3.5), mean=1.3, worst=1),
         SpeedTarget("others", "the other functions at ulp=1", cases(others), worst=0.95),
         SpeedTarget("others-ulp3.5", "the other functions at ulp=3.5", cases(others, ulp=3.5), worst=0.95),
         SpeedTarget(
             "rounded-sleef", "15 common functions at ulp=0.5", cases(COMMON, ulp=0.5), _SLEEF, mean=1.3, worst=0.7
+        ),
+        SpeedTarget(
+            "rounded-mkl", "15 common functions at ulp=0.5", cases(COMMON, ulp=0.5), _ONE_ULP, mean=0.8, worst=0.5
         ),
         SpeedTarget("huge", "sin of huge arguments", cases(["sin"], arguments="huge"), mean=2, worst=2),
         SpeedTarget("narrow", "float16 and bfloat16", cases(formats=NARROW), mean=1.7, worst=1),
@@ -117,13 +131,13 @@ def _in_numpy(functions: Iterable[str]) -> list[str]:
 
 
 def _on_avx2(target: SpeedTarget) -> SpeedTarget:
-    """Returns the same target on AVX2.
-
-    The limits for the whole library hold under each instruction set. The others need only be level there.
-    """
-    cases = [replace(case, isa="avx2") for case in target.cases]
-    capped = replace(target, name=f"avx2-{target.name}", title=f"{target.title}, on AVX2", cases=cases)
-    return capped if target.name.startswith(("common", "others", "rounded")) else replace(capped, mean=1, worst=None)
+    cases, (mean, worst) = (
+        [replace(case, isa="avx2") for case in target.cases],
+        _AVX2_LIMITS.get(target.name, (1, None)),
+    )
+    return replace(
+        target, name=f"avx2-{target.name}", title=f"{target.title}, on AVX2", cases=cases, mean=mean, worst=worst
+    )
 
 
 def select(available: Sequence[SpeedTarget], names: Sequence[str], functions: Sequence[str] = ()) -> list[SpeedTarget]:
