@@ -4,9 +4,10 @@ from collections.abc import Callable, Sequence
 from itertools import chain, count
 from typing import TypeAlias
 
-from nolibm._codegen.llvm.choices import add_as_xor, estimated_roots, root_by_estimate, suspect
+from nolibm._codegen.llvm.choices import add_as_xor, suspect
 from nolibm._codegen.llvm.lookups import Columns, is_read_in_pairs
 from nolibm._codegen.llvm.machine import Machine
+from nolibm._codegen.llvm.roots import estimated_roots, root_by_estimate
 from nolibm._codegen.llvm.text import Builder, Register, element_type, literal, splat, vector_type
 from nolibm._core.formats import BOOL, FLOAT16, NARROW_FORMATS, Type, parse_format
 from nolibm._core.ir import Graph, Node, OpSet, Value, call, rewrite
