@@ -21,8 +21,8 @@ from tools.refresh import margins, proofs
 HYPOT = Offering("hypot", FLOAT64, 0.5, OpSet.STANDARD)
 
 
-def keys_of(function):
-    return [claim.key for claim in trace_of(FUNCTIONS[function], HYPOT.fmt, HYPOT.ulp, HYPOT.ops).claims_of(Brackets)]
+def keys_of(function, ops=OpSet.STANDARD):
+    return [claim.key for claim in trace_of(FUNCTIONS[function], FLOAT64, 0.5, ops).claims_of(Brackets)]
 
 
 @pytest.fixture
@@ -43,7 +43,8 @@ def store(monkeypatch, tmp_path):
 
 def test_every_margin_is_generated():
     rounded = {record["function"] for record in proofs.load().values() if record["ulp"] == 0.5}
-    assert {key for function in rounded for key in keys_of(function)} == read(ziv.MARGINS).keys()
+    requests = [request for function in rounded for request in proofs.wanted(function) if request.ulp == 0.5]
+    assert {key for request in requests for key in keys_of(request.function, request.ops)} == read(ziv.MARGINS).keys()
 
 
 def test_an_edited_fast_path_loses_its_margin(store):

@@ -18,9 +18,8 @@ def test_no_proved_bound_is_under_a_measured_error():
 
 
 def test_the_records_name_the_slow_paths_that_are_proved():
-    errors = {
-        record["function"]: record.get("slow_path_error") for record in proofs.load().values() if record["ulp"] < 1
-    }
+    portable = [record for record in proofs.load().values() if "the portable graph" not in record["assumptions"]]
+    errors = {record["function"]: record.get("slow_path_error") for record in portable if record["ulp"] < 1}
     assert {name for name in errors if errors[name]} == {f.name for f in FUNCTIONS.values() if "slow path" in f.proofs}
     for row in measured("hard-cases.csv"):
         if errors.get(row["Function"]) and row["Closest approach"].startswith("2^"):
@@ -33,7 +32,7 @@ def test_every_margin_is_proved():
     rounded = {name for name in FUNCTIONS if "float64, ulp 0.5, standard" in Records.load(name).requests}
     exact = {name for name in rounded if folder_of(FUNCTIONS[name]).name == "exact"}
     assert set(margins) == rounded - exact - {"sqrt"}
-    assert max(margins.values()) <= 1
+    assert max(record.get("margin_used", 0) for record in proofs.load().values()) <= 1
 
 
 def test_a_proof_goes_stale_with_its_graph(monkeypatch, tmp_path):

@@ -24,10 +24,10 @@ def refresh(request: Offering) -> None:
     from nolibm._analysis.prove.proof import margin_needed
     from nolibm._analysis.prove.traces import trace_of
 
-    name = request.function
+    name = f"{request.function} {request.ops._processor}".strip()  # a first stage has a factor of its own
     _keep(name, {})
     print(f"{name}: finding the margin", flush=True)
-    trace = trace_of(FUNCTIONS[name], request.fmt, request.ulp, request.ops)
+    trace = trace_of(FUNCTIONS[request.function], request.fmt, request.ulp, request.ops)
     keys = [claim.key for claim in trace.claims_of(Brackets)]
     needs = {key: margin_needed(trace, output) for output, key in enumerate(keys) if key not in read(ziv.MARGINS)}
     for spare in _SPARES:

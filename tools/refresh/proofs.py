@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from nolibm._analysis.check.offerings import MAIN_OP_SETS, Offering
+from nolibm._analysis.check.offerings import MAIN_OP_SETS, Offering, processor_offerings
 from nolibm._analysis.prove import require_provers
 from nolibm._core.files import write_atomically
 from nolibm._core.formats import FLOAT64
@@ -23,6 +23,7 @@ def wanted(function: str) -> Iterator[Offering]:
             yield Offering(function, FLOAT64, 1.0, ops)
     if FUNCTIONS[function].formula:
         yield Offering(function, FLOAT64, 0.5, OpSet.STANDARD)
+    yield from (offering for offering in processor_offerings(function) if offering.fmt is FLOAT64)
 
 
 def load() -> dict[str, dict[str, Any]]:

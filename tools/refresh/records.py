@@ -7,7 +7,7 @@ from pathlib import Path
 
 from nolibm._analysis.check.inputs import read_cases
 from nolibm._analysis.check.measure import MAX_INPUTS, Coverage, measure
-from nolibm._analysis.check.offerings import MAIN_OP_SETS, Offering, offerings
+from nolibm._analysis.check.offerings import MAIN_OP_SETS, Offering, offerings, processor_offerings
 from nolibm._analysis.check.records import Findings, Records
 from nolibm._analysis.check.report import Report
 from nolibm._analysis.check.samples import Batch, Space
@@ -26,7 +26,8 @@ _OMITTED = ("function", "format", "implementation", "domain", "bound_used", "wor
 
 
 def shipped(function: str) -> dict[Offering, Graph]:
-    return {offering: graph for offering in offerings(function) if (graph := offering.graph()) is not None}
+    everything = *offerings(function), *processor_offerings(function)
+    return {offering: graph for offering in everything if (graph := offering.graph()) is not None}
 
 
 def listed(graphs: dict[Offering, Graph]) -> dict[str, str]:
@@ -37,7 +38,7 @@ def listed(graphs: dict[Offering, Graph]) -> dict[str, str]:
 def wanted(function: str, request: Offering) -> Coverage:
     """Returns how deeply an offering's graph is to be checked."""
     size = Space.of(REFERENCES[function][0], request.fmt).size
-    swept = request.is_default if request.fmt is FLOAT32 else request.ops in MAIN_OP_SETS
+    swept = request.is_default or request.ops._processor if request.fmt is FLOAT32 else request.ops in MAIN_OP_SETS
     if FUNCTIONS[function].special and size > 1 << 16:
         if FUNCTIONS[function].arity > 1:
             is_fast = REFERENCES[function][0].wide is not None

@@ -80,6 +80,8 @@ def assumptions() -> str:
         if all(name in record["assumptions"] for record in records):
             return "every proof"
         names = {record["function"] for record in records if name in record["assumptions"]}
+        if name == "the portable graph":
+            return "those first stages"
         if name == "the slow path":
             return "`ulp=0.5` of the other functions"
         return f"`ulp={1 if name == 'overflow' else 0.5}` of " + (

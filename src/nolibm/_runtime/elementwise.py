@@ -10,11 +10,12 @@ from typing import Any
 
 import numpy as np
 
+from nolibm._codegen.llvm.machine import host
 from nolibm._core.errors import OperandError
 from nolibm._core.formats import FLOAT64, INT64, UINT64, Complex, Format, Type
 from nolibm._core.ir import Accuracy, Graph, OpSet
 from nolibm._core.ir.graph import Pairs
-from nolibm._math.catalog import best_ulp, build_for
+from nolibm._math.catalog import best_ulp, build_for, suited
 from nolibm._math.catalog.complex import build_complex, build_on_reals
 from nolibm._math.emulation import legalize
 from nolibm._math.functions import COMPLEX, FUNCTIONS
@@ -163,14 +164,18 @@ class CatalogFunction(Elementwise):
         return replace(self.accuracy, ulp=best_ulp(self.record, fmt, self.accuracy.ulp or 1.0))
 
     def compile(self, kinds: tuple[Kind, ...], ops: OpSet) -> tuple[Kernel, Feed | None]:
-        """The request settles the graph, so a cached kernel needs no tracing."""
+        """The request and the processor settle the graph, so a cached kernel needs no tracing."""
         if function := self.on_complex(kinds):
             return function.compile(kinds, ops)
         fmt, types = self.format_for(kinds), self.types_for(kinds)[0]
         request = "library", self.name, fmt, types, self._accuracy_in(fmt), ops
         is_sensitive = self.record.special and self.record.arity > 1 and not {INT64, UINT64}.isdisjoint(kinds)
         feed = checking_feed(self.name, kinds, types) if self.accuracy.rounding or is_sensitive else None
-        return Kernel.of_request(request, lambda: self.specialise(kinds, ops).graph), feed
+
+        def graph() -> Graph:
+            return self.specialise(kinds, suited(self.record, fmt, self._accuracy_in(fmt), ops, host().kind)).graph
+
+        return Kernel.of_request(request, graph), feed
 
 
 class ComplexCatalogFunction(Elementwise):

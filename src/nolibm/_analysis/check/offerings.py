@@ -8,8 +8,8 @@ from typing import NamedTuple
 from nolibm._codegen.target import targets
 from nolibm._core.errors import RequestError
 from nolibm._core.formats import COMPLEX_TYPES, FLOAT32, FLOAT64, FORMATS, Complex, Format, complex_of
-from nolibm._core.ir import Graph, OpSet
-from nolibm._core.ir.opset import numeric_variants
+from nolibm._core.ir import Accuracy, Graph, OpSet
+from nolibm._core.ir.opset import PROCESSORS, numeric_variants
 from nolibm._math import catalog
 from nolibm._math.functions import COMPLEX, FUNCTIONS
 
@@ -67,6 +67,14 @@ def offerings(function: str, formats: Iterable[Format] = FORMATS.values()) -> It
             listed = ulp == 1 or ops in MAIN_OP_SETS or not fmt.is_narrow
         if listed:
             yield Offering(function, fmt, ulp, ops)
+
+
+def processor_offerings(function: str) -> Iterator[Offering]:
+    """Yields the correctly rounded graphs that have a first stage for some kind of processor."""
+    for fmt, processor in product((FLOAT32, FLOAT64), PROCESSORS):
+        ops = catalog.suited(FUNCTIONS[function], fmt, Accuracy(0.5), OpSet.STANDARD, processor)
+        if ops != OpSet.STANDARD:
+            yield Offering(function, fmt, 0.5, ops)
 
 
 def complex_offerings(function: str, types: Iterable[Complex] = COMPLEX_TYPES.values()) -> Iterator[Offering]:

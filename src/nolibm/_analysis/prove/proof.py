@@ -127,7 +127,9 @@ def prove_trace(trace: Tracing, ulp: float, progress: Progress = lambda *_: None
     with wide_balls():
         if trace.claims_of(Brackets):
             proof.margin_used = bound(MarginGoal, "the fast path's error over its margin")
-            if "slow path" in trace.function.proofs:
+            if trace.ops._processor:
+                proof.assumed.append("the portable graph")
+            elif "slow path" in trace.function.proofs:
                 proof.assumed += ["the last rounding", "hard cases"]
                 relative = bound(SlowGoal, f"the slow path's relative error, in units of 2^{SLOW_UNIT}")
                 proof.slow_path_error = relative * 2.0**SLOW_UNIT

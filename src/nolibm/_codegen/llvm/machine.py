@@ -47,6 +47,11 @@ class Machine:
         return 128 if self.arch == "aarch64" or "simd128" in self.features else 0
 
     @property
+    def kind(self) -> str:
+        """The kind of processor whose first stages of correct rounding suit this one, or "" for the portable ones."""
+        return {256: "avx2", 512: "avx512"}.get(self.vector_bits, "") if self.has_fma else ""
+
+    @property
     def registers(self) -> int:
         return 16 if self.arch == "x86_64" and self.vector_bits < 512 else 32
 

@@ -20,6 +20,10 @@ _REMOVABLE = _OFFERED["standard"] - _ESSENTIAL
 # All that a recipe may adapt to. Every other operation is a matter of spelling, which changes no bit.
 NUMERIC_FEATURES = ("fma", "div", "sqrt", "float64", "int64")
 
+# A correctly rounded result is unique, so the JIT may put a first stage before it that suits the processor. Each kind
+# of processor has the features of those before it.
+PROCESSORS = ("avx2", "avx512")
+
 
 @dataclass(frozen=True, repr=False)
 class OpSet:
@@ -27,6 +31,7 @@ class OpSet:
 
     _base: str
     _removed: frozenset[str] = frozenset()
+    _processor: str = ""  # one of `PROCESSORS`, if the graph may have a first stage for it
 
     MINIMAL: ClassVar[OpSet]
     STANDARD: ClassVar[OpSet]
@@ -43,16 +48,23 @@ class OpSet:
         return name in _OFFERED[self._base] and name not in self._removed
 
     def _can(self, feature: str) -> bool:
-        """Whether one of `NUMERIC_FEATURES` is available: the one question that a recipe may ask."""
+        """Whether one of `NUMERIC_FEATURES` or `PROCESSORS` is available: the one question that a recipe may ask."""
+        if feature in PROCESSORS:
+            return bool(self._processor) and PROCESSORS.index(feature) <= PROCESSORS.index(self._processor)
         assert feature in NUMERIC_FEATURES, f"{feature} is a matter of spelling; leave it to the legaliser"
         return feature in self
 
+    def _on(self, processor: str) -> OpSet:
+        return OpSet(self._base, self._removed, processor)
+
     def __str__(self) -> str:
+        if self._processor:
+            return f"{self._on('')} on {self._processor}"
         return self._base + (f" without {', '.join(sorted(self._removed))}" if self._removed else "")
 
     def __repr__(self) -> str:
         removed = f".without({', '.join(map(repr, sorted(self._removed)))})" if self._removed else ""
-        return f"OpSet.{self._base.upper()}{removed}"
+        return f"OpSet.{self._base.upper()}{removed}" + (f"._on({self._processor!r})" if self._processor else "")
 
 
 OpSet.MINIMAL = OpSet("minimal")

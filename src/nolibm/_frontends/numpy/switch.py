@@ -23,7 +23,7 @@ from nolibm._frontends.numpy.products import SIGNATURES, product_loop
 from nolibm._frontends.setting import Setting
 from nolibm._frontends.switch import parse_exclude, parse_tier
 from nolibm._math.blocks.simple_powers import SIMPLE_POWERS, with_simple_powers
-from nolibm._math.catalog import best_ulp, build
+from nolibm._math.catalog import best_ulp, build, suited
 from nolibm._math.functions import ALIASES, FUNCTIONS, Function
 from nolibm._runtime.call import runnable_ops
 from nolibm._runtime.kernels import Kernel
@@ -99,7 +99,8 @@ def _compile(slot: Slot, ulp: float, exponent: float | None) -> int:
         if exponent is not None:
             return _CONSTANT_POWERS[exponent](inputs[0])
         accuracy = Accuracy(best_ulp(slot.function, fmt, ulp))
-        (result,) = inputs[0].tracer.inline(build(slot.function, fmt, accuracy, ops), inputs)
+        graph = build(slot.function, fmt, accuracy, suited(slot.function, fmt, accuracy, ops, host().kind))
+        (result,) = inputs[0].tracer.inline(graph, inputs)
         return with_simple_powers(inputs[0], inputs[1], result) if is_power else result
 
     detours = list(_CONSTANT_POWERS) if is_power and exponent is None else []

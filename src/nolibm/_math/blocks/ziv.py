@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeAlias
 
 from nolibm._core.formats import FLOAT32, FLOAT64, UINT32
 from nolibm._core.ir import Value, maximum, rare, where
-from nolibm._core.ir.claims import Brackets
+from nolibm._core.ir.claims import Brackets, state
 from nolibm._math.blocks.bits import copy_sign, scale_by, two_to
 from nolibm._math.blocks.multiword import Words, round_sum
 from nolibm._math.blocks.polynomial import mul_add
@@ -80,10 +80,20 @@ def with_proved_margin(a: Fast, doubt: Doubt) -> Brackets:
     return (test(a.error * proved["factor"]) if proved else estimated)._replace(key=key)
 
 
-def tried_first(first: Fast, doubt: Value, otherwise: Callable[[], Value]) -> Value:
-    """Runs a first stage in float32 words, which fill twice the lanes. It fails its test about once in a thousand."""
-    rounded, _, unsure = round_both_ends(first)
-    return rare(unsure | doubt, first.finish(rounded), otherwise)
+def tried_first(first: Fast | Short | Rough, doubt: Value | None, otherwise: Callable[[], Value]) -> Value:
+    """Runs a first stage, and `otherwise` where it fails its test or does not hold."""
+
+    def doubtful(unsure: Value, rounded: Value) -> Value:
+        return unsure if doubt is None else unsure | doubt
+
+    if not isinstance(first, Fast):
+        rounded, unsure = first.rounded()
+    elif first.hi.type is FLOAT32:
+        rounded, _, unsure = round_both_ends(first)
+    else:
+        state(test := with_proved_margin(first, doubtful))
+        return rare(test.doubt, test.result, otherwise)
+    return rare(doubtful(unsure, rounded), first.finish(rounded), otherwise)
 
 
 def scale_normal(y: Value, field: Value) -> Value:

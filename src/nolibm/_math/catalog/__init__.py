@@ -9,12 +9,12 @@ from nolibm._core.ir import Accuracy, Graph, OpSet, parse_ops
 from nolibm._core.locking import COMPILE_LOCK
 from nolibm._math.catalog.complex import build_complex, build_on_reals, complex_function
 from nolibm._math.catalog.integers import taking
-from nolibm._math.catalog.selector import choose, ladders
+from nolibm._math.catalog.selector import choose, first_stages, ladders
 from nolibm._math.emulation import legalize
 from nolibm._math.functions import FUNCTIONS, Function, parse_name
 from nolibm._math.functions.recipe import ROUNDED, Setting, Ulps
 
-__all__ = ["best_ulp", "build", "build_for", "graph"]
+__all__ = ["best_ulp", "build", "build_for", "graph", "suited"]
 
 
 def graph(
@@ -62,6 +62,17 @@ def best_ulp(function: Function, fmt: Format, ulp: float) -> float:
     with COMPILE_LOCK:
         offered = ladders(function, Setting.of(fmt, OpSet.STANDARD))
         return ulp if any(recipe.bound == ROUNDED for ladder in offered for recipe in ladder) else 1.0
+
+
+def suited(function: Function, fmt: Format, accuracy: Accuracy, ops: OpSet, processor: str) -> OpSet:
+    """Returns the op set that gives a request's bits soonest on a kind of processor.
+
+    That is `ops` itself, unless the result is correctly rounded and the function has a first stage for that kind.
+    """
+    if accuracy != Accuracy(ROUNDED.ulp) or ops != OpSet.STANDARD:
+        return ops
+    with COMPILE_LOCK:
+        return ops._on(processor) if first_stages(function, Setting.of(fmt, ops._on(processor))) else ops
 
 
 @lru_cache(maxsize=512)

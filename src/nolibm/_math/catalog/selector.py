@@ -9,9 +9,10 @@ from nolibm._core.formats import FLOAT16, FLOAT32, FLOAT64, Format
 from nolibm._core.ir import Graph, OpSet, Value, trace
 from nolibm._core.legalize import missing_features
 from nolibm._math.blocks.formula import Rounding, Stages
+from nolibm._math.blocks.ziv import tried_first
 from nolibm._math.catalog.narrow import make_correctly_rounded
 from nolibm._math.functions import FUNCTIONS, Function
-from nolibm._math.functions.recipe import LOOSE, ROUNDED, STRICT, TUNED, Ladder, Recipe, Setting, Ulps
+from nolibm._math.functions.recipe import LOOSE, ROUNDED, STRICT, TUNED, Ladder, Recipe, Row, Setting, Ulps
 
 
 class Choice(NamedTuple):
@@ -29,6 +30,7 @@ def ladders(function: Function, s: Setting) -> Iterator[Ladder]:
 
     For a bound in ULP, the first ladder that has a recipe wins. For a tolerance, the cheapest recipe does.
     """
+    yield [_before_portable(function, s, stage) for stage in first_stages(function, s)]
     yield _from_rows(function, s)
     if s.tolerant:
         yield from tolerant_ladders(function, s)
@@ -38,6 +40,23 @@ def ladders(function: Function, s: Setting) -> Iterator[Ladder]:
         for holder in (FLOAT16, FLOAT32) if s.stored.bits == 8 else (FLOAT32,):
             borrowed = _from_rows(function, Setting.of(holder, s.ops))
             yield [recipe._replace(bound=TUNED) for recipe in borrowed if _is_within(recipe, 1)]
+
+
+def first_stages(function: Function, s: Setting) -> list[Row]:
+    """Returns the first stages that suit the op set's kind of processor, the best first."""
+    rows = function.table("rounded", "FIRST_STAGES").get(function.name, ()) if s.ops._processor else ()
+    return [row for row in rows if row.serves(s)]
+
+
+def _before_portable(function: Function, s: Setting, stage: Row) -> Recipe:
+    """The stage gives an approximation, and where that does not hold. The portable graph takes what it leaves."""
+    portable = s._replace(ops=s.ops._on(""))
+
+    def body(*inputs: Value) -> Value:
+        first, doubt = stage.recipe(s)(*inputs)
+        return tried_first(first, doubt, lambda: choose(function, portable, ROUNDED.ulp).graph().expand(*inputs)[0])
+
+    return Recipe(ROUNDED, body)
 
 
 def _from_rows(function: Function, s: Setting) -> Ladder:
