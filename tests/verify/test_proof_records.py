@@ -1,11 +1,18 @@
 """The record of proofs, which needs no prover."""
 
+from dataclasses import replace
+from fractions import Fraction
+
 import pytest
 
 from nolibm._analysis.check.records import Records
+from nolibm._analysis.prove.traces import trace_of
 from nolibm._cli import main
+from nolibm._core.formats import FLOAT64
+from nolibm._core.ir import Node, OpSet
+from nolibm._core.ir.claims import Brackets
 from nolibm._math.functions import FUNCTIONS, folder_of
-from tools.refresh import proofs
+from tools.refresh import proofs, slow_paths
 from tools.site.tables import measured
 
 
@@ -18,9 +25,8 @@ def test_no_proved_bound_is_under_a_measured_error():
 
 
 def test_the_records_name_the_slow_paths_that_are_proved():
-    portable = [record for record in proofs.load().values() if "the portable graph" not in record["assumptions"]]
-    errors = {record["function"]: record.get("slow_path_error") for record in portable if record["ulp"] < 1}
-    assert {name for name in errors if errors[name]} == {f.name for f in FUNCTIONS.values() if "slow path" in f.proofs}
+    errors = {name: record["error"] for name, record in slow_paths.load().items()}
+    assert set(errors) == {f.name for f in FUNCTIONS.values() if "slow path" in f.proofs}
     for row in measured("hard-cases.csv"):
         if errors.get(row["Function"]) and row["Closest approach"].startswith("2^"):
             assert errors[row["Function"]] < 2.0 ** float(row["Closest approach"][2:]), row
@@ -43,6 +49,19 @@ def test_a_proof_goes_stale_with_its_graph(monkeypatch, tmp_path):
     proofs.save({"another graph": records[digest]})
     missing, unused = proofs.stale("sqrt")
     assert (list(missing), unused) == ([digest], ["another graph"])
+
+
+def test_a_slow_path_s_proof_goes_stale_only_with_what_it_reads():
+    def is_read(i, **changes):
+        nodes = (*trace.nodes[:i], trace.nodes[i]._replace(**changes), *trace.nodes[i + 1 :])
+        return replace(trace, nodes=nodes).slow_digest != trace.slow_digest
+
+    trace = trace_of(FUNCTIONS["expm1"], FLOAT64, 0.5, OpSet.STANDARD)
+    assert trace.slow_digest == slow_paths.load()["expm1"]["digest"]
+    assert not is_read(trace.claims_of(Brackets)[0].low.id, op="mul")
+    end, clamp, tiny, low_word = 712, -45, 2.0**-800, float(Fraction(1, 6) - Fraction(1 / 6))
+    for bits in map(FLOAT64.encode, (end, clamp, tiny, low_word)):
+        assert is_read(trace.nodes.index(Node("const", FLOAT64, bits=bits)), bits=bits + 1)
 
 
 def test_a_missing_prover_is_named(monkeypatch, capsys):

@@ -13,7 +13,7 @@ from nolibm._math.constants import read
 from nolibm._math.functions import COMPLEX, FUNCTIONS, folder_of
 from tools import evidence
 from tools.refresh import complex as complex_records
-from tools.refresh import margins, proofs, records
+from tools.refresh import margins, proofs, records, slow_paths
 from tools.refresh.api import api_text
 from tools.refresh.constants import PACKAGE, as_text, constants_text, folders
 from tools.refresh.narrow import tunings
@@ -107,8 +107,11 @@ def _proofs(name: str, check: bool, quick: bool) -> int:
     """Refreshes or checks a function's proofs. Returns 0 if they are current."""
     if not check:
         proofs.refresh(name, quick=quick)
+        slow_paths.refresh(name, quick=quick)
         return 0
     missing, unused = proofs.stale(name)
+    if is_stale := slow_paths.is_stale(name):
+        print(f"stale: the proof of {name}'s slow path")
     if missing or unused:
         print(f"stale: the proofs of {name}", *missing.values(), sep="\n  ")
-    return bool(missing or unused)
+    return bool(missing or unused or is_stale)

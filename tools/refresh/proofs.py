@@ -7,13 +7,14 @@ from typing import Any
 
 from nolibm._analysis.check.offerings import MAIN_OP_SETS, Offering, processor_offerings
 from nolibm._analysis.prove import require_provers
+from nolibm._analysis.prove.traces import trace_of
 from nolibm._core.files import write_atomically
 from nolibm._core.formats import FLOAT64
 from nolibm._core.ir import OpSet
 from nolibm._math.functions import FUNCTIONS
 
 PATH = Path(__file__).parents[2] / "evidence" / "proofs.json"
-_KEPT = ("function", "format", "ulp", "ops", "proved_ulp", "margin_used", "slow_path_error")
+_KEPT = ("function", "format", "ulp", "ops", "proved_ulp", "margin_used")
 
 
 def wanted(function: str) -> Iterator[Offering]:
@@ -56,9 +57,10 @@ def refresh(function: str, *, quick: bool = False) -> None:
 
 def record(request: Offering) -> None:
     require_provers()
-    from nolibm._analysis.prove.proof import prove
+    from nolibm._analysis.prove.proof import prove_trace
 
     print(f"{request.function}: proving {request}", flush=True)
-    proof = prove(FUNCTIONS[request.function], request.fmt, request.ulp, request.ops)
+    trace = trace_of(FUNCTIONS[request.function], request.fmt, request.ulp, request.ops)
+    proof = prove_trace(trace, request.ulp, slow_path=False)
     kept = {name: value for name in _KEPT if (value := getattr(proof, name)) is not None}
     save(load() | {proof.digest: kept | {"assumptions": proof.assumed}})

@@ -16,7 +16,7 @@ from nolibm._core.formats import FLOAT32, FLOAT64, NARROW_FORMATS
 from nolibm._core.ir import OpSet
 from nolibm._math.functions import FUNCTIONS, Function, folder_of
 from nolibm._math.functions.record import Input
-from tools.refresh import proofs
+from tools.refresh import proofs, slow_paths
 from tools.site.plots import OTHER_ARGUMENTS, SAMPLES, argument_names
 from tools.site.tables import ROOT, measured, table
 
@@ -133,8 +133,8 @@ def _evidence(found: Findings, proof: dict[str, Any] | None) -> str:
         parts.append(f"a proof that the error is at most {proof['proved_ulp']:.4f}")
         if "overflow" in proof["assumptions"]:
             parts[-1] += " if its test for overflow is right"
-    if proof and proof.get("slow_path_error"):
-        power = math.ceil(10 * math.log2(proof["slow_path_error"])) / 10
+    if proof and "margin_used" in proof and (slow_path := slow_paths.load().get(proof["function"])):
+        power = math.ceil(10 * math.log2(slow_path["error"])) / 10
         parts.append(f"a proof that the slow path's relative error is at most 2^{power:g}")
     return "; ".join(parts)
 

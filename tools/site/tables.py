@@ -14,7 +14,7 @@ from statistics import median
 from nolibm._analysis.check.expression import FUNCTION_NAMES
 from nolibm._analysis.prove import ASSUMPTIONS
 from nolibm._math.functions import FAMILIES, Function
-from tools.refresh import proofs
+from tools.refresh import proofs, slow_paths
 
 ROOT = Path(__file__).parents[2]
 DATA = ROOT / "docs" / "data"
@@ -82,6 +82,8 @@ def assumptions() -> str:
         names = {record["function"] for record in records if name in record["assumptions"]}
         if name == "the portable graph":
             return "those first stages"
+        if name == "the last rounding":
+            names = set(slow_paths.load())
         if name == "the slow path":
             return "`ulp=0.5` of the other functions"
         return f"`ulp={1 if name == 'overflow' else 0.5}` of " + (

@@ -26,6 +26,7 @@ from nolibm._math.enclosures.forms import Form, Span, Truncation
 from nolibm._math.enclosures.layouts import Scope, Statement
 
 SLOW_UNIT = -130  # a slow path's relative error is counted in this power of two
+_UNDERFLOWS = 2.0**-800  # under this, the last words of a slow path may
 
 
 @dataclass
@@ -284,7 +285,28 @@ class SlowGoal(Goal):
         return bool(min(ends) == max(ends))
 
     def _is_reached(self, walk: BlockWalk) -> bool:
-        """The rounding test is taken to fail, except on arguments so small that the words would underflow."""
-        if max(map(abs, walk.box.bounds)) > two_to(-800) or not self.statement.is_smooth_at_zero:
-            walk.values[self.trace.claims_of(Brackets)[self.output].doubt.id] = True
+        """The rounding test is taken to fail, except where `TinyGoal` shows that it never does."""
+        if TinyGoal.is_needed(self.trace, self.output) and max(map(abs, walk.box.bounds)) <= _UNDERFLOWS:
+            return False
+        walk.values[self.trace.claims_of(Brackets)[self.output].doubt.id] = True
         return self.leads_to(walk, self.claim.result.id)
+
+
+class TinyGoal(Goal):
+    """This goal shows that no argument takes the slow path that is so small that its words would underflow."""
+
+    name, angle, blocks, truncation = "tiny", None, (), Truncation(degree=17, small_degree=4, bits=88, symbols=4)
+
+    @staticmethod
+    def is_needed(trace: Tracing, output: int) -> bool:
+        """Other formulas treat tiny arguments apart, or have a result that is not tiny there."""
+        function = trace.function
+        return function.arity == 1 and function.outputs[output].symmetry == "odd" and not function.formula[output].tiny
+
+    @property
+    def scope(self) -> Scope:
+        return Scope(self.trace.format, domain=(-_UNDERFLOWS, _UNDERFLOWS))
+
+    def find(self, walk: BlockWalk, x: Sequence[Form]) -> None:
+        if self.leads_to(walk, self.trace.claims_of(Approaches)[self.output].result.id):
+            raise UndecidedError("a tiny argument takes the slow path")

@@ -21,7 +21,7 @@ from nolibm._analysis.prove.budget import budget_of
 from nolibm._analysis.prove.cases import ProofError
 from nolibm._analysis.prove.coverage import uncovered
 from nolibm._analysis.prove.exponents import ExponentGoal, ExponentialGoal
-from nolibm._analysis.prove.goals import SLOW_UNIT, Goal, MarginGoal, SlowGoal
+from nolibm._analysis.prove.goals import SLOW_UNIT, Goal, MarginGoal, SlowGoal, TinyGoal
 from nolibm._analysis.prove.lemmas import lemmas
 from nolibm._analysis.prove.reductions import ReductionGoal
 from nolibm._analysis.prove.scripts import Script
@@ -114,25 +114,23 @@ def prove(function: Function, fmt: Format, ulp: float, ops: OpSet, progress: Pro
     return prove_trace(trace_of(function, fmt, ulp, ops), ulp, progress)
 
 
-def prove_trace(trace: Tracing, ulp: float, progress: Progress = lambda *_: None) -> Proof:
+def prove_trace(trace: Tracing, ulp: float, progress: Progress = lambda *_: None, *, slow_path: bool = True) -> Proof:
+    """The slow path may be left out, since its proof is kept apart."""
     name = trace.function.name
     proof = Proof(name, trace.format.name, ulp, str(trace.ops), trace.graph.digest)
     proof.assumed = ["IEEE 754", "classical theorems", "the prover"]
-
-    def bound(kind: Callable[..., Goal], what: str) -> float:
-        goals = [kind(trace, statement, output) for output, statement in enumerate(STATEMENTS[name])]
-        labels = [f"{what}, output {goal.output + 1}" if len(goals) > 1 else what for goal in goals]
-        return max(_with_claims(goal, label, proof.stages, progress) for goal, label in zip(goals, labels, strict=True))
-
+    bound = partial(_of_each_output, trace, proof.stages, progress)
     with wide_balls():
         if trace.claims_of(Brackets):
             proof.margin_used = bound(MarginGoal, "the fast path's error over its margin")
+            for output, statement in enumerate(STATEMENTS[name]):
+                if not trace.ops._processor and TinyGoal.is_needed(trace, output):
+                    _search(TinyGoal(trace, statement, output), "the path of tiny arguments", progress)
             if trace.ops._processor:
                 proof.assumed.append("the portable graph")
-            elif "slow path" in trace.function.proofs:
+            elif slow_path and "slow path" in trace.function.proofs:
                 proof.assumed += ["the last rounding", "hard cases"]
-                relative = bound(SlowGoal, f"the slow path's relative error, in units of 2^{SLOW_UNIT}")
-                proof.slow_path_error = relative * 2.0**SLOW_UNIT
+                proof.slow_path_error = slow_path_error(trace, proof.stages, progress)
             else:
                 proof.assumed.append("the slow path")
         else:
@@ -148,6 +146,21 @@ def prove_trace(trace: Tracing, ulp: float, progress: Progress = lambda *_: None
         progress("the bit-level lemmas", 0, 1)
         proof.lemmas = lemmas(trace)
     return proof
+
+
+def slow_path_error(trace: Tracing, stages: list[Bounding], progress: Progress = lambda *_: None) -> float:
+    """Returns a bound on the slow path's relative error, and adds its searches to the stages."""
+    what = f"the slow path's relative error, in units of 2^{SLOW_UNIT}"
+    with wide_balls():
+        return _of_each_output(trace, stages, progress, SlowGoal, what) * 2.0**SLOW_UNIT
+
+
+def _of_each_output(
+    trace: Tracing, stages: list[Bounding], progress: Progress, kind: Callable[..., Goal], what: str
+) -> float:
+    goals = [kind(trace, statement, output) for output, statement in enumerate(STATEMENTS[trace.function.name])]
+    labels = [f"{what}, output {goal.output + 1}" if len(goals) > 1 else what for goal in goals]
+    return max(_with_claims(goal, label, stages, progress) for goal, label in zip(goals, labels, strict=True))
 
 
 def margin_needed(trace: Tracing, output: int) -> float:

@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import Literal, NamedTuple, TypeAlias, TypeVar
 
 from nolibm._core.errors import RequestError
-from nolibm._core.formats import Format
+from nolibm._core.formats import FLOAT64, Format
 from nolibm._core.ir import Graph, Node, OpSet, Tracer, Value
-from nolibm._core.ir.claims import Claim, Counts, Exact, Overflows, Within
+from nolibm._core.ir.claims import Approaches, Brackets, Claim, Counts, Exact, Overflows, Within
 from nolibm._core.ir.schedule import ancestors
 from nolibm._core.locking import cached_property
 from nolibm._math import catalog
@@ -175,6 +175,39 @@ class Tracing:
             copies[i] = tracer.copy(self.nodes[i], [copies[arg] for arg in self.nodes[i].args])
         return hashlib.sha256(repr((tracer.nodes, [copies[y.id].id for y in results])).encode()).hexdigest()
 
+    @property
+    def slow_digest(self) -> str:
+        """Returns a digest of all that the proof of the slow path reads, with the rounding test taken to fail.
+
+        That is the words, the steps that finish them, and the conditions that lead to them. Each node is hashed by
+        what it computes, since the order of tracing depends on the fast path.
+        """
+        slow = self.claims_of(Approaches)
+        names = {test.doubt.id: f"doubt {k}" for k, test in enumerate(self.claims_of(Brackets))}
+        names |= {claim.rounded.id: f"rounded {k}" for k, claim in enumerate(slow)}
+        conditions = [i for y, claim in zip(self.outputs, slow, strict=True) for i in self._tests(y, claim.result.id)]
+        values = [value.id for c in slow for value in (*c.words, c.field, c.result) if value is not None]
+        for i in sorted(self.ancestors([*values, *conditions], names)):
+            node = self.nodes[i]
+            text = repr((node.op, node.type.name, [names[arg] for arg in node.args], *node[3:6]))
+            names[i] = hashlib.sha256(text.encode()).hexdigest()
+
+        def route(i: int, result: int) -> object:
+            if i == result or not self.may_select(i, result):
+                return i == result
+            condition, *sides = self.nodes[i].args
+            return names[condition], *(route(side, result) for side in sides)
+
+        routes = [route(y, claim.result.id) for y, claim in zip(self.outputs, slow, strict=True)]
+        return hashlib.sha256(repr(([names[i] for i in values], routes)).encode()).hexdigest()[:16]
+
+    def _tests(self, i: int, result: int) -> Iterator[int]:
+        """Yields the conditions of the selections between a node and the result."""
+        if i != result and self.may_select(i, result):
+            condition, *sides = self.nodes[i].args
+            yield condition
+            yield from (test for side in sides for test in self._tests(side, result))
+
     def _tracer(self) -> Tracer:
         tracer = Tracer(self.ops)
         tracer.nodes, tracer._known = list(self.nodes), {node: i for i, node in enumerate(self.nodes)}
@@ -197,12 +230,21 @@ class _SourceTracer(Tracer):
 
 
 def trace_of(function: Function, fmt: Format, ulp: float, ops: OpSet) -> Tracing:
-    setting, tracer = Setting.of(fmt, ops), _SourceTracer(ops)
-    recipe = choose(function, setting, ulp).recipe
-    results = recipe(*[tracer.input(fmt, k).cast(recipe.working or fmt) for k in range(function.arity)])
-    outputs = tuple(y.cast(fmt).id for y in ((results,) if isinstance(results, Value) else results))
-    trace = Tracing(function, fmt, ops, tuple(tracer.nodes), outputs, tracer.claims, tracer.sources)
+    tracer = _SourceTracer(ops)
+    trace = _traced(function, fmt, ulp, tracer, tracer.sources)
     if any(trace.nodes[i].callee is not None for i in trace.live):  # flattening would lose the nodes that claims name
         raise RequestError(f"the prover cannot follow the calls and loops in {function.name}; try nolibm check")
     assert trace.graph.digest == catalog.graph(function.name, fmt, ulp=ulp, ops=ops).digest, "not the graph that runs"
     return trace
+
+
+def slow_digest(function: Function) -> str:
+    """Returns the digest of the slow path in float64 and `standard`. It is quicker than a trace with its sources."""
+    return _traced(function, FLOAT64, 0.5, Tracer(OpSet.STANDARD), ()).slow_digest
+
+
+def _traced(function: Function, fmt: Format, ulp: float, tracer: Tracer, sources: Sequence[str]) -> Tracing:
+    recipe = choose(function, Setting.of(fmt, tracer.ops), ulp).recipe
+    results = recipe(*[tracer.input(fmt, k).cast(recipe.working or fmt) for k in range(function.arity)])
+    outputs = tuple(y.cast(fmt).id for y in ((results,) if isinstance(results, Value) else results))
+    return Tracing(function, fmt, tracer.ops, tuple(tracer.nodes), outputs, tracer.claims, sources)
