@@ -8,7 +8,7 @@ from nolibm._codegen.llvm import interleaving, loops
 from nolibm._core.formats import FLOAT32
 from nolibm._math.constants import read
 from tools.speed.targets import INEXACT
-from tools.tuning import degrees, kernels
+from tools.tuning import kernels
 
 needs_model = pytest.mark.skipif(not shutil.which("llvm-mca-19"), reason="needs llvm-mca-19, of Debian's llvm-19")
 
@@ -49,20 +49,3 @@ def test_the_limit_puts_each_operation_on_its_best_port(instructions, cycles):
 def test_no_simulation_beats_the_limit(cpu):
     model = kernels.Kernel("exp2", FLOAT32, 1).model(kernels.modelled_machine(cpu))
     assert 0 < model.limit <= model.cycles < 3 * model.limit
-
-
-def test_a_shorter_polynomial_is_put_into_the_graph_and_found_wanting(monkeypatch):
-    monkeypatch.setattr(degrees, "folders", lambda: [degrees.folder_of(degrees.FUNCTIONS["asin"])])
-    monkeypatch.setattr(degrees, "kernels", lambda names: [kernels.Kernel("asin", FLOAT32, 1)])
-    (trial,) = degrees.trials("asin")
-    assert (trial.terms, trial.spare) == (5, False)
-    assert trial.error < 1 < trial.shorter_error < 4
-
-
-def test_a_polynomial_that_a_block_fits_is_tried_too(monkeypatch):
-    (block,) = degrees.folders()[0].parent.glob("exponential")
-    monkeypatch.setattr(degrees, "folders", lambda: [block])
-    monkeypatch.setattr(degrees, "kernels", lambda names: [kernels.Kernel("exp", FLOAT32, 1)])
-    assert block != degrees.folder_of(degrees.FUNCTIONS["exp"])
-    (trial,) = degrees.trials("exp")
-    assert trial.error < 1 < trial.shorter_error

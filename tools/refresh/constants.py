@@ -3,13 +3,18 @@
 import json
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import gmpy2
 
+from nolibm._math.constants import Search, read
 from nolibm._math.constants.minimax import PRECISION
 
 PACKAGE = Path(__file__).parents[2] / "src" / "nolibm"
+OUTCOMES = Path(__file__).parents[2] / "evidence" / "searches"  # written by `tools/tuning/search.py`
+
+Point: TypeAlias = dict[str, Any]
+"""This is a value for each axis of a search."""
 
 
 def folders() -> list[Path]:
@@ -18,9 +23,36 @@ def folders() -> list[Path]:
 
 
 def constants_text(folder: Path) -> str:
+    return as_text(records(folder, entries(folder)))
+
+
+def entries(folder: Path) -> dict[str, Any]:
+    """Returns each record, or the `Search` that stands for it."""
     fits = import_module(f"nolibm._math.{folder.parent.name}.{folder.name}.fits")
     with gmpy2.context(precision=PRECISION):
-        return as_text({key: record._asdict() for key, record in sorted(fits.constants())})
+        return dict(sorted(fits.constants()))
+
+
+def records(folder: Path, found: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    """Returns the fields of each entry. One that is searched is fitted with the stored choice."""
+    return {
+        key: fitted(entry, choice(folder, key, entry)) if isinstance(entry, Search) else entry._asdict()
+        for key, entry in found.items()
+    }
+
+
+def outcomes_file(folder: Path) -> Path:
+    return OUTCOMES / folder.parent.name / f"{folder.name}.json"
+
+
+def choice(folder: Path, key: str, search: Search) -> Point:
+    stored = read(outcomes_file(folder)).get(key, {}).get("choice", {})
+    return {axis: stored[axis] if stored.get(axis) in values else values[0] for axis, values in search.axes.items()}
+
+
+def fitted(search: Search, point: Point) -> dict[str, Any]:
+    with gmpy2.context(precision=PRECISION):
+        return dict(search.fit(**point)._asdict())
 
 
 def as_text(entries: dict[str, dict[str, Any]]) -> str:

@@ -38,6 +38,12 @@ def split_horner(x: Value, coefficients: Sequence[Operand], plain: int = 2) -> V
     return horner(x, [*coefficients[:plain], mul_add(x, horner(square, upper[1::2]), horner(square, upper[::2]))])
 
 
+def by_scheme(x: Value, coefficients: Sequence[Operand], split_from: int) -> Value:
+    """Evaluates a polynomial by the scheme that a search chose: split from that term up, or by Horner's rule for 0."""
+    is_split = 0 < split_from < len(coefficients) - 2
+    return split_horner(x, coefficients, split_from) if is_split else horner(x, coefficients)
+
+
 def horner_by_length(x: Value, coefficients: Sequence[Operand], plain: int = 2, *, longest: int = 8) -> Value:
     """Evaluates a polynomial. Beyond `longest` terms it is split, since Horner's latency then costs more than a second
     chain does.

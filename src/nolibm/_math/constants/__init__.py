@@ -9,8 +9,9 @@
 """
 
 import json
+import math
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, Protocol, TypeAlias, TypeVar
@@ -38,6 +39,22 @@ class Rungs(NamedTuple):
     steps: tuple[Any, ...]
 
 
+class Search(NamedTuple):
+    """In `fits.py`, this stands for a record whose shape `python -m tools.tuning search` chooses.
+
+    The record must tell the kernel whatever it needs to know of the choice, as the length of a table does.
+    """
+
+    fit: Callable[..., Any]
+    """This takes a keyword for each axis and returns the record. It raises ArithmeticError if there can be none."""
+    axes: Mapping[str, Sequence[int | float | str]]
+    """The last axis must rise in cost, as a number of terms does. Until a search has run, the first values stand."""
+    kernels: Sequence[tuple[str, Format, float]]
+    """Each function, format and bound in ULP that is checked and timed with a candidate."""
+    most_ulp: float = math.inf
+    """The sampled error must stay under this too, which leaves room for a sweep or a proof."""
+
+
 class Stored(Generic[Fields]):
     """This is a generated record for each format, and perhaps for each of some variants, such as a logarithm's base."""
 
@@ -61,7 +78,7 @@ class Stored(Generic[Fields]):
         """Fixes the variant, and perhaps the format, for a row of recipes."""
         return lambda where: self(fmt or where, variant)
 
-    def entry(self, fmt: Format, record: Fields, variant: str = "", *, fused: bool = True) -> tuple[str, Fields]:
+    def entry(self, fmt: Format, record: Fields | Search, variant: str = "", *, fused: bool = True) -> tuple[str, Any]:
         return self._key(fmt, variant, fused), record
 
     def _key(self, fmt: Format, variant: str, fused: bool) -> str:

@@ -90,8 +90,7 @@ class Row(NamedTuple):
     """A row offers a recipe for some formats, to the op sets that have the features that it needs.
 
     The rows of a function form its ladder for a bound in ULP, so the first that serves a request wins. In a narrow
-    format, a row that is not correctly rounded is tuned until it is. A row is plain data: a search can vary any field
-    with `_replace`, and trace the recipe that results.
+    format, a row that is not correctly rounded is tuned until it is.
     """
 
     bound: Ulps

@@ -1,0 +1,144 @@
+"""The search over the shapes of a recipe. Each candidate is refitted, checked against MPFR, and scored."""
+
+import json
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import product
+from pathlib import Path
+from statistics import geometric_mean
+from typing import Annotated, Any, NamedTuple
+from unittest.mock import patch
+
+import typer
+
+import nolibm
+from nolibm._analysis.bench import system, timing
+from nolibm._analysis.bench.cases import USUAL_SIZE
+from nolibm._core.errors import RequestError
+from nolibm._core.files import write_atomically
+from nolibm._core.ir import Graph
+from nolibm._math import catalog
+from nolibm._math.constants import Search, read
+from tools.refresh.constants import Point, as_text, choice, entries, fitted, folders, outcomes_file, records
+from tools.tuning.kernels import Kernel, clock, modelled_machine, own_machines
+
+_MODELLED = ("sapphirerapids", "neoverse-v2")
+_SAMPLES = 1 << 16
+_SECONDS = 0.03
+_GAIN = 1.02  # the least that is worth changing bits for; timings repeat to about half of it
+
+
+class Trial(NamedTuple):
+    point: Point
+    verdict: str
+    cycles: dict[str, float]  # for an element, by processor; empty if the candidate is refused
+
+    @property
+    def score(self) -> float:
+        return geometric_mean(self.cycles.values()) if self.cycles else math.inf
+
+    def __str__(self) -> str:
+        point = " ".join(f"{axis}={value}" for axis, value in self.point.items())
+        cycles = [f"{name} {cycles:.3f}" for name, cycles in self.cycles.items()]
+        return f"{point}: {'; '.join([self.verdict, *cycles])}" + (f"; score {self.score:.3f}" if cycles else "")
+
+
+def search(
+    family: Annotated[str, typer.Argument(help="The folder of a family, such as logarithm, or blocks/NAME.")],
+    only: Annotated[str, typer.Option(help="Search only the records whose key holds this text.")] = "",
+) -> None:
+    """Try each shape that a family's recipes may take, and store the quickest that keeps its bound."""
+    known = {f"{folder.parent.name}/{folder.name}".removeprefix("functions/"): folder for folder in folders()}
+    if not (folder := known.get(family)):
+        raise RequestError(f"{family!r} is no folder with a fits.py; those are {', '.join(known)}")
+    found = entries(folder)
+    searches = {key: entry for key, entry in found.items() if isinstance(entry, Search)}
+    if not (wanted := [key for key in searches if only in key]):
+        raise RequestError(f"there is nothing to search; {family} declares a `Search` for {[*searches] or 'no record'}")
+    for key in wanted:
+        print(key, flush=True)
+        trials = list(_trials(folder, key, searches[key]))
+        best = _best(trials, choice(folder, key, searches[key]))
+        print(f"  chose {best}", flush=True)
+        outcome = {
+            "choice": best.point,
+            "timed on": system.describe().partition("\n")[0],
+            "trials": [*map(str, trials)],
+        }
+        kept = {name: value for name, value in read(outcomes_file(folder)).items() if name in searches}
+        _write(outcomes_file(folder), json.dumps(dict(sorted((kept | {key: outcome}).items())), indent=1) + "\n")
+        _write(folder / "constants.json", as_text(records(folder, found)))
+    print("If a choice has changed, run `python -m tools.refresh` for the functions that use it.")
+
+
+def _trials(folder: Path, key: str, search: Search) -> Iterator[Trial]:
+    """Tries every combination, but climbs the last axis only until the score stops improving."""
+    *others, last = search.axes.values()
+    for start in product(*others):
+        least = math.inf
+        for value in last:
+            trial = _try(folder, key, search, dict(zip(search.axes, (*start, value), strict=True)))
+            print(f"  {trial}", flush=True)
+            yield trial
+            # Only in correct rounding can more work save time, by sparing the second stage.
+            if trial.cycles and (trial.score > least or all(ulp > 0.5 for *_, ulp in search.kernels)):
+                break
+            least = min(least, trial.score)
+
+
+def _try(folder: Path, key: str, search: Search, point: Point) -> Trial:
+    try:
+        fields = fitted(search, point)
+    except ArithmeticError as error:
+        return Trial(point, f"refused, as {error}", {})
+    present = {graph.digest for graph in _minimal_graphs(search)}
+    with _holding(folder, key, fields):
+        kernels = [Kernel(*request) for request in search.kernels]
+        changed = [graph for graph in _minimal_graphs(search) if graph.digest not in present]
+    graphs = [kernel.graph for kernel in kernels] + changed
+    reports = [nolibm.check(graph, samples=_SAMPLES, threads=1) for graph in graphs]
+    error = max(report.max_ulp for report in reports)
+    if error > search.most_ulp or not all(report.passed for report in reports):
+        return Trial(point, f"refused at {error:.3g} ULP", {})
+    return Trial(point, f"{error:.3g} ULP", _cycles(kernels))
+
+
+def _minimal_graphs(search: Search) -> list[Graph]:
+    """A record may serve `minimal` too, which rounds more often."""
+    return [catalog.graph(name, fmt, ulp=ulp, ops="minimal") for name, fmt, ulp in search.kernels]
+
+
+@contextmanager
+def _holding(folder: Path, key: str, fields: dict[str, Any]) -> Iterator[None]:
+    """Within this, graphs are traced as if `constants.json` held these fields."""
+    catalog.build.cache_clear()
+    try:
+        with patch.dict(read(folder / "constants.json"), json.loads(as_text({key: fields}))):
+            yield
+    finally:
+        catalog.build.cache_clear()
+
+
+def _cycles(kernels: list[Kernel]) -> dict[str, float]:
+    """The clock takes turns with the kernels, so trials compare even if its speed changes between them."""
+    (tick, ticks), cycles = clock(), {}
+    for title, machine in own_machines().items():
+        *times, reference = timing.fastest([*(kernel.call(machine) for kernel in kernels), tick], _SECONDS)
+        cycles[title] = geometric_mean(times) / USUAL_SIZE * ticks / reference
+    for cpu in _MODELLED:
+        cycles[f"{cpu} (modelled)"] = geometric_mean(kernel.model(modelled_machine(cpu)).cycles for kernel in kernels)
+    return cycles
+
+
+def _best(trials: list[Trial], present: Point) -> Trial:
+    best = min(trials, key=lambda trial: trial.score / (_GAIN if trial.point == present else 1))
+    if not best.cycles:
+        raise RequestError("no candidate keeps the bound; widen the axes in fits.py")
+    return best
+
+
+def _write(path: Path, text: str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_atomically(path, text.encode())
+    read.cache_clear()
