@@ -19,8 +19,11 @@ from nolibm._codegen.native.modules import assembly
 from nolibm._codegen.native.processors import choose_machine
 from nolibm._core.errors import RequestError
 from nolibm._core.formats import FLOAT32, FLOAT64, Array, Format
+from nolibm._core.ir import Accuracy, OpSet
+from nolibm._core.ir.opset import PROCESSORS
 from nolibm._core.locking import cached_property
 from nolibm._math import catalog
+from nolibm._math.functions import FUNCTIONS
 from nolibm._runtime import kernels as runtime
 
 MODELLED = {"sapphirerapids": "x86_64", "neoverse-v2": "aarch64", "znver4": "x86_64"}
@@ -41,6 +44,8 @@ class Kernel:
     def __init__(self, function: str, fmt: Format, ulp: float) -> None:
         self.function, self.format, self.ulp = function, fmt, ulp
         self.graph = catalog.graph(function, fmt, ulp=ulp)
+        suit = partial(catalog.suited, FUNCTIONS[function], fmt, Accuracy(ulp), OpSet.STANDARD)
+        self.by_kind = {kind: catalog.graph(function, fmt, ulp=ulp, ops=suit(kind)) for kind in ("", *PROCESSORS)}
 
     def __str__(self) -> str:
         return f"{self.function} {self.format} ulp={self.ulp:g}"
@@ -52,7 +57,7 @@ class Kernel:
         return placed.inputs + placed.outputs
 
     def call(self, machine: Machine, copies: int | None = None) -> Callable[[], object]:
-        text = str(loops.array_module(self.graph, machine, "array", copies))
+        text = str(loops.array_module(self.by_kind[machine.kind], machine, "array", copies))
         return _bind(text, machine, *(array.ctypes.data for array in self.arrays), USUAL_SIZE)
 
     def model(self, machine: Machine, copies: int | None = None, *, like: str | None = None) -> Modelled:
@@ -60,7 +65,7 @@ class Kernel:
 
         With `like`, it uses that processor's ports, taken to be as wide as this machine's registers.
         """
-        module, elements = loops.usual_module(self.graph, machine, copies)
+        module, elements = loops.usual_module(self.by_kind[machine.kind], machine, copies)
         text = assembly(str(module), machine)
         loop = _longest_loop(text[text.index("array.usual:") : text.index("array.general:")])
         run = partial(_llvm_mca, _halved(loop) if like else loop, machine.triple, like or machine.cpu)

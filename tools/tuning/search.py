@@ -4,6 +4,7 @@ import json
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from itertools import product
 from pathlib import Path
 from statistics import geometric_mean
@@ -15,6 +16,7 @@ import typer
 import nolibm
 from nolibm._analysis.bench import system, timing
 from nolibm._analysis.bench.cases import USUAL_SIZE
+from nolibm._analysis.check import Report
 from nolibm._core.errors import RequestError
 from nolibm._core.files import write_atomically
 from nolibm._core.ir import Graph
@@ -96,17 +98,21 @@ def _try(folder: Path, key: str, search: Search, point: Point) -> Trial:
     with _holding(folder, key, fields):
         kernels = [Kernel(*request) for request in search.kernels]
         changed = [graph for graph in _minimal_graphs(search) if graph.digest not in present]
-    graphs = [kernel.graph for kernel in kernels] + changed
-    reports = [nolibm.check(graph, samples=_SAMPLES, threads=1) for graph in graphs]
+    reports = [*map(_checked, changed), *(_checked(graph) for kernel in kernels for graph in kernel.by_kind.values())]
     error = max(report.max_ulp for report in reports)
     if error > search.most_ulp or not all(report.passed for report in reports):
         return Trial(point, f"refused at {error:.3g} ULP", {})
     return Trial(point, f"{error:.3g} ULP", _cycles(kernels))
 
 
+@cache
+def _checked(graph: Graph) -> Report:
+    return nolibm.check(graph, samples=_SAMPLES, threads=1)
+
+
 def _minimal_graphs(search: Search) -> list[Graph]:
     """A record may serve `minimal` too, which rounds more often."""
-    return [catalog.graph(name, fmt, ulp=ulp, ops="minimal") for name, fmt, ulp in search.kernels]
+    return [catalog.graph(name, fmt, ulp=ulp, ops="minimal") for name, fmt, ulp in search.kernels if ulp >= 1]
 
 
 @contextmanager
