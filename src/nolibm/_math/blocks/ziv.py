@@ -3,12 +3,13 @@
 Each approximation may leave an exact last step, such as a sign or a power of two, for after the rounding.
 """
 
+import math
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 from nolibm._core.formats import FLOAT32, FLOAT64, UINT32
-from nolibm._core.ir import Value, maximum, rare, where
+from nolibm._core.ir import Value, fma, maximum, rare, where
 from nolibm._core.ir.claims import Brackets, state
 from nolibm._math.blocks.bits import copy_sign, scale_by, two_to
 from nolibm._math.blocks.multiword import Words, round_sum
@@ -112,7 +113,10 @@ def round_scaled(words: Words, field: Value) -> Value:
 def round_both_ends(a: Fast) -> tuple[Value, Value, Value]:
     """Returns the ends of the interval, rounded, and whether they differ (or either is NaN)."""
     error = a.hi.format.round(a.error)
-    if a.scale is None or error == 1:
+    if a.scale is a.lo:  # a margin in proportion to the low word takes one FMA for each end
+        unit = 2.0**-a.hi.format.mantissa_bits
+        low, high = (fma(a.lo, 1 + side * math.ceil(a.error / unit) * unit, a.hi) for side in (-1, 1))
+    elif a.scale is None or error == 1:
         margin = error if a.scale is None else a.scale
         low, high = a.hi + (a.lo - margin), a.hi + (a.lo + margin)
     else:  # subtracting keeps a -0.0
