@@ -17,6 +17,7 @@ import nolibm
 from nolibm._analysis.bench import system, timing
 from nolibm._analysis.bench.cases import USUAL_SIZE
 from nolibm._analysis.check import Report
+from nolibm._codegen.llvm.machine import Machine
 from nolibm._core.errors import RequestError
 from nolibm._core.files import write_atomically
 from nolibm._core.ir import Graph
@@ -27,13 +28,17 @@ from tools.tuning.kernels import Kernel, clock, modelled_machine, own_machines
 
 _MODELLED = ("sapphirerapids", "neoverse-v2")
 _SAMPLES = 1 << 16
+_STALLED = 0.99  # an error that falls by less than this is set by the roundings
 _SECONDS = 0.03
 _GAIN = 1.02  # the least that is worth changing bits for; timings repeat to about half of it
+
+_MEASURED: dict[tuple[str, str], float] = {}  # by processor and digest
 
 
 class Trial(NamedTuple):
     point: Point
     verdict: str
+    error: float  # in ULP
     cycles: dict[str, float]  # for an element, by processor; empty if the candidate is refused
 
     @property
@@ -75,25 +80,28 @@ def search(
 
 
 def _trials(folder: Path, key: str, search: Search) -> Iterator[Trial]:
-    """Tries every combination, but climbs the last axis only until the score stops improving."""
+    """Tries every combination, but climbs the last axis only while that helps."""
     *others, last = search.axes.values()
+    is_rounded = any(ulp == 0.5 for *_, ulp in search.kernels)
     for start in product(*others):
-        least = math.inf
+        before = None
         for value in last:
             trial = _try(folder, key, search, dict(zip(search.axes, (*start, value), strict=True)))
             print(f"  {trial}", flush=True)
             yield trial
-            # Only in correct rounding can more work save time, by sparing the second stage.
-            if trial.cycles and (trial.score > least or all(ulp > 0.5 for *_, ulp in search.kernels)):
+            if trial.cycles:  # only in correct rounding can more work save time, by sparing the second stage
+                if not is_rounded or (before and trial.score > before.score):
+                    break
+            elif before and trial.error >= _STALLED * before.error and not is_rounded:
                 break
-            least = min(least, trial.score)
+            before = trial
 
 
 def _try(folder: Path, key: str, search: Search, point: Point) -> Trial:
     try:
         fields = fitted(search, point)
     except ArithmeticError as error:
-        return Trial(point, f"refused, as {error}", {})
+        return Trial(point, f"refused, as {error}", math.inf, {})
     present = {graph.digest for graph in _minimal_graphs(search)}
     with _holding(folder, key, fields):
         kernels = [Kernel(*request) for request in search.kernels]
@@ -101,8 +109,8 @@ def _try(folder: Path, key: str, search: Search, point: Point) -> Trial:
     reports = [*map(_checked, changed), *(_checked(graph) for kernel in kernels for graph in kernel.by_kind.values())]
     error = max(report.max_ulp for report in reports)
     if error > search.most_ulp or not all(report.passed for report in reports):
-        return Trial(point, f"refused at {error:.3g} ULP", {})
-    return Trial(point, f"{error:.3g} ULP", _cycles(kernels))
+        return Trial(point, f"refused at {error:.3g} ULP", error, {})
+    return Trial(point, f"{error:.3g} ULP", error, _cycles(kernels))
 
 
 @cache
@@ -127,14 +135,25 @@ def _holding(folder: Path, key: str, fields: dict[str, Any]) -> Iterator[None]:
 
 
 def _cycles(kernels: list[Kernel]) -> dict[str, float]:
-    """The clock takes turns with the kernels, so trials compare even if its speed changes between them."""
-    (tick, ticks), cycles = clock(), {}
-    for title, machine in own_machines().items():
-        *times, reference = timing.fastest([*(kernel.call(machine) for kernel in kernels), tick], _SECONDS)
-        cycles[title] = geometric_mean(times) / USUAL_SIZE * ticks / reference
-    for cpu in _MODELLED:
-        cycles[f"{cpu} (modelled)"] = geometric_mean(kernel.model(modelled_machine(cpu)).cycles for kernel in kernels)
-    return cycles
+    machines = own_machines() | {f"{cpu} (modelled)": modelled_machine(cpu) for cpu in _MODELLED}
+    return {
+        title: geometric_mean(_cycles_on(title, machine, kernel) for kernel in kernels)
+        for title, machine in machines.items()
+    }
+
+
+def _cycles_on(title: str, machine: Machine, kernel: Kernel) -> float:
+    """A graph is measured once, since a first stage for one kind of processor leaves the others' as they are."""
+    if (key := (title, kernel.by_kind[machine.kind].digest)) not in _MEASURED:
+        _MEASURED[key] = _timed(kernel, machine) if title in own_machines() else kernel.model(machine).cycles
+    return _MEASURED[key]
+
+
+def _timed(kernel: Kernel, machine: Machine) -> float:
+    """The clock takes turns with the kernel, so trials compare even if its speed changes between them."""
+    tick, ticks = clock()
+    time, reference = timing.fastest([kernel.call(machine), tick], _SECONDS)
+    return time / USUAL_SIZE * ticks / reference
 
 
 def _best(trials: list[Trial], present: Point) -> Trial:
