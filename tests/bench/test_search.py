@@ -44,7 +44,7 @@ def test_the_cheapest_candidate_that_keeps_the_bound_is_stored_and_then_generate
     shipped, digest = read(FOLDER / "constants.json")[KEY], nolibm.graph("acosh", "float32").digest
     terms = len(shipped["polynomial"])
     found = declare(padding=(8, 0), terms=(0, 1, terms, terms + 1))
-    assert constants.choice(FOLDER, KEY, found[KEY]) == {"padding": 8, "terms": 0}
+    assert constants.choice(FOLDER, KEY, found[KEY]) == {"padding": 8, "terms": 1}
     search.search("inverse_hyperbolic")
     outcome = read(constants.outcomes_file(FOLDER))[KEY]
     assert outcome["choice"] == {"padding": 0, "terms": terms}

@@ -1,7 +1,9 @@
 """The generator: it runs a `fits.py`, and gives the text of the `constants.json` beside it."""
 
 import json
+from contextlib import suppress
 from importlib import import_module
+from itertools import product
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -46,8 +48,15 @@ def outcomes_file(folder: Path) -> Path:
 
 
 def choice(folder: Path, key: str, search: Search) -> Point:
-    stored = read(outcomes_file(folder)).get(key, {}).get("choice", {})
-    return {axis: stored[axis] if stored.get(axis) in values else values[0] for axis, values in search.axes.items()}
+    """Returns the stored choice if it still lies on the axes, and otherwise the first point that can be fitted."""
+    points = [dict(zip(search.axes, values, strict=True)) for values in product(*search.axes.values())]
+    if (stored := read(outcomes_file(folder)).get(key, {}).get("choice")) in points:
+        return dict(stored)
+    for point in points:
+        with suppress(ArithmeticError):
+            fitted(search, point)
+            return point
+    raise ArithmeticError(f"{key} cannot be fitted at any point of its axes")
 
 
 def fitted(search: Search, point: Point) -> dict[str, Any]:

@@ -48,7 +48,7 @@ class Search(NamedTuple):
     fit: Callable[..., Any]
     """This takes a keyword for each axis and returns the record. It raises ArithmeticError if there can be none."""
     axes: Mapping[str, Sequence[int | float | str]]
-    """The last axis must rise in cost, as a number of terms does. Until a search has run, the first values stand."""
+    """The last axis must rise in cost, as a number of terms does. Until a search has run, the first record stands."""
     kernels: Sequence[tuple[str, Format, float]]
     """Each function, format and bound in ULP that is checked and timed with a candidate."""
     most_ulp: float = math.inf
