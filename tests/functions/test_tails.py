@@ -7,6 +7,7 @@ from functions.samples import array, assert_within, each_op_set, each_wide_forma
 
 import nolibm
 from nolibm._core.formats import FORMATS
+from nolibm._math.functions.tails.grid import Fits
 
 # The argument at which each tail reaches the smallest normal number, in float32 and float64.
 UNDERFLOW = {
@@ -29,6 +30,14 @@ def test_the_whole_tail_down_through_the_subnormals(function, fmt, ops):
     y = getattr(nolibm, function)(x, ops=ops)
     assert np.any((y != 0) & (abs(y) < FORMATS[fmt].smallest_normal)) and np.any(y == 0)
     assert_within(0.93, function, fmt, x, ops=ops)
+
+
+@pytest.mark.parametrize(("function", "stored"), [("erfc", Fits.erfc_grid), ("ndtr", Fits.normal_grid)])
+def test_where_the_rows_of_the_fine_grid_meet_and_where_it_ends(function, stored):
+    grid = stored(FORMATS["float64"])
+    ends = np.append((np.arange(len(grid.points)) + 0.5) / grid.density, grid.limit)
+    x = np.concatenate([ends, np.nextafter(ends, 0), np.nextafter(ends, 99), grid.points])
+    assert_within(0.93, function, "float64", np.append(x, -x))
 
 
 @pytest.mark.parametrize("fmt", ["bfloat16", "float16", "float32", "float64"])

@@ -3,17 +3,14 @@
 Each step is short, so that its multiples are exact, and just long enough that erf rounds to 1 in the last row.
 """
 
-from typing import TypeAlias
-
 import gmpy2
 
 from nolibm._core.formats import FLOAT32, FLOAT64, Format
 from nolibm._math.constants import Entries
 from nolibm._math.constants.ladders import saturating_ladder
-from nolibm._math.constants.minimax import Real, fit_polynomial, solve
+from nolibm._math.constants.least_squares import as_lines, fewest_terms
+from nolibm._math.constants.minimax import Real, fit_polynomial
 from nolibm._math.functions.error_function.kernels import Fits, Polynomials, Slopes
-
-Powers: TypeAlias = tuple[int, int]  # of n d, and of d**2
 
 _PLATEAU = 0.89  # erf x stays within about 1/8 of min(x, this)
 _POINTS_PER_ROW = 10
@@ -71,33 +68,6 @@ def _slopes(fmt: Format, rows: int, step: float, terms: int, budget: float = 0, 
     points = [(n, d, gmpy2.erf(n * step + d)) for n in range(rows) for d in offsets]
     basis = {(i, j): [slopes[n] * d * (n * d) ** i * d ** (2 * j) / erf for n, d, erf in points] for i, j in powers}
     target = [(erf - heights[n] - slopes[n] * d) / erf for n, d, erf in points]
-    fitted = _fewest_terms(basis, target, budget * 2.0**-fmt.precision)
+    fitted = fewest_terms(basis, target, budget * 2.0**-fmt.precision)
     above_base = tuple(fmt.round(height - min(n, rising) * step) for n, height in enumerate(heights))
-    lines = (tuple(fmt.round(c) for (_, j), c in fitted.items() if j == power) for power in range(terms))
-    return Slopes(
-        step, limit, rising, above_base, tuple(fmt.round(s - based) for s in slopes), tuple(filter(None, lines))
-    )
-
-
-def _fewest_terms(basis: dict[Powers, list[Real]], target: list[Real], budget: float) -> dict[Powers, Real]:
-    """Of the terms that end a Horner's chain, the one that is least missed goes, again and again."""
-    products = {(a, b): _dot(basis[a], basis[b]) for a in basis for b in basis}
-    moments = {a: _dot(basis[a], target) for a in basis}
-
-    def fit(kept: list[Powers]) -> tuple[Real, dict[Powers, Real]]:
-        found = solve([[products[a, b] for b in kept] for a in kept], [moments[a] for a in kept])
-        rows = zip(target, *(basis[a] for a in kept), strict=True)
-        return max(abs(_dot(row, found) - right) for right, *row in rows), dict(zip(kept, found, strict=True))
-
-    _, best = fit(list(basis))
-    while budget:
-        ends = [(i, j) for i, j in best if (i + 1, j) not in best and (i or (0, j + 1) not in best)]
-        error, shorter = min((fit([a for a in best if a != end]) for end in ends), key=lambda pair: pair[0])
-        if error > budget:
-            break
-        best = shorter
-    return best
-
-
-def _dot(a: list[Real], b: list[Real]) -> Real:
-    return gmpy2.fsum(p * q for p, q in zip(a, b, strict=True))
+    return Slopes(step, limit, rising, above_base, tuple(fmt.round(s - based) for s in slopes), as_lines(fitted, fmt))

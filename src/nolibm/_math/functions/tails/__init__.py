@@ -83,6 +83,7 @@ ndtr = Function(
     [Input((-4, 4))],
     [Output(lambda m, x, y: _density(m, x), (0.0, 1.0), lambda m, x, y, d: -m.times(x, d), REALS)],
     reduced_by=None,
+    proofs=("standard",),
     called={"svml": "cdfnorm", "mkl": "CdfNorm", "torch": "special.ndtr"},
 )
 logaddexp = Function(

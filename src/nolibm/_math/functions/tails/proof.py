@@ -35,6 +35,11 @@ def ndtr(x: Form) -> Form:
     return erfc(x * -arb(2).rsqrt()) * 0.5
 
 
+def _ndtr_exponential(x: Form) -> Exponential:
+    exponent, sign, offset = _erfc_exponential(x * -arb(2).rsqrt())
+    return Exponential(exponent - log_two(), sign, offset // 2)
+
+
 def softplus(x: Form) -> Form:
     return log1p(exp(x)) if x.span[1] < 0 else x + log1p(exp(-x))
 
@@ -72,7 +77,7 @@ def _rectangles(scope: Scope) -> Iterator[Box]:
 _NORMAL = _by_power_of_two((-30, -(2.0**-3), 2), (12, 30, -100))
 STATEMENTS = {
     "erfc": Statement(erfc, _by_power_of_two((2.0**-4, 26, 2), (-26, -8.5, -100)), exponential=_erfc_exponential),
-    "ndtr": Statement(ndtr, _NORMAL),
+    "ndtr": Statement(ndtr, _NORMAL, exponential=_ndtr_exponential),
     "logaddexp": Statement(logaddexp, pairs=_rectangles),
     "softplus": Statement(softplus, periods(log_two)),
     "silu": Statement(lambda x: x * sigmoid(x), periods(log_two)),

@@ -12,6 +12,7 @@ from nolibm._math.functions.recipe import (
     ALL,
     BF16,
     F32,
+    F64,
     LOOSE,
     NARROW,
     ROUNDED,
@@ -23,7 +24,7 @@ from nolibm._math.functions.recipe import (
     Setting,
     row,
 )
-from nolibm._math.functions.tails import kernels, logistic, sums, tolerant
+from nolibm._math.functions.tails import grid, kernels, logistic, sums, tolerant
 from nolibm._math.functions.tails.kernels import Fits, Tail
 
 
@@ -35,10 +36,11 @@ def _strict(rows: Stored[Rows], far: Stored[Rows] | None = None) -> Callable[[Se
     return lambda s: Tail(rows(s), table_exp.Fits.eighths(s), far(s) if far and s.format is FLOAT64 else None)
 
 
-def _normal(name: tolerant.TailName, body: Callable[..., Value], **options: Any) -> list[Row]:
+def _normal(name: tolerant.TailName, body: Callable[..., Value], *fused: Row, **options: Any) -> list[Row]:
     return [
         row(TUNED, BF16, "", tolerant.in_bfloat16, tolerant.bfloat16_power, name=name),
         row(LOOSE, F32, "", body, _loose(Fits.normal_loose), **options),
+        *fused,
         row(STRICT, ALL, "", body, _strict(Fits.normal, Fits.normal_far), **options),
     ]
 
@@ -54,9 +56,16 @@ def _gated(gate: logistic.Gate) -> list[Row]:
 RECIPES = {
     "erfc": [
         row(LOOSE, F32, "", kernels.erfc, _loose(Fits.erfc_loose)),
-        row(STRICT, WIDE, "", kernels.erfc, _strict(Fits.erfc, Fits.erfc_far)),
+        row(STRICT, F32, "fma", kernels.erfc_centred, Fits.erfc_centred),
+        row(STRICT, F64, "fma", grid.erfc, grid.Fits.erfc_grid),
+        row(STRICT, ALL, "", kernels.erfc, _strict(Fits.erfc, Fits.erfc_far)),
     ],
-    "ndtr": _normal("ndtr", kernels.ndtr),
+    "ndtr": _normal(
+        "ndtr",
+        kernels.ndtr,
+        row(STRICT, F32, "fma", kernels.ndtr_centred, Fits.normal_centred),
+        row(STRICT, F64, "fma", grid.ndtr, grid.Fits.normal_grid),
+    ),
     "gelu": _normal("gelu", kernels.gelu, stored=STORED),
     "logaddexp": [
         row(STRICT, WIDE, "", sums.logaddexp, _strict(sums.Fits.softplus)),
