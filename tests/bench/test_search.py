@@ -71,7 +71,8 @@ def test_a_request_that_names_no_search_is_refused(declare):
 @pytest.mark.parametrize(("rival", "winner"), [(0.99, "present"), (0.97, "rival")])
 def test_bits_change_only_for_a_clear_gain(rival, winner):
     trials = [
-        search.Trial({"shape": shape}, "", 0.9, {"core": cycles}) for shape, cycles in (("rival", rival), ("present", 1))
+        search.Trial({"shape": shape}, "", 0.9, {"core": cycles})
+        for shape, cycles in (("rival", rival), ("present", 1))
     ]
     assert search._best(trials, {"shape": "present"}).point == {"shape": winner}
 

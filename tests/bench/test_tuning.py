@@ -4,28 +4,28 @@ import shutil
 
 import pytest
 
-from nolibm._codegen.llvm import interleaving, loops
+from nolibm._codegen.llvm import loops, shapes
 from nolibm._core.formats import FLOAT32
 from nolibm._math.constants import read
 from tools.speed.targets import INEXACT
-from tools.tuning import kernels
+from tools.tuning import interleaving, kernels
 
 needs_model = pytest.mark.skipif(not shutil.which("llvm-mca-19"), reason="needs llvm-mca-19, of Debian's llvm-19")
 
 
 def test_the_stored_interleaving_is_for_graphs_that_ship():
     """After a recipe changes, run `python -m tools.tuning interleaving` for its function."""
-    shipped = {kernel.graph.digest for kernel in kernels.kernels(INEXACT)}
-    for entries in read(interleaving.TUNING).values():
+    shipped = {graph.digest for kernel in interleaving.tunable(INEXACT) for graph in kernel.by_kind.values()}
+    for entries in read(shapes.TUNING).values():
         assert entries.keys() <= shipped
-        assert set(entries.values()) <= {1, 2, 4, 8}
+        assert all(str(shapes.Interleaving.parse(text)) == text for text in entries.values())
 
 
 def test_a_stored_choice_holds_for_its_kind_of_core_alone(monkeypatch):
     graph = kernels.Kernel("exp2", FLOAT32, 1).graph
-    monkeypatch.setattr(interleaving, "read", lambda path: {"amd 512": {graph.digest: 2}})
+    monkeypatch.setattr(shapes, "read", lambda path: {"amd 512": {graph.digest: "2 x 4 pinned"}})
     passes = [loops.usual_module(graph, kernels.modelled_machine(cpu))[1] for cpu in ("znver4", "sapphirerapids")]
-    assert passes == [2 * 16, 4 * 16]
+    assert passes == [2 * 3 * 16, 4 * 16]
 
 
 @needs_model

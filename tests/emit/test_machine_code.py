@@ -14,6 +14,7 @@ from nolibm._codegen.llvm.flat import link_flat
 from nolibm._codegen.llvm.loops import array_module
 from nolibm._codegen.llvm.machine import host
 from nolibm._codegen.llvm.objects import compile_object, imported_symbols
+from nolibm._codegen.llvm.shapes import Interleaving, Shape
 from nolibm._codegen.llvm.strided import add_ufunc_loop
 from nolibm._codegen.native.processors import _PROCESSORS, choose_machine
 from nolibm._core.formats import FLOAT64
@@ -76,7 +77,7 @@ def test_blobs_run_under_qemu(arch, tmp_path):
 
 def test_scalar_code_for_aarch64_keeps_the_sign_of_a_negated_fma(tmp_path, monkeypatch):
     """Numba inlines scalar code. LLVM would make `fnmadd` of this, whose exact zero has the other sign."""
-    monkeypatch.setattr(loops, "choose_shape", lambda graph, machine: loops.Shape(0, 1, 1))
+    monkeypatch.setattr(loops, "choose_shape", lambda graph, machine: Shape(0, 1, Interleaving(1), 1))
     (routine,) = name_routines([trace("negated", lambda x: -fma(x, 2.0, x * -2.0), [FLOAT64])], "nolibm_")
     guest = Guest("aarch64")
     guest.call_array(guest.place(nolibm.emit(routine.graph, to="bin", target="aarch64")), routine)

@@ -1,57 +1,75 @@
-"""How many vectors each usual loop should take at a time. The choice changes no bit."""
+"""How each usual loop should interleave its vectors. The choice changes no bit."""
 
 import json
-from itertools import product
+from collections.abc import Sequence
 
 from nolibm._analysis.bench import timing
 from nolibm._analysis.bench.request import COMMON, parse_functions
 from nolibm._cli.options import Functions
-from nolibm._codegen.llvm.interleaving import TUNING, kind_of_core
-from nolibm._codegen.llvm.loops import choose_shape
 from nolibm._codegen.llvm.machine import Machine
 from nolibm._codegen.llvm.operations import prepare
+from nolibm._codegen.llvm.shapes import TUNING, Interleaving, choose_shape, kind_of_core
 from nolibm._core.files import write_atomically
 from nolibm._math.constants import read
 from tools.speed.targets import INEXACT
 from tools.tuning.kernels import Kernel, kernels, modelled_machine, own_machines
 
-_GAIN = {"timed": 1.04, "modelled": 1.1}  # the least that is worth leaving the rule of thumb for
-_SECONDS, _RUNS = 0.05, 2
+_GAIN = {"timed": 1.03, "modelled": 1.1}  # the least that is worth leaving the rule of thumb for
+_SECONDS, _RUNS = 0.006, 2
+# By the number of registers, what is tried beside half and twice the rule's vectors.
+_PIPELINES = {
+    32: "2 x 3 pinned, 2 x 4 pinned, 2 x 4 registers, 1 x 3 pinned, 1 x 5 pinned, 2 x 3 cache, 4 x 3 cache",
+    16: "2 x 2 cache, 4 x 2 cache, 2 x 3 cache, 4 x 3 cache, 2 x 4 cache, 2 x 5 cache, 1 x 4 registers",
+}
+
+Costs = dict[tuple[Kernel, Interleaving], float]
 
 
 def interleaving(functions: Functions = None, model: bool = False) -> None:
-    """Time 1 to 8 vectors a pass on this processor, or with --model in llvm-mca on others, and store the best."""
+    """Time each way to interleave on this processor, or with --model in llvm-mca on others, and store the best."""
     machines = map(modelled_machine, ("sapphirerapids", "neoverse-v2")) if model else own_machines().values()
-    for machine, kernel in product(machines, kernels(parse_functions(functions) or (COMMON if model else INEXACT))):
-        choices = candidates(kernel, machine)
-        if model:
-            runs = [[kernel.model(machine, copies).cycles for copies in choices]]
-        else:
-            calls = [kernel.call(machine, copies) for copies in choices]
-            runs = [timing.fastest(calls, _SECONDS) for _ in range(_RUNS)]
-        # A choice must gain in every run.
-        gains = {copies: min(run[0] / run[k] for run in runs) for k, copies in enumerate(choices)}
-        _store(kernel, machine, gains, "modelled" if model else "timed")
+    chosen = list(tunable(parse_functions(functions) or (COMMON if model else INEXACT)))
+    for machine in machines:
+        choices = {kernel: candidates(kernel, machine) for kernel in chosen}
+        cases = [(kernel, how) for kernel in chosen for how in choices[kernel]]
+        runs = [{(k, how): k.model(machine, how).cycles for k, how in cases}] if model else _timed(cases, machine)
+        for kernel, ways in choices.items():  # a choice must gain in every run
+            gains = {how: min(run[kernel, ways[0]] / run[kernel, how] for run in runs) for how in ways}
+            _store(kernel, machine, gains, "modelled" if model else "timed")
     _prune()
 
 
-def candidates(kernel: Kernel, machine: Machine) -> list[int]:
-    """Returns the rule of thumb's choice, and then its neighbours."""
-    usual = choose_shape(prepare(kernel.graph, machine), machine).usual
-    return [copies for copies in (usual, usual // 2, usual * 2) if copies]
+def tunable(functions: Sequence[str]) -> list[Kernel]:
+    """Returns the kernels at 1 and 3.5 ULP, and the correctly rounded ones of the common functions."""
+    return [*kernels(functions), *kernels((name for name in functions if name in COMMON), (0.5,))]
 
 
-def _store(kernel: Kernel, machine: Machine, gains: dict[int, float], how: str) -> None:
-    known, best = read(TUNING), max(gains, key=gains.__getitem__)
+def candidates(kernel: Kernel, machine: Machine) -> list[Interleaving]:
+    """Returns the rule of thumb's choice, and then the others."""
+    shape = choose_shape(prepare(kernel.by_kind[machine.kind], machine), machine)
+    plain = (Interleaving(copies) for copies in (shape.copies, shape.copies // 2, shape.copies * 2) if copies)
+    pipelines = map(Interleaving.parse, _PIPELINES[machine.registers].split(", "))
+    return list(dict.fromkeys([shape.usual, *plain, *pipelines]))
+
+
+def _timed(cases: Sequence[tuple[Kernel, Interleaving]], machine: Machine) -> list[Costs]:
+    """All take turns in each run, so that a busy second spoils none of them."""
+    calls, counts = zip(*(kernel.usual_call(machine, how) for kernel, how in cases), strict=True)
+    runs = (timing.fastest(calls, max(_SECONDS, 2 / len(calls))) for _ in range(_RUNS))
+    return [{case: time / count for case, time, count in zip(cases, run, counts, strict=True)} for run in runs]
+
+
+def _store(kernel: Kernel, machine: Machine, gains: dict[Interleaving, float], how: str) -> None:
+    known, best, digest = read(TUNING), max(gains, key=gains.__getitem__), kernel.by_kind[machine.kind].digest
     entries = known.setdefault(kind_of_core(machine), {})
-    entries.pop(kernel.graph.digest, None)
+    entries.pop(digest, None)
     if gains[best] >= _GAIN[how]:
-        entries[kernel.graph.digest] = best
+        entries[digest] = str(best)
         print(f"{kind_of_core(machine)}: {kernel} takes {best}, {gains[best]:.2f}x ({how})", flush=True)
 
 
 def _prune() -> None:
     """Write the file, without the graphs that are no longer shipped."""
-    shipped = {kernel.graph.digest for kernel in kernels(INEXACT)}
+    shipped = {graph.digest for kernel in tunable(INEXACT) for graph in kernel.by_kind.values()}
     kept = {kind: {key: entries[key] for key in entries.keys() & shipped} for kind, entries in read(TUNING).items()}
     write_atomically(TUNING, json.dumps(kept, indent=0, sort_keys=True).encode() + b"\n")

@@ -6,15 +6,18 @@ import re
 import shutil
 import subprocess
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import combinations, pairwise, product
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from nolibm._analysis.bench import arguments, isa
 from nolibm._analysis.bench.cases import USUAL_SIZE
 from nolibm._codegen.llvm import loops
 from nolibm._codegen.llvm.machine import Machine, native
+from nolibm._codegen.llvm.shapes import Interleaving
 from nolibm._codegen.native.modules import assembly
 from nolibm._codegen.native.processors import choose_machine
 from nolibm._core.errors import RequestError
@@ -29,6 +32,7 @@ from nolibm._runtime import kernels as runtime
 MODELLED = {"sapphirerapids": "x86_64", "neoverse-v2": "aarch64", "znver4": "x86_64"}
 _VECTOR_PORTS = re.compile(r"Zn\dFP[0-3]|SPRPort0[015]|V2UnitV[0-3]")
 _VECTOR_REGISTER = re.compile(r"%[xyz]mm|%k\d|\b[vqdsbh]\d")  # on Intel, scalar work has other ports to go to
+_MARKS = np.zeros(USUAL_SIZE, np.uint8)
 _PASSES = 100
 _LINKS = 1 << 16  # of the chain that measures the clock
 
@@ -56,30 +60,37 @@ class Kernel:
         placed = arguments.Operands.place(columns, self.graph.output_types, USUAL_SIZE)
         return placed.inputs + placed.outputs
 
-    def call(self, machine: Machine, copies: int | None = None) -> Callable[[], object]:
-        text = str(loops.array_module(self.by_kind[machine.kind], machine, "array", copies))
+    def call(self, machine: Machine, how: Interleaving | None = None) -> Callable[[], object]:
+        text = str(loops.array_module(self.by_kind[machine.kind], machine, "array", how))
         return _bind(text, machine, *(array.ctypes.data for array in self.arrays), USUAL_SIZE)
 
-    def model(self, machine: Machine, copies: int | None = None, *, like: str | None = None) -> Modelled:
+    def usual_call(self, machine: Machine, how: Interleaving) -> tuple[Callable[[], object], int]:
+        """Returns a call of the usual loop alone, which is quick to compile, and the elements that it takes."""
+        module, unit = loops.usual_module(self.by_kind[machine.kind], machine, how)
+        count, unsaved = USUAL_SIZE // unit * unit, [0] * len(self.graph.input_types)
+        words = *(array.ctypes.data for array in self.arrays), count, _MARKS.ctypes.data, False, *unsaved
+        return _bind(str(module), machine, *words, entry="array.usual"), count
+
+    def model(self, machine: Machine, how: Interleaving | None = None, *, like: str | None = None) -> Modelled:
         """Models the usual loop.
 
         With `like`, it uses that processor's ports, taken to be as wide as this machine's registers.
         """
-        module, elements = loops.usual_module(self.by_kind[machine.kind], machine, copies)
+        module, elements = loops.usual_module(self.by_kind[machine.kind], machine, how, bare=True)
         text = assembly(str(module), machine)
-        loop = _longest_loop(text[text.index("array.usual:") : text.index("array.general:")])
+        loop = _longest_loop(re.split(r"\n\tret", text)[0])
         run = partial(_llvm_mca, _halved(loop) if like else loop, machine.triple, like or machine.cpu)
         cycles = run(f"-iterations={_PASSES}")["CodeRegions"][0]["SummaryView"]["TotalCycles"] / _PASSES
         return Modelled(_port_limit(run("-instruction-tables")) / elements, cycles / elements)
 
 
-def kernels(functions: Iterable[str]) -> Iterator[Kernel]:
-    """Yields each graph of the two tiers in float32 and float64, once."""
+def kernels(functions: Iterable[str], bounds: Sequence[float] = (1.0, 3.5)) -> Iterator[Kernel]:
+    """Yields each graph for these bounds in float32 and float64, once."""
     for function, fmt in product(functions, (FLOAT32, FLOAT64)):
-        accurate, fast = Kernel(function, fmt, 1.0), Kernel(function, fmt, 3.5)
-        yield accurate
-        if fast.graph.digest != accurate.graph.digest:
-            yield fast
+        found: dict[str, Kernel] = {}
+        for kernel in (Kernel(function, fmt, ulp) for ulp in bounds):
+            found.setdefault(kernel.graph.digest, kernel)
+        yield from found.values()
 
 
 def own_machines() -> dict[str, Machine]:
@@ -103,8 +114,8 @@ def clock() -> tuple[Callable[[], object], int]:
     return _bind("\n".join(lines), native(), 3, 5), _LINKS
 
 
-def _bind(text: str, machine: Machine, *words: int) -> Callable[[], object]:
-    function = runtime.Kernel.of_text(text, "array", machine).function(None, *[ctypes.c_size_t] * len(words))
+def _bind(text: str, machine: Machine, *words: int, entry: str = "array") -> Callable[[], object]:
+    function = runtime.Kernel.of_text(text, entry, machine).function(None, *[ctypes.c_size_t] * len(words))
     return partial(function, *words)
 
 

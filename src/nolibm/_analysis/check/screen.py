@@ -16,7 +16,7 @@ from nolibm._analysis.check.tally import MAXIMA, Tally
 from nolibm._analysis.check.wide import Reference
 from nolibm._codegen.llvm.machine import host
 from nolibm._codegen.llvm.operations import Evaluator
-from nolibm._codegen.llvm.text import Builder, Module, Register, splat, vector_type
+from nolibm._codegen.llvm.text import RARE_ODDS, Builder, Module, Register, splat, vector_type
 from nolibm._core.formats import FLOAT32, FLOAT64, Array
 from nolibm._core.ir import Graph, Value, trace, where
 from nolibm._core.ir.schedule import schedule
@@ -128,7 +128,7 @@ def _write_loop(code: Builder, graph: Graph) -> None:
     code.do(f"%last_plain = lshr {plain}, {LANES - 1}")
     # Plain results that follow a plain one cannot step backward.
     code.do(f"%plain = add {plain}, %after_plain")
-    code.branch(code.let(f"icmp ne i64 %plain, {1 << LANES}"), "sort", "next", unlikely=True)
+    code.branch(code.let(f"icmp ne i64 %plain, {1 << LANES}"), "sort", "next", odds=RARE_ODDS)
 
     code.start("sort")
     code.do(f"br i1 {code.any([find('ordinary')])}, label %measure, label %special")

@@ -8,8 +8,9 @@ because folding by halves adds the sum of the even terms to the sum of the odd o
 from collections.abc import Callable
 from functools import partial
 
+from nolibm._codegen.llvm.accesses import copy_elements
 from nolibm._codegen.llvm.control import in_default_mode
-from nolibm._codegen.llvm.loops import copy_elements, new_module
+from nolibm._codegen.llvm.loops import new_module
 from nolibm._codegen.llvm.machine import Machine
 from nolibm._codegen.llvm.rows import scratch_space
 from nolibm._codegen.llvm.strided import LOOP_PARAMETERS

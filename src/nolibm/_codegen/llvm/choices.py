@@ -27,8 +27,8 @@ def suspect(
     if not bounded or len(copies) < 2 or not (machine.arch == "aarch64" or "avx2" in machine.features):
         return None
     subject, limit = bounded
-    type, lanes = graph.nodes[subject].type, copies[0][subject].lanes
-    if type.bits < 32 or limit == type.sign_bit:
+    type, lanes = graph.nodes[subject].type, copies[0][condition].lanes
+    if type.bits < 32 or limit == type.sign_bit or subject not in copies[0]:
         return None
     words = (code.convert("bitcast", values[subject], "i32", lanes * type.bits // 32) for values in copies)
     greatest = code.convert("bitcast", reduce(partial(code.math, "smax"), words), f"i{type.bits}", lanes)

@@ -1,104 +1,141 @@
-"""Rare lanes that are few and far between wait in a queue, so that one pass of the general loop serves many.
+"""Rare lanes are only marked by the usual loop, and mended after a long stretch of the array.
 
-The usual loop notes a block's place, its rare lanes and its inputs, which an output may be about to overwrite. It then
-goes on, and stores a wrong result in those lanes for the time being.
+Lanes that are few and far between are gathered, so that one pass of the general loop serves many. No branch depends on
+where they lie, so few are mispredicted.
 """
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
-from nolibm._codegen.llvm.operations import stored_size, stored_type
+from nolibm._codegen.llvm.accesses import Arrays, move_element
+from nolibm._codegen.llvm.machine import Machine
+from nolibm._codegen.llvm.operations import stored_size
 from nolibm._codegen.llvm.text import Builder, Register
-from nolibm._core.formats import Type, parts_of
+from nolibm._codegen.llvm.words import Variable, Word, carrying, chunks, each
 
-WIDEST = 64  # lanes in a block; a longer one is noted in parts
-_ROOM, _MOST, _FEWEST = 1 << 14, 32, 4  # bytes of stack for the inputs; blocks
+_WORDS = 64  # of marks, in a page
+_SPARSE = 8  # with more than one rare lane in this many, a page is quicker in the general loop
+_BATCH = 64  # gathered lanes that are worth a call of the general loop
+_ROOM = 1 << 13  # bytes of stack for the gathered lanes
 
 
-class Queue:
-    """The blocks that have rare lanes.
+class Marks:
+    """This is a bit for each lane. Each vector's bits begin a new byte."""
 
-    It lies in memory as a count, then each block's place, then each one's lanes as bits, then each one's inputs.
-    """
+    def __init__(self, machine: Machine, lanes: int) -> None:
+        self.machine, self.lanes, self.bits = machine, lanes, max(lanes, 8)
+        self.page = 64 * _WORDS * lanes // self.bits  # in lanes
 
-    def __init__(self, inputs: Sequence[Type], outputs: Sequence[Type], block: int) -> None:
-        self.inputs, self.outputs, self.block = inputs, outputs, block
-        self.starts = [block * sum(map(stored_size, inputs[:k])) for k in range(len(inputs) + 1)]
-        self.capacity = min(_ROOM // (block * sum(map(stored_size, (*inputs, *outputs[1:])))), _MOST)
-        self.sparse = max(block // 8, 2)  # with more rare lanes than this, a block is quicker in the general loop
+    def allocate(self, code: Builder, count: int) -> str:
+        return code.on_stack(f"[{(count + self.page) * self.bits // self.lanes // 8} x i8]")
 
-    def is_worthwhile(self) -> bool:
-        return self.capacity >= _FEWEST and 2 * self.sparse <= self.block
+    def _at(self, code: Builder, marks: str, index: Word) -> str:
+        return code.offset(marks, "i8", (index // min(self.lanes, 8)).name)
 
-    def allocate(self, code: Builder) -> str:
-        queue = code.let(f"alloca [{8 + self.capacity * (16 + self.starts[-1])} x i8], align 64")
-        code.do(f"store i64 0, ptr {queue}")
-        return queue
+    def set(self, code: Builder, marks: str, index: Word, rare: Sequence[Register]) -> None:
+        first = self._at(code, marks, index)
+        for k, lanes in enumerate(rare):  # volatile, so that LLVM does not spend operations on joining them
+            bits = code.convert("zext", self._packed(code, lanes), f"i{self.bits}")
+            code.do(f"store volatile {bits}, ptr {code.offset(first, bits.element, k)}, align 1")
 
-    def is_full(self, code: Builder, queue: str) -> str:
-        return code.let(f"icmp eq i64 {code.word(queue)}, {self.capacity}")
+    def _packed(self, code: Builder, rare: Register) -> Register:
+        if (self.machine.vector_bits, self.lanes) != (256, 4):
+            return code.convert("bitcast", rare, f"i{self.lanes}", 0)
+        signs = code.convert("bitcast", code.convert("sext", rare, "i64"), "double")  # which LLVM would narrow first
+        return code.convert(
+            "trunc", Register("i32", 0, code.intrinsic("llvm.x86.avx.movmsk.pd.256", "i32", signs)), "i8"
+        )
 
-    def _entry(self, code: Builder, queue: str, k: str) -> tuple[str, str, list[str]]:
-        place = code.offset(code.offset(queue, "i64", 1), "i64", k)
-        kept = code.offset(code.offset(queue, "i64", 1 + 2 * self.capacity), f"[{self.starts[-1]} x i8]", k)
-        return place, code.offset(place, "i64", self.capacity), [code.offset(kept, "i8", at) for at in self.starts[:-1]]
+    def clear(self, code: Builder, marks: str, index: Word, vectors: int) -> None:
+        code.do(f"store <{vectors} x i{self.bits}> zeroinitializer, ptr {self._at(code, marks, index)}, align 1")
 
-    def add(self, code: Builder, queue: str, i: str, rare: Register, arrays: Sequence[str], refused: str) -> None:
-        """Note the block at `i`, or else go to the label `refused`."""
-        lanes = code.convert("zext", code.convert("bitcast", rare, f"i{self.block}", 0), "i64")
-        dense = code.let(f"icmp ugt i64 {code.intrinsic('llvm.ctpop.i64', 'i64', lanes)}, {self.sparse}")
-        taken = code.fresh("taken")
-        code.branch(code.let(f"or i1 {dense}, {self.is_full(code, queue)}"), refused, taken)
-        code.start(taken)
-        count = code.word(queue)
-        place, bits, copies = self._entry(code, queue, count)
-        for value, at in ((i, place), (lanes.name, bits), (code.let(f"add i64 {count}, 1"), queue)):
-            code.do(f"store i64 {value}, ptr {at}")
-        for type, array, copy in zip(self.inputs, arrays, copies, strict=False):
-            parts = parts_of(type)  # the load is volatile, lest the inputs be kept in registers for this
-            whole = f"<{self.block * len(parts)} x {stored_type(parts[0])}>"
-            code.do(f"store {whole} {code.let(f'load volatile {whole}, ptr {array}, align 1')}, ptr {copy}, align 1")
-
-    def empty(
-        self,
-        code: Builder,
-        queue: str,
-        results: Sequence[str],
-        multiple: int,
-        general: Callable[[list[str], str], None],
+    def mend(
+        self, code: Builder, arrays: Arrays, multiple: int, general: Callable[[Sequence[str], Word], None]
     ) -> None:
-        """Write a function's body. `general` runs on arrays and a count, which must be a multiple of `multiple`."""
-        room, types = self.capacity * self.sparse + multiple, (*self.inputs, *self.outputs)
-        places, found, left = (code.let(f"alloca [{size} x i64]") for size in (room, 1, 1))
-        buffers = [code.let(f"alloca [{room} x {stored_type(type)}], align 64") for type in types]
-        code.do(f"store i64 0, ptr {found}")
+        """Writes a function of the arrays, their count and `%marks`, which says whether the last page was dense.
 
-        def move(type: Type, source: str, here: str, target: str, there: str) -> None:
-            element = f"i{8 * stored_size(type)}"
-            value = code.let(f"load {element}, ptr {code.offset(source, element, here)}, align 1")
-            code.do(f"store {element} {value}, ptr {code.offset(target, element, there)}, align 1")
+        `general` runs on arrays and a count, which must be a multiple of `multiple`.
+        """
+        most = min(self.page // _SPARSE, max(_ROOM // sum(map(stored_size, arrays.types)), _BATCH))
+        room, count = _BATCH + most + multiple, Word(code, "%n")
+        buffers, places = arrays.buffers(code, room), code.on_stack(f"[{room} x i64]")
+        pending = code.on_stack(f"[{2 * (max(most, _WORDS) + 1)} x i64]")
+        gathered, dense = Variable(code), Variable(code)
+        gathered.set(0)
+        self.clear(code, "%marks", count, self.page // self.lanes)
+        with chunks(count, self.page) as (start, size):
+            words = self._at(code, "%marks", start)
+            page = Register("i64", _WORDS, code.let(f"load <{_WORDS} x i64>, ptr {words}, align 64"))
+            dense.set(0)
+            with code.when(Word(code, code.intrinsic(f"llvm.vector.reduce.or.{page.suffix}", "i64", page)).differs(0)):
+                listed, total = _list_words(code, words, pending)
+                with code.either(total > (size // _SPARSE).at_most(most)) as otherwise:
+                    general(arrays.at(code, start), size)
+                    dense.set(1)
+                    otherwise()
+                    first = gathered.get()
+                    self._gather(code, pending, listed, total, partial(_take, arrays, buffers, places, start, first))
+                    gathered.set(first + total)
+            total, is_last = gathered.get(), (start + size).equals(count)
+            with code.when(total > Word(code, code.let(f"select i1 {is_last}, i64 0, i64 {_BATCH}"))):
+                _repair(arrays, buffers, places, total, multiple, general)
+                gathered.set(0)
+        code.do(f"ret i1 {dense.get().differs(0)}")
 
-        with code.each(code.word(queue)) as k:  # gather each block's rare lanes into the buffers
-            place, bits, copies = self._entry(code, queue, k)
-            lanes, first = Register("i64", 0, code.word(bits)), code.word(found)
-            count = code.intrinsic("llvm.ctpop.i64", "i64", lanes)
-            code.do(f"store {lanes}, ptr {left}")
-            code.do(f"store i64 {code.let(f'add i64 {first}, {count}')}, ptr {found}")
-            with code.each(count) as j:
-                rest, slot = Register("i64", 0, code.word(left)), code.let(f"add i64 {first}, {j}")
-                lane = code.intrinsic("llvm.cttz.i64", "i64", rest, Register("i1", 0, "true"))
-                code.do(f"store {code.binary('and', rest, code.binary('sub', rest, 1))}, ptr {left}")
-                code.set_word(places, slot, code.let(f"add i64 {code.word(place)}, {lane}"))
-                for type, copy, buffer in zip(self.inputs, copies, buffers, strict=False):
-                    move(type, copy, lane, buffer, slot)
-        code.do(f"store i64 0, ptr {queue}")
-        total = code.word(found)
-        padding = code.let(f"and i64 {code.let(f'sub i64 0, {total}')}, {multiple - 1}")
-        with code.each(padding) as j:  # pad them with copies of the first lane
-            for type, buffer in zip(self.inputs, buffers, strict=False):
-                move(type, buffer, "0", buffer, code.let(f"add i64 {total}, {j}"))
-        general(buffers, code.let(f"add i64 {total}, {padding}"))
-        with code.each(total) as j:  # scatter the results to their places
-            index = code.word(places, j)
-            for type, buffer, result in zip(self.outputs, buffers[len(self.inputs) :], results, strict=True):
-                move(type, buffer, j, result, index)
-        code.do("ret void")
+    def _gather(
+        self, code: Builder, pending: str, listed: Word, total: Word, take: Callable[[Word, Word], None]
+    ) -> None:
+        """Takes one lane from each listed word in turn. A word that has more goes to the end of the list again."""
+        carried = [Register("i64", 0, listed.name)]
+        with carrying(total, 1, carried) as k:
+            first, bits = (Word(code, code.word(pending, (k * 2 + part).name)) for part in (0, 1))
+            zeros = code.intrinsic("llvm.cttz.i64", "i64", Register("i64", 0, bits.name), Register("i1", 0, "true"))
+            bit = first + Word(code, zeros)
+            take(k, bit if self.lanes == self.bits else bit // 8 * self.lanes + (bit & 7))
+            carried[0] = _append(code, pending, carried[0], first, bits & (bits - 1))
+
+
+def _append(code: Builder, pending: str, length: Register, first: Word, bits: Word) -> Register:
+    """Lists a word of marks and the number of its first bit, unless it is zero. Returns the list's new length."""
+    for part, value in enumerate((first, bits)):
+        code.set_word(pending, (Word(code, length.name) * 2 + part).name, value.name)
+    return code.binary("add", length, code.convert("zext", Register("i1", 0, bits.differs(0)), "i64"))
+
+
+def _list_words(code: Builder, words: str, pending: str) -> tuple[Word, Word]:
+    """Lists a page's words that have marks. Returns how many they are, and how many marks."""
+    carried = [Register("i64", 0, "0")] * 2
+    with carrying(Word(code, _WORDS), 1, carried) as k:
+        bits, (length, total) = Register("i64", 0, code.word(words, k.name)), carried
+        length = _append(code, pending, length, k * 64, Word(code, bits.name))
+        carried[:] = length, code.binary("add", total, code.math("ctpop", bits))
+    return Word(code, carried[0].name), Word(code, carried[1].name)
+
+
+def _take(arrays: Arrays, buffers: Sequence[str], places: str, start: Word, first: Word, k: Word, lane: Word) -> None:
+    """Gathers a page's k-th rare lane."""
+    code, index, slot = k.code, start + lane, first + k
+    code.set_word(places, slot.name, index.name)
+    for type, array, buffer in zip(arrays.types[: arrays.arity], arrays.pointers, buffers, strict=False):
+        move_element(code, type, array, index, buffer, slot)
+
+
+def _repair(
+    arrays: Arrays,
+    buffers: Sequence[str],
+    places: str,
+    total: Word,
+    multiple: int,
+    general: Callable[[Sequence[str], Word], None],
+) -> None:
+    """Pads the gathered lanes with copies of the first, runs the general loop, and scatters the results."""
+    code, operands = total.code, list(zip(arrays.types, buffers, arrays.pointers, strict=True))
+    padded = (total + (multiple - 1)) & -multiple
+    with each(padded - total) as k:
+        for type, buffer, _ in operands[: arrays.arity]:
+            move_element(code, type, buffer, 0, buffer, total + k)
+    general(buffers, padded)
+    with each(total) as k:
+        index = code.word(places, k.name)
+        for type, buffer, array in operands[arrays.arity :]:
+            move_element(code, type, buffer, k, array, index)

@@ -8,12 +8,13 @@ from dataclasses import replace
 from functools import reduce
 from operator import or_
 
-from nolibm._codegen.llvm.loops import Loops, arguments
+from nolibm._codegen.llvm.accesses import arguments, move_element
+from nolibm._codegen.llvm.loops import Loops
 from nolibm._codegen.llvm.machine import Machine
-from nolibm._codegen.llvm.operations import stored_size, stored_type
+from nolibm._codegen.llvm.operations import stored_size
 from nolibm._codegen.llvm.text import Builder, Module
 from nolibm._codegen.llvm.words import Word, chunks, each
-from nolibm._core.formats import UINT32, Type
+from nolibm._core.formats import UINT32
 from nolibm._core.ir import Graph, Value, trace, where
 from nolibm._core.ir.graph import Pairs, body_of
 from nolibm._core.ir.schedule import ancestors, usual_nodes
@@ -50,7 +51,7 @@ def gathered_module(graph: Graph, machine: Machine, name: str) -> Module:
 
     keys = replace(trace("key", key, graph.input_types), pairs=Pairs(graph.pairs.inputs))
     loops = Loops(graph, machine, name, None)
-    entry = loops.module.function(f"void @{name}{arguments(loops.pointers, '%n')}")
+    entry = loops.module.function(f"void @{name}{arguments(loops.arrays.pointers, '%n')}")
     block = loops.write_general(loops.module, _COPIES)
     key_block = Loops(keys, machine, f"{name}.key", None).write_general(loops.module, 2)
     _write_entry(entry, loops, chunk_size(graph), 1 << len(conditions), max(block, key_block))
@@ -59,8 +60,8 @@ def gathered_module(graph: Graph, machine: Machine, name: str) -> Module:
 
 def _write_entry(code: Builder, loops: Loops, room: int, buckets: int, block: int) -> None:
     """Writes a counting sort. Every input of a chunk is read before any result is written, since they may overlap."""
-    types, arity = loops.types, loops.arity
-    buffers = [code.let(f"alloca [{room + block} x {stored_type(type)}], align 64") for type in types]
+    types, arity = loops.arrays.types, loops.arrays.arity
+    buffers = loops.arrays.buffers(code, room + block)
     keys, order, starts = (code.let(f"alloca [{size} x i32], align 64") for size in (room + block, room, buckets))
 
     def read(array: str, k: Word) -> Word:
@@ -70,18 +71,13 @@ def _write_entry(code: Builder, loops: Loops, room: int, buckets: int, block: in
     def write(array: str, k: Word, value: Word) -> None:
         code.do(f"store i32 {code.let(f'trunc i64 {value} to i32')}, ptr {code.offset(array, 'i32', k.name)}")
 
-    def move(type: Type, source: str, here: Word, target: str, there: Word) -> None:
-        element = f"i{8 * stored_size(type)}"
-        value = code.let(f"load {element}, ptr {code.offset(source, element, here.name)}, align 1")
-        code.do(f"store {element} {value}, ptr {code.offset(target, element, there.name)}, align 1")
-
     def copy_inputs(sources: list[str], here: Word, there: Word) -> None:
         for type, source, buffer in zip(types[:arity], sources, buffers, strict=False):
-            move(type, source, here, buffer, there)
+            move_element(code, type, source, here, buffer, there)
 
     total, zero = code.let("alloca i32"), Word(code, 0)
     with chunks(Word(code, "%n"), room) as (start, count):
-        arrays, whole = loops.at(code, start.name), count & -block
+        arrays, whole = loops.arrays.at(code, start.name), count & -block
         padded = (count + (block - 1)) & -block
         code.do(f"call void @{loops.name}.key.general{arguments([*arrays[:arity], keys], whole.name)}")
         with each(padded - whole) as i:  # the last elements go through the buffers, so that no access passes the end
@@ -111,5 +107,5 @@ def _write_entry(code: Builder, loops: Loops, room: int, buckets: int, block: in
         code.do(f"call void @{loops.name}.general{arguments(buffers, padded.name)}")
         with each(count) as i:
             for type, buffer, array in list(zip(types, buffers, arrays, strict=True))[arity:]:
-                move(type, buffer, read(order, i), array, i)
+                move_element(code, type, buffer, read(order, i), array, i)
     code.do("ret void")

@@ -8,11 +8,11 @@ from nolibm._codegen.llvm.choices import add_as_xor, suspect
 from nolibm._codegen.llvm.lookups import Columns, is_read_in_pairs
 from nolibm._codegen.llvm.machine import Machine
 from nolibm._codegen.llvm.roots import estimated_roots, root_by_estimate
-from nolibm._codegen.llvm.text import Builder, Register, element_type, literal, splat, vector_type
+from nolibm._codegen.llvm.text import RARE_ODDS, Builder, Register, element_type, literal, splat, vector_type
 from nolibm._core.formats import BOOL, FLOAT16, NARROW_FORMATS, Type, parse_format
 from nolibm._core.ir import Graph, Node, OpSet, Value, call, rewrite
 from nolibm._core.ir.graph import body_of
-from nolibm._core.ir.schedule import Branch, schedule, usual_nodes
+from nolibm._core.ir.schedule import Branch, schedule, usual_conditions, usual_nodes
 from nolibm._core.legalize import expand_narrow_casts, lower
 from nolibm._math.emulation import subroutine
 
@@ -75,23 +75,21 @@ class Evaluator:
         self.run(schedule(self.graph))
         return self.outputs()
 
-    def run_usual(self, divert: Callable[[str, list[Register]], None]) -> Copies:
+    def run_usual(self, divert: Callable[[str], None]) -> Copies:
         """Evaluate as if no rare condition held, and return the outputs.
 
-        As early as can be, `divert` gets for each one a test that holds if it may in some lane, and its exact values.
+        As early as can be, `divert` gets for each one a test that holds if it may in some lane.
         """
         nodes, order = self.graph.nodes, usual_nodes(self.graph, self.graph.outputs)
         self.estimated = estimated_roots([nodes[i] for i in order], self.machine, self.lanes, len(self.values))
-        conditions = sorted({nodes[i].args[0] for i in order if nodes[i].rare})
-        for goal in [*conditions, None]:
+        for goal in [*usual_conditions(self.graph), None]:
             for i in order if goal is None else usual_nodes(self.graph, [goal]):
                 if nodes[i].rare:
-                    for values in self.values:
-                        values[i] = values[nodes[i].args[2]]
+                    self.know(i, [values[nodes[i].args[2]] for values in self.values])
                 else:
-                    self._evaluate(i, order)
+                    self.evaluate(i, order)
             if goal is not None:
-                divert(self._suspect(goal), [values[goal] for values in self.values])
+                divert(self.suspect(goal))
         return self.outputs()
 
     def run(self, steps: list[int | Branch]) -> None:
@@ -101,12 +99,12 @@ class Evaluator:
             if isinstance(step, Branch):
                 self._branch(step)
             else:
-                self._evaluate(step, plain)
+                self.evaluate(step, plain)
 
     def _branch(self, branch: Branch) -> None:
         code, usual = self.code, self.values
         test, before, repair, after = self._any(branch.condition), code.block, code.fresh("rare"), code.fresh("join")
-        code.branch(test, repair, after, unlikely=True)
+        code.branch(test, repair, after, odds=RARE_ODDS)
         code.start(repair)
         self.values, tables, self.tables = [dict(values) for values in usual], self.tables, {}
         self.run([*branch.steps, *branch.merges])
@@ -118,16 +116,22 @@ class Evaluator:
                 phi = f"phi {plain.type} [{plain.name}, %{before}], [{merged[i].name}, %{end}]"
                 values[i] = plain._replace(name=code.let(phi))
 
-    def _suspect(self, condition: int) -> str:
+    def suspect(self, condition: int) -> str:
+        """Returns a test that holds if the condition may hold in some lane."""
         node = self.graph.nodes[condition]
-        if node.op == "or":
-            return self.code.let(f"or i1 {self._suspect(node.args[0])}, {self._suspect(node.args[1])}")
+        if node.op == "or" and all(argument in self.values[0] for argument in node.args):
+            return self.code.let(f"or i1 {self.suspect(node.args[0])}, {self.suspect(node.args[1])}")
         return suspect(self.code, self.machine, self.graph, condition, self.values) or self._any(condition)
 
     def _any(self, condition: int) -> str:
         return self.code.any([values[condition] for values in self.values])
 
-    def _evaluate(self, i: int, neighbours: list[int]) -> None:
+    def know(self, i: int, copies: Sequence[Register]) -> None:
+        for values, value in zip(self.values, copies, strict=True):
+            values[i] = value
+
+    def evaluate(self, i: int, neighbours: list[int]) -> None:
+        """Writes one node. Those of its `neighbours` that share its call or its table's rows come with it."""
         nodes = self.graph.nodes
         node = nodes[i]
         if i in self.values[0]:
@@ -252,8 +256,7 @@ class Evaluator:
         result = code.binary(_BINARY[node.op][_COLUMN[source.kind]], *args)
         if self.machine.arch == "aarch64" and source.kind == "float" and node.op in ("cmplt", "cmple"):
             # A second use stops LLVM from turning comparisons into fmaxnm, which is wrong for a signalling NaN.
-            code.module.declarations["llvm.fake.use"] = "declare void @llvm.fake.use(...)"
-            code.do(f"call void (...) @llvm.fake.use({code.convert('sext', result, f'i{source.bits}')})")
+            code.use(code.convert("sext", result, f"i{source.bits}"))
         return result
 
     def _negate(self, x: Register, type: Type) -> Register:

@@ -1,8 +1,9 @@
 """The inner loop of a NumPy ufunc around the array function: any strides, under the default floating-point mode."""
 
+from nolibm._codegen.llvm.accesses import arguments, copy_elements
 from nolibm._codegen.llvm.control import in_default_mode
 from nolibm._codegen.llvm.gathered import branches, chunk_size, gathered_module
-from nolibm._codegen.llvm.loops import arguments, array_module, copy_elements
+from nolibm._codegen.llvm.loops import array_module
 from nolibm._codegen.llvm.machine import Machine
 from nolibm._codegen.llvm.operations import stored_size, stored_type
 from nolibm._codegen.llvm.text import Module

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from nolibm._core.formats import FLOAT32, Type
 
 ADDRESS = "address."  # starts the symbol of a word that is filled in when the code is loaded
+RARE_ODDS = 8  # against a rare path, which some arrays take all the time
 
 
 class Register(NamedTuple):
@@ -113,18 +114,30 @@ class Builder:
         self.do(f"{name} = {instruction}")
         return name
 
+    def on_stack(self, type: str, align: int = 64) -> str:
+        """Returns the address of room in the function's frame."""
+        name = self.fresh("%room")
+        self._lines.insert(2, f"  {name} = alloca {type}, align {align}")
+        return name
+
+    def use(self, value: object) -> None:
+        """Pretends to use a value. LLVM's scheduler moves no instruction past this."""
+        self.module.declarations["llvm.fake.use"] = "declare void @llvm.fake.use(...)"
+        self.do(f"call void (...) @llvm.fake.use({value})")
+
     def start(self, block: str) -> None:
         self.block = block
         self._lines.append(f"{block}:")
 
-    def branch(self, condition: str, then: str, otherwise: str, *, unlikely: bool = False) -> None:
-        weights = ', !prof !{!"branch_weights", i32 1, i32 8}' if unlikely else ""
+    def branch(self, condition: str, then: str, otherwise: str, *, odds: int = 0) -> None:
+        """The odds are those against the condition, if they are known."""
+        weights = f', !prof !{{!"branch_weights", i32 1, i32 {odds}}}' if odds else ""
         self.do(f"br i1 {condition}, label %{then}, label %{otherwise}{weights}")
 
     def divert(self, condition: str, rare: str) -> None:
         """Go to the block `rare` if the condition holds, which it seldom does, and go on if not."""
         usual = self.fresh("usual")
-        self.branch(condition, rare, usual, unlikely=True)
+        self.branch(condition, rare, usual, odds=RARE_ODDS)
         self.start(usual)
 
     def enter(self, block: str) -> None:
@@ -132,10 +145,10 @@ class Builder:
         self.do(f"br label %{block}")
         self.start(block)
 
-    def require(self, condition: str, otherwise: str) -> None:
+    def require(self, condition: str, otherwise: str, *, odds: int = 0) -> None:
         """Go on if the condition holds, and to the block `otherwise` if not."""
         passed = self.fresh("passed")
-        self.branch(condition, passed, otherwise)
+        self.branch(condition, passed, otherwise, odds=odds)
         self.start(passed)
 
     def binary(self, instruction: str, a: Register, b: Register | int) -> Register:
@@ -241,15 +254,15 @@ class Builder:
         return self.let(f"select i1 {self.let(f'icmp ult i64 {a}, {b}')}, i64 {a}, i64 {b}", name)
 
     @contextmanager
-    def when(self, condition: str) -> Iterator[None]:
+    def when(self, condition: str, *, odds: int = 0) -> Iterator[None]:
         """Run the block's code only if the condition holds."""
         after = self.fresh("after")
-        self.require(condition, after)
+        self.require(condition, after, odds=odds)
         yield
         self.enter(after)
 
     @contextmanager
-    def either(self, condition: str) -> Iterator[Callable[[], None]]:
+    def either(self, condition: str, *, odds: int = 0) -> Iterator[Callable[[], None]]:
         """The block's code runs if the condition holds, up to its call of what this yields; the rest runs if not."""
         otherwise, after = self.fresh("else"), self.fresh("after")
 
@@ -257,7 +270,7 @@ class Builder:
             self.do(f"br label %{after}")
             self.start(otherwise)
 
-        self.require(condition, otherwise)
+        self.require(condition, otherwise, odds=odds)
         yield turn
         self.enter(after)
 

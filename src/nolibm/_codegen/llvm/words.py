@@ -71,6 +71,19 @@ class Word:
         self.code.set_word(self.pointer, str(k), str(value))
 
 
+class Variable:
+    """A word on the stack, for a value that branches change."""
+
+    def __init__(self, code: Builder) -> None:
+        self.code, self.address = code, code.on_stack("i64", 8)
+
+    def get(self) -> Word:
+        return Word(self.code, self.code.word(self.address))
+
+    def set(self, value: Word | int) -> None:
+        self.code.set_word(self.address, 0, str(value))
+
+
 def choose(code: Builder, condition: str, a: Word | int, b: Word | int) -> Word:
     return Word(code, code.let(f"select i1 {condition}, i64 {a}, i64 {b}"))
 
@@ -83,8 +96,8 @@ def both(code: Builder, first: str, *others: str) -> str:
 
 
 def on_stack(code: Builder, size: int) -> Word:
-    """The address of so many bytes. It must be asked for before the function's first branch."""
-    return Word(code, code.let(f"ptrtoint ptr {code.let(f'alloca [{size} x i8], align 64')} to i64"))
+    """The address of so many bytes."""
+    return Word(code, code.let(f"ptrtoint ptr {code.on_stack(f'[{size} x i8]')} to i64"))
 
 
 @contextmanager

@@ -28,7 +28,8 @@ _PAGE = 1 << 16
 _CUSTOM, _TYPE, _IMPORT, _FUNCTION, _MEMORY, _GLOBAL, _EXPORT, _CODE, _DATA = 0, 1, 2, 3, 5, 6, 7, 10, 11  # sections
 _A_MEMORY, _A_GLOBAL = b"\2", b"\3"  # kinds of export
 _I32, _I32_CONST, _END = b"\x7f", b"\x41", b"\x0b"
-_STACK_PER_ARRAY = 1024  # bytes; the stack holds one block of each array
+_STACK = 3 << 14  # bytes, for the marks of rare lanes and for mending them
+_STACK_PER_ARRAY = 4096  # and for some blocks of each array
 _STACK_PER_RESULT = 64  # and each result of each call, which is at most that wide
 
 
@@ -43,7 +44,7 @@ def emit_wasm(routines: Sequence[Routine], options: Options) -> bytes:
     _check_imports(sections[_IMPORT])
 
     arrays = max(len(routine.inputs) + len(routine.outputs) for routine in routines)
-    stack = arrays * _STACK_PER_ARRAY + text.count(" extractvalue ") * _STACK_PER_RESULT
+    stack = _STACK + arrays * _STACK_PER_ARRAY + text.count(" extractvalue ") * _STACK_PER_RESULT
     pages = (_data_end(sections.get(_DATA, b"\0")) + stack) // _PAGE + 1
     boundary = _I32_CONST + _number(pages * _PAGE, signed=True) + _END  # the stack grows down from it, the heap up
     exports = BytesIO(sections[_EXPORT])

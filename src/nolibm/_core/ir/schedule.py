@@ -52,15 +52,19 @@ def usual_nodes(graph: Graph, roots: Iterable[int], known: frozenset[int] = froz
     return sorted(ancestors(graph, roots, known, repairs=False))
 
 
+def usual_conditions(graph: Graph) -> tuple[int, ...]:
+    """The rare conditions that the usual path takes to be false."""
+    usual = (graph.nodes[i] for i in usual_nodes(graph, graph.outputs))
+    return tuple(dict.fromkeys(node.args[0] for node in usual if node.rare))
+
+
 def without_repairs(graph: Graph) -> Graph:
     """The usual path, whose outputs are the graph's and then the rare conditions that it takes to be false.
 
     Callees and the bodies of loops keep their own rare paths.
     """
-    usual = (graph.nodes[i] for i in usual_nodes(graph, graph.outputs))
-    conditions = dict.fromkeys(node.args[0] for node in usual if node.rare)
     nodes = tuple(Node("bitcast", node.type, node.args[2:]) if node.rare else node for node in graph.nodes)  # a copy
-    return replace(graph, nodes=nodes, outputs=(*graph.outputs, *conditions))
+    return replace(graph, nodes=nodes, outputs=(*graph.outputs, *usual_conditions(graph)))
 
 
 def without_short_branches(graph: Graph, least: float) -> Graph:

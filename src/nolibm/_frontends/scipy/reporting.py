@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from functools import reduce
 from operator import or_
 
-from nolibm._codegen.llvm.loops import copy_elements
+from nolibm._codegen.llvm.accesses import copy_elements
 from nolibm._codegen.llvm.machine import Machine
 from nolibm._codegen.llvm.operations import stored_size
 from nolibm._codegen.llvm.strided import LOOP, LOOP_PARAMETERS, loop_module

@@ -1,0 +1,83 @@
+"""How many vectors a kernel's loops work on at once. No choice changes a bit."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from nolibm._codegen.llvm.machine import Machine
+from nolibm._core.ir import Graph
+from nolibm._core.ir.nodes import LEAVES
+from nolibm._core.ir.schedule import usual_nodes
+from nolibm._math.constants import read
+
+TUNING = Path(__file__).with_name("interleaving.json")  # written by `python -m tools.tuning interleaving`
+
+
+class Interleaving(NamedTuple):
+    """The usual loop takes blocks of `copies` vectors, a power of two.
+
+    With several stages it is a software pipeline, in which each stage works on another block. Values pass from stage to
+    stage through the first-level "cache", or in "registers". "pinned" is the latter with LLVM held to the pipeline's
+    order of instructions, which is quicker unless the registers run out.
+    """
+
+    copies: int
+    stages: int = 1
+    passing: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.copies} x {self.stages} {self.passing}" if self.passing else str(self.copies)
+
+    @classmethod
+    def parse(cls, text: str) -> "Interleaving":
+        copies, _, rest = text.partition(" x ")
+        stages, _, passing = rest.partition(" ")
+        return cls(int(copies), int(stages or 1), passing)
+
+    @property
+    def in_registers(self) -> bool:
+        return self.passing in ("registers", "pinned")
+
+
+class Shape(NamedTuple):
+    lanes: int  # in a vector, or 0 for scalar code
+    copies: int  # vectors that are best interleaved without a pipeline
+    usual: Interleaving
+    general: int  # vectors in a pass of the general loop, a power of two
+
+
+def choose_shape(graph: Graph, machine: Machine) -> Shape:
+    """Applies the rule of thumb to a prepared graph."""
+    if not machine.vector_bits:
+        return Shape(0, 1, Interleaving(1), 1)
+    nodes = (graph.nodes[i] for i in usual_nodes(graph, graph.outputs))
+    hot = [node for node in nodes if node.op not in LEAVES and node.op != "bitcast" and not node.rare]
+    wide = any(node.type.bits == 64 for node in hot)
+    # Where enough of the work is on 32-bit values, they fill a register, and each 64-bit value takes two.
+    mixed = wide and sum(node.type.bits == 32 and node.op != "cast" for node in hot) >= 3
+    # Four chains cover a multiply-add's latency; long graphs have parallelism of their own, and would only spill.
+    # A complex function has little, since its steps in two words each wait for the one before.
+    is_complex = any(any(each.pairs) for each in (graph, *graph.bodies))
+    length = len(hot) - 8 if graph.accuracy and graph.accuracy.rounding else len(hot)  # a direction adds only a tail
+    copies = 4 if length <= 96 else 2 if length <= 400 or is_complex else 1
+    cost = graph.operations * (1 + mixed)  # the general loop's copies are limited by the time to compile them
+    general = min(copies, 4 if cost <= 128 else 2 if cost <= 256 else 1)
+    usual = Interleaving(copies)
+    # Intel's two ports of 512 bits are kept busy without a pipeline. It needs more registers than 16, and more than
+    # loads of long rows leave.
+    is_straight = all(node.callee is None for node in hot) and sum(len(node.table) > 32 for node in hot) <= 2
+    if machine.is_amd and machine.vector_bits == 512 and 16 <= length <= 200 and is_straight:
+        usual = Interleaving(2 if length <= 96 else 1, 3, "pinned")
+    return Shape(machine.vector_bits // (64 if wide and not mixed else 32), copies, usual, general)
+
+
+def kind_of_core(machine: Machine) -> str:
+    """Processors of one kind share a tuning."""
+    if machine.arch != "x86_64":
+        return machine.arch
+    return f"{'amd' if machine.is_amd else 'intel'} {machine.vector_bits}"
+
+
+def tuned(graph: Graph, machine: Machine) -> Interleaving | None:
+    """Returns what a search found to beat the rule of thumb, if anything."""
+    found = read(TUNING).get(kind_of_core(machine), {}).get(graph.digest)
+    return Interleaving.parse(found) if found else None
