@@ -77,6 +77,17 @@ def test_bits_change_only_for_a_clear_gain(rival, winner):
     assert search._best(trials, {"shape": "present"}).point == {"shape": winner}
 
 
+def test_no_gain_in_a_model_pays_for_a_clear_loss_that_was_timed():
+    timed = next(iter(search.own_machines()))
+    figures = {
+        "even": {timed: 1, "model": 1},
+        "uneven": {timed: 1.2, "model": 0.5},
+        "best": {timed: 1.05, "model": 0.9},
+    }
+    trials = [search.Trial({"shape": shape}, "", 0.9, cycles) for shape, cycles in figures.items()]
+    assert search._best(trials, None).point == {"shape": "best"}
+
+
 @pytest.mark.skipif(not shutil.which("llvm-mca-19"), reason="needs llvm-mca-19, of Debian's llvm-19")
 def test_a_score_has_this_processor_and_the_modelled_ones():
     cycles = search._cycles([search.Kernel("log2", FLOAT32, 3.5)])

@@ -47,11 +47,16 @@ def outcomes_file(folder: Path) -> Path:
     return OUTCOMES / folder.parent.name / f"{folder.name}.json"
 
 
+def stored_choice(folder: Path, key: str) -> Point | None:
+    stored: Point | None = read(outcomes_file(folder)).get(key, {}).get("choice")
+    return stored
+
+
 def choice(folder: Path, key: str, search: Search) -> Point:
     """Returns the stored choice if it still lies on the axes, and otherwise the first point that can be fitted."""
     points = [dict(zip(search.axes, values, strict=True)) for values in product(*search.axes.values())]
-    if (stored := read(outcomes_file(folder)).get(key, {}).get("choice")) in points:
-        return dict(stored)
+    if (stored := stored_choice(folder, key)) and stored in points:
+        return stored
     for point in points:
         with suppress(ArithmeticError):
             fitted(search, point)

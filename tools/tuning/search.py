@@ -23,13 +23,14 @@ from nolibm._core.files import write_atomically
 from nolibm._core.ir import Graph
 from nolibm._math import catalog
 from nolibm._math.constants import Search, read
-from tools.refresh.constants import Point, as_text, choice, entries, fitted, folders, outcomes_file, records
+from tools.refresh.constants import Point, as_text, entries, fitted, folders, outcomes_file, records, stored_choice
 from tools.tuning.kernels import Kernel, clock, modelled_machine, own_machines
 
 _MODELLED = ("sapphirerapids", "neoverse-v2")
 _SAMPLES = 1 << 16
 _STALLED = 0.99  # an error that falls by less than this is set by the roundings
 _SECONDS = 0.03
+_LAG = 1.1
 _GAIN = 1.02  # the least that is worth changing bits for; timings repeat to about half of it
 
 _MEASURED: dict[tuple[str, str], float] = {}  # by processor and digest
@@ -66,7 +67,7 @@ def search(
     for key in wanted:
         print(key, flush=True)
         trials = list(_trials(folder, key, searches[key]))
-        best = _best(trials, choice(folder, key, searches[key]))
+        best = _best(trials, None if _is_rounded(searches[key]) else stored_choice(folder, key))
         print(f"  chose {best}", flush=True)
         outcome = {
             "choice": best.point,
@@ -79,10 +80,15 @@ def search(
     print("If a choice has changed, run `python -m tools.refresh` for the functions that use it.")
 
 
+def _is_rounded(search: Search) -> bool:
+    """Says whether every candidate gives the same bits."""
+    return all(ulp == 0.5 for *_, ulp in search.kernels)
+
+
 def _trials(folder: Path, key: str, search: Search) -> Iterator[Trial]:
     """Tries every combination, but climbs the last axis only while that helps."""
     *others, last = search.axes.values()
-    is_rounded = any(ulp == 0.5 for *_, ulp in search.kernels)
+    is_rounded = _is_rounded(search)
     for start in product(*others):
         before = None
         for value in last:
@@ -156,11 +162,18 @@ def _timed(kernel: Kernel, machine: Machine) -> float:
     return time / USUAL_SIZE * ticks / reference
 
 
-def _best(trials: list[Trial], present: Point) -> Trial:
-    best = min(trials, key=lambda trial: trial.score / (_GAIN if trial.point == present else 1))
-    if not best.cycles:
+def _best(trials: list[Trial], present: Point | None) -> Trial:
+    """A timing outranks a model, so a candidate that lags under an instruction set that was timed comes last."""
+    if not (passed := [trial for trial in trials if trial.cycles]):
         raise RequestError("no candidate keeps the bound; widen the axes in fits.py")
-    return best
+    timed = passed[0].cycles.keys() & own_machines().keys()
+    limits = {title: _LAG * min(trial.cycles[title] for trial in passed) for title in timed}
+
+    def rank(trial: Trial) -> tuple[bool, float]:
+        lags = any(trial.cycles[title] > limit for title, limit in limits.items())
+        return lags, trial.score / (_GAIN if trial.point == present else 1)
+
+    return min(passed, key=rank)
 
 
 def _write(path: Path, text: str) -> None:
