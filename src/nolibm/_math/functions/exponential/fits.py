@@ -15,12 +15,24 @@ from nolibm._math.constants.ladders import ladder, relative, stated
 from nolibm._math.constants.minimax import Curve, Real, fit_polynomial
 from nolibm._math.constants.pieces import cut_at, scaled
 from nolibm._math.constants.series import short_series
+from nolibm._math.functions.exponential.first_stages import Powers, StageFits
 from nolibm._math.functions.exponential.fused import Eighths
 from nolibm._math.functions.exponential.kernels import Fits
 from nolibm._math.functions.exponential.rounded import RoundedFits
 from nolibm._math.functions.exponential.tolerant import Doublings, Overflow, TolerantFits
 
 _POWERS = {"e": gmpy2.exp, "2": gmpy2.exp2, "10": gmpy2.exp10}
+# The terms of each first stage's polynomial, and its roundings in units of 2**-precision of the bend. In float32 that
+# is the least which the sweeps allow, and in float64 an estimate that the proofs scale.
+_STAGES = {
+    (FLOAT32, "e", 16): (3, 7),
+    (FLOAT32, "e", 8): (3, 6),
+    (FLOAT32, "2", 16): (3, 3),
+    (FLOAT32, "2", 8): (3, 4),
+    (FLOAT64, "e", 16): (6, 4),
+    (FLOAT64, "e", 8): (7, 4),
+    (FLOAT64, "2", 16): (6, 4),
+}
 
 
 def constants() -> Entries:
@@ -35,6 +47,8 @@ def constants() -> Entries:
     yield Fits.natural_loose.entry(FLOAT32, Polynomial(natural.coefficients))
     yield Fits.binary_loose.entry(BFLOAT16, _binary(FLOAT32, 4))
     yield from _eighths()
+    for (fmt, base, length), shape in _STAGES.items():
+        yield StageFits.powers.entry(fmt, _stage_powers(fmt, base, length, *shape), f"{base} {length}")
     yield RoundedFits.short.entry(FLOAT64, ShortSeries(*short_series(gmpy2.exp2, (-0.5, 0.5), 9)))
     for fmt in FORMATS.values():
         yield from (TolerantFits.overflow.entry(fmt, _overflow(power, fmt), base) for base, power in _POWERS.items())
@@ -84,6 +98,22 @@ def _nearly_rounding_scale(powers: list[Real]) -> float:
         start, stride = (np.uint64(int(scaled(gmpy2.frac(scaled(power, bits)), 64))) for bits in (52, 0))
         steps = steps[steps * stride + start + np.uint64(1 << 60) < 1 << 61]
     return 1 + int(steps[0]) * 2.0**-52
+
+
+def _stage_powers(fmt: Format, base: str, length: int, terms: int, roundings: int) -> Powers:
+    log, reach = gmpy2.log(_POWERS[base](1)), half_step() / length + 2.0**-16
+
+    def row(j: int) -> tuple[float, ...]:
+        true = gmpy2.exp2(gmpy2.mpfr(j) / length)
+        power, slope = cut_at(true, fmt, [-fmt.mantissa_bits])[0], fmt.round(true * log)
+        return power, fmt.round(gmpy2.log(true / power)), slope, fmt.round((true * log - slope) / power)
+
+    powers, offsets, slopes, slope_offsets = zip(*map(row, range(length)), strict=True)
+    edge = reach / log
+    fit = fit_polynomial(lambda r: excess(2)(r * log) * log**2, lambda r: 2 / log**2, (-edge, edge), terms, fmt)
+    error = fit.error + roundings * 2.0**-fmt.precision
+    tangents = (slopes, slope_offsets) if base == "2" else ((), ())
+    return Powers(powers, offsets, *tangents, fit.coefficients, error, float(reach))
 
 
 def _tolerant(fmt: Format) -> Entries:

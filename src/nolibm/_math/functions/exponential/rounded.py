@@ -18,6 +18,8 @@ from nolibm._math.blocks.precise import powers, tables
 from nolibm._math.blocks.precise.number import FAST, Precise
 from nolibm._math.blocks.ziv import Short, ShortSeries, scale_normal, tried_first
 from nolibm._math.constants import Stored
+from nolibm._math.functions.exponential import first_stages
+from nolibm._math.functions.recipe import F32, ROUNDED, WIDE, row
 
 _FLAT = 2.0**-56  # below it, each power is within half an ulp of 1
 
@@ -127,4 +129,16 @@ ROUNDINGS = {
         fast_limit=300,
         flats=partial(_less_one_flats, low=-17, high=309),
     ),
+}
+
+_POWERS = first_stages.StageFits.powers
+FIRST_STAGES = {  # on AVX2, eight rows gain nothing for exp and exp2 in float64
+    "exp": [
+        row(ROUNDED, WIDE, "avx512", first_stages.exp, _POWERS.pick("e 16")),
+        row(ROUNDED, F32, "avx2", first_stages.exp, _POWERS.pick("e 8")),
+    ],
+    "exp2": [
+        row(ROUNDED, WIDE, "avx512", first_stages.exp2, _POWERS.pick("2 16")),
+        row(ROUNDED, F32, "avx2", first_stages.exp2, _POWERS.pick("2 8")),
+    ],
 }

@@ -1,0 +1,102 @@
+"""First stages of correct rounding for processors that permute small tables in registers. README.md derives them."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, TypeAlias
+
+from nolibm._core.formats import FLOAT32
+from nolibm._core.ir import Value, fma
+from nolibm._math.blocks.doubleword import add_product
+from nolibm._math.blocks.exponential import Reduction
+from nolibm._math.blocks.polynomial import horner
+from nolibm._math.blocks.precise.powers import field_of
+from nolibm._math.blocks.ziv import Fast, scale_normal
+from nolibm._math.constants import Stored
+
+LOW_WORDS = 2.0**-46  # in float64, the low words err by no more than a bend of this size
+
+Stage: TypeAlias = tuple[Fast, Value]
+
+
+class Powers(NamedTuple):
+    """b**r 2**(j / N) = T + A r + T (D + E r + r**2 p(r)). In base e, A is T and E is D."""
+
+    powers: tuple[float, ...]  # T, rounded down so that D has the sign of the bend
+    offsets: tuple[float, ...]  # D
+    slopes: tuple[float, ...]  # A, in base 2
+    slope_offsets: tuple[float, ...]  # E, in base 2
+    polynomial: tuple[float, ...]
+    error: float  # relative to the bend, T (r ln b)**2 / 2
+    reach: float  # the largest |r ln b|
+
+    @property
+    def table_bits(self) -> int:
+        return len(self.powers).bit_length() - 1
+
+
+class StageFits:
+    powers = Stored(Powers)  # for each base and length of table
+
+
+class Reduced(NamedTuple):
+    """T e**(r + low) = T (1 + r + rest). In float32, low r**2 is left among the roundings of the bend."""
+
+    r: Value
+    rest: Value
+    square: Value
+
+    @staticmethod
+    def of(steps: Reduction, c: Powers) -> "Reduced":
+        r, low = steps.rest(1), steps.subtract(1, steps.entry(c.offsets))
+        if r.type is FLOAT32:
+            return Reduced(r, horner(r, (low, low, *c.polynomial)), r * r)
+        rounded = r + low
+        return Reduced(r, fma(rounded * rounded, horner(rounded, c.polynomial), low), rounded * rounded)
+
+
+def normal_limit(x: Value) -> int:
+    """Up to this |x|, e**x / 2 is normal. 11/16 is a little under ln(2)."""
+    return (x.format.bias - 3) * 11 // 16
+
+
+def scaled_entry(steps: Reduction, column: Sequence[float], sign: int = 1) -> Value:
+    """Returns the column's entry times 2**(sign n). The index's share of the count is taken off the table."""
+    fmt, shift = steps.x.format, steps.x.format.mantissa_bits - steps.table_bits
+    bits = steps.entry([fmt.encode(entry) - sign * (j << shift) for j, entry in enumerate(column)], fmt.unsigned)
+    return (bits + steps.field() if sign > 0 else bits - steps.field()).bitcast(fmt)
+
+
+def exp(x: Value, c: Powers) -> Stage:
+    steps = Reduction.in_base(x, "e", table_bits=c.table_bits)
+    power, (r, rest, _) = steps.entry(c.powers), Reduced.of(steps, c)
+    head = add_product(power, power, r)
+    return _scaled(head.hi, fma(power, rest, head.lo), steps, c), ~(abs(x) < normal_limit(x))
+
+
+def exp2(x: Value, c: Powers) -> Stage:
+    steps = Reduction.in_base(x, "2", table_bits=c.table_bits)
+    power, r = steps.entry(c.powers), steps.rest()
+    head = add_product(power, steps.entry(c.slopes), r)
+    rest = horner(r, (steps.entry(c.offsets), steps.entry(c.slope_offsets), *c.polynomial))
+    return _scaled(head.hi, fma(power, rest, head.lo), steps, c), ~(abs(x) < x.format.bias - 3)
+
+
+def _scaled(hi: Value, lo: Value, steps: Reduction, c: Powers) -> Fast:
+    def finish(rounded: Value) -> Value:
+        return scale_normal(rounded, field_of(steps))
+
+    if hi.type is FLOAT32:
+        return Fast(hi, lo, c.error, lo, finish)
+    return Fast(hi, lo, c.error * c.reach**2, None, finish)
+
+
+def expm1(x: Value, c: Powers) -> Stage:
+    """Up to the limit, 1 - T loses only the last bits of a small T. The signs are chosen to keep a -0.0."""
+    steps = Reduction.in_base(x, "e", table_bits=c.table_bits)
+    power, (r, rest, square) = scaled_entry(steps, c.powers), Reduced.of(steps, c)
+    start = 1 - power
+    hi = fma(power, r, -start)
+    lo = -fma(-power, rest, fma(-power, r, (hi + start) - (power + (start - 1))))
+    far = ~(abs(x) < x.format.precision * 11 // 16)
+    if x.type is FLOAT32:
+        return Fast(hi, lo, c.error, lo), far
+    return Fast(hi, lo, c.error / 2, fma(power, square + LOW_WORDS, LOW_WORDS)), far
