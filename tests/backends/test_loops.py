@@ -13,6 +13,7 @@ from nolibm._core.formats import FLOAT32, FLOAT64
 from nolibm._core.ir import rare, sqrt, trace
 from nolibm._core.ir.interpreter import interpret
 from nolibm._core.ufunc import make_ufunc
+from nolibm._math.blocks.bits import is_not_positive_normal
 from nolibm._runtime.kernels import Kernel, compile_graph
 
 MACHINES = {machine.vector_bits: machine for machine in (native().capped("avx2"), native())}
@@ -94,6 +95,19 @@ def test_a_streamed_result_may_start_anywhere(machine, fmt, how, monkeypatch):
         out = kernel(x, y, out=room[start : start + x.nbytes].view(fmt.dtype))
         assert_same_bits(out.copy(), interpret(graph, x, y)[0])
         assert not room[:start].any() and not room[start + x.nbytes :].any()
+
+
+@pytest.mark.skipif("avx512dq" not in native().features, reason="needs AVX-512")
+@each_format
+@pytest.mark.parametrize("of", [lambda x: x, abs], ids=["x", "abs"])
+def test_the_test_of_class_marks_all_but_positive_normal_numbers(fmt, of):
+    graph = trace("class", lambda x: rare(is_not_positive_normal(of(x)), x.const(1), lambda: x.const(2)), [fmt])
+    assert "fpclass" in str(loops.array_module(graph, native(), "array"))
+    edges = np.array([0, fmt.encode(fmt.smallest_normal), fmt.overflow_bits], fmt.unsigned.dtype)
+    bits = np.concatenate([edges - 1, edges, edges + 1])
+    x = np.ones((2 * bits.size, 512), fmt.dtype)  # so few that only marked lanes are mended
+    x[:, 5] = np.r_[bits, bits ^ fmt.sign_bit].view(fmt.dtype)
+    assert_same_bits(compile_graph(graph, native())(x.ravel()), interpret(graph, x.ravel())[0])
 
 
 @each_machine

@@ -1,5 +1,6 @@
 import ctypes
 import platform
+import re
 import struct
 import sys
 from pathlib import Path
@@ -17,8 +18,8 @@ from nolibm._codegen.llvm.objects import compile_object, imported_symbols
 from nolibm._codegen.llvm.shapes import Interleaving, Shape
 from nolibm._codegen.llvm.strided import add_ufunc_loop
 from nolibm._codegen.native.processors import _PROCESSORS, choose_machine
-from nolibm._core.formats import FLOAT64
-from nolibm._core.ir import fma, trace
+from nolibm._core.formats import FLOAT32, FLOAT64
+from nolibm._core.ir import fma, lookup, trace
 from nolibm._frontends.emit.routines import name_routines
 from nolibm._runtime.kernels import compile_graph
 
@@ -73,6 +74,23 @@ def test_blobs_run_under_qemu(arch, tmp_path):
     for routine in routines("bin", target=arch):
         guest.call_array(guest.place(nolibm.emit(routine.graph, to="bin", target=arch)), routine)
     guest.check(tmp_path)
+
+
+def test_neon_reads_short_tables_by_bytes(tmp_path):
+    def columns(x):
+        return [lookup([k * 1.75 - size for k in range(size)], x.bits >> 3, x.type) for size in (2, 4, 8, 16)]
+
+    guest, graphs = Guest("aarch64"), [trace(f"rows_{fmt}", columns, [fmt]) for fmt in (FLOAT32, FLOAT64)]
+    for routine in name_routines(graphs, "nolibm_"):
+        assert "\ttbl\t" in nolibm.emit(routine.graph, to="asm", target="aarch64")
+        guest.call_array(guest.place(nolibm.emit(routine.graph, to="bin", target="aarch64")), routine)
+    guest.check(tmp_path)
+
+
+@pytest.mark.parametrize("function", ["sinh", "cosh"])
+def test_aarch64_never_joins_comparisons_by_a_maximum(function):
+    """Beside a signalling NaN, `fmaxnm` would hide a rare lane. These graphs test one condition in two places."""
+    assert not re.search("fm(ax|in)nm", nolibm.emit(function, "float64", to="asm", target="aarch64"))
 
 
 def test_scalar_code_for_aarch64_keeps_the_sign_of_a_negated_fma(tmp_path, monkeypatch):

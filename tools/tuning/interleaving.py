@@ -26,8 +26,8 @@ Costs = dict[tuple[Kernel, Interleaving], float]
 
 
 def interleaving(functions: Functions = None, model: bool = False) -> None:
-    """Time each way to interleave on this processor, or with --model in llvm-mca on others, and store the best."""
-    machines = map(modelled_machine, ("sapphirerapids", "neoverse-v2")) if model else own_machines().values()
+    """Time each way to interleave on this processor, or with --model in llvm-mca for Arm's, and store the best."""
+    machines = [modelled_machine("neoverse-v2")] if model else own_machines().values()
     chosen = list(tunable(parse_functions(functions) or (COMMON if model else INEXACT)))
     for machine in machines:
         choices = {kernel: candidates(kernel, machine) for kernel in chosen}

@@ -1,11 +1,15 @@
 """Other instructions for the same bits. Most kernels are limited by the ports that multiply, which also compare."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial, reduce
 
 from nolibm._codegen.llvm.machine import Machine
 from nolibm._codegen.llvm.text import Builder, Register
+from nolibm._core.formats import BOOL, Format
 from nolibm._core.ir import Graph, Node, Value
+
+_ABNORMAL, _NEGATIVE = 0xBF, 0x40  # vfpclass's bits for zeros, subnormals, infinities and NaN; and for negative numbers
 
 
 def add_as_xor(node: Node, args: list[Value]) -> Value | None:
@@ -14,6 +18,37 @@ def add_as_xor(node: Node, args: list[Value]) -> Value | None:
         return None
     mask = args[1].tracer.nodes[args[1].node.args[1]]
     return args[0] ^ args[1] if mask.op == "const" and mask.bits == node.type.sign_bit else None
+
+
+def with_class_tests(graph: Graph, machine: Machine, lanes: int) -> Graph:
+    """Spells "not a positive normal number" as AVX-512's one `vfpclass`, in place of a sum and a comparison.
+
+    The node that it makes has the operation "class", which only the evaluator knows.
+    """
+    nodes = graph.nodes
+
+    def spelled(node: Node) -> Node:
+        if node.op != "cmplt" or (total := nodes[node.args[1]]).op != "add" or total.type.kind != "int":
+            return node
+        bound, bits, shift = (nodes[i] for i in (node.args[0], *total.args))
+        if (bound.op, bits.op, shift.op) != ("const", "bitcast", "const"):
+            return node
+        x, fmt = nodes[bits.args[0]], nodes[bits.args[0]].type
+        if not isinstance(fmt, Format) or fmt.is_narrow or fmt.bits * lanes != 512:
+            return node
+        offset = fmt.sign_bit - fmt.encode(fmt.smallest_normal)
+        if (shift.bits, bound.bits) != (offset, offset + fmt.encode(fmt.largest)):
+            return node
+        if x.op == "abs":
+            return Node("class", BOOL, x.args, bits=_ABNORMAL)
+        return Node("class", BOOL, bits.args, bits=_ABNORMAL | _NEGATIVE)
+
+    return replace(graph, nodes=tuple(map(spelled, nodes))) if "avx512dq" in machine.features else graph
+
+
+def is_of_class(code: Builder, x: Register, classes: int) -> Register:
+    name, result = f"llvm.x86.avx512.fpclass.{'ps' if x.element == 'float' else 'pd'}.512", Register("i1", x.lanes, "")
+    return result._replace(name=code.intrinsic(name, result.type, x, Register("i32", 0, str(classes))))
 
 
 def suspect(

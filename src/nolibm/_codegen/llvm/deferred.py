@@ -62,6 +62,7 @@ class Marks:
         pending = code.on_stack(f"[{2 * (max(most, _WORDS) + 1)} x i64]")
         gathered, dense = Variable(code), Variable(code)
         gathered.set(0)
+        dense.set(0)
         self.clear(code, "%marks", count, self.page // self.lanes)
         with chunks(count, self.page) as (start, size):
             words = self._at(code, "%marks", start)

@@ -12,6 +12,7 @@ from nolibm._core.ir import Node
 
 # By register width, the most table bits for which permutes and selects beat loads.
 _PERMUTE_LIMIT = {256: 512, 512: 2048}
+_BYTES_LIMIT = {32: 512, 64: 256}  # the same for NEON, by the bits of an entry, in llvm-mca's Neoverse V2
 _SHORT_ROWS = 3  # columns of 32 bits, for which AVX2 gains by permuting tables twice that long
 _GATHER_LIMIT = 4  # columns; longer rows are quicker by loads of pairs
 
@@ -24,6 +25,8 @@ class Columns:
         self.type, length = nodes[0].type, len(nodes[0].table)
         short = machine.vector_bits == 256 and self.type.bits == 32 and len(nodes) <= _SHORT_ROWS
         limit = _PERMUTE_LIMIT.get(machine.vector_bits, 0) * (2 if short else 1)
+        if machine.arch == "aarch64" and index.lanes * self.type.bits == 128:
+            limit = _BYTES_LIMIT[self.type.bits]
         self.permuted = index.lanes and length * self.type.bits <= limit
         self.gathered = index.lanes and machine.gathers_well and self.type.bits >= 32 and len(nodes) <= _GATHER_LIMIT
         if not self.permuted:
@@ -33,6 +36,8 @@ class Columns:
     def read(self, column: int) -> dict[int, Register]:
         """Read one column of the tables, and its neighbour too if one load brings both."""
         code, type, lanes = self.code, self.type, self.index.lanes
+        if self.permuted and self.machine.arch == "aarch64":
+            return {column: _by_bytes(code, type, self.nodes[column].table, _resize(code, self.index, type.bits))}
         if self.permuted:
             index = _resize(code, self.index, type.bits)
             return {column: _permute(code, self.machine.vector_bits, type, self.nodes[column].table, index)}
@@ -103,6 +108,21 @@ def _permute(code: Builder, width: int, type: Type, table: tuple[int, ...], inde
         name, operands = "llvm.x86.avx2.permd", [vector("i32", table), index]
     result = index._replace(name=code.intrinsic(name, index.type, *operands))
     return code.convert("bitcast", result, element_type(type), lanes)
+
+
+def _by_bytes(code: Builder, type: Type, table: tuple[int, ...], index: Register) -> Register:
+    """NEON's `tbl` picks bytes from up to four registers. LLVM shares the indices of the bytes among the columns."""
+    size, lanes = type.bits // 8, index.lanes
+    row = code.binary("and", index, len(table) - 1)
+    if size == 8:  # there is no product of 64-bit lanes
+        words = code.convert("bitcast", row, "i32", 4)
+        row = code.shuffle(words, words, (0, 0, 2, 2))
+    firsts = code.binary("mul", row, size * 0x01010101)
+    picks = code.binary("or", code.convert("bitcast", firsts, "i8", 16), vector("i8", [*range(size)] * lanes))
+    content = b"".join(entry.to_bytes(size, "little") for entry in table).ljust(16, b"\0")
+    parts = [vector("i8", content[start : start + 16]) for start in range(0, len(content), 16)]
+    found = picks._replace(name=code.intrinsic(f"llvm.aarch64.neon.tbl{len(parts)}.v16i8", picks.type, *parts, picks))
+    return code.convert("bitcast", found, element_type(type), lanes)
 
 
 def _permute_words(code: Builder, type: Type, table: tuple[int, ...], index: Register) -> Register:

@@ -10,10 +10,12 @@ from itertools import product
 from math import lcm
 
 from nolibm._codegen.llvm.accesses import CACHE_LINE, Arrays, arguments, copy_elements
+from nolibm._codegen.llvm.choices import with_class_tests
 from nolibm._codegen.llvm.deferred import Marks
 from nolibm._codegen.llvm.machine import Machine
 from nolibm._codegen.llvm.operations import Evaluator, prepare, stored_size, stored_type
 from nolibm._codegen.llvm.shapes import Interleaving, choose_shape, tuned
+from nolibm._codegen.llvm.subnormals import avoiding_subnormals, finds_subnormals
 from nolibm._codegen.llvm.text import Builder, Module, Register
 from nolibm._codegen.llvm.usual import Options, UsualLoop, pass_size
 from nolibm._codegen.llvm.words import Variable, Word, both, choose
@@ -69,7 +71,9 @@ def padded_module(graph: Graph, machine: Machine, name: str) -> Module:
 
 class Loops:
     def __init__(self, graph: Graph, machine: Machine, name: str, how: Interleaving | None) -> None:
-        how, graph = how or tuned(graph, machine), prepare(graph, machine)
+        how, careful = how or tuned(graph, machine), avoiding_subnormals(graph, machine)
+        graph = prepare(graph, machine)
+        self.general_graph = graph if careful is None else prepare(careful, machine)
         shape = choose_shape(graph, machine)
         self.shape = shape._replace(usual=how) if how and shape.lanes else shape
         self.module, self.graph, self.machine, self.name = new_module(machine), graph, machine, name
@@ -131,7 +135,8 @@ class Loops:
         tuning = ' "tune-cpu"="x86-64-v4"' if how.passing == "pinned" and self.machine.is_amd else ""
         code = self.module.function(f"{linkage}void @{self.name}.usual{parameters}", f"noinline{tuning}")
         options = Options(saved if self.marks and not bare else (), "%stream" if self.streams and not bare else None)
-        UsualLoop(code, self.graph, self.machine, arrays, how, options).write()
+        graph = with_class_tests(self.graph, self.machine, arrays.lanes)
+        UsualLoop(code, graph, self.machine, arrays, how, options).write()
 
     def write_general(self, module: Module, copies: int) -> int:
         """Write only the general loop, into a module. Returns the number of which its count must be a multiple."""
@@ -152,8 +157,8 @@ class Loops:
         stream, first = self._start_streaming(code, count) if self.streams else ("false", Word(code, 0))
         whole = (count - first) & -block
         units = choose(code, whole > _SHORT * arrays.width, whole - whole % unit, 0)
-        if self.marks:
-            self._alternate(code, self.marks, arrays.at(code, first), units, unit, stream)
+        if self.marks or self.general_graph is not self.graph:
+            self._alternate(code, arrays.at(code, first), units, unit, stream)
         else:
             self._usual(code, arrays.at(code, first), units, "null", stream, ["null"] * arrays.arity)
         self._call(code, "general", arrays.at(code, first + units), whole - units)
@@ -164,24 +169,31 @@ class Loops:
                 code.intrinsic("llvm.x86.sse.sfence", "void")
         code.do("ret void")
 
-    def _alternate(self, code: Builder, marks: Marks, pointers: list[str], count: Word, unit: int, stream: str) -> None:
+    def _alternate(self, code: Builder, pointers: list[str], count: Word, unit: int, stream: str) -> None:
         """A short trial of the usual loop decides which loop takes the long stretch after it."""
         arrays, inputs = self.arrays, self.arrays.types[: self.arrays.arity]
         lengths = _TRIAL, _STRETCH * arrays.width, _SAVED // sum(map(stored_size, inputs))
         trial, stretch, kept = (max(length // unit, 1) * unit for length in lengths)
-        # The last pass of a pipeline may mark and save one more unit.
-        room, buffers = marks.allocate(code, stretch + unit), arrays.buffers(code, kept + unit, inputs)
-        overwrites = self._overwrites(code, pointers, count)
-        saved = [code.let(f"select i1 {overwrites}, ptr {buffer}, ptr null") for buffer in buffers]
-        longest, allowed = choose(code, overwrites, min(kept, stretch), stretch), Variable(code)
+        marks, saved, longest = "null", ["null"] * arrays.arity, Word(code, stretch)
+        if self.marks:  # the last pass of a pipeline may mark and save one more unit
+            marks, buffers = self.marks.allocate(code, stretch + unit), arrays.buffers(code, kept + unit, inputs)
+            overwrites = self._overwrites(code, pointers, count)
+            saved = [code.let(f"select i1 {overwrites}, ptr {buffer}, ptr null") for buffer in buffers]
+            longest = choose(code, overwrites, min(kept, stretch), stretch)
+        allowed = Variable(code)
         allowed.set(longest.at_most(trial))
         with code.each(count.name, "%advance") as i:
             start, left = arrays.at(code, i, pointers), count - Word(code, i)
-            done = left.at_most(allowed.get())
-            self._usual(code, start, done, room, stream, saved)
-            read = [code.let(f"select i1 {overwrites}, ptr {a}, ptr {b}") for a, b in zip(saved, start, strict=False)]
-            operands = arguments([*read, *start[arrays.arity :]], done, f"ptr {room}")
-            is_dense = code.let(f"call i1 @{self.name}.mend{operands}")
+            done, is_dense = left.at_most(allowed.get()), "false"
+            if self.general_graph is not self.graph:
+                is_dense = finds_subnormals(code, arrays, start[0], left.at_most(longest))
+                done = choose(code, is_dense, 0, done)
+            self._usual(code, start, done, marks, stream, saved)
+            if self.marks:
+                either = zip(saved, start, strict=False)
+                read = (code.let(f"select i1 {overwrites}, ptr {copy}, ptr {array}") for copy, array in either)
+                operands = arguments([*read, *start[arrays.arity :]], done, f"ptr {marks}")
+                is_dense = code.let(f"or i1 {is_dense}, {code.let(f'call i1 @{self.name}.mend{operands}')}")
             allowed.set(choose(code, is_dense, longest.at_most(trial), longest))
             rest = choose(code, is_dense, (left - done).at_most(_DENSE * trial), 0)
             self._call(code, "general", arrays.at(code, done, start), rest)
@@ -234,6 +246,6 @@ class Loops:
         arrays, copies = self.arrays, self.shape.general
         with code.each("%n", arrays.width * copies) as i:
             pointers = arrays.at(code, i)
-            evaluator = Evaluator(code, self.graph, self.machine, arrays.load(code, pointers, copies))
+            evaluator = Evaluator(code, self.general_graph, self.machine, arrays.load(code, pointers, copies))
             arrays.store(code, pointers, evaluator.run_all())
         code.do("ret void")

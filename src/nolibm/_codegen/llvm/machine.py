@@ -69,6 +69,11 @@ class Machine:
         return self.vector_bits == 512 and self.cpu in ("skylake-avx512", "cascadelake", "cooperlake")
 
     @property
+    def stalls_on_subnormals(self) -> bool:
+        """Whether a product with a subnormal may take microcode, and some 150 cycles."""
+        return self.arch == "x86_64" and not self.is_amd
+
+    @property
     def has_fma(self) -> bool:
         return {"x86_64": "fma" in self.features, "wasm32": False}.get(self.arch, True)
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from itertools import chain, count
 from typing import TypeAlias
 
-from nolibm._codegen.llvm.choices import add_as_xor, suspect
+from nolibm._codegen.llvm.choices import add_as_xor, is_of_class, suspect
 from nolibm._codegen.llvm.lookups import Columns, is_read_in_pairs
 from nolibm._codegen.llvm.machine import Machine
 from nolibm._codegen.llvm.roots import estimated_roots, root_by_estimate
@@ -120,7 +120,7 @@ class Evaluator:
         """Returns a test that holds if the condition may hold in some lane."""
         node = self.graph.nodes[condition]
         if node.op == "or" and all(argument in self.values[0] for argument in node.args):
-            return self.code.let(f"or i1 {self.suspect(node.args[0])}, {self.suspect(node.args[1])}")
+            return self.code.any([Register("i1", 0, self.suspect(argument)) for argument in node.args])
         return suspect(self.code, self.machine, self.graph, condition, self.values) or self._any(condition)
 
     def _any(self, condition: int) -> str:
@@ -243,6 +243,8 @@ class Evaluator:
         match node.op:
             case "where":
                 return code.select(*args)
+            case "class":
+                return is_of_class(code, args[0], node.bits)
             case "bitcast":
                 return code.convert("bitcast", args[0], element)
             case "cast":
@@ -255,8 +257,10 @@ class Evaluator:
                 return code.math(_INTRINSICS[op], *args)
         result = code.binary(_BINARY[node.op][_COLUMN[source.kind]], *args)
         if self.machine.arch == "aarch64" and source.kind == "float" and node.op in ("cmplt", "cmple"):
-            # A second use stops LLVM from turning comparisons into fmaxnm, which is wrong for a signalling NaN.
-            code.use(code.convert("sext", result, f"i{source.bits}"))
+            # A second use stops LLVM from turning comparisons into fmaxnm, which is wrong for a signalling NaN. Other
+            # blocks must see only the mask, or they would each get a copy of the comparison without that use.
+            code.use(mask := code.convert("sext", result, f"i{source.bits}"))
+            return code.binary("icmp slt", mask, 0)
         return result
 
     def _negate(self, x: Register, type: Type) -> Register:

@@ -58,8 +58,8 @@ class Stages:
             self.order, self.stage = (self._by_time if how.in_registers else self._by_work)(self._times())
         self.tested = max(self._tests, key=lambda i: (self.stage[i], self.order.index(i)), default=None)
         self.last = {i: max(self.stage[j] for j in (i, *users)) for i, users in self._users.items()}
-        for i in self._tests if self.tested is not None else ():
-            self.last[i] = max(self.last[i], self.stage[self.tested])
+        for i in self._tests:
+            self.last[i] = max(self.last[i], *(self.stage[j] for j in self._tests))
         self.last |= dict.fromkeys(self._results, self.count - 1)
         self.members = cache(lambda stage: [i for i in self._users if self.stage[i] == stage])
 
@@ -79,7 +79,7 @@ class Stages:
 
         for i in self._users:
             times[i] = earliest(i)
-        due = {}
+        due: dict[int, list[int]] = {}
         for sinks in (self._results, self._tests):
             end = max((times[i] + latency[i] for i in sinks), default=0)
             for i in sinks:

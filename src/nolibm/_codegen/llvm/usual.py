@@ -28,10 +28,10 @@ class Options(NamedTuple):
 
 
 class Place(NamedTuple):
-    """This is where a block lies in each array, and its index among the marks."""
+    """This is where a block lies in each array, and the number of its first lane among the marks."""
 
     pointers: Sequence[str]
-    index: Word
+    first: Word
 
 
 def pass_size(how: Interleaving, lanes: int) -> int:
@@ -105,7 +105,7 @@ class UsualLoop:
         ]
 
         def within(place: Place, block: int) -> Place:
-            return Place(arrays.at(code, block * self.block, place.pointers), place.index + block * self.block)
+            return Place(arrays.at(code, block * self.block, place.pointers), place.first + block * self.block)
 
         def pass_on(is_due: str, index: Word) -> None:
             with code.when(is_due, odds=RARE_ODDS):
@@ -144,7 +144,7 @@ class UsualLoop:
             self.arrays.prefetch(code, place.pointers, count)
         if saved:
             with code.when(code.let(f"icmp ne ptr {saved[0]}, null"), odds=RARE_ODDS):
-                self.arrays.copy_inputs(code, place.pointers, self.arrays.at(code, place.index, saved), count)
+                self.arrays.copy_inputs(code, place.pointers, self.arrays.at(code, place.first, saved), count)
 
     def _carrier(self, i: int) -> Register:
         """Returns a zero of the type in which a value passes on. Unless it stays in a mask register, a bool is wide."""
@@ -180,12 +180,12 @@ class Work:
         rare = [reduce(partial(code.binary, "or"), lanes) for lanes in zip(*map(self._need, conditions), strict=True)]
         marks = Marks(loop.machine, loop.arrays.lanes)
         if loop.machine.vector_bits == 512 or loop.how.in_registers:
-            marks.set(code, "%marks", self.place.index, rare)
+            marks.set(code, "%marks", self.place.first, rare)
             return
-        marks.clear(code, "%marks", self.place.index, len(rare))
-        suspected = reduce(lambda a, b: code.let(f"or i1 {a}, {b}"), map(self.evaluator.suspect, conditions))
+        marks.clear(code, "%marks", self.place.first, len(rare))
+        suspected = code.any([Register("i1", 0, self.evaluator.suspect(condition)) for condition in conditions])
         with code.when(suspected, odds=_SELDOM):
-            marks.set(code, "%marks", self.place.index, rare)
+            marks.set(code, "%marks", self.place.first, rare)
 
     def store(self, stream: str | None) -> None:
         loop = self.loop

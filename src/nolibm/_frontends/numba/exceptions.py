@@ -27,7 +27,7 @@ def write_with_exceptions(
     too_large = code.any([code.binary("icmp sgt", size, fmt.encode(2.0 ** (fmt.emax // 2))) for size in sizes])
     code.divert(too_large, "leave")
     evaluator = Evaluator(code, prepare(graph, machine), machine, [operands])
-    ((result,),) = evaluator.run_usual(lambda test, _: code.divert(test, "leave"))
+    ((result,),) = evaluator.run_usual(lambda test: code.divert(test, "leave"))
     code.do(f"ret {result}")
     code.start("leave")
     code.do(f"ret {result.type} {code.call(result.type, '@careful', *operands)}")
