@@ -16,10 +16,14 @@ from tools.tuning.kernels import Kernel, kernels, modelled_machine, own_machines
 
 _GAIN = {"timed": 1.03, "modelled": 1.1}  # the least that is worth leaving the rule of thumb for
 _SECONDS, _RUNS = 0.006, 2
-# By the number of registers, what is tried beside half and twice the rule's vectors.
+# By the number of registers, the vectors and stages that are tried, beside half and twice the rule's vectors.
 _PIPELINES = {
-    32: "2 x 3 pinned, 2 x 4 pinned, 2 x 4 registers, 1 x 3 pinned, 1 x 5 pinned, 2 x 3 cache, 4 x 3 cache",
-    16: "2 x 2 cache, 4 x 2 cache, 2 x 3 cache, 4 x 3 cache, 2 x 4 cache, 2 x 5 cache, 1 x 4 registers",
+    32: {"pinned": ((2, 3), (2, 4), (1, 3), (1, 5)), "registers": ((2, 4),), "cache": ((2, 3), (4, 3))},
+    16: {
+        "cache": ((2, 2), (4, 2), (2, 3), (4, 3), (2, 4), (2, 5)),
+        "cache as written": ((4, 2), (2, 3), (2, 4)),
+        "registers": ((1, 4),),
+    },
 }
 
 Costs = dict[tuple[Kernel, Interleaving], float]
@@ -48,7 +52,7 @@ def candidates(kernel: Kernel, machine: Machine) -> list[Interleaving]:
     """Returns the rule of thumb's choice, and then the others."""
     shape = choose_shape(prepare(kernel.by_kind[machine.kind], machine), machine)
     plain = (Interleaving(copies) for copies in (shape.copies, shape.copies // 2, shape.copies * 2) if copies)
-    pipelines = map(Interleaving.parse, _PIPELINES[machine.registers].split(", "))
+    pipelines = (Interleaving(*size, way) for way, sizes in _PIPELINES[machine.registers].items() for size in sizes)
     return list(dict.fromkeys([shape.usual, *plain, *pipelines]))
 
 

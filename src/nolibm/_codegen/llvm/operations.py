@@ -64,6 +64,7 @@ class Evaluator:
         self.code, self.graph, self.machine, self.inputs = code, graph, machine, inputs
         self.lanes = inputs[0][0].lanes
         self.values: list[dict[int, Register]] = [{} for _ in inputs]
+        self.is_crowded = len(inputs) > 1 and machine.registers <= 16  # whether constants are too many to keep
         self.tables: dict[tuple[int, ...], Columns] = {}
         self.estimated = 0  # how many copies take their square roots without the divider
 
@@ -147,7 +148,7 @@ class Evaluator:
                 for values, found in zip(self.values, results, strict=True):
                     values[j] = found[nodes[j].position]
             return
-        fresh = self._reload_constants(node) if len(self.values) > 1 and self.machine.registers <= 16 else {}
+        fresh = self._reload_constants(node) if self.is_crowded else {}
         for copy, (values, inputs) in enumerate(zip(self.values, self.inputs, strict=True)):
             if node.op == "input":
                 values[i] = inputs[node.position]

@@ -15,9 +15,13 @@ TUNING = Path(__file__).with_name("interleaving.json")  # written by `python -m 
 class Interleaving(NamedTuple):
     """The usual loop takes blocks of `copies` vectors, a power of two.
 
-    With several stages it is a software pipeline, in which each stage works on another block. Values pass from stage to
-    stage through the first-level "cache", or in "registers". "pinned" is the latter with LLVM held to the pipeline's
-    order of instructions, which is quicker unless the registers run out.
+    With several stages it is a software pipeline, in which each stage works on another block. `passing` says how values
+    get from stage to stage:
+
+    - "registers": the stages are interleaved.
+    - "pinned": LLVM is also held to that order of instructions, which is quicker unless the registers run out.
+    - "cache": the stages take turns, and the values pass through the first-level cache.
+    - "cache as written": so too, but the operations keep the graph's order, in place of that of their times.
     """
 
     copies: int
@@ -65,7 +69,7 @@ def choose_shape(graph: Graph, machine: Machine) -> Shape:
     # Intel's two ports of 512 bits are kept busy without a pipeline. It needs more registers than 16, and more than
     # loads of long rows leave.
     is_straight = all(node.callee is None for node in hot) and sum(len(node.table) > 32 for node in hot) <= 2
-    if machine.is_amd and machine.vector_bits == 512 and 16 <= length <= 200 and is_straight:
+    if machine.is_amd and machine.vector_bits == 512 and 12 <= length <= 200 and is_straight:
         usual = Interleaving(2 if length <= 96 else 1, 3, "pinned")
     return Shape(machine.vector_bits // (64 if wide and not mixed else 32), copies, usual, general)
 

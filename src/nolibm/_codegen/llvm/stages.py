@@ -54,8 +54,11 @@ class Stages:
             first = [i for i in usual_nodes(graph, self.conditions) if i in self._users]
             self.order = list(dict.fromkeys([*first, *self._users]))
             self.stage = dict.fromkeys(self.order, 0)
+        elif how.in_registers:
+            self.order, self.stage = self._by_time(self._times())
         else:
-            self.order, self.stage = (self._by_time if how.in_registers else self._by_work)(self._times())
+            order = sorted(self._users, key=self._times().__getitem__) if how.passing == "cache" else [*self._users]
+            self.order, self.stage = order, self._by_work(order)
         self.tested = max(self._tests, key=lambda i: (self.stage[i], self.order.index(i)), default=None)
         self.last = {i: max(self.stage[j] for j in (i, *users)) for i, users in self._users.items()}
         for i in self._tests:
@@ -104,9 +107,8 @@ class Stages:
         stage = {i: time * self.count // length for i, time in times.items()}
         return sorted(times, key=lambda i: (times[i] * self.count % length, -stage[i])), stage
 
-    def _by_work(self, times: dict[int, int]) -> tuple[list[int], dict[int, int]]:
+    def _by_work(self, order: list[int]) -> dict[int, int]:
         """Gives each stage about as many operations, and cuts where few values have to pass through memory."""
-        order = sorted(times, key=times.__getitem__)
         place, size = {i: k for k, i in enumerate(order)}, len(order)
         ends = [size if i in self._results else max(place[j] for j in (i, *self._users[i])) for i in order]
 
@@ -114,4 +116,4 @@ class Stages:
             return sum(end >= cut for end in ends[:cut]) + _UNEVEN * abs(cut * self.count / size - k)
 
         cuts = [min(range(1, size), key=partial(cost, k)) for k in range(1, self.count)]
-        return order, {i: sum(place[i] >= cut for cut in cuts) for i in order}
+        return {i: sum(place[i] >= cut for cut in cuts) for i in order}

@@ -165,6 +165,7 @@ class Work:
         self.unloaded = [[splat("i1", loop.arrays.lanes, 0)]] * loop.how.copies
         self.evaluator = Evaluator(loop.code, loop.graph, loop.machine, self.unloaded)
         self.evaluator.estimated = loop.estimated
+        self.evaluator.is_crowded &= loop.how.stages == 1
 
     def perform(self, i: int) -> None:
         self._need(i)
