@@ -30,8 +30,10 @@ class Columns:
         self.permuted = index.lanes and length * self.type.bits <= limit
         self.gathered = index.lanes and machine.gathers_well and self.type.bits >= 32 and len(nodes) <= _GATHER_LIMIT
         if not self.permuted:
-            self.table, self.starts = _lay_out(code, nodes, code.binary("and", index, length - 1))
-            self.rows = [] if self.gathered else _row_pointers(code, element_type(self.type), self.table, self.starts)
+            self.table, self.row_size = _lay_out(code, nodes)
+            self.row = code.binary("and", index, length - 1)
+            is_packed = machine.vector_bits == 512 and index.lanes >= 8
+            self.rows = [] if self.gathered else self._unpacked_rows(length) if is_packed else self._extracted_rows()
 
     def read(self, column: int) -> dict[int, Register]:
         """Read one column of the tables, and its neighbour too if one load brings both."""
@@ -53,10 +55,31 @@ class Columns:
             whole = whole._replace(name=code.let(f"insertelement {whole}, {entry}, i32 {k}"))
         return {column: whole}
 
+    def _extracted_rows(self) -> list[str]:
+        code, starts = self.code, self.code.binary("mul", self.row, self.row_size)
+        offsets = [
+            Register(starts.element, 0, code.let(f"extractelement {starts}, i32 {k}")) for k in range(starts.lanes)
+        ]
+        return [
+            code.offset(self.table, element_type(self.type), _resize(code, at, 64).name) for at in offsets or [starts]
+        ]
+
+    def _unpacked_rows(self, length: int) -> list[str]:
+        """The indices leave the vector registers packed into words, and the idle scalar ports take them apart."""
+        code, bits, rows = self.code, 8 if length <= 256 else 16, []
+        words = code.convert("bitcast", _resize(code, self.row, bits), "i64", self.row.lanes * bits // 64)
+        for k in range(words.lanes):  # the empty assembly stops LLVM from extracting each index after all
+            word = code.let(f'call i64 asm "", "=r,0"(i64 {code.let(f"extractelement {words}, i32 {k}")})')
+            for shift in range(0, 64, bits):
+                row = code.let(f"and i64 {code.let(f'lshr i64 {word}, {shift}')}, {(1 << bits) - 1}")
+                rows.append(code.offset(self.table, f"[{self.row_size} x {element_type(self.type)}]", row))
+        return rows
+
     def _gather(self, column: int) -> Register:
         code, element, lanes = self.code, element_type(self.type), self.index.lanes
         first, entries = code.offset(self.table, element, column), splat(element, lanes, "poison")
-        places = Register("ptr", lanes, code.let(f"getelementptr {element}, ptr {first}, {self.starts}"))
+        starts = code.binary("mul", self.row, self.row_size)
+        places = Register("ptr", lanes, code.let(f"getelementptr {element}, ptr {first}, {starts}"))
         name = f"llvm.masked.gather.{entries.suffix}.v{lanes}p0"
         align, every = Register("i32", 0, str(self.type.bits // 8)), splat("i1", lanes, "true")
         return entries._replace(name=code.intrinsic(name, entries.type, places, align, every, entries))
@@ -138,21 +161,12 @@ def _permute_words(code: Builder, type: Type, table: tuple[int, ...], index: Reg
     return code.convert("bitcast", code.concatenate(parts), element_type(type), index.lanes)
 
 
-def _lay_out(code: Builder, nodes: Sequence[Node], index: Register) -> tuple[str, Register]:
-    """The table of rows, and where each lane's row starts in it."""
+def _lay_out(code: Builder, nodes: Sequence[Node]) -> tuple[str, int]:
+    """The table of rows, and the entries in each."""
     type = nodes[0].type
     size = 1 << (len(nodes) - 1).bit_length()  # rows are padded, so that none straddles a cache line
     rows = zip(*(node.table for node in nodes), *[nodes[0].table] * (size - len(nodes)), strict=True)
-    starts = code.binary("mul", index, size)
-    return code.module.table(element_type(type), [literal(type, bits) for row in rows for bits in row]), starts
-
-
-def _row_pointers(code: Builder, element: str, table: str, starts: Register) -> list[str]:
-    offsets = [starts]
-    if starts.lanes:
-        lanes = range(starts.lanes)
-        offsets = [Register(starts.element, 0, code.let(f"extractelement {starts}, i32 {k}")) for k in lanes]
-    return [code.offset(table, element, _resize(code, at, 64).name) for at in offsets]
+    return code.module.table(element_type(type), [literal(type, bits) for row in rows for bits in row]), size
 
 
 def _transpose(code: Builder, pairs: list[Register], run: int) -> list[Register]:

@@ -68,7 +68,7 @@ def choose_shape(graph: Graph, machine: Machine) -> Shape:
     usual = Interleaving(copies)
     # Intel's two ports of 512 bits are kept busy without a pipeline. It needs more registers than 16, and more than
     # loads of long rows leave.
-    is_straight = all(node.callee is None for node in hot) and sum(len(node.table) > 32 for node in hot) <= 2
+    is_straight = all(node.callee is None for node in hot) and sum(len(node.table) > 32 for node in hot) <= 3
     if machine.is_amd and machine.vector_bits == 512 and 12 <= length <= 200 and is_straight:
         usual = Interleaving(2 if length <= 96 else 1, 3, "pinned")
     return Shape(machine.vector_bits // (64 if wide and not mixed else 32), copies, usual, general)
