@@ -69,6 +69,11 @@ class Machine:
         return self.vector_bits == 512 and self.cpu in ("skylake-avx512", "cascadelake", "cooperlake")
 
     @property
+    def has_four_wide_ports(self) -> bool:
+        """Whether four operations of 512 bits can start in a cycle. Intel's cores and Zen 4 start two."""
+        return self.vector_bits == 512 and self.is_amd and self.cpu != "znver4"
+
+    @property
     def stalls_on_subnormals(self) -> bool:
         """Whether a product with a subnormal may take microcode, and some 150 cycles."""
         return self.arch == "x86_64" and not self.is_amd

@@ -66,10 +66,9 @@ def choose_shape(graph: Graph, machine: Machine) -> Shape:
     cost = graph.operations * (1 + mixed)  # the general loop's copies are limited by the time to compile them
     general = min(copies, 4 if cost <= 128 else 2 if cost <= 256 else 1)
     usual = Interleaving(copies)
-    # Intel's two ports of 512 bits are kept busy without a pipeline. It needs more registers than 16, and more than
-    # loads of long rows leave.
+    # Two ports are kept busy without a pipeline, and loads of long rows leave too few registers for one.
     is_straight = all(node.callee is None for node in hot) and sum(len(node.table) > 32 for node in hot) <= 3
-    if machine.is_amd and machine.vector_bits == 512 and 12 <= length <= 200 and is_straight:
+    if machine.has_four_wide_ports and 12 <= length <= 200 and is_straight:
         usual = Interleaving(2 if length <= 96 else 1, 3, "pinned")
     return Shape(machine.vector_bits // (64 if wide and not mixed else 32), copies, usual, general)
 
@@ -78,7 +77,9 @@ def kind_of_core(machine: Machine) -> str:
     """Processors of one kind share a tuning."""
     if machine.arch != "x86_64":
         return machine.arch
-    return f"{'amd' if machine.is_amd else 'intel'} {machine.vector_bits}"
+    return (
+        f"{'amd' if machine.is_amd else 'intel'} {machine.vector_bits}{' x 4' if machine.has_four_wide_ports else ''}"
+    )
 
 
 def tuned(graph: Graph, machine: Machine) -> Interleaving | None:
