@@ -4,15 +4,13 @@ from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
 
 from nolibm._core.formats import FLOAT32
-from nolibm._core.ir import Value, fma
+from nolibm._core.ir import Value, fma, minimum
 from nolibm._math.blocks.doubleword import add_product
 from nolibm._math.blocks.exponential import Reduction
 from nolibm._math.blocks.polynomial import horner
 from nolibm._math.blocks.precise.powers import field_of
 from nolibm._math.blocks.ziv import Fast, scale_normal
 from nolibm._math.constants import Stored
-
-LOW_WORDS = 2.0**-46  # in float64, the low words err by no more than a bend of this size
 
 Stage: TypeAlias = tuple[Fast, Value]
 
@@ -37,20 +35,13 @@ class StageFits:
     powers = Stored(Powers)  # for each base and length of table
 
 
-class Reduced(NamedTuple):
-    """T e**(r + low) = T (1 + r + rest). In float32, low r**2 is left among the roundings of the bend."""
-
-    r: Value
-    rest: Value
-    square: Value
-
-    @staticmethod
-    def of(steps: Reduction, c: Powers) -> "Reduced":
-        r, low = steps.rest(1), steps.subtract(1, steps.entry(c.offsets))
-        if r.type is FLOAT32:
-            return Reduced(r, horner(r, (low, low, *c.polynomial)), r * r)
-        rounded = r + low
-        return Reduced(r, fma(rounded * rounded, horner(rounded, c.polynomial), low), rounded * rounded)
+def natural_series(steps: Reduction, c: Powers) -> tuple[Value, Value]:
+    """Returns an exact r and a small rest, with e**x = 2**n T (1 + r + rest)."""
+    r, low = steps.rest(1), steps.subtract(1, steps.entry(c.offsets))
+    if r.type is FLOAT32:  # there low r**2 is no larger than the roundings of the bend
+        return r, horner(r, (low, low, *c.polynomial))
+    rounded = r + low
+    return r, fma(rounded * rounded, horner(rounded, c.polynomial), low)
 
 
 def normal_limit(x: Value) -> int:
@@ -67,7 +58,7 @@ def scaled_entry(steps: Reduction, column: Sequence[float], sign: int = 1) -> Va
 
 def exp(x: Value, c: Powers) -> Stage:
     steps = Reduction.in_base(x, "e", table_bits=c.table_bits)
-    power, (r, rest, _) = steps.entry(c.powers), Reduced.of(steps, c)
+    power, (r, rest) = steps.entry(c.powers), natural_series(steps, c)
     head = add_product(power, power, r)
     return _scaled(head.hi, fma(power, rest, head.lo), steps, c), ~(abs(x) < normal_limit(x))
 
@@ -92,11 +83,11 @@ def _scaled(hi: Value, lo: Value, steps: Reduction, c: Powers) -> Fast:
 def expm1(x: Value, c: Powers) -> Stage:
     """Up to the limit, 1 - T loses only the last bits of a small T. The signs are chosen to keep a -0.0."""
     steps = Reduction.in_base(x, "e", table_bits=c.table_bits)
-    power, (r, rest, square) = scaled_entry(steps, c.powers), Reduced.of(steps, c)
+    power, (r, rest) = scaled_entry(steps, c.powers), natural_series(steps, c)
     start = 1 - power
     hi = fma(power, r, -start)
     lo = -fma(-power, rest, fma(-power, r, (hi + start) - (power + (start - 1))))
-    far = ~(abs(x) < x.format.precision * 11 // 16)
     if x.type is FLOAT32:
-        return Fast(hi, lo, c.error, lo), far
-    return Fast(hi, lo, c.error / 2, fma(power, square + LOW_WORDS, LOW_WORDS)), far
+        return Fast(hi, lo, c.error, lo), ~(abs(x) < 16)  # T is under 2**24
+    bend = power * minimum(c.reach**2, x * x)
+    return Fast(hi, lo, c.error, bend), ~(abs(x) < 28)  # that margin still holds the roundings of lo beside -1

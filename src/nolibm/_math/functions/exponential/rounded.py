@@ -141,4 +141,8 @@ FIRST_STAGES = {  # on AVX2, eight rows gain nothing for exp and exp2 in float64
         row(ROUNDED, WIDE, "avx512", first_stages.exp2, _POWERS.pick("2 16")),
         row(ROUNDED, F32, "avx2", first_stages.exp2, _POWERS.pick("2 8")),
     ],
+    "expm1": [
+        row(ROUNDED, WIDE, "avx512", first_stages.expm1, _POWERS.pick("e 16")),
+        row(ROUNDED, WIDE, "avx2", first_stages.expm1, _POWERS.pick("e 8")),
+    ],
 }

@@ -9,6 +9,10 @@ from nolibm._math.blocks.formula import Result, Rounding
 from nolibm._math.blocks.precise.gates import logistic
 from nolibm._math.blocks.precise.number import Precise
 from nolibm._math.blocks.precise.powers import Scaled, exp, expm1
+from nolibm._math.functions.exponential.first_stages import StageFits as ExpFits
+from nolibm._math.functions.hyperbolic import first_stages
+from nolibm._math.functions.hyperbolic.first_stages import StageFits
+from nolibm._math.functions.recipe import F32, F64, ROUNDED, WIDE, row
 
 _FLAT = 20.0  # from here tanh is 1
 
@@ -53,4 +57,11 @@ ROUNDINGS = {
     "cosh": Rounding(_cosh, -712, 712, fast_limit=700, float32_limit=86, flats=_cosh_flats),
     "tanh": Rounding(_tanh, near_zero="x", flats=lambda x, y: [like_x(x, -x), levels_off(x, _FLAT, 1)]),
     "sigmoid": Rounding(lambda x: Result(*logistic(x)), -760, 760, fast_limit=600, flats=_sigmoid_flats),
+}
+FIRST_STAGES = {
+    "sinh": [
+        row(ROUNDED, F32, "avx512", first_stages.sinh, StageFits.pairs.pick("32")),
+        row(ROUNDED, F64, "avx512", first_stages.sinh, StageFits.pairs.pick("16")),
+        row(ROUNDED, WIDE, "avx2", first_stages.sinh, StageFits.pairs.pick("8")),
+    ],
 }

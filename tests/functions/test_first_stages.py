@@ -1,0 +1,70 @@
+"""The first stages of correct rounding that suit one kind of processor. They may change the time, and no bit."""
+
+import numpy as np
+import pytest
+from array_checks import assert_same_bits
+
+import nolibm
+from nolibm._analysis.bench.arguments import draw
+from nolibm._analysis.check.offerings import Offering, processor_offerings
+from nolibm._analysis.hashes.inputs import pinned_inputs
+from nolibm._codegen.llvm.machine import host
+from nolibm._core.formats import FLOAT16, FLOAT32, FLOAT64
+from nolibm._core.ir import Accuracy, Graph, OpSet
+from nolibm._core.ir.interpreter import interpret
+from nolibm._math import catalog
+from nolibm._math.functions import FUNCTIONS
+from nolibm._runtime.elementwise import CatalogFunction
+from nolibm._runtime.kernels import Kernel
+from tools import evidence
+from tools.refresh import proofs, records
+
+ON_AVX512 = OpSet.STANDARD._on("avx512")
+
+
+@pytest.mark.thinned(each_function=False)
+@pytest.mark.parametrize(
+    "offering", [o for name in FUNCTIONS for o in processor_offerings(name)], ids=lambda o: f"{o.function} {o}"
+)
+def test_a_stage_settles_most_inputs_with_the_portable_bits(offering):
+    function, fmt = offering.function, offering.fmt
+    graph, portable = offering.graph(), offering._replace(ops=OpSet.STANDARD).graph()
+    typical = draw(function, fmt, "ordinary", 4000)
+    inputs = [np.r_[pair] for pair in zip(typical, pinned_inputs(fmt, len(typical), 2048), strict=True)]
+    assert graph.digest != portable.digest
+    assert_same_bits(interpret(graph, *inputs), interpret(portable, *inputs))
+    doubt = graph.nodes[graph.outputs[0]].args[0]
+    assert interpret(Graph("doubt", graph.nodes[: doubt + 1], (doubt,)), *typical).mean() < 0.03
+
+
+@pytest.mark.parametrize(
+    ("function", "fmt", "accuracy", "ops", "processor"),
+    [
+        ("exp", FLOAT32, Accuracy(1.0), OpSet.STANDARD, "avx512"),
+        ("exp", FLOAT32, Accuracy(0.5, rounding="up"), OpSet.STANDARD, "avx512"),
+        ("exp", FLOAT32, Accuracy(0.5), OpSet.MINIMAL, "avx512"),
+        ("exp", FLOAT32, Accuracy(0.5), OpSet.STANDARD.without("fma"), "avx512"),
+        ("exp", FLOAT32, Accuracy(0.5), OpSet.STANDARD, ""),
+        ("exp", FLOAT16, Accuracy(0.5), OpSet.STANDARD, "avx512"),
+        ("exp", FLOAT64, Accuracy(0.5), OpSet.STANDARD, "avx2"),
+        ("floor", FLOAT32, Accuracy(0.5), OpSet.STANDARD, "avx512"),
+    ],
+)
+def test_other_requests_keep_the_portable_graph(function, fmt, accuracy, ops, processor):
+    assert catalog.suited(FUNCTIONS[function], fmt, accuracy, ops, processor) is ops
+
+
+@pytest.mark.skipif(not host().kind, reason="this processor has no first stages of its own")
+def test_a_call_runs_its_processors_stage_and_a_saved_graph_does_not(monkeypatch):
+    monkeypatch.setattr(Kernel, "of_request", lambda request, build: build())
+    compiled, _ = CatalogFunction("exp", Accuracy(0.5)).compile((FLOAT32,), OpSet.STANDARD)
+    assert compiled.digest == Offering("exp", FLOAT32, 0.5, OpSet.STANDARD._on(host().kind)).graph().digest
+    assert compiled.digest != nolibm.graph("exp", "float32", ulp=0.5).digest
+
+
+def test_a_stage_needs_a_sweep_or_a_proof_of_its_own():
+    single, double = (Offering("exp2", fmt, 0.5, ON_AVX512) for fmt in (FLOAT32, FLOAT64))
+    assert double in proofs.wanted("exp2")
+    known = evidence.load("exp2")
+    del known.graphs[single.graph().digest]
+    assert list(records.stale("exp2", {single: single.graph()}, known).values()) == [(single, records.EXHAUSTIVE)]
