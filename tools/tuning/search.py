@@ -24,6 +24,7 @@ from nolibm._core.ir import Graph
 from nolibm._math import catalog
 from nolibm._math.constants import Search, read
 from tools.refresh.constants import Point, as_text, entries, fitted, folders, outcomes_file, records, stored_choice
+from tools.tuning.interleaving import candidates
 from tools.tuning.kernels import Kernel, clock, modelled_machine, own_machines
 
 _MODELLED = ("sapphirerapids", "neoverse-v2")
@@ -151,14 +152,19 @@ def _cycles(kernels: list[Kernel]) -> dict[str, float]:
 def _cycles_on(title: str, machine: Machine, kernel: Kernel) -> float:
     """A graph is measured once, since a first stage for one kind of processor leaves the others' as they are."""
     if (key := (title, kernel.by_kind[machine.kind].digest)) not in _MEASURED:
-        _MEASURED[key] = _timed(kernel, machine) if title in own_machines() else kernel.model(machine).cycles
+        _MEASURED[key] = _timed(kernel, machine) if title in own_machines() else kernel.model(machine).limit
     return _MEASURED[key]
 
 
 def _timed(kernel: Kernel, machine: Machine) -> float:
-    """The clock takes turns with the kernel, so trials compare even if its speed changes between them."""
-    tick, ticks = clock()
-    time, reference = timing.fastest([kernel.call(machine), tick], _SECONDS)
+    """Times the kernel at its best interleaving.
+
+    The clock takes turns with it, so trials compare even if its speed changes between them.
+    """
+    ways, (tick, ticks) = candidates(kernel, machine), clock()
+    calls, counts = zip(*(kernel.usual_call(machine, how) for how in ways), strict=True)
+    costs = [time / count for time, count in zip(timing.fastest(calls, _SECONDS / 8), counts, strict=True)]
+    time, reference = timing.fastest([kernel.call(machine, ways[costs.index(min(costs))]), tick], _SECONDS)
     return time / USUAL_SIZE * ticks / reference
 
 
