@@ -1,6 +1,9 @@
 """Cutting a real constant into floats."""
 
+import math
 from collections.abc import Iterable
+from functools import cache
+from itertools import count
 
 import gmpy2
 
@@ -58,3 +61,26 @@ def closest_approach(step: Real, fmt: Format, exponent: int) -> Real:
         if following >> fmt.precision:
             return abs(denominator * ratio - gmpy2.rint(denominator * ratio)) * step
         before, denominator = denominator, following
+
+
+def on_unit_circle(fmt: Format, angle: Real, bits: int) -> tuple[float, float]:
+    """Returns floats near the cosine and sine of an angle, whose squares add up to 1 within 2**-bits (Gal).
+
+    Both are multiples of the ulp below 1. The search steps the smaller, which moves the angle least.
+    """
+    one, wanted = 1 << fmt.precision, (gmpy2.cos(angle), gmpy2.sin(angle))
+    small, large = _nearly_pythagorean(int(min(map(abs, wanted)) * one), one, bits)
+    cosine, sine = (small, large) if abs(wanted[0]) < abs(wanted[1]) else (large, small)
+    return math.copysign(cosine / one, wanted[0]), math.copysign(sine / one, wanted[1])
+
+
+@cache
+def _nearly_pythagorean(start: int, radius: int, bits: int) -> tuple[int, int]:
+    """Where the circle's slope is a simple fraction, its curvature must show, so a large circle takes long steps."""
+    stride, square = math.isqrt(math.isqrt(radius)) if radius >> 32 else 1, radius * radius
+    for small in (start + side * k for k in count(0, stride) for side in (-1, 1)):
+        rest = square - small * small
+        large = (math.isqrt(4 * rest) + 1) // 2
+        if abs(large * large - rest) <= square >> bits:
+            break
+    return small, large

@@ -1,14 +1,14 @@
 """Series for the stages of correct rounding."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import count, takewhile
 
 import gmpy2
 
 from nolibm._core.formats import FLOAT32, FLOAT64, Format
 from nolibm._math.constants.minimax import Curve, Real, fit_polynomial
-from nolibm._math.constants.pieces import expansion
+from nolibm._math.constants.pieces import expansion, scaled
 
 U = 2.0**-FLOAT64.precision  # the relative error of one rounding
 _BITS_A_WORD = 50  # where the series stop
@@ -49,6 +49,30 @@ def window(error: float) -> int:
     roundings.
     """
     ulps = 1 << int(gmpy2.ceil(gmpy2.log2((error + 2.0**-44) / U)))
-    if ulps >> (FLOAT64.precision - FLOAT32.precision - 12):
+    if ulps >> (FLOAT64.precision - FLOAT32.precision - 9):
         raise ArithmeticError("the rounding test would fail too often")
     return ulps
+
+
+def biased_words(fmt: Format, angle: Real, cubic: Real) -> tuple[float, float]:
+    """Splits a table's angle for a margin in proportion to the low word.
+
+    The high word is a multiple of the ulp of any sum that is under 2, and under 2.5 times the angle.
+
+    A proof needs the true value inside the margin everywhere, so in float64 the low word takes twice the largest
+    cubic term that will join it, and their sum never nears 0. An angle of 0 has no other error, and needs no bias.
+    """
+    bias = 2 * cubic if angle and fmt is FLOAT64 else 0
+    place = min(gmpy2.get_exp(gmpy2.mpfr(2.5 * angle)), 1) - fmt.precision
+    high = float(scaled(gmpy2.rint(scaled(angle - bias, -place)), place))
+    return high, fmt.round(angle - high)
+
+
+def arc_error(fmt: Format) -> float:
+    """Returns the margin for those words, as a share of the low one. A sweep checks it, or a proof scales it."""
+    return (8 if fmt is FLOAT32 else 16) * 2.0**-fmt.precision
+
+
+def by_low_bits(rows: Sequence[Sequence[float]], first: int) -> tuple[tuple[float, ...], ...]:
+    """Returns the columns of a table whose rows have the indices from `first` up, modulo its length."""
+    return tuple(zip(*(rows[(k - first) % len(rows)] for k in range(len(rows))), strict=True))

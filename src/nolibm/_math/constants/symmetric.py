@@ -21,3 +21,8 @@ def fit_in_half_turns(angle: Curve, weight: Curve, reach: Real, terms: int, fmt:
     """angle(r) / pi = r p(r**2). p starts with the rounded 1 / pi, and its further terms make up for that rounding."""
     lead = fmt.round(1 / gmpy2.const_pi())
     return lead, *fit_in_square(lambda r: (angle(r) / gmpy2.const_pi() - lead * r) / r**3, weight, reach, terms, fmt)
+
+
+def fit_cubic_term(function: Curve, reach: Real, terms: int, fmt: Format) -> tuple[float, ...]:
+    """function(r) = r + r**3 p(r**2), with the least error in p itself. The reach gets a little room for roundings."""
+    return fit_in_square(lambda r: (function(r) - r) / r**3, lambda r: 1, reach * 1.002, terms, fmt)

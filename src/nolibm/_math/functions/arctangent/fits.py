@@ -10,8 +10,10 @@ from nolibm._math.constants import Entries
 from nolibm._math.constants.minimax import Real
 from nolibm._math.constants.pieces import cut_at, expansion
 from nolibm._math.constants.piecewise import accurate_point, row_ends
-from nolibm._math.constants.symmetric import fit_in_half_turns, fit_in_square, fit_odd
+from nolibm._math.constants.series import arc_error, biased_words, by_low_bits
+from nolibm._math.constants.symmetric import fit_cubic_term, fit_in_half_turns, fit_in_square, fit_odd
 from nolibm._math.functions.arctangent import by_rows
+from nolibm._math.functions.arctangent.first_stage import Directions, StageFits
 from nolibm._math.functions.arctangent.kernels import ArctangentConstants, Fits, PreciseSeries
 
 
@@ -31,6 +33,10 @@ def constants() -> Entries:
         yield Fits.tilts.entry(fmt, _tilts(fmt, loose), "loose")
         yield Fits.tilts.entry(fmt, _tilts(fmt, strict), "strict")
         yield Fits.tilts.entry(fmt, _tilts(fmt, strict, in_half_turns=True), "half turns")
+    yield StageFits.directions.entry(FLOAT32, _directions(FLOAT32, 16, 0, 4))
+    yield StageFits.directions.entry(FLOAT32, _directions(FLOAT32, 16, 1, 3), "avx512")
+    yield StageFits.directions.entry(FLOAT64, _directions(FLOAT64, 256, 4, 4))
+    yield StageFits.directions.entry(FLOAT64, _directions(FLOAT64, 16, 1, 6), "avx512")
     angles = (expansion(angle, FLOAT64, 1) for angle in (quarter_turn, tilt))
     yield Fits.tilted.entry(FLOAT64, ArctangentConstants(_series(FLOAT64, 10), *angles))
     for fmt, terms in ((FLOAT32, 8), (FLOAT16, 8), (BFLOAT16, 5)):
@@ -65,3 +71,17 @@ def _tilts(fmt: Format, terms: int, *, in_half_turns: bool = False) -> by_rows.T
         return by_rows.Tilts(slopes, angles, fit_in_half_turns(gmpy2.atan, weight, reach, terms, fmt))
     higher = fit_in_square(lambda t: (gmpy2.atan(t) - t) / t**3, weight, reach, terms, fmt)
     return by_rows.Tilts(slopes, angles, (1.0, *higher))
+
+
+def _directions(fmt: Format, reach: int, split_bits: int, terms: int) -> Directions:
+    """Each row's slope lies in the middle of its angles, but for the two on the axes."""
+    inner = row_ends(1 / reach, split_bits, 2 * (reach.bit_length() - 1) << split_bits)[1:-1]
+    spans = list(pairwise([0, *map(gmpy2.atan, inner), gmpy2.const_pi() / 2]))
+    slopes = [0.0, *(fmt.round(gmpy2.tan(sum(span) / 2)) for span in spans[1:-1]), 2.0 ** (2 * fmt.precision + 12)]
+    angles = [gmpy2.atan(slope) for slope in slopes]
+    rests = [gmpy2.tan(max(angle - low, high - angle)) for angle, (low, high) in zip(angles, spans, strict=True)]
+    rows = [(slope, *biased_words(fmt, angle, t**3 / 3)) for slope, angle, t in zip(slopes, angles, rests, strict=True)]
+    columns = by_low_bits(rows, fmt.encode(1 / reach) >> (fmt.mantissa_bits - split_bits))
+    return Directions(
+        float(reach), split_bits, columns, fit_cubic_term(gmpy2.atan, max(rests), terms, fmt), arc_error(fmt)
+    )

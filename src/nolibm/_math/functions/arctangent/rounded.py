@@ -12,6 +12,8 @@ from nolibm._math.blocks.formula import Result, Rounding, unless_settled
 from nolibm._math.blocks.precise.arcs import of_point
 from nolibm._math.blocks.precise.number import Precise
 from nolibm._math.blocks.precise.tables import numbers
+from nolibm._math.functions.arctangent import first_stage
+from nolibm._math.functions.recipe import ROUNDED, WIDE, row
 
 _STEEPEST = 200  # doublings; beyond, the angle is a right one
 _QUICK = 2.0**-400, 2.0**400
@@ -74,5 +76,11 @@ ROUNDINGS = {
     "atan2pi": Rounding(
         partial(_atan2, half_turns=True), depth=4, flats=lambda y, x, angle: [Flat(abs(y) == abs(x), angle, 0)]
     ),
+}
+FIRST_STAGES = {
+    "atan": [
+        row(ROUNDED, WIDE, "avx512", first_stage.atan, first_stage.StageFits.directions.pick("avx512")),
+        row(ROUNDED, WIDE, "avx2", first_stage.atan, first_stage.StageFits.directions),
+    ]
 }
 LARGE_INTEGERS = {"atan2": partial(_of_integers, half_turns=False), "atan2pi": partial(_of_integers, half_turns=True)}
