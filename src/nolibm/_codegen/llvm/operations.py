@@ -7,7 +7,7 @@ from typing import TypeAlias
 from nolibm._codegen.llvm.choices import add_as_xor, is_of_class, suspect
 from nolibm._codegen.llvm.lookups import Columns, is_read_in_pairs
 from nolibm._codegen.llvm.machine import Machine
-from nolibm._codegen.llvm.roots import estimated_roots, root_by_estimate
+from nolibm._codegen.llvm.roots import estimated_roots, roots_by_estimate
 from nolibm._codegen.llvm.text import RARE_ODDS, Builder, Register, element_type, literal, splat, vector_type
 from nolibm._core.formats import BOOL, FLOAT16, NARROW_FORMATS, Type, parse_format
 from nolibm._core.ir import Graph, Node, OpSet, Value, call, rewrite
@@ -148,6 +148,11 @@ class Evaluator:
                 for values, found in zip(self.values, results, strict=True):
                     values[j] = found[nodes[j].position]
             return
+        if node.op == "sqrt" and self.estimated:
+            chosen = self.values[-self.estimated :]
+            roots = roots_by_estimate(self.code, [values[node.args[0]] for values in chosen], parse_format(node.type))
+            for values, root in zip(chosen, roots, strict=True):
+                values[i] = root
         fresh = self._reload_constants(node) if self.is_crowded else {}
         for copy, (values, inputs) in enumerate(zip(self.values, self.inputs, strict=True)):
             if node.op == "input":
@@ -159,9 +164,7 @@ class Evaluator:
                 if key not in self.tables:
                     self.tables[key] = Columns(self.code, self.machine, [nodes[j] for j in group], index)
                 values.update((group[k], column) for k, column in self.tables[key].read(group.index(i)).items())
-            elif node.op == "sqrt" and (copy + 1) * self.estimated % len(self.values) < self.estimated:
-                values[i] = root_by_estimate(self.code, values[node.args[0]], parse_format(node.type))
-            else:
+            elif i not in values:
                 values[i] = self._instruction(node, [fresh.get(arg) or values[arg] for arg in node.args])
 
     def _look_up_together(self, i: int) -> None:
