@@ -78,7 +78,7 @@ class Kernel:
         """
         module, elements = loops.usual_module(self.by_kind[machine.kind], machine, how, bare=True)
         text = assembly(str(module), machine)
-        loop = _longest_loop(re.split(r"\n\tret", text)[0])
+        loop = _longest_loop(text)
         run = partial(_llvm_mca, _halved(loop) if like else loop, machine.triple, like or machine.cpu)
         cycles = run(f"-iterations={_PASSES}")["CodeRegions"][0]["SummaryView"]["TotalCycles"] / _PASSES
         return Modelled(_port_limit(run("-instruction-tables")) / elements, cycles / elements)

@@ -49,7 +49,7 @@ def usual_module(
 ) -> tuple[Module, int]:
     """A module with the usual loop alone, to be timed or modelled, and the elements in one pass of it.
 
-    A bare loop has no code to save its inputs or to stream its result.
+    A bare loop has no code to save its inputs or to stream its result, and may end at a rare lane.
     """
     loops = Loops(graph, machine, "array", how)
     loops.write_usual("", bare=bare)
@@ -134,7 +134,8 @@ class Loops:
         # For AMD's cores LLVM would schedule once more, after it has allocated the registers.
         tuning = ' "tune-cpu"="x86-64-v4"' if how.passing == "pinned" and self.machine.is_amd else ""
         code = self.module.function(f"{linkage}void @{self.name}.usual{parameters}", f"noinline{tuning}")
-        options = Options(saved if self.marks and not bare else (), "%stream" if self.streams and not bare else None)
+        stream = "%stream" if self.streams and not bare else None
+        options = Options(saved if self.marks and not bare else (), stream, is_model=bare)
         graph = with_class_tests(self.graph, self.machine, arrays.lanes)
         UsualLoop(code, graph, self.machine, arrays, how, options).write()
 

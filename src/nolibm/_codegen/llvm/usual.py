@@ -21,10 +21,11 @@ _LAG = 8  # vectors from one stage to the next in the cache; a load that closely
 
 
 class Options(NamedTuple):
-    """These name parameters of the loop. Without one, the code for it is left out."""
+    """The first two name parameters of the loop. Without one, the code for it is left out."""
 
     saved: Sequence[str]  # where to copy each input, unless the first is null
     stream: str | None  # whether the result is to pass by the caches
+    is_model: bool  # whether rare lanes end the loop, so that a model sees only its usual cycle
 
 
 class Place(NamedTuple):
@@ -187,6 +188,8 @@ class Work:
         suspected = code.any([Register("i1", 0, self.evaluator.suspect(condition)) for condition in conditions])
         with code.when(suspected, odds=_SELDOM):
             marks.set(code, "%marks", self.place.first, rare)
+            if loop.options.is_model:
+                code.give("void")
 
     def store(self, stream: str | None) -> None:
         loop = self.loop
