@@ -18,3 +18,11 @@ class _Skipped(pytest.Module):
 def pytest_pycollect_makemodule(module_path, parent):
     """These modules import the provers."""
     return _Skipped.from_parent(parent, path=module_path) if MISSING else None
+
+
+@pytest.fixture
+def wide():
+    from nolibm._analysis.prove.proof import wide_balls
+
+    with wide_balls():
+        yield

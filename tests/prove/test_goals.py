@@ -5,14 +5,10 @@ from dataclasses import replace
 
 import pytest
 from flint import arb
-from prove.planting import constant_near, traced, with_claim, with_node
+from prove.planting import altered, bound, point, traced, with_claim, with_node
 
-from nolibm._analysis.prove.cases import ProofError
 from nolibm._analysis.prove.coverage import uncovered
 from nolibm._analysis.prove.exponents import ExponentGoal, ExponentialGoal
-from nolibm._analysis.prove.goals import SlowGoal
-from nolibm._analysis.prove.proof import wide_balls
-from nolibm._analysis.prove.search import Search
 from nolibm._analysis.prove.statements import OF_BLOCKS, OF_EXPONENTIAL, STATEMENTS
 from nolibm._analysis.prove.summaries import BlockGoal
 from nolibm._analysis.prove.ulps import UlpGoal
@@ -21,30 +17,7 @@ from nolibm._core.ir import Value
 from nolibm._core.ir.claims import Computes, Raises
 from nolibm._math.enclosures.boxes import Box, Region
 
-
-@pytest.fixture(autouse=True)
-def _wide():
-    with wide_balls():
-        yield
-
-
-def bound(goal, box, limit=1.0):
-    """Returns infinity if the search cannot come under the limit."""
-    goal.aim = goal.enough = goal.limit = limit
-    goal.extra_walks = 0
-    try:
-        return Search(goal, lambda *_: None).run([box])[0].bound
-    except ProofError:
-        return math.inf
-
-
-def point(x, y=None):
-    return Box(Region("", FLOAT64, other=None if y is None else (arb(y), arb(y))), arb(x), arb(x))
-
-
-def altered(trace, value, factor):
-    i = constant_near(trace, value)
-    return with_node(trace, i, bits=FLOAT64.encode(FLOAT64.decode(trace.nodes[i].bits) * factor))
+pytestmark = pytest.mark.usefixtures("wide")
 
 
 def whole_kernel(trace):
@@ -130,13 +103,3 @@ def test_no_box_of_the_whole_range_can_go(name):
     assert uncovered(FLOAT64, boxes, goal.left_out) is None
     for i in (0, len(boxes) // 2, len(boxes) - 1):
         assert uncovered(FLOAT64, boxes[:i] + boxes[i + 1 :], goal.left_out), str(boxes[i])
-
-
-def test_an_altered_slow_path_is_refuted():
-    """Beyond its clamp expm1 has levelled off, but a nearer clamp would round wrongly."""
-    trace, (statement,) = traced("expm1", ulp=0.5), STATEMENTS["expm1"]
-    flat = Box(Region("", FLOAT64), arb(-50), arb(-50 + 2.0**-46))
-    assert bound(SlowGoal(trace, statement), point(0.3)) < 2.0**-10
-    assert bound(SlowGoal(altered(trace, float(arb(1) / 6 - 1 / 6), 1 + 2.0**-52), statement), point(0.3)) >= 1
-    assert bound(SlowGoal(trace, statement), flat) == 0
-    assert bound(SlowGoal(altered(trace, -45, 0.5), statement), flat) >= 1

@@ -10,14 +10,12 @@ from flint import arb
 from nolibm._analysis.check.reference import correctly_rounded
 from nolibm._analysis.prove.cases import EmptyBoxError
 from nolibm._analysis.prove.floats import Finite
-from nolibm._analysis.prove.proof import wide_balls
 from nolibm._analysis.prove.statements import STATEMENTS
 from nolibm._analysis.prove.traces import trace_of
 from nolibm._analysis.prove.ulps import UlpWalk
-from nolibm._analysis.prove.words import WordsWalk
 from nolibm._core.formats import FLOAT32, FLOAT64
 from nolibm._core.ir import Graph, OpSet
-from nolibm._core.ir.claims import Approaches, Brackets
+from nolibm._core.ir.claims import Brackets
 from nolibm._core.ir.interpreter import interpret
 from nolibm._math.enclosures.balls import parts
 from nolibm._math.enclosures.boxes import Box, Region, UndecidedError, closest_approach
@@ -25,12 +23,7 @@ from nolibm._math.enclosures.forms import Truncation, Unknowns
 from nolibm._math.functions import FUNCTIONS
 
 TRUNCATION = Truncation(degree=9, small_degree=3, bits=90, symbols=3)
-
-
-@pytest.fixture(autouse=True)
-def _wide():
-    with wide_balls():
-        yield
+pytestmark = pytest.mark.usefixtures("wide")
 
 
 def walks(trace, box, root, budget=60, kind=UlpWalk):
@@ -153,20 +146,6 @@ def test_a_box_of_huge_half_turns_keeps_its_floats():
     region = Region("", FLOAT64, "periods", period=arb(2), origin=arb(0.5), grain=-54)
     counts = [len(Box(region, arb(-0.25), arb(0.25)).with_m(m, m + 9)) for m in (2**50, 2**51 - 20, 2**51 + 1)]
     assert counts == [1, 1, 0]
-
-
-@pytest.mark.parametrize(("name", "x"), [("expm1", 0.14), ("sinpi", 0.2), ("tanh", 0.7), ("erf", 1.3), ("asin", 0.6)])
-def test_the_words_of_a_slow_path_add_up_to_their_enclosure(name, x):
-    trace = trace_of(FUNCTIONS[name], FLOAT64, 0.5, OpSet.STANDARD)
-    words = [word.id for word in trace.claims_of(Approaches)[0].words]
-    box = Box(Region("", FLOAT64), arb(x), arb(x + 2.0**-20))
-    walk = WordsWalk(trace, box, Truncation(9, 9, 160, 3), set())
-    total = sum((walk.finite(i).form for i in words[1:]), walk.finite(words[0]).form)
-    xs = np.random.default_rng(4).uniform(x, x + 2.0**-20, 50)
-    assert 0 < total.spread < 2.0**-140
-    assert walk.numbers
-    for t, *values in zip(xs.tolist(), *interpret(Graph("", trace.nodes, tuple(words)), xs), strict=True):
-        assert at(total, arb(t), 0, box).contains(sum(arb(float(value)) for value in values))
 
 
 @pytest.mark.parametrize("ulp", [0.5, 1])

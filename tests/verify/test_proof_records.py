@@ -6,6 +6,7 @@ from fractions import Fraction
 import pytest
 
 from nolibm._analysis.check.records import Records
+from nolibm._analysis.prove import SAMPLED
 from nolibm._analysis.prove.traces import trace_of
 from nolibm._cli import main
 from nolibm._core.formats import FLOAT64
@@ -26,7 +27,7 @@ def test_no_proved_bound_is_under_a_measured_error():
 
 def test_the_records_name_the_slow_paths_that_are_proved():
     errors = {name: record["error"] for name, record in slow_paths.load().items()}
-    assert set(errors) == {f.name for f in FUNCTIONS.values() if "slow path" in f.proofs}
+    assert set(errors) == {record["function"] for record in proofs.load().values() if record["ulp"] < 1} - SAMPLED
     for row in measured("hard-cases.csv"):
         if errors.get(row["Function"]) and row["Closest approach"].startswith("2^"):
             assert errors[row["Function"]] < 2.0 ** float(row["Closest approach"][2:]), row
@@ -54,10 +55,10 @@ def test_a_proof_goes_stale_with_its_graph(monkeypatch, tmp_path):
 def test_a_slow_path_s_proof_goes_stale_only_with_what_it_reads():
     def is_read(i, **changes):
         nodes = (*trace.nodes[:i], trace.nodes[i]._replace(**changes), *trace.nodes[i + 1 :])
-        return replace(trace, nodes=nodes).slow_digest != trace.slow_digest
+        return replace(trace, nodes=nodes).slow_digest(0) != trace.slow_digest(0)
 
     trace = trace_of(FUNCTIONS["expm1"], FLOAT64, 0.5, OpSet.STANDARD)
-    assert trace.slow_digest == slow_paths.load()["expm1"]["digest"]
+    assert [trace.slow_digest(0)] == slow_paths.load()["expm1"]["digests"]
     assert not is_read(trace.claims_of(Brackets)[0].low.id, op="mul")
     end, clamp, tiny, low_word = 712, -45, 2.0**-800, float(Fraction(1, 6) - Fraction(1 / 6))
     for bits in map(FLOAT64.encode, (end, clamp, tiny, low_word)):

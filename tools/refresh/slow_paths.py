@@ -4,8 +4,8 @@ import json
 from pathlib import Path
 from typing import Any
 
-from nolibm._analysis.prove import require_provers
-from nolibm._analysis.prove.traces import slow_digest, trace_of
+from nolibm._analysis.prove import SAMPLED, require_provers
+from nolibm._analysis.prove.traces import slow_digests, trace_of
 from nolibm._core.files import write_atomically
 from nolibm._core.formats import FLOAT64
 from nolibm._core.ir import OpSet
@@ -24,9 +24,13 @@ def save(records: dict[str, dict[str, Any]]) -> None:
     write_atomically(PATH, ("{\n" + ",\n".join(lines) + "\n}\n").encode())
 
 
+def is_wanted(name: str) -> bool:
+    return bool(FUNCTIONS[name].formula) and name not in SAMPLED
+
+
 def is_stale(name: str) -> bool:
-    wanted = slow_digest(FUNCTIONS[name]) if "slow path" in FUNCTIONS[name].proofs else None
-    return bool(load().get(name, {}).get("digest") != wanted)
+    wanted = slow_digests(FUNCTIONS[name]) if is_wanted(name) else None
+    return bool(load().get(name, {}).get("digests") != wanted)
 
 
 def refresh(name: str, *, quick: bool = False) -> None:
@@ -34,11 +38,22 @@ def refresh(name: str, *, quick: bool = False) -> None:
     if not is_stale(name):
         return
     save({other: entry for other, entry in load().items() if other != name})
-    if not quick and "slow path" in FUNCTIONS[name].proofs:
-        require_provers()
-        from nolibm._analysis.prove.proof import slow_path_error
+    if not quick and is_wanted(name):
+        digests = slow_digests(FUNCTIONS[name])
+        entry = {"digests": digests} | _bound(name, digests)
+        save(load() | {name: entry})
 
-        print(f"{name}: proving the slow path", flush=True)
-        trace = trace_of(FUNCTIONS[name], FLOAT64, 0.5, OpSet.STANDARD)
-        error = slow_path_error(trace, [])
-        save(load() | {name: {"digest": trace.slow_digest, "error": error}})
+
+def _bound(name: str, digests: list[str]) -> dict[str, float]:
+    """Results that other functions have too, as those of sincos, need no second proof."""
+    known = {digest: entry["error"] for entry in load().values() for digest in entry["digests"]}
+    if all(digest in known for digest in digests):
+        return {"error": max(known[digest] for digest in digests)}
+    require_provers()
+    from nolibm._analysis.prove.proof import slow_path_error
+    from nolibm._analysis.prove.statements import STATEMENTS
+
+    print(f"{name}: proving the slow path", flush=True)
+    error = slow_path_error(trace_of(FUNCTIONS[name], FLOAT64, 0.5, OpSet.STANDARD), [])
+    floor = STATEMENTS[name][0].slow.floor
+    return {"error": error, "floor": floor} if floor else {"error": error}

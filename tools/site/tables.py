@@ -12,9 +12,9 @@ from pathlib import Path
 from statistics import median
 
 from nolibm._analysis.check.expression import FUNCTION_NAMES
-from nolibm._analysis.prove import ASSUMPTIONS
+from nolibm._analysis.prove import ASSUMPTIONS, SAMPLED
 from nolibm._math.functions import FAMILIES, Function
-from tools.refresh import proofs, slow_paths
+from tools.refresh import proofs
 
 ROOT = Path(__file__).parents[2]
 DATA = ROOT / "docs" / "data"
@@ -82,13 +82,9 @@ def assumptions() -> str:
         names = {record["function"] for record in records if name in record["assumptions"]}
         if name == "the portable graph":
             return "those first stages"
-        if name == "the last rounding":
-            names = set(slow_paths.load())
         if name == "the slow path":
-            return "`ulp=0.5` of the other functions"
-        return f"`ulp={1 if name == 'overflow' else 0.5}` of " + (
-            "the same" if name == "hard cases" else ", ".join(sorted(names))
-        )
+            return f"`ulp=0.5` of {', '.join(sorted(SAMPLED))}"
+        return f"`ulp=1` of {', '.join(sorted(names))}" if name == "overflow" else "every proof of a slow path"
 
     records = proofs.load().values()
     return table(["Assumed", "Meaning", "By"], [[name, text, users(name)] for name, text in ASSUMPTIONS.items()])

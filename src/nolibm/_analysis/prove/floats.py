@@ -140,8 +140,8 @@ class Floats(Decider):
     def scaled(self, x: Finite, factor: arb, scale: int, node: Hashable) -> Finite | None:
         """Returns x times a signed power of two and 2**(scale m), if that cannot round."""
         form, shift, fmt = (self.known(x) * factor).times_power(scale), floor_log2(factor), x.format
-        if scale and self.box.first == self.box.last:
-            shift += scale * self.box.first
+        if scale and self.space.first == self.space.last:
+            shift += scale * self.space.first
         down, up = self.space.exponents(form.scale)
         grows = shift + self.space.exponents(form.scale - x.form.scale)[0] >= 0
         normal = min(form.least * two_to(down), self.least(x)) >= 2 * fmt.smallest_normal

@@ -1,4 +1,4 @@
-"""What is bounded in each box. The goals here are a fast path's error over its margin, and a slow path's error."""
+"""What is bounded in each box. The goal here is a fast path's error over its margin."""
 
 from __future__ import annotations
 
@@ -12,21 +12,16 @@ from flint import arb
 from nolibm._analysis.prove.blocks import BlockWalk, Summary
 from nolibm._analysis.prove.cases import ProofError
 from nolibm._analysis.prove.floats import Finite, Origin, RoundingFact
-from nolibm._analysis.prove.integers import Integer
-from nolibm._analysis.prove.plans import left_out, plan
+from nolibm._analysis.prove.plans import argument_for, left_out, plan
 from nolibm._analysis.prove.traces import Tracing
-from nolibm._analysis.prove.words import WordsWalk
 from nolibm._core.formats import Format
-from nolibm._core.ir.claims import Angle, Approaches, Brackets, Computes
+from nolibm._core.ir.claims import Angle, Brackets, Computes, Unpacks
 from nolibm._core.locking import cached_property
-from nolibm._math.enclosures.balls import parts, to_float, two_to, upward
+from nolibm._math.enclosures.balls import parts, two_to, upward
 from nolibm._math.enclosures.boxes import Box, UndecidedError
 from nolibm._math.enclosures.elementary import BeyondError
 from nolibm._math.enclosures.forms import Form, Span, Truncation
 from nolibm._math.enclosures.layouts import Scope, Statement
-
-SLOW_UNIT = -130  # a slow path's relative error is counted in this power of two
-_UNDERFLOWS = 2.0**-800  # under this, the last words of a slow path may
 
 
 @dataclass
@@ -36,7 +31,7 @@ class ErrorBound:
     error: Form
     unit: arb
     last: float = 0.0  # the result's own rounding, where that is counted apart
-    lows: Sequence[Form] = ()  # other sizes to be bounded in that unit
+    lows: Sequence[Form] | None = None  # other sizes to be bounded in that unit
     last_step: str = "the last rounding"
 
     def __post_init__(self) -> None:
@@ -55,7 +50,7 @@ class ErrorBound:
 
     @property
     def shares(self) -> list[float]:
-        return [upward(form.size / self.unit) for form in (self.error, *self.lows)] if self.lows else []
+        return [] if self.lows is None else [upward(form.size / self.unit) for form in (self.error, *self.lows)]
 
 
 @dataclass
@@ -88,9 +83,15 @@ class Goal:
         return next((claim for claim in self.trace.claims_of(Angle) if claim.words[0].id in needed), None)
 
     @property
+    def unpacked(self) -> Sequence[Unpacks]:
+        """Returns the claims on mantissas that the goal rests on."""
+        return ()
+
+    @property
     def blocks(self) -> Sequence[Computes]:
         needed = self.trace.ancestors(self.roots)
-        return list({c.words[0].id: c for c in self.trace.claims_of(Computes) if c.words[0].id in needed}.values())
+        claims = (claim for claim in self.trace.claims_of(Computes) if claim.function != "seed")
+        return list({claim.words[0].id: claim for claim in claims if claim.words[0].id in needed}.values())
 
     @property
     def scope(self) -> Scope:
@@ -110,10 +111,16 @@ class Goal:
     def boxes(self) -> list[Box]:
         return plan(self.statement, self.scope)
 
+    def laid_out(self, box: Box) -> list[Box]:
+        """Returns what the search starts from in place of a box, once the boxes are known to cover the inputs."""
+        return [box]
+
     def start(self, box: Box) -> tuple[BlockWalk, list[Form]]:
         """Returns the walk, and the true function's arguments."""
         walk, region = self.walk(self.trace, box, self.truncation, self.facts), box.region
         walk.summaries = self.summaries
+        if region.kind == "results":
+            walk.inputs = [argument_for(self.statement, box.t(walk.space))]
         if region.kind != "reduced":
             return walk, walk.inputs
         assert self.angle
@@ -233,80 +240,3 @@ def _finish(walk: BlockWalk, low: Finite, result: Finite) -> tuple[arb, int]:
         if is_power and (abs(factor) == 1 or least > low.format.smallest_normal):
             return factor, after.scale
     raise walk.undecided("the last step may round again")
-
-
-class SlowGoal(Goal):
-    """This goal is the relative error of a slow path's words."""
-
-    name, aim, enough, limit, extra_walks = "slow-path", 2.0**-6, 2.0**10, 2.0**10, 20
-    truncation, walk = Truncation(degree=31, small_degree=22, bits=150, symbols=3), WordsWalk
-
-    @property
-    def claim(self) -> Approaches:
-        return self.trace.claims_of(Approaches)[self.output]
-
-    @property
-    def roots(self) -> list[int]:
-        """Where a value may be an exact midpoint, the last words may be cleared. These are the words before that."""
-        first, *others = self.claim.words
-        is_cleared = self.trace.function.formula[self.output].midpoints is not None
-        assert not is_cleared or all(word.node.op == "where" for word in others)
-        return [first.id, *(word.node.args[2] if is_cleared else word.id for word in others)]
-
-    @property
-    def scope(self) -> Scope:
-        return super().scope._replace(unscaled=True)
-
-    def find(self, walk: BlockWalk, x: Sequence[Form]) -> ErrorBound | None:
-        claim, fmt = self.claim, self.trace.format
-        if not walk.box.region.defined or not self._is_reached(walk):
-            return None
-        walk.values[claim.rounded.id] = walk.constant(1.0, fmt, claim.rounded.id)
-        if claim.rounded.node.op == "bitcast":  # a change of sign then starts from the bits
-            (bits,) = claim.rounded.operands
-            walk.values[bits.id] = Integer(bits.type, fmt.encode(1.0))
-        total = sum((walk.finite(word).form for word in self.roots), walk.space.constant(0))
-        total = total * walk.finite(claim.result.id).form
-        if claim.field is not None:
-            slope, start = walk.exponent(walk.integer(claim.field.id), fmt)
-            total = (total * two_to(start)).times_power(slope)
-        true = self.statement.truth(*x)
-        error = (total - true).at_scale(true.scale)
-        if error.size.is_zero():
-            return None
-        finding = ErrorBound(error, true.least * two_to(SLOW_UNIT))
-        return None if finding.bound > self.aim and self._has_levelled_off(walk, total, true) else finding
-
-    def _has_levelled_off(self, walk: BlockWalk, total: Form, true: Form) -> bool:
-        """Says whether the words no longer depend on the input, and still round as the true value does."""
-        if walk.box.low == walk.box.high or total.poly.length() > 1:
-            return False
-        ends = [to_float(end, self.trace.format) for end in (*total.bounds, *true.bounds)]
-        return bool(min(ends) == max(ends))
-
-    def _is_reached(self, walk: BlockWalk) -> bool:
-        """The rounding test is taken to fail, except where `TinyGoal` shows that it never does."""
-        if TinyGoal.is_needed(self.trace, self.output) and max(map(abs, walk.box.bounds)) <= _UNDERFLOWS:
-            return False
-        walk.values[self.trace.claims_of(Brackets)[self.output].doubt.id] = True
-        return self.leads_to(walk, self.claim.result.id)
-
-
-class TinyGoal(Goal):
-    """This goal shows that no argument takes the slow path that is so small that its words would underflow."""
-
-    name, angle, blocks, truncation = "tiny", None, (), Truncation(degree=17, small_degree=4, bits=88, symbols=4)
-
-    @staticmethod
-    def is_needed(trace: Tracing, output: int) -> bool:
-        """Other formulas treat tiny arguments apart, or have a result that is not tiny there."""
-        function = trace.function
-        return function.arity == 1 and function.outputs[output].symmetry == "odd" and not function.formula[output].tiny
-
-    @property
-    def scope(self) -> Scope:
-        return Scope(self.trace.format, domain=(-_UNDERFLOWS, _UNDERFLOWS))
-
-    def find(self, walk: BlockWalk, x: Sequence[Form]) -> None:
-        if self.leads_to(walk, self.trace.claims_of(Approaches)[self.output].result.id):
-            raise UndecidedError("a tiny argument takes the slow path")

@@ -221,8 +221,8 @@ class Integers(Floats):
 
     def _tidy(self, a: Integer) -> Integer:
         """A form that is linear in m, or constant, joins the exact part."""
-        if self.box.first == self.box.last:
-            a = replace(a, start=a.start + a.slope * self.box.first, slope=0)
+        if self.space.first == self.space.last:
+            a = replace(a, start=a.start + a.slope * self.space.first, slope=0)
         if not a.form:
             return a
         slope, rest = a.form.at_scale(0).without_periods(ONE)

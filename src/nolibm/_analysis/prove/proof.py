@@ -15,19 +15,21 @@ import numpy as np
 from flint import ctx
 
 from nolibm._analysis.check.reference import correctly_rounded
-from nolibm._analysis.prove import ASSUMPTIONS, gappa
+from nolibm._analysis.prove import ASSUMPTIONS, SAMPLED, gappa
 from nolibm._analysis.prove.blocks import Summary
 from nolibm._analysis.prove.budget import budget_of
 from nolibm._analysis.prove.cases import ProofError
 from nolibm._analysis.prove.coverage import uncovered
 from nolibm._analysis.prove.exponents import ExponentGoal, ExponentialGoal
-from nolibm._analysis.prove.goals import SLOW_UNIT, Goal, MarginGoal, SlowGoal, TinyGoal
+from nolibm._analysis.prove.goals import Goal, MarginGoal
 from nolibm._analysis.prove.lemmas import lemmas
+from nolibm._analysis.prove.mantissas import UnpackGoal
 from nolibm._analysis.prove.reductions import ReductionGoal
 from nolibm._analysis.prove.scripts import Script
 from nolibm._analysis.prove.search import Search
-from nolibm._analysis.prove.statements import OF_BLOCKS, OF_EXPONENTIAL, STATEMENTS
-from nolibm._analysis.prove.summaries import BlockGoal, results_of
+from nolibm._analysis.prove.slow_paths import SlowGoal, TinyGoal, slow_unit
+from nolibm._analysis.prove.statements import OF_BLOCKS, OF_EXPONENTIAL, STATEMENTS, of_block
+from nolibm._analysis.prove.summaries import BlockGoal
 from nolibm._analysis.prove.traces import Tracing, trace_of
 from nolibm._analysis.prove.ulps import UlpGoal
 from nolibm._core.errors import RequestError
@@ -128,7 +130,7 @@ def prove_trace(trace: Tracing, ulp: float, progress: Progress = lambda *_: None
                     _search(TinyGoal(trace, statement, output), "the path of tiny arguments", progress)
             if trace.ops._processor:
                 proof.assumed.append("the portable graph")
-            elif slow_path and "slow path" in trace.function.proofs:
+            elif slow_path and name not in SAMPLED:
                 proof.assumed += ["the last rounding", "hard cases"]
                 proof.slow_path_error = slow_path_error(trace, proof.stages, progress)
             else:
@@ -150,9 +152,9 @@ def prove_trace(trace: Tracing, ulp: float, progress: Progress = lambda *_: None
 
 def slow_path_error(trace: Tracing, stages: list[Bounding], progress: Progress = lambda *_: None) -> float:
     """Returns a bound on the slow path's relative error, and adds its searches to the stages."""
-    what = f"the slow path's relative error, in units of 2^{SLOW_UNIT}"
+    what = f"the slow path's relative error, in units of 2^{slow_unit(trace)}"
     with wide_balls():
-        return _of_each_output(trace, stages, progress, SlowGoal, what) * 2.0**SLOW_UNIT
+        return _of_each_output(trace, stages, progress, SlowGoal, what) * 2.0 ** slow_unit(trace)
 
 
 def _of_each_output(
@@ -190,9 +192,16 @@ def _with_claims(goal: Goal, name: str, stages: list[Bounding], progress: Progre
         return _shared[key]
 
     for claim in goal.blocks:
-        key = trace.digest_between(results_of(claim), claim.argument), claim.function, claim.domain, claim.allowance
-        stage = once(key, BlockGoal(trace, OF_BLOCKS[claim.function], claim=claim), _label(claim))
-        goal.summaries |= {value.id: Summary(claim, stage.shares) for value in results_of(claim)}
+        arguments = [*claim.argument, *([] if claim.doublings is None else [claim.doublings])]
+        key = trace.digest_between(claim.results, arguments), claim.function, claim.domain, claim.allowance
+        stage = once(key, BlockGoal(trace, of_block(trace.function, claim), claim=claim), _label(claim))
+        goal.summaries |= dict.fromkeys((value.id for value in claim.results), Summary(claim, stage.shares))
+    for parts in goal.unpacked:
+        once(
+            (trace.digest_between(parts[1:], [parts.x]),),
+            UnpackGoal(trace, OF_BLOCKS["log"], claim=parts),
+            "the error of a mantissa",
+        )
     if angle := goal.angle:
         results, least = [*angle.words, angle.counter, *angle.wholes], goal.scope.limit
         lemma = ReductionGoal(trace, goal.statement, claim=angle, least=least)
@@ -210,7 +219,9 @@ def _search(goal: Goal, name: str, progress: Progress) -> Bounding:
     boxes = goal.boxes()
     if gap := uncovered(goal.trace.format, boxes, goal.left_out):
         raise ProofError(f"the proof of {name} leaves a gap: no box holds {gap}")
-    pieces = Search(goal, lambda done, total: progress(name, done, total)).run(boxes)
+    pieces = Search(goal, lambda done, total: progress(name, done, total)).run(
+        part for box in boxes for part in goal.laid_out(box)
+    )
     worst, regions = pieces[0], dict[str, float]()
     for piece in pieces:
         regions.setdefault(piece.box.region.name, _rounded_up(piece.bound))

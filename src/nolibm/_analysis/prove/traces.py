@@ -169,49 +169,51 @@ class Tracing:
 
     def digest_between(self, results: Sequence[Value], arguments: Sequence[Value]) -> str:
         """Returns the digest of the graph that leads from the arguments to the results."""
-        tracer = Tracer()
-        copies = {x.id: tracer.input(x.type, 2 + k) for k, x in enumerate(arguments)}
-        for i in sorted(self.ancestors((y.id for y in results), copies)):
-            copies[i] = tracer.copy(self.nodes[i], [copies[arg] for arg in self.nodes[i].args])
-        return hashlib.sha256(repr((tracer.nodes, [copies[y.id].id for y in results])).encode()).hexdigest()
+        roots = [y.id for y in results]
+        hashes = self._hashes(roots, {x.id: f"argument {k}" for k, x in enumerate(arguments)})
+        return _hashed([hashes[i] for i in roots])
 
-    @property
-    def slow_digest(self) -> str:
-        """Returns a digest of all that the proof of the slow path reads, with the rounding test taken to fail.
+    def slow_digest(self, output: int) -> str:
+        """Returns a digest of all that the proof of a slow path reads, with the rounding test taken to fail.
 
-        That is the words, the steps that finish them, and the conditions that lead to them. Each node is hashed by
-        what it computes, since the order of tracing depends on the fast path.
+        That is the words, the steps that finish them, and the conditions that lead to them.
         """
-        slow = self.claims_of(Approaches)
-        names = {test.doubt.id: f"doubt {k}" for k, test in enumerate(self.claims_of(Brackets))}
-        names |= {claim.rounded.id: f"rounded {k}" for k, claim in enumerate(slow)}
-        conditions = [i for y, claim in zip(self.outputs, slow, strict=True) for i in self._tests(y, claim.result.id)]
-        values = [value.id for c in slow for value in (*c.words, c.field, c.result) if value is not None]
-        for i in sorted(self.ancestors([*values, *conditions], names)):
-            node = self.nodes[i]
-            text = repr((node.op, node.type.name, [names[arg] for arg in node.args], *node[3:6]))
-            names[i] = hashlib.sha256(text.encode()).hexdigest()
+        claim, test = self.claims_of(Approaches)[output], self.claims_of(Brackets)[output]
+        values = [value.id for value in (*claim.words, claim.field, claim.result) if value is not None]
+        conditions = self.tests(self.outputs[output], claim.result.id)
+        hashes = self._hashes([*values, *conditions], {test.doubt.id: "doubt", claim.rounded.id: "rounded"})
 
-        def route(i: int, result: int) -> object:
-            if i == result or not self.may_select(i, result):
-                return i == result
+        def route(i: int) -> object:
+            if i == claim.result.id or not self.may_select(i, claim.result.id):
+                return i == claim.result.id
             condition, *sides = self.nodes[i].args
-            return names[condition], *(route(side, result) for side in sides)
+            return hashes[condition], *map(route, sides)
 
-        routes = [route(y, claim.result.id) for y, claim in zip(self.outputs, slow, strict=True)]
-        return hashlib.sha256(repr(([names[i] for i in values], routes)).encode()).hexdigest()[:16]
+        return _hashed(self.function.outputs[output].name, [hashes[i] for i in values], route(self.outputs[output]))
 
-    def _tests(self, i: int, result: int) -> Iterator[int]:
+    def tests(self, i: int, result: int) -> Iterator[int]:
         """Yields the conditions of the selections between a node and the result."""
         if i != result and self.may_select(i, result):
             condition, *sides = self.nodes[i].args
             yield condition
-            yield from (test for side in sides for test in self._tests(side, result))
+            yield from (test for side in sides for test in self.tests(side, result))
+
+    def _hashes(self, roots: Iterable[int], named: dict[int, str]) -> dict[int, str]:
+        """Hashes each node by what it computes from the named ones, whatever the order in which it was traced."""
+        hashes = dict(named)
+        for i in sorted(self.ancestors(roots, named)):
+            node = self.nodes[i]
+            hashes[i] = _hashed(node.op, node.type.name, [hashes[arg] for arg in node.args], *node[3:6])
+        return hashes
 
     def _tracer(self) -> Tracer:
         tracer = Tracer(self.ops)
         tracer.nodes, tracer._known = list(self.nodes), {node: i for i, node in enumerate(self.nodes)}
         return tracer
+
+
+def _hashed(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
 
 
 class _SourceTracer(Tracer):
@@ -238,9 +240,10 @@ def trace_of(function: Function, fmt: Format, ulp: float, ops: OpSet) -> Tracing
     return trace
 
 
-def slow_digest(function: Function) -> str:
-    """Returns the digest of the slow path in float64 and `standard`. It is quicker than a trace with its sources."""
-    return _traced(function, FLOAT64, 0.5, Tracer(OpSet.STANDARD), ()).slow_digest
+def slow_digests(function: Function) -> list[str]:
+    """Returns the digest of each result's slow path in `standard`. It is quicker than a trace with its sources."""
+    trace = _traced(function, FLOAT64, 0.5, Tracer(OpSet.STANDARD), ())
+    return [trace.slow_digest(output) for output in range(len(trace.outputs))]
 
 
 def _traced(function: Function, fmt: Format, ulp: float, tracer: Tracer, sources: Sequence[str]) -> Tracing:

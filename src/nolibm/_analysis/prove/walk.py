@@ -314,7 +314,7 @@ class Walk(Integers):
         if word.kind == "product":
             exact = self.product(a, b)
             if self.quantum_at(0, exact) < fmt.emin - fmt.mantissa_bits:
-                return None
+                return self._low_word_with_underflow(exact, high, i)
             if "fma" not in self.trace.ops and not (self._splits(a) and self._splits(b)):
                 return None
             low, quantum = exact.form - self.known(high), exact.quantum
@@ -328,6 +328,15 @@ class Walk(Integers):
         if word.operands[2] not in self.inexact:
             return self.as_float(self.space.constant(0), COARSE, fmt, i)
         return self.as_float(low, quantum, fmt, i)
+
+    def _low_word_with_underflow(self, product: Finite, high: Finite, i: int) -> Finite | None:
+        """With FMA, only underflow rounds a product's low word. Where that is not far less, any rounding will do."""
+        fmt, low = high.format, product.form - self.known(high)
+        underflow = two_to(fmt.emin - fmt.precision - self.space.exponents(low.scale)[0])
+        if "fma" not in self.trace.ops or not underflow < low.size * two_to(-2 * fmt.precision):
+            return None
+        self.inexact.add(i)
+        return self.as_float(low.widened(underflow), FINE, fmt, i)
 
     def _splits(self, x: Finite) -> bool:
         """Says whether x splits into halves by its pattern, as a normal number or 0 does."""

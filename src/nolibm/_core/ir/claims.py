@@ -66,12 +66,14 @@ class Allowance(NamedTuple):
 class Computes(NamedTuple):
     """While the argument's sum lies in `domain`, the words' sum is `function` of it, within `allowance`.
 
-    The words leave aside the power of two in `field`, and the `sign`. Nothing is claimed where `pole` holds.
+    The words leave aside the power of two in `field`, and the `sign`. `pole` holds exactly where x is whole, and
+    nothing more is claimed there. A "seed" is the ordinary result of the function itself, which a slow path refines.
+    A logarithm's argument is first doubled `doublings` times, which is 0 for an argument under 2**100.
     "log sine" is log(|sin(pi x)| / pi). Its `sign` is the sine's, and `regular` holds exactly where x is not whole.
     """
 
     words: Sequence[Value]
-    function: Literal["exp", "expm1", "log", "log size", "sinpi", "log sine"]
+    function: Literal["exp", "expm1", "log", "log size", "sinpi", "log sine", "seed"]
     argument: Sequence[Value]
     domain: tuple[float, float]
     allowance: Allowance
@@ -79,6 +81,16 @@ class Computes(NamedTuple):
     sign: Value | None = None
     pole: Value | None = None
     regular: Value | None = None
+    doublings: Value | None = None
+
+    @property
+    def results(self) -> list[Value]:
+        return [*self.words, *(v for v in (self.field, self.sign, self.pole, self.regular) if v is not None)]
+
+    @property
+    def is_slow(self) -> bool:
+        """Says whether the block belongs to a slow path."""
+        return len(self.words) > 2 and self.function != "log sine"
 
 
 class MultiplyAdds(NamedTuple):
@@ -88,6 +100,26 @@ class MultiplyAdds(NamedTuple):
     left: Sequence[Value]
     right: Sequence[Value]
     terms: Sequence[Value]
+
+
+class Divides(NamedTuple):
+    """The words' sum is nearly the quotient of two sums. If the divisor is the words themselves, it is a root."""
+
+    words: Sequence[Value]
+    dividend: Sequence[Value]
+    divisor: Sequence[Value]
+
+    @property
+    def is_root(self) -> bool:
+        return [word.id for word in self.words] == [word.id for word in self.divisor]
+
+
+class Unpacks(NamedTuple):
+    """A positive x is `mantissa`, from 1/2 to 1, times 2**`exponent`."""
+
+    x: Value
+    mantissa: Value
+    exponent: Value
 
 
 class Raises(NamedTuple):
@@ -139,12 +171,23 @@ class Approaches(NamedTuple):
 
 
 Claim: TypeAlias = (
-    Exact | Within | Counts | Angle | Computes | MultiplyAdds | Raises | Overflows | Brackets | Approaches
+    Exact
+    | Within
+    | Counts
+    | Angle
+    | Computes
+    | MultiplyAdds
+    | Divides
+    | Unpacks
+    | Raises
+    | Overflows
+    | Brackets
+    | Approaches
 )
 
 
 def state(claim: Claim) -> None:
-    first = claim.words[0] if isinstance(claim, Computes | MultiplyAdds | Approaches) else claim[0]
+    first = claim.words[0] if isinstance(claim, Computes | MultiplyAdds | Divides | Approaches) else claim[0]
     first.tracer.claims.append(claim)
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from nolibm._core.formats import Format
 from nolibm._core.ir import Value, maximum, minimum, rare, rint, where
-from nolibm._core.ir.claims import Counts, exact, state
+from nolibm._core.ir.claims import Counts, Unpacks, exact, state
 from nolibm._math.blocks.doubleword import product_plus
 from nolibm._math.blocks.polynomial import mul_add
 
@@ -151,7 +151,8 @@ def unpack(x: Value) -> tuple[Value, Value]:
     fmt, size = x.format, abs(x)
     tiny = size < fmt.smallest_normal
     m, e = unpack_normal(where(tiny, copy_sign(scale_subnormal(size), x), x))
-    return m, e + where(tiny, fmt.emin, 0, e.type)
+    state(claim := Unpacks(x, m, e + where(tiny, fmt.emin, 0, e.type)))
+    return m, claim.exponent
 
 
 def unpack_normal(x: Value) -> tuple[Value, Value]:

@@ -14,7 +14,7 @@ from typing import Literal, NamedTuple
 
 from nolibm._core.formats import FLOAT32, FLOAT64
 from nolibm._core.ir import Value, rare, rint, where
-from nolibm._core.ir.claims import Approaches, state
+from nolibm._core.ir.claims import Allowance, Approaches, Computes, state
 from nolibm._math.blocks import ziv
 from nolibm._math.blocks.bits import flip_sign, is_outside
 from nolibm._math.blocks.directed import Flat
@@ -182,6 +182,9 @@ class Stages(NamedTuple):
 
     def _evaluate(self, inputs: Sequence[Value], depth: int) -> Result:
         seed = [self.ordinary(*inputs)] if self.formula.refines else []
+        if seed and depth > FAST:
+            domain = math.nextafter(self.formula.low, 1), math.nextafter(self.formula.high, 0)
+            state(Computes(seed, "seed", inputs, domain, Allowance(2.0**-51, floor=FLOAT64.smallest)))
         return self.formula.evaluate(*(Precise([x], depth) for x in (*inputs, *seed)))
 
     def beyond_float32(self, x: Value) -> Value:

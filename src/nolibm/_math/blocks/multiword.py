@@ -9,7 +9,7 @@ from itertools import zip_longest
 from typing import TypeAlias
 
 from nolibm._core.ir import Value
-from nolibm._core.ir.claims import MultiplyAdds, state
+from nolibm._core.ir.claims import Divides, MultiplyAdds, state
 from nolibm._math.blocks.division import reciprocal
 from nolibm._math.blocks.doubleword import Double, two_product, two_sum
 from nolibm._math.blocks.narrowing import make_odd
@@ -40,7 +40,9 @@ def collect(levels: Levels) -> Words:
 def add_words(depth: int, *numbers: Words) -> Words:
     """Adds numbers in `depth` words. One more than any number has makes the sum exact, or nearly."""
     levels = [[words[k] for words in numbers if k < len(words)] for k in range(depth)]
-    return collect([*levels[:-1], [word for words in numbers for word in words[depth - 1 :]]])
+    total = collect([*levels[:-1], [word for words in numbers for word in words[depth - 1 :]]])
+    state(MultiplyAdds(total, (), (), [word for words in numbers for word in words]))
+    return total
 
 
 def cancelled_sum(words: Words) -> Double:
@@ -80,23 +82,27 @@ def horner_words(x: Words, coefficients: Sequence[Words]) -> Words:
     return total
 
 
-def long_division(rest: Words, divisor: Words, depth: int) -> Words:
+def long_division(dividend: Words, divisor: Words, depth: int) -> Words:
     """Each word of the quotient cancels the leading level of what is left."""
-    inverse, quotient = reciprocal(divisor[0]), []
+    inverse, quotient, rest = reciprocal(divisor[0]), [], dividend
     for left in range(depth, 1, -1):
         quotient.append(rest[0] * inverse)
         first, second, *lower = multiply_add([-quotient[-1]], divisor, rest, left)
         rest = collect([[first, second], *([word] for word in lower)])
-    return [*quotient, rest[0] * inverse]
+    quotient.append(rest[0] * inverse)
+    state(Divides(quotient, dividend, divisor))
+    return quotient
 
 
 def distil(terms: Words, count: int = 3) -> Words:
     """Turns terms in falling order, which may cancel by up to two words, into `count` words that do not."""
-    words = []
+    words, rest = [], terms
     for _ in range(count - 1):
-        word, *terms = _gather(_gather(terms))
+        word, *rest = _gather(_gather(rest))
         words.append(word)
-    return [*words, sum(terms[1:], terms[0])]
+    words.append(sum(rest[1:], rest[0]))
+    state(MultiplyAdds(words, (), (), terms))
+    return words
 
 
 def round_sum(terms: Words) -> Value:

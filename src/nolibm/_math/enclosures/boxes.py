@@ -21,14 +21,16 @@ class Region:
 
     plain: x = t.    octaves: x = 2**(stride m) t.    periods: x = m period + origin + t.
     reduced: x lies in `sizes`, and is origin + t beyond some whole turns, where |t| is at most `reach`.
+    results: t is the function's true value at x.
     ratios: two arguments are 2**m and 2**m t, each with its sign. Here m is any real number in its range.
 
     In a plain region, m is the power of two that an exponential leaves aside, and a second argument lies in `other`.
+    Among octaves, `other` bounds the ratio of two arguments, of which the larger has the size 2**m t.
     """
 
     name: str
     format: Format
-    kind: Literal["plain", "octaves", "periods", "reduced", "ratios"] = "plain"
+    kind: Literal["plain", "octaves", "periods", "reduced", "ratios", "results"] = "plain"
     stride: int = 1
     period: arb = ZERO
     origin: arb = ZERO
@@ -40,11 +42,12 @@ class Region:
     signs: tuple[int, int] = (1, 1)
     larger: int = 0  # the argument that is 2**m
     defined: bool = True  # if not, the result must be NaN
+    is_real: bool = False  # whether x is a sum of several floats, so that the boxes must leave no gap between floats
 
     @property
     def has_floats(self) -> bool:
         """Says whether t is itself a float."""
-        return self.kind in ("plain", "octaves")
+        return self.kind in ("plain", "octaves") and not self.is_real
 
     @property
     def is_discrete(self) -> bool:
@@ -86,8 +89,9 @@ class Box:
         pair = [("-2^m" if sign < 0 else "2^m") + ("" if i == r.larger else " t") for i, sign in enumerate(r.signs)]
         return {
             "plain": f"x in {t}{second}",
+            "results": f"a result in {t}",
             "ratios": f"({', '.join(pair)}), t in {t}, {m}",
-            "octaves": f"x in {t} times 2^({r.stride} m), {m}".replace("(1 m)", "m"),
+            "octaves": f"x in {t} times 2^({r.stride} m), {m}{second.replace('y', 'a ratio')}".replace("(1 m)", "m"),
             "periods": f"x in {float(r.period):.6g} m + {start}{t}, {m}",
             "reduced": f"x from {float(r.sizes[0]):g} to {float(r.sizes[1]):g}, in {start}{t} modulo 2 pi",
         }[r.kind]
@@ -116,6 +120,9 @@ class Box:
                 return [space.between(*r.sizes, space.symbol())]
             case "periods":
                 return [space.linear(1, 0) * r.period + (t + r.origin)]
+            case "octaves" if r.other:
+                sizes = [t if i == r.larger else t * space.quantity(*r.other) for i in range(2)]
+                return [(size * sign).times_power(1) for size, sign in zip(sizes, r.signs, strict=True)]
             case "octaves":
                 return [t.times_power(r.stride)]
             case "ratios":

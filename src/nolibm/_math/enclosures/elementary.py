@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from flint import arb, arb_series
 
-from nolibm._math.enclosures.balls import ONE, ZERO, floor, two_to
+from nolibm._math.enclosures.balls import ONE, ZERO, floor, floor_log2, two_to
 from nolibm._math.enclosures.boxes import UndecidedError
 from nolibm._math.enclosures.forms import Form
 
@@ -144,7 +144,30 @@ def cos(x: Form) -> Form:
 def quotient(a: Form, b: Form) -> Form:
     if b.least.is_zero():
         raise UndecidedError("the true value has no finite enclosure")
-    return a / b
+    return a * inverse(b)
+
+
+def inverse(x: Form) -> Form:
+    if negated := _named("inverse", -x):
+        return -negated
+    return _named("inverse", x) or x.inverse_root(1)
+
+
+def root(x: Form) -> Form:
+    """A slow path may have taken the root of x over a power of four."""
+    for at, _, _ in _claimed("root", x) if x.least > 0 else ():
+        n = (x.scale - at.scale) // 2, (floor_log2((x.size / at.size).mid()) + 1) // 2
+        if value := _named("root", x.times_power(-2 * n[0]) * two_to(-2 * n[1])):
+            return (value * x.space.constant(two_to(n[1]))).times_power(n[0])
+    return x.sqrt()
+
+
+def _named(function: str, x: Form) -> Form | None:
+    """Returns an inverse or a root that a slow path has named. Neither magnifies a small relative step."""
+    for at, value, step in _claimed(function, x):
+        if (ratio := step.ratio_bound(at)) < _NEAR:
+            return value + value * x.space.between(-ratio, ratio) * (1 + 2 * _NEAR)
+    return None
 
 
 def _of_half_turns(x: Form, phase: int) -> Form:
@@ -159,6 +182,11 @@ def _of_half_turns(x: Form, phase: int) -> Form:
 def _claimed_at(function: str, x: Form) -> Form | None:
     """Returns the value that a block's claim has brought in for this very argument, if there is one."""
     return next((value for _, value, step in _claimed(function, x) if step.size.is_zero()), None)
+
+
+def known_result(x: Form) -> Form | None:
+    """Returns the function's value, in a box that is laid out by results."""
+    return _claimed_at("result", x)
 
 
 def sinpi(x: Form) -> Form:

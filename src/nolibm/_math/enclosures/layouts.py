@@ -6,7 +6,7 @@ In most of those boxes, m stands for many periods or octaves at once.
 import itertools
 import math
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from flint import arb
 
@@ -41,6 +41,39 @@ Layout = Callable[[Scope, int], Iterator[Box]]
 """A layout yields the boxes with many values of m, for inputs of one sign."""
 
 
+class Hug(NamedTuple):
+    """Where the true value is within `reach` times a number of it, it lies on one side, perhaps by too little for an
+    enclosure to show. No float or midpoint but the number itself lies so near.
+    """
+
+    number: Form
+    side: int
+    reach: float
+
+
+class Inverse(NamedTuple):
+    """A rising function whose own series converges slowly is taken by boxes of results, and its arguments follow."""
+
+    result: Callable[[arb], arb]
+    argument: Callable[[Form], Form]
+
+
+class SlowPath(NamedTuple):
+    """This says how a slow path is followed.
+
+    A step that is `named` has an unknown of its own as its exact result, in place of a long series. The true value
+    must then take the same steps, each of which finds that unknown again. A logarithm is always named.
+    """
+
+    named: tuple[Literal["exp", "inverse", "root"], ...] = ()
+    truth: Callable[..., Form] | None = None  # the statement's own, written in those steps
+    lost_bits: int = 0  # by which an exponential magnifies its argument's error, so that the search aims lower
+    floor: float = 0.0  # the error is relative to this, where the true value is smaller
+    hugs: Callable[..., Hug] | None = None
+    by_quotient: bool = False  # whether the true value depends only on the signs and the quotient of two arguments
+    inverse: Inverse | None = None
+
+
 class Statement(NamedTuple):
     truth: Callable[..., Form]
     layout: Layout = lambda scope, sign: iter(())
@@ -49,6 +82,7 @@ class Statement(NamedTuple):
     leaves_power: bool = False  # whether m is the power of two that its fast path leaves aside
     pairs: Callable[[Scope], Iterator[Box]] | None = None  # all its boxes, if it has two arguments
     exponential: Callable[..., Exponential] | None = None  # the same true value, for a kernel that ends in one
+    slow: SlowPath = SlowPath()
     low: float = -math.inf  # The record gives these ends of the domain. They and 0 are tried singly.
     high: float = math.inf
 

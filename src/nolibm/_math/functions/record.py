@@ -82,9 +82,8 @@ class Function:
     """Arguments near a multiple of half of it cancel, so every check tries the nearest."""
     libm: Standard | None = None
     """The C library has the function if this is set."""
-    proofs: tuple[Literal["standard", "minimal", "slow path"], ...] = ()
-    """Its float64 bound of 1 ULP is proved in these op sets, and perhaps the error of correct rounding's slow path.
-    The margin of correct rounding is always proved."""
+    proofs: tuple[Literal["standard", "minimal"], ...] = ()
+    """Its float64 bound of 1 ULP is proved in these op sets. The margin of correct rounding is always proved."""
     large_integers: bool = False
     """This says whether LARGE_INTEGERS gives the float64 result for integers beyond 2**53, from the kernel's result for
     their nearest floats and from the operands as `Precise` numbers. If not, those nearest floats must keep the bound.

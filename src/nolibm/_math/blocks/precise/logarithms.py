@@ -23,15 +23,18 @@ def log1p(w: Precise, doublings: Value | None = None) -> Precise:
     w = w.tidy()
     lead, low = two_sum(w.hi.const(1), w.hi)
     y = _log(w, lead, [low, *w.words[1:]], doublings)
-    return _claimed(y, [lead, low, *w.words[1:]]) if doublings is None else y
+    return _claimed(y, [lead, low, *w.words[1:]], doublings)
 
 
-def _claimed(y: Precise, argument: Words) -> Precise:
+def _claimed(y: Precise, argument: Words, doublings: Value | None = None) -> Precise:
     """Near 1, an argument's low word may cancel its high one."""
+    if not y.is_fast:
+        least, floor = (2.0**-800, 2.0**-185) if argument[1:] else (FLOAT64.smallest, 0.0)
+        allowance = Allowance(2.0**-140, floor=floor)
+        state(Computes(y.words, "log", argument, (least, FLOAT64.largest), allowance, doublings=doublings))
+        return y
     c = table_log.Fits.table(y.hi)
-    allowance = Allowance(c.error if y.is_fast else 2.0**-135)
-    if y.is_fast and len(argument) < 3:
-        allowance = Allowance(c.error, *c.far_errors)
+    allowance = Allowance(c.error, *c.far_errors) if len(argument) < 3 else Allowance(c.error)
     domain, floor = ((2.0**-1001, 2.0**1001), 2.0**-99) if argument[1:] else ((FLOAT64.smallest, FLOAT64.largest), 0.0)
     state(Computes(y.words, "log", argument, domain, allowance._replace(floor=floor)))
     return y

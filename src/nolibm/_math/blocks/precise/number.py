@@ -9,6 +9,7 @@ from typing import TypeAlias
 
 from nolibm._core.formats import FLOAT64, Format
 from nolibm._core.ir import Value, where
+from nolibm._core.ir.claims import Divides, state
 from nolibm._math.blocks.bits import flip_sign, sign_of
 from nolibm._math.blocks.division import divide_double, reciprocal, remainder
 from nolibm._math.blocks.doubleword import Double, fast_two_sum, two_product, two_sum
@@ -133,6 +134,8 @@ class Precise:
         while len(words) < self.depth:
             first, *rest = multiply_add(words, [-word for word in words], a.words, len(words) + 1)
             words.append(sum(rest, first) * slope)
+        if not self.is_fast:
+            state(Divides(words, a.words, words))
         return Precise(words, self.depth, a.error / 2)
 
     def series(self, terms: Sequence[Sequence[float]]) -> Precise:

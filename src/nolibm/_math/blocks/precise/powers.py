@@ -41,7 +41,9 @@ def exp(v: Precise) -> Scaled:
     """Computes e**v, for |v| under 1400. The value is from 0.7 to 2. Its error leaves out what v's own error brings."""
     if not v.is_fast:
         excess, field = _in_words(v)
-        return Scaled(Precise(add_words(v.depth + 1, [v.hi.const(1)], excess), v.depth), field)
+        value = Precise(add_words(v.depth + 1, [v.hi.const(1)], excess), v.depth)
+        state(Computes(value.words, "exp", v.tidy().words, (-1400, 1400), Allowance(2.0**-147), field))
+        return Scaled(value, field)
     c = Fits.fast_exp(v.hi)
     power, r, steps = _reduce(v, c)
     words, field = times_exp(power, r, c), field_of(steps)

@@ -42,7 +42,6 @@ atan = _of_slope(
     libm=Standard(tiny="x"),
     aliases=("arctan",),
     tinygrad="always",
-    proofs=("standard", "slow path"),
 )
 atan2 = _of_point(
     "atan2",
@@ -66,7 +65,6 @@ atanpi = _of_slope(
     ],
     libm=Standard(tiny="zero"),
     called={"torch": ""},
-    proofs=("standard", "slow path"),
 )
 atan2pi = _of_point(
     "atan2pi",

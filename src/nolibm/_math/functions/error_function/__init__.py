@@ -21,7 +21,7 @@ erf = Function(
     ],
     reduced_by=None,
     libm=Standard(tiny="zero"),
-    proofs=("standard", "slow path"),
+    proofs=("standard",),
     tinygrad="always",
 )
 

@@ -18,7 +18,7 @@ exp = _natural(
     ([0.0, 1.0],),
     outputs=[Output(lambda m, x, y: y, POSITIVE, monotonic=REALS)],
     libm=Standard(EXPONENTS, "1"),
-    proofs=("standard", "slow path"),
+    proofs=("standard",),
     tinygrad="EXP2",
 )
 exp2 = _binary(
@@ -27,7 +27,7 @@ exp2 = _binary(
     ([-1.0, 3.0],),
     outputs=[Output(lambda m, x, y: LN2 * y, POSITIVE, monotonic=REALS)],
     libm=Standard(_BINARY, "1"),
-    proofs=("standard", "minimal", "slow path"),
+    proofs=("standard", "minimal"),
     tinygrad="EXP2",
 )
 exp10 = _decimal(
@@ -36,7 +36,7 @@ exp10 = _decimal(
     (22.0,),
     outputs=[Output(lambda m, x, y: LN10 * y, POSITIVE, monotonic=REALS)],
     libm=Standard(_DECIMAL, "1"),
-    proofs=("standard", "slow path"),
+    proofs=("standard",),
     called={"torch": ""},
 )
 expm1 = _natural(
@@ -45,7 +45,7 @@ expm1 = _natural(
     ([1e-20],),
     outputs=[Output(lambda m, x, y: m.exp(x), (-1.0, math.inf), monotonic=REALS)],
     libm=Standard(EXPONENTS, "x"),
-    proofs=("standard", "slow path"),
+    proofs=("standard",),
 )
 exp2m1 = _binary(
     "exp2m1",
@@ -53,7 +53,7 @@ exp2m1 = _binary(
     ([1e-20, 10.0],),
     outputs=[Output(lambda m, x, y: LN2 * m.exp2(x), (-1.0, math.inf), monotonic=REALS)],
     libm=Standard(_BINARY, "zero"),
-    proofs=("standard", "slow path"),
+    proofs=("standard",),
     called={"torch": ""},
 )
 exp10m1 = _decimal(
@@ -62,7 +62,7 @@ exp10m1 = _decimal(
     ([1e-20, 3.0],),
     outputs=[Output(lambda m, x, y: LN10 * m.exp10(x), (-1.0, math.inf), monotonic=REALS)],
     libm=Standard(_DECIMAL, "zero"),
-    proofs=("standard", "slow path"),
+    proofs=("standard",),
     called={"torch": ""},
 )
 

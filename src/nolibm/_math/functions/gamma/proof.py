@@ -1,6 +1,7 @@
 """For the prover, lgamma is Arb's series or Stirling's, and tgamma is its exponential."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from flint import arb, arb_series
 
@@ -9,6 +10,7 @@ from nolibm._math.enclosures.boxes import Box, UndecidedError
 from nolibm._math.enclosures.elementary import (
     BeyondError,
     Exponential,
+    Truth,
     UndefinedError,
     by_ends,
     exp,
@@ -21,9 +23,8 @@ from nolibm._math.enclosures.elementary import (
     wholeness,
 )
 from nolibm._math.enclosures.forms import Form, horner
-from nolibm._math.enclosures.layouts import Scope, Statement, octaves
-
-_STIRLING_FROM = 28
+from nolibm._math.enclosures.layouts import Scope, SlowPath, Statement, octaves
+from nolibm._math.functions.gamma.rounded import STIRLING_FROM
 
 
 def _stirling(t: Form) -> Form:
@@ -32,7 +33,9 @@ def _stirling(t: Form) -> Form:
     while True:
         k = len(terms) + 1
         terms.append(arb.bernoulli(2 * k) / (2 * k * (2 * k - 1)))
-        if (omitted := abs(terms[-1]) * inverse.bounds[1] ** (2 * k - 1)) < two_to(-100):
+        if (omitted := abs(terms[-1]) * inverse.bounds[1] ** (2 * k - 1)) < two_to(
+            -max(100, t.space.truncation.bits - 15)
+        ):
             break
     series = inverse * horner(inverse * inverse, [*terms[:-1], ZERO])
     constant = t.space.constant((2 * arb.pi()).log() / 2)
@@ -43,7 +46,7 @@ def _is_pole(x: Form) -> bool:
     return bool(x.span[0] < 0 and wholeness(x))
 
 
-def lgamma(x: Form) -> Form:
+def lgamma(x: Form, stirling_from: float = 28) -> Form:
     """Encloses log |Gamma(x)|. Gamma(x) = Gamma(1 + x) / x, and Gamma(-t) = -pi / (t sin(pi t) Gamma(t))."""
     t = magnitude(x)
     if _is_pole(x):
@@ -51,25 +54,25 @@ def lgamma(x: Form) -> Form:
     if x.point is not None and x.point in (1, 2):
         return x.space.constant(0)
     if x.span[0] < 0 and any(known.function == "log sine" for known in x.space.applied):
-        return -(lgamma(t) + log(t) + log_sine(x))
+        return -(lgamma(t, stirling_from) + log(t) + log_sine(x))
     if x.span[0] < 0 and any(known.function == "|sinpi|" for known in x.space.applied):
-        return -(lgamma(t) + log(sinpi_size(x) * t * (1 / arb.pi())))
-    if x.bounds[0] >= _STIRLING_FROM:
+        return -(lgamma(t, stirling_from) + log(sinpi_size(x) * t * (1 / arb.pi())))
+    if x.bounds[0] >= stirling_from:
         return _stirling(t)
-    if not x.span[0] > -0.5 or t.bounds[1] > 2 * _STIRLING_FROM:
+    if not x.span[0] > -0.5 or t.bounds[1] > 2 * stirling_from:
         raise UndecidedError("the true value has no useful enclosure")
     return (x + 1).composed(arb.lgamma, by_ends(arb_series.lgamma)) - log(t)
 
 
-def _exponential(x: Form) -> Exponential:
+def _exponential(x: Form, lgamma: Truth = lgamma) -> Exponential:
     negative = x.span[0] < 0 and (x.size <= two_to(-200) or is_negative(sinpi(x)))
     return Exponential(lgamma(x), -1 if negative else 1)
 
 
-def tgamma(x: Form) -> Form:
+def tgamma(x: Form, lgamma: Truth = lgamma) -> Form:
     if _is_pole(x):
         raise UndefinedError
-    exponent, sign, _ = _exponential(x)
+    exponent, sign, _ = _exponential(x, lgamma)
     return exp(exponent) * sign
 
 
@@ -79,7 +82,14 @@ def _octaves(scope: Scope, sign: int) -> Iterator[Box]:
         yield from (quarter for half in box.halves() for quarter in half.halves())
 
 
+_in_steps = partial(lgamma, stirling_from=STIRLING_FROM)
+_GAMMA = partial(Statement, layout=_octaves, smooth=False, bits=105)
 STATEMENTS = {
-    "lgamma": Statement(lgamma, _octaves, smooth=False, bits=105),
-    "tgamma": Statement(tgamma, _octaves, smooth=False, bits=105, leaves_power=True, exponential=_exponential),
+    "lgamma": _GAMMA(lgamma, slow=SlowPath(truth=_in_steps, floor=1)),
+    "tgamma": _GAMMA(
+        tgamma,
+        leaves_power=True,
+        exponential=_exponential,
+        slow=SlowPath(("exp",), partial(tgamma, lgamma=_in_steps), lost_bits=6),
+    ),
 }

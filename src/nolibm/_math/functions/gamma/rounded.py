@@ -72,8 +72,8 @@ def log_gamma(x: Precise, scale: Value | None = None) -> Result:
         pole = (angle.r.hi == 0) & ((angle.counter & 1) != 0)
         drift = margin + (absolute_error(divisor) + 1.02 * sine.error)
         sign = angle.sign() ^ sign_of(sine.hi)
-        domain = -(2.0**53), -_NEGLIGIBLE
-        state(Computes(abs(sine).words, "sinpi", x.words, domain, Allowance(sine.error), sign=sign, pole=pole))
+        domain, allowance = (-(2.0**53), -_NEGLIGIBLE), Allowance(sine.error if x.is_fast else 2.0**-143)
+        state(Computes(abs(sine).words, "sinpi", x.words, domain, allowance, sign=sign, pole=pole))
         return sign, pole, drift, *(-(y + divisor)).tidy().words
 
     usual = sign_of(x.hi), x.hi == 0, margin, *y.words

@@ -16,7 +16,6 @@ sinpi = _of_half_turns(
     outputs=[Output(lambda m, x, y: math.pi * m.cospi(x), UNIT, symmetry="odd", cancels=True)],
     libm=Standard(ANGLES, "zero", ("EXACT_ZEROS",)),
     called={"torch": ""},
-    proofs=("standard", "slow path"),
 )
 cospi = _of_half_turns(
     "cospi",
@@ -27,7 +26,6 @@ cospi = _of_half_turns(
     large_integers=True,
     needs_every_digit=(0,),
     called={"torch": ""},
-    proofs=("standard", "slow path"),
 )
 tanpi = _of_half_turns(
     "tanpi",

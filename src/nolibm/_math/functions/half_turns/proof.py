@@ -2,7 +2,7 @@
 
 from nolibm._math.enclosures.elementary import BeyondError, cospi, is_negative, quotient, sinpi
 from nolibm._math.enclosures.forms import Form
-from nolibm._math.enclosures.layouts import Statement, half_turns
+from nolibm._math.enclosures.layouts import SlowPath, Statement, half_turns
 
 
 def tanpi(x: Form) -> Form:
@@ -16,5 +16,5 @@ def tanpi(x: Form) -> Form:
 STATEMENTS = {
     "sinpi": Statement(sinpi, half_turns),
     "cospi": Statement(cospi, half_turns),
-    "tanpi": Statement(tanpi, half_turns),
+    "tanpi": Statement(tanpi, half_turns, slow=SlowPath(("inverse",))),
 }

@@ -32,7 +32,6 @@ sinh = _hyperbolic(
     [Output(lambda m, x, y: m.cosh(x), monotonic=REALS, symmetry="odd")],
     libm=Standard(EXPONENTS, "x"),
     outgrows_integers=True,
-    proofs=("standard", "slow path"),
 )
 cosh = _hyperbolic(
     "cosh",
@@ -42,7 +41,6 @@ cosh = _hyperbolic(
     [Output(lambda m, x, y: m.sinh(x), (1.0, math.inf), symmetry="even")],
     libm=Standard(EXPONENTS, "1", single_stage=28),
     outgrows_integers=True,
-    proofs=("standard", "slow path"),
 )
 tanh = _hyperbolic(
     "tanh",
@@ -51,7 +49,6 @@ tanh = _hyperbolic(
     [Input((-4, 4))],
     [Output(lambda m, x, y: 4 * _bell(m, 2 * x), UNIT, _tanh_curvature, REALS, symmetry="odd")],
     libm=Standard(tiny="x"),
-    proofs=("standard", "slow path"),
 )
 sigmoid = _hyperbolic(
     "sigmoid",

@@ -2,8 +2,9 @@
 
 from flint import arb, arb_series
 
-from nolibm._math.enclosures.elementary import monotonic
-from nolibm._math.enclosures.layouts import Statement
+from nolibm._math.enclosures.elementary import known_result, monotonic
+from nolibm._math.enclosures.layouts import Inverse, SlowPath, Statement
+from nolibm._math.functions.tails.proof import erfc, ndtr
 
 
 def _series(x: arb_series) -> arb_series:
@@ -15,9 +16,11 @@ def _series(x: arb_series) -> arb_series:
     return y
 
 
-erfinv = monotonic(arb.erfinv, _series)
+_erfinv = monotonic(arb.erfinv, _series)
+_ERF = Inverse(arb.erfinv, lambda z: 1 - erfc(z))
+_NDTR = Inverse(lambda p: -(2 * p).erfcinv() * arb(2).sqrt(), ndtr)
 
 STATEMENTS = {
-    "erfinv": Statement(erfinv),
-    "ndtri": Statement(lambda p: erfinv(p * 2 - 1) * arb(2).sqrt()),
+    "erfinv": Statement(lambda x: known_result(x) or _erfinv(x), slow=SlowPath(inverse=_ERF)),
+    "ndtri": Statement(lambda p: known_result(p) or _erfinv(p * 2 - 1) * arb(2).sqrt(), slow=SlowPath(inverse=_NDTR)),
 }

@@ -21,7 +21,7 @@ log = _of_positive(
     "The natural logarithm.",
     ([1.0, 2.0],),
     outputs=[Output(lambda m, x, y: 1 / x, monotonic=REALS, cancels=True)],
-    proofs=("standard", "slow path"),
+    proofs=("standard",),
     called={"mkl": "Ln"},
 )
 log2 = _of_positive(
@@ -29,14 +29,14 @@ log2 = _of_positive(
     "The logarithm to base 2.",
     (5e-324,),
     outputs=[Output(lambda m, x, y: 1 / LN2 / x, monotonic=REALS, cancels=True)],
-    proofs=("standard", "minimal", "slow path"),
+    proofs=("standard", "minimal"),
 )
 log10 = _of_positive(
     "log10",
     "The logarithm to base 10.",
     (1000.0,),
     outputs=[Output(lambda m, x, y: 1 / LN10 / x, monotonic=REALS, cancels=True)],
-    proofs=("standard", "slow path"),
+    proofs=("standard",),
 )
 log1p = _of_one_plus(
     "log1p",

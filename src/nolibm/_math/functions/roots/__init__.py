@@ -40,7 +40,7 @@ rsqrt = _root(
     _POSITIVE,
     [Output(lambda m, x, y: -0.5 * y / x, monotonic=REALS)],
     libm=Standard((_MODERATE._replace(floor=0),), traits=("POLES",)),
-    proofs=("standard", "slow path"),
+    proofs=("standard",),
     called={"svml": "invsqrt", "mkl": "InvSqrt"},
     tinygrad="always",
 )

@@ -2,13 +2,24 @@
 
 import itertools
 from collections.abc import Iterator
+from functools import partial
 
 from flint import arb, arb_series
 
 from nolibm._math.enclosures.boxes import Box, Region
-from nolibm._math.enclosures.elementary import Exponential, by_ends, exp, log, log1p, log_two, magnitude, monotonic
+from nolibm._math.enclosures.elementary import (
+    Exponential,
+    Truth,
+    by_ends,
+    exp,
+    log,
+    log1p,
+    log_two,
+    magnitude,
+    monotonic,
+)
 from nolibm._math.enclosures.forms import Form
-from nolibm._math.enclosures.layouts import Layout, Scope, Statement, periods
+from nolibm._math.enclosures.layouts import Hug, Layout, Scope, SlowPath, Statement, periods
 from nolibm._math.functions.hyperbolic.proof import sigmoid
 
 _plain_erfc = monotonic(arb.erfc, arb_series.erfc)
@@ -16,8 +27,10 @@ _scaled_erfc = monotonic(lambda t: t.erfc() * (t * t).exp(), by_ends(lambda s: s
 
 
 def erfc(x: Form) -> Form:
-    if not 2.0**-5 <= x.least <= x.size < 30 or x.scale:
-        return _plain_erfc(x)
+    return _by_bell(x) if 2.0**-5 <= x.least <= x.size < 30 and not x.scale else _plain_erfc(x)
+
+
+def _by_bell(x: Form) -> Form:
     tail = exp(-(x * x)) * _scaled_erfc(magnitude(x))
     return 2 - tail if x.span[0] < 0 else tail
 
@@ -31,7 +44,7 @@ def _erfc_exponential(x: Form) -> Exponential:
     return Exponential(exponent, -1, 2) if x.span[0] < 0 else Exponential(exponent)
 
 
-def ndtr(x: Form) -> Form:
+def ndtr(x: Form, erfc: Truth = erfc) -> Form:
     return erfc(x * -arb(2).rsqrt()) * 0.5
 
 
@@ -75,12 +88,25 @@ def _rectangles(scope: Scope) -> Iterator[Box]:
 
 
 _NORMAL = _by_power_of_two((-30, -(2.0**-3), 2), (12, 30, -100))
+
+
+def _half(x: Form) -> Hug:
+    """A gate is above 1/2 just where x is positive."""
+    return Hug(x * 0.5, 1, 2.0**-55)
+
+
+_BELL, _GATE = partial(SlowPath, ("exp",)), SlowPath(("exp", "inverse"), hugs=_half)
 STATEMENTS = {
-    "erfc": Statement(erfc, _by_power_of_two((2.0**-4, 26, 2), (-26, -8.5, -100)), exponential=_erfc_exponential),
-    "ndtr": Statement(ndtr, _NORMAL, exponential=_ndtr_exponential),
+    "erfc": Statement(
+        erfc,
+        _by_power_of_two((2.0**-4, 26, 2), (-26, -8.5, -100)),
+        exponential=_erfc_exponential,
+        slow=_BELL(_by_bell),
+    ),
+    "ndtr": Statement(ndtr, _NORMAL, exponential=_ndtr_exponential, slow=_BELL(partial(ndtr, erfc=_by_bell))),
     "logaddexp": Statement(logaddexp, pairs=_rectangles),
-    "softplus": Statement(softplus, periods(log_two)),
-    "silu": Statement(lambda x: x * sigmoid(x), periods(log_two)),
-    "gelu": Statement(lambda x: x * ndtr(x), _NORMAL),
-    "gelu_tanh": Statement(gelu_tanh, _by_power_of_two((-19, -10, -80), (10, 19, -80))),
+    "softplus": Statement(softplus, periods(log_two), slow=SlowPath(("exp",))),
+    "silu": Statement(lambda x: x * sigmoid(x), periods(log_two), slow=_GATE),
+    "gelu": Statement(lambda x: x * ndtr(x), _NORMAL, slow=_BELL(lambda x: x * ndtr(x, _by_bell), hugs=_half)),
+    "gelu_tanh": Statement(gelu_tanh, _by_power_of_two((-19, -10, -80), (10, 19, -80)), slow=_GATE),
 }

@@ -17,7 +17,7 @@ sin = _of_angle(
         Output(lambda m, x, y: m.cos(x), UNIT, monotonic=(-_NEAR_QUARTER, _NEAR_QUARTER), symmetry="odd", cancels=True)
     ],
     libm=Standard(ANGLES, "x"),
-    proofs=("standard", "minimal", "slow path"),
+    proofs=("standard", "minimal"),
     tinygrad="SIN",
 )
 cos = _of_angle(
@@ -34,7 +34,7 @@ cos = _of_angle(
         )
     ],
     libm=Standard(ANGLES, "1"),
-    proofs=("standard", "slow path"),
+    proofs=("standard",),
     tinygrad="SIN",
 )
 tan = _of_angle(

@@ -9,7 +9,7 @@ from flint import arb
 from nolibm._math.enclosures.balls import floor, neighbour
 from nolibm._math.enclosures.boxes import Box, Region
 from nolibm._math.enclosures.elementary import cos, quotient, sin
-from nolibm._math.enclosures.layouts import Scope, Statement, from_zero
+from nolibm._math.enclosures.layouts import Scope, SlowPath, Statement, from_zero
 
 
 def _turns(scope: Scope, sign: int) -> Iterator[Box]:
@@ -29,5 +29,5 @@ def _turns(scope: Scope, sign: int) -> Iterator[Box]:
 STATEMENTS = {
     "sin": Statement(sin, _turns),
     "cos": Statement(cos, _turns),
-    "tan": Statement(lambda x: quotient(sin(x), cos(x)), _turns),
+    "tan": Statement(lambda x: quotient(sin(x), cos(x)), _turns, slow=SlowPath(("inverse",))),
 }
