@@ -92,3 +92,4 @@ def test_a_double_word_exponent_counts_in_full(base, fmt, ops):
 def test_both_ends_of_every_eighth(function, ulp):
     ends = (np.arange(-40, 40) + 0.5) / 8 * STEPS[function]
     assert_within(0.8 if ulp == 1 else ulp, function, "float64", around(ends, "float64", 30), ulp=ulp)
+    assert_within(BUDGETS[function] if ulp == 1 else ulp, function, "float32", around(ends, "float32", 30), ulp=ulp)

@@ -32,9 +32,9 @@ def test_a_stage_settles_most_inputs_with_the_portable_bits(offering):
     typical = draw(function, fmt, "ordinary", 4000)
     inputs = [np.r_[pair] for pair in zip(typical, pinned_inputs(fmt, len(typical), 2048), strict=True)]
     assert graph.digest != portable.digest
-    assert_same_bits(interpret(graph, *inputs), interpret(portable, *inputs))
+    assert_same_bits(interpret(graph, *inputs)[0], interpret(portable, *inputs)[0])
     doubt = graph.nodes[graph.outputs[0]].args[0]
-    assert interpret(Graph("doubt", graph.nodes[: doubt + 1], (doubt,)), *typical).mean() < 0.03
+    assert interpret(Graph("doubt", graph.nodes[: doubt + 1], (doubt,)), *typical)[0].mean() < 0.03
 
 
 @pytest.mark.parametrize(

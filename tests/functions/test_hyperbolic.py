@@ -26,6 +26,13 @@ def test_budget_holds_for_every_n_at_which_both_exponentials_count(function, fmt
     assert_within(budgets[function] if ulp == 1 else ulp, function, fmt, x, ulp=ulp, ops=ops)
 
 
+@each_wide_format
+def test_sigmoid_at_both_ends_of_every_eighth_its_clamp_and_its_rare_path(fmt):
+    f = FORMATS[fmt]
+    seams = [*(np.arange(-40, 40) + 0.5) / 8 * LN2, 0.75 * f.precision, 2 - math.floor(-f.emin * LN2)]
+    assert_within(BUDGETS["sigmoid"], "sigmoid", fmt, around(seams, fmt, 20))
+
+
 def test_tanh_at_both_ends_of_every_row():
     ends = (np.array([3, 4, 6, 8, 12, 16, 24]) - 2) / 3
     assert_within(FUSED_FLOAT32["tanh"], "tanh", "float32", around([*ends, 9.875], "float32", 500))

@@ -43,8 +43,6 @@ def constants() -> Entries:
         yield Fits.less_one_loose.entry(fmt, _less_one(fmt, terms - 2))
         yield from _tolerant(fmt)
     yield Fits.binary.entry(FLOAT32, _binary(FLOAT32, 6))
-    natural = fit_polynomial(excess(1), in_ulps, (-half_step(), half_step()), 5, FLOAT32)
-    yield Fits.natural_loose.entry(FLOAT32, Polynomial(natural.coefficients))
     yield Fits.binary_loose.entry(BFLOAT16, _binary(FLOAT32, 4))
     yield from _eighths()
     for (fmt, base, length), shape in _STAGES.items():
@@ -71,14 +69,14 @@ def _less_one(fmt: Format, terms: int) -> Polynomial:
 
 
 def _eighths() -> Entries:
-    powers = [gmpy2.exp2(gmpy2.mpfr(j) / 8) for j in range(8)]
-    scale, reach = _nearly_rounding_scale(powers), half_step() / 8 + 2.0**-14
-    patterns = (
-        FLOAT64.encode(FLOAT64.round(scale * power)) - FLOAT64.encode(1 + j / 8) for j, power in enumerate(powers)
-    )
-    table = tuple(map(FLOAT64.unsigned.encode, patterns))
+    reach = half_step() / 8 + 2.0**-14
+    scale, table = nearly_exact_eighths(FLOAT64)
     for base, power in _POWERS.items():
         yield Fits.eighths.entry(FLOAT64, Eighths(table, _scaled_down(power, scale, reach)), base)
+    scale, table = nearly_exact_eighths(FLOAT32)
+    for base in ("e", "10"):
+        log = gmpy2.log(_POWERS[base](1))
+        yield Fits.eighths.entry(FLOAT32, Eighths(table, scaled_power(FLOAT32, log, 1 / gmpy2.mpfr(scale), 4)), base)
     for tier, terms in (("loose", 6), ("strict", 7)):
         fit = fit_polynomial(excess(2), lambda r: r, (-reach, reach), terms, FLOAT64)
         yield Fits.less_one_eighths.entry(FLOAT64, Polynomial(fit.coefficients), tier)
@@ -91,13 +89,26 @@ def _scaled_down(power: Curve, scale: float, reach: Real) -> tuple[float, ...]:
     return FLOAT64.round(1 / gmpy2.mpfr(scale) - 1), *fit.coefficients
 
 
-def _nearly_rounding_scale(powers: list[Real]) -> float:
-    """Returns the least float64 from 1 up whose product with each power, in [1, 2), is within 1/16 ulp of a float."""
+def scaled_power(fmt: Format, log: Real, factor: Real, terms: int) -> tuple[float, ...]:
+    """Fits factor e**(r log) - 1, on half an eighth to each side."""
+    edge = (half_step() / 8 + 2.0**-16) / log
+    fit = fit_polynomial(lambda r: factor * gmpy2.exp(r * log) - 1, lambda r: 1, (-edge, edge), terms, fmt)
+    return fit.coefficients
+
+
+def nearly_exact_eighths(fmt: Format) -> tuple[float, tuple[int, ...]]:
+    """Returns the least float c from 1 up at which each c 2**(j / 8) is near a float, and the patterns of those.
+
+    Near means within 1/16 ulp in float64. In float32 it is 1/8, which keeps c small.
+    """
+    powers, nearness = [gmpy2.exp2(gmpy2.mpfr(j) / 8) for j in range(8)], 60 if fmt is FLOAT64 else 61
     steps = np.arange(1 << 22, dtype=np.uint64)
     for power in powers:  # in units of 2**-64 ulp, so that whole ulps drop out
-        start, stride = (np.uint64(int(scaled(gmpy2.frac(scaled(power, bits)), 64))) for bits in (52, 0))
-        steps = steps[steps * stride + start + np.uint64(1 << 60) < 1 << 61]
-    return 1 + int(steps[0]) * 2.0**-52
+        start, stride = (np.uint64(int(scaled(gmpy2.frac(scaled(power, k)), 64))) for k in (fmt.mantissa_bits, 0))
+        steps = steps[steps * stride + start + np.uint64(1 << nearness) < 2 << nearness]
+    scale = 1 + int(steps[0]) * 2.0**-fmt.mantissa_bits
+    patterns = (fmt.encode(fmt.round(scale * power)) - fmt.encode(1 + j / 8) for j, power in enumerate(powers))
+    return scale, tuple(map(fmt.unsigned.encode, patterns))
 
 
 def _stage_powers(fmt: Format, base: str, length: int, terms: int, roundings: int) -> Powers:

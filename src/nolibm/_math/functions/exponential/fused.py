@@ -1,6 +1,6 @@
 """The exponentials with FMA, where the ports that multiply are the limit, and others stand idle.
 
-So integers do the scaling, and in float64 a table of eight powers takes four terms off the polynomial.
+So integers do the scaling, and a table of eight powers takes three or four terms off the polynomial.
 """
 
 import math
@@ -24,17 +24,11 @@ class Eighths(NamedTuple):
     polynomial: tuple[float, ...]
 
 
-def in_float32(x: Value, c: Polynomial, base: BaseName, ones: int = 1) -> Value:
-    """b**x = 2**n p(r), where p is the series of 2**r or e**r. Its first `ones` coefficients are 1."""
-    steps = Reduction.in_base(x, base)
-    if base == "10":
-        hi = exact(steps.rest(1))
-        small = block.decimal_correction(steps, hi)
-        r = fma(hi, block.Fits.base(x, base).log[0], small)
-    else:
-        r = _rest(steps)
-    bits = horner(r, (1.0,) * ones + c.polynomial).bits + steps.field()
-    return _scale_at_extremes(x, base, bits, lambda power: power)
+def exp2_in_float32(x: Value, c: Polynomial) -> Value:
+    """2**x = 2**n (1 + r p(r)). Its reduction takes no multiplication, so a table would gain little."""
+    steps = Reduction(x)
+    bits = horner(steps.rest(), (1.0, *c.polynomial)).bits + steps.field()
+    return _scale_at_extremes(x, "2", bits, lambda power: power)
 
 
 def by_eighths(x: Value, c: Eighths, base: BaseName, low: Value | None = None) -> Value:

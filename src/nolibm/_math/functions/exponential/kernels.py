@@ -22,7 +22,6 @@ class Fits:
     binary = Stored(Polynomial)  # 2**r = 1 + r p(r)
     binary_loose = Stored(Polynomial)
     binary_past_half = Stored(Polynomial)  # 2**r = 1 + r / 2 + r p(r)
-    natural_loose = Stored(Polynomial)  # e**r = 1 + r p(r)
     less_one = Stored(Polynomial)  # e**r - 1 = r + r**2 / 2 + r**3 p(r)
     less_one_loose = Stored(Polynomial)
     less_one_eighths = Stored(Polynomial)  # e**r - 1 = r + r**2 p(r), on an eighth of that interval

@@ -12,8 +12,7 @@ from nolibm._math.functions.recipe import ALL, BF16, F16, F32, F64, LOOSE, STRIC
 
 def _by_natural_series(base: block.BaseName) -> list[Row]:
     return [
-        row(STRICT, F32, "fma", fused.in_float32, block.Fits.natural, base=base, ones=2),
-        row(STRICT, F64, "fma", fused.by_eighths, Fits.eighths.pick(base), base=base),
+        row(STRICT, WIDE, "fma", fused.by_eighths, Fits.eighths.pick(base), base=base),
         row(STRICT, WIDE | BF16, "", kernels.exponential, block.Fits.natural, split=split_natural, base=base),
         row(TUNED, F16, "", kernels.in_float16, block.Fits.natural, split=split_natural, base=base),
     ]
@@ -27,10 +26,10 @@ def _less_one(body: Callable[..., Any], **options: Any) -> list[Row]:
 
 
 RECIPES = {
-    "exp": [row(LOOSE, F32, "fma", fused.in_float32, Fits.natural_loose, base="e"), *_by_natural_series("e")],
+    "exp": _by_natural_series("e"),
     "exp2": [
-        row(LOOSE, F32, "fma", fused.in_float32, Fits.binary_loose, base="2"),
-        row(STRICT, F32, "fma", fused.in_float32, Fits.binary, base="2"),
+        row(LOOSE, F32, "fma", fused.exp2_in_float32, Fits.binary_loose),
+        row(STRICT, F32, "fma", fused.exp2_in_float32, Fits.binary),
         row(STRICT, F64, "fma", fused.by_eighths, Fits.eighths.pick("2"), base="2"),
         row(LOOSE, WIDE, "", kernels.exponential, Fits.binary_loose, split=split_binary, base="2"),
         row(STRICT, WIDE, "", kernels.exponential, Fits.binary_past_half, split=kernels.split_binary_unfused, base="2"),

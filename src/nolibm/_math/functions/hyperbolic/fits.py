@@ -11,6 +11,8 @@ from nolibm._math.constants.ladders import from_one, in_square, ladder, relative
 from nolibm._math.constants.minimax import Curve, Real, fit_polynomial
 from nolibm._math.constants.piecewise import FittedPiece, accurate_point, as_columns, row_spans
 from nolibm._math.constants.symmetric import fit_in_square
+from nolibm._math.functions.exponential.fits import nearly_exact_eighths, scaled_power
+from nolibm._math.functions.exponential.fused import Eighths
 from nolibm._math.functions.hyperbolic import first_stages
 from nolibm._math.functions.hyperbolic.first_stages import PowerPairs, StageFits, Tangents
 from nolibm._math.functions.hyperbolic.fused import RISING, STRETCH, Halves, TanhRows
@@ -23,6 +25,9 @@ def constants() -> Entries:
     yield StageFits.tangents.entry(FLOAT32, _tangents(FLOAT32, 5))
     for fmt, length, even, odd in ((FLOAT32, 32, 2, 1), (FLOAT32, 8, 2, 2), (FLOAT64, 16, 3, 3), (FLOAT64, 8, 4, 3)):
         yield StageFits.pairs.entry(fmt, _power_pairs(fmt, length, even, odd), str(length))
+    for fmt, terms in ((FLOAT32, 5), (FLOAT64, 8)):
+        scale, patterns = nearly_exact_eighths(fmt)
+        yield Fits.eighths.entry(fmt, Eighths(patterns, scaled_power(fmt, 1, scale, terms)))
     yield Fits.tangent_loose.entry(FLOAT32, Polynomial(_odd(gmpy2.tanh, half_step() / 2, FLOAT32, 2)))
     for fmt, halves, loose, tangent in ((FLOAT32, (2, 3), (2, 2), 3), (FLOAT64, (5, 5), (4, 5), 6)):
         yield Fits.halves.entry(fmt, _halves(fmt, *halves))

@@ -5,10 +5,11 @@ from typing import NamedTuple
 from nolibm._core.ir import Value, fma, lookup, minimum, rare, where
 from nolibm._math.blocks import exponential
 from nolibm._math.blocks.bits import flip_sign, sign_of
-from nolibm._math.blocks.doubleword import add_product
-from nolibm._math.blocks.exponential import Reduced, reduce_exponent
+from nolibm._math.blocks.doubleword import add_product, fast_two_sum
+from nolibm._math.blocks.exponential import Reduced, Reduction, reduce_exponent
 from nolibm._math.blocks.polynomial import horner
 from nolibm._math.blocks.rows import find_row, row_polynomial
+from nolibm._math.functions.exponential.fused import Eighths
 
 STRETCH, RISING = 3.0, 2  # of tanh's rows; those whose head is |x|
 _TANH_LIMIT = 9.875  # in the last row, where the result rounds to 1
@@ -86,6 +87,29 @@ def _weights(rising: Value, falling: Value, sign: int) -> tuple[Value, Value]:
 
 def with_sign(total: Value, x: Value, sign: int) -> Value:
     return total if sign > 0 else flip_sign(total, sign_of(x))
+
+
+def sigmoid(x: Value, c: Eighths) -> Value:
+    """1 / (1 + e**-x) = N / (N + T), where T is the table's power and N = 1 + p(r) is near 1.
+
+    A quotient q leaves the remainder N (1 - q) - q T. That is divided by N + T, for which 1 / q is near enough.
+    """
+    fmt, base = x.format, exponential.Fits.base(x, "e")
+    clamped = minimum(fmt.precision * 0.75, x)  # from there on the result rounds to 1
+    steps = Reduction(clamped, -base.inverse, [-piece for piece in base.step], table_bits=3, bias=fmt.bias, unit=1 / 8)
+    bits, p = steps.field() + steps.entry(c.patterns, fmt.unsigned), horner(steps.rest(), c.polynomial)
+
+    def quotient(power: Value) -> Value:
+        q = (1 + p) / (1 + p + power)
+        gap, lost = fast_two_sum(x.const(1), -q)
+        return fma(q, fma(gap, p, fma(-q, power, gap)) + lost, q)
+
+    def beside_underflow() -> Value:
+        step = (fmt.bias + 1) // 2
+        lifted = quotient((bits - (step << fmt.mantissa_bits)).bitcast(fmt))
+        return where(x < -base.far_limit, 0.0, lifted * 2.0**-step)
+
+    return rare(x < 2 - base.normal_limit, quotient(bits.bitcast(fmt)), beside_underflow)
 
 
 def tanh_by_rows(x: Value, c: TanhRows) -> Value:

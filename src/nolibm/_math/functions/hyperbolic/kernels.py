@@ -11,6 +11,7 @@ from nolibm._math.blocks.doubleword import add_product
 from nolibm._math.blocks.exponential import Reduced, power_of_two, reduce_exponent
 from nolibm._math.blocks.polynomial import Polynomial, horner, horner_by_length, mul_add, split_horner
 from nolibm._math.constants import Stored
+from nolibm._math.functions.exponential.fused import Eighths
 from nolibm._math.functions.hyperbolic import fused
 from nolibm._math.functions.hyperbolic.fused import Halves
 
@@ -18,6 +19,7 @@ from nolibm._math.functions.hyperbolic.fused import Halves
 class Fits:
     halves = Stored(Halves)
     halves_loose = Stored(Halves)
+    eighths = Stored(Eighths)  # for sigmoid, where 1 + p(r) is c e**r
     rows = Stored(fused.TanhRows)
     tangent = Stored(Polynomial)  # tanh r = r + r**3 p(r**2)
     tangent_loose = Stored(Polynomial)  # for float32 with FMA

@@ -27,6 +27,7 @@ RECIPES = {
     ],
     "sigmoid": [
         row(LOOSE, ALL, "div", kernels.sigmoid_plainly, exponential.Fits.natural),
+        row(STRICT, WIDE, "fma div", fused.sigmoid, Fits.eighths),
         row(STRICT, WIDE, "", kernels.sigmoid_carefully, exponential.Fits.natural),
     ],
 }

@@ -64,4 +64,9 @@ FIRST_STAGES = {
         row(ROUNDED, F64, "avx512", first_stages.sinh, StageFits.pairs.pick("16")),
         row(ROUNDED, WIDE, "avx2", first_stages.sinh, StageFits.pairs.pick("8")),
     ],
+    "tanh": [
+        row(ROUNDED, F32, "avx512", first_stages.tanh_by_tangents, StageFits.tangents),
+        row(ROUNDED, F64, "avx512", first_stages.tanh_by_quotient, ExpFits.powers.pick("e 16")),
+        row(ROUNDED, F64, "avx2", first_stages.tanh_by_quotient, ExpFits.powers.pick("e 8")),
+    ],
 }
