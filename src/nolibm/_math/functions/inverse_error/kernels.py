@@ -6,12 +6,11 @@ where rows give g, which grows like sqrt(W). ndtri p is the same for x = 2 p - 1
 """
 
 import math
-from typing import NamedTuple
 
 from nolibm._core.ir import Value, fma, lookup, minimum, rare, where
 from nolibm._math.blocks.bits import copy_sign, estimate_quotient, frexp_normal
 from nolibm._math.blocks.division import remainder
-from nolibm._math.blocks.doubleword import Double, multiply, product_plus
+from nolibm._math.blocks.doubleword import Double, product_plus
 from nolibm._math.blocks.polynomial import mul_add
 from nolibm._math.blocks.rows import Rows, find_row, row_polynomial, row_value
 from nolibm._math.constants import Stored
@@ -20,15 +19,12 @@ from nolibm._math.functions.logarithm import kernels as logarithm
 FAR = 28  # the W from which ndtri takes its second table
 
 
-class Factor(NamedTuple):
-    words: tuple[float, ...]
-
-
 class Fits:
-    root_eighth = Stored(Factor)
     erfinv = Stored(Rows)
     ndtri = Stored(Rows)  # ndtri p / (p - 1/2)
     ndtri_far = Stored(Rows)  # the same, against W - FAR + 1
+    erfcinv = Stored(Rows)  # erfcinv x / (1 - x)
+    erfcinv_far = Stored(Rows)
     erfinv_loose = Stored(Rows)  # these two have 8 rows and no heads
     ndtri_loose = Stored(Rows)
 
@@ -47,36 +43,32 @@ def erfinv_plainly(x: Value, c: Rows) -> Value:
 
 
 def ndtri(p: Value, c: Rows, *, plainly: bool = False) -> Value:
-    """Of p and 1 - p the smaller is exact. p - 1/2 is a double-word."""
-    fmt, q, hi = p.format, minimum(1 - p, p), p - 0.5
-    lo = p - (hi + 0.5)
+    return _quantile(p, 1, c, Fits.ndtri_far(p), plainly)
+
+
+def erfcinv(x: Value, c: Rows) -> Value:
+    """This is ndtri(x / 2) / -sqrt(2), with neither quotient rounded. As in SciPy, 1 gives -0."""
+    return -_quantile(x, 2, c, Fits.erfcinv_far(x))
+
+
+def _quantile(x: Value, whole: int, c: Rows, far_rows: Rows, plainly: bool = False) -> Value:
+    """Computes (x - whole / 2) g, for the probability x / whole. That difference is a double-word.
+
+    Of x and whole - x, the smaller is exact.
+    """
+    fmt, least, hi = x.format, minimum(whole - x, x), x - whole / 2
+    lo, q = x - (hi + whole / 2), least if whole == 1 else least * (1 / whole)
 
     def times(g: Double) -> Value:
         return product_plus(hi, g.hi, mul_add(hi, g.lo, lo * (g.hi + g.lo)))
 
     def far() -> Value:
-        lifted = q * 4.0**fmt.precision
-        usual = times(_slope(lifted, lifted, q, 2 * fmt.precision - 2 - (FAR - 1), Fits.ndtri_far(p)))
-        return where(q > 0, usual, where(q == 0, hi * math.inf, math.nan))
+        lifted = least * (4.0**fmt.precision / whole)
+        usual = times(_slope(lifted, lifted, q, 2 * fmt.precision - 2 - (FAR - 1), far_rows))
+        return where(least > 0, usual, where(least == 0, hi * math.inf, math.nan))
 
-    usual = hi * _slope_plainly(fma(-p, p, p), -2, c) if plainly else times(_slope(q, q, q, -2, c))
+    usual = hi * _slope_plainly(fma(-x, x, x), -2, c) if plainly else times(_slope(q, q, q, -2, c))
     return rare(~(q > 2.0 ** -(FAR + 2)), usual, far)
-
-
-def erfcinv(x: Value, c: Rows) -> Value:
-    """This is ndtri(x / 2) / -sqrt(2), from ndtri's rows, with neither quotient rounded. As in SciPy, 1 gives -0."""
-    fmt, q, hi = x.format, minimum(2 - x, x), x - 1
-    factor, half = multiply(Double(hi, x - (hi + 1)), Fits.root_eighth(x).words), q * 0.5
-
-    def times(g: Double) -> Value:
-        return -product_plus(factor.hi, g.hi, mul_add(factor.hi, g.lo, factor.lo * (g.hi + g.lo)))
-
-    def far() -> Value:
-        lifted = q * (4.0**fmt.precision / 2)
-        usual = times(_slope(lifted, lifted, half, 2 * fmt.precision - 2 - (FAR - 1), Fits.ndtri_far(x)))
-        return where(q > 0, usual, where(q == 0, hi * -math.inf, math.nan))
-
-    return rare(~(half > 2.0 ** -(FAR + 2)), times(_slope(half, half, half, -2, c)), far)
 
 
 def _slope_plainly(total: Value, shift: int, c: Rows) -> Value:

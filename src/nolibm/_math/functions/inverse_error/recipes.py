@@ -6,5 +6,5 @@ from nolibm._math.functions.recipe import F32, LOOSE, STRICT, WIDE, row
 RECIPES = {
     "erfinv": [row(LOOSE, F32, "fma", erfinv_plainly, Fits.erfinv_loose), row(STRICT, WIDE, "", erfinv, Fits.erfinv)],
     "ndtri": [row(LOOSE, F32, "fma", ndtri, Fits.ndtri_loose, plainly=True), row(STRICT, WIDE, "", ndtri, Fits.ndtri)],
-    "erfcinv": [row(STRICT, WIDE, "", erfcinv, Fits.ndtri)],
+    "erfcinv": [row(STRICT, WIDE, "", erfcinv, Fits.erfcinv)],
 }
