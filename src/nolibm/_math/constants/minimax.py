@@ -110,21 +110,24 @@ def _alternating_peaks(error: list[Real], count: int) -> list[int]:
 
 
 def round_coefficients(ideal: Sequence[Real], samples: Sequence[Sample], fmt: Format) -> tuple[float, ...]:
-    """Rounds the coefficients from the constant term up.
+    return tuple(map(float, absorb_roundings(ideal, samples, fmt)))
+
+
+def absorb_roundings(ideal: Sequence[Real], samples: Sequence[Sample], fmt: Format, first: int = 0) -> list[Real]:
+    """Rounds the coefficients from the term of degree `first` up.
 
     The terms still free absorb each rounding, by least squares.
     """
     terms = len(ideal)
     moments = [gmpy2.fsum(at.weight**2 * at.x**power for at in samples) for power in range(2 * terms - 1)]
-    wanted, rounded = list(ideal), []
-    for k in range(terms):
-        rounded.append(fmt.round(wanted[k]))
-        free = range(k + 1, terms)
-        lost = wanted[k] - rounded[k]
+    wanted = list(ideal)
+    for k in range(first, terms):
+        free, rounded = [*range(first), *range(k + 1, terms)], fmt.round(wanted[k])
+        wanted[k], lost = rounded, wanted[k] - rounded
         shifts = solve([[moments[i + j] for j in free] for i in free], [moments[i + k] * lost for i in free])
         for i, shift in zip(free, shifts, strict=True):
             wanted[i] += shift
-    return tuple(rounded)
+    return wanted
 
 
 def solve(matrix: Sequence[Sequence[Real]], right: Sequence[Real]) -> list[Real]:

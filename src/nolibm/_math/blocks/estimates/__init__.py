@@ -24,14 +24,19 @@ def inverse_root_estimate(x: Value, n: int) -> Value:
 
     In float32 it is good to 20, 10 and 15 bits; in float64 to 20, 21 and 29.
     """
-    fmt = x.format
     c = Fits.estimate(x, str(n))
+    y = from_pattern(x, n, c)
+    closeness = x * y if n == 1 else (x * y) * (y if n == 2 else y * y)
+    return y * horner(closeness, c.correction)
+
+
+def from_pattern(x: Value, n: int, c: Estimate) -> Value:
+    """Returns a constant multiple of x**(-1/n), to a few percent."""
+    fmt = x.format
     if n < 3:
         pattern = c.seed - (x.bits >> 1 if n == 2 else x.bits)
     else:  # vectors cannot divide integers, so the pattern's top is divided in a float's last places
         dropped, whole = fmt.bits - fmt.mantissa_bits + 1, 2.0**fmt.mantissa_bits
         top = ((x.bits >> dropped) | fmt.encode(whole)).bitcast(fmt)
         pattern = mul_add(top, c.slope, fmt.round(whole + (c.seed >> dropped) - whole * c.slope)).bits << dropped
-    y = pattern.bitcast(fmt)
-    closeness = x * y if n == 1 else (x * y) * (y if n == 2 else y * y)
-    return y * horner(closeness, c.correction)
+    return pattern.bitcast(fmt)

@@ -12,7 +12,7 @@ _GRID = 192  # points per binade, and candidate offsets
 
 def constants() -> Entries:
     terms = {(FLOAT32, 1): 3, (FLOAT64, 1): 3, (FLOAT32, 2): 2, (FLOAT64, 2): 4, (FLOAT32, 3): 3, (FLOAT64, 3): 6}
-    yield from (Fits.estimate.entry(fmt, _estimate(fmt, n, count), str(n)) for (fmt, n), count in terms.items())
+    yield from (Fits.estimate.entry(fmt, fit_estimate(fmt, n, count), str(n)) for (fmt, n), count in terms.items())
     yield Fits.one_step.entry(FLOAT32, _one_step(FLOAT32, 4))
 
 
@@ -29,12 +29,15 @@ def _closeness(n: int, offset: Real) -> tuple[Real, Real]:
     return min(products), max(products)
 
 
-def _estimate(fmt: Format, n: int, terms: int) -> Estimate:
+def fit_estimate(fmt: Format, n: int, terms: int, power: int = 1, gain: float = 1.0) -> Estimate:
+    """Fits the factor that takes y**power to `gain` times x**(-power / n)."""
     ranges = {offset: _closeness(n, offset) for offset in (gmpy2.mpfr(-k) / _GRID for k in range(_GRID))}
     offset = min(ranges, key=lambda offset: ranges[offset][1] / ranges[offset][0])
     low, high = ranges[offset]
     interval = low * 0.9999, high * 1.0001  # for the bits that the seed drops
-    fit = fit_polynomial(lambda c: 1 / gmpy2.root(c, n), lambda c: gmpy2.root(c, n), interval, terms, fmt)
+    fit = fit_polynomial(
+        lambda c: gain / gmpy2.root(c, n) ** power, lambda c: gmpy2.root(c, n) ** power, interval, terms, fmt
+    )
     return Estimate(_seed(fmt, n, offset), fmt.round(gmpy2.mpfr(-1) / n), fit.coefficients, fit.error)
 
 

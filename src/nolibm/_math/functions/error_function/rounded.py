@@ -1,4 +1,4 @@
-"""The formula for correct rounding."""
+"""The formula for correct rounding, and the first stages that go before it."""
 
 from nolibm._core.ir import minimum
 from nolibm._math.blocks import gauss
@@ -7,6 +7,8 @@ from nolibm._math.blocks.directed import levels_off
 from nolibm._math.blocks.formula import Result, Rounding
 from nolibm._math.blocks.precise.number import Precise
 from nolibm._math.blocks.precise.pieces import by_pieces
+from nolibm._math.functions.error_function.first_stages import Fits, by_polynomials, by_slopes
+from nolibm._math.functions.recipe import F32, F64, ROUNDED, row
 
 
 def _erf(x: Precise) -> Result:
@@ -14,3 +16,10 @@ def _erf(x: Precise) -> Result:
 
 
 ROUNDINGS = {"erf": Rounding(_erf, near_zero="linear", flats=lambda x, y: [levels_off(x, gauss.FLAT, 1)])}
+FIRST_STAGES = {
+    "erf": [
+        row(ROUNDED, F32, "avx512", by_polynomials, Fits.long_polynomials.pick("16")),
+        row(ROUNDED, F32, "avx2", by_polynomials, Fits.long_polynomials.pick("8")),
+        row(ROUNDED, F64, "avx2", by_slopes, Fits.long_slopes),
+    ]
+}

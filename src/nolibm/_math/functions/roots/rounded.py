@@ -12,6 +12,8 @@ from nolibm._math.blocks.formula import Result, Rounding, of_integers, rounded_r
 from nolibm._math.blocks.precise.number import Precise
 from nolibm._math.blocks.precise.tables import numbers
 from nolibm._math.blocks.roots import square_root
+from nolibm._math.functions.recipe import ROUNDED, WIDE, row
+from nolibm._math.functions.roots import first_stage
 from nolibm._math.functions.roots.kernels import is_extreme, moderate
 
 _SMALL, _LARGE = 2.0**-400, 2.0**400
@@ -96,6 +98,7 @@ ROUNDINGS = {
         _hypot, midpoints=lambda x, y: x == x, depth=4, flats=_hypot_flats, exact=lambda x, y, root: x == x
     ),
 }
+FIRST_STAGES = {"cbrt": [row(ROUNDED, WIDE, "avx2", first_stage.cbrt, first_stage.Fits.binomial)]}
 DIRECTED = {"sqrt": _directed_sqrt}
 LARGE_INTEGERS = {
     "sqrt": of_integers(lambda x: Result(x.sqrt())),
