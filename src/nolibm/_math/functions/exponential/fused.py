@@ -11,8 +11,8 @@ from nolibm._core.ir import Value, fma, maximum, rare, where
 from nolibm._core.ir.claims import exact, within
 from nolibm._math.blocks import exponential as block
 from nolibm._math.blocks import table_exp
-from nolibm._math.blocks.bits import sign_of
-from nolibm._math.blocks.doubleword import add_product, two_sum
+from nolibm._math.blocks.bits import is_tiny, sign_of, tiny_product
+from nolibm._math.blocks.doubleword import add_product, two_product, two_sum
 from nolibm._math.blocks.exponential import BaseName, Reduction
 from nolibm._math.blocks.polynomial import Polynomial, horner
 
@@ -81,32 +81,42 @@ def less_one_plainly(x: Value, c: Polynomial) -> Value:
     return _finish_less_one(x, fma(power, excess, power - 1), lead, excess)
 
 
-def less_one_carefully(x: Value, c: Polynomial) -> Value:
+def less_one_carefully(x: Value, c: Polynomial, base: BaseName = "e") -> Value:
     """T - 1 and T hi can cancel by half, so their sum is a double-word."""
-    lead, hi, lo = _reduce_by_eighths(x)
+    lead, hi, lo = _reduce_by_eighths(x, base)
     r, power = hi + lo, lead.bitcast(x.type)
     small, start = fma(r * r, horner(r, c.polynomial), lo), two_sum(power, power.const(-1))
     head = add_product(start.hi, power, hi)
-    return _finish_less_one(x, head.hi + fma(power, small, head.lo + start.lo), lead, hi + small)
+    return _finish_less_one(x, head.hi + fma(power, small, head.lo + start.lo), lead, hi + small, base)
 
 
-def _reduce_by_eighths(x: Value) -> tuple[Value, Value, Value]:
-    """Returns the bits of a float T, and r as hi + lo, with e**x = T e**r."""
+def binary_less_one(x: Value, c: Polynomial) -> Value:
+    """Computes 2**x - 1. For a tiny x, the low word of x ln(2) would underflow."""
+    return rare(is_tiny(x), less_one_carefully(x, c, "2"), lambda: tiny_product(x, block.Fits.base(x, "2").log))
+
+
+def _reduce_by_eighths(x: Value, base: BaseName = "e") -> tuple[Value, Value, Value]:
+    """Returns the bits of a float T, and r as hi + lo, with b**x = T e**r. The base is e or 2."""
     table = table_exp.Fits.eighths(x)
-    steps, lead = _find_eighth(_above_minus_one(x), table.patterns, "e")
-    return lead, steps.rest(1), steps.subtract(1, steps.entry(table.offsets))
+    steps, lead = _find_eighth(_above_minus_one(x, base), table.patterns, base)
+    if base == "e":
+        return lead, steps.rest(1), steps.subtract(1, steps.entry(table.offsets))
+    log = block.Fits.base(x, base).log
+    hi, lo = two_product(steps.rest(), log[0])
+    return lead, hi, lo + fma(steps.rest(), log[1], steps.entry(table.offsets))
 
 
-def _above_minus_one(x: Value) -> Value:
+def _above_minus_one(x: Value, base: BaseName = "e") -> Value:
     """Clamps x where the result rounds to -1."""
-    return maximum(-0.75 * (x.format.precision + 2), x)
+    return maximum(-(0.75 if base == "e" else 1) * (x.format.precision + 2), x)
 
 
-def _finish_less_one(x: Value, usual: Value, lead: Value, excess: Value) -> Value:
-    fmt, limit = x.format, block.Fits.base(x, "e").normal_limit
+def _finish_less_one(x: Value, usual: Value, lead: Value, excess: Value, base: BaseName = "e") -> Value:
+    fmt, limit = x.format, block.Fits.base(x, base).normal_limit
 
     def beside_overflow() -> Value:
         quarter = (lead - (2 << fmt.mantissa_bits)).bitcast(fmt)
         return where(x > limit + 2, math.inf, fma(quarter, excess, quarter) * 4)
 
-    return (rare(x > limit, usual, beside_overflow).bits | sign_of(x)).bitcast(fmt)  # only -0.0 lacks its sign
+    y = rare(x > limit, usual, beside_overflow)
+    return (y.bits | sign_of(x)).bitcast(fmt) if base == "e" else y  # only -0.0 lacks its sign, and in base 2 is tiny

@@ -18,9 +18,10 @@ def _by_natural_series(base: block.BaseName) -> list[Row]:
     ]
 
 
-def _less_one(body: Callable[..., Any], **options: Any) -> list[Row]:
+def _less_one(body: Callable[..., Any], *fused_rows: Row, **options: Any) -> list[Row]:
     return [
         row(LOOSE, ALL, "", body, Fits.less_one_loose, add_up=add_plainly, **options),
+        *fused_rows,
         row(STRICT, WIDE, "", body, Fits.less_one, add_up=add_carefully, **options),
     ]
 
@@ -44,6 +45,10 @@ RECIPES = {
         row(STRICT, F64, "fma", fused.less_one_carefully, Fits.less_one_eighths.pick("strict")),
         *_less_one(kernels.expm1),
     ],
-    "exp2m1": _less_one(kernels.power_less_one, base="2"),
+    "exp2m1": _less_one(
+        kernels.power_less_one,
+        row(STRICT, F64, "fma", fused.binary_less_one, Fits.less_one_eighths.pick("strict")),
+        base="2",
+    ),
     "exp10m1": _less_one(kernels.power_less_one, base="10"),
 }
