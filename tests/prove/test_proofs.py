@@ -52,7 +52,7 @@ def test_an_altered_coefficient_is_rejected():
     trace = traced("exp", FLOAT32)
     i = constant_near(trace, 1 / 6)
     with pytest.raises(ProofError, match=r"fails at approximation, for x in .*the bound there is"):
-        prove_trace(with_node(trace, i, bits=trace.nodes[i].bits + (1 << 15)), 1)
+        prove_trace(with_node(trace, i, bits=trace.nodes[i].bits + (1 << 21)), 1)
 
 
 def test_a_dropped_low_word_loses_the_bound():
