@@ -6,6 +6,7 @@ from functools import cache
 
 import numpy as np
 import pytest
+import selection
 from flint import arb
 from prove.planting import altered, bound, point, traced, with_claim, with_node
 
@@ -25,6 +26,7 @@ from nolibm._math.blocks.precise.tables import numbers
 from nolibm._math.enclosures.boxes import Box, Region
 from nolibm._math.enclosures.forms import Truncation, Unknowns
 from nolibm._math.enclosures.layouts import octave_box
+from tools.refresh import slow_paths
 
 pytestmark = pytest.mark.usefixtures("wide")
 TRUNCATION = Truncation(9, 9, 220, 3)
@@ -156,6 +158,17 @@ def test_a_tiny_sine_may_not_take_the_slow_path():
     test = trace.claims_of(Brackets)[0]
     assert bound(TinyGoal(trace, STATEMENTS["sin"][0]), box) == 0
     assert bound(TinyGoal(with_node(trace, test.unsure.id, op="cmpeq"), STATEMENTS["sin"][0]), box) >= 1
+
+
+@selection.slow
+@pytest.mark.parametrize("name", ["sigmoid", "hypot"])
+def test_a_slow_path_is_proved_afresh(name, monkeypatch, tmp_path):
+    shipped = slow_paths.load()
+    monkeypatch.setattr(slow_paths, "PATH", tmp_path / "slow_paths.json")
+    slow_paths.save({name: shipped[name] | {"digests": ["of an earlier graph"]}})
+    assert slow_paths.is_stale(name)
+    slow_paths.refresh(name)
+    assert slow_paths.load() == {name: shipped[name] | {"error": pytest.approx(shipped[name]["error"], rel=0.5, abs=0)}}
 
 
 def constant(x):

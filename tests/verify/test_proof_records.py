@@ -12,6 +12,7 @@ from nolibm._cli import main
 from nolibm._core.formats import FLOAT64
 from nolibm._core.ir import Node, OpSet
 from nolibm._core.ir.claims import Brackets
+from nolibm._math.blocks.formula import _SPARE_BITS
 from nolibm._math.functions import FUNCTIONS, folder_of
 from tools.refresh import proofs, slow_paths
 from tools.site.tables import measured
@@ -31,6 +32,14 @@ def test_the_records_name_the_slow_paths_that_are_proved():
     for row in measured("hard-cases.csv"):
         if errors.get(row["Function"]) and row["Closest approach"].startswith("2^"):
             assert errors[row["Function"]] < 2.0 ** float(row["Closest approach"][2:]), row
+
+
+def test_what_is_cleared_as_noise_holds_the_slow_path_s_error():
+    """Otherwise an exact midpoint would be decided by that error."""
+    for name, record in slow_paths.load().items():
+        formula = FUNCTIONS[name].formula[0]
+        if formula.midpoints:
+            assert record["error"] < 2.0 ** (_SPARE_BITS - formula.depth * FLOAT64.precision) / 2, name
 
 
 def test_every_margin_is_proved():

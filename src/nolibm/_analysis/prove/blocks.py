@@ -14,7 +14,7 @@ from nolibm._analysis.prove.statements import of_block
 from nolibm._analysis.prove.walk import Known, Walk
 from nolibm._core.ir import Node, Value
 from nolibm._core.ir.claims import Allowance, Angle, Computes
-from nolibm._math.enclosures.balls import ONE, ZERO, ceil, floor, two_to
+from nolibm._math.enclosures.balls import ONE, ZERO, ceil, floor, to_float, two_to
 from nolibm._math.enclosures.boxes import UndecidedError
 from nolibm._math.enclosures.elementary import exp, log_sine, magnitude
 from nolibm._math.enclosures.forms import Application, Form, M
@@ -156,8 +156,12 @@ class BlockWalk(Walk):
         """A fast block's conditions are on the argument's high word, and a slow one's on its sum."""
         high, *lows = (self.known(self.finite(word.id)) for word in claim.argument)
         total = sum(lows, high)
-        lead, spare = (total, 1 + SUM_REACH / 2) if claim.is_slow and lows else (high, ONE)
-        if not claim.domain[0] <= lead.bounds[0] <= lead.bounds[1] <= claim.domain[1] * spare:
+        if claim.is_slow and lows:
+            lead, least, most = total, total.bounds[0], total.bounds[1] / (1 + SUM_REACH / 2)
+        else:
+            fmt = self.trace.format
+            lead, least, most = high, to_float(high.bounds[0], fmt, 1), to_float(high.bounds[1], fmt, -1)
+        if not (claim.domain[0] <= least and most <= claim.domain[1]):
             raise self.undecided(f"the argument of {claim.function} may leave the domain of its claim")
         limit, is_relative = low_word_limit(claim)
         has_third = len(lows) > 1 and not claim.is_slow and high.bounds[0] < 2

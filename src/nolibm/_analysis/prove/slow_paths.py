@@ -120,9 +120,10 @@ class SlowGoal(Goal):
         return finished.times_power(slope)
 
     def _has_levelled_off(self, walk: BlockWalk, total: Form, true: Form) -> bool:
-        """Says whether the words round as the true value does, for a range of quotients or as a constant."""
+        """Says whether the words round as the true value does, for a whole octave of quotients or as a constant."""
         is_constant = total.poly.length() < 2 and total.spread <= total.size * two_to(-100)
-        if not (mantissas.halves(walk.box) or (is_constant and walk.box.low < walk.box.high)):
+        box = walk.box
+        if not (box.high >= 2 * box.low if box.region.kind == "ratios" else is_constant and box.low < box.high):
             return False
         ends = [to_float(end, self.trace.format) for end in (*total.bounds, *true.bounds)]
         return bool(min(ends) == max(ends))

@@ -24,7 +24,6 @@ from nolibm._math.enclosures.elementary import (
 )
 from nolibm._math.enclosures.forms import Form, horner
 from nolibm._math.enclosures.layouts import Scope, SlowPath, Statement, octaves
-from nolibm._math.functions.gamma.rounded import STIRLING_FROM
 
 
 def _stirling(t: Form) -> Form:
@@ -82,7 +81,7 @@ def _octaves(scope: Scope, sign: int) -> Iterator[Box]:
         yield from (quarter for half in box.halves() for quarter in half.halves())
 
 
-_in_steps = partial(lgamma, stirling_from=STIRLING_FROM)
+_in_steps = partial(lgamma, stirling_from=29)  # where the slow path changes its formula
 _GAMMA = partial(Statement, layout=_octaves, smooth=False, bits=105)
 STATEMENTS = {
     "lgamma": _GAMMA(lgamma, slow=SlowPath(truth=_in_steps, floor=1)),
