@@ -8,6 +8,8 @@ from nolibm._math.blocks.directed import Flat, like_x
 from nolibm._math.blocks.formula import Result, Rounding
 from nolibm._math.blocks.precise.arcs import of_sine
 from nolibm._math.blocks.precise.number import Precise
+from nolibm._math.functions.arcsine import first_stage
+from nolibm._math.functions.recipe import F32, ROUNDED, WIDE, row
 
 
 def _asin(x: Precise, half_turns: bool) -> Result:
@@ -28,4 +30,10 @@ ROUNDINGS = {  # the float nearest to pi lies below it
     "asinpi": _UNIT(partial(_asin, half_turns=True), near_zero="linear", flats=lambda x, y: []),
     "acos": _UNIT(partial(_acos, half_turns=False), flats=lambda x, y: [Flat(x == -1, math.pi, 1)]),
     "acospi": _UNIT(partial(_acos, half_turns=True), flats=lambda x, y: [Flat(abs(x) < 2.0**-54, 0.5, -x)]),
+}
+FIRST_STAGES = {
+    "asin": [
+        row(ROUNDED, F32, "avx512", first_stage.asin, first_stage.StageFits.rotations.pick("avx512")),
+        row(ROUNDED, WIDE, "avx2", first_stage.asin, first_stage.StageFits.rotations),
+    ]
 }
