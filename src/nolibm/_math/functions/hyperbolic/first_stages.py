@@ -85,5 +85,6 @@ def tanh_by_quotient(x: Value, c: Powers) -> tuple[Fast, Value]:
     y = h * inverse
     gap, lost = fast_two_sum(x.const(1), -y)
     left = fma(h, lost, fma(lo, gap, fma(hi, gap, -y)))
-    bend = fma(inverse, minimum(c.reach**2, twice * twice), _LOW_WORDS)
+    slope = fma(inverse, y, inverse)  # 1 - y**2, which is what an error in the exponent counts
+    bend = fma(slope, minimum(c.reach**2, twice * twice), _LOW_WORDS)
     return Fast(y, left * inverse, c.error, bend, lambda y: copy_sign(y, x)), twice < _LEAST
