@@ -8,7 +8,7 @@ from nolibm._analysis.check import check
 from nolibm._core.formats import FORMATS
 from nolibm._math.blocks.ziv import MARGINS
 from nolibm._math.constants import read
-from tools.refresh import proofs
+from tools.refresh import proofs, slow_paths
 
 STANDARD = nolibm.OpSet.STANDARD
 WIDE = ["float32", "float64"]
@@ -48,3 +48,8 @@ def proved_share(function):
     """The proved error of correct rounding's fast path, in float64 and `standard`, over its estimate."""
     (factor,) = (entry["factor"] for entry in read(MARGINS).values() if entry["function"] == function)
     return factor * proofs.load()[nolibm.graph(function, "float64", ulp=0.5, ops=STANDARD).digest]["margin_used"]
+
+
+def proved_slow_error(function):
+    """The proved error of correct rounding's slow path, in float64 and `standard`, or infinity if it is sampled."""
+    return slow_paths.load().get(function, {"error": np.inf})["error"]

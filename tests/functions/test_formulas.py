@@ -9,7 +9,7 @@ import gmpy2
 import numpy as np
 import pytest
 from array_checks import assert_same_bits
-from functions.samples import proved_share
+from functions.samples import proved_share, proved_slow_error
 
 import nolibm
 from nolibm._analysis.bench.arguments import draw
@@ -91,6 +91,8 @@ def test_both_paths_stay_within_their_bounds(function, ops):
     share, error = measure(function, ops, 100)
     assert 1e-4 < share < 0.8  # the margin also holds the test's own rounding
     assert ops != OpSet.STANDARD or share < proved_share(function)
+    cleared = 2.0**-174 if function == "hypot" else 0  # as noise, wherever the result may be a midpoint
+    assert ops != OpSet.STANDARD or error < proved_slow_error(function) + cleared
     assert error < 2.0 ** -SLOW_BITS.get(function, 135 if "log" in function or function in BY_LOG else 145)
 
 

@@ -9,7 +9,7 @@ import gmpy2
 import numpy as np
 import pytest
 from array_checks import assert_same_bits
-from functions.samples import proved_share
+from functions.samples import proved_share, proved_slow_error
 
 import nolibm
 from nolibm._analysis.check.reference import correctly_rounded
@@ -62,7 +62,7 @@ def test_both_paths_stay_within_their_derived_bounds(function, ops):
             fast_share = max(fast_share, abs(gmpy2.fsum([hi, lo]) - true / factor) / margin)
             slow_error = max(slow_error, abs(gmpy2.fsum(words) * gmpy2.exp2(power) * sign / true - 1))
     assert 0.02 < fast_share < 0.8  # the margin also holds the test's own rounding
-    assert ops != OpSet.STANDARD or fast_share < proved_share(function)
+    assert ops != OpSet.STANDARD or (fast_share < proved_share(function) and slow_error < proved_slow_error(function))
     assert slow_error < 2.0 ** (-135 if function.startswith("log") else -145)
 
 
