@@ -1,18 +1,22 @@
 """log(1 + f) in bases 2, e and 10, for 1 + f in [lowest, 2 * lowest)."""
 
+from functools import partial
 from typing import NamedTuple
 
 import gmpy2
 
 from nolibm._core.formats import BFLOAT16, FLOAT16, FLOAT32, FLOAT64, Format
-from nolibm._math.constants import Entries
+from nolibm._math.constants import Entries, Search
 from nolibm._math.constants.ladders import in_square, ladder, relative
 from nolibm._math.constants.minimax import Fit, Real, fit_polynomial
 from nolibm._math.constants.pieces import cut_at, expansion
 from nolibm._math.constants.series import window
+from nolibm._math.functions.logarithm import cell_fits
 from nolibm._math.functions.logarithm.kernels import Fits, LogConstants, Slope
 from nolibm._math.functions.logarithm.rounded import RoundedFits, Window
 from nolibm._math.functions.logarithm.tolerant import LogScale, TolerantFits
+
+_PROVABLE = 0.86  # ULP on a sample; the proof adds up every rounding at its worst
 
 
 class _Logarithm(NamedTuple):
@@ -35,8 +39,10 @@ def constants() -> Entries:
     errors = []
     for name, log in logarithms.items():
         more = log.extra_terms
-        yield Fits.fused.entry(FLOAT32, _direct(log, FLOAT32, 10, log.fused_lead), name)
-        yield Fits.quotient.entry(FLOAT64, _quotient(log, 8 + more, FLOAT64.round(2 / log.unit)), name)
+        if name != "e":
+            yield Fits.fused.entry(FLOAT32, _direct(log, FLOAT32, 10, log.fused_lead), name)
+        if name in ("2", "10"):
+            yield Fits.quotient.entry(FLOAT64, _quotient(log, 8, FLOAT64.round(2 / log.unit)), name)
         for fmt, terms in ((FLOAT32, 10 + more), (FLOAT64, 22 + 2 * more)):
             yield Fits.bent.entry(fmt, _direct(log, fmt, terms, log.exact_lead, log.bend), name)
             yield TolerantFits.scale.entry(fmt, LogScale(fmt.round(centred), fmt.round(gmpy2.log(2) / log.unit)), name)
@@ -49,6 +55,11 @@ def constants() -> Entries:
                 yield stored.entry(FLOAT64, medium, name)
     for name in ("2", "10"):
         yield from _of_one_plus(logarithms[name], name)
+    for name, function in (("e", "log"), ("1+", "log1p")):
+        axes = {"apart": (1, 0), "split_from": (0, 1), "terms": range(6, 10)}
+        search = Search(partial(_natural_quotient, logarithms[name]), axes, [(function, FLOAT64, 1.0)], _PROVABLE)
+        yield Fits.natural_quotient.entry(FLOAT64, search, name)
+    yield from cell_fits.constants()
     log2 = logarithms["2"]
     yield Fits.loose.entry(FLOAT16, _direct(log2, FLOAT32, 8), "2")
     yield Fits.loose.entry(BFLOAT16, _direct(log2, FLOAT32, 7), "2")
@@ -103,6 +114,17 @@ def _quotient(log: _Logarithm, terms: int, lead: float = 0.0) -> LogConstants:
     largest = (2 * log.lowest - 1) / (2 * log.lowest + 1)
     fit = fit_polynomial(lambda z: slope(z) - lead, lambda z: 1 / slope(z), (0, largest**2), terms, FLOAT64)
     return _record(log, FLOAT64, fit, lead)
+
+
+def _natural_quotient(log: _Logarithm, apart: int, split_from: int, terms: int) -> LogConstants:
+    """ln(1 + f) = 2 s + s**3 p(s**2)."""
+
+    def excess(z: Real) -> Real:
+        return 2 * (gmpy2.atanh(gmpy2.sqrt(z)) / gmpy2.sqrt(z) - 1) / z
+
+    largest = (2 * log.lowest - 1) / (2 * log.lowest + 1)
+    fit = fit_polynomial(excess, lambda z: z / 2, (0, largest**2), terms, FLOAT64)
+    return _record(log, FLOAT64, fit, 1.0)._replace(split_from=split_from, apart=apart)
 
 
 def _ladders() -> Entries:

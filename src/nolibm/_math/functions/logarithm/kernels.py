@@ -11,7 +11,7 @@ from nolibm._core.ir import Value, fma, rare
 from nolibm._core.ir.claims import exact, within
 from nolibm._math.blocks.bits import frexp, is_outside, is_tiny, sign_of, tiny_product
 from nolibm._math.blocks.doubleword import add_product, fast_two_sum, two_product
-from nolibm._math.blocks.polynomial import horner, horner_by_length, mul_add
+from nolibm._math.blocks.polynomial import by_scheme, horner, horner_by_length, mul_add
 from nolibm._math.constants import Context, Stored
 
 LogName: TypeAlias = Literal["2", "e", "10", "1+"]  # the base, or log1p
@@ -26,6 +26,8 @@ class LogConstants(NamedTuple):
     error: float  # of the fit, relative
     lead: float = 0.0
     bend: tuple[float, ...] = ()
+    split_from: int = 0
+    apart: int = 0  # whether `natural_quotient` keeps s f apart from the polynomial
 
 
 class Slope(NamedTuple):
@@ -38,6 +40,7 @@ class Fits:
     fused = Stored(LogConstants)
     bent = Stored(LogConstants)
     quotient = Stored(LogConstants)
+    natural_quotient = Stored(LogConstants)
     loose = Stored(LogConstants)  # by the format stored
     loose_quotient = Stored(LogConstants)
     medium = Stored(LogConstants)
@@ -61,7 +64,12 @@ def log1p(x: Value, c: LogConstants, series: Series) -> Value:
     """The rounded 1 + x only picks k. Then f = x / 2**k - (1 - 1 / 2**k) is exact, unless the 1 no longer counts."""
     m, k, scale, no_scale = _split_one_plus(x, c)
     f = rare(no_scale, mul_add(x, scale, scale - 1), lambda: m - 1)
-    return (series(f, k, c).bits | sign_of(x)).bitcast(x.type)  # for -0.0
+    return with_sign_of(series(f, k, c), x)
+
+
+def with_sign_of(y: Value, x: Value) -> Value:
+    """log(1 + x) has the sign of x already, except that the sums turn -0.0 into 0."""
+    return (y.bits | sign_of(x)).bitcast(x.type)
 
 
 def log1p_in_base(x: Value, c: LogConstants, series: Series, name: LogName) -> Value:
@@ -143,6 +151,15 @@ def quotient(f: Value, k: Value, c: LogConstants, small: Value | None = None) ->
     s = f / (f + 2)
     p, remainder = horner(s * s, c.polynomial), fma(-s, f, fma(s, -2, f))
     return _plus_high(k, c, fma(s, c.lead, fma(remainder, c.lead / 2, _plus_low(s, p, k, c, small))))
+
+
+def natural_quotient(f: Value, k: Value, c: LogConstants) -> Value:
+    """L = f - s f + s**3 p(s**2), since 2 s = f - s f. As f is exact, only a fifth of s's error counts."""
+    s = f / (f + 2)
+    square, low = s * s, k * c.log_two[1]
+    p = by_scheme(square, c.polynomial, c.split_from)
+    rest = fma(-s, f, fma(s * square, p, low)) if c.apart else fma(s, fma(square, p, -f), low)
+    return _plus_high(k, c, f + rest)
 
 
 def in_float64(

@@ -4,7 +4,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from nolibm._math.functions.logarithm import kernels
+from nolibm._math.functions.logarithm import cells, kernels
+from nolibm._math.functions.logarithm.cells import CellFits
 from nolibm._math.functions.logarithm.kernels import Fits, LogName, log1p, log1p_in_base, logarithm
 from nolibm._math.functions.recipe import BF16, F16, F32, F64, LOOSE, STRICT, TUNED, WIDE, Row, row
 
@@ -23,9 +24,12 @@ def _strict(body: Callable[..., Any], fits: LogName, **options: Any) -> list[Row
     ]
 
 
-def _logarithm(body: Callable[..., Any], name: LogName, loose_needs: str) -> list[Row]:
-    unfused = row(STRICT, WIDE, "", body, Fits.bent.pick(name), series=kernels.bent)
-    return [*_loose(body, name, loose_needs), *_strict(body, name), unfused]
+def _unfused(body: Callable[..., Any], name: LogName) -> Row:
+    return row(STRICT, WIDE, "", body, Fits.bent.pick(name), series=kernels.bent)
+
+
+def _logarithm(name: LogName, loose_needs: str) -> list[Row]:
+    return [*_loose(logarithm, name, loose_needs), *_strict(logarithm, name), _unfused(logarithm, name)]
 
 
 def _of_one_plus(name: LogName) -> list[Row]:
@@ -34,14 +38,35 @@ def _of_one_plus(name: LogName) -> list[Row]:
     return [*_loose(log1p, name, "fma"), *_strict(log1p_in_base, name, name=name), unfused]
 
 
+def _plainly(body: Callable[..., Any], name: LogName) -> Row:
+    return row(LOOSE, F32, "fma", body, CellFits.plainly.pick(name), add_up=cells.plainly)
+
+
+def _natural(body: Callable[..., Any], name: LogName) -> Row:
+    return row(STRICT, F64, "fma div", body, Fits.natural_quotient.pick(name), series=kernels.natural_quotient)
+
+
 RECIPES = {
-    "log": _logarithm(logarithm, "e", ""),
+    "log": [
+        _plainly(cells.logarithm, "e"),
+        *_loose(logarithm, "e", ""),
+        row(STRICT, F32, "fma", cells.logarithm, CellFits.carefully, add_up=cells.carefully),
+        _natural(logarithm, "e"),
+        _unfused(logarithm, "e"),
+    ],
     "log2": [
-        *_logarithm(logarithm, "2", ""),
+        _plainly(cells.logarithm, "2"),
+        *_logarithm("2", ""),
         row(TUNED, F16 | BF16, "", logarithm, lambda s: Fits.loose(s.stored, "2"), series=kernels.loose),
     ],
-    "log10": _logarithm(logarithm, "10", "fma"),
-    "log1p": _logarithm(log1p, "1+", "fma"),
+    "log10": _logarithm("10", "fma"),
+    "log1p": [
+        _plainly(cells.log1p, "1+"),
+        *_loose(log1p, "1+", "fma"),
+        row(STRICT, F32, "fma", log1p, Fits.fused.pick("1+"), series=kernels.fused),
+        _natural(log1p, "1+"),
+        _unfused(log1p, "1+"),
+    ],
     "log2p1": _of_one_plus("2"),
     "log10p1": _of_one_plus("10"),
 }

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from nolibm._core.formats import FLOAT32, FLOAT64
 from nolibm._core.ir import Value, rare, where
+from nolibm._core.ir.opset import PROCESSORS
 from nolibm._math.blocks.bits import frexp, is_not_positive_normal, is_whole, unpack
 from nolibm._math.blocks.directed import Flat
 from nolibm._math.blocks.formula import Result, Rounding, Stages, of_integers
@@ -14,7 +15,10 @@ from nolibm._math.blocks.precise.number import Precise
 from nolibm._math.blocks.precise.tables import numbers
 from nolibm._math.blocks.ziv import Short, tried_first
 from nolibm._math.constants import Stored
+from nolibm._math.functions.logarithm import cells
+from nolibm._math.functions.logarithm.cells import CellFits
 from nolibm._math.functions.logarithm.kernels import Fits, LogName, in_float64
+from nolibm._math.functions.recipe import ROUNDED, WIDE, row
 
 
 class Window(NamedTuple):
@@ -91,5 +95,15 @@ ROUNDINGS = {
         partial(_one_plus, name="2"), flats=partial(_at_powers_of_two, least=2.0**53, side=1), exact=_rational
     ),
     "log10p1": _OF_ONE_PLUS(partial(_one_plus, name="10"), flats=lambda x, y: [], exact=_rational),
+}
+FIRST_STAGES = {
+    function: [
+        row(ROUNDED, WIDE, kind, stage, CellFits.first_stage.pick(f"{name} {kind}")) for kind in PROCESSORS[::-1]
+    ]
+    for function, name, stage in (
+        ("log", "e", cells.first_stage),
+        ("log2", "2", cells.first_stage),
+        ("log1p", "e", cells.first_stage_of_log1p),
+    )
 }
 LARGE_INTEGERS = {name: of_integers(formula.evaluate) for name, formula in ROUNDINGS.items()}
