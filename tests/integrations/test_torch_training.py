@@ -27,7 +27,7 @@ from nolibm.torch import audit, install
 
 HERE = Path(__file__).parent
 # The weights after 30 steps from `torch.manual_seed(0)`, in PyTorch 2.13. Every processor must give these.
-PINNED = {"small transformer": "feb77e0933671725", "small network": "175d32cc892648fe"}
+PINNED = {"small transformer": "25d569c018188040", "small network": "03fe961c6b951cd0"}
 POORER = {"ATEN_CPU_CAPABILITY": "default", "MKL_CBWR": "COMPATIBLE", "ONEDNN_MAX_CPU_ISA": "SSE41"}
 POORER |= {"GLIBC_TUNABLES": "glibc.cpu.hwcaps=-AVX2,-FMA", "NOLIBM_ISA": "avx2" if host().arch == "x86_64" else ""}
 

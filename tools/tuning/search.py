@@ -107,8 +107,8 @@ def _trials(folder: Path, key: str, search: Search) -> Iterator[Trial]:
 def _try(folder: Path, key: str, search: Search, point: Point) -> Trial:
     try:
         fields = fitted(search, point)
-    except ArithmeticError as error:
-        return Trial(point, f"refused, as {error}", math.inf, {})
+    except ArithmeticError as reason:
+        return Trial(point, f"refused, as {reason}", math.inf, {})
     present = {graph.digest for graph in _minimal_graphs(search)}
     with _holding(folder, key, fields):
         kernels = [Kernel(*request) for request in search.kernels]

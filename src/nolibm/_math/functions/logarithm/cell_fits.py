@@ -32,14 +32,14 @@ class _Table(NamedTuple):
 
 
 def constants() -> Entries:
-    shapes = {"index_bits": (0, 3, 4), "split_from": (0, 2)}
+    shapes: dict[str, Sequence[int]] = {"index_bits": (0, 3, 4), "split_from": (0, 2)}
     for name, function in _FUNCTIONS.items():
         axes = shapes | {"terms": range(4, 11)}
         search = Search(partial(_plainly, name), axes, [(function, FLOAT32, 3.5)], 3.5 * _SWEPT)
         yield CellFits.plainly.entry(FLOAT32, search, name)
     axes = shapes | {"words": (1, 2), "terms": range(3, 12)}
     yield CellFits.carefully.entry(FLOAT32, Search(_carefully, axes, [("log", FLOAT32, 1.0)], _SWEPT))
-    for name, kind, fmt in product("e2", ("avx2", "avx512"), (FLOAT32, FLOAT64)):
+    for name, (kind, fmt) in product("e2", (("avx2", FLOAT32), ("avx512", FLOAT32), ("avx512", FLOAT64))):
         kernels = [(function, fmt, 0.5) for function in (("log2",) if name == "2" else ("log", "log1p"))]
         search = Search(partial(_first_stage, name, fmt), _STAGE_AXES[fmt], kernels)
         yield CellFits.first_stage.entry(fmt, search, f"{name} {kind}")

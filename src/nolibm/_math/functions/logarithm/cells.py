@@ -44,10 +44,10 @@ class CellFits:
 class Cell(NamedTuple):
     k: Value  # in the units of `_unit`
     r: Value
-    index: Value
+    row: Value  # of the table
 
     def logs(self, c: Cells) -> list[Value]:
-        return [lookup(column, self.index, self.r.type) for column in c.logs]
+        return [lookup(column, self.row, self.r.type) for column in c.logs]
 
     def add_k(self, factor: float, total: Value) -> Value:
         """Returns k * factor + total, rounded once."""

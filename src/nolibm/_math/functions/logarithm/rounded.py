@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from nolibm._core.formats import FLOAT32, FLOAT64
 from nolibm._core.ir import Value, rare, where
-from nolibm._core.ir.opset import PROCESSORS
 from nolibm._math.blocks.bits import frexp, is_not_positive_normal, is_whole, unpack
 from nolibm._math.blocks.directed import Flat
 from nolibm._math.blocks.formula import Result, Rounding, Stages, of_integers
@@ -18,7 +17,7 @@ from nolibm._math.constants import Stored
 from nolibm._math.functions.logarithm import cells
 from nolibm._math.functions.logarithm.cells import CellFits
 from nolibm._math.functions.logarithm.kernels import Fits, LogName, in_float64
-from nolibm._math.functions.recipe import ROUNDED, WIDE, row
+from nolibm._math.functions.recipe import F32, ROUNDED, WIDE, row
 
 
 class Window(NamedTuple):
@@ -98,7 +97,8 @@ ROUNDINGS = {
 }
 FIRST_STAGES = {
     function: [
-        row(ROUNDED, WIDE, kind, stage, CellFits.first_stage.pick(f"{name} {kind}")) for kind in PROCESSORS[::-1]
+        row(ROUNDED, WIDE, "avx512", stage, CellFits.first_stage.pick(f"{name} avx512")),
+        row(ROUNDED, F32, "avx2", stage, CellFits.first_stage.pick(f"{name} avx2")),
     ]
     for function, name, stage in (
         ("log", "e", cells.first_stage),
