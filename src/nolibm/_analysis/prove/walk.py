@@ -181,7 +181,8 @@ class Walk(Integers):
             case "bitcast", _:
                 return self.float_of(operand, a, type, i) if isinstance(type, Format) else replace(a, type=type)
             case "cast", _ if isinstance(type, Format):
-                return self.round(Finite(self.as_form(self.true_value(a, signed=signed)), 0, type, None), i)
+                whole = self.true_value(a, signed=signed)
+                return self.round(Finite(self.as_form(whole), whole.trailing_zeros, type, None), i)
             case "cast", _:
                 return replace(self.linearised(self.true_value(a, signed=signed)), type=type)
             case "add" | "sub", _:
