@@ -1,5 +1,6 @@
 """Polynomials for sin, cos and cot of a reduced argument, and ladders for a tolerance."""
 
+from collections.abc import Sequence
 from functools import partial
 from itertools import accumulate
 
@@ -11,10 +12,11 @@ from nolibm._math.blocks.polynomial import Polynomial
 from nolibm._math.blocks.ziv import ShortSeries
 from nolibm._math.constants import Entries
 from nolibm._math.constants.ladders import free_terms, from_one, horner_roundings, in_square, ladder, relative, stated
-from nolibm._math.constants.minimax import Real, Sample, evaluate
-from nolibm._math.constants.pieces import closest_approach, cut_at, expansion, scaled
-from nolibm._math.constants.series import short_series
-from nolibm._math.constants.symmetric import fit_in_square, fit_odd
+from nolibm._math.constants.minimax import Curve, Real, Sample, errors, evaluate, rational_remez, sample
+from nolibm._math.constants.pieces import closest_approach, cut_at, expansion, on_unit_circle, scaled
+from nolibm._math.constants.series import U, short_series, window
+from nolibm._math.constants.symmetric import fit_cubic_term, fit_in_square, fit_odd
+from nolibm._math.functions.trigonometric.first_stage import Angles, ShortFormula, StageFits
 from nolibm._math.functions.trigonometric.kernels import Fits, QuarterPolynomials
 from nolibm._math.functions.trigonometric.rounded import RoundedFits
 from nolibm._math.functions.trigonometric.tangent import TangentFits
@@ -38,6 +40,52 @@ def constants() -> Entries:
         yield stored.entry(FLOAT64, Polynomial(in_turns))
     yield RoundedFits.short.entry(FLOAT64, ShortSeries(*short_series(in_square(_slope_in_turns), (0, 0.2501**2), 7)))
     yield TolerantFits.turns.entry(FLOAT32, _turns())
+    yield StageFits.short_sine.entry(FLOAT32, _short_formula(gmpy2.sin, gmpy2.const_pi(), 6, 0))
+    yield StageFits.short_tangent.entry(FLOAT32, _short_formula(gmpy2.tan, gmpy2.const_pi() / 2, 3, 3))
+    yield StageFits.sines.entry(FLOAT64, _sines(16, 4, 4), "avx512")
+    yield StageFits.sines.entry(FLOAT64, _sines(8, 5, 5))
+    yield StageFits.tangents.entry(FLOAT64, _tangents(16, 6), "avx512")
+    yield StageFits.tangents.entry(FLOAT64, _tangents(64, 4))
+
+
+def _short_formula(function: Curve, step: Real, above: int, below: int) -> ShortFormula:
+    """The float32 count of steps may be off by 2**-11 of one."""
+    samples = sample(*relative(in_square(lambda r: function(r) / r)), (0, (step * (0.5 + 2.0**-11)) ** 2), 400)
+    p, q = (tuple(map(FLOAT64.round, terms)) for terms in rational_remez(samples, above, below))
+    ulps = window(float(max(map(abs, errors(p, samples, q)))))
+    return ShortFormula(FLOAT32.round(1 / step), _two_pieces(step), p, q, ulps)
+
+
+def _two_pieces(step: Real) -> tuple[float, ...]:
+    return cut_at(step, FLOAT64, [gmpy2.get_exp(step) - FLOAT64.precision])
+
+
+def _angles(
+    points: Sequence[tuple[Real, ...]], polynomials: tuple[tuple[float, ...], ...], floor: float, error: float
+) -> Angles:
+    """Each point is a row's true angle and its entries."""
+    step = gmpy2.const_pi() / len(points)
+    angles, values, *slopes = zip(*points, strict=True)
+    columns = (-0.0, *values[1:]), *slopes  # so that an argument of -0.0 keeps its sign
+    shifts = tuple(FLOAT64.round(angle - k * step) for k, angle in enumerate(angles))
+    return Angles(FLOAT64.round(1 / step), _two_pieces(step), shifts, columns, polynomials, floor, error)
+
+
+def _sines(length: int, sine_terms: int, cosine_terms: int) -> Angles:
+    step = gmpy2.const_pi() / length
+    points = (on_unit_circle(FLOAT64, k * step, 67) for k in range(length))
+    rows = [(gmpy2.atan2(sine, cosine), sine / 2, cosine) for cosine, sine in points]
+    p = fit_cubic_term(gmpy2.sin, step / 2, sine_terms, FLOAT64)
+    q = fit_in_square(lambda r: (2 - 2 * gmpy2.cos(r) - r**2) / r**4, lambda r: r, step * 0.501, cosine_terms, FLOAT64)
+    return _angles(rows, (p, q), 2.0**-14, 1.4 * U)
+
+
+def _tangents(length: int, terms: int) -> Angles:
+    """The pole has a huge entry, beside which the rest's tangent vanishes."""
+    step = gmpy2.const_pi() / length
+    entries = (2.0**110 if 2 * k == length else FLOAT64.round(gmpy2.tan(k * step)) for k in range(length))
+    rows = [(gmpy2.atan(entry) + (entry < 0) * gmpy2.const_pi(), entry) for entry in entries]
+    return _angles(rows, (fit_cubic_term(gmpy2.tan, step / 2, terms, FLOAT64),), 2.0**-22, 4 * U)
 
 
 def _sine_deficit(fmt: Format, terms: int, reach: Real, margin: float = _MARGIN) -> tuple[float, ...]:

@@ -11,11 +11,13 @@ from nolibm._math.enclosures.boxes import Box, Region
 from nolibm._math.enclosures.elementary import cos, quotient, sin
 from nolibm._math.enclosures.layouts import Scope, SlowPath, Statement, from_zero
 
+_STAGE_LIMIT = arb(2**20)  # a first stage has no reduction of huge arguments, and leaves those beyond this
+
 
 def _turns(scope: Scope, sign: int) -> Iterator[Box]:
     """Lays out Cody and Waite's range by whole turns, and the rest by the claim of its reduction."""
     fmt, quarter = scope.format, arb.pi() / 2
-    count = floor(scope.limit / (4 * quarter)) - 1
+    count = floor((scope.limit if scope.reach > 0 else _STAGE_LIMIT) / (4 * quarter)) - 1
     low, high = sorted((neighbour(scope.limit, fmt, 1) * sign, arb(fmt.largest) * sign))
     for j, side in itertools.product(range(4), (-1, 1)):
         region = Region("Cody-Waite", fmt, "periods", period=4 * quarter, origin=j * quarter, quarters=j)

@@ -36,9 +36,11 @@ RECIPES = {
     "sincos": [r._replace(body=partial(kernels.sine_and_cosine, r.body)) for r in _sine(kernels.sine_by_quarters)],
     "tan": [  # without div, the plain quotient alone would spend the 3.5 ULP
         row(LOOSE, F32, "fma div", tangent.tan_in_one_word, TangentFits.far_cotangent),
+        row(STRICT, F32, "fma div", tangent.tan_fused, TangentFits.far_cotangent),
         row(STRICT, F32, "fma", tangent.tan_carefully, TangentFits.far_cotangent),
         row(LOOSE, F64, "fma div", tangent.tan_in_one_word, TangentFits.cotangent),
         row(LOOSE, WIDE, "div", tangent.tan_plainly, TangentFits.cotangent),
+        row(STRICT, F64, "fma div", tangent.tan_fused, TangentFits.cotangent),
         row(STRICT, WIDE, "", tangent.tan_carefully, TangentFits.cotangent),
         row(TUNED, NARROW, "", tangent.tan_plainly, TangentFits.cotangent),
     ],

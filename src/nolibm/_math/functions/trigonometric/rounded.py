@@ -14,6 +14,9 @@ from nolibm._math.blocks.precise.number import Precise
 from nolibm._math.blocks.precise.sines import REDUCTION_ERROR, REDUCTION_LIMIT, of_radians
 from nolibm._math.blocks.ziv import Short, ShortSeries
 from nolibm._math.constants import Stored
+from nolibm._math.functions.recipe import F32, F64, ROUNDED, Row, row
+from nolibm._math.functions.trigonometric import first_stage
+from nolibm._math.functions.trigonometric.first_stage import StageFits
 
 
 class RoundedFits:
@@ -53,6 +56,23 @@ def _tan(x: Precise) -> Result:
     return Result(angle.tangent(), doubt=abs(angle.r.hi) < least)
 
 
+def _first_of_sine(phase: int) -> list[Row]:
+    return [
+        row(ROUNDED, F32, "avx2", first_stage.short_sine, StageFits.short_sine, phase=phase),
+        row(ROUNDED, F64, "avx512", first_stage.sine, StageFits.sines.pick("avx512"), phase=phase),
+        row(ROUNDED, F64, "avx2", first_stage.sine, StageFits.sines, phase=phase),
+    ]
+
+
+FIRST_STAGES = {
+    "sin": _first_of_sine(0),
+    "cos": _first_of_sine(1),
+    "tan": [
+        row(ROUNDED, F32, "avx2", first_stage.short_tangent, StageFits.short_tangent),
+        row(ROUNDED, F64, "avx512", first_stage.tangent, StageFits.tangents.pick("avx512")),
+        row(ROUNDED, F64, "avx2", first_stage.tangent, StageFits.tangents),
+    ],
+}
 _OWN_STAGES = partial(Rounding, guarded=_guarded, distils=False)
 ROUNDINGS = {
     "sin": _OWN_STAGES(partial(_sine, phase=0), short=partial(_short, phase=0), flats=lambda x, y: [like_x(x, -x)]),
