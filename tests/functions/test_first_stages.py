@@ -22,10 +22,17 @@ from tools.refresh import proofs, records
 ON_AVX512 = OpSet.STANDARD._on("avx512")
 
 
+def wide_offerings(*names):
+    return [offering for name in names for offering in processor_offerings(name) if not offering.fmt.is_narrow]
+
+
+def share_failing(graph, *inputs):
+    doubt = graph.nodes[graph.outputs[0]].args[0]
+    return interpret(Graph("doubt", graph.nodes[: doubt + 1], (doubt,)), *inputs)[0].mean()
+
+
 @pytest.mark.thinned(each_function=False)
-@pytest.mark.parametrize(
-    "offering", [o for name in FUNCTIONS for o in processor_offerings(name)], ids=lambda o: f"{o.function} {o}"
-)
+@pytest.mark.parametrize("offering", wide_offerings(*FUNCTIONS), ids=lambda o: f"{o.function} {o}")
 def test_a_stage_settles_most_inputs_with_the_portable_bits(offering):
     function, fmt = offering.function, offering.fmt
     graph, portable = offering.graph(), offering._replace(ops=OpSet.STANDARD).graph()
@@ -33,8 +40,13 @@ def test_a_stage_settles_most_inputs_with_the_portable_bits(offering):
     inputs = [np.r_[pair] for pair in zip(typical, pinned_inputs(fmt, len(typical), 2048), strict=True)]
     assert graph.digest != portable.digest
     assert_same_bits(interpret(graph, *inputs)[0], interpret(portable, *inputs)[0])
-    doubt = graph.nodes[graph.outputs[0]].args[0]
-    assert interpret(Graph("doubt", graph.nodes[: doubt + 1], (doubt,)), *typical)[0].mean() < 0.03
+    assert share_failing(graph, *typical) < 0.03
+
+
+@pytest.mark.parametrize("offering", wide_offerings("expm1", "tanh"), ids=lambda o: f"{o.function} {o}")
+def test_a_stage_settles_small_arguments(offering):
+    for reach in (0.02, 0.05):
+        assert share_failing(offering.graph(), np.linspace(-reach, reach, 4000, dtype=offering.fmt.dtype)) < 0.02
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
 
 from nolibm._core.formats import FLOAT32
-from nolibm._core.ir import Value, fma, minimum
+from nolibm._core.ir import Value, fma
 from nolibm._math.blocks.doubleword import add_product
 from nolibm._math.blocks.exponential import Reduction
 from nolibm._math.blocks.polynomial import horner
@@ -33,6 +33,8 @@ class Powers(NamedTuple):
 
 class StageFits:
     powers = Stored(Powers)  # for each base and length of table
+    # For each length of table. Here e**r = 1 + r + r**2 (1 + r p(r)) / 2, and the error is relative to r**3 / 6.
+    less_one = Stored(Powers)
 
 
 def natural_series(steps: Reduction, c: Powers) -> tuple[Value, Value]:
@@ -80,14 +82,22 @@ def _scaled(hi: Value, lo: Value, steps: Reduction, c: Powers) -> Fast:
     return Fast(hi, lo, c.error * c.reach**2, None, finish)
 
 
+def series_less_one(steps: Reduction, c: Powers) -> tuple[Value, Value]:
+    """Returns s, which is r + r**2 / 2 rounded, and a small rest, with e**x = 2**n T (1 + s + rest)."""
+    r, low = steps.rest(1), steps.subtract(1, steps.entry(c.offsets))
+    half = r * 0.5
+    negated = add_product(-r, half, -r)  # in this form the sum keeps a -0.0
+    return -negated.hi, fma(r, fma(half, horner(r, (low, *c.polynomial)), low), low - negated.lo)
+
+
 def expm1(x: Value, c: Powers) -> Stage:
     """Up to the limit, 1 - T loses only the last bits of a small T. The signs are chosen to keep a -0.0."""
     steps = Reduction.in_base(x, "e", table_bits=c.table_bits)
-    power, (r, rest) = scaled_entry(steps, c.powers), natural_series(steps, c)
+    power, (s, rest) = scaled_entry(steps, c.powers), series_less_one(steps, c)
     start = 1 - power
-    hi = fma(power, r, -start)
-    lo = -fma(-power, rest, fma(-power, r, (hi + start) - (power + (start - 1))))
+    hi = fma(power, s, -start)
+    lo = -fma(-power, rest, fma(-power, s, (hi + start) - (power + (start - 1))))
+    limit = x.format.precision * 11 // 16  # T is under 2**precision
     if x.type is FLOAT32:
-        return Fast(hi, lo, c.error, lo), ~(abs(x) < 16)  # T is under 2**24
-    bend = power * minimum(c.reach**2, x * x)
-    return Fast(hi, lo, c.error, bend), ~(abs(x) < 28)  # that margin still holds the roundings of lo beside -1
+        return Fast(hi, lo, c.error, lo), ~(abs(x) < limit)
+    return Fast(hi, lo, c.error * c.reach**2 / 6, hi), ~(abs(x) < limit)

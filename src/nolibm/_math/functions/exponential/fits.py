@@ -30,9 +30,9 @@ _STAGES = {
     (FLOAT32, "2", 16): (3, 3),
     (FLOAT32, "2", 8): (3, 4),
     (FLOAT64, "e", 16): (6, 4),
-    (FLOAT64, "e", 8): (7, 4),
     (FLOAT64, "2", 16): (6, 4),
 }
+_STAGES_LESS_ONE = {(FLOAT32, 8): (3, 12), (FLOAT64, 16): (6, 8), (FLOAT64, 8): (7, 8)}  # in units of r**3 / 6
 
 
 def constants() -> Entries:
@@ -47,6 +47,8 @@ def constants() -> Entries:
     yield from _eighths()
     for (fmt, base, length), shape in _STAGES.items():
         yield StageFits.powers.entry(fmt, _stage_powers(fmt, base, length, *shape), f"{base} {length}")
+    for (fmt, length), shape in _STAGES_LESS_ONE.items():
+        yield StageFits.less_one.entry(fmt, _stage_less_one(fmt, length, *shape), str(length))
     yield RoundedFits.short.entry(FLOAT64, ShortSeries(*short_series(gmpy2.exp2, (-0.5, 0.5), 9)))
     for fmt in FORMATS.values():
         yield from (TolerantFits.overflow.entry(fmt, _overflow(power, fmt), base) for base, power in _POWERS.items())
@@ -125,6 +127,12 @@ def _stage_powers(fmt: Format, base: str, length: int, terms: int, roundings: in
     error = fit.error + roundings * 2.0**-fmt.precision
     tangents = (slopes, slope_offsets) if base == "2" else ((), ())
     return Powers(powers, offsets, *tangents, fit.coefficients, error, float(reach))
+
+
+def _stage_less_one(fmt: Format, length: int, terms: int, roundings: int) -> Powers:
+    table = _stage_powers(fmt, "e", length, terms, roundings)
+    fit = fit_polynomial(lambda r: 2 * excess(3)(r), lambda r: 3, (-table.reach, table.reach), terms, fmt)
+    return table._replace(polynomial=fit.coefficients, error=fit.error + roundings * 2.0**-fmt.precision)
 
 
 def _tolerant(fmt: Format) -> Entries:

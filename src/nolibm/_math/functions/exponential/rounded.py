@@ -19,7 +19,7 @@ from nolibm._math.blocks.precise.number import FAST, Precise
 from nolibm._math.blocks.ziv import Short, ShortSeries, scale_normal, tried_first
 from nolibm._math.constants import Stored
 from nolibm._math.functions.exponential import first_stages
-from nolibm._math.functions.recipe import F32, ROUNDED, WIDE, row
+from nolibm._math.functions.recipe import F32, F64, ROUNDED, WIDE, row
 
 _FLAT = 2.0**-56  # below it, each power is within half an ulp of 1
 
@@ -131,7 +131,7 @@ ROUNDINGS = {
     ),
 }
 
-_POWERS = first_stages.StageFits.powers
+_POWERS, _LESS_ONE_POWERS = first_stages.StageFits.powers, first_stages.StageFits.less_one
 FIRST_STAGES = {  # on AVX2, eight rows gain nothing for exp and exp2 in float64
     "exp": [
         row(ROUNDED, WIDE, "avx512", first_stages.exp, _POWERS.pick("e 16")),
@@ -142,7 +142,7 @@ FIRST_STAGES = {  # on AVX2, eight rows gain nothing for exp and exp2 in float64
         row(ROUNDED, F32, "avx2", first_stages.exp2, _POWERS.pick("2 8")),
     ],
     "expm1": [
-        row(ROUNDED, WIDE, "avx512", first_stages.expm1, _POWERS.pick("e 16")),
-        row(ROUNDED, WIDE, "avx2", first_stages.expm1, _POWERS.pick("e 8")),
+        row(ROUNDED, F64, "avx512", first_stages.expm1, _LESS_ONE_POWERS.pick("16")),
+        row(ROUNDED, WIDE, "avx2", first_stages.expm1, _LESS_ONE_POWERS.pick("8")),
     ],
 }

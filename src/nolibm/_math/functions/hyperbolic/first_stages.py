@@ -10,11 +10,10 @@ from nolibm._math.blocks.polynomial import horner
 from nolibm._math.blocks.rows import find_row, row_polynomial
 from nolibm._math.blocks.ziv import Fast
 from nolibm._math.constants import Stored
-from nolibm._math.functions.exponential.first_stages import Powers, natural_series, normal_limit, scaled_entry
+from nolibm._math.functions.exponential.first_stages import Powers, normal_limit, scaled_entry, series_less_one
 
 STRETCH, SPLIT_BITS = 3.3125, 3  # of tanh's 32 rows, which then reach 9.05
 _FLAT_FLOAT32, _FLAT_FLOAT64 = 9.03125, 19.25  # from these on tanh rounds to 1
-_LOW_WORDS = 2.0**-46  # the remainder's own roundings count no more than a bend of this size
 _LEAST = 2.0**-20
 
 
@@ -77,14 +76,12 @@ def tanh_by_quotient(x: Value, c: Powers) -> tuple[Fast, Value]:
     size = minimum(_FLAT_FLOAT64, abs(x))
     twice = size + size
     steps = Reduction.in_base(twice, "e", table_bits=c.table_bits)
-    power, (r, rest) = scaled_entry(steps, [entry / 2 for entry in c.powers]), natural_series(steps, c)
-    hi, lo = add_product(power - 0.5, power, r)
+    power, (s, rest) = scaled_entry(steps, [entry / 2 for entry in c.powers]), series_less_one(steps, c)
+    hi, lo = add_product(power - 0.5, power, s)
     lo = fma(power, rest, lo)
     h = hi + lo
     inverse = 1 / (h + 1)
     y = h * inverse
     gap, lost = fast_two_sum(x.const(1), -y)
     left = fma(h, lost, fma(lo, gap, fma(hi, gap, -y)))
-    slope = fma(inverse, y, inverse)  # 1 - y**2, which is what an error in the exponent counts
-    bend = fma(slope, minimum(c.reach**2, twice * twice), _LOW_WORDS)
-    return Fast(y, left * inverse, c.error, bend, lambda y: copy_sign(y, x)), twice < _LEAST
+    return Fast(y, left * inverse, c.error * c.reach**2 / 6, y, lambda y: copy_sign(y, x)), twice < _LEAST

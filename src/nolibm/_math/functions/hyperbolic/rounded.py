@@ -66,7 +66,7 @@ FIRST_STAGES = {
     ],
     "tanh": [
         row(ROUNDED, F32, "avx512", first_stages.tanh_by_tangents, StageFits.tangents),
-        row(ROUNDED, F64, "avx512", first_stages.tanh_by_quotient, ExpFits.powers.pick("e 16")),
-        row(ROUNDED, F64, "avx2", first_stages.tanh_by_quotient, ExpFits.powers.pick("e 8")),
+        row(ROUNDED, F64, "avx512", first_stages.tanh_by_quotient, ExpFits.less_one.pick("16")),
+        row(ROUNDED, F64, "avx2", first_stages.tanh_by_quotient, ExpFits.less_one.pick("8")),
     ],
 }
