@@ -6,18 +6,22 @@ from array_checks import assert_same_bits
 
 import nolibm
 from nolibm._analysis.bench.arguments import draw
+from nolibm._analysis.bench.cases import Case
+from nolibm._analysis.check import request
 from nolibm._analysis.check.offerings import Offering, processor_offerings
 from nolibm._analysis.hashes.inputs import pinned_inputs
 from nolibm._codegen.llvm.machine import host
-from nolibm._core.formats import FLOAT16, FLOAT32, FLOAT64
-from nolibm._core.ir import Accuracy, Graph, OpSet
+from nolibm._core.formats import BFLOAT16, FLOAT16, FLOAT32, FLOAT64
+from nolibm._core.ir import Accuracy, Graph, OpSet, trace
 from nolibm._core.ir.interpreter import interpret
 from nolibm._math import catalog
 from nolibm._math.functions import FUNCTIONS
+from nolibm._math.functions.recipe import TUNED, Recipe
 from nolibm._runtime.elementwise import CatalogFunction
 from nolibm._runtime.kernels import Kernel
 from tools import evidence
 from tools.refresh import proofs, records
+from tools.refresh.narrow import _tune
 
 ON_AVX512 = OpSet.STANDARD._on("avx512")
 
@@ -49,6 +53,24 @@ def test_a_stage_settles_small_arguments(offering):
         assert share_failing(offering.graph(), np.linspace(-reach, reach, 4000, dtype=offering.fmt.dtype)) < 0.02
 
 
+@pytest.mark.thinned(each_function=False)
+@pytest.mark.parametrize(
+    "offering",
+    [offering for name in FUNCTIONS for offering in processor_offerings(name) if offering.fmt.is_narrow],
+    ids=lambda o: f"{o.function} {o}",
+)
+def test_a_narrow_format_has_the_portable_bits_on_every_input(offering):
+    x = np.arange(1 << 16, dtype=np.uint16).view(offering.fmt.dtype)
+    assert_same_bits(interpret(offering.graph(), x), interpret(offering._replace(ops=OpSet.STANDARD).graph(), x))
+
+
+def test_a_tie_that_goes_up_keeps_the_cast_to_bfloat16():
+    x = np.arange(1 << 16, dtype=np.uint16).view(BFLOAT16.dtype)
+    for factor, needs_cast in ((2.0, None), (1.5, True)):
+        graph = trace("times", lambda x, k=factor: (x.cast(FLOAT32) * k).cast(BFLOAT16), [BFLOAT16], OpSet.STANDARD)
+        assert _tune(graph, Recipe(TUNED, None), BFLOAT16, x, interpret(graph, x)).get("needs_cast") is needs_cast
+
+
 @pytest.mark.parametrize(
     ("function", "fmt", "accuracy", "ops", "processor"),
     [
@@ -57,7 +79,11 @@ def test_a_stage_settles_small_arguments(offering):
         ("exp", FLOAT32, Accuracy(0.5), OpSet.MINIMAL, "avx512"),
         ("exp", FLOAT32, Accuracy(0.5), OpSet.STANDARD.without("fma"), "avx512"),
         ("exp", FLOAT32, Accuracy(0.5), OpSet.STANDARD, ""),
-        ("exp", FLOAT16, Accuracy(0.5), OpSet.STANDARD, "avx512"),
+        ("exp", FLOAT16, Accuracy(0.5, rounding="up"), OpSet.STANDARD, "avx512"),
+        ("exp", FLOAT16, Accuracy(None, rtol=0.01), OpSet.STANDARD, "avx512"),
+        ("exp", FLOAT16, Accuracy(1.0, domain=(0.0, 1.0)), OpSet.STANDARD, "avx512"),
+        ("pow", BFLOAT16, Accuracy(1.0), OpSet.STANDARD, "avx512"),
+        ("digamma", BFLOAT16, Accuracy(1.0), OpSet.STANDARD, "avx512"),
         ("exp", FLOAT64, Accuracy(0.5), OpSet.STANDARD, "avx2"),
         ("floor", FLOAT32, Accuracy(0.5), OpSet.STANDARD, "avx512"),
     ],
@@ -67,11 +93,15 @@ def test_other_requests_keep_the_portable_graph(function, fmt, accuracy, ops, pr
 
 
 @pytest.mark.skipif(not host().kind, reason="this processor has no first stages of its own")
-def test_a_call_runs_its_processors_stage_and_a_saved_graph_does_not(monkeypatch):
+@pytest.mark.parametrize(("fmt", "ulp"), [(FLOAT32, 0.5), (FLOAT16, 1.0), (BFLOAT16, 1.0)], ids=str)
+def test_calls_and_their_measurements_take_the_processors_graph_and_a_saved_graph_does_not(monkeypatch, fmt, ulp):
     monkeypatch.setattr(Kernel, "of_request", lambda request, build: build())
-    compiled, _ = CatalogFunction("exp", Accuracy(0.5)).compile((FLOAT32,), OpSet.STANDARD)
-    assert compiled.digest == Offering("exp", FLOAT32, 0.5, OpSet.STANDARD._on(host().kind)).graph().digest
-    assert compiled.digest != nolibm.graph("exp", "float32", ulp=0.5).digest
+    monkeypatch.setattr(request, "from_graph", lambda graph, *_: graph)
+    compiled, _ = CatalogFunction("exp", Accuracy(ulp)).compile((fmt,), OpSet.STANDARD)
+    assert compiled.digest == Offering("exp", fmt, 0.5, OpSet.STANDARD._on(host().kind)).graph().digest
+    assert compiled.digest == request.subject_for(None, "exp", fmt, Accuracy(ulp), OpSet.STANDARD, []).digest
+    assert compiled.digest == Case("exp", fmt.name, ulp).graph().digest
+    assert compiled.digest != nolibm.graph("exp", fmt, ulp=ulp).digest
 
 
 def test_a_stage_needs_a_sweep_or_a_proof_of_its_own():

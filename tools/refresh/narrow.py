@@ -8,11 +8,12 @@ import numpy as np
 from nolibm._analysis.check.samples import to_format
 from nolibm._analysis.check.tally import differ
 from nolibm._analysis.check.wide import REFERENCES
-from nolibm._core.formats import FLOAT32, NARROW_FORMATS, Array, Format
-from nolibm._core.ir import Graph, Node
+from nolibm._core.formats import BFLOAT16, FLOAT32, NARROW_FORMATS, Array, Format
+from nolibm._core.ir import Accuracy, Graph, Node, OpSet
 from nolibm._core.ir.interpreter import interpret
-from nolibm._core.ir.opset import numeric_variants
-from nolibm._math.catalog.narrow import apply_tuning, tuning_file
+from nolibm._core.ir.opset import PROCESSORS, numeric_variants
+from nolibm._math.catalog import suited
+from nolibm._math.catalog.narrow import apply_tuning, round_plainly, tuning_file
 from nolibm._math.catalog.selector import choose, numerics
 from nolibm._math.constants import read
 from nolibm._math.functions import Function
@@ -33,7 +34,8 @@ def tunings(function: Function) -> dict[str, dict[str, Any]]:
     entries: dict[str, dict[str, Any]] = {}
     variants = dict.fromkeys(numerics(function, ops) for ops in numeric_variants())
     for fmt in NARROW_FORMATS if function.arity == 1 else ():
-        choices = (choose(function, Setting.of(fmt, ops), 0.5) for ops in variants)
+        own = (suited(function, fmt, Accuracy(0.5), OpSet.STANDARD, processor) for processor in PROCESSORS)
+        choices = (choose(function, Setting.of(fmt, ops), 0.5) for ops in dict.fromkeys((*variants, *own)))
         tuned = {choice.traced.digest: choice for choice in choices if choice.recipe.bound == TUNED}
         if tuned.keys() <= known.keys():
             entries |= {digest: _decoded(known[digest]) for digest in tuned}
@@ -71,7 +73,14 @@ def _tune(graph: Graph, recipe: Recipe, fmt: Format, x: Array, right: tuple[Arra
     if len(missed) > MAX_MISSES:
         some = ", ".join(repr(float(x[i])) for _, i in missed[:: len(missed) // 6])
         raise ArithmeticError(f"{graph.function} in {fmt} rounds {len(missed)} inputs wrongly, among them {some}")
-    return {"nudges": nudges, "misses": [(k, float(x[i]), float(right[k][i])) for k, i in missed]}
+    tuning = {"nudges": nudges, "misses": [(k, float(x[i]), float(right[k][i])) for k, i in missed]}
+    return tuning | {"needs_cast": True} if fmt is BFLOAT16 and _needs_cast(graph, tuning, x, right) else tuning
+
+
+def _needs_cast(graph: Graph, tuning: dict[str, Any], x: Array, right: tuple[Array, ...]) -> bool:
+    as_stored = tuning | {"misses": [(k, a.hex(), b.hex()) for k, a, b in tuning["misses"]]}
+    results = interpret(round_plainly(apply_tuning(graph, as_stored)), x)
+    return any(differ(y, r).any() for y, r in zip(results, right, strict=True))
 
 
 def _coefficient_nodes(graph: Graph, recipe: Recipe) -> list[int]:

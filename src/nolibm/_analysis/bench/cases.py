@@ -10,10 +10,12 @@ from nolibm._analysis.bench import isa
 from nolibm._analysis.bench.arguments import KINDS
 from nolibm._analysis.bench.peers import COPIES, PEERS, comparable
 from nolibm._analysis.plural import plural
+from nolibm._codegen.llvm.machine import host
 from nolibm._core.errors import RequestError
-from nolibm._core.formats import FORMATS
-from nolibm._core.ir import Graph
+from nolibm._core.formats import FORMATS, parse_format
+from nolibm._core.ir import Accuracy, Graph, parse_ops
 from nolibm._math import catalog
+from nolibm._math.functions import parse_function
 
 OURS = "nolibm"
 USUAL_SIZE = 32_768
@@ -47,7 +49,10 @@ class Case:
             raise RequestError(f"the number of threads must be at least 1, not {self.threads}")
 
     def graph(self) -> Graph:
-        return catalog.graph(self.function, self.format, ulp=self.ulp, ops=self.ops)
+        """Returns the graph that the call runs in this process."""
+        function, fmt = parse_function(self.function), parse_format(self.format)
+        ops = catalog.suited(function, fmt, Accuracy.parse(self.ulp), parse_ops(self.ops), host().kind)
+        return catalog.graph(self.function, self.format, ulp=self.ulp, ops=ops)
 
     def reading(self, path: Path) -> "Case":
         """Returns this case with its arguments read from a file, or from FUNCTION.txt in a folder."""

@@ -70,8 +70,8 @@ def offerings(function: str, formats: Iterable[Format] = FORMATS.values()) -> It
 
 
 def processor_offerings(function: str) -> Iterator[Offering]:
-    """Yields the correctly rounded graphs that have a first stage for some kind of processor."""
-    for fmt, processor in product((FLOAT32, FLOAT64), PROCESSORS):
+    """Yields the correctly rounded graphs that some kind of processor may run in place of the portable ones."""
+    for fmt, processor in product(FORMATS.values(), PROCESSORS):
         ops = catalog.suited(FUNCTIONS[function], fmt, Accuracy(0.5), OpSet.STANDARD, processor)
         if ops != OpSet.STANDARD:
             yield Offering(function, fmt, 0.5, ops)

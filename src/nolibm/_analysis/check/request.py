@@ -12,6 +12,7 @@ from nolibm._analysis.check.report import Report
 from nolibm._analysis.check.samples import Space
 from nolibm._analysis.check.subjects import Subject, foreign, from_graph
 from nolibm._analysis.check.wide import REFERENCES, Reference
+from nolibm._codegen.llvm.machine import host
 from nolibm._core.errors import RequestError
 from nolibm._core.formats import COMPLEX64, FLOAT32, Complex, Format, parse_format, parse_number_type
 from nolibm._core.ir import Graph, OpSet
@@ -169,7 +170,8 @@ def subject_for(
     of: object, function: str, fmt: Format, bound: Accuracy, ops: OpSet, references: Sequence[Reference]
 ) -> Subject:
     if of is None or (isinstance(of, str) and of.strip().lower() == "nolibm"):
-        graph = catalog.graph(function, fmt, ops=ops, **vars(bound))
+        as_called = catalog.suited(FUNCTIONS[function], fmt, bound, ops, host().kind) if function in FUNCTIONS else ops
+        graph = catalog.graph(function, fmt, ops=as_called, **vars(bound))
         return from_graph(graph, fmt, promised(bound, fmt), f"nolibm {ops}")
     if not isinstance(of, Graph):
         return foreign(of, function, fmt, bound, references, ops)

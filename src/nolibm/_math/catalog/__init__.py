@@ -67,9 +67,14 @@ def best_ulp(function: Function, fmt: Format, ulp: float) -> float:
 def suited(function: Function, fmt: Format, accuracy: Accuracy, ops: OpSet, processor: str) -> OpSet:
     """Returns the op set that gives a request's bits soonest on a kind of processor.
 
-    That is `ops` itself, unless the result is correctly rounded and the function has a first stage for that kind.
+    That is `ops` itself, unless the result is correctly rounded and that kind may have a graph of its own: one with a
+    first stage, or in a 16-bit format one that is tuned on every input.
     """
-    if accuracy != Accuracy(ROUNDED.ulp) or ops != OpSet.STANDARD:
+    if accuracy.ulp is None or accuracy != Accuracy(accuracy.ulp) or ops != OpSet.STANDARD:
+        return ops
+    if fmt.is_narrow:
+        return ops._on(processor) if fmt.bits == 16 and function.arity == 1 and not function.special else ops
+    if accuracy.ulp != ROUNDED.ulp:
         return ops
     with COMPILE_LOCK:
         return ops._on(processor) if first_stages(function, Setting.of(fmt, ops._on(processor))) else ops

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from nolibm._core.errors import RequestError
-from nolibm._core.formats import FLOAT32, UINT32
+from nolibm._core.formats import BFLOAT16, FLOAT32, UINT32
 from nolibm._core.ir import Graph, Tracer, Value, rare, where
 from nolibm._math.constants import read
 from nolibm._math.functions import Function, folder_of
@@ -21,10 +21,24 @@ def tuning_file(function: Function) -> Path:
     return folder_of(function) / "tuning" / f"{function.name}.json"
 
 
-def make_correctly_rounded(function: Function, graph: Graph) -> Graph:
+def make_correctly_rounded(function: Function, graph: Graph, *, for_processor: bool = False) -> Graph:
     if (tuning := read(tuning_file(function)).get(graph.digest)) is None:
         raise RequestError(f"{function.name}'s recipe has changed; run `python -m tools.refresh {function.name}`")
-    return apply_tuning(graph, tuning)
+    tuned = apply_tuning(graph, tuning)
+    return round_plainly(tuned) if for_processor and not tuning.get("needs_cast") else tuned
+
+
+def round_plainly(graph: Graph) -> Graph:
+    """Rounds to bfloat16 by one addition and a shift, which leaves out a cast's care for ties and NaN.
+
+    The generator tries this on every input too, and sets `needs_cast` in the tuning if any result changes.
+    """
+    if graph.input_types[0] is not BFLOAT16:
+        return graph
+    tracer = Tracer()
+    results = tracer.inline(graph, [tracer.input(BFLOAT16, 0)])
+    patterns = ((Value(tracer, result.node.args[0]).bits + 0x7FFF) >> 16 for result in results)
+    return tracer.finish(graph.function, [bits.cast(BFLOAT16.unsigned).bitcast(BFLOAT16) for bits in patterns])
 
 
 def apply_tuning(graph: Graph, tuning: dict[str, Any]) -> Graph:

@@ -19,10 +19,13 @@ class Choice(NamedTuple):
     function: Function
     recipe: Recipe
     traced: Graph
+    for_processor: bool = False
 
     def graph(self) -> Graph:
         """Returns the graph after the passes that the recipe declares, and not yet legalised."""
-        return make_correctly_rounded(self.function, self.traced) if self.recipe.bound == TUNED else self.traced
+        if self.recipe.bound != TUNED:
+            return self.traced
+        return make_correctly_rounded(self.function, self.traced, for_processor=self.for_processor)
 
 
 def ladders(function: Function, s: Setting) -> Iterator[Ladder]:
@@ -44,8 +47,9 @@ def ladders(function: Function, s: Setting) -> Iterator[Ladder]:
 
 def first_stages(function: Function, s: Setting) -> list[Row]:
     """Returns the first stages that suit the op set's kind of processor, the best first."""
-    rows = function.table("rounded", "FIRST_STAGES").get(function.name, ()) if s.ops._processor else ()
-    return [row for row in rows if row.serves(s)]
+    if not s.ops._processor or s.stored.is_narrow:  # a narrow format's own rows are among the ordinary recipes
+        return []
+    return [row for row in function.table("rounded", "FIRST_STAGES").get(function.name, ()) if row.serves(s)]
 
 
 def _before_portable(function: Function, s: Setting, stage: Row) -> Recipe:
@@ -108,7 +112,7 @@ def select(function: Function, s: Setting, meets: Callable[[Recipe], bool]) -> I
                 traced = trace_recipe(function, s, recipe)
                 if not missing_features(traced, s.ops):
                     in_ulps = in_ulps and not isinstance(recipe.bound, Ulps)
-                    yield Choice(function, recipe, traced)
+                    yield Choice(function, recipe, traced, bool(s.ops._processor))
                     break
 
 

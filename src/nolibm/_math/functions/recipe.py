@@ -90,7 +90,8 @@ class Row(NamedTuple):
     """A row offers a recipe for some formats, to the op sets that have the features that it needs.
 
     The rows of a function form its ladder for a bound in ULP, so the first that serves a request wins. In a narrow
-    format, a row that is not correctly rounded is tuned until it is.
+    format, a row that is not correctly rounded is tuned until it is. Such a row may need a kind of processor, as in
+    "avx2", and then serves only calls there.
     """
 
     bound: Ulps

@@ -35,6 +35,7 @@ RECIPES = {
         row(LOOSE, WIDE, "fma div", by_rows.atan_plainly, Fits.tilts.pick("loose")),
         row(STRICT, WIDE, "fma div", by_rows.atan_carefully, Fits.tilts.pick("strict")),
         *_by_octants(atan),
+        row(TUNED, F16, "avx2", by_rows.atan_plainly, Fits.tilts.pick("loose")),
         row(TUNED, F16 | BF16, "", atan, lambda s: Fits.whole_octant(s.stored), angle=kernels.angle_directly),
     ],
     "atan2": [

@@ -13,6 +13,7 @@ from nolibm._math.functions.recipe import ALL, BF16, F16, F32, F64, LOOSE, STRIC
 def _by_natural_series(base: block.BaseName) -> list[Row]:
     return [
         row(STRICT, WIDE, "fma", fused.by_eighths, Fits.eighths.pick(base), base=base),
+        row(TUNED, F16 if base == "e" else F16 | BF16, "avx2", fused.by_eighths, Fits.eighths.pick(base), base=base),
         row(STRICT, WIDE | BF16, "", kernels.exponential, block.Fits.natural, split=split_natural, base=base),
         row(TUNED, F16, "", kernels.in_float16, block.Fits.natural, split=split_natural, base=base),
     ]

@@ -3,7 +3,7 @@
 from nolibm._math.blocks import exponential
 from nolibm._math.functions.hyperbolic import fused, kernels
 from nolibm._math.functions.hyperbolic.kernels import Fits
-from nolibm._math.functions.recipe import ALL, F32, F64, LOOSE, STRICT, WIDE, Row, row
+from nolibm._math.functions.recipe import ALL, BF16, F16, F32, F64, LOOSE, STRICT, TUNED, WIDE, Row, row
 
 
 def _half_sum(sign: int) -> list[Row]:
@@ -11,6 +11,7 @@ def _half_sum(sign: int) -> list[Row]:
         row(LOOSE, WIDE, "fma", fused.sum_plainly, Fits.halves_loose, sign=sign),
         row(STRICT, F32, "fma", fused.sum_carefully, Fits.halves_loose, sign=sign),
         row(STRICT, F64, "fma", fused.sum_carefully, Fits.halves, sign=sign),
+        row(TUNED, F16 | BF16, "avx2", fused.sum_plainly, Fits.halves_loose, sign=sign),
         row(LOOSE, ALL, "", kernels.half_sum, Fits.halves_loose, total=kernels.total_plainly, sign=sign),
         row(STRICT, WIDE, "", kernels.half_sum, Fits.halves, total=kernels.total_carefully, sign=sign),
     ]

@@ -53,6 +53,7 @@ RECIPES = {
         row(STRICT, F32, "fma", cells.logarithm, CellFits.carefully, add_up=cells.carefully),
         _natural(logarithm, "e"),
         _unfused(logarithm, "e"),
+        row(TUNED, F16, "avx2", cells.logarithm, CellFits.plainly.pick("e"), add_up=cells.plainly),
     ],
     "log2": [
         _plainly(cells.logarithm, "2"),
@@ -66,6 +67,7 @@ RECIPES = {
         row(STRICT, F32, "fma", log1p, Fits.fused.pick("1+"), series=kernels.fused),
         _natural(log1p, "1+"),
         _unfused(log1p, "1+"),
+        row(TUNED, F16, "avx2", cells.log1p, CellFits.plainly.pick("1+"), add_up=cells.plainly),
     ],
     "log2p1": _of_one_plus("2"),
     "log10p1": _of_one_plus("10"),

@@ -12,7 +12,7 @@ from nolibm._math.blocks.doubleword import Double, fast_two_sum, two_product
 from nolibm._math.blocks.estimates import inverse_root_estimate
 from nolibm._math.blocks.multiword import add_words, cancelled_sum, constant_words
 from nolibm._math.blocks.narrowing import round_to_odd
-from nolibm._math.blocks.polynomial import mul_add
+from nolibm._math.blocks.polynomial import Polynomial, horner, mul_add
 from nolibm._math.blocks.roots import square_root
 
 _ROUGH_HALF = 15 / 32  # a quotient of bit patterns errs upward by up to an eighth, so this centres it on 1/2
@@ -43,8 +43,8 @@ def rsqrt(x: Value, root: Callable[[Value], Value]) -> Value:
     return root(m) * scale
 
 
-def cbrt(x: Value, result: Format) -> Value:
-    """With w near |x|**(-2/3), t = x w is near the root, and Newton's step adds (x - t**3) w / 3."""
+def _moderate_cube(x: Value) -> tuple[Value, Value]:
+    """Returns an m that is not extreme, and the factor that turns its cube root into that of x."""
     fmt = x.format
 
     def repair() -> tuple[Value, Value]:
@@ -53,6 +53,20 @@ def cbrt(x: Value, result: Format) -> Value:
         return m, where(is_outside(abs(x), fmt.smallest, fmt.largest), x, inverse)
 
     m, scale = rare(is_extreme(abs(x)), (x, x.const(1.0)), repair)
+    return m, scale
+
+
+def cbrt_plainly(x: Value, c: Polynomial) -> Value:
+    """With y near |x|**(-1/3), t = x y**2 is near the root, which is t u**(-2/3) for u = |t| y."""
+    m, scale = _moderate_cube(x)
+    y = inverse_root_estimate(abs(m), 3)
+    t = m * (y * y)
+    return t * horner(abs(t) * y, c.polynomial) * scale
+
+
+def cbrt(x: Value, result: Format) -> Value:
+    """With w near |x|**(-2/3), t = x w is near the root, and Newton's step adds (x - t**3) w / 3."""
+    fmt, (m, scale) = x.format, _moderate_cube(x)
     y = inverse_root_estimate(abs(m), 3)
     w = y * y
     t = m * w

@@ -7,7 +7,7 @@ from typing import Any
 from nolibm._core.formats import FLOAT64
 from nolibm._core.ir import Value
 from nolibm._math.blocks import circle
-from nolibm._math.functions.recipe import ALL, F32, F64, LOOSE, NARROW, STORED, STRICT, TUNED, WIDE, Row, row
+from nolibm._math.functions.recipe import ALL, BF16, F16, F32, F64, LOOSE, NARROW, STORED, STRICT, TUNED, WIDE, Row, row
 from nolibm._math.functions.trigonometric import kernels, tangent
 from nolibm._math.functions.trigonometric.kernels import Fits, sine_by_halves, sine_in_float64
 from nolibm._math.functions.trigonometric.tangent import TangentFits
@@ -42,6 +42,7 @@ RECIPES = {
         row(LOOSE, WIDE, "div", tangent.tan_plainly, TangentFits.cotangent),
         row(STRICT, F64, "fma div", tangent.tan_fused, TangentFits.cotangent),
         row(STRICT, WIDE, "", tangent.tan_carefully, TangentFits.cotangent),
+        row(TUNED, F16 | BF16, "avx2", tangent.tan_in_one_word, TangentFits.far_cotangent),
         row(TUNED, NARROW, "", tangent.tan_plainly, TangentFits.cotangent),
     ],
 }
