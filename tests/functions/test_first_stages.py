@@ -16,12 +16,11 @@ from nolibm._core.ir import Accuracy, Graph, OpSet, trace
 from nolibm._core.ir.interpreter import interpret
 from nolibm._math import catalog
 from nolibm._math.functions import FUNCTIONS
-from nolibm._math.functions.recipe import TUNED, Recipe
 from nolibm._runtime.elementwise import CatalogFunction
 from nolibm._runtime.kernels import Kernel
 from tools import evidence
 from tools.refresh import proofs, records
-from tools.refresh.narrow import _tune
+from tools.refresh.narrow import needs_cast
 
 ON_AVX512 = OpSet.STANDARD._on("avx512")
 
@@ -66,9 +65,9 @@ def test_a_narrow_format_has_the_portable_bits_on_every_input(offering):
 
 def test_a_tie_that_goes_up_keeps_the_cast_to_bfloat16():
     x = np.arange(1 << 16, dtype=np.uint16).view(BFLOAT16.dtype)
-    for factor, needs_cast in ((2.0, None), (1.5, True)):
+    for factor, has_ties in ((2.0, False), (1.5, True)):
         graph = trace("times", lambda x, k=factor: (x.cast(FLOAT32) * k).cast(BFLOAT16), [BFLOAT16], OpSet.STANDARD)
-        assert _tune(graph, Recipe(TUNED, None), BFLOAT16, x, interpret(graph, x)).get("needs_cast") is needs_cast
+        assert needs_cast(graph, {"nudges": [], "misses": []}, x, interpret(graph, x)) is has_ties
 
 
 @pytest.mark.parametrize(

@@ -43,6 +43,9 @@ def tunings(function: Function) -> dict[str, dict[str, Any]]:
             x = np.arange(1 << fmt.bits, dtype=fmt.unsigned.dtype).view(fmt.dtype)
             right = tuple(to_format(fmt, y.truth(fmt, [x]).right) for y in REFERENCES[function.name])
             entries |= {digest: _tune(choice.traced, choice.recipe, fmt, x, right) for digest, choice in tuned.items()}
+            for digest, choice in tuned.items():
+                if choice.for_processor and fmt is BFLOAT16 and needs_cast(choice.traced, entries[digest], x, right):
+                    entries[digest]["needs_cast"] = True
     return entries
 
 
@@ -73,11 +76,11 @@ def _tune(graph: Graph, recipe: Recipe, fmt: Format, x: Array, right: tuple[Arra
     if len(missed) > MAX_MISSES:
         some = ", ".join(repr(float(x[i])) for _, i in missed[:: len(missed) // 6])
         raise ArithmeticError(f"{graph.function} in {fmt} rounds {len(missed)} inputs wrongly, among them {some}")
-    tuning = {"nudges": nudges, "misses": [(k, float(x[i]), float(right[k][i])) for k, i in missed]}
-    return tuning | {"needs_cast": True} if fmt is BFLOAT16 and _needs_cast(graph, tuning, x, right) else tuning
+    return {"nudges": nudges, "misses": [(k, float(x[i]), float(right[k][i])) for k, i in missed]}
 
 
-def _needs_cast(graph: Graph, tuning: dict[str, Any], x: Array, right: tuple[Array, ...]) -> bool:
+def needs_cast(graph: Graph, tuning: dict[str, Any], x: Array, right: tuple[Array, ...]) -> bool:
+    """Says whether some input meets a tie or a NaN that `round_plainly` gets wrong."""
     as_stored = tuning | {"misses": [(k, a.hex(), b.hex()) for k, a, b in tuning["misses"]]}
     results = interpret(round_plainly(apply_tuning(graph, as_stored)), x)
     return any(differ(y, r).any() for y, r in zip(results, right, strict=True))
