@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from nolibm._analysis.prove import SAMPLED, require_provers
+from nolibm._analysis.prove import require_provers
 from nolibm._analysis.prove.traces import slow_digests, trace_of
 from nolibm._core.files import write_atomically
 from nolibm._core.formats import FLOAT64
@@ -25,7 +25,7 @@ def save(records: dict[str, dict[str, Any]]) -> None:
 
 
 def is_wanted(name: str) -> bool:
-    return bool(FUNCTIONS[name].formula) and name not in SAMPLED
+    return bool(FUNCTIONS[name].formula) and not FUNCTIONS[name].samples_slow_path
 
 
 def is_stale(name: str) -> bool:

@@ -12,8 +12,8 @@ from pathlib import Path
 from statistics import median
 
 from nolibm._analysis.check.expression import FUNCTION_NAMES
-from nolibm._analysis.prove import ASSUMPTIONS, SAMPLED
-from nolibm._math.functions import FAMILIES, Function
+from nolibm._analysis.prove import ASSUMPTIONS
+from nolibm._math.functions import FAMILIES, FUNCTIONS, Function
 from tools.refresh import proofs
 
 ROOT = Path(__file__).parents[2]
@@ -83,7 +83,7 @@ def assumptions() -> str:
         if name == "the portable graph":
             return "those first stages"
         if name == "the slow path":
-            return f"`ulp=0.5` of {', '.join(sorted(SAMPLED))}"
+            return f"`ulp=0.5` of {', '.join(f.name for f in FUNCTIONS.values() if f.samples_slow_path)}"
         return f"`ulp=1` of {', '.join(sorted(names))}" if name == "overflow" else "every proof of a slow path"
 
     records = proofs.load().values()

@@ -18,8 +18,6 @@ ASSUMPTIONS = {
     "the portable graph": "it takes the inputs that leave a processor's own first stage, and has its own proof",
     "the slow path": "the inputs that leave the fast path are rounded rightly (tested on samples and hard cases)",
 }
-SAMPLED = {"logaddexp"}
-"""The errors of these functions' slow paths are not proved. docs/proofs.md says why."""
 
 
 def require_provers() -> None:

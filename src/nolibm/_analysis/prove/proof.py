@@ -15,7 +15,7 @@ import numpy as np
 from flint import ctx
 
 from nolibm._analysis.check.reference import correctly_rounded
-from nolibm._analysis.prove import ASSUMPTIONS, SAMPLED, gappa
+from nolibm._analysis.prove import ASSUMPTIONS, gappa
 from nolibm._analysis.prove.blocks import Summary
 from nolibm._analysis.prove.budget import budget_of
 from nolibm._analysis.prove.cases import ProofError
@@ -130,7 +130,7 @@ def prove_trace(trace: Tracing, ulp: float, progress: Progress = lambda *_: None
                     _search(TinyGoal(trace, statement, output), "the path of tiny arguments", progress)
             if trace.ops._processor:
                 proof.assumed.append("the portable graph")
-            elif slow_path and name not in SAMPLED:
+            elif slow_path and not trace.function.samples_slow_path:
                 proof.assumed += ["the last rounding", "hard cases"]
                 proof.slow_path_error = slow_path_error(trace, proof.stages, progress)
             else:
