@@ -10,6 +10,7 @@ from nolibm._codegen.llvm.machine import Machine
 from nolibm._codegen.llvm.operations import prepare
 from nolibm._codegen.llvm.shapes import TUNING, Interleaving, choose_shape, kind_of_core
 from nolibm._core.files import write_atomically
+from nolibm._core.formats import BFLOAT16, FLOAT16
 from nolibm._math.constants import read
 from tools.speed.targets import INEXACT
 from tools.tuning.kernels import Kernel, kernels, modelled_machine, own_machines
@@ -44,8 +45,10 @@ def interleaving(functions: Functions = None, model: bool = False) -> None:
 
 
 def tunable(functions: Sequence[str]) -> list[Kernel]:
-    """Returns the kernels at 1 and 3.5 ULP, and the correctly rounded ones of the common functions."""
-    return [*kernels(functions), *kernels((name for name in functions if name in COMMON), (0.5,))]
+    """Returns the kernels at 1 and 3.5 ULP, and those of the common functions that are correctly rounded."""
+    common = [name for name in functions if name in COMMON]
+    narrow = (Kernel(name, fmt, 1.0) for name in common for fmt in (FLOAT16, BFLOAT16))
+    return [*kernels(functions), *kernels(common, (0.5,)), *narrow]
 
 
 def candidates(kernel: Kernel, machine: Machine) -> list[Interleaving]:
