@@ -1,10 +1,11 @@
 """How many vectors a kernel's loops work on at once. No choice changes a bit."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from nolibm._codegen.llvm.machine import Machine
-from nolibm._core.ir import Graph
+from nolibm._core.ir import Graph, Node
 from nolibm._core.ir.nodes import LEAVES
 from nolibm._core.ir.schedule import usual_nodes
 from nolibm._math.constants import read
@@ -65,12 +66,19 @@ def choose_shape(graph: Graph, machine: Machine) -> Shape:
     copies = 4 if length <= 96 else 2 if length <= 400 or is_complex else 1
     cost = graph.operations * (1 + mixed)  # the general loop's copies are limited by the time to compile them
     general = min(copies, 4 if cost <= 128 else 2 if cost <= 256 else 1)
-    usual = Interleaving(copies)
-    # Two ports are kept busy without a pipeline, and loads of long rows leave too few registers for one.
-    is_straight = all(node.callee is None for node in hot) and sum(len(node.table) > 32 for node in hot) <= 3
-    if machine.has_four_wide_ports and 12 <= length <= 200 and is_straight:
-        usual = Interleaving(2 if length <= 96 else 1, 3, "pinned")
+    usual = _pipeline(hot, length, machine) or Interleaving(copies)
     return Shape(machine.vector_bits // (64 if wide and not mixed else 32), copies, usual, general)
+
+
+def _pipeline(hot: Sequence[Node], length: int, machine: Machine) -> Interleaving | None:
+    """These did best over many kernels on Zen 5. Loads of long rows leave too few registers for a pipeline in them."""
+    if any(node.callee is not None for node in hot):
+        return None
+    if machine.has_four_wide_ports and 12 <= length <= 200 and sum(len(node.table) > 32 for node in hot) <= 3:
+        return Interleaving(2 if length <= 96 else 1, 3, "pinned")
+    if machine.is_amd and machine.vector_bits == 256 and 20 <= length <= 96:
+        return Interleaving(2, 3 if length < 36 else 4, "cache")
+    return None
 
 
 def kind_of_core(machine: Machine) -> str:
