@@ -12,6 +12,7 @@ from prove.planting import altered, bound, point, traced, with_claim, with_node
 
 from nolibm._analysis.prove.blocks import Summary
 from nolibm._analysis.prove.expansions import expansions
+from nolibm._analysis.prove.gaps import GapGoal
 from nolibm._analysis.prove.mantissas import UnpackGoal
 from nolibm._analysis.prove.plans import by_results
 from nolibm._analysis.prove.slow_paths import SlowGoal, TinyGoal
@@ -22,6 +23,7 @@ from nolibm._core.formats import FLOAT64
 from nolibm._core.ir import Graph
 from nolibm._core.ir.claims import Approaches, Brackets, Computes, Divides, Unpacks
 from nolibm._core.ir.interpreter import interpret
+from nolibm._math.blocks import long_exp
 from nolibm._math.blocks.precise.tables import numbers
 from nolibm._math.enclosures.boxes import Box, Region
 from nolibm._math.enclosures.forms import Truncation, Unknowns
@@ -41,9 +43,11 @@ def slow(name):
 def slow_goal(trace, **changes):
     """Takes each block's claim as proved, with words that do not overlap."""
     (statement,) = STATEMENTS[trace.function.name]
-    goal = SlowGoal(trace, statement._replace(slow=statement.slow._replace(**changes)))
+    kind = GapGoal if statement.slow.by_gap else SlowGoal
+    goal = kind(trace, statement._replace(slow=statement.slow._replace(**changes)))
     for claim in goal.blocks:
-        lows = [2.0 ** (-52 * k) / claim.allowance.relative for k in range(1, len(claim.words))]
+        unit = claim.allowance.absolute if claim.is_long else claim.allowance.relative
+        lows = [2.0 ** (-52 * k) / unit for k in range(1, len(claim.words))]
         goal.summaries |= dict.fromkeys((value.id for value in claim.results), Summary(claim, [1.0, *lows]))
     return goal
 
@@ -151,6 +155,27 @@ def test_a_false_claim_of_a_mantissa_is_refuted():
     trace = slow("atan2")
     exponent = trace.claims_of(Unpacks)[0].exponent
     assert error(trace) == 0 and error(with_node(trace, exponent.id, op="sub")) >= 1
+
+
+def test_logaddexp_is_refuted_where_its_anchor_lets_the_tail_cancel():
+    """The box crosses the curve on which the result is 0."""
+    trace, box = slow("logaddexp"), Box(Region("", FLOAT64, other=(arb(-0.4), arb(-0.39))), arb(-0.75), arb(-0.7))
+    goal = slow_goal(trace)
+    cancels = next(claim for claim in goal.blocks if claim.is_long).argument[0].operands[0]
+    is_small = cancels.operands[1]
+    assert 2.0**-12 < bound(goal, box, 2.0**-6) < 2.0**-6
+    assert bound(slow_goal(with_node(trace, is_small.id, args=is_small.node.args[::-1])), box) >= 1
+    assert bound(slow_goal(trace, floor=2.0**-70), box) >= 1
+
+
+def test_a_fault_in_the_long_exponential_is_refuted():
+    def error(trace):
+        claim = next(claim for claim in trace.claims_of(Computes) if claim.is_long and claim.argument[1:])
+        return bound(BlockGoal(trace, OF_BLOCKS["exp"], claim=claim), point(-700.3))
+
+    trace, series = slow("logaddexp"), long_exp.Fits.series(FLOAT64, "4")
+    assert error(trace) < 1 <= error(altered(trace, -series.log_two[3], 1 + 2.0**-20))
+    assert error(altered(trace, series.terms[2][3], 1 + 2.0**-10)) >= 1
 
 
 def test_a_tiny_sine_may_not_take_the_slow_path():

@@ -27,7 +27,7 @@ def test_no_proved_bound_is_under_a_measured_error():
 
 def test_the_records_name_the_slow_paths_that_are_proved():
     errors = {name: record["error"] for name, record in slow_paths.load().items()}
-    assert set(errors) == {record["function"] for record in proofs.load().values() if record["ulp"] < 1} - {"logaddexp"}
+    assert set(errors) == {record["function"] for record in proofs.load().values() if record["ulp"] < 1}
     for row in measured("hard-cases.csv"):
         if errors.get(row["Function"]) and row["Closest approach"].startswith("2^"):
             assert errors[row["Function"]] < 2.0 ** float(row["Closest approach"][2:]), row

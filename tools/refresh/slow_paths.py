@@ -24,12 +24,8 @@ def save(records: dict[str, dict[str, Any]]) -> None:
     write_atomically(PATH, ("{\n" + ",\n".join(lines) + "\n}\n").encode())
 
 
-def is_wanted(name: str) -> bool:
-    return bool(FUNCTIONS[name].formula) and not FUNCTIONS[name].samples_slow_path
-
-
 def is_stale(name: str) -> bool:
-    wanted = slow_digests(FUNCTIONS[name]) if is_wanted(name) else None
+    wanted = slow_digests(FUNCTIONS[name]) if FUNCTIONS[name].formula else None
     return bool(load().get(name, {}).get("digests") != wanted)
 
 
@@ -38,7 +34,7 @@ def refresh(name: str, *, quick: bool = False) -> None:
     if not is_stale(name):
         return
     save({other: entry for other, entry in load().items() if other != name})
-    if not quick and is_wanted(name):
+    if not quick and FUNCTIONS[name].formula:
         digests = slow_digests(FUNCTIONS[name])
         entry = {"digests": digests} | _bound(name, digests)
         save(load() | {name: entry})

@@ -136,8 +136,9 @@ def _evidence(found: Findings, proof: dict[str, Any] | None) -> str:
     if proof and "margin_used" in proof and (slow_path := slow_paths.load().get(proof["function"])):
         power = math.ceil(10 * math.log2(slow_path["error"])) / 10
         parts.append(f"a proof that the slow path's relative error is at most 2^{power:g}")
-        if "floor" in slow_path:
-            parts[-1] += f", of {slow_path['floor']:g} or the result, whichever is larger"
+        if floor := slow_path.get("floor"):
+            least = "1" if floor == 1 else f"2^{math.log2(floor):g}"
+            parts[-1] += f", of {least} or the result, whichever is larger"
     return "; ".join(parts)
 
 

@@ -13,7 +13,7 @@ from statistics import median
 
 from nolibm._analysis.check.expression import FUNCTION_NAMES
 from nolibm._analysis.prove import ASSUMPTIONS
-from nolibm._math.functions import FAMILIES, FUNCTIONS, Function
+from nolibm._math.functions import FAMILIES, Function
 from tools.refresh import proofs
 
 ROOT = Path(__file__).parents[2]
@@ -76,18 +76,19 @@ def vocabulary() -> str:
 
 
 def assumptions() -> str:
+    """The record of a margin assumes the slow path, which has a proof of its own, so that row is left out."""
+
     def users(name: str) -> str:
         if all(name in record["assumptions"] for record in records):
             return "every proof"
         names = {record["function"] for record in records if name in record["assumptions"]}
         if name == "the portable graph":
             return "those first stages"
-        if name == "the slow path":
-            return f"`ulp=0.5` of {', '.join(f.name for f in FUNCTIONS.values() if f.samples_slow_path)}"
         return f"`ulp=1` of {', '.join(sorted(names))}" if name == "overflow" else "every proof of a slow path"
 
     records = proofs.load().values()
-    return table(["Assumed", "Meaning", "By"], [[name, text, users(name)] for name, text in ASSUMPTIONS.items()])
+    rows = [[name, text, users(name)] for name, text in ASSUMPTIONS.items() if name != "the slow path"]
+    return table(["Assumed", "Meaning", "By"], rows)
 
 
 def speed_summary(count: str | None = None) -> str:

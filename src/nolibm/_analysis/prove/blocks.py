@@ -194,10 +194,10 @@ class BlockWalk(Walk):
             n = self.integer_near((claim.field.id, "n"), octaves, below, above)
             low, high = (octaves - space.linear(*n)).span
             value = self._unknown(2 ** max(low, -below), 2 ** min(high, above))
-        shift = self.trace.format.mantissa_bits
+        shift = 0 if claim.is_long else self.trace.format.mantissa_bits
         self.values[claim.field.id] = Integer(claim.field.type, n[1] << shift, n[0] << shift)
         space.applied.append(Application("exp", argument, without_power(value, (-n[0], -n[1]))))
-        return value
+        return value - 1 if claim.is_long else value
 
     def _doublings(self, claim: Computes, argument: Form) -> Form:
         assert claim.doublings is not None

@@ -170,12 +170,12 @@ class Integers(Floats):
             return a_high < b_low
         raise self.undecided("a test of integers goes both ways")
 
-    def exponent(self, field: Integer, fmt: Format) -> tuple[int, int]:
-        """Returns a and b, where the field adds a m + b to an exponent."""
-        n = self.true_value(field, signed=True)
-        if n.form or n.pattern or n.trailing_zeros < fmt.mantissa_bits:
+    def exponent(self, field: Integer, fmt: Format, *, is_plain: bool = False) -> tuple[int, int]:
+        """Returns a and b, where the field adds a m + b to an exponent. A plain one is that number itself."""
+        n, shift = self.true_value(field, signed=True), 0 if is_plain else fmt.mantissa_bits
+        if n.form or n.pattern or n.trailing_zeros < shift:
             raise self.undecided("the power of two is not known")
-        return n.slope >> fmt.mantissa_bits, n.start >> fmt.mantissa_bits
+        return n.slope >> shift, n.start >> shift
 
     def float_of(self, operand: int, a: Integer, fmt: Format, node: int) -> Float:
         unit = 1 << fmt.mantissa_bits

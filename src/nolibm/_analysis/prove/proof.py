@@ -21,6 +21,7 @@ from nolibm._analysis.prove.budget import budget_of
 from nolibm._analysis.prove.cases import ProofError
 from nolibm._analysis.prove.coverage import uncovered
 from nolibm._analysis.prove.exponents import ExponentGoal, ExponentialGoal
+from nolibm._analysis.prove.gaps import GapGoal
 from nolibm._analysis.prove.goals import Goal, MarginGoal
 from nolibm._analysis.prove.lemmas import lemmas
 from nolibm._analysis.prove.mantissas import UnpackGoal
@@ -130,7 +131,7 @@ def prove_trace(trace: Tracing, ulp: float, progress: Progress = lambda *_: None
                     _search(TinyGoal(trace, statement, output), "the path of tiny arguments", progress)
             if trace.ops._processor:
                 proof.assumed.append("the portable graph")
-            elif slow_path and not trace.function.samples_slow_path:
+            elif slow_path:
                 proof.assumed += ["the last rounding", "hard cases"]
                 proof.slow_path_error = slow_path_error(trace, proof.stages, progress)
             else:
@@ -153,8 +154,12 @@ def prove_trace(trace: Tracing, ulp: float, progress: Progress = lambda *_: None
 def slow_path_error(trace: Tracing, stages: list[Bounding], progress: Progress = lambda *_: None) -> float:
     """Returns a bound on the slow path's relative error, and adds its searches to the stages."""
     what = f"the slow path's relative error, in units of 2^{slow_unit(trace)}"
+    slow = STATEMENTS[trace.function.name][0].slow
+    if slow.floor:
+        what += f" of the larger of the result and {slow.floor:.3g}"
     with wide_balls():
-        return _of_each_output(trace, stages, progress, SlowGoal, what) * 2.0 ** slow_unit(trace)
+        bound = _of_each_output(trace, stages, progress, GapGoal if slow.by_gap else SlowGoal, what)
+    return bound * 2.0 ** slow_unit(trace)
 
 
 def _of_each_output(

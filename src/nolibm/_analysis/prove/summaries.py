@@ -40,6 +40,8 @@ class BlockGoal(Goal):
     def truncation(self) -> Truncation:
         if self.claim.function == "seed":
             return Truncation(17, 3, 75, 4)
+        if self.claim.is_long:
+            return Truncation(40, 33, 200, 4)
         degree = 17 if self.claim.function == "log" else 31
         return Truncation(degree, degree - 5, 165, 2) if self.claim.is_slow else Truncation(10, 3, 95, 3)
 
@@ -95,11 +97,11 @@ class BlockGoal(Goal):
         words, true = [walk.finite(word.id).form for word in claim.words], self.statement.truth(*x)
         true = true if doubled is None else true + doubled * arb.const_log2()
         if claim.field is not None:
-            n = walk.exponent(walk.integer(claim.field.id), fmt)
+            n = walk.exponent(walk.integer(claim.field.id), fmt, is_plain=claim.is_long)
             low, high = (x[0].at_scale(0) * (1 / arb.const_log2()) - walk.space.linear(*n)).span
             if not fraction_range(claim)[0] <= low <= high <= fraction_range(claim)[1]:
                 raise UndecidedError("the claim on the power of two is not met")
-            true = without_power(true, n)
+            true = without_power(true, n) - 1 if claim.is_long else without_power(true, n)
         if claim.sign is not None:
             sign = walk.integer(claim.sign.id).value
             size = sinpi(x[0]) * (-1 if sign else 1)
@@ -111,7 +113,7 @@ class BlockGoal(Goal):
         if all(form.size.is_zero() for form in (error, *lows)):
             return None
         # A slow path goes on in three words, so the boxes are cut until a few roundings of the third fit too.
-        rounded = 8 * lows[1].size if claim.is_slow else lows[-1].size if lows else ZERO
+        rounded = 8 * lows[1].size if claim.is_slow and not claim.is_long else lows[-1].size if lows else ZERO
         return ErrorBound(error, unit, upward(rounded * two_to(-fmt.precision) / unit), lows)
 
     def _doubled(self, walk: BlockWalk, x: Form) -> Form | None:

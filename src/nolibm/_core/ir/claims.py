@@ -70,6 +70,7 @@ class Computes(NamedTuple):
     nothing more is claimed there. A "seed" is the ordinary result of the function itself, which a slow path refines.
     A logarithm's argument is first doubled `doublings` times, which is 0 for an argument under 2**100.
     "log sine" is log(|sin(pi x)| / pi). Its `sign` is the sine's, and `regular` holds exactly where x is not whole.
+    A long exponential's words also leave aside the leading 1, and its `field` is the plain exponent.
     """
 
     words: Sequence[Value]
@@ -82,6 +83,7 @@ class Computes(NamedTuple):
     pole: Value | None = None
     regular: Value | None = None
     doublings: Value | None = None
+    is_long: bool = False
 
     @property
     def results(self) -> list[Value]:

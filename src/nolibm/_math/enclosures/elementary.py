@@ -84,7 +84,7 @@ def integral(derivative: Series) -> Series:
 
 
 def exp(x: Form) -> Form:
-    for _, value, step in _claimed("exp", x):
+    for _, value, step in sorted(_claimed("exp", x), key=lambda found: max(map(abs, found[2].bounds))):
         if more := _growth(value, step):
             return value + more
     low, high = x.bounds

@@ -71,6 +71,7 @@ class SlowPath(NamedTuple):
     floor: float = 0.0  # the error is relative to this, where the true value is smaller
     hugs: Callable[..., Hug] | None = None
     by_quotient: bool = False  # whether the true value depends only on the signs and the quotient of two arguments
+    by_gap: bool = False  # whether `truth` takes the greater of two arguments, and the lesser minus the greater
     inverse: Inverse | None = None
 
 

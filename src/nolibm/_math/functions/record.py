@@ -84,8 +84,6 @@ class Function:
     """The C library has the function if this is set."""
     proofs: tuple[Literal["standard", "minimal"], ...] = ()
     """Its float64 bound of 1 ULP is proved in these op sets. The margin of correct rounding is always proved."""
-    samples_slow_path: bool = False
-    """This says whether the error of correct rounding's slow path is only sampled. docs/proofs.md must say why."""
     large_integers: bool = False
     """This says whether LARGE_INTEGERS gives the float64 result for integers beyond 2**53, from the kernel's result for
     their nearest floats and from the operands as `Precise` numbers. If not, those nearest floats must keep the bound.

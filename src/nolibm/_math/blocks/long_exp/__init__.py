@@ -10,6 +10,7 @@ Here r is one float, which halves the cost of each step of Horner's rule, and rh
 from typing import NamedTuple
 
 from nolibm._core.ir import Value
+from nolibm._core.ir.claims import MultiplyAdds, state
 from nolibm._math.blocks.doubleword import two_sum
 from nolibm._math.blocks.exponential import Reduction
 from nolibm._math.blocks.multiword import Words, collect, constant_terms, horner_words, multiply_add, product_levels
@@ -43,8 +44,10 @@ def long_exp(x: Words, depth: int, lift: float = 1.0) -> Power:
     first, fmt = x[0], x[0].format
     c = Fits.series(first, str(depth))
     steps = Reduction(first, fmt.round(1 / c.log_two[0]))
-    levels = product_levels([steps.n], [first.const(-word) for word in c.log_two], depth + 1)
+    n, step = steps.n, [first.const(-word) for word in c.log_two]
+    levels = product_levels([n], step, depth + 1)
     whole, second, *lower = collect([[*x[k : k + 1], *level] for k, level in enumerate(levels)])
+    state(MultiplyAdds([whole, second, *lower], [n], step, x))
     r, rest = two_sum(whole, second)  # the first level has cancelled
     rho = collect([[rest, lower[0]], *([word] for word in lower[1:])])
 

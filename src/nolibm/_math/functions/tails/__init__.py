@@ -94,7 +94,6 @@ logaddexp = Function(
     [Output(_shares, cancels=True)],
     reduced_by=None,
     tinygrad="EXP2",
-    samples_slow_path=True,
 )
 softplus = _activation(
     "softplus",

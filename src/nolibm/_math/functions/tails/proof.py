@@ -65,6 +65,13 @@ def logaddexp(a: Form, b: Form) -> Form:
     return a + log1p(exp(b - a))
 
 
+def _from_anchor(greater: Form, gap: Form) -> Form:
+    """Both spellings are logaddexp. This takes the one whose exponentials the slow path has named."""
+    if any(known.function == "exp" and known.argument.size.is_zero() for known in gap.space.applied):
+        return greater + log(exp(gap) + 1)
+    return log(exp(greater) + exp(greater + gap))
+
+
 def _by_power_of_two(*spans: tuple[float, float, int]) -> Layout:
     """Where an exponential is a factor of the result, or is negligible, its power of two is m.
 
@@ -104,7 +111,7 @@ STATEMENTS = {
         slow=_BELL(_by_bell),
     ),
     "ndtr": Statement(ndtr, _NORMAL, exponential=_ndtr_exponential, slow=_BELL(partial(ndtr, erfc=_by_bell))),
-    "logaddexp": Statement(logaddexp, pairs=_rectangles),
+    "logaddexp": Statement(logaddexp, pairs=_rectangles, slow=_BELL(_from_anchor, floor=2.0**-40, by_gap=True)),
     "softplus": Statement(softplus, periods(log_two), slow=SlowPath(("exp",))),
     "silu": Statement(lambda x: x * sigmoid(x), periods(log_two), slow=_GATE),
     "gelu": Statement(lambda x: x * ndtr(x), _NORMAL, slow=_BELL(lambda x: x * ndtr(x, _by_bell), hugs=_half)),

@@ -6,13 +6,14 @@ from functools import partial
 
 from nolibm._core.formats import FLOAT64
 from nolibm._core.ir import Value, maximum, minimum, where
+from nolibm._core.ir.claims import Allowance, Computes, state
 from nolibm._math.blocks import gauss, table_log
 from nolibm._math.blocks.bits import two_to
 from nolibm._math.blocks.directed import Flat, beyond
 from nolibm._math.blocks.doubleword import two_sum
 from nolibm._math.blocks.formula import Result, Rounding
-from nolibm._math.blocks.long_exp import long_exp
-from nolibm._math.blocks.multiword import add_words, distil
+from nolibm._math.blocks.long_exp import Power, long_exp
+from nolibm._math.blocks.multiword import Words, add_words, distil
 from nolibm._math.blocks.precise import tables
 from nolibm._math.blocks.precise.gates import Gate, logistic, tail
 from nolibm._math.blocks.precise.logarithms import log, log1p
@@ -70,14 +71,20 @@ def _from_anchor(greater: Value, lesser: Value, depth: int) -> Result:
     cancels = (greater < 0) & (greater > -2) & (exponent < gap_exponent + 2)
     lift = where(maximum(exponent, gap_exponent) < _TINY, _LIFT, 0, FLOAT64.signed)
     lifted = greater * two_to(lift, FLOAT64)
-    first = long_exp([where(cancels, lifted, 0.0)], depth + 1)
+    first = _long_exp([where(cancels, lifted, 0.0)], depth + 1, least=-3)
     high = where(cancels, lesser, where(far, -_VANISHED, gap.hi))
-    second = long_exp([high, where(cancels | far, 0.0, gap.lo)], depth + 1)
+    second = _long_exp([high, where(cancels | far, 0.0, gap.lo)], depth + 1, least=-1000)
     share, size = two_to(first.n, FLOAT64), two_to(maximum(second.n + lift, _LEAST), FLOAT64)
     parts = [word * share for word in first.excess], [word * size for word in second.excess]
     surplus = Precise(distil(add_words(depth + 2, [share - 1], [size], *parts), depth), depth)
     y = add_words(depth + 1, [where(cancels, 0.0, lifted)], log1p(surplus).words)
     return Result(Precise(y, depth), (-lift << FLOAT64.mantissa_bits).bitcast(FLOAT64.unsigned))
+
+
+def _long_exp(x: Words, depth: int, least: float) -> Power:
+    power = long_exp(x, depth)
+    state(Computes(power.excess, "exp", x, (least, 1), Allowance(absolute=2.0**-184), power.n, is_long=True))
+    return power
 
 
 def _is_absorbed(a: Value, b: Value) -> Value:
