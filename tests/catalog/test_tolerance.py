@@ -66,7 +66,8 @@ def test_looser_is_never_dearer(name):
     assert costs == sorted(costs)
     default, tight = cost(nolibm.graph(name, "float64"))[0], costs[-1]
     assert costs[0] < tight <= default
-    assert tight < default or name in ("softplus", "silu", "gelu_tanh")  # their ladders end sooner
+    # Three ladders end sooner, and ndtr's default has a long table, which takes fewer operations than its last rung.
+    assert tight < default or name in ("softplus", "silu", "gelu_tanh", "ndtr")
 
 
 def test_the_cubic_exp2_and_the_short_sine():
