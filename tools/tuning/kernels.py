@@ -133,7 +133,7 @@ def _halved(loop: str) -> str:
     """Rewrites AVX-512's instructions for registers of half the width. Those that have no such form keep theirs."""
 
     def halve(line: str) -> str:
-        if "%zmm" not in line or "%ymm" in line or "%xmm" in line:
+        if "%zmm" not in line or re.search("%[xy]mm|64x4|32x8", line):
             return line
         return re.sub(r"\{1to(\d+)\}", lambda lanes: f"{{1to{int(lanes[1]) // 2}}}", line.replace("%zmm", "%ymm"))
 
