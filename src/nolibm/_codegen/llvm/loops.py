@@ -182,7 +182,7 @@ class Loops:
             saved = [code.let(f"select i1 {overwrites}, ptr {buffer}, ptr null") for buffer in buffers]
             longest = choose(code, overwrites, min(kept, stretch), stretch)
         allowed = Variable(code)
-        allowed.set(longest.at_most(trial))
+        allowed.set(choose(code, count > 4 * trial, longest.at_most(trial), longest))  # a short array is its own trial
         with code.each(count.name, "%advance") as i:
             start, left = arrays.at(code, i, pointers), count - Word(code, i)
             done, is_dense = left.at_most(allowed.get()), "false"
