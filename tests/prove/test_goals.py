@@ -83,8 +83,8 @@ def test_the_sign_of_a_huge_tangent_counts():
     box = replace(box, low=arb(-0.3), high=arb(-0.3))
     assert bound(goal, box) < 1
     even = with_node(trace, trace.outputs[0], op="abs", args=(trace.sign_changes[trace.outputs[0]][1],))
-    assert bound(UlpGoal(even, goal.statement), replace(box, low=arb(0.3), high=arb(0.3))) >= 1
-    assert bound(UlpGoal(even, goal.statement), box) < 1
+    assert bound(UlpGoal(even, goal.statement), replace(box, low=arb(0.3), high=arb(0.3))) < 1
+    assert bound(UlpGoal(even, goal.statement), box) >= 1
 
 
 @pytest.mark.parametrize("sizes", [(-1074, -459), (-458, 458), (459, 1024)])

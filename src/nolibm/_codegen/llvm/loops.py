@@ -234,8 +234,9 @@ class Loops:
             count = code.smaller(code.let(f"sub i64 %n, {i}"), block)
             operands = list(zip(arrays.types, arrays.at(code, i), buffers, strict=True))
             for type, array, buffer in operands[: arrays.arity]:
-                step = str(stored_size(type))
-                copy_elements(code, type, block, (array, "0"), (buffer, step))
+                step, element = str(stored_size(type)), f"i{8 * stored_size(type)}"
+                first = Register(element, 0, code.let(f"load {element}, ptr {array}, align 1"))
+                code.do(f"store {code.spread(first, block)}, ptr {buffer}, align 1")
                 copy_elements(code, type, count, (array, step), (buffer, step))
             self._call(code, "general", buffers, block)
             for type, array, buffer in operands[arrays.arity :]:
