@@ -63,14 +63,14 @@ class UsualLoop:
         behind = lag * (stages.count - 1)
         length = 1 << (behind + self.block - 1).bit_length()
         passed = [i for i in stages.order if stages.last[i] > stages.stage[i]]
-        rings = {i: code.on_stack(f"[{length + width} x {self._carrier(i).element}]") for i in passed}
+        rings = {i: code.on_stack(f"[{length + width} x {self.carrier(i).element}]") for i in passed}
 
         def slots(i: int, position: Word) -> list[str]:
-            element = self._carrier(i).element
+            element = self.carrier(i).element
             return [code.offset(rings[i], element, (position + k).name) for k in range(0, self.block, width)]
 
         def fetch(position: Word, i: int) -> list[Register]:
-            empty = self._carrier(i)
+            empty = self.carrier(i)
             return [empty._replace(name=code.let(f"load {empty.type}, ptr {slot}")) for slot in slots(i, position)]
 
         with each(self.count + behind, self.block) as first:
@@ -99,7 +99,7 @@ class UsualLoop:
         group, steps = pass_size(self.how, arrays.width), stages.count - 1
         crossing = [(stage, i) for stage in range(1, stages.count) for i in stages.carried_into(stage)]
         stream, buffers = self.options.stream, arrays.buffers(code, group, arrays.types[arrays.arity :])
-        carried = [self._carrier(i) for _, i in crossing for _ in range(self.how.copies)]
+        carried = [self.carrier(i) for _, i in crossing for _ in range(self.how.copies)]
         carried += [
             Register("i64", 0, "0"),
             *(Register("ptr", 0, pointer) for pointer in (*arrays.pointers[: arrays.arity], *buffers)),
@@ -147,7 +147,7 @@ class UsualLoop:
             with code.when(code.let(f"icmp ne ptr {saved[0]}, null"), odds=RARE_ODDS):
                 self.arrays.copy_inputs(code, place.pointers, self.arrays.at(code, place.first, saved), count)
 
-    def _carrier(self, i: int) -> Register:
+    def carrier(self, i: int) -> Register:
         """Returns a zero of the type in which a value passes on. Unless it stays in a mask register, a bool is wide."""
         type, lanes, bits = self.graph.nodes[i].type, self.arrays.lanes, self.machine.vector_bits
         is_wide = type is BOOL and (bits < 512 or not self.how.in_registers)
@@ -174,7 +174,7 @@ class Work:
             self.mark()
 
     def give(self, i: int) -> list[Register]:
-        return [self.code.convert("sext", value, self.loop._carrier(i).element) for value in self._need(i)]
+        return [self.code.convert("sext", value, self.loop.carrier(i).element) for value in self._need(i)]
 
     def mark(self) -> None:
         """Storing each vector's marks is cheap only from mask registers. Elsewhere a test of the block comes first."""
