@@ -120,7 +120,7 @@ def frexp_normal(x: Value, lowest: float) -> tuple[Value, Value]:
 
 
 def copy_sign(x: Value, sign: Value) -> Value:
-    """Gives x the sign of `sign`. The sign bit of x must be clear."""
+    """Gives x the sign of `sign`. The sign bit of x must be clear, or be that sign already."""
     return (x.bits | sign_of(sign)).bitcast(x.type)
 
 

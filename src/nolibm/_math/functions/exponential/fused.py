@@ -11,7 +11,7 @@ from nolibm._core.ir import Value, fma, maximum, rare, where
 from nolibm._core.ir.claims import exact, within
 from nolibm._math.blocks import exponential as block
 from nolibm._math.blocks import table_exp
-from nolibm._math.blocks.bits import is_tiny, sign_of, tiny_product
+from nolibm._math.blocks.bits import copy_sign, is_tiny, tiny_product
 from nolibm._math.blocks.doubleword import add_product, two_product, two_sum
 from nolibm._math.blocks.exponential import BaseName, Reduction
 from nolibm._math.blocks.polynomial import Polynomial, horner
@@ -119,4 +119,4 @@ def _finish_less_one(x: Value, usual: Value, lead: Value, excess: Value, base: B
         return where(x > limit + 2, math.inf, fma(quarter, excess, quarter) * 4)
 
     y = rare(x > limit, usual, beside_overflow)
-    return (y.bits | sign_of(x)).bitcast(fmt) if base == "e" else y  # only -0.0 lacks its sign, and in base 2 is tiny
+    return copy_sign(y, x) if base == "e" else y  # only -0.0 lacks its sign, and in base 2 is tiny

@@ -6,7 +6,7 @@ from typing import TypeAlias
 from nolibm._core.ir import Value, maximum, minimum, rare, where
 from nolibm._core.ir.claims import exact, within
 from nolibm._math.blocks import exponential as block
-from nolibm._math.blocks.bits import is_outside, is_tiny, sign_of, tiny_product
+from nolibm._math.blocks.bits import copy_sign, is_outside, is_tiny, tiny_product
 from nolibm._math.blocks.doubleword import fast_two_sum
 from nolibm._math.blocks.exponential import BaseName, Reduced, Reduction, power_of_two, reduce_exponent
 from nolibm._math.blocks.polynomial import Polynomial, horner_by_length, mul_add
@@ -66,7 +66,7 @@ def expm1(x: Value, c: Polynomial, add_up: Sum) -> Value:
     r = reduce_exponent(maximum(lowest, minimum(highest, x)))
     total = _less_one(r, c, add_up)
     result = (total + total) * power_of_two(r.biased, x, plus=-1)
-    return (result.bits | sign_of(x)).bitcast(fmt)  # only -0.0 lacks its sign
+    return copy_sign(result, x)  # only -0.0 lacks its sign
 
 
 def power_less_one(x: Value, c: Polynomial, add_up: Sum, base: BaseName) -> Value:

@@ -10,11 +10,10 @@ from typing import NamedTuple
 
 from nolibm._core.formats import FLOAT32, Format
 from nolibm._core.ir import Value, fma, lookup, rare
-from nolibm._math.blocks.bits import frexp_normal, is_not_positive_normal, is_outside, normalised_bits
+from nolibm._math.blocks.bits import copy_sign, frexp_normal, is_not_positive_normal, is_outside, normalised_bits
 from nolibm._math.blocks.polynomial import by_scheme, horner
 from nolibm._math.blocks.ziv import Fast
 from nolibm._math.constants import Stored
-from nolibm._math.functions.logarithm.kernels import with_sign_of
 
 # In float64 a first stage's margin is in proportion to r**2 plus this share of the result. 2**-32 would hold the low
 # words' roundings. This much fails on only 0.02% more inputs, and the proof need not close in on each r = 0.
@@ -105,7 +104,7 @@ def log1p(x: Value, c: Cells, add_up: Callable[[Cell, Cells], Value]) -> Value:
     k, scale, index = _find_scale(total, c)
     no_scale = is_outside(total, fmt.smallest_normal, 2.0 ** (fmt.emax - 3))
     cell = rare(no_scale, Cell(k, fma(x, scale, scale - 1), index), lambda: _find_any_cell(total, c))
-    return with_sign_of(add_up(cell, c), x)
+    return copy_sign(add_up(cell, c), x)  # for -0.0
 
 
 def plainly(cell: Cell, c: Cells) -> Value:
@@ -136,7 +135,7 @@ def first_stage_of_log1p(x: Value, c: Cells) -> tuple[Fast, Value]:
     cell = Cell(k, fma(lost, scale, part), index)
     first = _in_two_words(cell, c, lambda rest: fma(lost, scale, rest + part))
     doubt = is_outside(total, _NEAREST_POLE, 2.0**fmt.mantissa_bits)
-    return first._replace(finish=lambda y: with_sign_of(y, x)), doubt
+    return first._replace(finish=lambda y: copy_sign(y, x)), doubt
 
 
 def _add_slope(r: Value, c: Cells, total: Value) -> Value:

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple, TypeAlias
 from nolibm._core.formats import FLOAT32, FLOAT64
 from nolibm._core.ir import Value, fma, rare
 from nolibm._core.ir.claims import exact, within
-from nolibm._math.blocks.bits import frexp, is_outside, is_tiny, sign_of, tiny_product
+from nolibm._math.blocks.bits import copy_sign, frexp, is_outside, is_tiny, tiny_product
 from nolibm._math.blocks.doubleword import add_product, fast_two_sum, two_product
 from nolibm._math.blocks.polynomial import by_scheme, horner, horner_by_length, mul_add
 from nolibm._math.constants import Context, Stored
@@ -64,12 +64,7 @@ def log1p(x: Value, c: LogConstants, series: Series) -> Value:
     """The rounded 1 + x only picks k. Then f = x / 2**k - (1 - 1 / 2**k) is exact, unless the 1 no longer counts."""
     m, k, scale, no_scale = _split_one_plus(x, c)
     f = rare(no_scale, mul_add(x, scale, scale - 1), lambda: m - 1)
-    return with_sign_of(series(f, k, c), x)
-
-
-def with_sign_of(y: Value, x: Value) -> Value:
-    """log(1 + x) has the sign of x already, except that the sums turn -0.0 into 0."""
-    return (y.bits | sign_of(x)).bitcast(x.type)
+    return copy_sign(series(f, k, c), x)  # for -0.0
 
 
 def log1p_in_base(x: Value, c: LogConstants, series: Series, name: LogName) -> Value:
