@@ -131,10 +131,8 @@ def _in_numpy(functions: Iterable[str]) -> list[str]:
 
 
 def _on_avx2(target: SpeedTarget) -> SpeedTarget:
-    cases, (mean, worst) = (
-        [replace(case, isa="avx2") for case in target.cases],
-        _AVX2_LIMITS.get(target.name, (1, None)),
-    )
+    cases = [replace(case, isa="avx2") for case in target.cases]
+    mean, worst = _AVX2_LIMITS.get(target.name, (1, None))
     return replace(
         target, name=f"avx2-{target.name}", title=f"{target.title}, on AVX2", cases=cases, mean=mean, worst=worst
     )

@@ -16,10 +16,6 @@ _SIMPLE, _BY_ROWS, _PERMUTED = 2, 16, 32  # any other operation's latency; a lon
 _UNEVEN = 4  # moving a cut by a whole stage must save this many values that cross it
 
 
-def usual_arguments(node: Node) -> tuple[int, ...]:
-    return node.args[2:] if node.rare else node.args
-
-
 def _is_free(node: Node) -> bool:
     """Whether a stage that needs the node makes it again, since it is a load or no instruction at all."""
     return node.op in LEAVES or node.op == "bitcast" or node.rare or (node.op == "neg" and node.type.kind == "float")
@@ -41,8 +37,9 @@ class Stages:
         self._sources: dict[int, set[int]] = {}  # the operations that each node is, or is made from at no cost
         self._arguments: dict[int, set[int]] = {}
         for i in path:
-            self._sources[i] = arguments = self._behind(usual_arguments(self.nodes[i]))
-            if not _is_free(self.nodes[i]):
+            node = self.nodes[i]
+            self._sources[i] = arguments = self._behind(node.args[2:] if node.rare else node.args)
+            if not _is_free(node):
                 self._sources[i], self._arguments[i] = {i}, arguments
         self._users: dict[int, list[int]] = {i: [] for i in self._arguments}
         for i, arguments in self._arguments.items():

@@ -10,7 +10,7 @@ from nolibm._codegen.llvm.machine import Machine
 from nolibm._codegen.llvm.operations import Evaluator
 from nolibm._codegen.llvm.roots import estimated_roots
 from nolibm._codegen.llvm.shapes import Interleaving
-from nolibm._codegen.llvm.stages import Stages, usual_arguments
+from nolibm._codegen.llvm.stages import Stages
 from nolibm._codegen.llvm.text import RARE_ODDS, Builder, Register, element_type, splat
 from nolibm._codegen.llvm.words import Word, both, carrying, choose, each
 from nolibm._core.formats import BOOL
@@ -217,7 +217,7 @@ class Work:
             else:
                 if node.op == "input" and evaluator.inputs is self.unloaded:
                     evaluator.inputs = loop.arrays.load(self.code, self.place.pointers, loop.how.copies)
-                for argument in usual_arguments(node):
+                for argument in node.args:
                     self._need(argument)
                 evaluator.evaluate(i, loop.stages.members(self.stage))
         return [values[i] for values in evaluator.values]
