@@ -13,10 +13,9 @@ from nolibm._math.constants import read
 from nolibm._math.functions import COMPLEX, FUNCTIONS, folder_of
 from tools import evidence
 from tools.refresh import complex as complex_records
-from tools.refresh import margins, proofs, records, slow_paths
+from tools.refresh import margins, narrow, narrow_directed, proofs, records, slow_paths
 from tools.refresh.api import api_text
 from tools.refresh.constants import PACKAGE, as_text, constants_text, folders
-from tools.refresh.narrow import tunings
 from tools.site.tables import pages
 
 
@@ -29,7 +28,7 @@ def refresh(names: Sequence[str], *, check: bool, quick: bool = False, hard_case
     stale = _write(_sources(names, bool(complex_names)), check)
     for name in () if check or quick else names:  # a graph that has its proof has its margin
         for request in proofs.stale(name)[0].values():
-            if request.ulp < 1:
+            if request.ulp < 1 and not request.rounding:
                 margins.refresh(request)
     faults = sum(_evidence(name, check, quick, hard_cases) for name in names)
     faults += sum(_complex_evidence(name, check, quick) for name in complex_names)
@@ -49,7 +48,7 @@ def _sources(names: Sequence[str], has_complex: bool) -> Iterator[tuple[Path, st
         if folder in own or (has_complex and folder.name == "complex") or len(names) == len(FUNCTIONS):
             yield folder / "constants.json", constants_text(folder)
     for function in (FUNCTIONS[name] for name in names):
-        if found := tunings(function):
+        if found := narrow.tunings(function) | narrow_directed.tunings(function):
             yield tuning_file(function), as_text(found)
     yield PACKAGE / "_frontends" / "api" / "functions.py", api_text()
 

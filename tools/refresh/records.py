@@ -1,5 +1,6 @@
 """Measuring the graphs whose accuracy records are missing or too shallow."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
@@ -61,14 +62,15 @@ def stale(function: str, graphs: dict[Offering, Graph], records: Records) -> dic
     found: dict[str, tuple[Offering, Coverage]] = {}
     for request, graph in graphs.items():  # the main op sets come first
         plan, record = wanted(function, request), records.graphs.get(graph.digest)
-        if not _deep_enough(record, plan) or (record and record["bound"] != {"ulp": _bound(graphs, graph)}):
+        if not _deep_enough(record, plan) or (record and record["bound"]["ulp"] != _bound(graphs, graph).ulp):
             found[graph.digest] = (request, plan) if plan == EXHAUSTIVE else found.get(graph.digest, (request, plan))
     return found
 
 
-def _bound(graphs: dict[Offering, Graph], graph: Graph) -> float:
+def _bound(graphs: dict[Offering, Graph], graph: Graph) -> Accuracy:
     """Returns the tightest bound that any request states for this computation."""
-    return min(g.accuracy.ulp for g in graphs.values() if g.digest == graph.digest and g.accuracy and g.accuracy.ulp)
+    stated = (g.accuracy for g in graphs.values() if g.digest == graph.digest and g.accuracy)
+    return min(stated, key=lambda accuracy: accuracy.ulp or math.inf)
 
 
 def findings(report: Report, graph: Graph, hard_cases: Batch | None) -> Findings:
@@ -93,18 +95,18 @@ def refresh(function: str, hard_cases: Path | None = None, quick: bool = False) 
     records.requests = listed(graphs)
     digests = {graph.digest for graph in graphs.values()}
     records.graphs = {digest: record for digest, record in records.graphs.items() if digest in digests}
-    groups: dict[tuple[Format, Coverage], list[Graph]] = defaultdict(list)
+    groups: dict[tuple[Format, Coverage, bool], list[Graph]] = defaultdict(list)
     for digest, (request, plan) in stale(function, graphs, records).items():
         if quick and Space.of(REFERENCES[function][0], request.fmt).size > 1 << 16:
             if digest in records.graphs:
                 continue
             plan = SHALLOW
-        groups[request.fmt, plan].append(graphs[request])
+        groups[request.fmt, plan, bool(request.rounding)].append(graphs[request])
     evidence.save(records)
-    for (fmt, plan), group in sorted(groups.items(), key=lambda item: (item[0][1] != SHALLOW, item[0][0].bits)):
+    for (fmt, plan, _), group in sorted(groups.items(), key=lambda item: (item[0][1] != SHALLOW, item[0][0].bits)):
         extra = _hard_cases(hard_cases, function, fmt)
-        names = {graph.digest: f"ulp {r.ulp:g}, {r.ops}" for r, graph in reversed(graphs.items())}
-        subjects = [from_graph(g, fmt, Accuracy(_bound(graphs, g)), names[g.digest]) for g in group]
+        names = {graph.digest: str(r).partition(", ")[2] for r, graph in reversed(graphs.items())}
+        subjects = [from_graph(g, fmt, _bound(graphs, g), names[g.digest]) for g in group]
         space = Space.of(REFERENCES[function][0], fmt)
         reports = measure(function, space, REFERENCES[function], subjects, replace(plan, extra=extra, settle_all=True))
         for graph, report in zip(group, reports, strict=True):

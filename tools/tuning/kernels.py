@@ -23,6 +23,7 @@ from nolibm._codegen.native.processors import choose_machine
 from nolibm._core.errors import RequestError
 from nolibm._core.formats import FLOAT32, FLOAT64, Array, Format
 from nolibm._core.ir import Accuracy, OpSet
+from nolibm._core.ir.accuracy import Direction
 from nolibm._core.ir.opset import PROCESSORS
 from nolibm._core.locking import cached_property
 from nolibm._math import catalog
@@ -45,11 +46,12 @@ class Modelled(NamedTuple):
 
 
 class Kernel:
-    def __init__(self, function: str, fmt: Format, ulp: float) -> None:
+    def __init__(self, function: str, fmt: Format, ulp: float, rounding: Direction | None = None) -> None:
         self.function, self.format, self.ulp = function, fmt, ulp
-        self.graph = catalog.graph(function, fmt, ulp=ulp)
+        graph = partial(catalog.graph, function, fmt, ulp=ulp, rounding=rounding)
+        self.graph = graph()
         suit = partial(catalog.suited, FUNCTIONS[function], fmt, Accuracy(ulp), OpSet.STANDARD)
-        self.by_kind = {kind: catalog.graph(function, fmt, ulp=ulp, ops=suit(kind)) for kind in ("", *PROCESSORS)}
+        self.by_kind = {kind: graph(ops=suit(kind)) for kind in ("", *PROCESSORS)}
 
     def __str__(self) -> str:
         return f"{self.function} {self.format} ulp={self.ulp:g}"

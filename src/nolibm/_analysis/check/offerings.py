@@ -9,6 +9,7 @@ from nolibm._codegen.target import targets
 from nolibm._core.errors import RequestError
 from nolibm._core.formats import COMPLEX_TYPES, FLOAT32, FLOAT64, FORMATS, Complex, Format, complex_of
 from nolibm._core.ir import Accuracy, Graph, OpSet
+from nolibm._core.ir.accuracy import DIRECTIONS, Direction
 from nolibm._core.ir.opset import PROCESSORS, numeric_variants
 from nolibm._math import catalog
 from nolibm._math.functions import COMPLEX, FUNCTIONS
@@ -28,13 +29,15 @@ class Offering(NamedTuple):
     ulp: float
     ops: OpSet
     is_complex: bool = False
+    rounding: Direction | None = None
 
     @property
     def type(self) -> Format | Complex:
         return complex_of(self.fmt) if self.is_complex else self.fmt
 
     def __str__(self) -> str:
-        return f"{self.type}, ulp {self.ulp:g}, {self.ops}"
+        accuracy = f"rounding {self.rounding}" if self.rounding else f"ulp {self.ulp:g}"
+        return f"{self.type}, {accuracy}, {self.ops}"
 
     def graph(self) -> Graph | None:
         """Returns the graph, or None if there is no such recipe or the op set cannot express it.
@@ -42,7 +45,8 @@ class Offering(NamedTuple):
         The tier 1 stands for the default, which for some complex functions is a bound of their own.
         """
         try:
-            return catalog.graph(self.function, self.type, ulp=None if self.ulp == 1 else self.ulp, ops=self.ops)
+            ulp = None if self.ulp == 1 else self.ulp
+            return catalog.graph(self.function, self.type, ulp=ulp, ops=self.ops, rounding=self.rounding)
         except RequestError:
             if self.ulp >= 1 and self.is_default:
                 raise
@@ -70,11 +74,15 @@ def offerings(function: str, formats: Iterable[Format] = FORMATS.values()) -> It
 
 
 def processor_offerings(function: str) -> Iterator[Offering]:
-    """Yields the correctly rounded graphs that some kind of processor may run in place of the portable ones."""
+    """Yields the correctly rounded graphs that some kind of processor may run in place of the portable ones.
+
+    A narrow format's directions are left out, since their tuning is itself a sweep.
+    """
     for fmt, processor in product(FORMATS.values(), PROCESSORS):
         ops = catalog.suited(FUNCTIONS[function], fmt, Accuracy(0.5), OpSet.STANDARD, processor)
         if ops != OpSet.STANDARD:
-            yield Offering(function, fmt, 0.5, ops)
+            for rounding in (None,) if fmt.is_narrow else (None, *DIRECTIONS):
+                yield Offering(function, fmt, 0.5, ops, rounding=rounding)
 
 
 def complex_offerings(function: str, types: Iterable[Complex] = COMPLEX_TYPES.values()) -> Iterator[Offering]:

@@ -166,10 +166,15 @@ class MarginGoal(Goal):
     def roots(self) -> list[int]:
         return [self.claim.result.id, self.claim.high.id]
 
+    @property
+    def returned(self) -> int:
+        """Returns the node that the graph selects where the test passes."""
+        return (self.claim.result if self.claim.stepped is None else self.claim.stepped).id
+
     def find(self, walk: BlockWalk, x: Sequence[Form]) -> ErrorBound | None:
         claim = self.claim
         walk.values[claim.doubt.id] = self._is_in_doubt(walk)
-        if not self.leads_to(walk, claim.result.id):
+        if not self.leads_to(walk, self.returned):
             return None
         if not walk.box.region.defined:
             raise UndecidedError("the fast path is taken outside the domain")
@@ -182,6 +187,9 @@ class MarginGoal(Goal):
             true = self.statement.truth(*x)
         except BeyondError:
             raise UndecidedError("the true value overflows") from None
+        if claim.binade is not None:
+            half_ulp = walk.known(walk.finite(claim.binade.id)) * (factor * two_to(-self.trace.format.precision))
+            true += half_ulp.times_power(scale)
         error = ((first + second) * 0.5 - true).at_scale(true.scale)
         if error.size.is_zero():
             return None
@@ -198,7 +206,7 @@ class MarginGoal(Goal):
         return i == self.claim.unsure.id and node[:3:2] == ("cmpne", (low, self.claim.high.id))
 
     def boxes(self) -> list[Box]:
-        result, doubt = self.claim.result.id, self.claim.doubt.id
+        result, doubt = self.returned, self.claim.doubt.id
         users = [node for i in self.trace.live if result in (node := self.trace.nodes[i]).args and node.op == "where"]
         if not (self._requires_test(doubt) and users and all(node.args[::2] == (doubt, result) for node in users)):
             raise ProofError("the proof fails at the rounding test: the fast path's result does not wait on it")

@@ -13,16 +13,18 @@ from typing import Literal, NamedTuple, TypeAlias, TypeVar
 from nolibm._core.errors import RequestError
 from nolibm._core.formats import FLOAT64, Format
 from nolibm._core.ir import Graph, Node, OpSet, Tracer, Value
+from nolibm._core.ir.accuracy import Direction
 from nolibm._core.ir.claims import Approaches, Brackets, Claim, Counts, Exact, Overflows, Within
 from nolibm._core.ir.schedule import ancestors
 from nolibm._core.locking import cached_property
 from nolibm._math import catalog
 from nolibm._math.blocks.bits import scale_subnormal
 from nolibm._math.blocks.doubleword import Double, fast_two_sum, two_product, two_sum
+from nolibm._math.catalog.directed import directed_body
 from nolibm._math.catalog.selector import choose
 from nolibm._math.emulation import legalize
 from nolibm._math.functions import Function
-from nolibm._math.functions.recipe import Setting
+from nolibm._math.functions.recipe import ROUNDED, Recipe, Setting
 
 SomeClaim = TypeVar("SomeClaim", bound=Claim)
 _PLUMBING = ("tracer.py", "traces.py", "polynomial.py", "doubleword.py", "multiword.py", "number.py")
@@ -231,12 +233,13 @@ class _SourceTracer(Tracer):
         return value
 
 
-def trace_of(function: Function, fmt: Format, ulp: float, ops: OpSet) -> Tracing:
+def trace_of(function: Function, fmt: Format, ulp: float, ops: OpSet, rounding: Direction | None = None) -> Tracing:
     tracer = _SourceTracer(ops)
-    trace = _traced(function, fmt, ulp, tracer, tracer.sources)
+    trace = _traced(function, fmt, ulp, tracer, tracer.sources, rounding)
     if any(trace.nodes[i].callee is not None for i in trace.live):  # flattening would lose the nodes that claims name
         raise RequestError(f"the prover cannot follow the calls and loops in {function.name}; try nolibm check")
-    assert trace.graph.digest == catalog.graph(function.name, fmt, ulp=ulp, ops=ops).digest, "not the graph that runs"
+    running = catalog.graph(function.name, fmt, ulp=ulp, ops=ops, rounding=rounding)
+    assert trace.graph.digest == running.digest, "not the graph that runs"
     return trace
 
 
@@ -246,8 +249,16 @@ def slow_digests(function: Function) -> list[str]:
     return [trace.slow_digest(output) for output in range(len(trace.outputs))]
 
 
-def _traced(function: Function, fmt: Format, ulp: float, tracer: Tracer, sources: Sequence[str]) -> Tracing:
-    recipe = choose(function, Setting.of(fmt, tracer.ops), ulp).recipe
+def _traced(
+    function: Function,
+    fmt: Format,
+    ulp: float,
+    tracer: Tracer,
+    sources: Sequence[str],
+    rounding: Direction | None = None,
+) -> Tracing:
+    s = Setting.of(fmt, tracer.ops)
+    recipe = Recipe(ROUNDED, directed_body(function, s, rounding)) if rounding else choose(function, s, ulp).recipe
     results = recipe(*[tracer.input(fmt, k).cast(recipe.working or fmt) for k in range(function.arity)])
     outputs = tuple(y.cast(fmt).id for y in ((results,) if isinstance(results, Value) else results))
     return Tracing(function, fmt, tracer.ops, tuple(tracer.nodes), outputs, tracer.claims, sources)

@@ -6,10 +6,14 @@ from functools import partial, reduce
 
 from nolibm._codegen.llvm.machine import Machine
 from nolibm._codegen.llvm.text import Builder, Register
-from nolibm._core.formats import BOOL, Format
-from nolibm._core.ir import Graph, Node, Value
+from nolibm._core.formats import BOOL, FLOAT16, FLOAT32, Format
+from nolibm._core.ir import Graph, Node, Value, rewrite
+from nolibm._core.ir.accuracy import Direction
+from nolibm._math.blocks.directed_casts import narrowed
 
 _ABNORMAL, _NEGATIVE = 0xBF, 0x40  # vfpclass's bits for zeros, subnormals, infinities and NaN; and for negative numbers
+_ROUNDING_MODES: dict[Direction, int] = {"down": 1, "up": 2, "zero": 3}
+_CONVERSIONS = {8: "llvm.x86.vcvtps2ph.256", 16: "llvm.x86.avx512.mask.vcvtps2ph.512"}  # by the number of lanes
 
 
 def add_as_xor(node: Node, args: list[Value]) -> Value | None:
@@ -44,6 +48,33 @@ def with_class_tests(graph: Graph, machine: Machine, lanes: int) -> Graph:
         return Node("class", BOOL, bits.args, bits=_ABNORMAL | _NEGATIVE)
 
     return replace(graph, nodes=tuple(map(spelled, nodes))) if "avx512dq" in machine.features else graph
+
+
+def with_directed_casts(graph: Graph, machine: Machine, lanes: int) -> Graph:
+    """Spells rounding to float16 in a direction as x86's one conversion. The cast that it makes holds the mode."""
+
+    def rule(node: Node, args: list[Value]) -> Value | None:
+        if node.type is not FLOAT16 or node.op != "bitcast" or args[0].node.op != "where":
+            return None
+        source = args[0].operands[2]
+        for op in ("bitcast", "cast"):
+            if source.node.op != op:
+                return None
+            source = source.operands[0]
+        for direction, mode in _ROUNDING_MODES.items() if source.type is FLOAT32 else ():
+            if narrowed(source, FLOAT16, direction).node.args == (args[0].id,):
+                return source.tracer.add(Node("cast", FLOAT16, (source.id,), bits=mode))
+        return None
+
+    is_possible = "f16c" in machine.features and lanes in _CONVERSIONS and 32 * lanes <= machine.vector_bits
+    return rewrite(graph, rule) if is_possible and any(node.type is FLOAT16 for node in graph.nodes) else graph
+
+
+def cast_in_mode(code: Builder, x: Register, mode: int) -> Register:
+    result = Register("i16", x.lanes, "poison")
+    unmasked = [result, Register("i16", 0, "-1")] if x.lanes == 16 else []
+    name = code.intrinsic(_CONVERSIONS[x.lanes], result.type, x, Register("i32", 0, str(mode)), *unmasked)
+    return result._replace(name=name)
 
 
 def is_of_class(code: Builder, x: Register, classes: int) -> Register:

@@ -10,7 +10,7 @@ from itertools import product
 from math import lcm
 
 from nolibm._codegen.llvm.accesses import CACHE_LINE, Arrays, arguments, copy_elements
-from nolibm._codegen.llvm.choices import with_class_tests
+from nolibm._codegen.llvm.choices import with_class_tests, with_directed_casts
 from nolibm._codegen.llvm.deferred import Marks
 from nolibm._codegen.llvm.machine import Machine
 from nolibm._codegen.llvm.operations import Evaluator, prepare, stored_size, stored_type
@@ -136,7 +136,9 @@ class Loops:
         code = self.module.function(f"{linkage}void @{self.name}.usual{parameters}", f"noinline{tuning}")
         stream = "%stream" if self.streams and not bare else None
         options = Options(saved if self.marks and not bare else (), stream, is_model=bare)
-        graph = with_class_tests(self.graph, self.machine, arrays.lanes)
+        graph = with_class_tests(
+            with_directed_casts(self.graph, self.machine, arrays.lanes), self.machine, arrays.lanes
+        )
         UsualLoop(code, graph, self.machine, arrays, how, options).write()
 
     def write_general(self, module: Module, copies: int) -> int:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from itertools import chain, count
 from typing import TypeAlias
 
-from nolibm._codegen.llvm.choices import add_as_xor, is_of_class, suspect
+from nolibm._codegen.llvm.choices import add_as_xor, cast_in_mode, is_of_class, suspect
 from nolibm._codegen.llvm.lookups import Columns, is_read_in_pairs
 from nolibm._codegen.llvm.machine import Machine
 from nolibm._codegen.llvm.roots import estimated_roots, roots_by_estimate
@@ -251,6 +251,8 @@ class Evaluator:
                 return is_of_class(code, args[0], node.bits)
             case "bitcast":
                 return code.convert("bitcast", args[0], element)
+            case "cast" if node.bits:
+                return cast_in_mode(code, args[0], node.bits)
             case "cast":
                 return self._cast(args[0], source, node.type)
             case "neg" if source.is_integer:

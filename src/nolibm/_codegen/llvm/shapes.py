@@ -62,7 +62,8 @@ def choose_shape(graph: Graph, machine: Machine) -> Shape:
     # Four chains cover a multiply-add's latency; long graphs have parallelism of their own, and would only spill.
     # A complex function has little, since its steps in two words each wait for the one before.
     is_complex = any(any(each.pairs) for each in (graph, *graph.bodies))
-    length = len(hot) - 8 if graph.accuracy and graph.accuracy.rounding else len(hot)  # a direction adds only a tail
+    is_directed = graph.accuracy and graph.accuracy.rounding
+    length = len(hot) - 8 if is_directed and len(hot) > 96 else len(hot)  # a direction adds only a tail
     copies = 4 if length <= 96 else 2 if length <= 400 or is_complex else 1
     cost = graph.operations * (1 + mixed)  # the general loop's copies are limited by the time to compile them
     general = min(copies, 4 if cost <= 128 else 2 if cost <= 256 else 1)

@@ -151,6 +151,9 @@ class Overflows(NamedTuple):
 class Brackets(NamedTuple):
     """Unless `doubt` holds for another reason than `unsure`, the true value lies between the sums that `low` and
     `high` round, once they are finished as `result` is from `low`.
+
+    For rounding in a direction, the true value is first moved by half an ulp of the signed power of two `binade`. The
+    graph then returns `stepped`, which is `result` or the float before it.
     """
 
     low: Value
@@ -159,6 +162,8 @@ class Brackets(NamedTuple):
     unsure: Value
     doubt: Value
     key: str = ""  # under which the margin's proved width is kept
+    binade: Value | None = None
+    stepped: Value | None = None
 
 
 class Approaches(NamedTuple):

@@ -8,14 +8,14 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple, TypeAlias
 
-from nolibm._core.formats import Format
-from nolibm._core.ir import Operand, Value, maximum, minimum, where
+from nolibm._core.ir import Operand, Value, where
 from nolibm._core.ir.accuracy import DIRECTIONS, Direction
 from nolibm._math.blocks.bits import copy_sign, scale_by
 from nolibm._math.blocks.doubleword import Double
 
 Toward: TypeAlias = Direction | Value
 """This is a direction, or an integer input that holds its position in `DIRECTIONS`."""
+SMALL = 2.0**-27
 
 
 class Sided(NamedTuple):
@@ -24,9 +24,9 @@ class Sided(NamedTuple):
     value: Value
     side: Value  # it has the sign of the true value less `value`, and is 0 or NaN where they are equal
 
-    def rounded(self, toward: Toward) -> Value:
+    def rounded(self, toward: Toward, *, positive: bool = False) -> Value:
         y, side = self
-        return _step(y, side > 0, side < 0, flipped_by(side, y) < 0, toward)
+        return step(y, side > 0, side < 0, flipped_by(side, y) < 0, toward, positive=positive)
 
 
 class Flat(NamedTuple):
@@ -38,6 +38,11 @@ class Flat(NamedTuple):
     holds: Value
     value: Operand
     side: Operand
+
+
+def is_small(x: Value) -> Value:
+    """Says where x + c x**3 + ..., with |c| <= 1/3, is x to a quarter of an ulp."""
+    return abs(x) < SMALL
 
 
 def beyond(x: Value, threshold: float, limit: Operand, side: float) -> Flat:
@@ -52,8 +57,8 @@ def levels_off(x: Value, threshold: float, limit: float) -> Flat:
 
 
 def like_x(x: Value, side: Value) -> Flat:
-    """Says that the function is x + c x**3 + ..., where |c| <= 1/3. Below 2**-27 that is x, to a quarter of an ulp."""
-    return Flat(abs(x) < 2.0**-27, x, side)
+    """Says that the function is x + c x**3 + ..., where |c| <= 1/3."""
+    return Flat(is_small(x), x, side)
 
 
 def out_of_range(y: Value, regular: Value) -> list[Flat]:
@@ -80,37 +85,26 @@ def scaled(words: Double, n: Value) -> Sided:
     return Sided(y, (words.hi - scale_by(y, -n)) + words.lo)
 
 
-def narrowed(y: Value, fmt: Format, toward: Toward) -> Value:
-    """Rounds to the next narrower format. Rounding twice in one direction gives what rounding once would."""
-    if not fmt.has_infinity:  # an overflow must not turn into NaN before its direction is known
-        just_over = fmt.largest * (1 + 2.0**-8)
-        y = where(abs(y) < math.inf, maximum(-just_over, minimum(just_over, y)), y)
-    nearest = y.cast(fmt)
-    back = nearest.cast(y.type)
-    return _step(nearest, y > back, y < back, abs(y) < abs(back), toward)
-
-
 def inexactly(y: Value, words: Double, toward: Toward, *, positive: bool) -> Value:
-    """Rounds a true value that is no float. It lies beside the normal y as the normalised words do beside their first.
-
-    If the function is never negative, `positive` spares the work on signs.
-    """
-    bits, top = y.signed_bits, y.type.bits - 1
+    """Rounds a true value that is no float, and lies beside the normal y as the normalised words do beside theirs."""
     inward = words.lo.signed_bits if positive else words.lo.signed_bits ^ words.hi.signed_bits  # in its sign bit
-    truncated = bits + (inward >> top)
-
-    def result(direction: Direction) -> Value:
-        if positive or direction == "zero":
-            return truncated + 1 if direction == "up" else truncated
-        below = (inward ^ bits) < 0
-        return _step(y, ~below, below, inward < 0, direction).signed_bits
-
-    return in_direction(toward, result).bitcast(y.type)
+    inner = y.signed_bits + (inward >> (y.type.bits - 1))
+    return either(inner, inner + 1, y, toward, positive=positive)
 
 
-def _step(y: Value, above: Value, below: Value, inward: Value, toward: Toward) -> Value:
+def either(inner: Value, outer: Value, y: Value, toward: Toward, *, positive: bool) -> Value:
+    """Chooses between the patterns on the two sides of a true value, which has the type and the sign of y.
+
+    Here and elsewhere, `positive` says that the function is never negative, which spares the work on signs.
+    """
+    negative = y.signed_bits < 0
+    up, down = (outer, inner) if positive else (where(negative, inner, outer), where(negative, outer, inner))
+    return in_direction(toward, {"up": up, "down": down, "zero": inner}.__getitem__).bitcast(y.type)
+
+
+def step(y: Value, above: Value, below: Value, inward: Value, toward: Toward, *, positive: bool = False) -> Value:
     """Moves y one place if the true value lies in the direction of the rounding."""
     bits = y.signed_bits
-    upward = (bits >> (y.type.bits - 1)) | 1
+    upward, inward = (1, below) if positive else ((bits >> (y.type.bits - 1)) | 1, inward)
     moves = {"up": (above, bits + upward), "down": (below, bits - upward), "zero": (inward, bits - 1)}
     return in_direction(toward, lambda direction: where(*moves[direction], bits)).bitcast(y.type)

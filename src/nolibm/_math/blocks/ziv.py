@@ -64,28 +64,36 @@ class Fast(NamedTuple):
     finish: Finish = lambda y: y
 
 
-def with_proved_margin(a: Fast, doubt: Doubt) -> Brackets:
-    """The estimate of the error says how the margin varies, and a proof how wide it is.
+def proved_error(a: Fast, doubt: Doubt) -> tuple[float, str]:
+    """The estimate of the error says how the margin varies, and a proof how wide it is. This also returns its key.
 
     Proofs are found by the digest of the test with the estimate in it, so a changed fast path has only its estimate.
     """
-
-    def test(error: float) -> Brackets:
-        low, high, unsure = round_both_ends(a._replace(error=error))
-        doubtful = doubt(unsure, low)
-        return Brackets(low, high, a.finish(low), unsure, doubtful)
-
-    estimated = test(a.error)
+    estimated = _test(a, doubt)
     key = a.hi.tracer.finish("", [estimated.result, estimated.doubt]).digest
-    proved = read(MARGINS).get(key)
-    return (test(a.error * proved["factor"]) if proved else estimated)._replace(key=key)
+    return a.error * read(MARGINS).get(key, {"factor": 1})["factor"], key
+
+
+def with_proved_margin(a: Fast, doubt: Doubt) -> Brackets:
+    error, key = proved_error(a, doubt)
+    return _test(a._replace(error=error), doubt)._replace(key=key)
+
+
+def _test(a: Fast, doubt: Doubt) -> Brackets:
+    low, high, unsure = round_both_ends(a)
+    doubtful = doubt(unsure, low)
+    return Brackets(low, high, a.finish(low), unsure, doubtful)
+
+
+def or_else(condition: Value, other: Value | None) -> Value:
+    return condition if other is None else condition | other
 
 
 def tried_first(first: Fast | Short | Rough, doubt: Value | None, otherwise: Callable[[], Value]) -> Value:
     """Runs a first stage, and `otherwise` where it fails its test or does not hold."""
 
     def doubtful(unsure: Value, rounded: Value) -> Value:
-        return unsure if doubt is None else unsure | doubt
+        return or_else(unsure, doubt)
 
     if not isinstance(first, Fast):
         rounded, unsure = first.rounded()

@@ -70,7 +70,7 @@ def suited(function: Function, fmt: Format, accuracy: Accuracy, ops: OpSet, proc
     That is `ops` itself, unless the result is correctly rounded and that kind may have a graph of its own: one with a
     first stage, or in a 16-bit format one that is tuned on every input.
     """
-    if accuracy.ulp is None or accuracy != Accuracy(accuracy.ulp) or ops != OpSet.STANDARD:
+    if accuracy.ulp is None or accuracy.domain or ops != OpSet.STANDARD:
         return ops
     if fmt.is_narrow:
         return ops._on(processor) if fmt.bits == 16 and function.arity == 1 and not function.special else ops

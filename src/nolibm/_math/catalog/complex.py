@@ -9,7 +9,7 @@ from nolibm._core.ir import Accuracy, Graph, OpSet, Value, flatten, trace
 from nolibm._core.ir.graph import Pairs, split_types
 from nolibm._core.ir.interpreter import fold_constants
 from nolibm._core.locking import COMPILE_LOCK
-from nolibm._math.blocks.directed import narrowed
+from nolibm._math.blocks.directed_casts import through_float32
 from nolibm._math.catalog.selector import choose
 from nolibm._math.emulation import legalize
 from nolibm._math.functions import COMPLEX, FUNCTIONS, ComplexFunction
@@ -56,13 +56,11 @@ def build_on_reals(function: ComplexFunction, fmt: Format, accuracy: Accuracy, o
         raise RequestError(f"{function.name} has a complex result, so its formats are complex64 and complex128")
 
     def body(*inputs: Value) -> Value:
-        wide = [x.cast(FLOAT32) if fmt.is_narrow else x for x in inputs]
         if not accuracy.rounding:
-            return formula(*wide).cast(fmt)
+            return formula(*(x.cast(FLOAT32) if fmt.is_narrow else x for x in inputs)).cast(fmt)
         from nolibm._math.functions.complex.directed import DIRECTED
 
-        y = DIRECTED[function.name](accuracy.rounding, *wide)
-        return narrowed(y, fmt, accuracy.rounding) if fmt.is_narrow else y
+        return through_float32(DIRECTED[function.name])(accuracy.rounding, *inputs)
 
     with COMPILE_LOCK:
         traced = trace(function.name, body, [fmt] * function.arity, ops)

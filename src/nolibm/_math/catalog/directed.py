@@ -12,18 +12,21 @@ from operator import or_
 from typing import NamedTuple, TypeAlias
 
 from nolibm._core.errors import RequestError
-from nolibm._core.formats import FLOAT32, FLOAT64, UINT32, Format
+from nolibm._core.formats import FLOAT32, FLOAT64, Format
 from nolibm._core.ir import Graph, OpSet, Value, rare, trace, where
 from nolibm._core.ir.accuracy import Direction
-from nolibm._math.blocks.directed import Flat, Sided, Toward, inexactly, narrowed, scaled
+from nolibm._math.blocks.directed import Flat, Sided, Toward, inexactly, scaled
+from nolibm._math.blocks.directed_casts import is_near_float, narrowed
+from nolibm._math.blocks.directed_stages import from_float64, from_two_words
 from nolibm._math.blocks.doubleword import fast_two_sum
 from nolibm._math.blocks.formula import Stages, without_noise
 from nolibm._math.blocks.multiword import odd_sum
 from nolibm._math.blocks.ziv import MARGINS, Fast, Short
-from nolibm._math.catalog.selector import choose, stages
+from nolibm._math.catalog.narrow_directed import tuned_stage, unrounded
+from nolibm._math.catalog.selector import choose, first_stages, stages
 from nolibm._math.constants import read
 from nolibm._math.functions import Function
-from nolibm._math.functions.recipe import LOOSE, Setting
+from nolibm._math.functions.recipe import Row, Setting
 from nolibm._math.functions.record import REALS
 
 _LEAST_BESIDE_ONE = 2.0**-10
@@ -53,31 +56,24 @@ class Directed(NamedTuple):
             usual, unsure = self._tested(own.fast(x))
         else:
             first = f.short(x) if f.short else Short(own.ordinary(*(x.cast(FLOAT64) for x in inputs)), _WINDOW)
-            usual, unsure = self._narrowed(first, FLOAT32)
+            usual, unsure = _narrowed(first, FLOAT32, self.toward, positive=self.positive)
         if in_words or (f.short and f.float32_limit):
             unsure |= own.beyond_float32(x)
         return self._rare(unsure, usual, lambda d: d._widened([x.cast(FLOAT64) for x in inputs]))
 
-    def in_narrow(self, own: Stages, loose: Value, *inputs: Value) -> Value:
-        """`loose` is the float32 result within 3.5 ULP."""
+    def in_narrow(self, function: Function, own: Stages, value: Value, *inputs: Value) -> Value:
+        """`value` is the result in float32. Unless it has a tuning, it must lie within 3.5 ULP."""
         fmt, wide = inputs[0].format, [x.cast(FLOAT32) for x in inputs]
-        usual, unsure = self._narrowed(Short(loose, _WINDOW), fmt)
+        tuned = isinstance(self.toward, str) and tuned_stage(function, inputs[0], value, self.toward)
+        usual, unsure = tuned or _narrowed(Short(value, _WINDOW), fmt, self.toward)
+        if unsure is None:
+            return usual
         return self._rare(unsure, usual, lambda d: narrowed(d.in_float32(own, *wide), fmt, self.toward))
 
     def _rare(self, condition: Value, usual: Value, repair: Repair) -> Value:
         """Leaves out the lanes that an earlier stage has settled, lest one zero send its neighbours down every path."""
         lanes = condition if self.lanes is None else condition & self.lanes
         return rare(lanes, usual, lambda: repair(self._replace(lanes=lanes)))
-
-    def _narrowed(self, first: Short, fmt: Format) -> tuple[Value, Value]:
-        """Returns the result in a narrower format, and whether the bits that are dropped read 000... or 111...
-
-        The test serves subnormal results too, since they are among the numbers that have those bits clear.
-        """
-        value, window, finish = first
-        dropped = 1 << (value.format.precision - fmt.precision)
-        unsure = (value.bits.cast(UINT32) + window) & (dropped - 2 * window) == 0
-        return finish(narrowed(value, fmt, self.toward)), unsure
 
     def _widened(self, inputs: Sequence[Value]) -> Value:
         """Flats come before float64's fast path, since they are most of what float32's test rejects."""
@@ -127,20 +123,47 @@ class Directed(NamedTuple):
         return Sided(*map(y.signed, sided)).rounded(self.toward)
 
 
+def _narrowed(first: Short, fmt: Format, toward: Toward, *, positive: bool = False) -> tuple[Value, Value]:
+    """Returns the result in a narrower format, and whether it is unsure."""
+    value, window, finish = first
+    unsure = is_near_float(value, fmt, window)
+    return finish(narrowed(value, fmt, toward, positive=positive)), unsure
+
+
 def directed_graph(function: Function, s: Setting, direction: Direction) -> Graph:
     """Returns the traced graph of a function that is rounded in a direction."""
-    body = partial(directed_results, function, s.ops, direction)
-    return trace(function.name, body, function.types(s.stored)[0], s.ops)
+    return trace(function.name, directed_body(function, s, direction), function.types(s.stored)[0], s.ops)
+
+
+def directed_body(function: Function, s: Setting, direction: Direction) -> Callable[..., Value | Sequence[Value]]:
+    """Returns the portable stages, behind the processor's own if there is one."""
+    if own := first_stages(function, s):
+        return partial(_before_portable, function, s, direction, own[0])
+    return partial(directed_results, function, s.ops, direction)
+
+
+def _before_portable(function: Function, s: Setting, direction: Direction, stage: Row, x: Value) -> Value:
+    (formula,), (output,) = function.formula, function.outputs
+    first, doubt = stage.recipe(s)(x)
+    positive = output.range[0] >= 0
+
+    def portable() -> Value:
+        return directed_graph(function, s._replace(ops=s.ops._on("")), direction).expand(x)[0]
+
+    if isinstance(first, Short):
+        return from_float64(first, doubt, direction, portable, positive=positive)
+    nearest_only = formula.nearest_only(x) if formula.nearest_only else None
+    return from_two_words(first, doubt, nearest_only, direction, portable, positive=positive)
 
 
 def directed_results(function: Function, ops: OpSet, toward: Toward, *inputs: Value) -> Sequence[Value]:
     """Records a function's results in the trace of its inputs."""
     fmt, own = inputs[0].format, function.table("rounded", "DIRECTED")
+    asked, ops = Setting.of(fmt, ops), ops._on("")
     if function.name in own:
         if (body := own[function.name]) is None:
-            return choose(function, Setting.of(fmt, ops), 0.5).graph().expand(*inputs)
-        y = body(toward, *(x.cast(FLOAT32) if x.type.is_narrow else x for x in inputs))
-        return [narrowed(y, fmt, toward) if fmt.is_narrow else y]
+            return choose(function, asked, 0.5).graph().expand(*inputs)
+        return [body(toward, *inputs)]
     _require_formula(function, fmt, ops)
     proved = [margin["factor"] for margin in read(MARGINS).values() if margin["function"] == function.name]
     results = []
@@ -152,9 +175,7 @@ def directed_results(function: Function, ops: OpSet, toward: Toward, *inputs: Va
         elif fmt is FLOAT32:
             results.append(directed.in_float32(single, *inputs))
         else:
-            loose = choose(function, Setting.of(FLOAT32, ops), LOOSE.ulp).traced
-            first = loose.expand(*(x.cast(FLOAT32) for x in inputs))[k]
-            results.append(directed.in_narrow(single, first, *inputs))
+            results.append(directed.in_narrow(function, single, unrounded(function, asked, *inputs)[k], *inputs))
     return results
 
 

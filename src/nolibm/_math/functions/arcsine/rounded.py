@@ -4,7 +4,7 @@ import math
 from functools import partial
 
 from nolibm._math.blocks.bits import sign_of
-from nolibm._math.blocks.directed import Flat, like_x
+from nolibm._math.blocks.directed import Flat, is_small, like_x
 from nolibm._math.blocks.formula import Result, Rounding
 from nolibm._math.blocks.precise.arcs import of_sine
 from nolibm._math.blocks.precise.number import Precise
@@ -26,6 +26,7 @@ ROUNDINGS = {  # the float nearest to pi lies below it
         partial(_asin, half_turns=False),
         near_zero="x",
         flats=lambda x, y: [like_x(x, x), Flat(abs(x) == 1, x * (math.pi / 2), x)],
+        nearest_only=is_small,
     ),
     "asinpi": _UNIT(partial(_asin, half_turns=True), near_zero="linear", flats=lambda x, y: []),
     "acos": _UNIT(partial(_acos, half_turns=False), flats=lambda x, y: [Flat(x == -1, math.pi, 1)]),

@@ -6,7 +6,7 @@ from functools import partial
 from nolibm._core.formats import FLOAT64
 from nolibm._core.ir import Value, maximum, minimum, where
 from nolibm._math.blocks.bits import copy_sign, is_outside, sign_of, two_to, unpack
-from nolibm._math.blocks.directed import Flat, levels_off, like_x
+from nolibm._math.blocks.directed import Flat, is_small, levels_off, like_x
 from nolibm._math.blocks.division import divide
 from nolibm._math.blocks.formula import Result, Rounding, unless_settled
 from nolibm._math.blocks.precise.arcs import of_point
@@ -66,7 +66,7 @@ def _atan2_flats(y: Value, x: Value, angle: Value) -> list[Flat]:
 
 
 ROUNDINGS = {
-    "atan": Rounding(partial(_atan, half_turns=False), near_zero="x", flats=_atan_flats),
+    "atan": Rounding(partial(_atan, half_turns=False), near_zero="x", flats=_atan_flats, nearest_only=is_small),
     "atanpi": Rounding(
         partial(_atan, half_turns=True),
         near_zero="linear",

@@ -2,8 +2,8 @@
 
 from nolibm._core.ir import minimum
 from nolibm._math.blocks import gauss
-from nolibm._math.blocks.bits import sign_of
-from nolibm._math.blocks.directed import levels_off
+from nolibm._math.blocks.bits import is_outside, sign_of
+from nolibm._math.blocks.directed import SMALL, levels_off
 from nolibm._math.blocks.formula import Result, Rounding
 from nolibm._math.blocks.precise.number import Precise
 from nolibm._math.blocks.precise.pieces import by_pieces
@@ -15,7 +15,14 @@ def _erf(x: Precise) -> Result:
     return Result(by_pieces(x.of(minimum(gauss.FLAT, abs(x.hi))), gauss.Fits.erf), sign=sign_of(x.hi))
 
 
-ROUNDINGS = {"erf": Rounding(_erf, near_zero="linear", flats=lambda x, y: [levels_off(x, gauss.FLAT, 1)])}
+ROUNDINGS = {
+    "erf": Rounding(
+        _erf,
+        near_zero="linear",
+        flats=lambda x, y: [levels_off(x, gauss.FLAT, 1)],
+        nearest_only=lambda x: is_outside(abs(x), SMALL, gauss.FLAT),
+    )
+}
 FIRST_STAGES = {
     "erf": [
         row(ROUNDED, F32, "avx512", by_polynomials, Fits.long_polynomials.pick("16")),

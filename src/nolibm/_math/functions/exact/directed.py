@@ -3,13 +3,15 @@
 import math
 
 from nolibm._core.ir import Value, fma, maximum, minimum, rare, where
-from nolibm._math.blocks.bits import copy_sign, is_outside, scale_by
-from nolibm._math.blocks.directed import Sided, Toward, flipped_by, in_direction, scaled
+from nolibm._math.blocks.bits import copy_sign, is_outside, is_tiny, scale_by
+from nolibm._math.blocks.directed import Sided, Toward, in_direction, scaled
+from nolibm._math.blocks.directed_casts import through_float32
 from nolibm._math.blocks.division import divide
 from nolibm._math.blocks.doubleword import fast_two_sum, two_sum
 from nolibm._math.functions.exact import fused, kernels, remainders
 
 
+@through_float32
 def ldexp(toward: Toward, x: Value, n: Value) -> Value:
     """Only an underflow or an overflow rounds, and scaling back then shows how."""
     fmt, y = x.format, kernels.ldexp(x, n)
@@ -21,18 +23,21 @@ def ldexp(toward: Toward, x: Value, n: Value) -> Value:
     return rare(is_outside(abs(y), 2 * fmt.smallest_normal, fmt.largest), y, rounded)
 
 
+@through_float32
 def remainder(toward: Toward, x: Value, y: Value) -> Value:
     rest = remainders.modulo(abs(x), abs(y), divide)
     opposed = ((x.signed_bits ^ y.signed_bits) < 0) & (rest > 0)
-    size, lost = fast_two_sum(abs(y), -rest)
-    result = copy_sign(abs(where(opposed, size, rest)), y)
-    return Sided(result, flipped_by(where(opposed, lost, 0.0), y)).rounded(toward)
+    signed = copy_sign(abs(rest), y)
+    left, lost = fast_two_sum(y, -signed)
+    return where(opposed, Sided(left, lost).rounded(toward), signed)
 
 
+@through_float32
 def multiply_add(toward: Toward, a: Value, b: Value, c: Value) -> Value:
     """With y the nearest result and c - y = d + e, the error is a b + d + e.
 
-    Rounding a b + d cannot carry it past -e, so the computed error has the right sign, unless it is 0.
+    Rounding a b + d cannot carry it past -e, so the computed error has the right sign, unless it is 0. It is then
+    truly 0 if e is, and the product is too large to underflow.
     """
 
     def carefully() -> Value:
@@ -48,4 +53,10 @@ def multiply_add(toward: Toward, a: Value, b: Value, c: Value) -> Value:
     y = fma(a, b, c)
     d, e = two_sum(c, -y)
     side = fma(a, b, d) + e
-    return rare(~(abs(side) > 0), Sided(y, side).rounded(toward), carefully)
+    unsure = ~(abs(side) > 0)
+
+    def unless_exact() -> Value:
+        is_exact = (side == 0) & (e == 0) & ~is_tiny(d) & (y != 0)
+        return rare(unsure & ~is_exact, y, carefully)
+
+    return rare(unsure, Sided(y, side).rounded(toward), unless_exact)

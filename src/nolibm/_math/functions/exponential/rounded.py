@@ -9,7 +9,7 @@ from nolibm._core.formats import FLOAT32, FLOAT64
 from nolibm._core.ir import Value, maximum, rare, where
 from nolibm._math.blocks import exponential as block
 from nolibm._math.blocks.bits import is_whole, round_to_step, two_to
-from nolibm._math.blocks.directed import Flat, beyond
+from nolibm._math.blocks.directed import Flat, beyond, is_small
 from nolibm._math.blocks.doubleword import Double, two_product
 from nolibm._math.blocks.exponential import BaseName, Reduction
 from nolibm._math.blocks.formula import Result, Rounding, Stages
@@ -121,6 +121,7 @@ ROUNDINGS = {
         near_zero="x",
         float32_limit=86,
         flats=_expm1_flats,
+        nearest_only=is_small,
     ),
     "exp2m1": _LESS_ONE(partial(_less_one, base="2", lowest=-64), high=1025, fast_limit=1000, flats=_exp2m1_flats),
     "exp10m1": _LESS_ONE(

@@ -13,7 +13,7 @@ from nolibm._math.constants import Stored
 from nolibm._math.functions.exponential.first_stages import Powers, normal_limit, scaled_entry, series_less_one
 
 STRETCH, SPLIT_BITS = 3.3125, 3  # of tanh's 32 rows, which then reach 9.05
-_FLAT_FLOAT32, _FLAT_FLOAT64 = 9.03125, 19.25  # from these on tanh rounds to 1
+_FLAT_FLOAT32, FLAT_FLOAT64 = 9.03125, 19.25  # from these on tanh rounds to 1
 _LEAST = 2.0**-20
 
 
@@ -73,7 +73,7 @@ def tanh_by_tangents(x: Value, c: Tangents) -> tuple[Fast, None]:
 
 def tanh_by_quotient(x: Value, c: Powers) -> tuple[Fast, Value]:
     """tanh |x| = h / (h + 1), with h = (e**(2 |x|) - 1) / 2. A quotient y leaves the remainder h (1 - y) - y."""
-    size = minimum(_FLAT_FLOAT64, abs(x))
+    size = minimum(FLAT_FLOAT64, abs(x))
     twice = size + size
     steps = Reduction.in_base(twice, "e", table_bits=c.table_bits)
     power, (s, rest) = scaled_entry(steps, [entry / 2 for entry in c.powers]), series_less_one(steps, c)

@@ -3,8 +3,8 @@
 import math
 
 from nolibm._core.ir import Value, minimum
-from nolibm._math.blocks.bits import sign_of
-from nolibm._math.blocks.directed import Flat, beyond, levels_off, like_x
+from nolibm._math.blocks.bits import is_outside, sign_of
+from nolibm._math.blocks.directed import SMALL, Flat, beyond, is_small, levels_off, like_x
 from nolibm._math.blocks.formula import Result, Rounding
 from nolibm._math.blocks.precise.gates import logistic
 from nolibm._math.blocks.precise.number import Precise
@@ -43,7 +43,7 @@ def _tanh(x: Precise) -> Result:
 
 
 def _cosh_flats(x: Value, y: Value) -> list[Flat]:
-    return [Flat(abs(x) < 2.0**-27, 1, abs(x)), beyond(abs(x), 711, math.inf, -1)]
+    return [Flat(is_small(x), 1, abs(x)), beyond(abs(x), 711, math.inf, -1)]
 
 
 def _sigmoid_flats(x: Value, y: Value) -> list[Flat]:
@@ -52,10 +52,21 @@ def _sigmoid_flats(x: Value, y: Value) -> list[Flat]:
 
 ROUNDINGS = {
     "sinh": Rounding(
-        _sinh, -712, 712, fast_limit=700, near_zero="x", flats=lambda x, y: [like_x(x, x), levels_off(x, 711, math.inf)]
+        _sinh,
+        -712,
+        712,
+        fast_limit=700,
+        near_zero="x",
+        flats=lambda x, y: [like_x(x, x), levels_off(x, 711, math.inf)],
+        nearest_only=is_small,
     ),
     "cosh": Rounding(_cosh, -712, 712, fast_limit=700, float32_limit=86, flats=_cosh_flats),
-    "tanh": Rounding(_tanh, near_zero="x", flats=lambda x, y: [like_x(x, -x), levels_off(x, _FLAT, 1)]),
+    "tanh": Rounding(
+        _tanh,
+        near_zero="x",
+        flats=lambda x, y: [like_x(x, -x), levels_off(x, _FLAT, 1)],
+        nearest_only=lambda x: is_outside(abs(x), SMALL, first_stages.FLAT_FLOAT64),
+    ),
     "sigmoid": Rounding(lambda x: Result(*logistic(x)), -760, 760, fast_limit=600, flats=_sigmoid_flats),
 }
 FIRST_STAGES = {

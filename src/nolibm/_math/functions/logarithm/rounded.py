@@ -7,7 +7,7 @@ from typing import NamedTuple
 from nolibm._core.formats import FLOAT32, FLOAT64
 from nolibm._core.ir import Value, rare, where
 from nolibm._math.blocks.bits import frexp, is_not_positive_normal, is_whole, unpack
-from nolibm._math.blocks.directed import Flat
+from nolibm._math.blocks.directed import Flat, is_small
 from nolibm._math.blocks.formula import Result, Rounding, Stages, of_integers
 from nolibm._math.blocks.precise import logarithms
 from nolibm._math.blocks.precise.number import Precise
@@ -74,7 +74,7 @@ def _rational(x: Value, y: Value) -> Value:
 
 
 _OF_X = partial(Rounding, low=0, float32_limit=FLOAT32.largest, flats=lambda x, y: [Flat(x == 1, 0, 0)])
-_OWN_STAGES = partial(_OF_X, guarded=_guarded, distils=False)
+_OWN_STAGES = partial(_OF_X, guarded=_guarded, distils=False, nearest_only=lambda x: x == 1)
 _OF_ONE_PLUS = partial(Rounding, low=-1, fast_limit=2.0**1000, near_zero="linear")
 ROUNDINGS = {
     "log": _OWN_STAGES(partial(_logarithm, name="e"), short=partial(_short, name="e")),
@@ -89,6 +89,7 @@ ROUNDINGS = {
         near_zero="x",
         float32_limit=2.0**60,
         flats=lambda x, y: [Flat(abs(x) < 2.0**-54, x, -abs(x))],
+        nearest_only=is_small,
     ),
     "log2p1": _OF_ONE_PLUS(
         partial(_one_plus, name="2"), flats=partial(_at_powers_of_two, least=2.0**53, side=1), exact=_rational

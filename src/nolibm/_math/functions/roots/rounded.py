@@ -3,10 +3,11 @@
 import math
 from functools import partial
 
-from nolibm._core.formats import FLOAT64
+from nolibm._core.formats import FLOAT32, FLOAT64
 from nolibm._core.ir import Value, maximum, minimum, rare, where
-from nolibm._math.blocks.bits import is_outside, scale_by, unpack
+from nolibm._math.blocks.bits import is_outside, is_tiny, scale_by, unpack
 from nolibm._math.blocks.directed import Flat, Sided, Toward
+from nolibm._math.blocks.directed_casts import narrowed
 from nolibm._math.blocks.division import divide, remainder
 from nolibm._math.blocks.formula import Result, Rounding, of_integers, rounded_result
 from nolibm._math.blocks.precise.number import Precise
@@ -70,15 +71,20 @@ def _hypot_flats(x: Value, y: Value, root: Value) -> list[Flat]:
 
 
 def _directed_sqrt(toward: Toward, x: Value) -> Value:
-    """What is left of x after taking the root's square has the right sign, unless it underflows."""
+    """What is left of x after taking the root's square has the right sign, unless it underflows.
+
+    A narrow number's root is a narrow float or more than half an ulp of float32 from any, so float32 shows the side.
+    """
+    if x.type.is_narrow:
+        return narrowed(square_root(x.cast(FLOAT32)), x.format, toward)
     root = square_root(x)
 
     def rescaled() -> Value:
         m, scale = moderate(x, 2)
         return where((x > 0) & (x < math.inf), remainder(m, root * scale, root * scale), 0.0)
 
-    rest = rare(is_extreme(x), remainder(x, root, root), rescaled)
-    return Sided(root, rest).rounded(toward)
+    rest = rare(is_tiny(x) if x.can("fma") else is_extreme(x), remainder(x, root, root), rescaled)
+    return Sided(root, rest).rounded(toward, positive=True)
 
 
 def _cbrt_of_integers(ordinary: Value, x: Precise) -> Value:

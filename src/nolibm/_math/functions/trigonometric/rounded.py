@@ -7,7 +7,7 @@ from nolibm._core.ir import Value, minimum
 from nolibm._math.blocks import circle
 from nolibm._math.blocks.bits import negate_if_odd
 from nolibm._math.blocks.circle import reduce_in_float64
-from nolibm._math.blocks.directed import Flat, like_x
+from nolibm._math.blocks.directed import Flat, is_small, like_x
 from nolibm._math.blocks.formula import Result, Rounding, Stages, of_integers
 from nolibm._math.blocks.polynomial import horner, mul_add
 from nolibm._math.blocks.precise.number import Precise
@@ -75,13 +75,18 @@ FIRST_STAGES = {
 }
 _OWN_STAGES = partial(Rounding, guarded=_guarded, distils=False)
 ROUNDINGS = {
-    "sin": _OWN_STAGES(partial(_sine, phase=0), short=partial(_short, phase=0), flats=lambda x, y: [like_x(x, -x)]),
+    "sin": _OWN_STAGES(
+        partial(_sine, phase=0),
+        short=partial(_short, phase=0),
+        flats=lambda x, y: [like_x(x, -x)],
+        nearest_only=is_small,
+    ),
     "cos": _OWN_STAGES(
         partial(_sine, phase=1),
         short=partial(_short, phase=1),
-        flats=lambda x, y: [Flat(abs(x) < 2.0**-27, 1, -abs(x))],
+        flats=lambda x, y: [Flat(is_small(x), 1, -abs(x))],
     ),
-    "tan": Rounding(_tan, near_zero="x", flats=lambda x, y: [like_x(x, x)]),
+    "tan": Rounding(_tan, near_zero="x", flats=lambda x, y: [like_x(x, x)], nearest_only=is_small),
 }
 LARGE_INTEGERS = {
     "sin": of_integers(partial(_sine_of_integer, phase=0)),
