@@ -3,6 +3,7 @@
 import shutil
 
 import pytest
+from selection import slow
 
 from nolibm._codegen.llvm import loops, shapes
 from nolibm._core.formats import FLOAT32
@@ -13,6 +14,7 @@ from tools.tuning import interleaving, kernels
 needs_model = pytest.mark.skipif(not shutil.which("llvm-mca-19"), reason="needs llvm-mca-19, of Debian's llvm-19")
 
 
+@slow
 def test_the_stored_interleaving_is_for_graphs_that_ship():
     """After a recipe changes, run `python -m tools.tuning interleaving` for its function."""
     shipped = {graph.digest for kernel in interleaving.tunable(INEXACT) for graph in kernel.by_kind.values()}

@@ -10,8 +10,8 @@ from nolibm._math.constants.minimax import fit_polynomial
 from nolibm._math.constants.pieces import closest_approach
 from nolibm._math.functions import FUNCTIONS
 from nolibm._math.functions.recipe import TUNED, Setting
+from tools.refresh import narrow, narrow_directed
 from tools.refresh.constants import PACKAGE, as_text, constants_text, folders
-from tools.refresh.narrow import tunings
 
 
 def test_remez_finds_chebyshev_s_polynomial():
@@ -46,11 +46,12 @@ def test_a_family_regenerates():
 
 
 def test_a_narrow_tuning_regenerates():
-    assert as_text(tunings(FUNCTIONS["sin"])) == tuning_file(FUNCTIONS["sin"]).read_text()
+    exp2 = FUNCTIONS["exp2"]
+    assert as_text(narrow.tunings(exp2) | narrow_directed.tunings(exp2, afresh=True)) == tuning_file(exp2).read_text()
 
 
 def test_every_data_file_has_its_source():
     assert sorted(path.parent for path in PACKAGE.rglob("constants.json")) == folders()
-    narrow = Setting.of(FLOAT16, OpSet.STANDARD)
-    tuned = {tuning_file(f) for f in FUNCTIONS.values() if choose(f, narrow, 1).recipe.bound == TUNED}
+    half = Setting.of(FLOAT16, OpSet.STANDARD)
+    tuned = {tuning_file(f) for f in FUNCTIONS.values() if choose(f, half, 1).recipe.bound == TUNED}
     assert set(PACKAGE.rglob("tuning/*.json")) == tuned

@@ -46,7 +46,9 @@ def test_a_stage_settles_most_inputs_with_the_portable_bits(offering):
     assert share_failing(graph, *typical) < 0.03
 
 
-@pytest.mark.parametrize("offering", wide_offerings("expm1", "tanh"), ids=lambda o: f"{o.function} {o}")
+@pytest.mark.parametrize(
+    "offering", [o for o in wide_offerings("expm1", "tanh") if not o.rounding], ids=lambda o: f"{o.function} {o}"
+)
 def test_a_stage_settles_small_arguments(offering):
     for reach in (0.02, 0.05):
         assert share_failing(offering.graph(), np.linspace(-reach, reach, 4000, dtype=offering.fmt.dtype)) < 0.02
@@ -74,11 +76,11 @@ def test_a_tie_that_goes_up_keeps_the_cast_to_bfloat16():
     ("function", "fmt", "accuracy", "ops", "processor"),
     [
         ("exp", FLOAT32, Accuracy(1.0), OpSet.STANDARD, "avx512"),
-        ("exp", FLOAT32, Accuracy(0.5, rounding="up"), OpSet.STANDARD, "avx512"),
+        ("exp", FLOAT32, Accuracy(0.5, rounding="up"), OpSet.MINIMAL, "avx512"),
         ("exp", FLOAT32, Accuracy(0.5), OpSet.MINIMAL, "avx512"),
         ("exp", FLOAT32, Accuracy(0.5), OpSet.STANDARD.without("fma"), "avx512"),
         ("exp", FLOAT32, Accuracy(0.5), OpSet.STANDARD, ""),
-        ("exp", FLOAT16, Accuracy(0.5, rounding="up"), OpSet.STANDARD, "avx512"),
+        ("exp", FLOAT16, Accuracy(0.5, domain=(0.0, 1.0), rounding="up"), OpSet.STANDARD, "avx512"),
         ("exp", FLOAT16, Accuracy(None, rtol=0.01), OpSet.STANDARD, "avx512"),
         ("exp", FLOAT16, Accuracy(1.0, domain=(0.0, 1.0)), OpSet.STANDARD, "avx512"),
         ("pow", BFLOAT16, Accuracy(1.0), OpSet.STANDARD, "avx512"),
@@ -92,19 +94,27 @@ def test_other_requests_keep_the_portable_graph(function, fmt, accuracy, ops, pr
 
 
 @pytest.mark.skipif(not host().kind, reason="this processor has no first stages of its own")
-@pytest.mark.parametrize(("fmt", "ulp"), [(FLOAT32, 0.5), (FLOAT16, 1.0), (BFLOAT16, 1.0)], ids=str)
-def test_calls_and_their_measurements_take_the_processors_graph_and_a_saved_graph_does_not(monkeypatch, fmt, ulp):
+@pytest.mark.parametrize(
+    ("fmt", "ulp", "rounding"),
+    [(FLOAT32, 0.5, None), (FLOAT16, 1.0, None), (BFLOAT16, 1.0, None), (FLOAT32, 0.5, "down")],
+    ids=str,
+)
+def test_calls_and_their_measurements_take_the_processors_graph_and_a_saved_graph_does_not(
+    monkeypatch, fmt, ulp, rounding
+):
+    accuracy, ops = Accuracy(ulp, rounding=rounding), OpSet.STANDARD._on(host().kind)
     monkeypatch.setattr(Kernel, "of_request", lambda request, build: build())
     monkeypatch.setattr(request, "from_graph", lambda graph, *_: graph)
-    compiled, _ = CatalogFunction("exp", Accuracy(ulp)).compile((fmt,), OpSet.STANDARD)
-    assert compiled.digest == Offering("exp", fmt, 0.5, OpSet.STANDARD._on(host().kind)).graph().digest
-    assert compiled.digest == request.subject_for(None, "exp", fmt, Accuracy(ulp), OpSet.STANDARD, []).digest
-    assert compiled.digest == Case("exp", fmt.name, ulp).graph().digest
-    assert compiled.digest != nolibm.graph("exp", fmt, ulp=ulp).digest
+    compiled, _ = CatalogFunction("exp", accuracy).compile((fmt,), OpSet.STANDARD)
+    assert compiled.digest == Offering("exp", fmt, 0.5, ops, rounding=rounding).graph().digest
+    assert compiled.digest == request.subject_for(None, "exp", fmt, accuracy, OpSet.STANDARD, []).digest
+    assert compiled.digest == Case("exp", fmt.name, ulp, rounding=rounding).graph().digest
+    assert compiled.digest != nolibm.graph("exp", fmt, ulp=ulp, rounding=rounding).digest
 
 
-def test_a_stage_needs_a_sweep_or_a_proof_of_its_own():
-    single, double = (Offering("exp2", fmt, 0.5, ON_AVX512) for fmt in (FLOAT32, FLOAT64))
+@pytest.mark.parametrize("rounding", [None, "up"])
+def test_a_stage_needs_a_sweep_or_a_proof_of_its_own(rounding):
+    single, double = (Offering("exp2", fmt, 0.5, ON_AVX512, rounding=rounding) for fmt in (FLOAT32, FLOAT64))
     assert double in proofs.wanted("exp2")
     known = evidence.load("exp2")
     del known.graphs[single.graph().digest]

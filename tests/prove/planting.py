@@ -14,8 +14,8 @@ from nolibm._math.enclosures.boxes import Box, Region
 from nolibm._math.functions import FUNCTIONS
 
 
-def traced(name, fmt=FLOAT64, ulp=1, ops=OpSet.STANDARD):
-    return trace_of(FUNCTIONS[name], fmt, ulp, ops)
+def traced(name, fmt=FLOAT64, ulp=1, ops=OpSet.STANDARD, rounding=None):
+    return trace_of(FUNCTIONS[name], fmt, ulp, ops, rounding)
 
 
 def with_node(trace, i, **changes):

@@ -3,11 +3,14 @@
 import json
 
 import pytest
+from prove.planting import bound, point, traced, with_node
 from selection import slow
 
 from nolibm._analysis.check.offerings import Offering
 from nolibm._analysis.prove.cases import ProofError
-from nolibm._analysis.prove.proof import prove
+from nolibm._analysis.prove.goals import MarginGoal
+from nolibm._analysis.prove.proof import prove, wide_balls
+from nolibm._analysis.prove.statements import STATEMENTS
 from nolibm._analysis.prove.traces import trace_of
 from nolibm._core.formats import FLOAT64
 from nolibm._core.ir import OpSet, trace
@@ -96,3 +99,15 @@ def test_too_small_a_margin_is_rejected(store):
     store({key: {"function": "hypot", "factor": read(ziv.MARGINS)[key]["factor"] / 2}})
     with pytest.raises(ProofError, match="the bound there is"):
         prove(FUNCTIONS["hypot"], HYPOT.fmt, HYPOT.ulp, HYPOT.ops)
+
+
+@pytest.mark.parametrize(("x", "is_clamped"), [(1.0, False), (19.0, False), (30.0, True)])
+def test_a_clamped_argument_serves_only_rounding_to_nearest(x, is_clamped):
+    """The planted fault drops the limits on x that a direction adds."""
+    ops = OpSet.STANDARD._on("avx2")
+    nearest, directed = (traced("tanh", FLOAT64, 0.5, ops, rounding) for rounding in (None, "up"))
+    (claim,) = directed.claims_of(Brackets)
+    faulty = with_node(directed, claim.doubt.id, args=(claim.unsure.id, claim.unsure.id))
+    with wide_balls():
+        bounds = [bound(MarginGoal(each, STATEMENTS["tanh"][0]), point(x)) for each in (nearest, directed, faulty)]
+    assert [found <= 1 for found in bounds] == [True, True, not is_clamped]

@@ -1,7 +1,7 @@
 """Finding the cheapest test for a narrow format's first stage in a direction. See `catalog/narrow_directed.py`."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from itertools import product
@@ -13,14 +13,16 @@ from nolibm._analysis.bench.arguments import draw
 from nolibm._analysis.check.samples import to_format
 from nolibm._analysis.check.tally import differ
 from nolibm._analysis.check.wide import REFERENCES
-from nolibm._core.formats import NARROW_FORMATS, Array, Format
-from nolibm._core.ir import Accuracy, OpSet, Tracer, Value
+from nolibm._core.formats import FLOAT32, NARROW_FORMATS, Array, Format
+from nolibm._core.ir import Accuracy, Graph, OpSet, Value, trace
 from nolibm._core.ir.accuracy import DIRECTIONS, Direction
 from nolibm._core.ir.interpreter import interpret
+from nolibm._core.ir.nodes import LEAVES
 from nolibm._core.ir.opset import PROCESSORS
+from nolibm._core.ir.schedule import usual_nodes
 from nolibm._math.catalog import suited
 from nolibm._math.catalog.narrow import tuning_file
-from nolibm._math.catalog.narrow_directed import Tuning, key_of, unrounded
+from nolibm._math.catalog.narrow_directed import Tuning, approximations, key_of
 from nolibm._math.constants import read
 from nolibm._math.functions import Function
 from nolibm._math.functions.recipe import Setting
@@ -31,32 +33,48 @@ _ANY_PATTERN = 0.02  # the share of the inputs that are taken to be any bit patt
 
 
 class _Stage(NamedTuple):
-    x: Value
-    value: Value
+    graph: Graph
+    fmt: Format
     direction: Direction
 
-    def run(self, tuning: Tuning) -> tuple[Array, ...]:
-        """Returns the result and the doubt for every input."""
-        x, doubt = self.x, tuning.doubt(self.x, self.value)
-        outputs = [tuning.rounded(self.value, x.format, self.direction), x.bits != x.bits if doubt is None else doubt]
-        return interpret(x.tracer.finish("", outputs), _every_input(x.format))
+    @property
+    def operations(self) -> int:
+        nodes = (self.graph.nodes[i] for i in usual_nodes(self.graph, self.graph.outputs))
+        return sum(node.op not in (*LEAVES, "bitcast") for node in nodes)
+
+    def run(self, tuning: Tuning, values: Array) -> tuple[Array, ...]:
+        """Returns the result and the doubt for every input, from the graph's values."""
+
+        def body(x: Value, value: Value) -> tuple[Value, Value]:
+            doubt = tuning.doubt(x, value)
+            return tuning.rounded(value, self.fmt, self.direction), x.bits != x.bits if doubt is None else doubt
+
+        return interpret(trace("", body, [self.fmt, FLOAT32]), _every_input(self.fmt), values)
 
 
 def tunings(function: Function, *, afresh: bool = False) -> dict[str, dict[str, Any]]:
-    """Returns the fields of each stage's tuning that are not the defaults. A stage that has a tuning keeps it."""
-    known, found = {} if afresh else read(tuning_file(function)), {}
+    """Returns the fields of each tuning that are not the defaults. A stage keeps its tuning, since MPFR is slow."""
+    known = {} if afresh else {key: Tuning.decoded(fields) for key, fields in read(tuning_file(function)).items()}
+    found: dict[str, Tuning] = {}
     for fmt in NARROW_FORMATS if function.arity == 1 and function.formula else ():
         right = cache(partial(_right_results, function, fmt))
-        own = (suited(function, fmt, Accuracy(0.5), OpSet.STANDARD, processor) for processor in PROCESSORS)
-        for ops in dict.fromkeys((OpSet.STANDARD, *own)):
-            x = Tracer(ops).input(fmt, 0)
-            for (k, value), direction in product(enumerate(unrounded(function, Setting.of(fmt, ops), x)), DIRECTIONS):
-                if (key := key_of(value, fmt, direction)) in known:
-                    found[key] = Tuning.decoded(known[key])
-                elif key not in found:
-                    found[key] = _tune(_Stage(x, value, direction), right(k)[direction], _shares(function, fmt))
+        for output, stages in _rivals(function, fmt):
+            first, second = (key_of(*stage) for stage in stages)
+            entries = found | known
+            if first not in entries or (entries[first].dearer and second not in entries):
+                entries = _tune(stages, right(output)[stages[0].direction], _shares(function, fmt))
+            found |= {key: entries[key] for key in (first, second)[: 1 + entries[first].dearer]}
     defaults = Tuning._field_defaults
     return {key: {n: v for n, v in tuning._asdict().items() if v != defaults[n]} for key, tuning in found.items()}
+
+
+def _rivals(function: Function, fmt: Format) -> Iterator[tuple[int, list[_Stage]]]:
+    """Yields the two stages that may serve, for each kind of processor, output and direction."""
+    own = (suited(function, fmt, Accuracy(0.5), OpSet.STANDARD, processor) for processor in PROCESSORS)
+    for ops, output in product(dict.fromkeys((OpSet.STANDARD, *own)), range(len(function.outputs))):
+        graphs = approximations(function, Setting.of(fmt, ops), output)
+        for direction in DIRECTIONS:
+            yield output, [_Stage(graph, fmt, direction) for graph in graphs]
 
 
 def _every_input(fmt: Format) -> Array:
@@ -69,6 +87,7 @@ def _right_results(function: Function, fmt: Format, output: int) -> dict[Directi
     return {direction: to_format(fmt, reference.toward(direction, fmt, x, truth).right) for direction in DIRECTIONS}
 
 
+@cache
 def _shares(function: Function, fmt: Format) -> Array:
     """Returns how often each input is expected."""
     (typical,) = draw(function.name, fmt, "ordinary", 1 << 20)
@@ -76,22 +95,28 @@ def _shares(function: Function, fmt: Format) -> Array:
     return counts * ((1 - _ANY_PATTERN) / len(typical)) + _ANY_PATTERN / len(counts)
 
 
-def _tune(stage: _Stage, right: Array, shares: Array) -> Tuning:
-    _, best = min(_candidates(stage, right, shares))
-    result, doubt = stage.run(best)
-    assert not (differ(result, right) & ~doubt).any()
-    return best
+def _tune(stages: Sequence[_Stage], right: Array, shares: Array) -> dict[str, Tuning]:
+    """Returns the cheaper stage's tuning. If that is the second, the first is marked."""
+    found = []
+    for stage in stages:
+        (values,) = interpret(stage.graph, _every_input(stage.fmt))
+        cost, tuning = min(_candidates(stage, values, right, shares))
+        result, doubt = stage.run(tuning, values)
+        assert not (differ(result, right) & ~doubt).any()
+        found.append((cost + stage.operations, key_of(*stage), tuning))
+    _, key, tuning = min(found, key=lambda each: each[0])
+    return {key_of(*stages[0]): Tuning(dearer=1)} | {key: tuning}
 
 
-def _candidates(stage: _Stage, right: Array, shares: Array) -> Iterator[tuple[float, Tuning]]:
+def _candidates(stage: _Stage, values: Array, right: Array, shares: Array) -> Iterator[tuple[float, Tuning]]:
     """Yields tunings with their costs. Of the wrong inputs that a window leaves, a few in a row are listed.
 
     The smaller ones then lie under `least`, and the larger ones over `most`.
     """
-    fmt = stage.x.format
+    fmt = stage.fmt
     sizes = [*map(fmt.decode, range(fmt.sign_bit))]
     for pull, window in product(_PULLS, _WINDOWS):
-        result, doubt = stage.run(Tuning(pull, window))
+        result, doubt = stage.run(Tuning(pull, window), values)
         wrong = np.flatnonzero((differ(result, right) & ~doubt).reshape(2, -1).any(axis=0))
         if any(math.isnan(sizes[i]) for i in wrong[-1:]):
             continue

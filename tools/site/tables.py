@@ -84,6 +84,8 @@ def assumptions() -> str:
         names = {record["function"] for record in records if name in record["assumptions"]}
         if name == "the portable graph":
             return "those first stages"
+        if name == "the outward shift":
+            return "their directions"
         return f"`ulp=1` of {', '.join(sorted(names))}" if name == "overflow" else "every proof of a slow path"
 
     records = proofs.load().values()

@@ -17,6 +17,7 @@ from nolibm._analysis.bench.peers import comparable
 from nolibm._analysis.bench.request import COMMON, CORE, WIDE
 from nolibm._core.errors import RequestError
 from nolibm._core.formats import FORMATS
+from nolibm._core.ir.accuracy import DIRECTIONS
 from nolibm._math.functions import FAMILIES, FUNCTIONS
 from tools.speed.judge import Relative, SpeedTarget, Startup, Versus
 
@@ -30,6 +31,7 @@ EXACT = [function.name for family in FAMILIES.values() if family.title == "Exact
 _UNMATCHED = (*ACTIVATIONS, "gelu_tanh", "logaddexp", "exp10m1", "log10p1")  # by any vector library
 # A special function that SVML lacks has a benchmark of its own.
 INEXACT = [name for name, f in FUNCTIONS.items() if name not in EXACT and (not f.special or f.called.get("svml"))]
+_ROUND_ONCE = ("sqrt", "fma", "ldexp", "remainder")  # these have directions and no formula
 NARROW = ("float16", "bfloat16")
 
 _PYTHON = ("numpy", "torch")
@@ -83,6 +85,12 @@ def targets(hard_cases: Path | None = None, **settings: Any) -> list[SpeedTarget
     hard = [case for case in hard if Path(case.inputs or "").exists()]
     sparse = [c for kind in ("mixed", "sprinkled") for c in cases(COMMON, arguments=kind)]
     large = [c for ulp in (1, 3.5) for c in cases(["sin", "cos"], ["float32"], ulp=ulp, arguments="large")]
+    rounding = [name for name, f in FUNCTIONS.items() if f.formula and name not in COMMON]
+    directed = [
+        ("directed", "15 common functions in a direction", cases(COMMON, ulp=0.5)),
+        ("directed-narrow", "the same in float16 and bfloat16", cases(COMMON, NARROW, ulp=0.5)),
+        ("directed-others", "the other functions in a direction", cases([*rounding, *_ROUND_ONCE], ulp=0.5)),
+    ]
     activations = partial(cases, ACTIVATIONS, ("float32", "bfloat16"))
     cost, ordinary, aligned = partial(SpeedTarget, unit="cost"), Relative(arguments="ordinary"), Relative(offset=0)
     return [
@@ -122,6 +130,16 @@ def targets(hard_cases: Path | None = None, **settings: Any) -> list[SpeedTarget
         cost("unaligned", "arrays one element off a cache line", shifted, aligned, worst=1.2),
         cost("odd-address", "arrays one byte off", cases(offset=1), aligned, worst=1.2),
         cost("special", "all NaN, zeros, negatives or subnormals", special, ordinary, worst=3),
+        *(
+            cost(
+                name,
+                title,
+                [replace(c, rounding=way) for c in nearest for way in DIRECTIONS],
+                Relative(rounding=None),
+                worst=1.25,
+            )
+            for name, title, nearest in directed
+        ),
         SpeedTarget("startup", "import and first call", cases(), Startup(), worst=0.3, unit="seconds"),
     ]
 

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from itertools import product
 
 from nolibm._analysis.bench import timing
 from nolibm._analysis.bench.request import COMMON, parse_functions
@@ -10,7 +11,8 @@ from nolibm._codegen.llvm.machine import Machine
 from nolibm._codegen.llvm.operations import prepare
 from nolibm._codegen.llvm.shapes import TUNING, Interleaving, choose_shape, kind_of_core
 from nolibm._core.files import write_atomically
-from nolibm._core.formats import BFLOAT16, FLOAT16
+from nolibm._core.formats import BFLOAT16, FLOAT16, FLOAT32, FLOAT64
+from nolibm._core.ir.accuracy import DIRECTIONS
 from nolibm._math.constants import read
 from tools.speed.targets import INEXACT
 from tools.tuning.kernels import Kernel, kernels, modelled_machine, own_machines
@@ -48,7 +50,9 @@ def tunable(functions: Sequence[str]) -> list[Kernel]:
     """Returns the kernels at 1 and 3.5 ULP, and those of the common functions that are correctly rounded."""
     common = [name for name in functions if name in COMMON]
     narrow = (Kernel(name, fmt, 1.0) for name in common for fmt in (FLOAT16, BFLOAT16))
-    return [*kernels(functions), *kernels(common, (0.5,)), *narrow]
+    formats = FLOAT16, BFLOAT16, FLOAT32, FLOAT64
+    directed = (Kernel(name, fmt, 0.5, way) for name, fmt, way in product(common, formats, DIRECTIONS))
+    return [*kernels(functions), *kernels(common, (0.5,)), *narrow, *directed]
 
 
 def candidates(kernel: Kernel, machine: Machine) -> list[Interleaving]:

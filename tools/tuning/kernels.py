@@ -54,7 +54,7 @@ class Kernel:
         self.by_kind = {kind: graph(ops=suit(kind)) for kind in ("", *PROCESSORS)}
 
     def __str__(self) -> str:
-        return f"{self.function} {self.format} ulp={self.ulp:g}"
+        return f"{self.function} {self.format} {self.graph.accuracy}"
 
     @cached_property
     def arrays(self) -> tuple[Array, ...]:

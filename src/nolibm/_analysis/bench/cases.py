@@ -37,6 +37,7 @@ class Case:
     ops: str = "standard"
     isa: str = field(default_factory=lambda: isa.choose().name)
     inputs: str | None = None
+    rounding: str | None = None
 
     def __post_init__(self) -> None:
         if self.inputs is None and self.arguments not in KINDS:
@@ -52,7 +53,7 @@ class Case:
         """Returns the graph that the call runs in this process."""
         function, fmt = parse_function(self.function), parse_format(self.format)
         ops = catalog.suited(function, fmt, Accuracy.parse(self.ulp), parse_ops(self.ops), host().kind)
-        return catalog.graph(self.function, self.format, ulp=self.ulp, ops=ops)
+        return catalog.graph(self.function, self.format, ulp=self.ulp, ops=ops, rounding=self.rounding)
 
     def reading(self, path: Path) -> "Case":
         """Returns this case with its arguments read from a file, or from FUNCTION.txt in a folder."""
@@ -64,6 +65,7 @@ class Case:
             "function": self.function,
             "format": self.format,
             "ulp": f"ulp={self.ulp:g}",
+            "rounding": f"rounding {self.rounding or 'to nearest'}",
             "arguments": f"from {Path(self.inputs).name}" if self.inputs else self.arguments,
             "size": plural(self.size, "element"),
             "offset": f"offset {self.offset}" if self.offset else "aligned",

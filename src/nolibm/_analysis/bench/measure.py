@@ -108,7 +108,7 @@ def _measure_batch(batch: Plan, seconds: float) -> dict[Case, Measurement]:
 
 def _data_of(case: Case) -> Case:
     """Returns the case without the settings that only nolibm has."""
-    return replace(case, ulp=1.0, threads=1, ops="standard")
+    return replace(case, ulp=1.0, threads=1, ops="standard", rounding=None)
 
 
 def _columns(case: Case, count: int) -> list[Array]:
@@ -140,6 +140,10 @@ def _public_call(case: Case, operands: Operands) -> Contender:
     out = operands.outputs if len(operands.outputs) > 1 else operands.outputs[0]
     function, symbol = getattr(nolibm, case.function), f"nolibm.{case.function}"
     x, y, ulp, ops, threads = operands.inputs[0], operands.inputs[-1], case.ulp, case.ops, case.threads
+    if rounding := case.rounding:
+        return Contender(
+            lambda: function(*operands.inputs, out=out, rounding=rounding, ops=ops, threads=threads), symbol
+        )
     if len(operands.inputs) == 1:
         return Contender(lambda: function(x, out=out, ulp=ulp, ops=ops, threads=threads), symbol)
     if len(operands.inputs) == 2:

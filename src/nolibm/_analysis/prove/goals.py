@@ -191,7 +191,7 @@ class MarginGoal(Goal):
             half_ulp = walk.known(walk.finite(claim.binade.id)) * (factor * two_to(-self.trace.format.precision))
             true += half_ulp.times_power(scale)
         error = ((first + second) * 0.5 - true).at_scale(true.scale)
-        if error.size.is_zero():
+        if error.size.is_zero() and claim.binade is None:  # in a direction, an exact value needs a margin to fail by
             return None
         finding = ErrorBound.of_ratio(error, (second - first) * (0.5 * self.widened))
         return None if finding.bound > 1 and _is_nearest_float(walk.known(result), true, self.trace.format) else finding

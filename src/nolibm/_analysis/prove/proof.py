@@ -14,7 +14,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from flint import ctx
 
-from nolibm._analysis.check.reference import correctly_rounded
+from nolibm._analysis.check.wide import REFERENCES
 from nolibm._analysis.prove import ASSUMPTIONS, gappa
 from nolibm._analysis.prove.blocks import Summary
 from nolibm._analysis.prove.budget import budget_of
@@ -130,7 +130,7 @@ def prove_trace(trace: Tracing, ulp: float, progress: Progress = lambda *_: None
                 if not trace.ops._processor and TinyGoal.is_needed(trace, output):
                     _search(TinyGoal(trace, statement, output), "the path of tiny arguments", progress)
             if trace.ops._processor:
-                proof.assumed.append("the portable graph")
+                proof.assumed += ["the portable graph", *(["the outward shift"] if trace.rounding else [])]
             elif slow_path:
                 proof.assumed += ["the last rounding", "hard cases"]
                 proof.slow_path_error = slow_path_error(trace, proof.stages, progress)
@@ -249,6 +249,10 @@ def _try_single_points(trace: Tracing) -> None:
     name, fmt = trace.function.name, trace.format
     for point in STATEMENTS[name][0].single_points:
         x = np.array([point], fmt.dtype)
-        for got, right in zip(interpret(trace.graph, x), np.atleast_2d(correctly_rounded(name, fmt, x)), strict=True):
+        for got, reference in zip(interpret(trace.graph, x), REFERENCES[name], strict=True):
+            truth = reference.settle(fmt, [x])
+            if trace.rounding:
+                truth = reference.toward(trace.rounding, fmt, [x], truth)
+            right = truth.right.astype(fmt.dtype)
             if got.tobytes() != right.tobytes() and not (got != got and right != right):
                 raise ProofError(f"the proof fails at the single point {point!r}: it gives {got[0]}, not {right[0]}")

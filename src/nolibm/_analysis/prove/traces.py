@@ -54,6 +54,7 @@ class Tracing:
     outputs: tuple[int, ...]
     claims: Sequence[Claim]
     sources: Sequence[str] = field(repr=False)
+    rounding: Direction | None = None
 
     @cached_property
     def graph(self) -> Graph:
@@ -261,4 +262,4 @@ def _traced(
     recipe = Recipe(ROUNDED, directed_body(function, s, rounding)) if rounding else choose(function, s, ulp).recipe
     results = recipe(*[tracer.input(fmt, k).cast(recipe.working or fmt) for k in range(function.arity)])
     outputs = tuple(y.cast(fmt).id for y in ((results,) if isinstance(results, Value) else results))
-    return Tracing(function, fmt, tracer.ops, tuple(tracer.nodes), outputs, tracer.claims, sources)
+    return Tracing(function, fmt, tracer.ops, tuple(tracer.nodes), outputs, tracer.claims, sources, rounding)

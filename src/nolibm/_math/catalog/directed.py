@@ -22,7 +22,7 @@ from nolibm._math.blocks.doubleword import fast_two_sum
 from nolibm._math.blocks.formula import Stages, without_noise
 from nolibm._math.blocks.multiword import odd_sum
 from nolibm._math.blocks.ziv import MARGINS, Fast, Short
-from nolibm._math.catalog.narrow_directed import tuned_stage, unrounded
+from nolibm._math.catalog.narrow_directed import LOOSE_WINDOW, first_stage
 from nolibm._math.catalog.selector import choose, first_stages, stages
 from nolibm._math.constants import read
 from nolibm._math.functions import Function
@@ -30,7 +30,6 @@ from nolibm._math.functions.recipe import Row, Setting
 from nolibm._math.functions.record import REALS
 
 _LEAST_BESIDE_ONE = 2.0**-10
-_WINDOW = 8  # ulps; it holds the 3.5 of a loose kernel, even where those are of the next binade
 Repair: TypeAlias = Callable[["Directed"], Value]
 
 
@@ -55,17 +54,16 @@ class Directed(NamedTuple):
         if in_words := f.float32_limit and x.can("fma"):
             usual, unsure = self._tested(own.fast(x))
         else:
-            first = f.short(x) if f.short else Short(own.ordinary(*(x.cast(FLOAT64) for x in inputs)), _WINDOW)
-            usual, unsure = _narrowed(first, FLOAT32, self.toward, positive=self.positive)
+            first = f.short(x) if f.short else Short(own.ordinary(*(x.cast(FLOAT64) for x in inputs)), LOOSE_WINDOW)
+            usual = first.finish(narrowed(first.value, FLOAT32, self.toward, positive=self.positive))
+            unsure = is_near_float(first.value, FLOAT32, first.window)
         if in_words or (f.short and f.float32_limit):
             unsure |= own.beyond_float32(x)
         return self._rare(unsure, usual, lambda d: d._widened([x.cast(FLOAT64) for x in inputs]))
 
-    def in_narrow(self, function: Function, own: Stages, value: Value, *inputs: Value) -> Value:
-        """`value` is the result in float32. Unless it has a tuning, it must lie within 3.5 ULP."""
+    def in_narrow(self, own: Stages, usual: Value, unsure: Value | None, *inputs: Value) -> Value:
+        """`usual` is the result of a first stage."""
         fmt, wide = inputs[0].format, [x.cast(FLOAT32) for x in inputs]
-        tuned = isinstance(self.toward, str) and tuned_stage(function, inputs[0], value, self.toward)
-        usual, unsure = tuned or _narrowed(Short(value, _WINDOW), fmt, self.toward)
         if unsure is None:
             return usual
         return self._rare(unsure, usual, lambda d: narrowed(d.in_float32(own, *wide), fmt, self.toward))
@@ -123,13 +121,6 @@ class Directed(NamedTuple):
         return Sided(*map(y.signed, sided)).rounded(self.toward)
 
 
-def _narrowed(first: Short, fmt: Format, toward: Toward, *, positive: bool = False) -> tuple[Value, Value]:
-    """Returns the result in a narrower format, and whether it is unsure."""
-    value, window, finish = first
-    unsure = is_near_float(value, fmt, window)
-    return finish(narrowed(value, fmt, toward, positive=positive)), unsure
-
-
 def directed_graph(function: Function, s: Setting, direction: Direction) -> Graph:
     """Returns the traced graph of a function that is rounded in a direction."""
     return trace(function.name, directed_body(function, s, direction), function.types(s.stored)[0], s.ops)
@@ -175,7 +166,7 @@ def directed_results(function: Function, ops: OpSet, toward: Toward, *inputs: Va
         elif fmt is FLOAT32:
             results.append(directed.in_float32(single, *inputs))
         else:
-            results.append(directed.in_narrow(function, single, unrounded(function, asked, *inputs)[k], *inputs))
+            results.append(directed.in_narrow(single, *first_stage(function, asked, toward, k, inputs), *inputs))
     return results
 
 

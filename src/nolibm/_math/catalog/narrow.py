@@ -21,13 +21,9 @@ def tuning_file(function: Function) -> Path:
     return folder_of(function) / "tuning" / f"{function.name}.json"
 
 
-def changed(function: Function) -> RequestError:
-    return RequestError(f"{function.name}'s recipe has changed; run `python -m tools.refresh {function.name}`")
-
-
 def make_correctly_rounded(function: Function, graph: Graph, *, for_processor: bool = False) -> Graph:
     if (tuning := read(tuning_file(function)).get(graph.digest)) is None:
-        raise changed(function)
+        raise RequestError(f"{function.name}'s recipe has changed; run `python -m tools.refresh {function.name}`")
     tuned = apply_tuning(graph, tuning)
     return round_plainly(tuned) if for_processor and not tuning.get("needs_cast") else tuned
 
