@@ -86,8 +86,6 @@ def kind_of_core(machine: Machine) -> str:
     """Processors of one kind share a tuning."""
     if machine.arch != "x86_64":
         return machine.arch
-    if machine.cpu in ("znver1", "znver2", "znver3"):  # a later Zen that is held to AVX2 prefers other shapes
-        return f"zen 3 {machine.vector_bits}"
     return (
         f"{'amd' if machine.is_amd else 'intel'} {machine.vector_bits}{' x 4' if machine.has_four_wide_ports else ''}"
     )
