@@ -85,6 +85,7 @@ ROUNDINGS = {
         partial(_sine, phase=1),
         short=partial(_short, phase=1),
         flats=lambda x, y: [Flat(is_small(x), 1, -abs(x))],
+        nearest_only=lambda x: abs(x) < 2.0**-24,  # the margin falls with x**2, and the shift's error does not
     ),
     "tan": Rounding(_tan, near_zero="x", flats=lambda x, y: [like_x(x, x)], nearest_only=is_small),
 }
