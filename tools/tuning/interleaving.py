@@ -48,7 +48,7 @@ def interleaving(functions: Functions = None, model: bool = False) -> None:
 
 def tunable(functions: Sequence[str]) -> list[Kernel]:
     """Returns the kernels at 1 and 3.5 ULP, and those of the common functions that are correctly rounded."""
-    common = [name for name in functions if name in COMMON]
+    common = [name for name in functions if name in (*COMMON, "sincos")]
     narrow = (Kernel(name, fmt, 1.0) for name in common for fmt in (FLOAT16, BFLOAT16))
     formats = FLOAT16, BFLOAT16, FLOAT32, FLOAT64
     directed = (Kernel(name, fmt, 0.5, way) for name, fmt, way in product(common, formats, DIRECTIONS))
