@@ -30,7 +30,10 @@ def test_every_record_is_within_its_bound(function):
     assert known == evidence.load(function), REFRESH
     for digest, record in known.graphs.items():
         assert record["passed"] and "unsettled" not in record, digest
-        assert record["max_ulp"] <= record["bound"]["ulp"], digest
+        if record["bound"].get("rounding"):
+            assert record["max_ulp"] < 1 == record["correctly_rounded"], digest
+        else:
+            assert record["max_ulp"] <= record["bound"]["ulp"], digest
     for request in offerings(function):
         if request.ops in MAIN_OP_SETS and (record := known.find(request)):
             own = FUNCTIONS[function].bound if request.fmt.bits == 64 else None

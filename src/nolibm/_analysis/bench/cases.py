@@ -64,8 +64,7 @@ class Case:
         return {
             "function": self.function,
             "format": self.format,
-            "ulp": f"ulp={self.ulp:g}",
-            "rounding": f"rounding {self.rounding or 'to nearest'}",
+            "ulp": f"rounding {self.rounding}" if self.rounding else f"ulp={self.ulp:g}",
             "arguments": f"from {Path(self.inputs).name}" if self.inputs else self.arguments,
             "size": plural(self.size, "element"),
             "offset": f"offset {self.offset}" if self.offset else "aligned",
