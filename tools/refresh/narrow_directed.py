@@ -63,7 +63,9 @@ def tunings(function: Function, *, afresh: bool = False) -> dict[str, dict[str, 
             entries = found | known
             if first not in entries or (entries[first].dearer and second not in entries):
                 entries = _tune(stages, right(output)[stages[0].direction], _shares(function, fmt))
-            found |= {key: entries[key] for key in (first, second)[: 1 + entries[first].dearer]}
+            found[first] = entries[first]
+            if entries[first].dearer:
+                found[second] = entries[second]
     defaults = Tuning._field_defaults
     return {key: {n: v for n, v in tuning._asdict().items() if v != defaults[n]} for key, tuning in found.items()}
 

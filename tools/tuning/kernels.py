@@ -47,14 +47,15 @@ class Modelled(NamedTuple):
 
 class Kernel:
     def __init__(self, function: str, fmt: Format, ulp: float, rounding: Direction | None = None) -> None:
-        self.function, self.format, self.ulp = function, fmt, ulp
+        self.function, self.format, self.ulp, self.rounding = function, fmt, ulp, rounding
         graph = partial(catalog.graph, function, fmt, ulp=ulp, rounding=rounding)
         self.graph = graph()
         suit = partial(catalog.suited, FUNCTIONS[function], fmt, Accuracy(ulp), OpSet.STANDARD)
         self.by_kind = {kind: graph(ops=suit(kind)) for kind in ("", *PROCESSORS)}
 
     def __str__(self) -> str:
-        return f"{self.function} {self.format} {self.graph.accuracy}"
+        accuracy = f"rounding {self.rounding}" if self.rounding else f"ulp={self.ulp:g}"
+        return f"{self.function} {self.format} {accuracy}"
 
     @cached_property
     def arrays(self) -> tuple[Array, ...]:

@@ -130,7 +130,9 @@ def prove_trace(trace: Tracing, ulp: float, progress: Progress = lambda *_: None
                 if not trace.ops._processor and TinyGoal.is_needed(trace, output):
                     _search(TinyGoal(trace, statement, output), "the path of tiny arguments", progress)
             if trace.ops._processor:
-                proof.assumed += ["the portable graph", *(["the outward shift"] if trace.rounding else [])]
+                proof.assumed.append("the portable graph")
+                if trace.rounding:
+                    proof.assumed.append("the outward shift")
             elif slow_path:
                 proof.assumed += ["the last rounding", "hard cases"]
                 proof.slow_path_error = slow_path_error(trace, proof.stages, progress)

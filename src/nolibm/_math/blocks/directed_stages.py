@@ -10,7 +10,8 @@ from nolibm._math.blocks.directed import either
 from nolibm._math.blocks.directed_casts import is_near_float, truncated
 from nolibm._math.blocks.ziv import Fast, Short, or_else, proved_error, round_both_ends
 
-_WIDER = 1.3  # than float64's margin to nearest, since the shift rounds the low word again; each stage's proof holds it
+# The shift rounds the low word again, so float64's margin is this many times nearest's. Each stage's proof checks it.
+_WIDER = 1.3
 
 
 def from_two_words(

@@ -89,7 +89,6 @@ class Rounding(NamedTuple):
     exact: Callable[..., Value] | None = None
     """From the arguments and the slow path's leading word, this says where the true value may be a float. If it is not
     one there, it must stay far from one. A slow path that makes no error on such inputs needs none."""
-
     nearest_only: Callable[[Value], Value] | None = None
     """This says where a processor's first stage in two words cannot be rounded in a direction: its result may be 0,
     its margin may vanish beside half an ulp, or it has replaced x by a limit."""
