@@ -83,9 +83,9 @@ def assumptions() -> str:
             return "every proof"
         names = {record["function"] for record in records if name in record["assumptions"]}
         if name == "the portable graph":
-            return "those first stages"
+            return "every first stage"
         if name == "the outward shift":
-            return "their directions"
+            return "first stages that round in a direction"
         return f"`ulp=1` of {', '.join(sorted(names))}" if name == "overflow" else "every proof of a slow path"
 
     records = proofs.load().values()

@@ -15,7 +15,7 @@ ASSUMPTIONS = {
     "overflow": "beside the largest float, a test in several words rightly chooses between it and infinity (tested)",
     "the last rounding": "the slow path's words are rounded once, and results beyond its range are right (tested)",
     "hard cases": "no true value is nearer to a midpoint than the slow path's error (searched, or a matter of chance)",
-    "the portable graph": "it takes the inputs that leave a processor's own first stage, and is proved to nearest",
+    "the portable graph": "it takes what a processor's first stage leaves (proved to nearest, tested in a direction)",
     "the outward shift": "rounding to nearest after adding half an ulp gives the next float away from 0 (tested)",
     "the slow path": "the inputs that leave the fast path are rounded rightly (tested on samples and hard cases)",
 }
